@@ -1,0 +1,39 @@
+"""One family of exceptions, caught once in the command line."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class FairReportError(Exception):
+    """Something that the user can put right. The message names the cause and the way out."""
+
+    exit_status = 2
+
+
+class InputError(FairReportError):
+    """The data, the settings or a stored audit cannot be used as given."""
+
+
+class OutputError(FairReportError):
+    """A file could not be made."""
+
+    exit_status = 3
+
+
+def shown(value: object, width: int = 60) -> str:
+    """Quote a user's text for a message, with control characters made visible."""
+    text = str(value)
+    return repr(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    items = list(values)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(shown(item) for item in items[:most]) + rest
+
+
+def nearest(name: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the closest of the choices, or lists them."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(name.casefold(), by_folded, n=1)
+    return f"Did you mean {shown(by_folded[close[0]])}?" if close else f"The choices are {listed(by_folded.values())}."

@@ -1,0 +1,31 @@
+"""What reading a table hands to the analysis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from fairreport.inputs.tally import Tally
+from fairreport.results.source import Cutoff, Note, Rows
+
+
+@dataclass(frozen=True)
+class Reading:
+    """
+    reference: the user's `--reference` groups, spelled as in `tally.labels`.
+    cutoff: set whenever there is a `--threshold`.
+    file, file_sha256: a file's name without its folder, and the hash of its bytes; None for a frame.
+    outcome_yes, outcome_no, decision_yes: the values in the data that were read as such.
+    score_bins: how many bins an engine reduced the scores to; None when they are exact.
+    """
+
+    tally: Tally
+    rows: Rows
+    cutoff: Cutoff | None = None
+    reference: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    file: str | None = None
+    file_sha256: str | None = None
+    encoding: str | None = None
+    outcome_yes: tuple[str, ...] = ()
+    outcome_no: tuple[str, ...] = ()
+    decision_yes: tuple[str, ...] = ()
+    score_bins: int | None = None

@@ -1,0 +1,133 @@
+"""Merge a TOML file with flags or keywords into one validated Config."""
+
+import base64
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from pydantic import BaseModel, Field, ValidationError
+
+from fairreport.errors import InputError, nearest, shown
+from fairreport.settings.base import CommaSeparated, Frozen
+from fairreport.settings.designs import Designs
+from fairreport.settings.method import Layout, Settings
+from fairreport.settings.presentation import Presentation
+
+Format = Literal["json", "html", "pdf", "md", "xlsx"]
+Part = TypeVar("Part", bound=BaseModel)
+
+_FLAG_OF_PLURAL = {"groups": "group", "features": "feature", "profiles": "profile"}
+_LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
+_WAY_OUT = {
+    "groups": "Name the protected attribute with --group COLUMN (`groups` in a file or in Python).",
+    "positive_is": "Say whether a positive decision, or a larger amount, helps or hurts the person: "
+    "--positive-is benefit or --positive-is harm (`positive_is` in a file or in Python). "
+    "A guess could reverse the report's meaning.",
+}
+
+
+class Output(Frozen):
+    format: Annotated[tuple[Format, ...], CommaSeparated] = Field(
+        ("json", "html", "pdf"), min_length=1, description="Files to write, of json,html,pdf,md,xlsx."
+    )
+    fail_on: Literal["outside", "inconclusive"] | None = Field(
+        None, description="Exit with status 1 if the lead criterion is this or worse."
+    )
+
+
+class Config(Output, Presentation, Layout, Settings):
+    data: str | None = None
+    designs: Designs | None = None
+
+    def part(self, kind: type[Part]) -> Part:
+        return kind(**{name: getattr(self, name) for name in kind.model_fields})
+
+
+def flag_of(key: str) -> str:
+    return "--" + _FLAG_OF_PLURAL.get(key, key).replace("_", "-")
+
+
+def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> Config:
+    """An override replaces the file's value; a table, such as `reference` or `words`, is merged key by key."""
+    values = _read_toml(Path(file)) if file is not None else {}
+    given = _with_logo({key: value for key, value in overrides.items() if value is not None}, Path())
+    for key, value in given.items():
+        both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
+        values[key] = values[key] | value if both_tables else value
+    return validated(Config, values)
+
+
+def validated(kind: type[Part], values: Mapping[str, Any]) -> Part:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise InputError("\n".join(dict.fromkeys(_explain(kind, fault) for fault in faults))) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    from charset_normalizer import from_bytes
+
+    try:
+        text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        if text is None:
+            raise InputError(f"{path} is not text. Save it as UTF-8.")
+        values = tomllib.loads(str(text))
+    except OSError as error:
+        raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text needs straight quotes, and a Windows path single ones."
+        ) from None
+    if isinstance(values.get("data"), str) and values["data"] != "-":
+        values["data"] = str(path.parent / Path(values["data"]).expanduser())
+    return _with_logo(values, path.parent)
+
+
+def _with_logo(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Embed the logo now, so that a stored audit holds no path to follow."""
+    brand = values.get("brand")
+    logo = brand.get("logo") if isinstance(brand, dict) else None
+    if not isinstance(brand, dict) or not isinstance(logo, str | PathLike) or str(logo).startswith("data:"):
+        return values
+    path = folder / logo
+    if path.suffix.lower() not in _LOGO_TYPES or "://" in str(logo):
+        raise InputError(f"brand.logo must be a PNG, JPEG or SVG file on this computer, not {shown(logo)}.")
+    try:
+        content = base64.b64encode(path.read_bytes()).decode()
+    except OSError as error:
+        raise InputError(f"Cannot read the logo {path}: {error.strerror}.") from None
+    return {**values, "brand": {**brand, "logo": f"data:image/{_LOGO_TYPES[path.suffix.lower()]};base64,{content}"}}
+
+
+def _explain(kind: type[BaseModel], fault: Any) -> str:
+    path = [part for part in fault["loc"] if isinstance(part, str) and "[" not in part and part not in ("float", "str")]
+    name = ".".join(path)
+    if fault["type"] == "extra_forbidden":
+        if len(path) > 1 and path[-1] in kind.model_fields:
+            return f"{shown(path[-1])} is under [{path[0]}]. Move it above the first [table] of the file."
+        return f"There is no setting {shown(name)}. {nearest(path[-1], _keys_at(kind, path[:-1]))}"
+    if name in _WAY_OUT and fault["type"] in ("missing", "too_short") and not _failed_on_an_item(fault):
+        return _WAY_OUT[name]
+    if fault["type"] == "missing":
+        return f"The setting {name} is required."
+    if fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
+        return f"{name}: {message}." if name else message
+    if name == "brand.accent":
+        return f"brand.accent must be a colour such as '#12436d', not {shown(fault['input'])}."
+    return f"{name}: {fault['msg'].replace('Input should', 'must')}, not {shown(fault['input'])}."
+
+
+def _failed_on_an_item(fault: Any) -> bool:
+    return fault["type"] == "too_short" and bool(fault["input"])
+
+
+def _keys_at(kind: type[BaseModel], path: list[str]) -> list[str]:
+    for key in path:
+        annotation = kind.model_fields[key].annotation
+        options = (annotation, *get_args(annotation))
+        kind = next(option for option in options if isinstance(option, type) and issubclass(option, BaseModel))
+    return list(kind.model_fields)

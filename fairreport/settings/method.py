@@ -1,0 +1,194 @@
+"""The settings that decide an audit's figures. Each description is also the flag's help."""
+
+import math
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from fairreport.errors import shown
+from fairreport.settings.base import CommaSeparated, Frozen, Several, Text, Texts
+
+Criterion = Literal["demographic_parity", "equal_opportunity", "predictive_parity", "predictive_equality"]
+LeadCriterion = Literal[Criterion, "equalized_odds"]
+PositiveWhen = Literal["at-least", "above", "at-most", "below"]
+Profile = Literal["nyc-ll144", "us-employment", "us-lending", "insurance", "eu-ai-act"]
+
+# These lead with the rate of favourable decisions, and bar rules that decide by group.
+SELECTION_PROFILES: tuple[Profile, ...] = ("nyc-ll144", "us-employment", "us-lending")
+
+
+class Settings(Frozen):
+    groups: Texts = Field(min_length=1, description="Protected attribute. Each pair is also audited together.")
+    positive_is: Literal["benefit", "harm"] = Field(
+        description="Whether a positive decision, or a larger amount, helps or hurts the person."
+    )
+    score: Text | None = Field(None, description="Column of scores.")
+    threshold: float | str | None = Field(None, description="The cut-off: a number, median, or top:5%.")
+    positive_when: PositiveWhen = Field("at-least", description="How a score meets the cut-off.")
+    decision: Text | None = Field(None, description="Column of decisions already made.")
+    amount: Text | None = Field(None, description="Column of prices or other quantities, in place of a decision.")
+    exposure: Text | None = Field(None, description="Column of weights that amount and outcome are per unit of.")
+    outcome: Text | None = Field(None, description="Column of what really happened.")
+    outcome_positive: Texts = Field((), description="Outcome value that a positive decision predicts.")
+    outcome_negative: Texts = Field((), description="Any other outcome value, when there are more than two.")
+    decision_positive: Texts = Field((), description="Value that means a positive decision.")
+    decision_negative: Texts = Field((), description="Any other decision value, when there are more than two.")
+    reference: dict[Text, Text] = Field({}, description="Group that the others are compared with; else the largest.")
+    where: Texts = Field((), description="Keep only these rows, as in 'age>=18' or 'state=NY|NJ'.")
+    bins: dict[Text, Annotated[tuple[float, ...], Several, CommaSeparated]] = Field(
+        {}, description="Bands for a numeric group or stratum."
+    )
+    within: Texts = Field((), description="Repeat the comparison inside each value of this column.")
+    features: Texts = Field((), description="An input of the model, for proxies, shadow model and subgroups.")
+    criterion: LeadCriterion | None = Field(None, description="The criterion to lead with.")
+    min_ratio: float = Field(0.8, gt=0, lt=1, description="Lowest tolerated ratio of two groups' rates.")
+    max_gap: float = Field(0.1, gt=0, le=1, description="Widest tolerated difference of rates; 0.1 is 10 points.")
+    min_group: int = Field(10, ge=1, description="Groups with fewer people are suppressed.")
+    allow_group_rules: bool = Field(False, description="Let the recommendation decide by protected group.")
+    cost_ratio: float | None = Field(None, gt=0, description="Cost of a false positive over that of a false negative.")
+    id: Text | None = Field(None, description="Column that identifies a person, to catch repeats.")
+    repeats: Literal["first", "last", "keep"] | None = Field(None, description="What to do when an id repeats.")
+    missing: Texts = Field((), description="A value that means 'not recorded'.")
+    profiles: Annotated[tuple[Profile, ...], Several] = Field((), description="Add a compliance annex.")
+    inferred: Texts = Field((), description="An attribute that was estimated, not recorded.")
+    recode: dict[Text, dict[Text, Text]] = {}
+    thresholds: dict[Text, dict[Text, float]] = {}
+    leave_out: dict[Text, Text] = {}
+
+    @property
+    def harm(self) -> bool:
+        return self.positive_is == "harm"
+
+    @property
+    def selection_profile(self) -> bool:
+        return any(profile in SELECTION_PROFILES for profile in self.profiles)
+
+    @property
+    def top_share(self) -> float | None:
+        """0.05 for `top:5%`; None unless the threshold fixes the volume."""
+        return _top_share(self.threshold) if isinstance(self.threshold, str) else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _thresholds_default_to_the_first_attribute(cls, given: Any) -> Any:
+        cutoffs, groups = (given.get("thresholds"), given.get("groups")) if isinstance(given, dict) else (None, None)
+        if isinstance(cutoffs, dict) and cutoffs and groups and not any(isinstance(v, dict) for v in cutoffs.values()):
+            return {**given, "thresholds": {groups if isinstance(groups, str) else groups[0]: cutoffs}}
+        return given
+
+    @field_validator("threshold")
+    @classmethod
+    def _read_threshold(cls, value: float | str | None) -> float | str | None:
+        if not isinstance(value, str):
+            return value
+        text = value.strip().lower().replace(" ", "")
+        try:
+            if text == "median" or 0 < (_top_share(text) or 0) < 1:
+                return text
+            number = float(text[:-1] + "e-2" if text.endswith("%") else text)
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise ValueError(f"give a number such as 0.5, or median, or a share such as top:5%, not {shown(value)}")
+        return number
+
+    @field_validator("bins")
+    @classmethod
+    def _bins_rise(cls, bins: dict[str, tuple[float, ...]]) -> dict[str, tuple[float, ...]]:
+        for column, edges in bins.items():
+            if not edges or any(low >= high for low, high in pairwise(edges)):
+                raise ValueError(f"the edges for {shown(column)} must rise, as in 25,45")
+        return bins
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        for broken, message in [*self._column_rules(), *self._method_rules(), *self._profile_rules()]:
+            if broken:
+                raise ValueError(message)
+        return self
+
+    def _column_rules(self) -> list[tuple[object, str]]:
+        labels = [*self.groups, *self.within]
+        repeated = next((name for name in labels if labels.count(name) > 1), None)
+        measured = [name for name in (self.score, self.decision, self.amount, self.outcome) if name]
+        reused = next((name for name in measured if [*labels, *measured, *self.features].count(name) > 1), None)
+        group_feature = next((name for name in self.features if name in self.groups), None)
+        rules: list[tuple[object, str]] = [
+            (repeated, f"{shown(repeated)} is named twice in --group and --within. Name it once."),
+            (reused, f"{shown(reused)} is given two roles. A score, decision, amount or outcome needs its own column."),
+            (group_feature, f"{shown(group_feature)} is a --group, so leave it out of --feature: it is tested anyway."),
+        ]
+        for flag, columns, known in [
+            ("--reference", self.reference, self.groups),
+            ("--inferred", self.inferred, self.groups),
+            ("[thresholds]", self.thresholds, self.groups),
+            ("--bins", self.bins, labels),
+        ]:
+            stray = next((column for column in columns if column not in known), None)
+            rules.append((stray, f"{flag} names {shown(stray)}, which is not audited here. {_offer(known)}"))
+        return rules
+
+    def _method_rules(self) -> list[tuple[object, str]]:
+        by_outcome = self.criterion not in (None, "demographic_parity")
+        about_decisions = self.score or self.decision or self.threshold is not None or self.cost_ratio
+        return [
+            (self.amount and about_decisions, "--amount takes the place of --score, --threshold and --decision."),
+            (
+                self.amount and (self.outcome_positive or self.outcome_negative),
+                "With --amount, the outcome is a number.",
+            ),
+            (
+                self.amount and by_outcome and self.criterion != "predictive_parity",
+                "With --amount, --criterion is demographic_parity or predictive_parity.",
+            ),
+            (self.exposure and not self.amount, "--exposure goes with --amount. For rows of counts, use --count."),
+            (self.threshold is not None and not self.score, "--threshold needs --score, the column that it cuts."),
+            (
+                self.score and self.threshold is None and not self.decision,
+                "--score needs --threshold, the cut-off at which a score becomes a decision.",
+            ),
+            (by_outcome and not self.outcome, f"--criterion {self.criterion} needs --outcome."),
+            ((self.outcome_positive or self.outcome_negative) and not self.outcome, "Name the column with --outcome."),
+            (
+                (self.decision_positive or self.decision_negative) and not self.decision,
+                "Name the column with --decision.",
+            ),
+            (self.repeats and not self.id, "--repeats needs --id, the column that identifies a person."),
+            (self.thresholds and (self.decision or not self.score), "[thresholds] goes with --score, not --decision."),
+            (len(self.thresholds) > 1, "[thresholds] takes cut-offs for one attribute only."),
+            (self.thresholds and isinstance(self.threshold, str), "[thresholds] needs a number as --threshold."),
+        ]
+
+    def _profile_rules(self) -> list[tuple[object, str]]:
+        nyc = "nyc-ll144" in self.profiles
+        return [
+            (
+                self.selection_profile and self.allow_group_rules,
+                "The hiring and lending profiles refuse --allow-group-rules: US law bars deciding by protected group.",
+            ),
+            (nyc and self.inferred, "The nyc-ll144 profile refuses --inferred: that rule bars inferred demographics."),
+            (
+                self.amount and (nyc or "us-employment" in self.profiles),
+                "The hiring profiles audit decisions. For scores, give --score with --threshold median.",
+            ),
+            (self.leave_out and not nyc, "[leave_out] belongs to the nyc-ll144 profile."),
+            (not all(reason.strip() for reason in self.leave_out.values()), "[leave_out] needs a reason for each."),
+        ]
+
+
+class Layout(Frozen):
+    """How the file holds the people. These change no figure, so they are stored with the provenance."""
+
+    count: Text | None = Field(None, description="Column of counts: each row stands for that many people.")
+    sheet: Text | None = Field(None, description="Sheet of a workbook.")
+    encoding: str | None = Field(None, description="Text encoding, if the guess is wrong.")
+    decimal: Literal[".", ","] | None = Field(None, description="Decimal mark, if the file leaves it open.")
+
+
+def _top_share(text: str) -> float | None:
+    return float(text[4:-1] + "e-2") if text.startswith("top:") and text.endswith("%") else None
+
+
+def _offer(columns: Any) -> str:
+    return "It can name " + ", ".join(shown(column) for column in columns) + "."

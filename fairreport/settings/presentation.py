@@ -1,0 +1,80 @@
+"""The settings that change how a report reads and looks, and none of its figures."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from fairreport.settings.base import CommaSeparated, Frozen, Text
+
+Section = Literal["people", "decisions", "criteria", "scores", "closer", "thresholds", "options", "annexes", "appendix"]
+IMAGE_URI = r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$"
+
+
+class ModelDetails(Frozen):
+    name: Text | None = None
+    version: Text | None = None
+    owner: Text | None = None
+    purpose: Text | None = None
+    data_source: Text | None = None
+    data_from: Text | None = None
+    data_to: Text | None = None
+    author: Text | None = None
+    date: Text | None = None
+
+
+class Words(Frozen):
+    """Phrases that complete "<people> were <positive_decision>" and "<people> who <outcome_yes>"."""
+
+    people: Text | None = None
+    person: Text | None = None
+    positive_decision: Text | None = None
+    negative_decision: Text | None = None
+    outcome_yes: Text | None = None
+    outcome_no: Text | None = None
+    amount: Text | None = None
+    unit: Text | None = None
+    columns: dict[Text, Text] = {}
+    groups: dict[Text, Text | dict[Text, Text]] = {}
+
+
+class Brand(Frozen):
+    name: Text | None = None
+    logo: str | None = Field(None, pattern=IMAGE_URI)
+    accent: str = Field("#12436d", pattern=r"^#([0-9a-fA-F]{3}){1,2}$")
+    paper: Literal["A4", "Letter"] = "A4"
+
+
+class SignOff(Frozen):
+    name: Text
+    role: Text | None = None
+    date: Text | None = None
+
+
+class Filing(Frozen):
+    """What the compliance annexes ask for and no table can supply."""
+
+    auditor: Text | None = None
+    auditor_independent: bool = False
+    data_explanation: Text | None = None
+    in_use_since: Text | None = None
+    test_data: bool = False
+    test_data_reason: Text | None = None
+    test_data_method: Text | None = None
+    business_need: Text | None = None
+    mitigation: Text | None = None
+    representativeness: Text | None = None
+    testing_schedule: Text | None = None
+
+
+class Presentation(Frozen):
+    model: ModelDetails = Field(default_factory=ModelDetails)
+    words: Words = Field(default_factory=Words)
+    brand: Brand = Field(default_factory=Brand)
+    filing: Filing = Field(default_factory=Filing)
+    sign_off: tuple[SignOff, ...] = ()
+    marking: Text | None = Field(None, description="A marking for every page, such as Confidential.")
+    notes: Text | None = Field(None, description="The auditor's own notes.")
+    sections: Annotated[tuple[Section, ...], CommaSeparated] | None = Field(
+        None, description="The sections to include after page one; else all."
+    )
+    archive: bool = Field(False, description="Write the PDF as PDF/A-3, for archives.")

@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+def require(present, reason):
+    """Skip on a user's machine; CI must have everything."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets."""
+    folder = os.environ.get("FAIRREPORT_DATA")
+    require(folder and Path(folder).is_dir(), "set FAIRREPORT_DATA to the folder of public data sets")
+    return Path(folder).resolve()
