@@ -1,0 +1,154 @@
+"""Prepare a Reading for analysis: suppress small groups, and settle the references and the lead criterion."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from fairreport.analysis.counts import KINDS, KNOWN, favourable, fraction, kind_of, mostly_known
+from fairreport.analysis.grouping import Grouping, by_column, crossed
+from fairreport.analysis.impact import benchmark_of
+from fairreport.analysis.significance import pooled_z
+from fairreport.analysis.tolerance import Tolerance
+from fairreport.errors import InputError, listed, nearest, shown
+from fairreport.inputs.reading import Reading
+from fairreport.inputs.tally import UNKNOWN, Array, Tally
+from fairreport.results.audit import OutcomeCoverage
+from fairreport.results.source import Cutoff, Exclusion, Rows
+from fairreport.results.tables import parts_of
+from fairreport.settings import Criterion, LeadCriterion, Settings
+
+
+@dataclass(frozen=True)
+class Study:
+    """What every question of the analysis starts from. `groupings` has the single attributes, then the pairs."""
+
+    settings: Settings
+    tally: Tally
+    rows: Rows
+    cutoff: Cutoff | None
+    groupings: tuple[Grouping, ...]
+    skipped: tuple[str, ...]
+    outcomes: OutcomeCoverage
+    lead: LeadCriterion
+    tolerance: Tolerance
+
+    @property
+    def amounts(self) -> bool:
+        return self.settings.amount is not None
+
+    @property
+    def lead_parts(self) -> tuple[Criterion, ...]:
+        return parts_of(self.lead)
+
+    @property
+    def shows_small_groups(self) -> bool:
+        """New York City's rule publishes every category's selection figures, however small."""
+        return "nyc-ll144" in self.settings.profiles
+
+    def grouping(self, name: str) -> Grouping:
+        return next(grouping for grouping in self.groupings if grouping.name == name)
+
+
+def prepare(reading: Reading, settings: Settings) -> Study:
+    nyc = "nyc-ll144" in settings.profiles
+    tally, rows = _without_exposed_people(reading.tally, reading.rows, settings, keep_decisions=nyc)
+    singles = [by_column(tally, column, settings.min_group) for column in settings.groups]
+    if not nyc and all(single.suppressed.all() for single in singles):
+        raise InputError(
+            f"Every group has fewer than {settings.min_group} people, so nothing could be shown without exposing them. "
+            "Bring more rows, merge groups with --bins or [recode], or lower --min-group."
+        )
+    singles = [_referenced(single, reading.reference.get(single.name), settings) for single in singles]
+    groupings, skipped = list(singles), []
+    for first, second in combinations(singles, 2):
+        pair = crossed(first, second, settings.min_group, list_empty=nyc)
+        if pair is None:
+            skipped.append(f"{first.name} × {second.name}")
+            continue
+        both = tuple(None if one.reference is None else one.names[one.reference] for one in (first, second))
+        wanted = [name for name, values in zip(pair.names, pair.values, strict=True) if values == both]
+        groupings.append(_referenced(pair, wanted[0] if wanted else None, settings))
+    _check_left_out(groupings, settings)
+
+    everyone = np.bincount(kind_of(tally.outcome, tally.decision), tally.count, len(KINDS)).astype(np.int64)
+    any_known = bool(everyone[KNOWN].any())
+    positive, negative = (any_known and bool(known) for known in mostly_known(everyone))
+    outcomes = OutcomeCoverage(positive=positive, negative=negative)
+    if outcomes.usable and not settings.amount and not settings.outcome_positive:
+        _refuse_reversed(everyone, settings, reading)
+    lead = _lead(settings, outcomes)
+    return Study(
+        settings, tally, rows, reading.cutoff, tuple(groupings), tuple(skipped), outcomes, lead, Tolerance.of(settings)
+    )
+
+
+def _without_exposed_people(tally: Tally, rows: Rows, settings: Settings, keep_decisions: bool) -> tuple[Tally, Rows]:
+    """Take out the suppressed people of any attribute who are so few that a total would give them away."""
+    gone = np.zeros(len(tally.count), bool)
+    settled = False
+    while not settled:  # Removing some people can make another attribute's group small.
+        settled = True
+        for column in settings.groups:
+            grouping = by_column(replace(tally, count=tally.count * ~gone), column, settings.min_group)
+            cells = np.append(grouping.suppressed, False)[grouping.group_of] & ~gone
+            if 0 < tally.count[cells].sum() < settings.min_group:
+                gone |= cells
+                settled = False
+    if not gone.any():
+        return tally, rows
+    if keep_decisions:
+        return replace(tally, outcome=np.where(gone, UNKNOWN, tally.outcome).astype(tally.outcome.dtype)), rows
+    left = Exclusion(reason="in a group too small to show", count=int(tally.count[gone].sum()))
+    return tally.keep(~gone), Rows(read=rows.read, used=rows.used - left.count, excluded=(*rows.excluded, left))
+
+
+def _referenced(grouping: Grouping, wanted: str | None, settings: Settings) -> Grouping:
+    if {"nyc-ll144", "us-employment"} & set(settings.profiles):
+        reference = benchmark_of(grouping, *favourable(grouping.counts, settings.harm), settings)
+    elif wanted is not None and not grouping.suppressed[grouping.names.index(wanted)]:
+        reference = grouping.names.index(wanted)
+    elif wanted is not None and grouping.single:
+        raise InputError(
+            f"The reference {shown(wanted)} has fewer than {settings.min_group} people, so it is suppressed. "
+            "Choose a larger group with --reference, or lower --min-group."
+        )
+    else:
+        reference = grouping.largest(~grouping.suppressed)
+    return replace(grouping, reference=reference)
+
+
+def _check_left_out(groupings: list[Grouping], settings: Settings) -> None:
+    for name in settings.leave_out:
+        holders = [grouping for grouping in groupings if name in grouping.names]
+        if not holders:
+            known = [name for grouping in groupings for name in grouping.names]
+            raise InputError(f"[leave_out] names {shown(name)}, which is not a category. {nearest(name, known)}")
+        if any(50 * holder.sizes[holder.names.index(name)] >= holder.sizes.sum() for holder in holders):
+            raise InputError(f"{shown(name)} is 2% of the data or more, so the rule does not let it be left out.")
+
+
+def _refuse_reversed(everyone: Array, settings: Settings, reading: Reading) -> None:
+    (hits, with_outcome), (alarms, without) = fraction(everyone, "tpr"), fraction(everyone, "fpr")
+    if not pooled_z(hits, with_outcome, alarms, without) < -2.5:
+        return
+    yes, no = listed(reading.outcome_yes), (reading.outcome_no or ("VALUE",))[0]
+    other_way = "lower scores are the positive ones, give --positive-when at-most or below"
+    if settings.decision:
+        other_way = "the decision is the wrong way round, give --decision-positive"
+    elif settings.positive_when in ("at-most", "below"):
+        other_way = "higher scores are the positive ones, give --positive-when at-least or above"
+    raise InputError(
+        f"The columns look reversed: {hits / with_outcome:.0%} of people with {settings.outcome} = {yes} got a "
+        f"positive decision, against {alarms / without:.0%} of the rest. If a positive decision predicts the other "
+        f"value, give --outcome-positive {no}. If {other_way}. If the reading is right, state it with "
+        "--outcome-positive."
+    )
+
+
+def _lead(settings: Settings, outcomes: OutcomeCoverage) -> LeadCriterion:
+    if settings.criterion:
+        return settings.criterion
+    if settings.amount or settings.selection_profile or not outcomes.usable:
+        return "demographic_parity"
+    return "predictive_equality" if settings.harm else "equal_opportunity"

@@ -1,0 +1,104 @@
+"""The Audit: frozen, aggregates only, and the whole content of audit.json."""
+
+from typing import TYPE_CHECKING, Literal
+
+from fairreport.errors import InputError, nearest, shown
+from fairreport.results.attribute import Attribute
+from fairreport.results.features import SubgroupSearch
+from fairreport.results.remedies import Expected, Rule
+from fairreport.results.source import Cutoff, Provenance, Rows
+from fairreport.results.tables import Finding, Verdict
+from fairreport.settings import LeadCriterion, Presentation, Settings
+from fairreport.settings.base import Frozen
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Action = Literal[
+    "keep", "collect_more_data", "review", "revise_model", "move_threshold", "group_thresholds", "reject_option"
+]
+Ground = Literal[
+    "reverses_in_strata",
+    "rule_fixes_it",
+    "no_rule_fixes_it",
+    "other_criterion",
+    "complement",
+    "near_limit",
+    "inferred",
+    "too_few",
+    "all_clear",
+]
+
+
+class Recommendation(Frozen):
+    """
+    ground: which step of the decision table gave the action. `finding` is its place in `findings`.
+    option: the place in the attribute's `options` of the recommended one, or of the nearest if none will do.
+    leads: the places in `findings` of what may explain the gap.
+    unjudged: by single attribute, the groups whose lead criterion could not be settled.
+    """
+
+    action: Action
+    ground: Ground
+    attribute: str
+    finding: int | None = None
+    rule: Rule | None = None
+    expected: Expected | None = None
+    option: int | None = None
+    leads: tuple[int, ...] = ()
+    unjudged: dict[str, tuple[str, ...]] = {}
+
+
+class OutcomeCoverage(Frozen):
+    """Whether outcomes are known for at least half of the people with each decision."""
+
+    positive: bool
+    negative: bool
+
+    @property
+    def usable(self) -> bool:
+        return self.positive and self.negative
+
+
+class Audit(Frozen):
+    """One model's audit. `verdict` is the worst of the lead criterion's, over every attribute."""
+
+    format: Literal[1] = 1
+    kind: Literal["decisions", "amounts"]
+    provenance: Provenance
+    settings: Settings
+    presentation: Presentation
+    rows: Rows
+    cutoff: Cutoff | None = None
+    positive_share: float | None = None
+    outcomes: OutcomeCoverage
+    lead_criterion: LeadCriterion
+    verdict: Verdict
+    attributes: tuple[Attribute, ...]
+    skipped_intersections: tuple[str, ...] = ()
+    subgroups: SubgroupSearch | None = None
+    findings: tuple[Finding, ...]
+    recommendation: Recommendation
+
+    def attribute(self, name: str | None = None) -> Attribute:
+        """The attribute of this name; by default, the one that the recommendation concerns."""
+        by_name = {attribute.name: attribute for attribute in self.attributes}
+        name = self.recommendation.attribute if name is None else name
+        if name not in by_name:
+            raise InputError(f"This audit has no attribute {shown(name)}. {nearest(name, by_name)}")
+        return by_name[name]
+
+    def table(self, attribute: str | None = None, kind: str = "groups") -> "pd.DataFrame":
+        """One of an attribute's tables: groups, criteria, sweep, options, strata and so on."""
+        from fairreport.results.frames import frame_of
+
+        return frame_of(self.attribute(attribute), kind)
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
+
+    def __repr__(self) -> str:
+        names = ", ".join(self.settings.groups)
+        return f"<Audit of {self.rows.used:,} people by {names}: {self.verdict}, {self.recommendation.action}>"
+
+    __str__ = __repr__
