@@ -70,7 +70,6 @@ class Audit(Frozen):
     presentation: Presentation
     rows: Rows
     cutoff: Cutoff | None = None
-    positive_share: float | None = None
     outcomes: OutcomeCoverage
     lead_criterion: LeadCriterion
     verdict: Verdict

@@ -85,6 +85,16 @@ class Group(Frozen):
     mean_amount: Estimate | None = None
     amounts: AmountFigures | None = None
 
+    def measure(self, criterion: Criterion) -> Estimate:
+        """The figure that a criterion compares."""
+        if self.rates:
+            return getattr(self.rates, RATE_OF[criterion])
+        if self.mean_amount and criterion == "demographic_parity":
+            return self.mean_amount
+        if self.amounts and criterion == "predictive_parity":
+            return self.amounts.actual_to_predicted
+        return Estimate(reason="too few people to show" if self.suppressed else "it applies to decisions, not amounts")
+
 
 class Judgement(Frozen):
     """One criterion, for one group against the reference.

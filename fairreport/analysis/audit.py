@@ -1,0 +1,90 @@
+"""From a Reading to the Audit: ask each question of the analysis in turn."""
+
+from datetime import UTC, datetime
+
+from fairreport.analysis.disagreement import explain
+from fairreport.analysis.features import add_features, feature_findings
+from fairreport.analysis.findings import is_lead_gap, lead_verdict, ranked, table_findings
+from fairreport.analysis.fingerprint import people_sha256
+from fairreport.analysis.recommendation import recommend
+from fairreport.analysis.remedies import add_options, add_sweep
+from fairreport.analysis.scores import add_scores, score_findings
+from fairreport.analysis.strata import add_strata, strata_findings
+from fairreport.analysis.study import Study, prepare
+from fairreport.analysis.tables import build_attribute
+from fairreport.inputs.reading import Reading
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.source import Provenance
+from fairreport.results.tables import Finding, Verdict
+from fairreport.settings import Config, Layout, Presentation, Settings
+from fairreport.version import __version__
+
+
+def analyse(reading: Reading, config: Config) -> Audit:
+    study = prepare(reading, config.part(Settings))
+    attributes: list[Attribute] = []
+    found: list[Finding] = []
+    for grouping in study.groupings:
+        attribute = build_attribute(study, grouping)
+        for add in (add_scores, add_strata, add_sweep):
+            attribute = add(study, grouping, attribute)
+        attributes.append(attribute)
+        found += table_findings(study, grouping, attribute)
+        found += score_findings(study, attribute) + strata_findings(study, attribute)
+    attributes, subgroups = add_features(study, attributes)
+    findings = ranked(study, found + feature_findings(study, attributes, subgroups))
+    attributes = [_concluded(study, attribute, findings) for attribute in attributes]
+    return Audit(
+        kind="amounts" if study.amounts else "decisions",
+        provenance=_provenance(reading, study, config),
+        settings=study.settings,
+        presentation=config.part(Presentation),
+        rows=study.rows,
+        cutoff=study.cutoff,
+        outcomes=study.outcomes,
+        lead_criterion=study.lead,
+        verdict=_overall_verdict(attributes),
+        attributes=tuple(attributes),
+        skipped_intersections=study.skipped,
+        subgroups=subgroups,
+        findings=findings,
+        recommendation=recommend(study, attributes, findings),
+    )
+
+
+def _concluded(study: Study, attribute: Attribute, findings: tuple[Finding, ...]) -> Attribute:
+    """Add the parts that depend on the ranked findings."""
+    own = [finding for finding in findings if finding.attribute == attribute.name]
+    grouping = study.grouping(attribute.name)
+    wanted = own[0].group if own and own[0].against == attribute.reference else None
+    update = {"verdict": lead_verdict(study, attribute, own), "disagreement": explain(study, grouping, attribute, wanted)}
+    gap = next((finding for finding in own if is_lead_gap(study, finding)), None)
+    attribute = attribute.model_copy(update=update)
+    return add_options(study, attribute, gap) if grouping.single or gap in findings[:1] else attribute
+
+
+def _overall_verdict(attributes: list[Attribute]) -> Verdict:
+    """An intersection's thin cells are nearly always inconclusive, so it counts only when it is outside."""
+    if any(attribute.verdict == "outside" for attribute in attributes):
+        return "outside"
+    verdicts = {attribute.verdict for attribute in attributes if len(attribute.columns) == 1}
+    return verdicts.pop() if len(verdicts) == 1 else "inconclusive"
+
+
+def _provenance(reading: Reading, study: Study, config: Config) -> Provenance:
+    people = people_sha256(study)
+    return Provenance(
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        version=__version__,
+        data_sha256=reading.file_sha256 or people,
+        people_sha256=people,
+        file=reading.file,
+        encoding=reading.encoding,
+        layout=config.part(Layout),
+        notes=reading.notes,
+        outcome_yes=reading.outcome_yes,
+        outcome_no=reading.outcome_no,
+        decision_yes=reading.decision_yes,
+        score_bins=reading.score_bins,
+    )

@@ -1,0 +1,35 @@
+"""A hash of the people audited, the same in any row order and from any kind of file."""
+
+import hashlib
+import json
+
+import numpy as np
+
+from fairreport.analysis.counts import kind_of
+from fairreport.analysis.study import Study
+from fairreport.inputs.tally import Run
+
+
+def people_sha256(study: Study) -> str:
+    """It covers only groups that are shown: a few hidden people's figures could be guessed until the hash matched."""
+    tally = study.tally
+    checksums = np.zeros(len(tally.count), np.uint64)
+    if tally.runs is not None:
+        by_cell = np.array([_checksum(run) for run in tally.runs], np.uint64)
+        checksums = by_cell * (2 * kind_of(tally.outcome, tally.decision) + 1).astype(np.uint64)
+    content = [
+        (grouping.name, name, counts, checksum)
+        for grouping in study.groupings
+        if grouping.single
+        for name, hidden, counts, checksum in zip(
+            grouping.names, grouping.suppressed, grouping.counts.tolist(), grouping.total(checksums).tolist(), strict=True
+        )
+        if not hidden
+    ]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _checksum(run: Run) -> np.uint64:
+    # Adding 0 turns -0.0 into 0.0. The sum of the bit patterns wraps round, so its order cannot matter.
+    bits = np.add(run.values, 0, dtype=np.float64).view(np.uint64)
+    return bits.sum() if run.weights is None else bits @ run.weights.astype(np.uint64)

@@ -1,0 +1,71 @@
+"""The recommendation: the first row of the decision table that applies."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fairreport.analysis.findings import GAPS, is_lead_gap
+from fairreport.analysis.remedies import choose
+from fairreport.analysis.study import Study
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Action, Ground, Recommendation
+from fairreport.results.tables import Finding
+
+_REVIEW_GROUNDS: dict[str, Ground] = dict.fromkeys(GAPS, "other_criterion") | {
+    "complement_gap": "complement",
+    "near_limit": "near_limit",
+}
+_LEADS = ("proxy", "stratum_gap", "shadow_model", "subgroup")
+
+
+def recommend(study: Study, attributes: Sequence[Attribute], findings: Sequence[Finding]) -> Recommendation:
+    singles = [attribute for attribute in attributes if len(attribute.columns) == 1]
+    unjudged = {attribute.name: names for attribute in singles if (names := _unjudged(study, attribute))}
+    first = findings[0] if findings else None
+    by_name = {attribute.name: attribute for attribute in attributes}
+
+    def advise(action: Action, ground: Ground, attribute: str, **details: Any) -> Recommendation:
+        return Recommendation(action=action, ground=ground, attribute=attribute, unjudged=unjudged, **details)
+
+    if first and is_lead_gap(study, first):
+        attribute = by_name[first.attribute]
+        reversals = [place for place, finding in enumerate(findings) if _reverses(finding, first)]
+        if reversals:
+            return advise("review", "reverses_in_strata", attribute.name, finding=0, leads=reversals)
+        place, fixes = choose(study, attribute)
+        if place is not None and fixes:
+            option = attribute.options[place]
+            details = {"option": place, "rule": option.rule, "expected": option.expected}
+            return advise(option.rule.kind, "rule_fixes_it", attribute.name, finding=0, **details)
+        leads = [
+            place
+            for place, finding in enumerate(findings)
+            if finding.code in _LEADS and finding.attribute in (attribute.name, *attribute.columns)
+        ]
+        return advise("revise_model", "no_rule_fixes_it", attribute.name, finding=0, option=place, leads=leads)
+    if first and first.code in _REVIEW_GROUNDS:
+        return advise("review", _REVIEW_GROUNDS[first.code], first.attribute, finding=0)
+    for attribute in singles:
+        if _mostly_unjudged(study, attribute, unjudged.get(attribute.name, ())):
+            return advise("collect_more_data", "too_few", attribute.name)
+    if study.settings.inferred:
+        return advise("review", "inferred", study.settings.inferred[0])
+    return advise("keep", "all_clear", first.attribute if first else attributes[0].name)
+
+
+def _reverses(finding: Finding, gap: Finding) -> bool:
+    same = (finding.attribute, finding.group, finding.criterion) == (gap.attribute, gap.group, gap.criterion)
+    return finding.code == "reversal" and same
+
+
+def _unjudged(study: Study, attribute: Attribute) -> tuple[str, ...]:
+    if attribute.reference is None:
+        return tuple(group.name for group in attribute.groups)
+    unsettled = ("inconclusive", "not_assessable")
+    return tuple(one.group for one in attribute.comparisons if one.criteria.verdict(study.lead) in unsettled)
+
+
+def _mostly_unjudged(study: Study, attribute: Attribute, names: Sequence[str]) -> bool:
+    """Do these groups hold over a tenth of the attribute's people? Or was no group judged at all?"""
+    grouping = study.grouping(attribute.name)
+    people = sum(int(size) for name, size in zip(grouping.names, grouping.sizes, strict=True) if name in names)
+    return 10 * people > grouping.sizes.sum() or len(names) >= len(attribute.comparisons)
