@@ -1,0 +1,291 @@
+"""The ModelComparison: several whole Audits side by side, and the content of comparison.json.
+
+Shares and relative changes are fractions: 0.05 is 5%. A model is referred to by its unique `name`.
+"""
+
+from typing import Literal
+
+from fairreport.errors import InputError, nearest, shown
+from fairreport.results.audit import Audit
+from fairreport.results.tables import Abroca, Estimate, Verdict
+from fairreport.settings import Criterion, LeadCriterion, Presentation
+from fairreport.settings.base import Frozen
+from fairreport.settings.designs import Designs
+
+DesignName = Literal["M0", "MU", "MDP", "MCDP", "MC"]
+Relation = Literal["rivals", "periods", "different_data"]
+Direction = Literal["better", "worse", "same", "unclear", "untested"]
+ChoiceGround = Literal[
+    "most_accurate", "only_one", "nearest_parity", "not_comparable", "unsettled", "nearest", "latest", "none_permitted"
+]
+
+
+class ComparisonProvenance(Frozen):
+    """Each audit keeps its own provenance. `file` and `data_sha256` are set only if all the audits share them."""
+
+    created: str
+    version: str
+    file: str | None = None
+    data_sha256: str | None = None
+
+
+class Focus(Frozen):
+    """The pair that the side-by-side table and the plot show. Every ratio is `group` ÷ `reference`.
+
+    criterion: the plot's axis. It is the lead criterion, or for equalized_odds the half with the wider gap.
+    """
+
+    attribute: str
+    group: str
+    reference: str
+    criterion: Criterion
+
+
+class Band(Frozen):
+    """The tolerance that every model is held to: the baseline's. `max_gap` is None for amounts.
+
+    A ratio inside the band can still be outside the tolerance, by its difference, so colour points by verdict.
+    """
+
+    low: float
+    high: float
+    max_gap: float | None = None
+
+
+class PairGap(Frozen):
+    """One criterion for the focus pair, in the focus's direction whatever reference the audit chose.
+
+    value, reference_value: the two groups' rates; for amounts, their means, or their actual ÷ predicted.
+    real: the gap is more than chance. `worse_off` is one of the two groups, or None if they are level.
+    """
+
+    value: Estimate
+    reference_value: Estimate
+    ratio: Estimate
+    difference: Estimate
+    verdict: Verdict
+    real: bool = False
+    worse_off: str | None = None
+
+
+class Change(Frozen):
+    """One figure of a model (`after`) against the baseline's (`before`).
+
+    measure: accuracy, rmse, or a criterion, whose figures are the ratio `group` ÷ `reference` in `attribute`.
+    direction: for a ratio, better means nearer to 1.
+        better, worse: more than chance, after correcting for all of the comparison's changes.
+        same: the figures are equal.
+        unclear: they differ by no more than chance could explain. Never call it a change.
+        untested: they differ, but audits hold too little to say whether by chance (the RMSE, outside `designs`).
+    reverses: both gaps are real, and a different group is worse off in each.
+    """
+
+    measure: Literal[Criterion, "accuracy", "rmse"]
+    attribute: str | None = None
+    group: str | None = None
+    reference: str | None = None
+    before: float
+    after: float
+    direction: Direction
+    p_value: float | None = None
+    reverses: bool = False
+
+
+class ComparedModel(Frozen):
+    """One model, with its whole audit. Its point in the plot is `performance` against `gaps[focus.criterion].ratio`.
+
+    learner, design: from `designs` only; the name is then "<learner>/<design>".
+    period: the dates of its data, as "2024-01 to 2024-06", if `[model]` gives any.
+    barred: why it cannot be recommended. baseline_only is M0. group_rule needs the attribute to score someone.
+    performance: overall accuracy with its interval, or for amounts the RMSE (no interval). No value without an outcome.
+    mean: the share of everyone with a positive decision, or the mean amount.
+    auc, reference_auc, abroca: for the focus pair; None without scores.
+    gaps: the focus pair on each of the comparison's `criteria`.
+    verdicts: the lead criterion's verdict in each shared attribute.
+    standing: the lead criterion over all of them. It is within if no attribute is outside, and the groups that could
+        not be judged hold at most a tenth of each single attribute's people.
+    others_outside: the criteria other than the lead that are outside in some shared attribute.
+    frontier: no other model is both more accurate and nearer to parity. False if accuracy is not comparable.
+    changes: against the baseline: performance, the focus pair's criteria, then the lead criterion of each other
+        single attribute's widest pair. Empty for the baseline itself.
+    """
+
+    name: str
+    learner: str | None = None
+    design: DesignName | None = None
+    period: str | None = None
+    barred: Literal["baseline_only", "group_rule"] | None = None
+    performance: Estimate
+    mean: float | None = None
+    auc: Estimate | None = None
+    reference_auc: Estimate | None = None
+    abroca: Abroca | None = None
+    gaps: dict[Criterion, PairGap]
+    verdicts: dict[str, Verdict]
+    standing: Verdict
+    others_outside: tuple[Criterion, ...] = ()
+    frontier: bool = False
+    changes: tuple[Change, ...] = ()
+    audit: Audit
+
+
+class Difference(Frozen):
+    """Something that is not the same in every audit. `values` has an entry a model, as text, or None where unset.
+
+    about "data": `name` is people (how many), mix (as many people, but not the same ones; values are short
+        fingerprints), file, or period.
+    about "settings": `name` is the setting's key, such as threshold or min_ratio. The columns that hold the model's
+        own output (score, decision, amount) are expected to differ, and are not listed.
+    """
+
+    about: Literal["data", "settings"]
+    name: str
+    values: dict[str, str | None]
+
+
+class Choice(Frozen):
+    """The recommendation. `candidates` are the permitted models whose standing is within, the best first.
+
+    ground:
+        most_accurate: `model` is the most accurate of several candidates.
+        only_one: `model` is the only candidate.
+        nearest_parity: there is no outcome to measure accuracy by; `model` is the candidate with the least gap.
+        not_comparable: the audits cover different people, so none is chosen; `model` is None.
+        unsettled: no candidate. `model` is the nearest of those not shown to be outside; more data would settle it.
+        nearest: every permitted model is outside; `model` is the nearest, and is not endorsed.
+        latest: one model over time; `model` is the last period, and its `standing` is the message.
+        none_permitted: every model is barred; `model` is None.
+    as_good: other candidates whose accuracy is within chance of the model's.
+    most_accurate: the most accurate of all the models, barred or not, if accuracy is comparable.
+    cost: what `model` gives up against it: a difference of accuracies, or the relative rise in RMSE.
+    passed_over: barred models that are within, and more accurate than `model` or within when it is not.
+    """
+
+    ground: ChoiceGround
+    model: str | None = None
+    candidates: tuple[str, ...] = ()
+    as_good: tuple[str, ...] = ()
+    most_accurate: str | None = None
+    cost: float | None = None
+    passed_over: tuple[str, ...] = ()
+
+
+class Shift(Frozen):
+    """What a design does to one group, or to one group in one band, against MU. A suppressed cell has names only.
+
+    before, after: the mean amount, or the share with a positive decision, under MU and under the design.
+    change: (after − before) ÷ before; None if before is not above 0.
+    gain, lose: people who are better and worse off than under MU, given `positive_is`. Both are None where either
+        is so few that it would point to individuals.
+    """
+
+    group: str
+    band: str | None = None
+    suppressed: bool = False
+    n: int | None = None
+    before: float | None = None
+    after: float | None = None
+    change: float | None = None
+    gain: int | None = None
+    lose: int | None = None
+
+
+class Redistribution(Frozen):
+    """`model` against the same learner's MU (`against`), for one single attribute.
+
+    along: a cell for each group in each of `DesignStudy.bands` that has people, by group and then band.
+    """
+
+    model: str
+    against: str
+    attribute: str
+    groups: tuple[Shift, ...]
+    along: tuple[Shift, ...] = ()
+
+
+class Reversal(Frozen):
+    """Removing the attribute reverses who is worse off, for one learner. Both gaps are real.
+
+    The ratios are `group` ÷ `reference` on `criterion`; `with` is M0 and `without` is MU.
+    """
+
+    learner: str
+    attribute: str
+    criterion: Criterion
+    group: str
+    reference: str
+    ratio_with: float
+    ratio_without: float
+    worse_off_with: str
+    worse_off_without: str
+
+
+class DesignStudy(Frozen):
+    """What `designs` adds to a comparison.
+
+    settings: the `[designs]` table. `folds` is 0 for in-sample figures, which flatter boosting.
+    learners: their names, in order.
+    weighted: the audits weight people by exposure; if not, each counts once.
+    scaled_to: the model whose total every model's amounts were scaled to; None for decisions.
+    scales: the factor that did it, by model.
+    unrepaired: by design (MDP, MCDP), the features that it should repair and could not, as they have no order.
+    bands: the bands or values of `settings.along`, in order.
+    redistribution: for every model but the MUs, and every single attribute.
+    """
+
+    settings: Designs
+    learners: tuple[str, ...]
+    weighted: bool = False
+    scaled_to: str | None = None
+    scales: dict[str, float] = {}
+    unrepaired: dict[DesignName, tuple[str, ...]] = {}
+    bands: tuple[str, ...] = ()
+    redistribution: tuple[Redistribution, ...] = ()
+    reversals: tuple[Reversal, ...] = ()
+
+
+class ModelComparison(Frozen):
+    """Two or more models, or one over time, held to one standard: the baseline's lead criterion and tolerance.
+
+    presentation: the baseline's, less any `[model]` detail that the audits do not share.
+    relation: rivals cover the same people. periods are one model on successive data, listed oldest first.
+        different_data is anything else. Only rivals' accuracy can be ranked.
+    baseline: the model that changes are measured from: the first, or from `designs` the first learner's MU.
+    attributes: those that every audit has, single ones first.
+    criteria: those that some model could be assessed on for the focus pair, the plot's first.
+    measure: what `performance` is; None if some audit has no outcome, so that there is no plot.
+    """
+
+    format: Literal[1] = 1
+    kind: Literal["decisions", "amounts"]
+    provenance: ComparisonProvenance
+    presentation: Presentation
+    positive_is: Literal["benefit", "harm"]
+    relation: Relation
+    baseline: str
+    lead_criterion: LeadCriterion
+    attributes: tuple[str, ...]
+    criteria: tuple[Criterion, ...]
+    focus: Focus
+    band: Band
+    measure: Literal["accuracy", "rmse"] | None
+    differences: tuple[Difference, ...] = ()
+    recommendation: Choice
+    designs: DesignStudy | None = None
+    models: tuple[ComparedModel, ...]
+
+    def model(self, name: str) -> ComparedModel:
+        by_name = {model.name: model for model in self.models}
+        if name not in by_name:
+            raise InputError(f"This comparison has no model {shown(name)}. {nearest(name, by_name)}")
+        return by_name[name]
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
+
+    def __repr__(self) -> str:
+        choice = self.recommendation
+        advice = f"{choice.model} ({choice.ground})" if choice.model else choice.ground
+        return f"<ModelComparison of {len(self.models)} models by {self.focus.attribute}: {advice}>"
+
+    __str__ = __repr__
