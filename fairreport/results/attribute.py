@@ -1,7 +1,7 @@
 """All that an audit found about one protected attribute, or one pair of them."""
 
 from fairreport.results.features import Proxies, ShadowModel
-from fairreport.results.remedies import Option, RejectRow, Sweep
+from fairreport.results.remedies import Option, RejectRow, Sweep, ThetaCurve, Tuning
 from fairreport.results.scores import Scores
 from fairreport.results.strata import Stratification
 from fairreport.results.tables import Disagreement, Group, Table, Verdict
@@ -20,5 +20,7 @@ class Attribute(Table):
     shadow_model: ShadowModel | None = None
     proxies: Proxies | None = None
     sweep: Sweep | None = None
+    tuning: Tuning | None = None
     options: tuple[Option, ...] = ()
     reject_option: tuple[RejectRow, ...] = ()
+    theta_curve: ThetaCurve | None = None
