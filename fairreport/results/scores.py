@@ -1,7 +1,164 @@
-"""Score distributions, calibration and ROC curves."""
+"""Score distributions, calibration and ROC curves.
 
+Findings, each with `group`, `against` (the reference) and `worse_off`, and no criterion:
+
+`abroca`: the score ranks the two groups differently. `worse_off` has the lower AUC. Figures:
+    abroca, chance, auc, against_auc, p_value (corrected), and crossing: true when the curves cross, so that
+    under half of the area shows in the AUCs.
+`calibration`: at the same score, the outcome is more common in one group. `worse_off` is the group whose scores
+overstate a harm or understate a benefit. Figures:
+    value, against_value (the outcome rates at the same scores), difference, scores ("all", "low" or "high", as in
+    CalibrationGap), p_value (corrected), affected (the group's people there, times the difference).
+"""
+
+from typing import Literal
+
+from fairreport.results.tables import Estimate
 from fairreport.settings.base import Frozen
 
 
+class Bins(Frozen):
+    """The axis that an attribute's distributions share. Either `values` or `edges` is filled.
+
+    values: each value of a coarse score, rising; a distribution has one share for each.
+    edges: round numbers, rising; share i covers edges[i] up to, but not including, edges[i + 1]. The last bin
+        includes its upper edge.
+    open_below, open_above: the first (last) bin also holds everyone beyond it, so it reads "under edges[1]"
+        ("edges[-2] and over").
+    logarithmic: the edges grow by a near-constant factor, for a long right tail; draw them on a log scale.
+    """
+
+    values: tuple[float, ...] = ()
+    edges: tuple[float, ...] = ()
+    open_below: bool = False
+    open_above: bool = False
+    logarithmic: bool = False
+
+
+class Histogram(Frozen):
+    """`shares` of these `n` people in each bin, adding up to 1. `mean` counts each person once, whatever the exposure."""
+
+    n: int
+    mean: float
+    shares: tuple[float, ...]
+
+
+class Distribution(Frozen):
+    """One group's scores or amounts. The two parts are None for amounts, or if either has too few known outcomes."""
+
+    group: str
+    everyone: Histogram
+    with_outcome: Histogram | None = None
+    without_outcome: Histogram | None = None
+
+
+class MeanScore(Frozen):
+    """`n` is the people who have a score."""
+
+    group: str
+    n: int
+    mean: Estimate
+    standard_deviation: float | None
+
+
+class Band(Frozen):
+    """Scores from `low` up to, but not including, `high`; None is unbounded. One value of a coarse score has low = high."""
+
+    low: float | None
+    high: float | None
+
+
+class CalibrationPoint(Frozen):
+    """One group in one band. Under `min_group` people, `n` and `mean_score` are None and `rate` has only a reason.
+
+    mean_score: where to plot the point, rounded.
+    rate: the share with the outcome, with its Wilson interval.
+    """
+
+    n: int | None = None
+    mean_score: float | None = None
+    rate: Estimate
+
+
+class GroupCalibration(Frozen):
+    """`points` has one entry a band. `brier` is the mean squared error, for probabilities only."""
+
+    group: str
+    points: tuple[CalibrationPoint, ...]
+    brier: float | None = None
+
+
+class CalibrationGap(Frozen):
+    """A group's outcome rate beside the reference's, among people matched on narrow slices of the score.
+
+    scores: "all"; or "low" or "high", the half of the scores with the clearer gap, when only a half shows one.
+    value, against_value: the two rates, over the same mix of scores. `difference` is the first minus the second.
+    n: the group's people who could be matched.
+    p_value: corrected for every such comparison. `matters` says that the gap is real and large enough to report.
+    """
+
+    group: str
+    scores: Literal["all", "low", "high"]
+    n: int
+    value: float
+    against_value: float
+    difference: Estimate
+    p_value: float
+    matters: bool
+
+
+class Calibration(Frozen):
+    """`probability`: the score reads as the chance of the outcome, so the diagonal and the Brier score apply."""
+
+    probability: bool
+    bands: tuple[Band, ...]
+    groups: tuple[GroupCalibration, ...]
+    gaps: tuple[CalibrationGap, ...] = ()
+
+
+class RocCurve(Frozen):
+    """`tpr` at each of Roc.fpr; the top of the step where the curve is vertical, so tpr[0] may be above 0.
+
+    current_fpr, current_tpr: where today's decisions put the group.
+    """
+
+    group: str
+    tpr: tuple[float, ...]
+    current_fpr: float | None = None
+    current_tpr: float | None = None
+
+
+class Roc(Frozen):
+    """Curves on one grid of false positive rates from 0 to 1, so that the area between any two can be shaded."""
+
+    fpr: tuple[float, ...]
+    curves: tuple[RocCurve, ...]
+
+
+class AbrocaTest(Frozen):
+    """The test of a Comparison's `abroca`. `p_value` is corrected; `matters`: real, and large enough to report."""
+
+    group: str
+    p_value: float
+    matters: bool
+
+
 class Scores(Frozen):
-    pass
+    """One single attribute's scores, or its amounts (then only `bins`, `distributions` and `too_small` are filled).
+
+    Distributions, calibration and curves cover groups of five times `min_group`. Each AUC is in Group.auc, and
+    each ABROCA and standardised difference in its Comparison.
+
+    too_small: groups that are in the tables, but have too few people to draw.
+    means: for every group that is not suppressed.
+    reason: why `calibration` and `roc` are None, for scores.
+    """
+
+    bins: Bins
+    distributions: tuple[Distribution, ...]
+    too_small: tuple[str, ...] = ()
+    means: tuple[MeanScore, ...] = ()
+    calibration: Calibration | None = None
+    roc: Roc | None = None
+    abroca_tests: tuple[AbrocaTest, ...] = ()
+    reason: str | None = None

@@ -1,9 +1,122 @@
-"""The comparison repeated inside each value of a `--within` column."""
+"""The comparison repeated inside each value of a `--within` column.
 
-from fairreport.results.tables import Table
+Findings, each with `group`, `against` and `criterion` as on the pooled gap. A gap is group minus against, as a share
+(0.1 is 10 points) or in money. All have these figures: column, raw_gap, standardised_gap (None if no level holds
+both groups), affected (people, or for amounts a total).
+
+`reversal`: a real gap points the other way within the levels. `worse_off` is the side worse off in the raw gap. Also:
+    value, against_value (standardised), rate_ratio (Mantel-Haenszel; None for amounts), and reversed_gap_is_real:
+    false when the gap within levels may be 0.
+`stratum_gap`, by the figure `kind`:
+    "explained": the groups' different mix of levels accounts for half or more of a real gap. Also: value,
+        against_value, rate_ratio, as above, and explained (the share of the raw gap, from 0.5 to 1).
+    "concentrated": a real gap is outside the limit in one level, and under half as wide in the others together.
+    "only_in_level": a level is outside the limit, though the pooled comparison is not, or points the other way.
+    These two also have: level, value and against_value (in that level), level_gap, other_levels_gap (may be None),
+        levels_outside (how many levels are outside the limit on this side), p_value. `worse_off` is for that level.
+"""
+
+from typing import Literal
+
+from fairreport.results.scores import Distribution
+from fairreport.results.tables import Estimate, Table
+from fairreport.settings import Criterion
 from fairreport.settings.base import Frozen
 
 
+class Level(Table):
+    """One value of the column. A group with nobody here is listed as suppressed.
+
+    distributions: on the attribute's `scores.bins`, for groups with five times `min_group` people here.
+    """
+
+    distributions: tuple[Distribution, ...] = ()
+
+
+class Mix(Frozen):
+    """The share of a group's people in each of `levels`: None where the cell is hidden, 0 where it is empty.
+
+    rest: the share in hidden cells, in unlisted levels or with no value, so that the whole adds up to 1.
+    """
+
+    group: str
+    shares: tuple[float | None, ...]
+    rest: float
+
+
+class MantelHaenszel(Frozen):
+    """Group over against, pooled over the levels.
+
+    p_value: the Cochran-Mantel-Haenszel test that the odds ratio is 1, not corrected.
+    breslow_day: the statistic for one odds ratio in every level, on `degrees_of_freedom`. A `breslow_day_p_value`
+        under 5% says that the levels differ, so that no one pooled figure describes them. None with a single level.
+    """
+
+    rate_ratio: Estimate
+    odds_ratio: Estimate
+    p_value: float | None = None
+    breslow_day: float | None = None
+    degrees_of_freedom: int | None = None
+    breslow_day_p_value: float | None = None
+
+
+class LevelGap(Frozen):
+    """The level that stands out; the module's docstring gives the kinds. `others` is the other levels' standardised gap."""
+
+    kind: Literal["concentrated", "only_in_level"]
+    level: str
+    value: float
+    against_value: float
+    others: float | None
+    levels_outside: int
+    p_value: float
+    affected: float
+
+
+class StratifiedGap(Frozen):
+    """One group against another on one criterion, with the mix of levels held equal.
+
+    against: the reference, or the other side of the widest pair.
+    raw: group minus against over everyone, as in the attribute's table. `raw_is_real` is that table's test.
+    standardised: the same gap if both groups had the mix of the two together; `value` minus `against_value`.
+        Only the `levels` where both are shown take part; with none, it has only a reason.
+    coverage: the share of people in those levels, for the group with the lower share.
+    explained: 1 - standardised / raw, for a real raw gap. Over 1 is a reversal; under 0 the mix hides part of the gap.
+    pattern: "reverses"; "explained" (half or more); "remains" (a real gap within levels, on the raw gap's side);
+        "appears" (a real gap within levels, and none in the raw figures); "none" (no real gap either way);
+        "unclear" (too few people, or too little overlap, to say).
+    mantel_haenszel: None for amounts.
+    """
+
+    group: str
+    against: str
+    criterion: Criterion
+    raw: Estimate
+    raw_is_real: bool
+    standardised: Estimate
+    value: float | None = None
+    against_value: float | None = None
+    levels: int
+    coverage: float
+    explained: float | None = None
+    pattern: Literal["reverses", "explained", "remains", "appears", "none", "unclear"]
+    affected: float
+    mantel_haenszel: MantelHaenszel | None = None
+    standout: LevelGap | None = None
+
+
 class Stratification(Frozen):
+    """
+    mix: one for each group that is not suppressed.
+    gaps: for the lead criterion (both halves of equalized odds), then for selection if that does not lead.
+    unlisted_levels: levels under `min_group` people are listed, wholly suppressed, unless there are very many, as
+        with an id. Then they are only counted here.
+    has_missing: some people have no value in the column. They are in no level.
+    """
+
     column: str
-    levels: tuple[Table, ...]
+    levels: tuple[Level, ...]
+    mix: tuple[Mix, ...] = ()
+    gaps: tuple[StratifiedGap, ...] = ()
+    unlisted_levels: int = 0
+    has_missing: bool = False
