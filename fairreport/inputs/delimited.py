@@ -1,0 +1,201 @@
+"""CSV, TSV and other separated text."""
+
+import codecs
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from fairreport.errors import InputError, shown
+from fairreport.inputs.columns import Column
+from fairreport.inputs.table import HEADER_ROWS, Table, find_header, holds_all
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030"]
+HEAD_BYTES = 1 << 20
+_SEPARATORS = ",;\t| "
+_BLOCK_BYTES = 4 << 20
+
+
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text as UTF-8, and the name of the encoding that it was in."""
+    if encoding:
+        try:
+            return content.decode(encoding).encode(), codecs.lookup(encoding).name
+        except LookupError:
+            raise InputError(f"--encoding {shown(encoding)} is not known. Try utf-8, utf-16 or cp1252.") from None
+        except UnicodeError:
+            raise InputError(f"The file is not in the encoding {shown(encoding)}. Correct --encoding.") from None
+    if _is_utf8(content):
+        return content, "utf-8"
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(content, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if best is None:
+        raise InputError(
+            "The file is not text in an encoding that can be recognised. Name it with --encoding, as in "
+            "--encoding cp1252, or save the table as UTF-8 CSV, Excel or Parquet."
+        )
+    return str(best).encode(), codecs.lookup(best.encoding).name
+
+
+def _is_utf8(content: bytes) -> bool:
+    """A clean file, however large, goes to the parser without a copy."""
+    offsets = pa.array([0, len(content)], pa.int64()).buffers()[1]
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(content)]).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return b"\0" not in content[:1000]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Where the table lies in the text: after `start` bytes, which are `lines_before` lines, `width` cells a row."""
+
+    separator: str
+    header: list[str]
+    width: int
+    start: int
+    lines_before: int
+
+
+def find_shape(content: bytes, names: Sequence[str]) -> Shape:
+    lines = content[:HEAD_BYTES].splitlines(keepends=True)[: 5 * HEADER_ROWS]
+    texts = [line.decode(errors="replace").removeprefix("\ufeff") for line in lines]
+    candidates = []
+    for separator in _SEPARATORS:
+        if separator != "," and not any(separator in text for text in texts):
+            continue
+        ends, rows = _first_rows(texts, separator)
+        match = find_header(rows, names)
+        if not match.titles:
+            continue
+        header, body = rows[match.row], [row for row in rows[match.row + 1 : -1] if any(row)]
+        regular = len(header) > 1 and sum(len(row) == len(header) for row in body) >= len(body) / 2
+        end = ends[match.row]
+        shape = Shape(separator, header, _width(header, body), sum(map(len, lines[:end])), end)
+        if names and holds_all(match, names) and regular:
+            return shape
+        # Spaces are found in any text, so they separate only when the header says so.
+        candidates.append(((match.names_found, regular and separator != " ", separator != " ", match.titles), shape))
+    if not candidates:
+        raise InputError("The file is empty.")
+    return max(candidates, key=lambda candidate: candidate[0])[1]
+
+
+def _first_rows(lines: Sequence[str], separator: str) -> tuple[list[int], list[list[str]]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    ends, rows = [], []
+    try:
+        for row in islice(reader, HEADER_ROWS):
+            ends.append(reader.line_num)
+            rows.append(row)
+    except csv.Error:
+        pass  # A very long cell ends the search; the rows above it are enough.
+    return ends, rows
+
+
+def _width(header: list[str], body: list[list[str]]) -> int:
+    """The header's, unless the rows alone, or the header alone, end with a separator."""
+    widths = {len(row) for row in body}
+    if len(widths) != 1:
+        return len(header)
+    width = widths.pop()
+    excess = [*header[width:], *(cell for row in body for cell in row[len(header) :])]
+    return len(header) if any(cell.strip() for cell in excess) else width
+
+
+def open_delimited(content: bytes, names: Sequence[str]) -> Table:
+    text = _Text(content, find_shape(content, names))
+    return Table(text.shape.header[: text.shape.width], text.load, text.locate, separator=text.shape.separator)
+
+
+@dataclass(frozen=True)
+class _Text:
+    content: bytes
+    shape: Shape
+
+    def load(self, places: Sequence[int]) -> list[Column]:
+        shape = self.shape
+        body = pa.py_buffer(self.content)[shape.start :]
+        if not body.size:
+            return [Column(pa.array([], pa.string())) for _ in places]
+        beyond = [str(place) for place in range(len(shape.header), shape.width)]
+        wanted = [*map(str, places), *beyond]
+        quoted = self.content.find(b'"', shape.start) >= 0
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(body),
+                arrow_csv.ReadOptions(column_names=list(map(str, range(shape.width))), block_size=_BLOCK_BYTES),
+                arrow_csv.ParseOptions(
+                    delimiter=shape.separator, newlines_in_values=quoted, invalid_row_handler=self._on_ragged
+                ),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(wanted, pa.string()),
+                    include_columns=wanted,
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            self._refuse_broken_row()
+            raise InputError("The file cannot be read as a table. Save it again as CSV.") from None
+        overflows = any(pc.any(pc.not_equal(pc.utf8_trim_whitespace(table[name]), "")).as_py() for name in beyond)
+        # A quote that is never closed swallows the lines after it without any error.
+        if overflows or (quoted and self._line_count() > table.num_rows):
+            self._refuse_broken_row()
+        return [Column(table[str(place)]) for place in places]
+
+    def locate(self, row: int) -> str:
+        lines = (line for line, cells in self._records() if len(cells) == self.shape.width)
+        return f"line {next(islice(lines, row, None), row + self.shape.lines_before + 1):,}"
+
+    def _line_count(self) -> int:
+        return max(self.content.count(end, self.shape.start) for end in (b"\n", b"\r")) + (
+            not self.content.endswith((b"\n", b"\r"))
+        )
+
+    def _on_ragged(self, row: arrow_csv.InvalidRow) -> str:
+        return "skip" if self._is_filler(row.text) else "error"
+
+    def _is_filler(self, text: str) -> bool:
+        return not text.strip(self.shape.separator + ' \t\x1a\0"')
+
+    def _records(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each row with the line that it starts on. This is slow, and serves only to explain a fault."""
+        stream = io.BytesIO(self.content)
+        stream.seek(self.shape.start)
+        lines = io.TextIOWrapper(stream, "utf-8", newline="")
+        reader = csv.reader(lines, delimiter=self.shape.separator, strict=strict)
+        limit = csv.field_size_limit(2**31 - 1)
+        line = self.shape.lines_before + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = self.shape.lines_before + reader.line_num + 1
+        except csv.Error:
+            raise InputError(
+                f'The row at line {line:,} has a quotation mark (") that is not closed. Close it or remove it.'
+            ) from None
+        finally:
+            csv.field_size_limit(limit)
+
+    def _refuse_broken_row(self) -> None:
+        titles = len(self.shape.header)
+        for line, cells in self._records(strict=True):
+            if (len(cells) != self.shape.width or "".join(cells[titles:]).strip()) and not self._is_filler(
+                "".join(cells)
+            ):
+                way_out = (
+                    f"Put quotes round any value that holds {shown(self.shape.separator)}."
+                    if len(cells) > titles
+                    else "Complete the row, or remove it."
+                )
+                cell_count = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
+                raise InputError(f"The row at line {line:,} has {cell_count}, but the header has {titles}. {way_out}")

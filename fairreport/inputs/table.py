@@ -1,0 +1,133 @@
+"""A table of any origin: its header, and columns that are converted only when asked for."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import pyarrow.compute as pc
+
+from fairreport.errors import InputError, listed, nearest, shown
+from fairreport.inputs.columns import Column
+from fairreport.inputs.tally import Array
+from fairreport.inputs.text import key_of, text_of
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# How far down a file or sheet the header is looked for.
+HEADER_ROWS = 200
+
+
+@dataclass
+class Table:
+    """
+    load: the columns at some places in the header.
+    locate: where a row is, in words that the user can follow, such as "line 6".
+    separator: a text file's, which hints at its decimal mark.
+    frame: the user's own object, if the table came as one.
+    times, sums: when an engine has reduced the rows, how many each row stands for, and their sums of amounts.
+    """
+
+    header: list[str]
+    load: Callable[[Sequence[int]], list[Column]]
+    locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
+    separator: str | None = None
+    sheet: str | None = None
+    frame: Any = None
+    is_file: bool = False
+    file: str | None = None
+    sha256: Callable[[], str | None] = lambda: None
+    encoding: str | None = None
+    times: Array | None = None
+    sums: Mapping[str, Array] | None = None
+    columns: dict[str, Column] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def fetch(self, names: Iterable[str]) -> None:
+        """Load the named columns, under the names as given."""
+        places = {name: places_of(name, self.header) for name in names}
+        needed = sorted({place for found in places.values() for place in found})
+        loaded = dict(zip(needed, self.load(needed), strict=True))
+        for name, (first, *twins) in places.items():
+            if any(not _same(loaded[first], loaded[twin]) for twin in twins):
+                numbers = " and ".join(str(place + 1) for place in (first, *twins))
+                raise InputError(
+                    f"Two different columns are called {shown(name)} (columns {numbers}). Rename or remove one."
+                )
+            self.columns[name] = loaded[first]
+
+    def unused(self) -> list[Column]:
+        used = {key_of(name) for name in self.columns}
+        places = [place for place, name in enumerate(self.header) if key_of(name) not in used]
+        return self.load(places) if places else []
+
+
+def places_of(name: str, header: Sequence[str]) -> list[int]:
+    """The columns called exactly that or, failing any, called that apart from case and spacing."""
+    for spelling in (str.strip, key_of, _loose):
+        wanted = spelling(name)
+        if places := [place for place, title in enumerate(header) if spelling(title) == wanted]:
+            return places
+    titles = [title.strip() for title in header if title.strip()]
+    raise InputError(f"There is no column {shown(name)}. {nearest(name, titles) if titles else 'The table is empty.'}")
+
+
+def _loose(name: str) -> str:
+    return key_of(name).replace("_", "")
+
+
+def _same(one: Column, other: Column) -> bool:
+    return pc.utf8_trim_whitespace(one.texts()).equals(pc.utf8_trim_whitespace(other.texts()))
+
+
+@dataclass(frozen=True, order=True)
+class HeaderMatch:
+    """The better of two matches is the greater."""
+
+    names_found: int
+    titles: int
+    row: int = field(compare=False)
+
+
+def find_header(rows: Sequence[Sequence[Any]], names: Sequence[str]) -> HeaderMatch:
+    """The first row that holds the names; failing that, the row that looks most like a header."""
+    wanted = {_loose(name) for name in names}
+    widths = [sum(1 for cell in row if text_of(cell).strip()) for row in rows]
+    best = HeaderMatch(0, 0, 0)
+    for number, row in enumerate(rows if wanted else ()):
+        found = len(wanted & {_loose(text_of(cell)) for cell in row})
+        if found > best.names_found:
+            best = HeaderMatch(found, widths[number], number)
+        if found == len(wanted):
+            break
+    if best.names_found or not any(widths):
+        return best
+    usual = sorted(width for width in widths if width)[sum(map(bool, widths)) // 2]
+    number = next(number for number, width in enumerate(widths) if width >= usual)
+    return HeaderMatch(0, usual, number)
+
+
+def holds_all(match: HeaderMatch, names: Sequence[str]) -> bool:
+    return match.names_found == len({_loose(name) for name in names})
+
+
+def check_columns_exist(setting: str, names: Iterable[str], header: Sequence[str]) -> None:
+    known = {_loose(title) for title in header}
+    if strays := [name for name in names if _loose(name) not in known]:
+        raise InputError(f"{setting} names {listed(strays)}, which is not a column. {nearest(strays[0], header)}")
+
+
+def same_column(one: str, other: str) -> bool:
+    return _loose(one) == _loose(other)
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
+    """Arrow and numpy release the interpreter's lock, so long columns are worth a thread each."""
+    if rows < 200_000 or len(items) < 2:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(len(items), 8)) as pool:
+        return list(pool.map(work, items))

@@ -1,0 +1,82 @@
+"""How two spellings are told to be the same, and the words that stand for no value."""
+
+import re
+import unicodedata
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\x00\x1a"))
+_LOOKALIKES = str.maketrans("‘’ʼ“”‐‑‒–—−", "'''\"\"------")
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]*)[.,]0{1,2}")
+_MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[ T]00:00(:00(\.0+)?)?")
+
+
+def tidy(text: str) -> str:
+    """A cell's text without what the file's form adds: padding, 1.0 for 1, TRUE for True, a date's midnight."""
+    text = " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    if plain := _WHOLE_NUMBER.fullmatch(text) or _MIDNIGHT.fullmatch(text):
+        return plain[1]
+    return text.capitalize() if text.lower() in ("true", "false") else text
+
+
+def key_of(text: str) -> str:
+    """Equal for spellings that differ only in case, spacing or Unicode form."""
+    return "".join(unicodedata.normalize("NFKC", tidy(text)).casefold().translate(_LOOKALIKES).split())
+
+
+def text_of(value: Any) -> str:
+    """A typed cell as a text file would hold it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if pd.isna(value) is True or (isinstance(value, np.floating) and np.isnan(value)):
+        return ""
+    if isinstance(value, float | np.floating):
+        return str(int(value)) if float(value).is_integer() and abs(value) < 1e16 else str(value)
+    if isinstance(value, Decimal):
+        return format(value.normalize(), "f")
+    if isinstance(value, datetime):
+        return (value.date() if value.time() == time() else value.replace(tzinfo=None)).isoformat()
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _keys(words: str) -> frozenset[str]:
+    return frozenset(key_of(word) for word in words.split(";"))
+
+
+# What programs write in an empty cell. No person is in a group of that name.
+BLANKS = _keys(r";#N/A;#NA;#DIV/0!;#VALUE!;#REF!;#NAME?;#NUM!;#NULL!;<NA>;NaT;\N;(blank);(null);-;--;---;.;..;?")
+# No value where a number belongs, but possibly a real group: no religion, North America.
+MAYBE_BLANKS = _keys("None;NA;N/A;N.A.;null;NaN;nil")
+NON_ANSWERS = _keys(
+    "unknown;unk;not known;missing;blank;no data;no answer;no response;not answered;unanswered;not stated;unstated;"
+    "not specified;unspecified;not given;not provided;information not provided;not recorded;unrecorded;not reported;"
+    "unreported;not disclosed;undisclosed;not declared;undeclared;not available;not collected;refused;"
+    "don't know;do not know;declined;decline;keine Angabe;unbekannt;inconnu;non renseigné;desconocido;onbekend"
+)
+_DECLINING = re.compile(
+    r"i?(d|would)?(prefer(s|red)?not|rathernot|(choose|chose)not|(donot|didnot|doesnot)(wish|want)?|dont(wish|want)"
+    r"|declined?|declines|refused?)(to)?(say|answer|state|respond|disclose|specify|(self)?identify|provide|report)"
+)
+_TOTAL = re.compile(
+    r"(?:(?:grand|overall|sub) ?-?)?totals?(?: général| general| \(.*\))?|.+ (?:sub)?total"
+    r"|sum|summe|gesamt|gesamtergebnis|insgesamt|totaal|totale|итого|всего|合計|合计|总计"
+)
+
+
+def is_non_answer(key: str) -> bool:
+    return key in NON_ANSWERS or _DECLINING.fullmatch(re.sub(r"[-_.']", "", key)) is not None
+
+
+def is_no_value(key: str) -> bool:
+    """For a column of numbers, dates or yes and no, where none of these words can be a value."""
+    return key in BLANKS or key in MAYBE_BLANKS or is_non_answer(key)
+
+
+def is_total(text: str) -> bool:
+    return _TOTAL.fullmatch(tidy(text).casefold().strip(":* ")) is not None
