@@ -30,7 +30,7 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
             raise InputError(f"--encoding {shown(encoding)} is not known. Try utf-8, utf-16 or cp1252.") from None
         except UnicodeError:
             raise InputError(f"The file is not in the encoding {shown(encoding)}. Correct --encoding.") from None
-    if _is_utf8(content):
+    if is_utf8(content):
         return content, "utf-8"
     from charset_normalizer import from_bytes
 
@@ -43,7 +43,7 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     return str(best).encode(), codecs.lookup(best.encoding).name
 
 
-def _is_utf8(content: bytes) -> bool:
+def is_utf8(content: bytes) -> bool:
     """A clean file, however large, goes to the parser without a copy."""
     offsets = pa.array([0, len(content)], pa.int64()).buffers()[1]
     try:

@@ -47,7 +47,7 @@ def open_table(source: Any, layout: Layout, names: Sequence[str]) -> Table:
             table.file = path_of(source).name
     if layout.sheet is not None and table.sheet is None:
         raise InputError("--sheet is for workbooks, and this file is not one. Leave it out.")
-    table.is_file, table.frame = True, None
+    table.frame = None
     return table
 
 

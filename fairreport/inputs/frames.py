@@ -13,7 +13,19 @@ from fairreport.inputs.table import Table
 from fairreport.inputs.text import text_of
 
 
+def is_lazy(frame: Any) -> bool:
+    """Whether an engine holds the rows: DuckDB, Spark, or Polars before `collect`."""
+    library = type(frame).__module__.split(".")[0]
+    return type(frame).__name__ in ("LazyFrame", "DuckDBPyRelation") or (
+        library == "pyspark" and hasattr(frame, "toDF")
+    )
+
+
 def open_frame(frame: Any) -> Table:
+    if is_lazy(frame):
+        raise InputError(
+            "This needs the rows themselves. Collect the table, or a sample, into a frame in memory first."
+        )
     if isinstance(frame, Mapping):
         try:
             frame = pd.DataFrame(frame)

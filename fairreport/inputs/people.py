@@ -30,7 +30,7 @@ def columns_named(config: Config, *others: str | None) -> list[str]:
 def choose_people(table: Table, config: Config, yes_no: Sequence[str | None]) -> Cleaner:
     """`yes_no` are the outcome and decision, where they hold labels and not numbers."""
     if not table.size:
-        raise InputError("The table has no rows under its header.")
+        raise InputError("The table has no rows.")
     labels = [*config.groups, *config.within, *filter(None, yes_no)]
     columns = {id(column): column for name in labels if (column := table.columns[name]).numeric is None}
     in_threads(lambda column: column.distinct, list(columns.values()), table.size)
@@ -59,7 +59,8 @@ def _counts(cleaner: Cleaner, name: str) -> Array:
     with np.errstate(invalid="ignore"):
         faulty = (counts < 0) | (counts % 1 != 0) | (counts > _MOST_PEOPLE)
     cleaner.refuse_any(name, faulty, "but a --count is a whole number of people, 0 or more. Weights are not supported.")
-    return np.where(faulty, 0, counts).astype(np.int64)
+    people = np.where(faulty, 0, counts).astype(np.int64)
+    return people if cleaner.table.count_factor is None else people * cleaner.table.count_factor
 
 
 def _handle_repeats(cleaner: Cleaner, name: str, repeats: str | None) -> None:
@@ -76,12 +77,14 @@ def _handle_repeats(cleaner: Cleaner, name: str, repeats: str | None) -> None:
         if not texts.equals(column.distinct.texts):
             ids = texts.dictionary_encode().indices.to_numpy()[ids]
     rows = np.flatnonzero(ledger.among_kept(known))
+    if cleaner.table.times is not None:
+        rows = np.repeat(rows, np.minimum(cleaner.table.times[rows], 2))
     repeated = rows[pd.Series(ids[rows]).duplicated("last" if repeats == "last" else "first").to_numpy()]
     if not len(repeated):
         return
     if repeats is None:
         first, second = (cleaner.table.locate(int(row)) for row in rows[ids[rows] == ids[repeated[0]]][:2])
-        raise repeats_error(name, len(repeated), f" (first at {first} and {second})")
+        raise repeats_error(name, len(repeated), f" (first at {first} and {second})" if first else "")
     if repeats == "keep":
         cleaner.note("other", name, REPEATS_KEPT)
     else:

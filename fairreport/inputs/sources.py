@@ -4,12 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from fairreport.errors import InputError
-from fairreport.inputs.files import open_table
-from fairreport.inputs.frames import add_arrays
+from fairreport.inputs.delimited import HEAD_BYTES, is_utf8
+from fairreport.inputs.files import is_path, open_table, parquet_parts, path_of, reading_errors
+from fairreport.inputs.frames import add_arrays, is_lazy
 from fairreport.inputs.people import columns_named
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.reduce import reduce_table
 from fairreport.settings import Config
+
+# Fixed, not set by free memory, so that one file gives one result on every machine.
+MOST_LOADED_ROWS = 30_000_000
+MOST_LOADED_BYTES = 2 * 10**9
 
 
 def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -> Reading:
@@ -22,7 +27,31 @@ def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -
     arrays = arrays or {}
     measures = (config.score, config.decision, config.amount, config.exposure, config.outcome)
     names = [name for name in columns_named(config, *measures, *config.features) if name not in arrays]
+    if is_lazy(source) and not arrays:
+        from fairreport.inputs.engines import read_lazy
+
+        return read_lazy(source, config, names)
+    needs_rows = arrays or config.features or config.repeats in ("first", "last")
+    if is_path(source) and not needs_rows and _is_too_large(source, config):
+        from fairreport.inputs.engines import read_large_file
+
+        return read_large_file(source, config, names)
     table = open_table(source, config, names)
     table.fetch(names)
     add_arrays(table, arrays)
     return reduce_table(table, config)
+
+
+def _is_too_large(source: Any, config: Config) -> bool:
+    """Only Parquet and plain UTF-8 text can be left to DuckDB."""
+    path = path_of(source)
+    with reading_errors(source):
+        if parts := parquet_parts(source):
+            from pyarrow import parquet
+
+            return sum(parquet.read_metadata(part).num_rows for part in parts) > MOST_LOADED_ROWS
+        if config.encoding or not path.is_file() or path.stat().st_size <= MOST_LOADED_BYTES:
+            return False
+        with path.open("rb") as file:
+            head = file.read(HEAD_BYTES).rpartition(b"\n")[0]
+    return is_utf8(head) and not head.lstrip().startswith((b"{", b"["))

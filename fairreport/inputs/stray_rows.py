@@ -73,6 +73,7 @@ def find_totals(cleaner: Cleaner, groups: Sequence[str], labels: Sequence[str], 
 def _adding_up(cleaner: Cleaner, columns: list[Column], ungrouped: Array | None, count: str, known: Array) -> Array:
     """Rows that may be people ("All", or "Total" in a column that is not audited) are totals if the counts say so."""
     counts = np.where(cleaner.ledger.among_kept(~known), np.nan_to_num(cleaner.try_numbers(count).values, posinf=0), 0)
+    counts = counts if cleaner.table.count_factor is None else counts * cleaner.table.count_factor
     marked = [_rows_where(c, _MAY_BE_TOTAL, lambda text: is_total(text) or key_of(text) in _MEANS_ALL) for c in columns]
     if ungrouped is not None:
         # With no label at all, only a row that has no decision or outcome either.

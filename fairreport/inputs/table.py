@@ -27,6 +27,7 @@ class Table:
     separator: a text file's, which hints at its decimal mark.
     frame: the user's own object, if the table came as one.
     times, sums: when an engine has reduced the rows, how many each row stands for, and their sums of amounts.
+    count_factor: what the `--count` of such a row is multiplied by.
     """
 
     header: list[str]
@@ -35,11 +36,11 @@ class Table:
     separator: str | None = None
     sheet: str | None = None
     frame: Any = None
-    is_file: bool = False
     file: str | None = None
     sha256: Callable[[], str | None] = lambda: None
     encoding: str | None = None
     times: Array | None = None
+    count_factor: Array | None = None
     sums: Mapping[str, Array] | None = None
     columns: dict[str, Column] = field(default_factory=dict)
 
