@@ -1,0 +1,149 @@
+"""What a rule is held to: the tolerance between tuned groups, the guards, and the cost."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fairreport.analysis.counts import FN, FP, TN, TP, fraction
+from fairreport.analysis.grouping import Grouping
+from fairreport.analysis.intervals import divide
+from fairreport.analysis.remedies.ladder import DROPPED, RAISED, Ladder, counts_today
+from fairreport.analysis.study import Study
+from fairreport.inputs.tally import Array
+from fairreport.results.remedies import Guard
+from fairreport.results.tables import RATE_OF, RateName, higher_is_worse
+
+FEWEST_TUNED = 100
+# Rates exactly on a limit are inside it, though 0.60 / 0.75 is under 0.8 in floating point.
+SLACK = 1e-12
+_USEFULNESS_KEPT = 0.75
+_MOST_VOLUME_CHANGE = 0.1
+_FIXED_VOLUME_CHANGE = 0.02
+
+
+def rate_of(counts: Array, rate: RateName) -> Array:
+    return divide(*fraction(counts, rate))
+
+
+def changed(counts: Array) -> Array:
+    return counts[..., RAISED] + counts[..., DROPPED]
+
+
+def gain_and_loss(counts: Array, harm: bool) -> tuple[Array, Array]:
+    return (counts[..., DROPPED], counts[..., RAISED]) if harm else (counts[..., RAISED], counts[..., DROPPED])
+
+
+def shown_groups(grouping: Grouping) -> Array:
+    return np.append(~grouping.suppressed, False)
+
+
+def tuned_groups(study: Study, grouping: Grouping) -> Array:
+    today = counts_today(study, grouping)
+    enough = [fraction(today, RATE_OF[part])[1] >= FEWEST_TUNED for part in study.lead_parts]
+    return np.all(enough, axis=0) & shown_groups(grouping)
+
+
+class Spread(NamedTuple):
+    """`strain` is the gap as a multiple of the tolerance, by whichever limit binds first. NaN is undefined."""
+
+    gap: Array
+    ratio: Array
+    strain: Array
+
+    @property
+    def in_tolerance(self) -> Array:
+        return self.strain <= 1 + SLACK
+
+
+def spread_of(study: Study, counts: Array) -> Spread:
+    """How far apart the lead rates lie, from counts that are … × groups × columns."""
+    if counts.shape[-2] < 2:
+        return Spread(*np.full((3, *counts.shape[:-2]), np.nan))
+    tolerance, gaps, ratios, strains = study.tolerance, [], [], []
+    for part in study.lead_parts:
+        rates = rate_of(counts, RATE_OF[part])
+        low, high = rates.min(axis=-1), rates.max(axis=-1)
+        gaps.append(high - low)
+        ratios.append(divide(low, high))
+        strains.append(gaps[-1] / tolerance.max_gap)
+        for ratio, binds in zip((ratios[-1], divide(1 - high, 1 - low)), tolerance.ratio_applies_to(part), strict=True):
+            if binds:
+                with np.errstate(divide="ignore"):
+                    strains.append(np.where(low == high, 0, np.log(ratio) / math.log(tolerance.min_ratio)))
+    return Spread(np.max(gaps, axis=0), np.min(ratios, axis=0), np.max(strains, axis=0))
+
+
+@dataclass(frozen=True)
+class Aim:
+    """`watched` masks the groups that must be in tolerance. With no `cost_ratio`, each changed decision costs 1."""
+
+    study: Study
+    watched: Array
+    cost_ratio: float | None
+
+    def cost(self, counts: Array) -> Array:
+        if self.cost_ratio is None:
+            return changed(counts)
+        return self.cost_ratio * counts[..., FP] + counts[..., FN]
+
+    def ranking_cost(self, counts: Array) -> Array:
+        """Of two rules that cost the same, the one that changes fewer decisions is better."""
+        return self.cost(counts) + 1e-6 * changed(counts)
+
+    def spread(self, counts: Array) -> Spread:
+        return spread_of(self.study, counts[..., self.watched, :])
+
+    def failures(self, counts: Array, today: Array) -> dict[Guard, Array]:
+        """Which guards each rule fails, from counts that are … × groups × columns."""
+        too_low = self.worse_than_worst(counts[..., self.watched, :], today).any(axis=-1)
+        return self.overall_failures(counts.sum(axis=-2), today) | {"worst_off": too_low}
+
+    def passes(self, counts: Array, today: Array) -> Array:
+        return ~np.any(list(self.failures(counts, today).values()), axis=0)
+
+    def overall_failures(self, totals: Array, today: Array) -> dict[Guard, Array]:
+        """The guards that look at everyone together. With no usable outcome, usefulness is NaN and never fails."""
+        before = today.sum(axis=0)
+        selected, people = fraction(before, "selection_rate")
+        fewer = min(selected, people - selected)
+        room = min(_MOST_VOLUME_CHANGE * people, fewer / 3)
+        if self.study.settings.top_share:
+            room = max(1, _FIXED_VOLUME_CHANGE * fewer)
+        now = _usefulness(before)
+        return {
+            "usefulness": _usefulness(totals) < min(now, _USEFULNESS_KEPT * now) - SLACK,
+            "volume": np.abs(totals[..., RAISED] - totals[..., DROPPED]) > room * (1 + SLACK),
+        }
+
+    def worse_than_worst(self, counts: Array, today: Array) -> Array:
+        """Whether each lead rate is worse than that of the watched group that is worst off today."""
+        worse = np.zeros(counts.shape[:-1], bool)
+        for part in self.study.lead_parts:
+            if part != "predictive_parity" and self.watched.any():
+                sign = 1 if higher_is_worse(part, self.study.settings.harm) else -1
+                worst = np.fmax.reduce(sign * rate_of(today[self.watched], RATE_OF[part]))
+                worse |= sign * rate_of(counts, RATE_OF[part]) > worst + SLACK
+        return worse
+
+
+def _usefulness(counts: Array) -> Array:
+    return rate_of(counts, "tpr") - rate_of(counts, "fpr")
+
+
+def implied_cost_ratio(ladder: Ladder) -> float:
+    """p ÷ (1 − p), for the outcome rate p among equally many people on each side of today's cut-off.
+
+    At that ratio today's cut-off is the cheapest, so a proposed change is due to fairness alone. Taking as many
+    from each side matters for coarse scores, where the cut-off sits on the edge of a large tie.
+    """
+    bins, today = ladder.bins.sum(axis=0), ladder.today.sum(axis=0)
+    yes = np.cumsum(np.append(0, bins[:, TP] + bins[:, FN]))
+    known = yes + np.cumsum(np.append(0, bins[:, FP] + bins[:, TN]))
+    below = today[FN] + today[TN] if ladder.upper_is_positive else today[TP] + today[FP]
+    side = min(below, known[-1] - below)
+    reach = min(side, max(100, min(known[-1] / 20, side / 2)))
+    first, last = np.interp([below - reach, below + reach], known, yes)
+    share = (last - first + 0.5) / (2 * reach + 1)
+    return float(f"{share / (1 - share):.3g}")

@@ -1,0 +1,67 @@
+"""From counts under a rule to the figures that an Audit holds."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fairreport.analysis.counts import fraction
+from fairreport.analysis.criteria import compare_rates
+from fairreport.analysis.grouping import Grouping
+from fairreport.analysis.intervals import divide, finite
+from fairreport.analysis.remedies.aim import Aim, gain_and_loss, rate_of, shown_groups
+from fairreport.analysis.remedies.ladder import regrouped
+from fairreport.analysis.study import Study
+from fairreport.inputs.tally import Array
+from fairreport.results.remedies import GroupFigures, Series
+from fairreport.results.tables import CRITERIA, RATE_OF, Comparison
+from fairreport.settings import Criterion
+
+
+def series(values: Array) -> Series:
+    """Six decimals are more than any chart shows, and keep audit.json small."""
+    return tuple(value if math.isfinite(value) else None for value in np.round(values, 6).tolist())
+
+
+def contrasts(counts: Array, other: Array) -> dict[str, dict[Criterion, Series]]:
+    """The `ratios` and `differences` of two groups' counts, for each criterion that both have somewhere."""
+    pairs = {name: (rate_of(counts, RATE_OF[name]), rate_of(other, RATE_OF[name])) for name in CRITERIA}
+    pairs = {name: (one, two) for name, (one, two) in pairs.items() if np.isfinite(one - two).any()}
+    return {
+        "ratios": {name: series(divide(one, two)) for name, (one, two) in pairs.items()},
+        "differences": {name: series(one - two) for name, (one, two) in pairs.items()},
+    }
+
+
+def figures_of(aim: Aim, grouping: Grouping, counts: Array) -> dict[str, Any]:
+    """The keywords of Figures, from counts that are groups × columns."""
+    harm, shown, spread = aim.study.settings.harm, shown_groups(grouping), aim.spread(counts)
+    selected, people = fraction(counts, "selection_rate")
+    gain, lose = gain_and_loss(counts, harm)
+    whole = {"n": people, "selected": selected, "gain": gain, "lose": lose}
+    rates = {criterion: rate_of(counts, RATE_OF[criterion]) for criterion in CRITERIA}
+    total = counts[shown].sum(axis=0)
+    return {name: int(by_group[shown].sum()) for name, by_group in whole.items()} | {
+        "selection_rate": float(rate_of(total, "selection_rate")),
+        "accuracy": finite(rate_of(total, "accuracy")),
+        "cost": float(aim.cost(total) / people[shown].sum()),
+        "gap": finite(spread.gap),
+        "ratio": finite(spread.ratio),
+        "in_tolerance": bool(spread.in_tolerance),
+        "groups": tuple(
+            GroupFigures(
+                name=grouping.names[group],
+                rates={criterion: finite(by_group[group]) for criterion, by_group in rates.items()},
+                **{name: int(by_group[group]) for name, by_group in whole.items()},
+            )
+            for group in np.flatnonzero(shown)
+        ),
+    }
+
+
+def comparisons_under(study: Study, grouping: Grouping, counts: Array, reference: int | None) -> tuple[Comparison, ...]:
+    """What an audit of these counts would say of each shown group."""
+    after = replace(regrouped(grouping, counts), reference=reference)
+    hidden = {name for name, suppressed in zip(grouping.names, grouping.suppressed, strict=True) if suppressed}
+    return tuple(one for one in compare_rates(study, after, len(study.groupings)) if one.group not in hidden)

@@ -1,0 +1,127 @@
+"""The one evaluator: from any rule to counts of people, without going back to the rows.
+
+Every rule gives each group an *edge*: a score at or above it is on the upper side. A ladder holds each group's
+counts at a fixed list of edges, so a rule is a *pick* of one edge a group, and its counts are a look-up.
+Counts here have the six KINDS and two more: the people RAISED to a positive decision, and those DROPPED from one.
+The groups' axis has one more row too, last, for people with no recorded group.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairreport.analysis.counts import KINDS, POSITIVE, assessable, kind_of
+from fairreport.analysis.grouping import Grouping
+from fairreport.analysis.study import Study
+from fairreport.inputs.tally import UNKNOWN, Array, Tally
+from fairreport.settings import PositiveWhen
+
+RAISED, DROPPED = len(KINDS), len(KINDS) + 1
+_OUTCOME = np.array([1, 0, 1, 0, UNKNOWN, UNKNOWN])
+_DECISION = np.isin(KINDS, POSITIVE).astype(int)
+_COLUMNS = np.eye(len(KINDS) + 2)
+# Where a person of each kind is counted after a positive decision, and after a negative one.
+_IF_POSITIVE = _COLUMNS[kind_of(_OUTCOME, np.ones_like(_DECISION))] + np.outer(1 - _DECISION, _COLUMNS[RAISED])
+_IF_NEGATIVE = _COLUMNS[kind_of(_OUTCOME, np.zeros_like(_DECISION))] + np.outer(_DECISION, _COLUMNS[DROPPED])
+
+
+def positive_when(study: Study) -> PositiveWhen:
+    return study.settings.positive_when if study.cutoff is None else study.cutoff.positive_when
+
+
+def upper_is_positive(study: Study) -> bool:
+    return positive_when(study) in ("at-least", "above")
+
+
+def edges_of(cutoffs: ArrayLike, when: PositiveWhen, dtype: np.dtype) -> Array:
+    edges = np.asarray(cutoffs, dtype)
+    return np.nextafter(edges, dtype.type(np.inf)) if when in ("above", "at-most") else edges
+
+
+def outcomes_known(study: Study, grouping: Grouping) -> Array:
+    """The groups in which enough outcomes are known to tell what another cut-off would do."""
+    return np.append(assessable(grouping.counts, "accuracy", study.outcomes), study.outcomes.usable)
+
+
+def cell_kinds(study: Study, grouping: Grouping) -> Array:
+    """Each cell's kind, with outcomes that may not be used taken as unknown."""
+    known = outcomes_known(study, grouping)[grouping.group_of]
+    return kind_of(np.where(known, study.tally.outcome, UNKNOWN), study.tally.decision)
+
+
+def counts_today(study: Study, grouping: Grouping) -> Array:
+    today = np.zeros((len(grouping.names) + 1, len(_COLUMNS)), np.int64)
+    np.add.at(today, (grouping.group_of, cell_kinds(study, grouping)), study.tally.count)
+    return today
+
+
+def cell_counts(study: Study, kinds: Array, edges: Array) -> Array:
+    """cells × rules × columns, from edges that are cells × rules."""
+    assert study.tally.runs is not None
+    below = np.array([run.meeting(own, "below") for run, own in zip(study.tally.runs, edges, strict=True)])[..., None]
+    above = study.tally.count[:, None, None] - below
+    positive, negative = (above, below) if upper_is_positive(study) else (below, above)
+    return (positive * _IF_POSITIVE[kinds, None] + negative * _IF_NEGATIVE[kinds, None]).astype(np.int64)
+
+
+def regrouped(grouping: Grouping, counts: Array) -> Grouping:
+    """The grouping as an audit would see it if these were its counts."""
+    groups = len(grouping.names)
+    people = counts[:groups, : len(KINDS)].astype(np.int64).ravel()
+    tally = Tally({}, {}, np.tile(_OUTCOME, groups), np.tile(_DECISION, groups), people)
+    return replace(grouping, tally=tally, group_of=np.repeat(np.arange(groups), len(KINDS)))
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """`bins` is groups × (edges + 1) × kinds: the people between each edge and the next, by today's kind."""
+
+    edges: Array
+    bins: Array
+    upper_is_positive: bool
+
+    @classmethod
+    def of(cls, study: Study, grouping: Grouping, edges: Array) -> Self:
+        assert study.tally.runs is not None
+        edges = np.unique(edges)
+        below = np.zeros((len(grouping.names) + 1, len(KINDS), len(edges) + 2), np.int64)
+        cells = grouping.group_of.tolist(), cell_kinds(study, grouping).tolist(), study.tally.runs
+        for group, kind, run in zip(*cells, strict=True):
+            below[group, kind, 1:-1] += run.meeting(edges, "below")
+        below[:, :, -1] = counts_today(study, grouping)[:, : len(KINDS)]
+        return cls(edges, np.ascontiguousarray(np.diff(below).swapaxes(1, 2)), upper_is_positive(study))
+
+    @cached_property
+    def today(self) -> Array:
+        """groups × columns."""
+        return self.bins.sum(axis=1) @ _COLUMNS[: len(KINDS)]
+
+    @cached_property
+    def counts(self) -> Array:
+        """groups × edges × columns. They are floats, which hold whole numbers exactly and multiply faster."""
+        if_lower, if_upper = (_IF_NEGATIVE, _IF_POSITIVE) if self.upper_is_positive else (_IF_POSITIVE, _IF_NEGATIVE)
+        below = np.cumsum(self.bins, axis=1, dtype=float)
+        return below[:, :-1] @ (if_lower - if_upper) + below[:, -1:] @ if_upper
+
+    def places(self, edges: Array) -> Array:
+        return np.searchsorted(self.edges, edges)
+
+    def under(self, picks: Array) -> Array:
+        """… × groups × columns, from picks that are … × groups."""
+        return self.counts[np.arange(len(self.bins)), picks]
+
+    def splits(self, folds: int) -> Iterator[tuple[Self, Self]]:
+        """Deal the people into folds at random, and give the rest and the fold for each."""
+        generator = np.random.default_rng(0)
+        filled = np.flatnonzero(self.bins)
+        left = self.bins.ravel()[filled]
+        for remaining in range(folds, 0, -1):
+            dealt = generator.binomial(left, 1 / remaining)
+            left = left - dealt
+            fold = np.zeros(self.bins.shape, np.int64)
+            fold.ravel()[filled] = dealt
+            yield replace(self, bins=self.bins - fold), replace(self, bins=fold)

@@ -1,0 +1,268 @@
+"""An attribute's options: search each kind of rule, check it on held-out people, and say what it does."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fairreport.analysis.grouping import Grouping
+from fairreport.analysis.remedies.aim import Aim, changed, gain_and_loss, implied_cost_ratio, shown_groups, tuned_groups
+from fairreport.analysis.remedies.figures import comparisons_under, figures_of
+from fairreport.analysis.remedies.grid import MOST_POINTS, grid_of
+from fairreport.analysis.remedies.ladder import Ladder, outcomes_known
+from fairreport.analysis.remedies.reject import theta_curve, theta_table
+from fairreport.analysis.remedies.rules import (
+    cutoff_edges,
+    own_cutoffs,
+    reject_edges,
+    resting_cutoffs,
+    rule_of,
+    rule_today,
+)
+from fairreport.analysis.remedies.search import WITH_MARGIN, ByGroup, Choice, Family, spans_of
+from fairreport.analysis.remedies.side_effects import side_effects
+from fairreport.analysis.study import Study
+from fairreport.inputs.tally import Array
+from fairreport.results.attribute import Attribute
+from fairreport.results.remedies import Expected, Figures, Guard, Obstacle, Option, OptionName, Rule, Tuning
+from fairreport.results.tables import Finding
+
+FOLDS = 5
+# Past this many groups × cut-offs, the search's cut-offs are thinned evenly.
+_MOST_CANDIDATES = 40_000
+
+Search = Family | ByGroup
+
+
+class Pair(NamedTuple):
+    """Places in a grouping. `worse_off` is one of the other two."""
+
+    group: int
+    against: int
+    worse_off: int
+
+    @property
+    def better_off(self) -> int:
+        return self.against if self.worse_off == self.group else self.group
+
+
+def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> Attribute:
+    """finding: the attribute's first-ranked gap on the lead criterion, if it has one."""
+    grouping = study.grouping(attribute.name)
+    if study.amounts or study.cutoff is None or grouping.suppressed.all():
+        return attribute
+    bench = Bench.of(study, grouping, _pair(study, grouping, attribute, finding))
+    options = [bench.keep(fixes=finding is None), *(bench.remedies() if finding else ())]
+    update: dict[str, Any] = {"tuning": bench.tuning(), "options": tuple(options)}
+    if bench.pair and bench.reject is not None and grouping.single:
+        counts = bench.ladder.under(bench.reject)
+        update["reject_option"] = theta_table(study, grouping, counts)
+        update["theta_curve"] = theta_curve(study, grouping, counts, *bench.pair)
+    return attribute.model_copy(update=update)
+
+
+def choose(study: Study, attribute: Attribute) -> tuple[int | None, bool]:
+    """A place in attribute.options, and whether it is recommended (True) or merely the nearest (False)."""
+    remedies = {place: option for place, option in enumerate(attribute.options) if option.name != "keep"}
+    fixing = [place for place, one in remedies.items() if one.permitted and one.fixes and not one.puts_outside]
+    if fixing:
+        return min(fixing, key=lambda place: remedies[place].expected.cost), True
+    return min(remedies, key=lambda place: _distance(remedies[place]), default=None), False
+
+
+def _distance(option: Option) -> tuple[float, ...]:
+    """A rule that is useful and does something comes first, and of those one that may be used."""
+    shortfalls = bool(option.failed_guards), option.unchanged, not option.permitted, not option.fixes
+    return *shortfalls, not option.measured.in_tolerance, 1 if option.expected.gap is None else option.expected.gap
+
+
+def _pair(study: Study, grouping: Grouping, attribute: Attribute, finding: Finding | None) -> Pair | None:
+    """The finding's two groups or, without one, the only two that are shown."""
+    names: tuple[str | None, ...] = ()
+    if finding:
+        names = finding.group, finding.against, finding.worse_off
+    elif len(attribute.shown_groups) == 2:
+        other = next(group.name for group in attribute.shown_groups if group.name != attribute.reference)
+        judgements = [attribute.comparison(other).criteria[part] for part in study.lead_parts]
+        names = other, attribute.reference, max(judgements, key=lambda one: one.affected or 0).worse_off or other
+    places = [grouping.names.index(name) for name in names if name is not None]
+    return Pair(*places) if len(places) == 3 and not grouping.suppressed[places].any() else None
+
+
+@dataclass(frozen=True)
+class Bench:
+    """One attribute's ladder, with every rule that may be tried on it.
+
+    places: where each of `cutoffs` is on the ladder. resting: each group's pick when a rule does not move it.
+    reject: the reject option's picks, thetas × groups; None if there is no pair, or a profile bars it.
+    """
+
+    study: Study
+    grouping: Grouping
+    pair: Pair | None
+    aim: Aim
+    tuned: Array
+    ladder: Ladder
+    cutoffs: Array
+    places: Array
+    resting: Array
+    reject: Array | None
+
+    @classmethod
+    def of(cls, study: Study, grouping: Grouping, pair: Pair | None) -> "Bench":
+        resting, cutoffs = resting_cutoffs(study, grouping), grid_of(study).search
+        most = max(MOST_POINTS, _MOST_CANDIDATES // len(resting))
+        cutoffs = np.union1d(cutoffs[:: -(-len(cutoffs) // most)], resting)
+        edges, reject = cutoff_edges(study, cutoffs), None
+        if pair and not study.settings.selection_profile:
+            reject = reject_edges(study, grouping, pair.worse_off, pair.better_off)
+        ladder = Ladder.of(study, grouping, edges if reject is None else np.append(edges, reject))
+
+        tuned, known = tuned_groups(study, grouping), outcomes_known(study, grouping)
+        watched = tuned.copy()
+        watched[list(pair or ())] = True
+        by_cost = study.outcomes.usable and known[watched].all()
+        aim = Aim(study, watched, (study.settings.cost_ratio or implied_cost_ratio(ladder)) if by_cost else None)
+        picks = ladder.places(edges), ladder.places(cutoff_edges(study, resting))
+        return cls(
+            study,
+            grouping,
+            pair,
+            aim,
+            tuned,
+            ladder,
+            cutoffs,
+            *picks,
+            None if reject is None else ladder.places(reject),
+        )
+
+    def tuning(self) -> Tuning:
+        names, settings = self.grouping.names, self.study.settings
+        group, against, worse_off = (names[place] for place in self.pair) if self.pair else (None, None, None)
+        return Tuning(
+            group=group,
+            against=against,
+            worse_off=worse_off,
+            tuned=tuple(names[place] for place in np.flatnonzero(self.tuned)),
+            untuned=tuple(names[place] for place in np.flatnonzero(shown_groups(self.grouping) & ~self.tuned)),
+            objective="changes" if self.aim.cost_ratio is None else "cost",
+            cost_ratio=self.aim.cost_ratio,
+            cost_implied=self.aim.cost_ratio is not None and settings.cost_ratio is None,
+            fixed_volume=settings.top_share is not None,
+        )
+
+    def keep(self, fixes: bool) -> Option:
+        today = self.ladder.today
+        figures = self._figures(today, None)
+        return Option(name="keep", rule=rule_today(self.study), permitted=True, fixes=fixes, unchanged=True, **figures)
+
+    def remedies(self) -> list[Option]:
+        searches, barrier = self._searches(), self._barrier()
+        choices = {
+            name: search.best(self.ladder) if self._can_search(search, barrier) else search.unmoved()
+            for name, search in searches.items()
+        }
+        counts = {name: self.ladder.under(choice.picks) for name, choice in choices.items()}
+        # Decisions already made may not follow the score, and then no cut-off need spare everyone.
+        if "nobody_loses" in counts and gain_and_loss(counts["nobody_loses"], self.study.settings.harm)[1].any():
+            del choices["nobody_loses"]
+        moved = [name for name in choices if (choices[name].picks != searches[name].unmoved().picks).any()]
+        held_out = {name: np.zeros_like(self.ladder.today) for name in moved}
+        for rest, fold in self.ladder.splits(FOLDS) if moved else ():
+            for name in moved:
+                held_out[name] += fold.under(searches[name].best(rest, choices[name].stage).picks)
+        edges = self.ladder.edges[np.array([choice.picks for choice in choices.values()])]
+        return [
+            Option(
+                name=name,
+                rule=self._rule(name, choice),
+                permitted=name == "move_threshold" or self.study.settings.allow_group_rules,
+                side_effects=effects,
+                **self._figures(counts[name], held_out.get(name)),
+                **self._standing(searches[name], choice, held_out.get(name, counts[name]), barrier),
+            )
+            for (name, choice), effects in zip(
+                choices.items(), side_effects(self.study, self.grouping, edges), strict=True
+            )
+        ]
+
+    def _searches(self) -> dict[OptionName, Search]:
+        aim, settings = self.aim, self.study.settings
+        fixed_volume = settings.top_share is not None
+        common = np.repeat(self.places[:, None], len(self.resting), axis=1)
+        today = int(np.searchsorted(self.cutoffs, resting_cutoffs(self.study, self.grouping)[-1]))
+        searches: dict[OptionName, Search] = {"move_threshold": Family(aim, common, today, pinned=fixed_volume)}
+        if not settings.selection_profile:
+            price = implied_cost_ratio(self.ladder) if fixed_volume and aim.cost_ratio else None
+            by_group = ByGroup(aim, self.places, self.resting, price=price)
+            searches |= {"group_thresholds": by_group, "nobody_loses": replace(by_group, nobody_loses=True)}
+        if self.reject is not None:
+            searches["reject_option"] = Family(aim, self.reject, 0)
+        return searches
+
+    def _barrier(self) -> Obstacle | None:
+        """What stops every rule from being a fix, whatever the search finds."""
+        if self.pair is None:
+            return "too_small"
+        if self.study.lead != "demographic_parity" and self.aim.cost_ratio is None:
+            return "outcomes_unknown"
+        return None if self.tuned[list(self.pair)].all() else "too_small"
+
+    def _can_search(self, search: Search, barrier: Obstacle | None) -> bool:
+        """A group too small to tune gets no cut-off of its own, but one dial for many people can still be turned."""
+        return barrier is None or (barrier == "too_small" and self.pair is not None and isinstance(search, Family))
+
+    def _standing(self, search: Search, choice: Choice, held_out: Array, barrier: Obstacle | None) -> dict[str, Any]:
+        """Whether the rule is a fix, how sure that is, and what it asks of whom."""
+        counts, obstacle, standing = self.ladder.under(choice.picks), barrier, {}
+        failed = self._failed(counts)
+        if barrier is None and (failed or not self.aim.spread(counts).in_tolerance):
+            unguarded = search.unguarded(self.ladder)
+            obstacle = "out_of_reach" if unguarded is None else "guards"
+            standing["blocked_by"] = () if unguarded is None else self._failed(self.ladder.under(unguarded))
+        elif barrier is None and choice.stage != WITH_MARGIN:
+            obstacle = "no_margin"
+        elif barrier is None and not self.aim.spread(held_out).in_tolerance:
+            obstacle = "held_out"
+        capped = any(span.capped.any() for span in spans_of(self.aim, counts[self.aim.watched], margin=True))
+        gain, lose = gain_and_loss(counts, self.study.settings.harm)
+        helped = self.pair is not None and gain[self.pair.worse_off] > lose[self.pair.worse_off]
+        return standing | {
+            "fixes": obstacle is None,
+            "obstacle": obstacle,
+            "assurance": "none" if choice.stage != WITH_MARGIN else "capped" if capped else "assured",
+            "failed_guards": failed,
+            "unchanged": not changed(counts).any(),
+            "levelling_down": bool(lose[shown_groups(self.grouping)].any() and not helped),
+        }
+
+    def _failed(self, counts: Array) -> tuple[Guard, ...]:
+        return tuple(guard for guard, fails in self.aim.failures(counts, self.ladder.today).items() if fails)
+
+    def _figures(self, counts: Array, held_out: Array | None) -> dict[str, Any]:
+        measured, comparison = figures_of(self.aim, self.grouping, counts), None
+        if self.pair:
+            judged = counts if held_out is None else held_out
+            comparisons = comparisons_under(self.study, self.grouping, judged, self.pair.against)
+            comparison = next(one for one in comparisons if one.group == self.grouping.names[self.pair.group])
+        expected = measured if held_out is None else figures_of(self.aim, self.grouping, held_out)
+        return {
+            "measured": Figures(**measured),
+            "expected": Expected(folds=0 if held_out is None else FOLDS, comparison=comparison, **expected),
+        }
+
+    def _rule(self, name: OptionName, choice: Choice) -> Rule:
+        study, grouping = self.study, self.grouping
+        if name == "move_threshold":
+            return rule_of(study, name, threshold=float(self.cutoffs[choice.row]))
+        if name == "reject_option":
+            assert self.pair is not None
+            sides = {
+                "favoured": grouping.names[self.pair.worse_off],
+                "disfavoured": grouping.names[self.pair.better_off],
+            }
+            return rule_of(study, name, grouping, theta=float(grid_of(study).thetas[choice.row]), **sides)
+        moved = self.cutoffs[np.searchsorted(self.places, choice.picks)]
+        cutoffs = np.where(choice.picks == self.resting, resting_cutoffs(study, grouping), moved)
+        tuned = {grouping.names[group]: float(cutoffs[group]) for group in np.flatnonzero(self.tuned)}
+        return rule_of(study, "group_thresholds", grouping, thresholds=own_cutoffs(study, grouping) | tuned)

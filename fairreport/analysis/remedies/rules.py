@@ -1,0 +1,64 @@
+"""Rules as results, and as the edges that a ladder looks up."""
+
+from typing import Any
+
+import numpy as np
+
+from fairreport.analysis.grouping import Grouping
+from fairreport.analysis.remedies.grid import band, grid_of
+from fairreport.analysis.remedies.ladder import edges_of, positive_when, upper_is_positive
+from fairreport.analysis.study import Study
+from fairreport.inputs.tally import Array
+from fairreport.results.remedies import Rule, RuleKind
+
+
+def cutoff_edges(study: Study, cutoffs: Any) -> Array:
+    return edges_of(cutoffs, positive_when(study), grid_of(study).dtype)
+
+
+def own_cutoffs(study: Study, grouping: Grouping) -> dict[str, float]:
+    """Today's `[thresholds]`, if they are for this attribute."""
+    cutoff = study.cutoff
+    return dict(cutoff.by_group) if cutoff is not None and cutoff.attribute == grouping.name else {}
+
+
+def resting_cutoffs(study: Study, grouping: Grouping) -> Array:
+    """The cut-off that each group keeps when a rule does not move it."""
+    assert study.cutoff is not None
+    own, common = own_cutoffs(study, grouping), study.cutoff.value
+    return np.array([*(own.get(name, common) for name in grouping.names), common])
+
+
+def reject_edges(study: Study, grouping: Grouping, favoured: int, disfavoured: int) -> Array:
+    """thetas × groups. Inside the band one group all goes to the upper side, and the other to the lower."""
+    grid, cutoffs = grid_of(study), resting_cutoffs(study, grouping)
+    up, down = (favoured, disfavoured) if upper_is_positive(study) != study.settings.harm else (disfavoured, favoured)
+    edges = np.tile(cutoff_edges(study, cutoffs), (len(grid.thetas), 1))
+    edges[1:, up] = edges_of([band(cutoffs[up], theta)[0] for theta in grid.thetas[1:]], "above", grid.dtype)
+    edges[1:, down] = edges_of([band(cutoffs[down], theta)[1] for theta in grid.thetas[1:]], "at-least", grid.dtype)
+    return edges
+
+
+def rule_of(study: Study, kind: RuleKind, grouping: Grouping | None = None, **details: Any) -> Rule:
+    """`grouping` is given for a rule that looks at groups."""
+    settings, cutoff = study.settings, study.cutoff
+    assert cutoff is not None
+    fields: dict[str, Any] = {"threshold": cutoff.value, "missing": settings.missing, **details}
+    if grouping is not None:
+        listed = zip(grouping.names, grouping.values, grouping.suppressed.tolist(), strict=True)
+        named = fields.setdefault("thresholds", own_cutoffs(study, grouping))
+        fields |= {
+            "attribute": grouping.name,
+            "columns": grouping.columns,
+            "groups": {name: values for name, values, hidden in listed if name in named or not hidden},
+            "bins": {column: edges for column, edges in settings.bins.items() if column in grouping.columns},
+            "recode": {column: names for column, names in settings.recode.items() if column in grouping.columns},
+        }
+    common = {"score": settings.score, "positive_when": cutoff.positive_when, "positive_is": settings.positive_is}
+    return Rule(kind=kind, **common, **fields)
+
+
+def rule_today(study: Study) -> Rule:
+    assert study.cutoff is not None
+    attribute = study.cutoff.attribute
+    return rule_of(study, "keep", study.grouping(attribute) if attribute and study.cutoff.by_group else None)
