@@ -1,11 +1,117 @@
-from typing import Any
+"""The public functions. Each joins layers, and holds no logic of its own.
+
+Rendering and model fitting are imported where they are used, since they are slow to load.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
 from fairreport.analysis.audit import analyse
-from fairreport.settings import resolve
+from fairreport.analysis.verify import Verification, check
+from fairreport.errors import InputError
+from fairreport.inputs import read
+from fairreport.results.audit import Audit
+from fairreport.results.comparison import ModelComparison
+from fairreport.results.stored import load_audit
+from fairreport.settings import Config, Output, resolve, validated
+from fairreport.settings.keywords import Keywords
+
+if TYPE_CHECKING:
+    from fairreport.render.site import Site
+
+Location = str | PathLike[str]
 
 
-def audit(data: Any = None, *, config: Any = None, **settings: Any) -> Any:
-    from fairreport.inputs import read
+def audit(data: Any = None, *, config: Location | None = None, **settings: Unpack[Keywords]) -> Audit:
+    """Audit a table: a path, or a pandas, Polars, Arrow, DuckDB or Spark frame.
+
+    Keywords override the TOML file `config`. `score`, `decision`, `amount` and `outcome` take a column's name or an array.
+    """
+    given: dict[str, Any] = dict(settings)
+    arrays = {role: given[role] for role in ("score", "decision", "amount", "outcome") if _is_array(given.get(role))}
+    resolved = resolve(config, given | {role: role for role in arrays})
+    return analyse(read(_source(data, resolved), resolved, arrays), resolved)
+
+
+def compare(
+    audits: Iterable[Audit | Location] | Mapping[str, Audit | Location], names: Sequence[str] | None = None
+) -> ModelComparison:
+    """Set two or more audits side by side: rival models, or one model over time. A mapping's keys name them."""
+    from fairreport.analysis.compare import compare as compare_audits
+
+    if isinstance(audits, Mapping):
+        audits, names = list(audits.values()), list(audits)
+    sources = list(audits)
+    return compare_audits(
+        [load_audit(source) for source in sources], names, fallback_names=[_label(s) for s in sources]
+    )
+
+
+def compare_designs(
+    data: Any = None,
+    *,
+    config: Location | None = None,
+    learners: Any = None,
+    progress: Callable[[int, int, str], None] | None = None,
+    **settings: Unpack[Keywords],
+) -> ModelComparison:
+    """Refit a model five ways, and compare the audits. `learners` takes names, or scikit-learn estimators by name."""
+    from fairreport.designs import compare_designs as refit
 
     resolved = resolve(config, settings)
-    return analyse(read(resolved.data if data is None else data, resolved), resolved)
+    return refit(_source(data, resolved), resolved, learners=learners, progress=progress)
+
+
+def verify(stored: Audit | Location, data: Any) -> Verification:
+    """Recompute an audit from its recorded settings and the data. The result is true if every figure matches."""
+    stored = load_audit(stored)
+    config = validated(Config, dict(stored.settings) | dict(stored.presentation) | dict(stored.provenance.layout))
+    return check(stored, analyse(read(data, config), config))
+
+
+def write_report(
+    result: Audit | ModelComparison,
+    folder: Location = "report",
+    *,
+    format: str | Sequence[str] | None = None,
+    templates: Location | None = None,
+) -> list[Path]:
+    """Write the report's files into a folder. `format` picks from json, html, pdf, md and xlsx."""
+    from fairreport.render.outputs import write
+
+    formats = validated(Output, {} if format is None else {"format": format}).format
+    return write(result, Path(folder), formats, None if templates is None else Path(templates))
+
+
+def chart(result: Audit | ModelComparison, name: str, attribute: str | None = None) -> Any:
+    """One of the report's charts, as an Altair chart with its title."""
+    from fairreport.render.drawing import titled_chart
+
+    return titled_chart(result, name, attribute)
+
+
+def build_site(folder: Location, output: Location = "site", *, templates: Location | None = None) -> "Site":
+    """Write a static site over every audit.json below a folder."""
+    from fairreport.render.site import build
+
+    return build(Path(folder), Path(output), None if templates is None else Path(templates))
+
+
+def _is_array(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str)
+
+
+def _source(data: Any, config: Config) -> Any:
+    if data is None and config.data is None:
+        raise InputError('Which data? Name a file, or set data = "FILE" in the settings file.')
+    return config.data if data is None else data
+
+
+def _label(source: Audit | Location) -> str:
+    """A name for an audit that has none: its file's, or for audit.json its folder's."""
+    if isinstance(source, Audit):
+        return source.settings.score or source.settings.amount or source.settings.decision or "Model"
+    path = Path(source).resolve()
+    return path.parent.name if path.name == "audit.json" else path.name.removesuffix(".json")

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from fairreport.analysis.compliance import annexes
 from fairreport.analysis.disagreement import explain
 from fairreport.analysis.features import add_features, feature_findings
 from fairreport.analysis.findings import is_lead_gap, lead_verdict, ranked, table_findings
@@ -22,7 +23,7 @@ from fairreport.version import __version__
 
 
 def analyse(reading: Reading, config: Config) -> Audit:
-    study = prepare(reading, config.part(Settings))
+    study, presentation = prepare(reading, config.part(Settings)), config.part(Presentation)
     attributes: list[Attribute] = []
     found: list[Finding] = []
     for grouping in study.groupings:
@@ -39,7 +40,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
         kind="amounts" if study.amounts else "decisions",
         provenance=_provenance(reading, study, config),
         settings=study.settings,
-        presentation=config.part(Presentation),
+        presentation=presentation,
         rows=study.rows,
         cutoff=study.cutoff,
         outcomes=study.outcomes,
@@ -50,6 +51,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
         subgroups=subgroups,
         findings=findings,
         recommendation=recommend(study, attributes, findings),
+        compliance=tuple(annexes(study, attributes, presentation)),
     )
 
 

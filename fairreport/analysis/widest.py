@@ -39,6 +39,7 @@ def widest_pair(study: Study, grouping: Grouping, criterion: Criterion) -> Findi
             worse, better = better, worse
         p_value = p_value_if_beyond(worse, better) * pairs * len(study.groupings) * len(study.lead_parts)
         if p_value < ALPHA:
+            affected = float(abs(values[worse] - values[better]) * weights[worse])
             return Finding(
                 code="widest_pair",
                 attribute=grouping.name,
@@ -49,7 +50,8 @@ def widest_pair(study: Study, grouping: Grouping, criterion: Criterion) -> Findi
                 figures={
                     "value": float(values[worse]),
                     "against_value": float(values[better]),
-                    "affected": float(abs(values[worse] - values[better]) * weights[worse]),
+                    "affected": affected,
+                    "shortfall": affected,
                     "p_value": float(p_value),
                 },
             )

@@ -1,0 +1,46 @@
+"""The command line. Errors are caught here, once, and become a message and an exit status."""
+
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from fairreport.cli import commands
+from fairreport.errors import FairReportError
+from fairreport.version import __version__
+
+
+class Application(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(context)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except FairReportError as error:
+            message, status = f"Error: {error}", error.exit_status
+        except (KeyboardInterrupt, click.Abort):
+            message, status = "Interrupted.", 130
+        except Exception as error:
+            if os.environ.get("FAIRREPORT_DEBUG"):
+                raise
+            message = f"Internal error: {type(error).__name__}: {error}\nSet FAIRREPORT_DEBUG=1 to see where it arose."
+            status = 3
+        click.echo(message, err=True)
+        return context.exit(status)
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=Application, commands=commands.ALL, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="fairreport")
+def main() -> None:
+    """Audit a model's decisions for fairness, and write the report.
+
+    Start with `fairreport demo`, or with `fairreport init DATA` for your own file.
+    """

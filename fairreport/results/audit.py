@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.attribute import Attribute
+from fairreport.results.compliance import Annex
 from fairreport.results.features import SubgroupSearch
 from fairreport.results.remedies import Expected, Rule
 from fairreport.results.source import Cutoff, Provenance, Rows
@@ -78,6 +79,7 @@ class Audit(Frozen):
     subgroups: SubgroupSearch | None = None
     findings: tuple[Finding, ...]
     recommendation: Recommendation
+    compliance: tuple[Annex, ...] = ()
 
     def attribute(self, name: str | None = None) -> Attribute:
         """The attribute of this name; by default, the one that the recommendation concerns."""
@@ -95,6 +97,11 @@ class Audit(Frozen):
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1) + "\n"
+
+    def _repr_html_(self) -> str:
+        from fairreport.render.notebook import display
+
+        return display(self)
 
     def __repr__(self) -> str:
         names = ", ".join(self.settings.groups)

@@ -95,6 +95,16 @@ class Group(Frozen):
             return self.amounts.actual_to_predicted
         return Estimate(reason="too few people to show" if self.suppressed else "it applies to decisions, not amounts")
 
+    def base(self, criterion: Criterion) -> float:
+        """What that figure is out of: people, or for amounts the exposure or the total amount."""
+        if self.amounts and self.mean_amount:
+            return self.amounts.exposure * (1 if criterion == "demographic_parity" else self.mean_amount.value or 0)
+        cells = self.confusion
+        if criterion == "demographic_parity" or cells is None:
+            return self.n or 0
+        by_outcome = cells.tp + cells.fn if criterion == "equal_opportunity" else cells.fp + cells.tn
+        return cells.tp + cells.fp if criterion == "predictive_parity" else by_outcome
+
 
 class Judgement(Frozen):
     """One criterion, for one group against the reference.

@@ -32,6 +32,7 @@ class Words(Frozen):
     outcome_yes: Text | None = None
     outcome_no: Text | None = None
     amount: Text | None = None
+    actual: Text | None = None
     unit: Text | None = None
     columns: dict[Text, Text] = {}
     groups: dict[Text, Text | dict[Text, Text]] = {}
@@ -63,6 +64,7 @@ class Filing(Frozen):
     business_need: Text | None = None
     mitigation: Text | None = None
     representativeness: Text | None = None
+    foreseeable_risks: Text | None = None
     testing_schedule: Text | None = None
 
 

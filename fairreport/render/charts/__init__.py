@@ -1,0 +1,35 @@
+"""Every chart, by name. Its title and subtitle are the wording macros `<name>_title` and `<name>_subtitle`."""
+
+from collections.abc import Callable
+
+from fairreport.render.charts import closer, groups, history, models, scores, thresholds
+from fairreport.render.charts.style import Plot
+
+Charts = dict[str, Callable[..., Plot | None]]
+
+AUDIT_CHARTS: Charts = {
+    "selection": groups.selection,
+    "errors": groups.errors,
+    "means": groups.means,
+    "criteria": groups.criteria,
+    "distributions": scores.distributions,
+    "calibration": scores.calibration,
+    "roc": scores.roc,
+    "intersection": closer.intersection,
+    "strata": closer.strata,
+    "strata_distributions": scores.strata_distributions,
+    "shadow_model": closer.shadow_model,
+    "proxies": closer.proxies,
+    "subgroups": closer.subgroups,
+    "sweep": thresholds.sweep,
+    "heat_map": thresholds.heat_map,
+    "frontier": thresholds.frontier,
+    "theta": thresholds.theta,
+    "explorer": thresholds.explorer,
+}
+COMPARISON_CHARTS: Charts = {
+    "trade_off": models.trade_off,
+    "gaps": models.gaps,
+    "redistribution": models.redistribution,
+}
+SITE_CHARTS: Charts = {"history": history.history}

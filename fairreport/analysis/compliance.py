@@ -1,0 +1,146 @@
+"""Each profile's figures, and its checklist of what is present and what the user must still supply."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from fairreport.analysis.counts import favourable
+from fairreport.analysis.impact import below_four_fifths
+from fairreport.analysis.intervals import Z, divide, finite, koopman, newcombe
+from fairreport.analysis.significance import fisher, pooled_z
+from fairreport.analysis.study import Study
+from fairreport.results.attribute import Attribute
+from fairreport.results.compliance import AdverseImpact, Annex, Category, ChecklistItem
+from fairreport.results.tables import Estimate
+from fairreport.settings import Presentation, Profile
+
+
+def annexes(study: Study, attributes: Sequence[Attribute], presentation: Presentation) -> Iterator[Annex]:
+    for profile in dict.fromkeys(study.settings.profiles):
+        items = _checklist(study, attributes, presentation, profile)
+        checklist = tuple(ChecklistItem(code=code, present=bool(present)) for code, present in items.items())
+        if profile == "nyc-ll144":
+            yield Annex(
+                profile=profile,
+                draft=not all(items.values()),
+                scoring_rates=study.settings.threshold == "median" and not study.settings.decision,
+                categories=tuple(row for attribute in attributes for row in _categories(study, attribute)),
+                checklist=checklist,
+            )
+            continue
+        tested = [] if study.amounts or profile == "eu-ai-act" else attributes[: len(study.settings.groups)]
+        impact = [row for one in tested for row in _impact(study, one, highest=profile == "us-employment")]
+        yield Annex(profile=profile, impact=tuple(impact), checklist=checklist)
+
+
+def _categories(study: Study, attribute: Attribute) -> Iterator[Category]:
+    grouping = study.grouping(attribute.name)
+    favoured, people = favourable(grouping.counts, study.settings.harm)
+    best = grouping.names.index(str(attribute.benchmark))
+    for place, group in enumerate(attribute.groups):
+        reason = study.settings.leave_out.get(group.name)
+        low = below_four_fifths(favoured[place], people[place], favoured[best], people[best])
+        assert group.impact_ratio is not None
+        yield Category(
+            attribute=attribute.name,
+            name=group.name,
+            assessed=int(people[place]),
+            favoured=int(favoured[place]),
+            rate=finite(divide(favoured[place], people[place])),
+            impact_ratio=group.impact_ratio,
+            left_out=reason,
+            hides_low_ratio=reason is not None and low,
+        )
+
+
+def _impact(study: Study, attribute: Attribute, highest: bool) -> Iterator[AdverseImpact]:
+    against = attribute.benchmark if highest else attribute.reference
+    if against is None:
+        return
+    grouping = study.grouping(attribute.name)
+    favoured, people = (part.tolist() for part in favourable(grouping.counts, study.settings.harm))
+    other = grouping.names.index(against)
+    for place, group in enumerate(attribute.groups):
+        if place == other or not group.n:
+            continue
+        table = x1, n1, x2, n2 = favoured[place], people[place], favoured[other], people[other]
+        yield AdverseImpact(
+            attribute=attribute.name,
+            group=group.name,
+            against=against,
+            rate=x1 / n1,
+            against_rate=x2 / n2,
+            ratio=koopman(*table).estimate("nobody in the other group got the favourable decision"),
+            difference=newcombe(*table).estimate(),
+            below_four_fifths=below_four_fifths(*table),
+            z=finite(pooled_z(*table)),
+            fisher_p=fisher(*table),
+            shortfall_at_pooled_rate=n1 * (x1 + x2) / (n1 + n2) - x1,
+            shortfall_at_reference_rate=n1 * x2 / n2 - x1,
+            one_selection_reverses=x1 * n2 < x2 * n1 and (x1 + 1) * n2 > (x2 - 1) * n1,
+            denial_odds_ratio=_odds_ratio(n1 - x1, x1, n2 - x2, x2),
+        )
+
+
+def _odds_ratio(*cells: int) -> Estimate:
+    """With Woolf's interval."""
+    if 0 in cells:
+        return Estimate(reason="a group had only one kind of decision")
+    value, stretch = cells[0] * cells[3] / (cells[1] * cells[2]), math.exp(Z * math.sqrt(sum(1 / n for n in cells)))
+    return Estimate(value=value, low=value / stretch, high=value * stretch)
+
+
+def _checklist(
+    study: Study, attributes: Sequence[Attribute], presentation: Presentation, profile: Profile
+) -> dict[str, object]:
+    """Each item's code, as in templates/legal.toml, and what shows it to be present."""
+    settings, model, filing = study.settings, presentation.model, presentation.filing
+    compared = any(attribute.verdict != "not_assessable" for attribute in attributes)
+    accuracy = bool(settings.outcome) if study.amounts else study.outcomes.usable
+    standardised = any(one.standardised_difference for attribute in attributes for one in attribute.comparisons)
+    drivers = any(attribute.proxies for attribute in attributes)
+    test_data = {"test_data": filing.test_data_reason and filing.test_data_method} if filing.test_data else {}
+    checklists: dict[Profile, dict[str, object]] = {
+        "nyc-ll144": {
+            "three_tables": len(attributes) >= 3,
+            "auditor": filing.auditor and filing.auditor_independent,
+            "audit_date": model.date,
+            "data_source": model.data_source,
+            "data_explanation": filing.data_explanation,
+            "in_use_since": filing.in_use_since,
+            **test_data,
+        },
+        "us-employment": {
+            "four_fifths": compared,
+            "across_jobs": settings.within,
+            "period": model.data_from and model.data_to,
+            "business_need": filing.business_need,
+        },
+        "us-lending": {
+            "control_group": all(column in settings.reference for column in settings.groups),
+            "impact_ratio": compared,
+            "standardised": standardised,
+            "alternative": settings.threshold is not None and not study.amounts,
+            "business_need": filing.business_need,
+        },
+        "insurance": {
+            "impact_ratio": compared,
+            "denial_odds": compared and not study.amounts,
+            "marginal_effects": study.amounts and any(attribute.shadow_model for attribute in attributes),
+            "standardised": standardised,
+            "significance": compared,
+            "drivers": drivers,
+            "schedule": filing.testing_schedule,
+        },
+        "eu-ai-act": {
+            "examined": compared,
+            "mitigation": filing.mitigation,
+            "representative": filing.representativeness,
+            "accuracy": accuracy,
+            "test_data_described": model.data_source and filing.data_explanation,
+            "metrics": compared,
+            "signed": presentation.sign_off and all(one.date for one in presentation.sign_off),
+            "purpose": model.purpose,
+            "risks": filing.foreseeable_risks,
+        },
+    }
+    return checklists[profile]

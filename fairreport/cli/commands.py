@@ -1,0 +1,166 @@
+"""The commands. Each imports the engine when it runs, so that `--help` stays quick."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import fairreport
+from fairreport.cli import options
+from fairreport.cli.options import config_option, output_option, settings_options, templates_option
+from fairreport.cli.terminal import summarise, working
+from fairreport.errors import InputError, OutputError
+from fairreport.settings import Layout, resolve, validated
+
+if TYPE_CHECKING:
+    from fairreport import Audit, ModelComparison
+
+_PATH = click.Path(path_type=Path)
+_MOST_DIFFERENCES = 20
+
+
+@click.command()
+@output_option("demo-report")
+@settings_options(["format"])
+def demo(output: Path, format: str | None) -> None:
+    """Write a full report on a simulated lender."""
+    from fairreport.demo import SETTINGS, simulated_lender
+
+    with working("Auditing the simulated lender"):
+        result = fairreport.audit(simulated_lender(), **SETTINGS)
+    _publish(result, output, format)
+
+
+@click.command()
+@click.argument("data", type=_PATH)
+@output_option("audit.toml", "File to write.")
+@settings_options(["sheet", "encoding", "decimal"])
+def init(data: Path, output: Path, **layout: Any) -> None:
+    """Look at the columns and write a commented audit.toml."""
+    from fairreport.inputs import starter_settings
+
+    text = starter_settings(data, validated(Layout, layout), output.parent)
+    try:
+        with output.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(f"{output} exists, and is left as it is. Move it, or name another file with -o.") from None
+    except OSError as error:
+        raise OutputError(f"Cannot write {output}: {error.strerror}. Name another file with -o.") from None
+    click.echo(f"Wrote {output}. Check its guesses and set positive_is, then run:")
+    click.echo(f"  fairreport audit --config {shlex.quote(str(output))}")
+
+
+@click.command()
+@click.argument("data", required=False)
+@config_option
+@output_option("report")
+@settings_options(options.ALL)
+@templates_option
+def audit(data: str | None, config: Path | None, output: Path, templates: Path | None, **settings: Any) -> None:
+    """Audit a table and write the report.
+
+    DATA is a CSV, workbook, Parquet or JSON Lines file, a folder or glob of Parquet files, or - for standard input.
+    """
+    resolved = resolve(config, settings)
+    with working("Reading and auditing the data"):
+        result = fairreport.audit(data, config=config, **settings)
+    _publish(result, output, resolved.format, templates)
+    if resolved.fail_on and result.verdict in ("outside", "not_assessable", resolved.fail_on):
+        click.echo(f"The gate tripped: the lead criterion is {result.verdict.replace('_', ' ')}.", err=True)
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("stored", metavar="AUDIT.json", type=_PATH)
+@output_option(None, "Folder to write to.  [default: the file's own]")
+@settings_options(["format"])
+@templates_option
+def render(stored: Path, output: Path | None, format: str | None, templates: Path | None) -> None:
+    """Write the same report again, without the data."""
+    _publish(fairreport.load(stored), output or (stored if stored.is_dir() else stored.parent), format, templates)
+
+
+@click.command()
+@click.argument("stored", metavar="AUDIT.json", type=_PATH)
+@click.argument("data")
+@click.option("-o", "--output", type=_PATH, required=True, help="CSV file to write.")
+@settings_options(["sheet", "encoding", "decimal"])
+def apply(stored: Path, data: str, output: Path, **layout: Any) -> None:
+    """Add the column new_decision, from the recommended rule."""
+    raise NotImplementedError
+
+
+@click.command()
+@click.argument("stored", metavar="A.json B.json ...", nargs=-1, required=True, type=_PATH)
+@click.option("--name", "names", multiple=True, help="A name for each audit, in order. Repeatable.")
+@output_option("comparison")
+@settings_options(["format"])
+@templates_option
+def compare(
+    stored: tuple[Path, ...], names: tuple[str, ...], output: Path, format: str | None, templates: Path | None
+) -> None:
+    """Set models or versions side by side."""
+    _publish(fairreport.compare(stored, names or None), output, format, templates)
+
+
+@click.command()
+@click.argument("data", required=False)
+@config_option
+@output_option("comparison")
+@settings_options(name for name in options.ALL if name not in ("score", "decision", "amount", "fail_on"))
+@templates_option
+def designs(data: str | None, config: Path | None, output: Path, templates: Path | None, **settings: Any) -> None:
+    """Refit a model five ways, and compare the results."""
+
+    def progress(done: int, total: int, label: str) -> None:
+        click.echo(f"[{done}/{total}] {label}", err=True)
+
+    result = fairreport.compare_designs(data, config=config, progress=progress, **settings)
+    _publish(result, output, resolve(config, settings).format, templates)
+
+
+@click.command()
+@click.argument("folder", type=_PATH)
+@output_option("site")
+@templates_option
+def site(folder: Path, output: Path, templates: Path | None) -> None:
+    """Build a static site over every audit below FOLDER."""
+    with working("Building the site"):
+        built = fairreport.build_site(folder, output, templates=templates)
+    for problem in built.unreadable:
+        click.echo(f"Left out: {problem}", err=True)
+    click.echo(f"Wrote {built.index} (models: {built.models}, audits: {built.audits}).")
+
+
+@click.command()
+@click.argument("stored", metavar="AUDIT.json", type=_PATH)
+@click.argument("data")
+def verify(stored: Path, data: str) -> None:
+    """Recompute an audit, and say whether its figures match."""
+    with working("Recomputing"):
+        result = fairreport.verify(stored, data)
+    click.echo(
+        "Every figure matches." if result else f"The audit does not match. Differences: {len(result.differences):,}."
+    )
+    for line in (*result.differences[:_MOST_DIFFERENCES], *result.notes):
+        click.echo(f"- {line}")
+    raise click.exceptions.Exit(0 if result else 1)
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["audit", "comparison"]), default="audit")
+def schema(kind: str) -> None:
+    """Print the JSON Schema of audit.json or comparison.json."""
+    click.echo(json.dumps(fairreport.json_schema(kind), indent=1))
+
+
+def _publish(result: "Audit | ModelComparison", output: Path, format: Any, templates: Path | None = None) -> None:
+    with working("Writing the report"):
+        written = fairreport.write_report(result, output, format=format, templates=templates)
+    summarise(result, written)
+
+
+ALL = [demo, init, audit, render, apply, compare, designs, site, verify, schema]

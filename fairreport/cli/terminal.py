@@ -1,0 +1,37 @@
+"""What the commands print: progress to standard error, a short summary to standard output."""
+
+import contextlib
+import sys
+import textwrap
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from fairreport.results.audit import Audit
+    from fairreport.results.comparison import ModelComparison
+
+_PATIENCE_SECONDS = 1.5
+
+
+@contextlib.contextmanager
+def working(step: str) -> Iterator[None]:
+    """Name a step, once it has taken long enough for someone to wonder."""
+    timer = threading.Timer(_PATIENCE_SECONDS, click.echo, [f"{step}…"], {"err": True})
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def summarise(result: "Audit | ModelComparison", written: Sequence[Path]) -> None:
+    from fairreport.render.report import report_of
+
+    for line in report_of(result).summary():
+        indent = "  " if line.startswith("- ") else ""
+        click.echo(textwrap.fill(line, 100, subsequent_indent=indent) if sys.stdout.isatty() else line)
+    click.echo("\nWrote " + ", ".join(map(str, written)))

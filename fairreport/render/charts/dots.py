@@ -1,0 +1,69 @@
+"""The dot-and-interval chart: a row a group, a panel a measure."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+
+from fairreport.render.charts.style import (
+    Row,
+    base,
+    label_width,
+    lines_in,
+    mark_at,
+    panel_width,
+    side_by_side,
+    tolerance_band,
+)
+from fairreport.render.palette import VERDICT_COLOURS, VERDICT_SHAPES
+from fairreport.results.tables import Estimate, Verdict
+
+_ROUND_RATIOS = (1.25, 2, 4, 10)
+
+
+def dot(panel: str, group: str, estimate: Estimate, text: str, colour: str, shape: str = "circle") -> Row:
+    ends = {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+    return {"panel": panel, "group": group, "text": text, "colour": colour, "shape": shape} | ends
+
+
+def verdict_dot(panel: str, group: str, estimate: Estimate, text: str, verdict: Verdict) -> Row:
+    return dot(panel, group, estimate, text, VERDICT_COLOURS[verdict], VERDICT_SHAPES[verdict])
+
+
+def dots(rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, behind: Sequence[Any] = ()) -> Any:
+    groups, panels = (list(dict.fromkeys(row[field] for row in rows)) for field in ("group", "panel"))
+    x = alt.X("value:Q", scale=scale, axis=axis)
+    y = alt.Y("group:N", scale=alt.Scale(domain=groups), title=None)
+    colour = alt.Color("colour:N", scale=None)
+    drawn = base().transform_filter("isValid(datum.value)").encode(y=y)
+    chart = alt.layer(
+        *behind,
+        drawn.mark_rule(strokeWidth=1.6, opacity=0.75, yOffset=4).encode(
+            x=alt.X("low:Q", scale=scale, axis=axis), x2="high:Q", color=colour
+        ),
+        drawn.mark_point(filled=True, size=62, opacity=1, yOffset=4).encode(
+            x=x, color=colour, shape=alt.Shape("shape:N", scale=None)
+        ),
+        drawn.mark_text(dy=-7).encode(x=x, text="text:N"),
+    ).properties(
+        width=panel_width(len(panels), label_width(groups) + 16),
+        height=len(groups) * max(29, 13 * lines_in(groups) + 6),
+    )
+    return side_by_side(chart, panels)
+
+
+def ratio_dots(rows: Sequence[Row], min_ratio: float | None) -> Any:
+    """Ratios on a log scale, so that half and double lie equally far from 1. What runs off it is drawn at its edge."""
+    values = [row["value"] for row in rows if row["value"] is not None]
+    reach = min(10.0, max([1.6, *(1.35 * max(value, 1 / max(value, 0.01)) for value in values)]))
+    for row in rows:
+        if row["low"] is not None:
+            row |= {
+                end: min(max(reach if row[end] is None else row[end], 1 / reach), reach)
+                for end in ("value", "low", "high")
+            }
+    outer = max(tick for tick in _ROUND_RATIOS if tick <= reach)
+    ticks = [1 / outer, 1, outer]
+    behind = [tolerance_band("x", min_ratio), mark_at(1)] if min_ratio else [mark_at(1)]
+    axis = alt.Axis(values=ticks, format="~g", title=None, grid=False, labelFlush=False, labelOverlap=False)
+    return dots(rows, alt.Scale(type="log", domain=[1 / reach, reach], nice=False), axis, behind)

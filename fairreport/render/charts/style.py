@@ -1,0 +1,117 @@
+"""What all charts share: the look, and the Plot that pairs a chart with its data as a table."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+
+from fairreport.render.palette import BAND, INK, MUTED, RULE
+
+WIDTH = 630
+# Charts are laid out in Arial's widths, which are the wider; the PDF then sets them in the report's own face.
+FONT = "'Source Sans Pro', Arial, 'Liberation Sans', sans-serif"
+DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [4, 4], [1, 3])
+
+Row = dict[str, Any]
+
+_TEXT = {"labelColor": INK, "labelFontSize": 12, "labelLimit": 0, "titleColor": MUTED, "titleFontSize": 12}
+CONFIG = {
+    "font": FONT,
+    "background": "transparent",
+    "padding": 3,
+    "lineBreak": "\n",
+    "aria": False,
+    "view": {"stroke": None},
+    "axis": _TEXT | {"titleFontWeight": "normal", "domain": False, "ticks": False, "gridColor": RULE, "gridWidth": 0.6},
+    "axisQuantitative": {"labelColor": MUTED, "labelFontSize": 11, "labelPadding": 5, "labelFlush": True},
+    "axisDiscrete": {"labelPadding": 8, "labelLineHeight": 13},
+    "header": _TEXT | {"labelFontWeight": "bold", "labelAnchor": "start", "labelPadding": 6, "labelLineHeight": 14},
+    "legend": _TEXT | {"orient": "top", "title": None, "symbolStrokeWidth": 2, "symbolSize": 260, "offset": 8},
+    "text": {"color": INK, "fontSize": 11},
+    "title": {"anchor": "start", "color": INK, "fontSize": 15, "subtitleColor": MUTED, "offset": 12},
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`rows` are the chart's only data, under fixed field names. `table` is the same for readers, by heading."""
+
+    chart: Any
+    rows: Sequence[Row]
+    table: Sequence[Mapping[str, str]]
+
+
+def base() -> alt.Chart:
+    return alt.Chart(alt.NamedData("rows"))
+
+
+def only(kind: str) -> alt.Chart:
+    """A layer over the rows of one `kind`."""
+    return base().transform_filter(alt.FieldEqualPredicate(field="kind", equal=kind))
+
+
+def wrapped(text: str, width: int = 24) -> str:
+    """Long names wrap, and are never cut."""
+    return "\n".join(textwrap.wrap(text, width)) or text
+
+
+def lines_in(labels: Sequence[str]) -> int:
+    return max((label.count("\n") + 1 for label in labels), default=1)
+
+
+def label_width(labels: Sequence[str]) -> int:
+    return 14 + round(6.4 * max((len(line) for label in labels for line in label.split("\n")), default=0))
+
+
+def panel_width(panels: int, margin: int = 40, spacing: int = 22) -> int:
+    return (WIDTH - margin - spacing * (panels - 1)) // panels
+
+
+def side_by_side(chart: Any, panels: Sequence[str], columns: int | None = None, spacing: int = 22) -> Any:
+    """One panel for each value of the field `panel`."""
+    header = alt.Header(labelBaseline="bottom", labelPadding=6 + 14 * (lines_in(panels) - 1))
+    facet = alt.Facet("panel:N", sort=list(panels), title=None, header=header)
+    return chart.facet(facet, data=alt.NamedData("rows"), columns=columns or len(panels), spacing=spacing)
+
+
+def by_group(colours: Mapping[str, str]) -> dict[str, Any]:
+    """The encodings that tell lines apart, by colour and by dash, with one legend for both."""
+    names = list(colours)
+    per_row = max(1, min(len(names), WIDTH // (label_width(names) + 34)))
+    legend = alt.Legend(symbolType="stroke", columns=per_row, columnPadding=16)
+    return {
+        "color": alt.Color("group:N", scale=alt.Scale(domain=names, range=list(colours.values())), legend=legend),
+        "strokeDash": alt.StrokeDash(
+            "group:N", scale=alt.Scale(domain=names, range=DASHES[: len(names)]), legend=legend
+        ),
+    }
+
+
+def group_fill(colours: Mapping[str, str]) -> alt.Fill:
+    """For marks that go with those lines, and need no legend of their own."""
+    return alt.Fill("group:N", scale=alt.Scale(domain=list(colours), range=list(colours.values())), legend=None)
+
+
+def once() -> alt.Chart:
+    """A layer that is drawn one time in each panel."""
+    return base().transform_aggregate(rows="count()", groupby=["panel"])
+
+
+def tolerance_band(channel: str, min_ratio: float) -> alt.Chart:
+    ends: dict[str, Any] = {channel: alt.datum(min_ratio), f"{channel}2": alt.datum(1 / min_ratio)}
+    return once().mark_rect(color=BAND).encode(**ends)
+
+
+def mark_at(value: float, channel: str = "x") -> alt.Chart:
+    at: dict[str, Any] = {channel: alt.datum(value)}
+    return once().mark_rule(color=MUTED, strokeWidth=0.8).encode(**at)
+
+
+def points_axis(title: str | None = None) -> alt.Axis:
+    return alt.Axis(title=title, labelExpr="format(100 * datum.value, '~r')", tickCount=6)
+
+
+def percent_axis(title: str | None = None, ticks: int = 4, **more: Any) -> alt.Axis:
+    return alt.Axis(format=".3~p", tickCount=ticks, title=title, **more)

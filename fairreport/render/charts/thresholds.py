@@ -1,0 +1,214 @@
+"""Charts of what other cut-offs would do."""
+
+from collections.abc import Sequence
+
+import altair as alt
+
+from fairreport.render import numbers
+from fairreport.render.charts.heat import heat
+from fairreport.render.charts.lines import MOST_LINES, drawn_groups, line_colours, line_name, lines
+from fairreport.render.charts.style import (
+    Plot,
+    Row,
+    group_fill,
+    only,
+    percent_axis,
+    points_axis,
+    tolerance_band,
+    wrapped,
+)
+from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
+from fairreport.render.report import Report
+from fairreport.results.attribute import Attribute
+from fairreport.results.remedies import SweepGroup
+from fairreport.results.tables import RateName
+
+_HEAT_COLUMNS = 11
+
+
+def swept_groups(report: Report, attribute: Attribute, most: int = MOST_LINES) -> list[SweepGroup]:
+    by_name = {group.name: group for group in attribute.sweep.groups} if attribute.sweep else {}
+    return [by_name[name] for name in drawn_groups(report, attribute, list(by_name), most)]
+
+
+def sweep(report: Report, attribute: Attribute) -> Plot | None:
+    return _curves(report, attribute, live=False)
+
+
+def explorer(report: Report, attribute: Attribute) -> Plot | None:
+    """The same curves with a dot on each, at the place in the sweep that the parameter `steps` gives its group."""
+    return _curves(report, attribute, live=True)
+
+
+def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
+    found, groups = attribute.sweep, swept_groups(report, attribute)
+    if found is None or not groups or len(found.cutoffs) < 2:
+        return None
+    wanted: Sequence[RateName] = ("selection_rate", "fpr", "fnr")
+    rates = {
+        rate: report.text("terms", "rate", rate) for rate in wanted if any(rate in group.rates for group in groups)
+    }
+    rows: list[Row] = []
+    for rate, heading in rates.items():
+        panel = wrapped(heading, 28)
+        for place, group in enumerate(groups):
+            line = {"kind": "line", "panel": panel, "group": line_name(report, attribute, group.name), "place": place}
+            values = zip(found.cutoffs, group.rates.get(rate, ()), strict=False)
+            rows += [line | {"step": step, "x": x, "y": y and round(y, 4)} for step, (x, y) in enumerate(values)]
+        if found.current is not None:
+            rows.append({"kind": "now", "panel": panel, "x": found.cutoffs[found.current], "text": "now"})
+    table = [
+        {"Group": line_name(report, attribute, group.name), "Cut-off": numbers.exact(cutoff)}
+        | {
+            heading: numbers.percent(group.rates[rate][step] if rate in group.rates else None)
+            for rate, heading in rates.items()
+        }
+        for group in ([] if live else groups)
+        for step, cutoff in enumerate(found.cutoffs)
+    ]
+    colours = line_colours(report, attribute, [group.name for group in groups])
+    x = alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(title="Cut-off", tickCount=4, grid=False))
+    y = alt.Y("y:Q", scale=alt.Scale(domain=[0, 1]), axis=percent_axis())
+    if not live:
+        return Plot(lines(rows, colours, x, y), rows, table)
+    chosen = only("line").transform_filter("datum.step === steps[datum.place]").mark_circle(size=80, opacity=1)
+    steps = alt.param(name="steps", value=[group.current or 0 for group in groups])
+    return Plot(
+        lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=group_fill(colours))]).add_params(steps),
+        rows,
+        table,
+    )
+
+
+def heat_map(report: Report, attribute: Attribute) -> Plot | None:
+    found, groups = attribute.sweep, [group for group in swept_groups(report, attribute) if "fpr" in group.rates]
+    if found is None or not groups:
+        return None
+    stride = -(-(len(found.cutoffs) - 1) // (_HEAT_COLUMNS - 1)) or 1
+    steps = range((found.current or 0) % stride, len(found.cutoffs), stride)
+    rates: Sequence[RateName] = ("fpr", "fnr", "accuracy")
+    rows, table = [], []
+    for rate in rates:
+        panel = report.text("terms", "rate", rate)
+        for group in groups:
+            name, values = report.words.label(attribute.name, group.name), group.rates[rate]
+            cells = {
+                numbers.exact(found.cutoffs[step]) + "\nnow" * (step == found.current): values[step] for step in steps
+            }
+            texts = {column: numbers.percent(value, 0) for column, value in cells.items()}
+            rows += [
+                {
+                    "panel": wrapped(panel, 70),
+                    "row": wrapped(name),
+                    "column": column,
+                    "value": value,
+                    "text": texts[column],
+                }
+                for column, value in cells.items()
+            ]
+            table.append({"Measure": panel, "Group": name} | texts)
+    return Plot(heat(rows, "Cut-off", row_height=18), rows, table)
+
+
+def frontier(report: Report, attribute: Attribute) -> Plot | None:
+    """Accuracy against the lead gap, for each single cut-off and for the best cut-offs by group."""
+    found = attribute.sweep
+    if found is None:
+        return None
+    kinds = {
+        "One cut-off": REFERENCE,
+        "One cut-off, too great a change": "#aab2bd",
+        "A cut-off for each group": SERIES[0],
+    }
+    single, useless, by_groups = kinds
+    points = zip(found.cutoffs, found.gap, found.accuracy, found.passes_guards, strict=True)
+    rows: list[Row] = [
+        {
+            "kind": "point",
+            "rule": single if useful else useless,
+            "cutoff": numbers.exact(cutoff),
+            "x": gap,
+            "y": accuracy,
+        }
+        for cutoff, gap, accuracy, useful in points
+    ]
+    if found.current is not None and not any(group.current != found.current for group in found.groups):
+        rows.append(rows[found.current] | {"kind": "now"})
+    rows += [
+        {"kind": "point", "rule": by_groups, "cutoff": "by group", "x": one.gap, "y": one.accuracy}
+        for one in found.group_frontier
+    ]
+    rows = [row for row in rows if row["x"] is not None and row["y"] is not None]
+    if not rows:
+        return None
+    table = [
+        {
+            "Rule": row["rule"],
+            "Cut-off": row["cutoff"],
+            "Gap": report.words.points(row["x"], False),
+            "Accuracy": numbers.percent(row["y"]),
+        }
+        for row in rows
+        if row["kind"] == "point"
+    ]
+    present = [kind for kind in kinds if any(row["rule"] == kind for row in rows)]
+    shapes = dict(zip(kinds, ("circle", "cross", "diamond"), strict=True))
+    legend = alt.Legend(symbolSize=60, symbolStrokeWidth=0)
+    at = {
+        "x": alt.X("x:Q", axis=points_axis("Widest gap between groups, in points")),
+        "y": alt.Y("y:Q", scale=alt.Scale(zero=False, padding=16, nice=False), axis=percent_axis("Accuracy")),
+    }
+    chart = alt.layer(
+        only("point")
+        .mark_point(filled=True, size=38, opacity=0.9)
+        .encode(
+            color=alt.Color(
+                "rule:N", scale=alt.Scale(domain=present, range=[kinds[k] for k in present]), legend=legend
+            ),
+            shape=alt.Shape(
+                "rule:N", scale=alt.Scale(domain=present, range=[shapes[k] for k in present]), legend=legend
+            ),
+            **at,
+        ),
+        only("now").mark_point(size=190, color=INK, strokeWidth=1.2).encode(**at),
+        only("now").mark_text(text="now", dy=-14, fontWeight="bold").encode(**at),
+    )
+    return Plot(chart.properties(width=560, height=165), rows, table)
+
+
+def theta(report: Report, attribute: Attribute) -> Plot | None:
+    curve = attribute.theta_curve
+    if curve is None:
+        return None
+    names = {
+        criterion: report.text("terms", "name", criterion)
+        for criterion in report.outline.criteria
+        if criterion in curve.ratios
+    }
+    panel = f"{report.words.label(attribute.name, curve.group)} ÷ {report.words.label(attribute.name, curve.against)}"
+    rows: list[Row] = [
+        {"kind": "line", "panel": wrapped(panel, 70), "group": name, "x": x, "y": y if y and 0.2 <= y <= 5 else None}
+        for criterion, name in names.items()
+        for x, y in zip(curve.thetas, curve.ratios[criterion], strict=True)
+    ]
+    if not any(row["y"] for row in rows):
+        return None
+    table = [
+        {"Theta": numbers.exact(x)}
+        | {name: report.words.ratio(curve.ratios[criterion][step]) for criterion, name in names.items()}
+        for step, x in enumerate(curve.thetas)
+    ]
+    band = tolerance_band("y", report.audit.settings.min_ratio)
+    x = alt.X(
+        "x:Q",
+        scale=alt.Scale(nice=False),
+        axis=alt.Axis(title="Width of the band on each side (theta)", tickCount=5, grid=False),
+    )
+    y = alt.Y(
+        "y:Q",
+        scale=alt.Scale(type="log", nice=False, padding=8),
+        axis=alt.Axis(values=[0.25, 0.5, 1, 2, 4], format="~g", title=None),
+    )
+    # These lines are criteria, so they take none of the groups' colours.
+    colours = dict(zip(names.values(), (INK, MUTED, INK, MUTED), strict=False))
+    return Plot(lines(rows, colours, x, y, behind=[band], height=160), rows, table)

@@ -1,0 +1,59 @@
+"""Give a chart its data, its look and its title, for a page or for the Python API."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+from altair.utils.schemapi import debug_mode
+
+from fairreport.errors import InputError, nearest, shown
+from fairreport.render.charts import AUDIT_CHARTS, COMPARISON_CHARTS, SITE_CHARTS
+from fairreport.render.charts.style import CONFIG
+from fairreport.render.report import Report, report_of
+from fairreport.results.audit import Audit
+from fairreport.results.comparison import ModelComparison
+
+
+@dataclass(frozen=True)
+class Drawing:
+    title: str
+    subtitle: str
+    spec: dict[str, Any]
+    table: Sequence[Mapping[str, str]]
+
+
+def drawing_of(report: Report, name: str, *subject: Any) -> Drawing | None:
+    """None where the audit has nothing for this chart to show."""
+    # Altair would check every object against its schema, which takes longer than drawing. The tests do check.
+    with debug_mode(False):
+        plot = (AUDIT_CHARTS | COMPARISON_CHARTS | SITE_CHARTS)[name](report, *subject)
+        if plot is None:
+            return None
+        spec = plot.chart.to_dict(validate=False)
+    spec |= {"config": CONFIG, "datasets": {"rows": list(plot.rows)}}
+    topic = "charts" if name in AUDIT_CHARTS else "comparison" if name in COMPARISON_CHARTS else "site"
+    return Drawing(
+        report.text(topic, f"{name}_title", *subject),
+        report.text(topic, f"{name}_subtitle", *subject),
+        spec,
+        plot.table,
+    )
+
+
+def titled_chart(result: Audit | ModelComparison, name: str, attribute: str | None) -> Any:
+    report, names = report_of(result), AUDIT_CHARTS if isinstance(result, Audit) else COMPARISON_CHARTS
+    if name not in names:
+        raise InputError(f"There is no chart {shown(name)}. {nearest(name, names)}")
+    subject = []
+    if isinstance(result, Audit):
+        default = report.outline.intersections[:1] if name == "intersection" else []
+        subject = [result.attribute(attribute) if attribute else (*default, report.outline.main)[0]]
+    drawing = drawing_of(report, name, *subject)
+    if drawing is None:
+        raise InputError(
+            f"This audit has nothing for the chart {shown(name)} to show. docs/python.md says what each needs."
+        )
+    title = {"text": textwrap.wrap(drawing.title, 75), "subtitle": textwrap.wrap(drawing.subtitle, 105)}
+    return alt.Chart.from_dict(drawing.spec | {"title": title, "background": "white"})

@@ -1,0 +1,86 @@
+"""The Jinja environment: our templates, behind any folder of the user's that overrides them."""
+
+import re
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from fairreport.errors import InputError
+from fairreport.render import numbers
+from fairreport.render.vocabulary import series
+from fairreport.results.tables import CRITERIA, parts_of
+
+_NUMBER_FILTERS = (
+    numbers.change,
+    numbers.count,
+    numbers.day,
+    numbers.exact,
+    numbers.fixed,
+    numbers.in_every,
+    numbers.out_of,
+    numbers.p_value,
+    numbers.percent,
+    numbers.quantity,
+    numbers.rough,
+)
+
+
+def environment(overrides: Path | None = None) -> Environment:
+    if overrides is None:
+        return _ours()
+    if not overrides.is_dir():
+        raise InputError(f"There is no folder of templates at {overrides}.")
+    return _configured(ChoiceLoader([FileSystemLoader(overrides), PackageLoader("fairreport")]))
+
+
+@cache
+def _ours() -> Environment:
+    return _configured(PackageLoader("fairreport"))
+
+
+def _configured(loader: BaseLoader) -> Environment:
+    # Everything is escaped as HTML, whatever the output; `plain` and `markdown` convert from there.
+    jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    jinja.filters |= {number_filter.__name__: number_filter for number_filter in _NUMBER_FILTERS}
+    jinja.filters |= {"sentence": sentence, "series": _series, "markdown": markdown, "setting": _setting, "zip": zip}
+    jinja.globals |= {
+        "CRITERIA": CRITERIA,
+        "parts_of": parts_of,
+        "denominator": numbers.denominator,
+        "times": numbers.times,
+    }
+    return jinja
+
+
+def sentence(text: str, capital: bool = True) -> Markup:
+    """One line, with a capital. A first word that has capitals of its own, as "iOS" does, is left alone."""
+    line = " ".join(escape(text).split())
+    return Markup(line[:1].upper() + line[1:] if capital and line.partition(" ")[0].islower() else line)
+
+
+def plain(text: str) -> str:
+    """Wording as plain text on one line, with nothing that a terminal would obey."""
+    line = " ".join(escape(text).unescape().split())
+    return "".join("\N{REPLACEMENT CHARACTER}" if unicodedata.category(c) == "Cc" else c for c in line)
+
+
+def markdown(text: str) -> Markup:
+    special = r"[\\`*_\[\]|~$#!@]|^[-+=]|(?<=^\d)[.)](?= )|:(?=//|\w+:)|(?<=www)\."
+    return Markup(
+        re.sub(special, r"\\\g<0>", plain(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+    )
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_setting(item)}" for key, item in value.items())
+    if isinstance(value, tuple):
+        return ", ".join(map(_setting, value))
+    return "yes" if value is True else numbers.exact(value) if isinstance(value, float) else str(value)
+
+
+def _series(items: list[str], most: int = 8, last: str = "and") -> Markup:
+    return Markup(series([escape(item) for item in items], most, last))

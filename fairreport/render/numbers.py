@@ -1,0 +1,128 @@
+"""Numbers as readers see them. Rounding is honest: it never lands on 0, 100% or a limit that the figure is not on."""
+
+from collections.abc import Iterable
+from datetime import date
+
+import numpy as np
+
+UNDEFINED = "—"
+MINUS = "−"
+
+_FRACTIONS = {1 / 4: "a quarter", 1 / 3: "a third", 1 / 2: "half", 2 / 3: "two-thirds", 3 / 4: "three-quarters"}
+_MULTIPLES = {2: "twice", 3: "three times", 4: "four times", 5: "five times"}
+
+
+def count(number: float | None) -> str:
+    return UNDEFINED if number is None else f"{round(number):,}".replace("-", MINUS)
+
+
+def rough(number: float) -> int:
+    """Two significant digits, for a figure that is an estimate."""
+    return round(float(f"{number:.2g}"))
+
+
+def fixed(number: float | None, digits: int = 2, edges: Iterable[float] = (), signed: bool = False) -> str:
+    """Takes more digits where fewer would print the number as one of the edges."""
+    if number is None:
+        return UNDEFINED
+    beside = [edge for edge in edges if abs(number - edge) > 1e-9]
+    while digits < 8 and any((round(number, digits) - edge) * (number - edge) < 1e-18 for edge in beside):
+        digits += 1
+    rounded = round(number, digits) + 0.0
+    return f"{rounded:{'+' if signed and rounded else ''},.{digits}f}".replace("-", MINUS)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    if share is None:
+        return UNDEFINED
+    step = 10.0**-digits
+    if 0 < 100 * share <= step / 2:
+        return f"<{step:.{digits}f}%"
+    if 100 - step / 2 <= 100 * share < 100:
+        return f">{100 - step:.{digits}f}%"
+    return fixed(100 * share, 0 if share in (0, 1) else digits) + "%"
+
+
+def change(share: float | None) -> str:
+    return UNDEFINED if share is None else fixed(100 * share, 1, signed=True) + "%"
+
+
+def ratio(value: float | None, min_ratio: float = 0.8) -> str:
+    if value is not None and 0 < value < 0.005:
+        return "<0.01"
+    return fixed(value, 2, (0.8, min_ratio, 1 / min_ratio))
+
+
+def points(difference: float | None, max_gap: float = 0.1, signed: bool = True) -> str:
+    return fixed(None if difference is None else 100 * difference, 1, (100 * max_gap, -100 * max_gap), signed)
+
+
+def exact(number: float | None) -> str:
+    """A cut-off or a setting, with all its digits and no exponent."""
+    if number is None:
+        return UNDEFINED
+    return np.format_float_positional(float(f"{number:.12g}"), trim="-").replace("-", MINUS)
+
+
+def quantity(number: float | None, signed: bool = False) -> str:
+    """An amount, with as many decimals as its size calls for."""
+    if number is not None and 0 < abs(number) < 0.1:
+        return ("+" if signed and number > 0 else "") + exact(float(f"{number:.2g}"))
+    return fixed(number, 0 if abs(number or 0) >= 1000 else 2, signed=signed)
+
+
+def p_value(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else fixed(value, 3, (0.05,))
+
+
+def denominator(*shares: float | None) -> int:
+    """The smallest of 100, 1,000 and so on out of which these shares can be told truly, and apart."""
+    known = [share for share in shares if share is not None]
+    inexact = [share for share in known if 0 < share < 1]
+    for base in (100, 1_000, 10_000):
+        coarse = inexact and max(known) * base < 10
+        on_an_edge = any(round(share * base) in (0, base) for share in inexact)
+        if not coarse and not on_an_edge:
+            return base
+    return 100_000
+
+
+def out_of(share: float | None, base: int = 100) -> str:
+    """The 42 of "42 in 100"."""
+    if share is None:
+        return UNDEFINED
+    people = round(share * base)
+    if 0 < share < 1 and people in (0, base):
+        return f"over {base - 1:,}" if people else "under 1"
+    return f"{people:,}"
+
+
+def in_every(share: float | None, base: int | None = None) -> str:
+    base = base or denominator(share)
+    return UNDEFINED if share is None else f"{out_of(share, base)} in {base:,}"
+
+
+def times(value: float, other: float) -> str | None:
+    """How many times the other the value is, in words; None where "more" or "less" says it better."""
+    if not value or not other:
+        return None
+    multiple = value / other
+    for size, words in (_FRACTIONS | _MULTIPLES).items():
+        if abs(multiple / size - 1) < 0.045:
+            return f"about {words}"
+    return (
+        f"{multiple:.1f} times"
+        if 1.3 <= multiple < 10
+        else f"about {rough(multiple):,} times"
+        if multiple >= 10
+        else None
+    )
+
+
+def day(moment: str) -> str:
+    """An ISO date in words; any other text as it is."""
+    try:
+        parsed = date.fromisoformat(moment[:10]) if moment[4:5] == "-" and moment[10:11] in ("", "T") else None
+    except ValueError:
+        parsed = None
+    return f"{parsed.day} {parsed:%B %Y}" if parsed else moment

@@ -1,0 +1,78 @@
+"""An Audit with all that its templates and charts need."""
+
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from fairreport.render.environment import environment, plain
+from fairreport.render.outline import Outline
+from fairreport.render.palette import REFERENCE, SERIES
+from fairreport.render.vocabulary import Vocabulary
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.comparison import ModelComparison
+from fairreport.version import __version__
+
+
+class Report:
+    template = "report.html"
+    summary_template = "summary.txt"
+
+    def __init__(self, audit: Audit, templates: Path | None = None) -> None:
+        self.audit = audit
+        self.words = Vocabulary(audit)
+        self.outline = Outline(audit)
+        self.jinja = environment(templates)
+        self._wording: dict[str, Any] = {}
+        self._colours: dict[str, dict[str, str]] = {}
+        self.context: dict[str, Any] = {
+            "version": __version__,
+            "audit": self.audit,
+            "settings": self.audit.settings,
+            "presentation": self.audit.presentation,
+            "amounts": self.audit.kind == "amounts",
+            "outline": self.outline,
+            "w": self.words,
+            "colour": self.colour,
+            "say": self,
+        }
+
+    def __getitem__(self, topic: str) -> Any:
+        """The macros of templates/wording/<topic>.jinja. A template calls one as `say.<topic>.<macro>(…)`."""
+        if topic not in self._wording:
+            self._wording[topic] = self.jinja.get_template(f"wording/{topic}.jinja").make_module(self.context)
+        return self._wording[topic]
+
+    def text(self, topic: str, macro: str, *arguments: Any) -> str:
+        return plain(getattr(self[topic], macro)(*arguments))
+
+    def render(self, template: str, **extra: Any) -> str:
+        return self.jinja.get_template(template).render(self.context | extra)
+
+    def summary(self) -> list[str]:
+        """A few lines of plain text, for the terminal."""
+        return [plain(Markup(line)) for line in self.render(self.summary_template).strip().split("\n")]
+
+    def colour(self, attribute: Attribute, group: str) -> str:
+        """A group's colour, the same in every chart. Those that matter most come first, and the rest share a grey."""
+        if attribute.name not in self._colours:
+            others = [name for name in self.outline.by_priority(attribute) if name != attribute.reference]
+            self._colours[attribute.name] = dict(zip(others, SERIES, strict=False))
+        return REFERENCE if group == attribute.reference else self._colours[attribute.name].get(group, SERIES[-1])
+
+
+class ComparisonReport(Report):
+    """It borrows the baseline audit's words and colours."""
+
+    template = "comparison.html"
+    summary_template = "comparison/summary.txt"
+
+    def __init__(self, comparison: ModelComparison, templates: Path | None = None) -> None:
+        super().__init__(comparison.model(comparison.baseline).audit, templates)
+        self.comparison = comparison
+        self.context |= {"comparison": comparison, "presentation": comparison.presentation}
+
+
+def report_of(result: Audit | ModelComparison, templates: Path | None = None) -> Report:
+    return Report(result, templates) if isinstance(result, Audit) else ComparisonReport(result, templates)

@@ -1,0 +1,75 @@
+"""Vega runs in a second process, so that charts are drawn while this one goes on with the page.
+
+vl-convert holds the interpreter lock, so a thread would gain nothing.
+"""
+
+import atexit
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from fairreport.errors import OutputError
+
+
+class Vega:
+    def __init__(self) -> None:
+        command = [sys.executable, "-P", str(Path(__file__).with_name("vega_worker.py"))]
+        # Its own session keeps Ctrl-C in a notebook from ending it. It stops when its input closes.
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
+        )
+        self._queue = ThreadPoolExecutor(max_workers=1)
+        atexit.register(self._stop)
+        self.svg({"mark": "point"})  # The first chart starts the JavaScript engine.
+
+    def svg(self, spec: dict[str, Any]) -> Future[str]:
+        return self._queue.submit(self._call, "vegalite_to_svg", spec)
+
+    def compiled(self, spec: dict[str, Any]) -> Future[dict[str, Any]]:
+        return self._queue.submit(self._call, "vegalite_to_vega", spec)
+
+    @cached_property
+    def runtime(self) -> Future[str]:
+        """The script that runs a compiled chart in a browser."""
+        return self._queue.submit(self._call, "javascript_bundle", "window.vega = vega;")
+
+    def _call(self, function: str, argument: Any) -> Any:
+        assert self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(json.dumps([function, argument]).encode() + b"\n")
+            self._process.stdin.flush()
+            answer = json.loads(self._process.stdout.readline())
+        except (OSError, ValueError):
+            _of_process.cache_clear()
+            raise OutputError(
+                "The charts could not be drawn: vl-convert stopped. Check that it is installed."
+            ) from None
+        if "error" in answer:
+            raise OutputError(f"A chart could not be drawn: {answer['error']}")
+        return answer["result"]
+
+    def _stop(self) -> None:
+        with self._process:
+            self._process.kill()
+
+
+def vega() -> Vega:
+    """The one worker, started on first use."""
+    return _of_process(os.getpid())
+
+
+def warm_up(screen: bool) -> None:
+    """Start the slow parts now, so that they are ready when a page needs them."""
+    worker = vega()
+    if screen:
+        _ = worker.runtime
+
+
+@cache
+def _of_process(_pid: int) -> Vega:
+    return Vega()

@@ -1,0 +1,134 @@
+"""The user's `[words]`, completed with defaults, and the names of groups as they read in a sentence."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from fairreport.render import numbers
+from fairreport.results.audit import Audit
+from fairreport.results.tables import Estimate, Group
+
+_NOUNS = {"men", "women", "males", "females", "boys", "girls", "veterans", "students", "citizens", "immigrants"}
+_NOT_ADJECTIVES = {
+    "yes",
+    "no",
+    "true",
+    "false",
+    "other",
+    "others",
+    "none",
+    "null",
+    "nan",
+    "all",
+    "unknown",
+    "high",
+    "low",
+}
+_PLAIN_WORDS = re.compile(r"[^\W\d_]{2,}([ '’/-]+[^\W\d_]+){0,6}")
+
+
+class Vocabulary:
+    def __init__(self, audit: Audit) -> None:
+        words, harm = audit.presentation.words, audit.settings.harm
+        good, bad = "had a good outcome", "had a bad outcome"
+        self._words, self._settings = words, audit.settings
+        self._columns = {attribute.name: attribute.columns for attribute in audit.attributes}
+        self._values = {(a.name, group.name): group.values for a in audit.attributes for group in a.groups}
+        self.people = words.people or "people"
+        self.positive = words.positive_decision or ("flagged" if harm else "selected")
+        self.negative = words.negative_decision or f"not {self.positive}"
+        self.favourable = self.negative if harm else self.positive
+        self.yes = words.outcome_yes or (bad if harm else good)
+        self.no = words.outcome_no or ("had the other outcome" if words.outcome_yes else good if harm else bad)
+        self.amount = words.amount or "amount"
+        self.actual = words.actual or ("cost" if harm else "outcome")
+
+    def column(self, name: str) -> str:
+        """A column's or an attribute's name for readers."""
+        return " × ".join(
+            self._words.columns.get(one, one.replace("_", " ")) for one in self._columns.get(name, [name])
+        )
+
+    def label(self, attribute: str, group: str) -> str:
+        """A group's or a stratum's name, as it stands in a table or a chart."""
+        values = self._values.get((attribute, group), (group,))
+        renamed = [self._value(*pair) for pair in zip(self._columns.get(attribute, [attribute]), values, strict=True)]
+        return group if tuple(renamed) == values else " × ".join(renamed)
+
+    def columns(self, names: Iterable[str]) -> list[str]:
+        return [self.column(name) for name in names]
+
+    def labels(self, attribute: str, groups: Iterable[Group | str]) -> list[str]:
+        return [self.label(attribute, group if isinstance(group, str) else group.name) for group in groups]
+
+    def who(self, attribute: str, group: str) -> str:
+        """A group as a sentence's subject: "Asian applicants", "Women", or for a code "people with sex “2”"."""
+        columns = self._columns.get(attribute, [attribute])
+        adjectives, codes, noun = [], [], self.people
+        for column, value in zip(columns, self._values.get((attribute, group), (group,)), strict=True):
+            name = self._value(column, value)
+            if name.casefold() in _NOUNS or name.casefold().endswith(" " + self.people.casefold()):
+                noun = name
+            elif _reads_as_adjective(name):
+                adjectives.append(name)
+            else:
+                heading = self.column(column)
+                codes.append(f"{'in' if heading.casefold().endswith('group') else 'with'} {heading} “{name}”")
+        return " ".join([*adjectives, noun, *([" and ".join(codes)] if codes else [])])
+
+    def counted(self, people: float) -> str:
+        return f"1 {self._words.person or 'person'}" if round(people) == 1 else f"{numbers.count(people)} {self.people}"
+
+    def money(self, amount: float | None, signed: bool = False, whole: bool = False) -> str:
+        text, unit = numbers.count(amount) if whole else numbers.quantity(amount, signed), self._words.unit
+        if amount is None or not unit:
+            return text
+        if unit[-1].isalpha():
+            return f"{text} {unit}"
+        sign = text[0] if text[0] in (numbers.MINUS, "+") else ""
+        return sign + unit + text.removeprefix(sign)
+
+    def ratio(self, value: float | None) -> str:
+        return numbers.ratio(value, self._settings.min_ratio)
+
+    def points(self, difference: float | None, signed: bool = True) -> str:
+        return numbers.points(difference, self._settings.max_gap, signed)
+
+    def measure(self, criterion: str, value: float | None) -> str:
+        """The figure that a criterion compares: a rate, a mean amount, or actual over predicted."""
+        if not self._settings.amount:
+            return numbers.percent(value)
+        return self.money(value) if criterion == "demographic_parity" else numbers.fixed(value)
+
+    def gap(self, criterion: str, difference: float | None) -> str:
+        if not self._settings.amount:
+            return self.points(difference)
+        return (
+            self.money(difference, True)
+            if criterion == "demographic_parity"
+            else numbers.fixed(difference, signed=True)
+        )
+
+    def ratio_range(self, estimate: Estimate) -> str:
+        if estimate.low is None:
+            return ""
+        return f"{self.ratio(estimate.low)} " + (
+            "or more" if estimate.high is None else f"to {self.ratio(estimate.high)}"
+        )
+
+    def _value(self, column: str, value: str) -> str:
+        for_column = self._words.groups.get(column)
+        name = for_column.get(value) if isinstance(for_column, dict) else None
+        anywhere = self._words.groups.get(value)
+        return name or (anywhere if isinstance(anywhere, str) else value)
+
+
+def _reads_as_adjective(name: str) -> bool:
+    return len(name) > 2 and name.casefold() not in _NOT_ADJECTIVES and bool(_PLAIN_WORDS.fullmatch(name))
+
+
+def series(items: Sequence[str], most: int = 8, last: str = "and") -> str:
+    """a, b and c; past `most`, the rest are counted."""
+    items = list(items)
+    if len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,0 +1,53 @@
+"""The figures and the checklist that each `--profile` adds."""
+
+from fairreport.results.tables import Estimate
+from fairreport.settings import Profile
+from fairreport.settings.base import Frozen
+
+
+class Category(Frozen):
+    """A row of New York City's table. `rate` is of the favourable decision."""
+
+    attribute: str
+    name: str
+    assessed: int
+    favoured: int
+    rate: float | None
+    impact_ratio: Estimate
+    left_out: str | None = None
+    hides_low_ratio: bool = False
+
+
+class AdverseImpact(Frozen):
+    """One group's favourable rate against another's. The p-value is uncorrected, as practitioners report it."""
+
+    attribute: str
+    group: str
+    against: str
+    rate: float
+    against_rate: float
+    ratio: Estimate
+    difference: Estimate
+    below_four_fifths: bool
+    z: float | None
+    fisher_p: float
+    shortfall_at_pooled_rate: float
+    shortfall_at_reference_rate: float
+    one_selection_reverses: bool
+    denial_odds_ratio: Estimate
+
+
+class ChecklistItem(Frozen):
+    code: str
+    present: bool
+
+
+class Annex(Frozen):
+    """`draft` is set while an item that the rule requires is missing (nyc-ll144)."""
+
+    profile: Profile
+    draft: bool = False
+    scoring_rates: bool = False
+    categories: tuple[Category, ...] = ()
+    impact: tuple[AdverseImpact, ...] = ()
+    checklist: tuple[ChecklistItem, ...]

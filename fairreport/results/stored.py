@@ -1,0 +1,51 @@
+"""Open a stored audit.json or comparison.json, and publish their schema."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from fairreport.errors import InputError
+from fairreport.results.audit import Audit
+from fairreport.results.comparison import ModelComparison
+
+FORMAT = 1
+
+
+def load(path: str | PathLike[str]) -> Audit | ModelComparison:
+    """Open an audit.json or a comparison.json, or the folder that holds one."""
+    path = Path(path)
+    if path.is_dir():
+        path /= "comparison.json" if (path / "comparison.json").exists() and not (path / "audit.json").exists() else "audit.json"
+    try:
+        stored = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged or is not JSON ({error}). Run the audit again.") from None
+    written = stored.get("format") if isinstance(stored, dict) else None
+    if not isinstance(written, int):
+        raise InputError(f"{path} is not an audit.json or a comparison.json: it has no format number.")
+    if written > FORMAT:
+        raise InputError(f"{path} is in format {written}, newer than this fairreport's {FORMAT}. Upgrade fairreport.")
+    try:
+        return (ModelComparison if "models" in stored else Audit).model_validate(stored)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the top"
+        raise InputError(f"{path} is damaged at {place}: {fault['msg']}. Run the audit again.") from None
+
+
+def load_audit(source: Audit | str | PathLike[str]) -> Audit:
+    loaded = source if isinstance(source, Audit) else load(source)
+    if not isinstance(loaded, Audit):
+        raise InputError(f"{source} is a comparison of models. This needs one audit.json.")
+    return loaded
+
+
+def json_schema(kind: str = "audit") -> dict[str, Any]:
+    """The JSON Schema of audit.json, or with "comparison" of comparison.json."""
+    schema = (ModelComparison if kind == "comparison" else Audit).model_json_schema()
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

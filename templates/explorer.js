@@ -1,0 +1,73 @@
+// Moves the explorer's chart, table and sentence with its sliders. Every count comes from the audit's sweep.
+(() => {
+  const form = document.getElementById("explorer");
+  const data = JSON.parse(form.querySelector("script").textContent);
+  const reference = data.groups.findIndex((group) => group.reference);
+  const view = new vega.View(vega.parse(data.chart), { renderer: "svg", container: "#explorer-chart" });
+
+  const fractions = {
+    demographic_parity: (group, step) => [group.selected[step], group.n],
+    equal_opportunity: (group, step) => [group.tp[step], group.tp[step] + group.fn[step]],
+    predictive_equality: (group, step) => [group.fp[step], group.fp[step] + group.tn[step]],
+    predictive_parity: (group, step) => [group.tp[step], group.tp[step] + group.fp[step]],
+  };
+
+  function percent(share) {
+    if (Number.isNaN(share)) return "—";
+    const text = (100 * share).toFixed(1);
+    return share > 0 && text === "0.0" ? "<0.1%" : share < 1 && text === "100.0" ? ">99.9%" : `${text}%`;
+  }
+
+  // Takes more digits where two would put a ratio on an edge that it is not on.
+  function ratioText(ratio) {
+    if (!Number.isFinite(ratio)) return "no ratio";
+    const edges = [0, data.minRatio, 1 / data.minRatio].filter((edge) => Math.abs(ratio - edge) > 1e-9);
+    let digits = 2;
+    while (digits < 8 && edges.some((edge) => (ratio.toFixed(digits) - edge) * (ratio - edge) < 1e-18)) digits += 1;
+    return `ratio ${ratio.toFixed(digits)}`;
+  }
+
+  function update() {
+    const mode = form.elements.mode?.value ?? "common";
+    for (const panel of form.querySelectorAll("[data-mode]")) panel.hidden = panel.dataset.mode !== mode;
+    for (const slider of form.querySelectorAll("input[type=range]")) {
+      slider.setAttribute("aria-valuetext", data.cutoffs[slider.value]);
+      slider.nextElementSibling.textContent = data.cutoffs[slider.value];
+    }
+    const steps = data.groups.map((_, place) => +form.elements[mode === "common" ? "cutoff" : `cutoff-${place}`].value);
+    const rate = (criterion, place) => {
+      const [hits, people] = fractions[criterion](data.groups[place], steps[place]);
+      return hits / people;
+    };
+
+    for (const row of form.querySelectorAll("[data-group]")) {
+      const place = +row.dataset.group;
+      for (const cell of row.querySelectorAll("[data-count]")) {
+        cell.textContent = data.groups[place][cell.dataset.count][steps[place]].toLocaleString("en");
+      }
+      for (const { dataset: { criterion }, children } of row.querySelectorAll("[data-criterion]")) {
+        children[0].textContent = percent(rate(criterion, place));
+        children[1].textContent = place === reference ? "" : ratioText(rate(criterion, place) / rate(criterion, reference));
+      }
+    }
+
+    const sentence = document.getElementById("explorer-sentence");
+    const { among, event } = sentence.dataset;
+    const ranked = data.groups
+      .map((group, place) => ({ who: group.who, share: rate(data.lead, place) }))
+      .filter(({ share }) => !Number.isNaN(share))
+      .sort((one, other) => other.share - one.share);
+    const [high, low] = [ranked[0], ranked.at(-1)];
+    sentence.textContent = ranked.length < 2
+      ? "At this setting there are too few people to compare."
+      : `At this setting, ${percent(high.share)} of ${high.who}${among} ${event}, against ${percent(low.share)} of ` +
+        `${among ? "such " : ""}${low.who}: a gap of ${(100 * (high.share - low.share)).toFixed(1)} points.`;
+    view.signal("steps", steps).runAsync();
+  }
+
+  form.addEventListener("input", update);
+  form.addEventListener("reset", () => setTimeout(update));
+  form.addEventListener("submit", (submission) => submission.preventDefault());
+  form.hidden = false;
+  update();
+})();
