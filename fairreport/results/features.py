@@ -5,7 +5,8 @@ Findings, with no criterion:
 `shadow_model`: the target depends on the group beyond the features. One an attribute, for the term that `matters`
 with the most evidence; `against` is the reference. `worse_off` has more of a harm, or less of a benefit. Figures:
     target (as in ShadowModel), column, higher (true if `group` has more of the target), odds_ratio (None for
-    amounts, or if unbounded), difference (amounts only), p_value (the term's, corrected), affected (the group's people).
+    amounts, or if unbounded), difference (amounts only), p_value (the term's, corrected),
+    affected (the group's people).
 `proxy`: the features tell `group` from `against` (the reference). One an attribute; no `worse_off`. Figures:
     auc, feature (the strongest), strength (its AUC alone), alone (true if it is a proxy by itself; false if the
     features are one only together), p_value (corrected), affected (the group's people).
@@ -85,7 +86,7 @@ class ShadowModel(Frozen):
 
 
 class ProxyFeature(Frozen):
-    """`strength`: this feature's cross-validated AUC alone; 0.5 is chance. `detected`: above chance, and 0.6 or more."""
+    """`strength`: its cross-validated AUC alone; 0.5 is chance. `detected`: above chance, and 0.6 or more."""
 
     name: str
     strength: float

@@ -36,7 +36,7 @@ class Bins(Frozen):
 
 
 class Histogram(Frozen):
-    """`shares` of these `n` people in each bin, adding up to 1. `mean` counts each person once, whatever the exposure."""
+    """`shares` of these `n` people in each bin, adding up to 1. `mean` is not weighted by exposure."""
 
     n: int
     mean: float
@@ -62,7 +62,7 @@ class MeanScore(Frozen):
 
 
 class Band(Frozen):
-    """Scores from `low` up to, but not including, `high`; None is unbounded. One value of a coarse score has low = high."""
+    """Scores from `low` up to, but not including, `high`; None is unbounded. A single value has low = high."""
 
     low: float | None
     high: float | None
@@ -108,9 +108,13 @@ class CalibrationGap(Frozen):
 
 
 class Calibration(Frozen):
-    """`probability`: the score reads as the chance of the outcome, so the diagonal and the Brier score apply."""
+    """
+    probability: the score reads as a chance, so the diagonal and the Brier score apply.
+    inverted: low scores predict the outcome, as with a chance of default. The ideal line is then 1 - score.
+    """
 
     probability: bool
+    inverted: bool = False
     bands: tuple[Band, ...]
     groups: tuple[GroupCalibration, ...]
     gaps: tuple[CalibrationGap, ...] = ()

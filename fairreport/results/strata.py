@@ -61,7 +61,7 @@ class MantelHaenszel(Frozen):
 
 
 class LevelGap(Frozen):
-    """The level that stands out; the module's docstring gives the kinds. `others` is the other levels' standardised gap."""
+    """The level that stands out, as in a `stratum_gap` finding. `others` is the other levels' standardised gap."""
 
     kind: Literal["concentrated", "only_in_level"]
     level: str

@@ -1,0 +1,90 @@
+"""What the model's inputs show: the shadow model, proxies, and subgroups that the model fails."""
+
+from fairreport.analysis.study import Study
+from fairreport.results.attribute import Attribute
+from fairreport.results.features import SubgroupSearch
+from fairreport.results.tables import Finding
+
+
+def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attribute], SubgroupSearch | None]:
+    if study.tally.rows is None or not study.settings.features:
+        return attributes, None
+    import sklearn.ensemble  # noqa: F401  (its threads can be limited only once it is loaded)
+    from threadpoolctl import threadpool_limits
+
+    from fairreport.analysis.features.people import People
+    from fairreport.analysis.features.proxies import find_proxies
+    from fairreport.analysis.features.shadow import shadow_model
+    from fairreport.analysis.features.subgroups import search_subgroups
+
+    people, explained = People.of(study.tally.rows, study.settings.min_group), []
+    # One thread gives the same sums on every machine, and for fits this small it is also quickest.
+    with threadpool_limits(1):
+        for attribute in attributes:
+            grouping = study.grouping(attribute.name)
+            parts = {"shadow_model": shadow_model, "proxies": find_proxies} if grouping.single else {}
+            update = {name: build(study, grouping, people) for name, build in parts.items()}
+            explained.append(attribute.model_copy(update=update))
+        return explained, search_subgroups(study, people)
+
+
+def feature_findings(study: Study, attributes: list[Attribute], subgroups: SubgroupSearch | None) -> list[Finding]:
+    found = [finding for one in attributes for finding in (_shadow_finding(study, one), _proxy_finding(one)) if finding]
+    if subgroups is None:
+        return found
+    for place, subgroup in enumerate(subgroups.found):
+        figures = {
+            "subgroup": place,
+            "measure": subgroups.measure,
+            "value": subgroup.value.value,
+            "against_value": subgroup.against_value.value,
+            "people": subgroup.people,
+            "p_value": subgroup.p_value,
+            "affected": subgroup.affected,
+        }
+        found.append(Finding(code="subgroup", attribute=subgroup.attribute, figures=figures))
+    return found
+
+
+def _shadow_finding(study: Study, attribute: Attribute) -> Finding | None:
+    model = attribute.shadow_model
+    terms = [term for term in model.terms if term.matters] if model else []
+    if model is None or not terms:
+        return None
+    term = min(terms, key=lambda term: (term.p_value, -term.n))
+    return Finding(
+        code="shadow_model",
+        attribute=attribute.name,
+        group=term.group,
+        against=model.reference,
+        worse_off=term.group if term.higher == study.settings.harm else model.reference,
+        figures={
+            "target": model.target,
+            "column": model.column,
+            "higher": term.higher,
+            "odds_ratio": term.odds_ratio.value if term.odds_ratio else None,
+            "difference": term.difference.value if term.difference else None,
+            "p_value": term.corrected_p_value,
+            "affected": attribute.group(term.group).n,
+        },
+    )
+
+
+def _proxy_finding(attribute: Attribute) -> Finding | None:
+    if attribute.proxies is None or not attribute.proxies.detected:
+        return None
+    first = attribute.proxies.groups[0]
+    return Finding(
+        code="proxy",
+        attribute=attribute.name,
+        group=first.group,
+        against=attribute.proxies.reference,
+        figures={
+            "auc": first.auc,
+            "feature": first.features[0].name,
+            "strength": first.features[0].strength,
+            "alone": first.features[0].detected,
+            "p_value": first.p_value,
+            "affected": attribute.group(first.group).n,
+        },
+    )

@@ -1,0 +1,175 @@
+"""The shadow model: does the outcome depend on the group, among people with the same features?"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fairreport.analysis.counts import assessable
+from fairreport.analysis.features.people import People, thinned
+from fairreport.analysis.features.regression import SEPARATED, linear, logistic
+from fairreport.analysis.features.terms import Terms, build_terms
+from fairreport.analysis.grouping import Grouping
+from fairreport.analysis.intervals import Interval
+from fairreport.analysis.pooling import normal_interval, two_sided
+from fairreport.analysis.significance import ALPHA, holm
+from fairreport.analysis.study import Study
+from fairreport.inputs.tally import UNKNOWN, Array
+from fairreport.results.features import ShadowModel, ShadowTerm
+from fairreport.results.tables import Estimate
+
+_ENTANGLED = "the features give the group away, so its own effect cannot be told from theirs"
+_UNBOUNDED = "with the features, the group predicts the result perfectly, so the odds ratio has no bound"
+_TOO_VAGUE = "too few people are alike in their features and differ in their result"
+# People with the rarer result (for amounts, people) needed for each coefficient.
+_PEOPLE_A_TERM = 5
+# A standard error over this gives an interval whose ends are 18,000 times apart.
+_WIDEST_ERROR = 2.5
+# A difference in amounts matters from this share of their mean.
+_SHARE_THAT_MATTERS = 0.05
+
+
+class Tested(NamedTuple):
+    """The chi-square of the group terms together, and each term's keywords, with `large` for its size."""
+
+    statistic: float
+    terms: list[dict[str, Any]]
+
+
+def shadow_model(study: Study, grouping: Grouping, people: People) -> ShadowModel:
+    about, y, known = _target(study, people)
+    sizes = np.bincount(grouping.group_of[people.cell] + 1, people.count * known, len(grouping.names) + 1)[1:]
+    able = ~grouping.suppressed & (sizes >= study.settings.min_group)
+    if about["target"] == "outcome":
+        able &= 2 * sizes >= grouping.sizes if study.amounts else assessable(grouping.counts, "tpr", study.outcomes)
+    if grouping.reference is None or not able[grouping.reference] or able.sum() < 2:
+        return ShadowModel(**about, reason="it needs the reference and another group, each with enough people")
+    order = [*(group for group in np.flatnonzero(able).tolist() if group != grouping.reference), grouping.reference]
+    place = np.full(len(grouping.names) + 1, UNKNOWN)
+    place[order] = np.arange(len(order))
+    group = np.where(known, place[grouping.group_of[people.cell]], UNKNOWN)
+    count, sample = thinned(group, people.count)
+    rows = np.flatnonzero(count)
+    y, group, count = y[rows], group[rows], count[rows].astype(float)
+    about |= {"reference": grouping.names[grouping.reference], "n": int(count.sum()), "sample": sample}
+    if y.min() == y.max():
+        return ShadowModel(**about, reason=f"the {about['target']} is the same for everyone")
+    information = count.sum() if study.amounts else min((count * y).sum(), (count * (1 - y)).sum())
+    terms = build_terms(people, rows, count, group, information)
+    about |= {"features": terms.features, "dropped": terms.dropped, "notes": terms.notes}
+    exposure = np.ones(len(rows)) if people.exposure is None else people.exposure[rows]
+    if not terms.features:
+        tested: Tested | str = "no feature could be used"
+    elif not terms.used[terms.groups].any():
+        tested = _ENTANGLED
+    elif information < _PEOPLE_A_TERM * terms.used.sum():
+        tested = "there are too few people for so many features and groups"
+    else:
+        tested = _linear(terms, y, count, exposure) if study.amounts else _logistic(study, terms, y, count)
+    if isinstance(tested, str):
+        return ShadowModel(**about, reason=tested)
+    names, sizes = [grouping.names[group] for group in order[:-1]], np.bincount(group, count)[:-1]
+    return ShadowModel(**about, **_judged(study, tested, int(terms.used[terms.groups].sum()), names, sizes))
+
+
+def _target(study: Study, people: People) -> tuple[dict[str, Any], Array, Array]:
+    """What to regress, in the model's keywords; its values; and the rows that have one."""
+    settings, tally, usable = study.settings, study.tally, study.outcomes.usable
+    kind = "linear" if study.amounts else "logistic"
+    if usable:
+        y = people.actual if study.amounts else tally.outcome[people.cell]
+        about = {"kind": kind, "target": "outcome", "column": settings.outcome}
+    else:
+        y = people.amount if study.amounts else tally.decision[people.cell]
+        column = settings.amount or settings.decision or settings.score
+        about = {"kind": kind, "target": "amount" if study.amounts else "decision", "column": column}
+    assert y is not None
+    return about, y.astype(float), (tally.outcome[people.cell] != UNKNOWN) | (not usable)
+
+
+def _logistic(study: Study, terms: Terms, y: Array, count: Array) -> Tested | str:
+    start, rate = np.zeros(terms.design.width), np.average(y, weights=count)
+    start[0] = math.log(rate / (1 - rate))
+    blind = logistic(terms.design, terms.without_groups, y, count, start)
+    if blind.deviance < SEPARATED:
+        return "the features alone predict the result perfectly, so nothing is left for the group to explain"
+    full = logistic(terms.design, terms.used, y, count, blind.coefficients)
+    if not blind.converged or not (full.converged or full.deviance < SEPARATED):
+        return "the fit did not settle, as happens when the features predict the result almost perfectly"
+    described: list[dict[str, Any]] = []
+    for column, entangled in zip(terms.groups, terms.entangled, strict=True):
+        value, variance = float(full.coefficients[column]), float(full.covariance[column, column])
+        unbounded = full.drifting[column] or full.deviance < SEPARATED
+        if entangled or unbounded or not 0 < variance < _WIDEST_ERROR**2 or abs(value) > 20:
+            none = Estimate(reason=_ENTANGLED if entangled else _UNBOUNDED if unbounded else _TOO_VAGUE)
+            described.append({"odds_ratio": none, "log_odds": none, "large": False})
+            if not entangled:
+                described[-1] |= {"higher": value > 0, "large": True}
+            continue
+        log_odds = normal_interval(value, variance)
+        described.append(
+            {
+                "log_odds": log_odds.estimate(),
+                "odds_ratio": Interval(*np.exp(log_odds)).estimate(),
+                "higher": value > 0,
+                "p_value": two_sided(value / math.sqrt(variance)),
+                "large": abs(value) > -math.log(study.tolerance.min_ratio),
+            }
+        )
+    # Wald's test fails just where the effect is greatest, so the likeliest such terms get a likelihood-ratio test.
+    untested = [place for place, term in enumerate(described) if term["large"] and "p_value" not in term]
+    for place in sorted(untested, key=lambda place: -abs(full.coefficients[terms.groups[place]]))[:5]:
+        others = terms.used & (np.arange(len(start)) != terms.groups[place])
+        rest = blind if len(described) == 1 else logistic(terms.design, others, y, count, blind.coefficients)
+        if rest.converged:
+            described[place]["p_value"] = two_sided(math.sqrt(max(rest.deviance - full.deviance, 0)))
+    return Tested(max(blind.deviance - full.deviance, 0), described)
+
+
+def _linear(terms: Terms, y: Array, count: Array, exposure: Array) -> Tested | str:
+    """Tests take the larger of the usual and robust errors: to the robust one, a group with no claims looks certain."""
+    mean = np.average(y, weights=count * exposure)
+    rounding = 1e-14 * np.average((y - mean) ** 2, weights=count * exposure)
+    coefficients, usual, robust, error = linear(terms.design, terms.used, y - mean, count, exposure)
+    if error < rounding:
+        if linear(terms.design, terms.without_groups, y - mean, count, exposure)[3] < rounding:
+            return "the features alone give the amounts exactly, so nothing is left for the group to explain"
+        usual = robust = np.eye(len(usual)) * rounding
+    described: list[dict[str, Any]] = []
+    for column, entangled in zip(terms.groups, terms.entangled, strict=True):
+        if entangled:
+            described.append({"difference": Estimate(reason=_ENTANGLED), "large": False})
+            continue
+        value, variance = float(coefficients[column]), max(usual[column, column], robust[column, column])
+        described.append(
+            {
+                "difference": normal_interval(value, variance).estimate(),
+                "higher": value > 0,
+                "p_value": two_sided(value / math.sqrt(variance)),
+                "large": abs(value) >= _SHARE_THAT_MATTERS * abs(mean),
+            }
+        )
+    tested = terms.groups[terms.used[terms.groups]]
+    effects, block = coefficients[tested], np.ix_(tested, tested)
+    wald = min(effects @ np.linalg.pinv(one[block], hermitian=True) @ effects for one in (usual, robust))
+    return Tested(float(wald), described)
+
+
+def _judged(study: Study, tested: Tested, freedom: int, names: list[str], sizes: Array) -> dict[str, Any]:
+    from scipy.special import chdtrc
+
+    attributes, p_value = len(study.settings.groups), float(chdtrc(freedom, tested.statistic))
+    real = p_value * attributes < ALPHA
+    corrected = holm(np.array([term.get("p_value", np.nan) for term in tested.terms]), attributes)
+    terms = []
+    for name, size, term, adjusted in zip(names, sizes, tested.terms, corrected.tolist(), strict=True):
+        matters = bool(term.pop("large") and real and adjusted < ALPHA)
+        known = None if math.isnan(adjusted) else adjusted
+        terms.append(ShadowTerm(group=name, n=int(size), corrected_p_value=known, matters=matters, **term))
+    return {
+        "p_value": p_value,
+        "statistic": tested.statistic,
+        "degrees_of_freedom": freedom,
+        "real": real,
+        "terms": tuple(terms),
+    }

@@ -1,0 +1,94 @@
+"""Compare two groups over several strata at once: direct standardisation, Mantel-Haenszel and Breslow-Day."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fairreport.analysis.intervals import Interval, Z, divide
+from fairreport.inputs.tally import Array
+from fairreport.results.strata import MantelHaenszel
+from fairreport.results.tables import Estimate
+
+
+def two_sided(z: float) -> float:
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
+def normal_interval(value: float, variance: float) -> Interval:
+    reach = Z * math.sqrt(variance)
+    return Interval(*np.array([value, value - reach, value + reach]))
+
+
+def rate_variance(hits: Array, people: Array) -> Array:
+    """Half a person is added on each side, so that a rate of 0% or 100% is not taken as certain."""
+    rate = (hits + 0.5) / (people + 1)
+    return divide(rate * (1 - rate), people)
+
+
+class Standardised(NamedTuple):
+    value: float
+    against_value: float
+    variance: float
+
+    @property
+    def gap(self) -> float:
+        return self.value - self.against_value
+
+    @property
+    def interval(self) -> Interval:
+        return normal_interval(self.gap, self.variance)
+
+
+def standardise(values: Array, variances: Array, weights: Array) -> Standardised:
+    """Two groups' means over one mix of strata. `values` and `variances` are 2 × strata."""
+    mix = weights / weights.sum()
+    one, other = (values * mix).sum(axis=1).tolist()
+    return Standardised(one, other, float((variances * mix**2).sum()))
+
+
+def excess_hits(hits: Array, people: Array) -> tuple[float, float]:
+    """The first group's hits less those expected with no association, and the variance. Both arrays are 2 × strata."""
+    (n1, n2), all_hits = people.astype(float), hits.sum(axis=0).astype(float)
+    n = n1 + n2
+    variance = n1 * n2 * all_hits * (n - all_hits) / (n**2 * (n - 1))
+    return float((hits[0] - n1 * all_hits / n).sum()), float(variance.sum())
+
+
+def mantel_haenszel(hits: Array, people: Array) -> MantelHaenszel:
+    """The limits are Greenland and Robins's for the rate ratio, and Robins, Breslow and Greenland's for the odds."""
+    (a, c), (n1, n2) = hits.astype(float), people.astype(float)
+    b, d, n = n1 - a, n2 - c, n1 + n2
+    top, bottom = (a * n2 / n).sum(), (c * n1 / n).sum()
+    rate_ratio = _ratio(top, bottom, divide(((n1 * n2 * (a + c) - a * c * n) / n**2).sum(), top * bottom))
+    r, s, agree = a * d / n, b * c / n, (a + d) / n
+    spread = (agree * r * s.sum() ** 2 + (agree * s + (1 - agree) * r) * r.sum() * s.sum()).sum()
+    spread += ((1 - agree) * s).sum() * r.sum() ** 2
+    odds_ratio = _ratio(r.sum(), s.sum(), divide(spread, 2 * (r.sum() * s.sum()) ** 2))
+    excess, variance = excess_hits(hits, people)
+    varied = (a + c > 0) & (b + d > 0)
+    homogeneity = {}
+    if odds_ratio.value and varied.sum() > 1:
+        homogeneity = _breslow_day(a[varied], (a + c)[varied], n1[varied], n2[varied], odds_ratio.value)
+    p_value = two_sided(excess / math.sqrt(variance)) if variance else None
+    return MantelHaenszel(rate_ratio=rate_ratio, odds_ratio=odds_ratio, p_value=p_value, **homogeneity)
+
+
+def _ratio(top: float, bottom: float, log_variance: Array) -> Estimate:
+    if not bottom:
+        return Estimate(reason="the rates are too near 0% or 100% for a ratio")
+    if not top or not log_variance > 0:
+        return Estimate(value=float(top / bottom))
+    return Interval(*np.exp(normal_interval(math.log(top / bottom), float(log_variance)))).estimate()
+
+
+def _breslow_day(hits: Array, all_hits: Array, n1: Array, n2: Array, odds: float) -> dict:
+    from scipy.special import chdtrc
+
+    # The root of e(n2 - m + e) = odds (n1 - e)(m - e), in the form that also holds at odds = 1.
+    linear, constant = n2 - all_hits + odds * (n1 + all_hits), odds * n1 * all_hits
+    expected = 2 * constant / (linear + np.sqrt(linear**2 + 4 * (1 - odds) * constant))
+    cells = np.array([expected, n1 - expected, all_hits - expected, n2 - all_hits + expected])
+    statistic, freedom = float(((hits - expected) ** 2 * (1 / cells).sum(axis=0)).sum()), len(hits) - 1
+    p_value = float(chdtrc(freedom, statistic))
+    return {"breslow_day": statistic, "degrees_of_freedom": freedom, "breslow_day_p_value": p_value}

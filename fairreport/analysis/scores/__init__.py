@@ -1,0 +1,209 @@
+"""What the scores show: AUC and ABROCA, distributions, calibration and ROC curves."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fairreport.analysis.counts import assessable
+from fairreport.analysis.grouping import Grouping
+from fairreport.analysis.rates import why_undefined
+from fairreport.analysis.rounding import as_written
+from fairreport.analysis.scores.abroca import area_between, by_chance
+from fairreport.analysis.scores.calibration import calibrate
+from fairreport.analysis.scores.distributions import choose_bins, distribution
+from fairreport.analysis.scores.findings import score_findings
+from fairreport.analysis.scores.means import Spread, standardised_difference
+from fairreport.analysis.scores.parts import DRAWN_FROM, Parts, runs_by_group, sketch
+from fairreport.analysis.scores.roc import Curve
+from fairreport.analysis.significance import ALPHA
+from fairreport.analysis.study import Study
+from fairreport.inputs.tally import Array, Run
+from fairreport.results.attribute import Attribute
+from fairreport.results.scores import AbrocaTest, Bins, Distribution, Roc, RocCurve, Scores
+from fairreport.results.tables import Abroca, Comparison, Estimate, Group
+
+__all__ = ["add_scores", "distributions_of", "score_findings"]
+
+# An area under this is a difference of under 3 points in TPR, on average over all cut-offs.
+_AREA_THAT_MATTERS = 0.03
+_THREADS_FROM = 200_000
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One group that is not suppressed. Without a curve, `auc` says why."""
+
+    parts: Parts
+    curve: Curve | None
+    auc: Estimate
+    spread: Spread | None = None
+
+
+def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attribute:
+    if study.tally.runs is None or grouping.suppressed.all() or (study.amounts and not grouping.single):
+        return attribute
+    runs = runs_by_group(grouping)
+    if study.amounts:
+        parts = {grouping.names[group]: Parts.merge(own) for group, own in runs.items()}
+        return attribute.model_copy(update={"scores": _distributions(study, grouping, parts)})
+
+    def score(group: int) -> Scored | Estimate:
+        if group < 0:
+            return _overall_auc(study, grouping, [[run for own in runs.values() for run in own[o]] for o in (0, 1)])
+        scored = _scored(study, runs[group], grouping.counts[group], in_full=grouping.single)
+        return scored if grouping.single else scored.auc
+
+    if not grouping.single:
+        aucs = dict(zip((grouping.names[group] for group in runs), _each(study, score, runs), strict=True))
+        return attribute.model_copy(update={"groups": _with_aucs(attribute.groups, aucs)})
+    results: list[Any] = _each(study, score, [-1, *runs])
+    scored: dict[str, Scored] = dict(zip((grouping.names[group] for group in runs), results[1:], strict=True))
+    comparisons, tests = _compared(study, attribute, scored)
+    scores = _distributions(study, grouping, {name: one.parts for name, one in scored.items()})
+    if scores is not None:
+        means = tuple(one.spread.described(name) for name, one in scored.items() if one.spread)
+        curves = _curves(study, attribute, scored, scores)
+        scores = scores.model_copy(update={"means": means, "abroca_tests": tests, **curves})
+    return attribute.model_copy(
+        update={
+            "groups": _with_aucs(attribute.groups, {name: one.auc for name, one in scored.items()}),
+            "overall": attribute.overall and attribute.overall.model_copy(update={"auc": results[0]}),
+            "comparisons": comparisons,
+            "scores": scores,
+        }
+    )
+
+
+def distributions_of(
+    study: Study, grouping: Grouping, bins: Bins, merged: dict[str, Parts] | None = None
+) -> tuple[Distribution, ...]:
+    """For the groups that are large enough to draw. `merged` saves merging their runs again."""
+    min_group = study.settings.min_group
+    by_outcome = assessable(grouping.counts, "tpr", study.outcomes) & (not study.amounts)
+    if merged is None:
+        large = grouping.sizes >= DRAWN_FROM * min_group
+        merged = {grouping.names[g]: Parts.merge(own) for g, own in runs_by_group(grouping).items() if large[g]}
+    return tuple(
+        distribution(name, merged[name], bins, bool(by_outcome[group]), min_group)
+        for group, name in enumerate(grouping.names)
+        if name in merged and merged[name].total >= DRAWN_FROM * min_group
+    )
+
+
+def _each(study: Study, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """numpy sorts and searches without the interpreter's lock, so large groups go side by side."""
+    if sum(len(run.values) for run in study.tally.runs or ()) < _THREADS_FROM:
+        return list(map(work, items))
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(work, items))
+
+
+def _high_is_positive(study: Study) -> bool:
+    return study.settings.positive_when in ("at-least", "above")
+
+
+def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, in_full: bool) -> Scored:
+    usable = bool(assessable(counts, "tpr", study.outcomes))
+    parts = Parts.merge([*(runs[:2] if usable or in_full else ([], [])), runs[2] if in_full else []])
+    spread = Spread.of(parts) if in_full and parts.total >= study.settings.min_group else None
+    if not usable or not parts.yes.total + parts.no.total:
+        reason = "nobody with a known outcome has a score" if usable else why_undefined(study, counts, False, "tpr")
+    elif parts.yes.total + parts.no.total < study.settings.min_group:
+        reason = "too few people have both a score and a known outcome"
+    elif not parts.yes.total or not parts.no.total:
+        reason = f"nobody with a score had the {'negative' if parts.yes.total else 'positive'} outcome"
+    else:
+        curve = Curve.of(parts.yes, parts.no)
+        return Scored(parts, curve, curve.auc(_high_is_positive(study)), spread)
+    return Scored(parts, None, Estimate(reason=reason), spread)
+
+
+def _overall_auc(study: Study, grouping: Grouping, runs: Sequence[Sequence[Run]]) -> Estimate:
+    """Attributes usually cover the same people, so this costliest AUC is kept on the study, as a cached property is."""
+    known: dict[bytes, Estimate] = vars(study).setdefault("_overall_aucs", {})
+    cells = np.append(~grouping.suppressed, False)[grouping.group_of].tobytes()
+    if cells not in known:
+        known[cells] = _scored(study, runs, grouping.counts[~grouping.suppressed].sum(axis=0), in_full=False).auc
+    return known[cells]
+
+
+def _with_aucs(groups: Sequence[Group], aucs: dict[str, Any]) -> tuple[Group, ...]:
+    return tuple(one.model_copy(update={"auc": aucs[one.name]}) if one.name in aucs else one for one in groups)
+
+
+def _compared(
+    study: Study, attribute: Attribute, scored: dict[str, Scored]
+) -> tuple[tuple[Comparison, ...], tuple[AbrocaTest, ...]]:
+    reference = scored.get(attribute.reference or "")
+    pairs = (sum(one.curve is not None for one in scored.values()) - 1) * len(study.settings.groups)
+
+    def compare(comparison: Comparison) -> tuple[Comparison, AbrocaTest | None]:
+        own, test = scored.get(comparison.group), None
+        if own is None or reference is None:
+            return comparison, None
+        if own.curve and reference.curve:
+            area, chance = area_between(own.curve, reference.curve), by_chance(own.curve, reference.curve)
+            abroca, p_value = Abroca(value=area, chance=chance.limit), min(1.0, chance.p_value(area) * pairs)
+            matters = p_value < ALPHA and area >= _AREA_THAT_MATTERS
+            test = AbrocaTest(group=comparison.group, p_value=p_value, matters=matters)
+        else:
+            abroca = Abroca(reason=own.auc.reason or f"{reference.auc.reason} in the reference group")
+        difference = standardised_difference(own.spread, reference.spread)
+        return comparison.model_copy(update={"abroca": abroca, "standardised_difference": difference}), test
+
+    results = _each(study, compare, attribute.comparisons)
+    return tuple(comparison for comparison, _ in results), tuple(test for _, test in results if test)
+
+
+def _range(parts: Iterable[Parts]) -> tuple[float, float]:
+    ends = as_written(np.concatenate([run.values[[0, -1]] for one in parts for run in one if len(run.values)]))
+    return float(ends.min()), float(ends.max())
+
+
+def _distributions(study: Study, grouping: Grouping, parts: dict[str, Parts]) -> Scores | None:
+    min_group = study.settings.min_group
+    pooled = sketch(run for one in parts.values() for run in one)
+    if pooled.total < min_group:
+        return None
+    drawable = any(one.total >= DRAWN_FROM * min_group for one in parts.values())
+    bins = choose_bins(pooled, *_range(parts.values()), min_group) if drawable else Bins()
+    distributions = distributions_of(study, grouping, bins, parts)
+    drawn = {one.group for one in distributions}
+    return Scores(bins=bins, distributions=distributions, too_small=tuple(name for name in parts if name not in drawn))
+
+
+def _curves(study: Study, attribute: Attribute, scored: dict[str, Scored], scores: Scores) -> dict[str, Any]:
+    """The keywords of Scores that need outcomes."""
+    curves = {
+        name: one.curve
+        for name, one in scored.items()
+        if one.curve and one.curve.positives + one.curve.negatives >= DRAWN_FROM * study.settings.min_group
+    }
+    if not curves:
+        reasons = [one.auc.reason for one in scored.values()]
+        return {"reason": reasons[0] if all(reasons) else "no group has enough people to draw"}
+    steps, high = 100 if len(curves) <= 20 else 25, _high_is_positive(study)
+    fpr = np.arange(steps + 1) / steps
+    drawn = [
+        RocCurve(
+            group=name,
+            tpr=tuple(np.round(curve.tpr_at(fpr, high), 4).tolist()),
+            current_fpr=attribute.group(name).measure("predictive_equality").value,
+            current_tpr=attribute.group(name).measure("equal_opportunity").value,
+        )
+        for name, curve in curves.items()
+    ]
+    lowest, highest = _range(one.parts for one in scored.values())
+    parts = {name: scored[name].parts for name in curves}
+    return {
+        "roc": Roc(fpr=tuple(fpr.tolist()), curves=tuple(drawn)),
+        "calibration": calibrate(
+            study, parts, attribute.reference, scores.bins, lowest >= 0 and highest <= 1, not high
+        ),
+    }

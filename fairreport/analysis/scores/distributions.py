@@ -1,0 +1,96 @@
+"""Common round bins, and each group's distribution over them."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+
+import numpy as np
+
+from fairreport.analysis.rounding import as_written, significant
+from fairreport.analysis.scores.parts import Parts, mean_of, people_between
+from fairreport.inputs.tally import Array, Run
+from fairreport.results.scores import Bins, Distribution, Histogram
+
+_MOST_BINS = 40
+_TENTHS_OF_A_DECADE = ("1", "1.25", "1.6", "2", "2.5", "3.2", "4", "5", "6.3", "8")
+
+
+def choose_bins(pooled: Run, lowest: float, highest: float, min_group: int) -> Bins:
+    """`pooled` is a sketch of everyone's scores, and `lowest` and `highest` are their exact range."""
+    if values := _coarse_values(pooled, min_group):
+        return Bins(values=values)
+    # The range leaves out the most extreme people, so that it points at nobody and one outlier cannot squash the rest.
+    tail = min(max(0.005, min_group / pooled.total), 0.1)
+    low, lower, median, upper, high = as_written(pooled.quantiles([tail, 0.25, 0.5, 0.75, 1 - tail])).tolist()
+    logarithmic = lower > 0 and high > 15 * median
+    if logarithmic:
+        edges = _growing_edges(max(low, lower / 100), high)
+    elif 0 <= lowest <= highest <= 1 and high - low > 0.5:
+        edges = [step / 20 for step in range(21)]
+    else:
+        fence = 8 * (upper - lower) or math.inf
+        whole = bool((pooled.values == np.round(pooled.values)).all())
+        edges = _even_edges(max(low, lower - fence), min(high, upper + fence), whole)
+    return Bins(
+        edges=tuple(edges), open_below=lowest < edges[0], open_above=highest > edges[-1], logarithmic=logarithmic
+    )
+
+
+def _coarse_values(pooled: Run, min_group: int) -> tuple[float, ...]:
+    """Every point of a short scale; or the few values that there are, if none belongs to just a few people."""
+    if len(pooled.values) > _MOST_BINS:
+        return ()
+    values = as_written(pooled.values)
+    if (pooled.people >= min_group).all():
+        rounded = tuple(significant(value, 6) for value in values.tolist())
+        if len(set(rounded)) == len(rounded):
+            return rounded
+    for parts in (1, 2, 10, 20):
+        points = np.round(values * parts)
+        if (points / parts == values).all() and points[-1] - points[0] < _MOST_BINS:
+            return tuple((np.arange(points[0], points[-1] + 1) / parts).tolist())
+    return ()
+
+
+def _even_edges(low: float, high: float, whole: bool) -> list[float]:
+    span = max(high - low, 1e-9 * abs(high)) if high > low else abs(high) or 1.0
+    unit = Decimal(1).scaleb(Decimal(span / _MOST_BINS).adjusted())
+    steps = [unit * Decimal(size) for size in ("1", "2", "2.5", "5", "10", "20")]
+    steps = [step for step in steps if not whole or step % 1 == 0] or [Decimal(1)]
+    for step in steps:
+        first, last = math.floor(Decimal(repr(low)) / step), math.floor(Decimal(repr(low + span)) / step) + 1
+        if last - first <= _MOST_BINS:
+            break
+    return [float(place * step) for place in range(first, last + 1)]
+
+
+def _growing_edges(low: float, high: float) -> list[float]:
+    first, last = math.floor(10 * math.log10(low)), math.ceil(10 * math.log10(high))
+    stride = math.ceil((last - first) / (_MOST_BINS - 2))
+    places = range(first - first % stride, last + stride, stride)
+    return [float(f"{_TENTHS_OF_A_DECADE[place % 10]}e{place // 10}") for place in places]
+
+
+def cuts_of(bins: Bins) -> Array:
+    values = np.array(bins.values)
+    return (values[1:] + values[:-1]) / 2 if bins.values else np.array(bins.edges[1:-1])
+
+
+def distribution(name: str, parts: Parts, bins: Bins, by_outcome: bool, min_group: int) -> Distribution:
+    cuts = cuts_of(bins)
+
+    def histogram(runs: Sequence[Run]) -> Histogram:
+        people = np.sum([people_between(run, cuts) for run in runs], axis=0)
+        shares = np.round(people / people.sum(), 6)
+        return Histogram(n=int(people.sum()), mean=mean_of(runs), shares=tuple(shares.tolist()))
+
+    # A part with few people could be had by subtracting the others from everyone.
+    few = min(parts.yes.total, parts.no.total, parts.unknown.total or min_group) < min_group
+    if few or not by_outcome:
+        return Distribution(group=name, everyone=histogram(parts))
+    return Distribution(
+        group=name,
+        everyone=histogram(parts),
+        with_outcome=histogram([parts.yes]),
+        without_outcome=histogram([parts.no]),
+    )

@@ -1,0 +1,50 @@
+"""Each group's mean score, and the standardised difference of two."""
+
+import math
+from typing import NamedTuple, Self
+
+from fairreport.analysis.pooling import normal_interval
+from fairreport.analysis.scores.parts import Parts, mean_of, squares_about
+from fairreport.results.scores import MeanScore
+from fairreport.results.tables import Estimate
+
+
+class Spread(NamedTuple):
+    """`squares` is the sum of squared distances from the mean."""
+
+    n: int
+    mean: float
+    squares: float
+
+    @classmethod
+    def of(cls, parts: Parts) -> Self:
+        mean = mean_of(parts)
+        return cls(parts.total, mean, sum(squares_about(run, mean) for run in parts))
+
+    @property
+    def variance_of_mean(self) -> float:
+        return self.squares / (self.n - 1) / self.n
+
+    def described(self, name: str) -> MeanScore:
+        if self.n < 2:
+            return MeanScore(group=name, n=self.n, mean=Estimate(value=self.mean), standard_deviation=None)
+        mean = normal_interval(self.mean, self.variance_of_mean * _student_over_normal(self.n - 1) ** 2).estimate()
+        return MeanScore(group=name, n=self.n, mean=mean, standard_deviation=math.sqrt(self.squares / (self.n - 1)))
+
+
+def standardised_difference(one: Spread | None, other: Spread | None) -> Estimate:
+    """The difference of means over the pooled standard deviation (Cohen's d)."""
+    if one is None or other is None or min(one.n, other.n) < 2:
+        return Estimate(reason="too few people have a score")
+    freedom = one.n + other.n - 2
+    pooled = math.sqrt((one.squares + other.squares) / freedom)
+    if not pooled > 1e-12 * max(abs(one.mean), abs(other.mean)):
+        return Estimate(reason="the scores do not vary")
+    d = (one.mean - other.mean) / pooled
+    variance = (one.variance_of_mean + other.variance_of_mean) / pooled**2 + d**2 / (2 * freedom)
+    return normal_interval(d, variance).estimate()
+
+
+def _student_over_normal(freedom: int) -> float:
+    """How much wider Student's 95% interval is, by Fisher's series: within 0.1% from 4 degrees of freedom."""
+    return 1 + 1.21036 / freedom + 1.44008 / freedom**2 + 1.30403 / freedom**3 + 0.81100 / freedom**4

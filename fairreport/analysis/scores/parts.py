@@ -1,0 +1,77 @@
+"""A group's scores, split by outcome."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fairreport.analysis.grouping import Grouping
+from fairreport.inputs.tally import UNKNOWN, Array, Run
+
+# Curves and distributions are drawn for groups of this many times `min_group`.
+DRAWN_FROM = 5
+_SKETCH_POINTS = 1024
+
+
+class Parts(NamedTuple):
+    """The scores of those without the outcome, with it, and with an unknown one: so an outcome's code indexes it."""
+
+    no: Run
+    yes: Run
+    unknown: Run
+
+    @classmethod
+    def merge(cls, runs: Sequence[Sequence[Run]]) -> Self:
+        return cls(*(Run.merge(part) for part in runs))
+
+    @property
+    def total(self) -> int:
+        return sum(run.total for run in self)
+
+
+def runs_by_group(grouping: Grouping) -> dict[int, tuple[list[Run], ...]]:
+    """For each group that is not suppressed, its cells' runs by outcome, ready for `Parts.merge`."""
+    tally = grouping.tally
+    assert tally.runs is not None
+    found: dict[int, tuple[list[Run], ...]] = {
+        group: ([], [], []) for group in np.flatnonzero(~grouping.suppressed).tolist()
+    }
+    for cell in np.flatnonzero(grouping.group_of != UNKNOWN).tolist():
+        if (group := grouping.group_of[cell]) in found:
+            found[group][tally.outcome[cell]].append(tally.runs[cell])
+    return found
+
+
+def sketch(runs: Iterable[Run]) -> Run:
+    """The runs together, each long one thinned to evenly spaced people: near-exact quantiles with no large sort."""
+    thinned = []
+    for run in runs:
+        if len(run.values) > _SKETCH_POINTS:
+            ranks = np.unique(np.linspace(0, run.total, _SKETCH_POINTS + 1).astype(np.int64))
+            values = run.quantiles((ranks[:-1] + ranks[1:]) / 2 / run.total)
+            run = Run.of_sorted(values, np.diff(ranks))
+        thinned.append(run)
+    return Run.merge(thinned)
+
+
+def places_of(run: Run, cuts: Array) -> Array:
+    """Where in the run each band starts, and where the last ends. The two outer bands are unbounded."""
+    inner = np.searchsorted(run.values, cuts.astype(run.values.dtype))
+    return np.concatenate(([0], inner, [len(run.values)]))
+
+
+def people_between(run: Run, cuts: Array) -> Array:
+    return np.diff(run.before(places_of(run, cuts)))
+
+
+def weighted_sum(run: Run, by_value: Array) -> float:
+    return float((by_value if run.weights is None else by_value * run.weights).sum(dtype=float))
+
+
+def mean_of(runs: Sequence[Run]) -> float:
+    return sum(weighted_sum(run, run.values) for run in runs) / sum(run.total for run in runs)
+
+
+def squares_about(run: Run, centre: float) -> float:
+    distance = np.subtract(run.values, centre, dtype=float)
+    return weighted_sum(run, np.square(distance, out=distance))
