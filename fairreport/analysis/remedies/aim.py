@@ -97,8 +97,9 @@ class Aim:
 
     def failures(self, counts: Array, today: Array) -> dict[Guard, Array]:
         """Which guards each rule fails, from counts that are … × groups × columns."""
-        too_low = self.worse_than_worst(counts[..., self.watched, :], today).any(axis=-1)
-        return self.overall_failures(counts.sum(axis=-2), today) | {"worst_off": too_low}
+        failures = self.overall_failures(counts.sum(axis=-2), today)
+        failures["worst_off"] = np.asarray(self.worse_than_worst(counts[..., self.watched, :], today).any(axis=-1))
+        return failures
 
     def passes(self, counts: Array, today: Array) -> Array:
         return ~np.any(list(self.failures(counts, today).values()), axis=0)

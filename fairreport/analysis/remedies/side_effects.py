@@ -50,6 +50,7 @@ def is_outside(study: Study, grouping: Grouping) -> bool:
     Holm's correction lies between none and Bonferroni's, so the whole table is needed only between those two.
     """
     tables, reference, lowest = len(study.groupings), grouping.reference, 1.0
+    assert reference is not None
     for part in study.lead_parts:
         hits, people = open_fraction(study, grouping.counts, grouping.suppressed, RATE_OF[part])
         evidence = np.nan_to_num(np.abs(pooled_z(hits, people, hits[reference], people[reference])))

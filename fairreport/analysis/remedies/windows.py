@@ -69,7 +69,7 @@ def winners(spans: list[Span], allowed: Array, cost: Array) -> Array:
     for outer_start, outer_stop, count in outer:
         window = np.arange(count)[:, None, None]
         fits = fits & (outer_start <= window) & (window < outer_stop)
-    fits = fits[fits.any(axis=2).all(axis=1)]
+    fits = fits[np.all(fits.any(axis=2), axis=1)]
     if not len(fits):
         return np.empty((0, groups), np.intp)
 
