@@ -5,6 +5,8 @@ Shares and relative changes are fractions: 0.05 is 5%. A model is referred to by
 
 from typing import Literal
 
+from pydantic import Field
+
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Abroca, Estimate, Verdict
@@ -101,10 +103,10 @@ class ComparedModel(Frozen):
     mean: the share of everyone with a positive decision, or the mean amount.
     auc, reference_auc, abroca: for the focus pair; None without scores.
     gaps: the focus pair on each of the comparison's `criteria`.
-    verdicts: the lead criterion's verdict in each shared attribute.
+    verdicts: the lead criterion's verdict in each of its attributes, shared or not.
     standing: the lead criterion over all of them. It is within if no attribute is outside, and the groups that could
         not be judged hold at most a tenth of each single attribute's people.
-    others_outside: the criteria other than the lead that are outside in some shared attribute.
+    others_outside: the criteria other than the lead that are outside in some attribute.
     frontier: no other model is both more accurate and nearer to parity. False if accuracy is not comparable.
     changes: against the baseline: performance, the focus pair's criteria, then the lead criterion of each other
         single attribute's widest pair. Empty for the baseline itself.
@@ -175,8 +177,7 @@ class Shift(Frozen):
 
     before, after: the mean amount, or the share with a positive decision, under MU and under the design.
     change: (after − before) ÷ before; None if before is not above 0.
-    gain, lose: people who are better and worse off than under MU, given `positive_is`. Both are None where either
-        is so few that it would point to individuals.
+    gain, lose: people who are better and worse off than under MU, given `positive_is`.
     """
 
     group: str
@@ -193,7 +194,8 @@ class Shift(Frozen):
 class Redistribution(Frozen):
     """`model` against the same learner's MU (`against`), for one single attribute.
 
-    along: a cell for each group in each of `DesignStudy.bands` that has people, by group and then band.
+    along: a cell for each group in each of `DesignStudy.bands` that has people, by group and then band. A suppressed
+        group has none, and a few more cells are suppressed so that no small one can be had by subtraction.
     """
 
     model: str
@@ -237,8 +239,8 @@ class DesignStudy(Frozen):
     learners: tuple[str, ...]
     weighted: bool = False
     scaled_to: str | None = None
-    scales: dict[str, float] = {}
-    unrepaired: dict[DesignName, tuple[str, ...]] = {}
+    scales: dict[str, float] = Field({})
+    unrepaired: dict[DesignName, tuple[str, ...]] = Field({})
     bands: tuple[str, ...] = ()
     redistribution: tuple[Redistribution, ...] = ()
     reversals: tuple[Reversal, ...] = ()

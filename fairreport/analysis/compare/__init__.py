@@ -1,0 +1,198 @@
+"""Put finished audits side by side: rival models, or one model over time."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from fairreport.analysis.compare import likeness
+from fairreport.analysis.compare.changes import Draft, PerformanceTest, accuracy_test, direction, gap_change, settled
+from fairreport.analysis.compare.choice import choose, frontier
+from fairreport.analysis.compare.focus import Followed, followed_pairs, shared_attributes
+from fairreport.analysis.compare.pairs import Standard, distance
+from fairreport.analysis.rates import NO_OUTCOME
+from fairreport.analysis.tolerance import Tolerance
+from fairreport.results.audit import Audit
+from fairreport.results.comparison import (
+    Band,
+    Change,
+    ComparedModel,
+    ComparisonProvenance,
+    Focus,
+    ModelComparison,
+)
+from fairreport.results.tables import CRITERIA, Abroca, Estimate
+from fairreport.settings import Criterion
+from fairreport.version import __version__
+
+__all__ = ["Standard", "compare", "side_by_side", "standard_of"]
+
+
+def compare(
+    audits: Sequence[Audit],
+    names: Sequence[str] | None = None,
+    *,
+    fallback_names: Sequence[str | None] | None = None,
+    attribute: str | None = None,
+) -> ModelComparison:
+    """The first audit is the baseline, or the oldest if they are one model's periods.
+
+    Without `names`, each is named from its `[model]` details; `fallback_names`, such as those of the files, serve
+    where these do not tell it apart. `attribute` is the one to focus on, in place of the one with the worst gap.
+    """
+    given = list(audits)
+    likeness.check_comparable(given, names)
+    labels = likeness.made_unique(likeness.default_names(given, fallback_names) if names is None else names)
+    over_time = likeness.relation_of(given, shared_attributes(given)) == "periods"
+    order = likeness.in_time_order(given) if over_time else range(len(given))
+    return side_by_side({labels[place]: given[place] for place in order}, labels[order[0]], attribute=attribute)
+
+
+def standard_of(audits: Sequence[Audit]) -> Standard:
+    """The first audit's lead criterion and tolerance, unless another lacks the outcomes for that criterion."""
+    lead = audits[0].lead_criterion
+    if any(audit.lead_criterion != lead and not audit.outcomes.usable for audit in audits):
+        lead = "demographic_parity"
+    return Standard(lead, Tolerance.of(audits[0].settings))
+
+
+def side_by_side(
+    audits: Mapping[str, Audit],
+    baseline: str,
+    *,
+    attribute: str | None = None,
+    details: Mapping[str, Mapping[str, Any]] | None = None,
+    test: PerformanceTest | None = None,
+) -> ModelComparison:
+    """`details` adds fields to each ComparedModel. `test` compares two models' performance, from their rows."""
+    first = audits[baseline]
+    every = [first, *(audit for name, audit in audits.items() if name != baseline)]
+    shared, standard = shared_attributes(every), standard_of(every)
+    relation, followed = likeness.relation_of(every, shared), followed_pairs(every, standard, attribute)
+    focus = followed[0].pair
+    criteria = _assessable(every, standard, focus)
+    # Overall figures leave out people with no recorded group, so take them from the fullest attribute.
+    fullest = max(shared, key=lambda name: getattr(first.attribute(name).overall, "n", 0))
+    models = {
+        name: _described(name, audit, standard, focus, criteria, fullest, (details or {}).get(name, {}))
+        for name, audit in audits.items()
+    }
+    performance = {name: model.performance for name, model in models.items()}
+    measure: Literal["accuracy", "rmse"] | None = "rmse" if first.kind == "amounts" else "accuracy"
+    if any(estimate.value is None for estimate in performance.values()):
+        measure = None
+    sign = -1 if measure == "accuracy" else 1
+    errors = {name: sign * (one.value or 0) for name, one in performance.items()}
+    ranked = errors if measure and relation == "rivals" else None
+    test = test or accuracy_test(performance)
+
+    drafts = []
+    for name in (name for name in audits if name != baseline):
+        if measure and relation != "different_data":
+            before, after = performance[baseline].value or 0, performance[name].value or 0
+            said = direction(before, after, improved=errors[name] < errors[baseline])
+            change = Change(measure=measure, before=before, after=after, direction=said, p_value=test(baseline, name))
+            drafts.append(Draft(name, change))
+        drafts += [Draft(name, change) for change in _gap_changes(first, audits[name], standard, followed, criteria)]
+    changes = settled(drafts)
+    on_plot = {name: distance(model.gaps[focus.criterion]) for name, model in models.items()}
+    best = frontier(ranked, on_plot) if ranked else set()
+    finished = tuple(
+        model.model_copy(update={"changes": tuple(changes.get(name, ())), "frontier": name in best})
+        for name, model in models.items()
+    )
+    widest = {name: max(distance(standard.gap(one, pair.pair)) for pair in followed) for name, one in audits.items()}
+    ratio, max_gap = standard.tolerance.min_ratio, standard.tolerance.max_gap
+    return ModelComparison(
+        kind=first.kind,
+        provenance=_provenance(every),
+        presentation=likeness.shared_presentation(every),
+        positive_is=first.settings.positive_is,
+        relation=relation,
+        baseline=baseline,
+        lead_criterion=standard.lead,
+        attributes=shared,
+        criteria=criteria,
+        focus=focus,
+        band=Band(low=ratio, high=1 / ratio, max_gap=None if first.kind == "amounts" else max_gap),
+        measure=measure,
+        differences=likeness.differences_of(list(audits.values()), list(audits), shared),
+        recommendation=choose(finished, relation, ranked, widest, test),
+        models=finished,
+    )
+
+
+def _assessable(audits: Sequence[Audit], standard: Standard, focus: Focus) -> tuple[Criterion, ...]:
+    others = [
+        criterion
+        for criterion in CRITERIA
+        if criterion != focus.criterion
+        and any(standard.gap(audit, _on(focus, criterion)).verdict != "not_assessable" for audit in audits)
+    ]
+    return focus.criterion, *others
+
+
+def _on(pair: Focus, criterion: Criterion) -> Focus:
+    return pair.model_copy(update={"criterion": criterion})
+
+
+def _described(
+    name: str,
+    audit: Audit,
+    standard: Standard,
+    focus: Focus,
+    criteria: Sequence[Criterion],
+    fullest: str,
+    details: Mapping[str, Any],
+) -> ComparedModel:
+    table, overall = audit.attribute(focus.attribute), audit.attribute(fullest).overall
+    verdicts = {attribute.name: standard.verdict(audit, attribute) for attribute in audit.attributes}
+    performance = overall.rates.accuracy if overall and overall.rates else Estimate(reason=NO_OUTCOME)
+    if overall and overall.amounts and overall.amounts.rmse is not None:
+        performance = Estimate(value=overall.amounts.rmse)
+    by_group = audit.cutoff and set(audit.cutoff.by_group.values()) - {audit.cutoff.value}
+    return ComparedModel(
+        name=name,
+        period=likeness.period_of(audit),
+        performance=performance,
+        mean=overall.measure("demographic_parity").value if overall else None,
+        auc=table.group(focus.group).auc,
+        reference_auc=table.group(focus.reference).auc,
+        abroca=_abroca(audit, focus),
+        gaps={criterion: standard.gap(audit, _on(focus, criterion)) for criterion in criteria},
+        verdicts=verdicts,
+        standing=standard.standing(audit, verdicts),
+        others_outside=standard.others_outside(audit),
+        audit=audit,
+        **{"barred": "group_rule" if by_group and not audit.settings.allow_group_rules else None, **details},
+    )
+
+
+def _abroca(audit: Audit, focus: Focus) -> Abroca | None:
+    """The area is the same either way round, but an audit holds it only against its own reference."""
+    table, pair = audit.attribute(focus.attribute), {focus.group, focus.reference}
+    if table.reference in pair:
+        (group,) = pair - {table.reference}
+        return table.comparison(group).abroca
+    has_any = any(comparison.abroca for comparison in table.comparisons)
+    return Abroca(reason="this audit has another reference group") if has_any else None
+
+
+def _gap_changes(
+    before: Audit, after: Audit, standard: Standard, followed: Sequence[Followed], criteria: Sequence[Criterion]
+) -> list[Change]:
+    focus, *others = followed
+    pairs = [(_on(focus.pair, criterion), focus.among) for criterion in criteria]
+    pairs += [(one.pair, one.among) for one in others]
+    changes = [gap_change(pair, standard.gap(before, pair), standard.gap(after, pair), among) for pair, among in pairs]
+    return list(filter(None, changes))
+
+
+def _provenance(audits: Sequence[Audit]) -> ComparisonProvenance:
+    first = audits[0].provenance
+    one_file = all(audit.provenance.data_sha256 == first.data_sha256 for audit in audits)
+    return ComparisonProvenance(
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        version=__version__,
+        file=first.file if one_file else None,
+        data_sha256=first.data_sha256 if one_file else None,
+    )

@@ -1,0 +1,67 @@
+"""Which model to recommend."""
+
+from collections.abc import Mapping, Sequence
+
+from fairreport.analysis.compare.changes import PerformanceTest
+from fairreport.analysis.significance import ALPHA
+from fairreport.results.comparison import Choice, ChoiceGround, ComparedModel, Relation
+
+
+def choose(
+    models: Sequence[ComparedModel],
+    relation: Relation,
+    errors: Mapping[str, float] | None,
+    distances: Mapping[str, float],
+    test: PerformanceTest,
+) -> Choice:
+    """`errors` ranks the models, lowest first; it is None unless they can be ranked. `distances` are from parity."""
+    order = errors or distances
+    permitted = [model for model in models if not model.barred]
+    candidates = sorted(
+        (model.name for model in permitted if model.standing == "within"),
+        key=lambda name: (order[name], distances[name]),
+    )
+    if relation == "periods":
+        return Choice(ground="latest", model=models[-1].name, candidates=tuple(candidates))
+    if relation == "different_data":
+        return Choice(ground="not_comparable", candidates=tuple(candidates))
+
+    ground: ChoiceGround
+    if candidates:
+        ground = "only_one" if len(candidates) == 1 else "most_accurate" if errors else "nearest_parity"
+        chosen = candidates[0]
+    elif permitted:
+        unsettled = [model for model in permitted if model.standing != "outside"]
+        ground = "unsettled" if unsettled else "nearest"
+        chosen = min((model.name for model in unsettled or permitted), key=lambda name: (distances[name], order[name]))
+    else:
+        return Choice(ground="none_permitted")
+    passed_over = [
+        model.name
+        for model in models
+        if model.barred
+        and model.standing == "within"
+        and (not candidates or (errors and errors[model.name] < errors[chosen]))
+    ]
+    choice = Choice(ground=ground, model=chosen, candidates=tuple(candidates), passed_over=tuple(passed_over))
+    if not errors:
+        return choice
+    best = min(errors, key=lambda name: (errors[name], name != chosen))
+    cost: float | None = errors[chosen] - errors[best]
+    if cost and models[0].audit.kind == "amounts":
+        cost = cost / errors[best] if errors[best] else None
+    # The winner was picked from all the candidates, so every pair of them counts as tested.
+    pairs = len(candidates) * (len(candidates) - 1) // 2
+    tested = {name: 1.0 if errors[name] == errors[chosen] else test(chosen, name) for name in candidates[1:]}
+    as_good = tuple(name for name, p_value in tested.items() if p_value is not None and p_value * pairs >= ALPHA)
+    return choice.model_copy(update={"as_good": as_good, "most_accurate": best, "cost": cost})
+
+
+def frontier(errors: Mapping[str, float], distances: Mapping[str, float]) -> set[str]:
+    """The models that no other beats on one count while matching it on the other."""
+    points = {name: (errors[name], distances[name]) for name in errors}
+    return {
+        name
+        for name, point in points.items()
+        if not any(other != point and other[0] <= point[0] and other[1] <= point[1] for other in points.values())
+    }

@@ -1,0 +1,77 @@
+"""Which pairs of groups a comparison follows from model to model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairreport.analysis.compare.pairs import Standard, denominator
+from fairreport.analysis.findings import GAPS
+from fairreport.errors import InputError, listed, nearest, shown
+from fairreport.results.audit import Audit
+from fairreport.results.comparison import Focus
+from fairreport.results.tables import parts_of
+
+
+@dataclass(frozen=True)
+class Followed:
+    """An attribute's most serious pair. It was picked from `among` pairs, which a test of its change must allow for."""
+
+    pair: Focus
+    among: int
+    outside: bool
+    affected: float
+
+
+def shared_attributes(audits: Sequence[Audit]) -> tuple[str, ...]:
+    names = [[attribute.name for attribute in audit.attributes] for audit in audits]
+    shared = tuple(name for name in names[0] if all(name in others for others in names))
+    if not shared:
+        each = "; ".join(listed(audit.settings.groups) for audit in audits)
+        raise InputError(f"The audits share no protected attribute ({each}). Audit each model with the same --group.")
+    return shared
+
+
+def followed_pairs(audits: Sequence[Audit], standard: Standard, wanted: str | None) -> list[Followed]:
+    """The focus, then one pair for each other single attribute. The first audit is the baseline."""
+    shared = shared_attributes(audits)
+    if wanted is not None and wanted not in shared:
+        raise InputError(f"The audits do not all have the attribute {shown(wanted)}. {nearest(wanted, shared)}")
+    singles = audits[0].settings.groups
+    found = [pair for name in shared if (pair := _most_serious(audits, standard, name))]
+    # An intersection leads only when it alone is outside.
+    found.sort(key=lambda one: (not one.outside, one.pair.attribute not in singles, -one.affected))
+    focus = next((one for one in found if wanted in (None, one.pair.attribute)), None)
+    if focus is None:
+        raise InputError(
+            f"No two groups of {listed([wanted] if wanted else shared)} are shown in every audit. "
+            "Give the groups the same names in each, with [recode] or the same --bins."
+        )
+    return [focus, *(one for one in found if one is not focus and one.pair.attribute in singles)]
+
+
+def _most_serious(audits: Sequence[Audit], standard: Standard, name: str) -> Followed | None:
+    tables = [audit.attribute(name) for audit in audits]
+    everywhere = set.intersection(*({group.name for group in table.shown_groups} for table in tables))
+    groups = [group for group in tables[0].shown_groups if group.name in everywhere]
+    if len(groups) < 2:
+        return None
+    reference = min(groups, key=lambda group: (group.name != tables[0].reference, -(group.n or 0))).name
+    pairs = [(group.name, reference) for group in groups if group.name != reference]
+    for finding in (finding for audit in audits for finding in audit.findings):
+        pair = (finding.group or "", finding.against or "")
+        is_new = reference not in pair and pair not in pairs and pair[::-1] not in pairs
+        if finding.attribute == name and finding.code in GAPS and is_new and everywhere.issuperset(pair):
+            pairs.append(pair)
+
+    def weighed(pair: Focus) -> Followed:
+        gaps = [standard.gap(audit, pair) for audit in audits]
+        # The smaller group's size, so that the choice does not depend on which is the reference.
+        people = min(denominator(tables[0].group(side), pair.criterion) for side in (pair.group, pair.reference))
+        widest = max(abs(gap.difference.value or 0) for gap in gaps)
+        return Followed(pair, len(candidates), any(gap.verdict == "outside" for gap in gaps), widest * people)
+
+    candidates = [
+        Focus(attribute=name, group=group, reference=against, criterion=criterion)
+        for group, against in pairs
+        for criterion in parts_of(standard.lead)
+    ]
+    return max(map(weighed, candidates), key=lambda one: (one.outside, one.affected))

@@ -1,0 +1,196 @@
+"""The five designs of Xin and Huang, each a wrapper round any scikit-learn classifier or regressor."""
+
+from collections.abc import Hashable
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+
+from fairreport.designs.columns import Columns, FitError, as_frame, names_in, row_hashes
+from fairreport.designs.repair import Repair
+from fairreport.inputs.tally import Array
+
+_MOST_VALUES = 1000
+
+
+class Design(MetaEstimatorMixin, BaseEstimator):
+    """`attribute` is the protected column's name or position, or a list of them. `estimator_` is the fitted model."""
+
+    def __init__(self, estimator: Any, attribute: Columns) -> None:
+        self.estimator = estimator
+        self.attribute = attribute
+
+    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+        """`fit_params`, such as sample_weight, go to the estimator."""
+        frame = as_frame(self, X, fitting=True)
+        self.attribute_ = names_in(frame, self.attribute)
+        if len(self.attribute_) >= frame.shape[1]:
+            raise FitError(f"The table needs a column besides the attribute, and has {frame.shape[1]} feature(s).")
+        self._learn(frame)
+        self.estimator_ = clone(self.estimator).fit(self._as_given(self._inputs(frame)), y, **fit_params)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self._ask("predict", X)
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> Array:
+        return self._ask("predict_proba", X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy for a classifier, and R² for a regressor."""
+        measure = accuracy_score if is_classifier(self) else r2_score
+        return float(measure(y, self.predict(X), sample_weight=sample_weight))
+
+    @property
+    def classes_(self) -> Array:
+        return self.estimator_.classes_
+
+    def _learn(self, frame: pd.DataFrame) -> None:
+        """Fit whatever the design needs besides the estimator."""
+
+    def _inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame
+
+    def _unused(self) -> list[Hashable]:
+        """The training columns that a frame may leave out at scoring."""
+        return []
+
+    def _scoring_frame(self, X: Any) -> pd.DataFrame:
+        return as_frame(self, X, fitting=False, optional=self._unused() if hasattr(self, "estimator_") else ())
+
+    def _ask(self, method: str, X: Any) -> Array:
+        inputs = self._inputs(self._scoring_frame(X))
+        return getattr(self.estimator_, method)(self._as_given(inputs))
+
+    def _as_given(self, frame: pd.DataFrame) -> Any:
+        unnamed_numbers = not hasattr(self, "feature_names_in_") and frame.select_dtypes(exclude="number").empty
+        return frame.to_numpy() if unnamed_numbers else frame
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), deepcopy(get_tags(self.estimator))
+        tags.estimator_type, tags.target_tags = inner.estimator_type, inner.target_tags
+        tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
+        tags.input_tags.allow_nan = inner.input_tags.allow_nan
+        # A fairer design gives up accuracy on purpose.
+        for kind in filter(None, (tags.classifier_tags, tags.regressor_tags)):
+            kind.poor_score = True
+        return tags
+
+
+class M0(Design):
+    """The full model: every feature and the protected attribute. It is a baseline, and decides by group."""
+
+
+class MU(Design):
+    """Unawareness: the model never sees the attribute, and does not need it at scoring."""
+
+    def _inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.drop(columns=self.attribute_, errors="ignore")
+
+    def _unused(self) -> list[Hashable]:
+        return self.attribute_
+
+
+class MDP(Design):
+    """Demographic parity: MU on features that were all repaired. It needs the attribute at scoring.
+
+    The keywords are those of Repair, and `repair_` is the fitted one. The `key` column is not used as a feature.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        attribute: Columns,
+        *,
+        categorical: Columns = (),
+        strength: float = 1.0,
+        key: str | int | None = None,
+        min_group: int = 10,
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(estimator, attribute)
+        self.categorical = categorical
+        self.strength = strength
+        self.key = key
+        self.min_group = min_group
+        self.random_state = random_state
+
+    def _features_to_repair(self) -> Columns | None:
+        return None
+
+    def _learn(self, frame: pd.DataFrame) -> None:
+        shared = {name: getattr(self, name) for name in ("categorical", "strength", "key", "min_group", "random_state")}
+        repair = Repair(self.attribute, features=self._features_to_repair(), **shared)
+        self.repair_ = repair.set_output(transform="default").fit(frame)
+
+    def _inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return self.repair_.transform(frame).drop(columns=self.attribute_ + self.repair_.key_)
+
+
+class MCDP(MDP):
+    """Conditional demographic parity: MU with only the `non_legitimate` features repaired."""
+
+    def __init__(
+        self,
+        estimator: Any,
+        attribute: Columns,
+        non_legitimate: Columns,
+        *,
+        categorical: Columns = (),
+        strength: float = 1.0,
+        key: str | int | None = None,
+        min_group: int = 10,
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(
+            estimator,
+            attribute,
+            categorical=categorical,
+            strength=strength,
+            key=key,
+            min_group=min_group,
+            random_state=random_state,
+        )
+        self.non_legitimate = non_legitimate
+
+    def _features_to_repair(self) -> Columns:
+        return self.non_legitimate
+
+
+class MC(Design):
+    """Controlling for the attribute: M0, averaged over the attribute's values by their shares of the training rows.
+
+    No feature can then stand in for the attribute, and it is not needed at scoring.
+    """
+
+    def _learn(self, frame: pd.DataFrame) -> None:
+        _, first, people = np.unique(row_hashes(frame[self.attribute_]), return_index=True, return_counts=True)
+        if len(first) > _MOST_VALUES:
+            raise FitError(f"The attribute has {len(first):,} values, too many to average over. Cut it into bands.")
+        self.columns_ = list(frame.columns)
+        self.values_, self.shares_ = frame[self.attribute_].iloc[first].reset_index(drop=True), people / len(frame)
+
+    def _unused(self) -> list[Hashable]:
+        return self.attribute_
+
+    def _ask(self, method: str, X: Any) -> Array:
+        frame = self._scoring_frame(X).drop(columns=self.attribute_, errors="ignore")
+        if method == "predict" and is_classifier(self):
+            if not hasattr(self.estimator_, "predict_proba"):
+                raise FitError("MC averages probabilities, so it needs a classifier with predict_proba.")
+            return self.classes_[self._averaged("predict_proba", frame).argmax(axis=1)]
+        return self._averaged(method, frame)
+
+    def _averaged(self, method: str, frame: pd.DataFrame) -> Array:
+        total: Any = 0.0
+        for place, share in enumerate(self.shares_):
+            everyone = self.values_.iloc[np.full(len(frame), place)].set_axis(frame.index)
+            inputs = pd.concat([frame, everyone], axis=1)[self.columns_]
+            total = total + share * getattr(self.estimator_, method)(self._as_given(inputs))
+        return total
