@@ -117,8 +117,9 @@ class Cleaner:
         return words
 
     def _without_missing(self, values: Array) -> Array:
-        absent = [*self.missing_numbers, *(np.inf for key in self.missing if key in ("inf", "infinity"))]
-        return np.where(np.isin(values, np.array(absent, values.dtype)), np.nan, values) if absent else values
+        if not len(self.missing_numbers):
+            return values
+        return np.where(np.isin(values, self.missing_numbers.astype(values.dtype)), np.nan, values)
 
 
 def _has_fraction(values: Array) -> bool:

@@ -143,7 +143,9 @@ def _distinct_objects(values: Array) -> Distinct:
 
 def _distinct_by_value(values: Array) -> Distinct:
     try:
-        return _distinct_arrow(pa.chunked_array([pa.array(values, pa.large_string(), from_pandas=True)]))
+        blocks = np.array_split(values, len(values) // 50_000 + 1)
+        encoded = [pa.array(block, pa.string(), from_pandas=True) for block in blocks]
+        return _distinct_arrow(pa.chunked_array(encoded))
     except (pa.ArrowException, UnicodeError):
         return _distinct_arrow(pa.chunked_array([_texts(values)]))
 
@@ -161,10 +163,17 @@ def _distinct_arrow(values: pa.ChunkedArray) -> Distinct:
     ):
         return _distinct_arrow(pa.chunked_array([_texts(values.to_pylist())]))
     else:
-        encoded = values.dictionary_encode().combine_chunks()
+        encoded = values.dictionary_encode()
+        # The chunks share one dictionary.
+        indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32()).combine_chunks()
+        uniques = encoded.chunks[-1].dictionary if encoded.chunks else pa.array([], values.type)
+        encoded = pa.DictionaryArray.from_arrays(indices, uniques, safe=False)
     uniques = encoded.dictionary
     if _is_text(uniques.type):
         texts = uniques.cast(pa.large_string()).fill_null("")
+    elif pa.types.is_timestamp(uniques.type):
+        local = pc.local_timestamp(uniques).cast(pa.large_string())
+        texts = pc.replace_substring_regex(local, r"( 00:00:00)?(\.0+)?$", "").fill_null("")
     else:
         texts = _texts(uniques.to_numpy(zero_copy_only=False) if uniques.type == pa.float32() else uniques.to_pylist())
     if not encoded.indices.null_count:

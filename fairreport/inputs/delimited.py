@@ -89,7 +89,7 @@ def find_shape(content: bytes, names: Sequence[str]) -> Shape:
 
 
 def _first_rows(lines: Sequence[str], separator: str) -> tuple[list[int], list[list[str]]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=_pads_quotes("".join(lines), separator))
     ends, rows = [], []
     try:
         for row in islice(reader, HEADER_ROWS):
@@ -98,6 +98,11 @@ def _first_rows(lines: Sequence[str], separator: str) -> tuple[list[int], list[l
     except csv.Error:
         pass  # A very long cell ends the search; the rows above it are enough.
     return ends, rows
+
+
+def _pads_quotes(text: str, separator: str) -> bool:
+    """As in: 7, "White". Such quotes are not quoting to a strict parser, though they are to whoever typed them."""
+    return separator != " " and f'{separator} "' in text.replace('""', "")
 
 
 def _width(header: list[str], body: list[list[str]]) -> int:
@@ -150,7 +155,10 @@ class _Text:
         # A quote that is never closed swallows the lines after it without any error.
         if overflows or (quoted and self._line_count() > table.num_rows):
             self._refuse_broken_row()
-        return [Column(table[str(place)]) for place in places]
+        columns = [table[str(place)] for place in places]
+        if quoted and _pads_quotes(self.content[:HEAD_BYTES].decode(errors="replace"), shape.separator):
+            columns = [pc.replace_substring_regex(column, '^ +"(.*)" *$', r"\1") for column in columns]
+        return [Column(column) for column in columns]
 
     def locate(self, row: int) -> str:
         lines = (line for line, cells in self._records() if len(cells) == self.shape.width)

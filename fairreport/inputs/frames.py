@@ -42,7 +42,7 @@ def open_frame(frame: Any) -> Table:
         table.locate = _position
         return table
     raise InputError(
-        f"The data must be a file's path or a table (pandas, Polars, Arrow, DuckDB or Spark), not {type(frame).__name__}."
+        f"The data must be a file's path or a table, such as a pandas or Polars frame, not {type(frame).__name__}."
     )
 
 

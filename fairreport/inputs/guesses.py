@@ -211,7 +211,6 @@ def _guess_measures(guesses: Guesses, claim: Callable[..., Profile | None], free
     if guesses.amount:
         guesses.exposure = claim(_EXPOSURE, is_quantity)
         guesses.outcome = claim(_ACTUAL, is_quantity)
-    elif not guesses.outcome and (guesses.score or not guesses.decision):
-        if sum(column.is_yes_no for column in free) == 1:
-            found = claim((".*",), lambda column: column.is_yes_no)
-            guesses.outcome, guesses.decision = (found, guesses.decision) if guesses.score else (None, found)
+    elif not guesses.outcome and not guesses.decision and sum(column.is_yes_no for column in free) == 1:
+        found = claim((".*",), lambda column: column.is_yes_no)
+        guesses.outcome, guesses.decision = (found, None) if guesses.score else (None, found)

@@ -27,6 +27,7 @@ from fairreport.settings import Config
 # Up to this many rows, scores are not binned.
 MOST_EXACT_ROWS = 200_000
 _MOST_PASSES = 12
+_TOTAL = r"(?i)^ *(.*total|all|overall|sum)s?:? *$"
 _MOST_SUMMARY_ROWS = 2_000_000
 
 
@@ -58,10 +59,13 @@ class _Summary:
         self, frame: Any, header: list[str], names: Sequence[str], config: Config, separator: str | None
     ) -> None:
         self.config, self.header, self.separator = config, header, separator
-        self.uses = find_uses(config, names, header, frame.collect_schema().dtypes())
+        self.aliases, self.dtypes = frame.collect_schema().names(), frame.collect_schema().dtypes()
+        self.uses = find_uses(config, names, header, self.dtypes)
         self.columns = list({use.alias: use for use in self.uses.values()}.values())
         self.notes: list[Note] = []
         self.is_binned, self.bin_count = False, 0
+        if separator:
+            frame = frame.filter(~nw.all_horizontal(nw.all().is_null(), ignore_nulls=False))
         only_whole = separator == ";" or config.decimal == ","
         for use in self.columns:
             frame = frame.with_columns(**split_numbers(use, config, only_whole)) if use.is_number else frame
@@ -71,6 +75,8 @@ class _Summary:
         self.measure = self.uses.get(config.score or config.amount or "")
         for use in self.columns:
             self._add_key(use)
+        if separator or config.count:
+            self._watch_for_totals()
         if config.id:
             self._check_repeats(self.uses[config.id])
         if config.amount:
@@ -96,6 +102,13 @@ class _Summary:
                 self.totals["multiple"] = nw.col("multiple").sum()
             else:
                 self.keys[use.alias] = between_points(use)
+
+    def _watch_for_totals(self) -> None:
+        """A totals row may be labelled in a column that is not audited. Text files and counts may have one."""
+        used = {use.alias for use in self.columns}
+        for alias, dtype in zip(self.aliases, self.dtypes, strict=True):
+            if dtype == nw.String and alias not in used:
+                self.keys[alias] = nw.when(nw.col(alias).str.contains(_TOTAL)).then(nw.col(alias))
 
     def _check_repeats(self, use: Use) -> None:
         known = self.frame.select(id=as_typed(use)).drop_nulls()
@@ -183,7 +196,10 @@ class _Summary:
         return self.grid.refined(bins, kept)
 
     def _table(self, counts: pa.Table) -> Table:
-        table = Table(self.header, lambda places: [], lambda row: "", separator=self.separator)
+        def load(places: Sequence[int]) -> list[Column]:
+            return [Column(counts[self.aliases[place]]) for place in places if self.aliases[place] in self.keys]
+
+        table = Table(self.header, load, lambda row: "", separator=self.separator)
         table.times = _floats(counts, "rows").astype(np.int64)
         table.count_factor = _floats(counts, "multiple" if "multiple" in self.totals else "rows").astype(np.int64)
         for use in (use for use in self.columns if use.alias in self.keys):

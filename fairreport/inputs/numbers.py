@@ -14,7 +14,7 @@ _GROUPED = r"[1-9][0-9]{{0,2}}(({0}[0-9]{{3}})+|({0}[0-9]{{2}})+{0}[0-9]{{3}})"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
-    whole = f"([0-9]+|{_GROUPED.format(thousands)}|{_GROUPED.format('_')})"
+    whole = f"([0-9]+|{_GROUPED.format(thousands)}|{_GROUPED.format(' ')})"
     return f"^[-+]?({whole}({decimal}[0-9]*)?|{decimal}[0-9]+){_EXPONENT}$"
 
 
@@ -55,7 +55,7 @@ def parse_numbers(texts: pa.Array, decimal: str | None = None, separator: str | 
         mark = _settled_mark(texts.filter(either), (point & ~comma).any(), (comma & ~point).any(), separator)
         point, comma = point & (~either | (mark == ".")), comma & (~either | (mark == ","))
     values = np.full(len(texts), np.nan)
-    for rows, marks in ((point, {",": "", "_": ""}), (comma & ~point, {".": "", "_": "", ",": "."})):
+    for rows, marks in ((point, {",": "", " ": ""}), (comma & ~point, {".": "", " ": "", ",": "."})):
         plain = texts.filter(rows)
         for old, new in marks.items():
             plain = pc.replace_substring(plain, old, new)
@@ -63,12 +63,13 @@ def parse_numbers(texts: pa.Array, decimal: str | None = None, separator: str | 
             # Moving the point in the text keeps 57.3% equal to 0.573, which dividing would not.
             plain = pc.if_else(percent[rows], pc.replace_substring_regex(plain, "^([^eE]*)$", r"\1e-2"), plain)
         values[rows] = plain.cast(pa.float64()).to_numpy()
-    values[_matches(texts, r"^[-+]?((?i:inf|infinity)|∞)$")] = np.inf
+    infinite = _matches(texts, r"^[-+]?((?i:inf|infinity)|∞)$")
+    values[infinite] = np.where(_matches(texts.filter(infinite), "^-"), -np.inf, np.inf)
     return Parsed(values, either & ~point & ~comma, percent)
 
 
 def _undecorated(texts: pa.Array) -> pa.Array:
-    """Without currency, percent signs and brackets, and with _ for a space or apostrophe between digits."""
+    """Without currency, percent signs and brackets, and with a plain space for any space or apostrophe."""
     for pattern, replacement in (
         (r"[\x{200b}\x{200e}\x{200f}\x{feff}\x{1a}]|^'", ""),
         ("[−–]", "-"),
@@ -76,13 +77,13 @@ def _undecorated(texts: pa.Array) -> pa.Array:
         (rf"[\s\p{{Zs}}]*(?:{_CURRENCY}|%)(\)?)$", r"\1"),
         (r"^\((.*)\)$", r"-\1"),
         (r"^([0-9.,]+)-$", r"-\1"),
-        (r"[\p{Zs}'’]", "_"),
+        (r"[\p{Zs}'’]", " "),
     ):
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     return texts
 
 
-def _settled_mark(unsettled: pa.Array, some_point: bool, some_comma: bool, separator: str | None) -> str | None:
+def _settled_mark(unsettled: pa.Array, some_point: np.bool, some_comma: np.bool, separator: str | None) -> str | None:
     if some_point or some_comma:
         return None if some_point and some_comma else "." if some_point else ","
     has_point, has_comma = _matches(unsettled, r"\.").any(), _matches(unsettled, ",").any()

@@ -116,7 +116,7 @@ def split_numbers(use: Use, config: Config, only_whole: bool) -> dict[str, Any]:
 def between_points(use: Use) -> Any:
     """A number that lies on the same side of each point as the real one."""
     value, points = nw.col(use.number), use.rounded(use.points)
-    stand_in = nw.when(~value.is_null()).then(_beyond(points[-1], 1) if points else _ANY_NUMBER)
+    stand_in: Any = nw.when(~value.is_null()).then(_beyond(points[-1], 1) if points else _ANY_NUMBER)
     for place in reversed(range(len(points))):
         point = points[place]
         below = point - (point - points[place - 1]) * _ANY_NUMBER if place else _beyond(point, -1)

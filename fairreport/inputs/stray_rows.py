@@ -1,7 +1,7 @@
 """Rows that are not people: empty ones, repeats of the header, and totals."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -24,14 +24,13 @@ def drop_empty_rows(cleaner: Cleaner, labels: Sequence[str]) -> None:
     """Also drops the header where joining files has repeated it. Neither is a person, so neither is in the ledger."""
     table = cleaner.table
     first = table.columns[labels[0]]
-    if (rows := _blank(first)) is not None:
+    if table.times is None and (rows := _blank(first)) is not None:
         places = np.flatnonzero(rows)
         for columns in (table.columns.values, table.unused):
-            for column in columns() if len(places) and table.times is None else ():
+            for column in columns() if len(places) else ():
                 blank = _blank(column.take(places))
                 places = places[:0] if blank is None else places[blank]
-        if table.times is None:
-            cleaner.ledger.drop(_mask(places, table.size))
+        cleaner.ledger.drop(_mask(places, table.size))
     if len(table.columns) > 1 and (rows := _titled(first, labels[0])) is not None:
         places = np.flatnonzero(rows)
         for name, column in table.columns.items():
@@ -46,56 +45,69 @@ def find_totals(cleaner: Cleaner, groups: Sequence[str], labels: Sequence[str], 
     """A mask of the totals rows. `labels` are the audited columns that hold text, the groups among them."""
     table, ledger = cleaner.table, cleaner.ledger
     totals = np.zeros(table.size, bool)
+    is_short = table.size <= _SHORT_TABLE or table.times is not None
     for name in labels:
-        own = cleaner.recoding(name)
-        rows = _rows_where(table.columns[name], _MAY_BE_TOTAL, lambda text: is_total(text) and key_of(text) not in own)  # noqa: B023
+        rows = _rows_where(table.columns[name], _MAY_BE_TOTAL, partial(_is_total_unless, cleaner.recoding(name)))
         if rows is not None:
             codes = table.columns[name].distinct.codes
             is_rare = np.bincount(codes, table.times)[codes] < _FEWEST_IN_A_GROUP
             totals |= rows if count else rows & is_rare
     unused = cache(lambda: [column for column in table.unused() if column.numeric is None])
     others = [column for name, column in table.columns.items() if name not in labels]
-    blanks = [_blank(table.columns[name]) for name in groups]
-    found = [rows for rows in blanks if rows is not None]
-    ungrouped = ledger.among_kept(np.logical_and.reduce([~totals, *found])) if len(found) == len(groups) else None
-    if ungrouped is not None and ungrouped[0 if table.size <= _SHORT_TABLE else -_LAST_ROWS :].any():
+    ungrouped = _all_blank([table.columns[name] for name in groups]) if groups else ~totals
+    if ungrouped is not None and ungrouped[0 if is_short else -_LAST_ROWS :].any():
         for column in (*others, *unused()):
             rows = _rows_where(column, _MAY_BE_TOTAL, is_total)
             if rows is not None and (count or not (rows & ~ungrouped & ~totals).any()):
                 totals |= rows & ungrouped
     if count:
         suspects = [table.columns[name] for name in labels if not cleaner.recoding(name)]
-        suspects += [*others, *(unused() if table.size <= _SHORT_TABLE else ())]
-        totals |= _adding_up(cleaner, suspects, ungrouped, count, totals)
+        suspects += [*others, *(unused() if is_short else ())]
+        totals |= _adding_up(cleaner, suspects, count, totals)
     return ledger.among_kept(totals) if totals.any() else None
 
 
-def _adding_up(cleaner: Cleaner, columns: list[Column], ungrouped: Array | None, count: str, known: Array) -> Array:
+def _adding_up(cleaner: Cleaner, columns: list[Column], count: str, known: Array) -> Array:
     """Rows that may be people ("All", or "Total" in a column that is not audited) are totals if the counts say so."""
-    counts = np.where(cleaner.ledger.among_kept(~known), np.nan_to_num(cleaner.try_numbers(count).values, posinf=0), 0)
-    counts = counts if cleaner.table.count_factor is None else counts * cleaner.table.count_factor
-    marked = [_rows_where(c, _MAY_BE_TOTAL, lambda text: is_total(text) or key_of(text) in _MEANS_ALL) for c in columns]
-    if ungrouped is not None:
-        # With no label at all, only a row that has no decision or outcome either.
-        empty = [_blank(column) for name, column in cleaner.table.columns.items() if name != count]
-        marked.append(None if any(rows is None for rows in empty) else np.logical_and.reduce(empty))  # type: ignore[arg-type]
-    candidates = [rows for rows in marked if rows is not None]
-    totals = np.zeros(len(counts), bool)
+    table = cleaner.table
+    marks = [_rows_where(column, _MAY_BE_TOTAL, _may_mean_all) for column in columns]
+    marks.append(_all_blank([column for name, column in table.columns.items() if name != count]))
+    candidates = [rows for rows in marks if rows is not None and rows.any()]
+    totals = np.zeros(table.size, bool)
     if candidates:
-        people = counts[~np.logical_or.reduce(candidates)].sum()
+        counts = np.nan_to_num(cleaner.try_numbers(count).values, posinf=0, neginf=0) * cleaner.ledger.among_kept(
+            ~known
+        )
+        counts = counts if table.count_factor is None else counts * table.count_factor
+        times_marked = np.sum(candidates, axis=0)
+        people = counts[times_marked == 0].sum()
         for rows in candidates:
-            rest = ~np.logical_or.reduce([totals & False, *(other for other in candidates if other is not rows)])
-            if (
-                counts[rows].sum() == counts[~rows].sum()
-                or counts[rows & rest].sum() == people
-                or counts[rows].sum() == people
-            ):
+            # The margins of a cross table, a grand total alone, or subtotals under a grand total.
+            subtotal, alone = counts[rows].sum(), counts[rows & (times_marked == 1)].sum()
+            if subtotal in (counts[~rows].sum(), people) or alone == people:
                 totals |= rows
     return totals
 
 
+def _is_total_unless(recoded: Mapping[str, str], text: str) -> bool:
+    return is_total(text) and key_of(text) not in recoded
+
+
+def _may_mean_all(text: str) -> bool:
+    return is_total(text) or key_of(text) in _MEANS_ALL
+
+
+def _all_blank(columns: Sequence[Column]) -> Array | None:
+    rows = None
+    for column in columns:
+        if (blank := _blank(column)) is None:
+            return None
+        rows = blank if rows is None else rows & blank
+    return rows
+
+
 def _rows_where(column: Column, pattern: str, test: Callable[[str], bool]) -> Array | None:
-    """The rows whose text passes the test, which is put only to texts that match the pattern. None if there are none."""
+    """The rows, if any, whose text passes the test, which is put only to texts that match the pattern."""
     if column.numeric is not None:
         return None
     texts = column.distinct.texts

@@ -126,7 +126,7 @@ class Tally:
     def pooled(self, cells: Array) -> Run:
         """The scores of the cells that a mask picks."""
         assert self.runs is not None
-        return Run.merge([self.runs[cell] for cell in np.flatnonzero(cells)])
+        return Run.merge([self.runs[cell] for cell in np.flatnonzero(cells).tolist()])
 
     def keep(self, cells: Array) -> "Tally":
         """Only the cells that a mask picks. The labels stay, so that codes keep their meaning."""
@@ -140,7 +140,7 @@ class Tally:
             outcome=self.outcome[cells],
             decision=self.decision[cells],
             count=self.count[cells],
-            runs=None if self.runs is None else [self.runs[cell] for cell in np.flatnonzero(cells)],
+            runs=None if self.runs is None else [self.runs[cell] for cell in np.flatnonzero(cells).tolist()],
             sums=None if self.sums is None else {name: sums[cells] for name, sums in self.sums.items()},
             rows=rows,
         )

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import date, datetime, time
+from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
 
@@ -37,12 +37,12 @@ def text_of(value: Any) -> str:
     if pd.isna(value) is True or (isinstance(value, np.floating) and np.isnan(value)):
         return ""
     if isinstance(value, float | np.floating):
-        return str(int(value)) if float(value).is_integer() and abs(value) < 1e16 else str(value)
+        return str(int(value)) if float(value).is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, Decimal):
         return format(value.normalize(), "f")
     if isinstance(value, datetime):
-        return (value.date() if value.time() == time() else value.replace(tzinfo=None)).isoformat()
-    return value.isoformat() if isinstance(value, date) else str(value)
+        return str(value.date() if value.time() == time() else value.replace(tzinfo=None))
+    return str(value)
 
 
 def _keys(words: str) -> frozenset[str]:
@@ -57,7 +57,7 @@ NON_ANSWERS = _keys(
     "unknown;unk;not known;missing;blank;no data;no answer;no response;not answered;unanswered;not stated;unstated;"
     "not specified;unspecified;not given;not provided;information not provided;not recorded;unrecorded;not reported;"
     "unreported;not disclosed;undisclosed;not declared;undeclared;not available;not collected;refused;"
-    "don't know;do not know;declined;decline;keine Angabe;unbekannt;inconnu;non renseigné;desconocido;onbekend"
+    "dont know;do not know;declined;decline;keine Angabe;unbekannt;inconnu;non renseigné;desconocido;onbekend"
 )
 _DECLINING = re.compile(
     r"i?(d|would)?(prefer(s|red)?not|rathernot|(choose|chose)not|(donot|didnot|doesnot)(wish|want)?|dont(wish|want)"
@@ -70,7 +70,8 @@ _TOTAL = re.compile(
 
 
 def is_non_answer(key: str) -> bool:
-    return key in NON_ANSWERS or _DECLINING.fullmatch(re.sub(r"[-_.']", "", key)) is not None
+    letters = re.sub(r"[-_.'()]", "", key)
+    return letters in NON_ANSWERS or _DECLINING.fullmatch(letters) is not None
 
 
 def is_no_value(key: str) -> bool:

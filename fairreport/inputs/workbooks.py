@@ -3,6 +3,7 @@
 import inspect
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,11 @@ def open_workbook(content: bytes, names: Sequence[str], sheet: str | None) -> Ta
     from python_calamine import CalamineError, CalamineWorkbook
 
     # Newer versions read merged cells only when asked.
-    asks = "load_merged_cells" in inspect.signature(CalamineWorkbook.from_filelike).parameters
+    asks = "load_merged_cells" in inspect.signature(CalamineWorkbook.get_sheet_by_name).parameters
     options: dict[str, Any] = {"load_merged_cells": True} if asks else {}
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), **options)
-        sheets = {title: book.get_sheet_by_name(title) for title in _titles(book.sheet_names, sheet)}
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {title: book.get_sheet_by_name(title, **options) for title in _titles(book.sheet_names, sheet)}
     except CalamineError as error:
         raise InputError(
             f"The file cannot be opened as a workbook ({error}). If it is a zip archive, unpack it; "
@@ -41,7 +42,8 @@ def open_workbook(content: bytes, names: Sequence[str], sheet: str | None) -> Ta
     first = matches[title].row + 1
     rows = sheets[title].to_python(skip_empty_area=False)
     header = [text_of(cell) for cell in rows[first - 1]]
-    _spread_merged_cells(rows, sheets[title].merged_cell_ranges or (), first)
+    with suppress(CalamineError):  # OpenDocument's merged cells cannot be read.
+        _spread_merged_cells(rows, sheets[title].merged_cell_ranges or (), first)
     body = rows[first:]
     return Table(
         header,

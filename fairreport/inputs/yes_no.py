@@ -70,9 +70,13 @@ def read_yes_no(cleaner: Cleaner, name: str, role: Role, positive: Sequence[str]
             f"The column {shown(name)} holds only positive decisions and blanks. A blank is never read as no: "
             'fill those cells in, or say so with --decision-negative "".'
         )
-    read_as = [tuple(sorted({s for s, key in zip(spellings, keys, strict=True) if key in side})) for side in (yes, no)]
+    read_yes, read_no = [
+        tuple(sorted({s for s, key in zip(spellings, keys, strict=True) if key in side})) for side in (yes, no)
+    ]
     is_own_code = distinct.codes.dtype == np.uint8 and (lookup[present] == present).all() and len(lookup) <= 2
-    return YesNo(distinct.codes.view(np.int8) if is_own_code else lookup[distinct.codes], *read_as, has_unknown)
+    return YesNo(
+        distinct.codes.view(np.int8) if is_own_code else lookup[distinct.codes], read_yes, read_no, has_unknown
+    )
 
 
 def _is_unknown(key: str, keys: set[str], role: Role, cleaner: Cleaner) -> bool:

@@ -1,0 +1,121 @@
+"""Shared by the tests of reading."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairreport.errors import InputError
+from fairreport.inputs import read
+from fairreport.settings import resolve
+
+FILES = Path(__file__).parent / "files"
+USUAL = {"groups": "group", "score": "score", "threshold": 0.5, "outcome": "repaid", "positive_is": "benefit"}
+CLEAN = {"Métis": (6, 3, 2, 9), "White": (9, 1, 3, 12)}
+DECIDED = {"score": None, "threshold": None, "outcome": None, "decision": "decision"}
+PRICED = {"score": None, "threshold": None, "outcome": None, "amount": "price"}
+
+
+def config(**changes):
+    return resolve(None, USUAL | changes)
+
+
+def reading(source, **changes):
+    return read(source, config(**changes))
+
+
+def refusal(source, **changes):
+    with pytest.raises(InputError) as caught:
+        reading(source, **changes)
+    return str(caught.value)
+
+
+def clean_frame():
+    return pd.read_csv(FILES / "clean.csv")
+
+
+def cells(found):
+    """People by (labels…, outcome, decision), with None for no label."""
+    tally = found.tally
+    names = [[(*tally.labels[column], None)[code] for code in codes] for column, codes in tally.codes.items()]
+    return dict(
+        zip(
+            zip(*names, tally.outcome.tolist(), tally.decision.tolist(), strict=True), tally.count.tolist(), strict=True
+        )
+    )
+
+
+def confusion(found):
+    """tp, fp, fn and tn of each group of the only attribute."""
+    counts = cells(found)
+    (names,) = found.tally.labels.values()
+    return {name: tuple(counts.get((name, *cell), 0) for cell in ((1, 1), (0, 1), (1, 0), (0, 0))) for name in names}
+
+
+def sizes(found):
+    people = Counter()
+    for (name, *_), count in cells(found).items():
+        people[name] += count
+    return dict(people)
+
+
+def selected(found):
+    return int(found.tally.count[found.tally.decision == 1].sum())
+
+
+def ledger(found):
+    assert found.rows.read == found.rows.used + sum(exclusion.count for exclusion in found.rows.excluded)
+    assert found.rows.used == found.tally.count.sum()
+    return {exclusion.reason: exclusion.count for exclusion in found.rows.excluded}
+
+
+def scores(found):
+    run = found.tally.pooled(found.tally.count > 0)
+    return np.repeat(run.values, run.people).tolist()
+
+
+def everything(found):
+    """All that may not depend on the file's form, to the last bit."""
+    tally = found.tally
+    runs = [(run.values.tobytes(), None if run.weights is None else run.weights.tolist()) for run in tally.runs or ()]
+    sums = {name: values.tobytes() for name, values in (tally.sums or {}).items()}
+    return list(cells(found).items()), tally.labels, runs, sums, found.rows, found.cutoff, found.reference
+
+
+def written(folder, text, name="table.csv", encoding="utf-8"):
+    path = folder / name
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+def simulated(seed, size=400):
+    """Messy people, with ties, blanks and respellings, and enough twins for a table of counts to be shorter."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "group": rng.choice(["Métis", "MÉTIS", "White", "white", "Española", "None", "Unknown", None], size),
+            "sex": rng.choice([1.0, 2.0, np.nan], size, p=[0.5, 0.45, 0.05]),
+            "age": rng.choice([18, 25, 31, 45, 70], size),
+            "repaid": rng.choice([0, 1, np.nan], size, p=[0.45, 0.45, 0.1]),
+            "price": rng.lognormal(5, 2, size).round(2),
+            "cost": np.where(rng.random(size) < 0.1, np.nan, rng.lognormal(4, 3, size).round(4)),
+            "years": rng.choice([0, 0.1, 1 / 8, 1, np.nan], size),
+            "day": rng.choice(["2024-01-31", "2024-02-01", "2024-12-31"], size),
+        }
+    )
+    score = (rng.random(size) * 0.6 + 0.4 * frame["repaid"].fillna(0.5)).round(2)
+    frame["score"] = score.where(rng.random(size) > 0.05)
+    frame["decision"] = np.where(score > 0.4, "yes", "no")
+    return frame.loc[frame.index.repeat(rng.integers(1, 4, size))].reset_index(drop=True)
+
+
+AUDITS = {
+    "scores": {"groups": ["group", "sex"], "within": "age", "bins": {"age": [25, 45]}, "where": "day<=2024-02-01"},
+    "median": {"threshold": "median", "where": ["age>18", "sex=1|2", "price<1000"]},
+    "top": {"threshold": "top:7%", "positive_when": "at-most", "outcome": None, "reference": {"group": "WHITE"}},
+    "by group": {"thresholds": {"group": {"métis": 0.29, "None": 0.57}}, "positive_when": "above"},
+    "decisions": {"decision": "decision", "threshold": None, "where": "group!=None"},
+    "amounts": PRICED | {"outcome": "cost", "exposure": "years"},
+}

@@ -1,0 +1,122 @@
+"""Finding the table in a file, and saying what is wrong when there is none."""
+
+import gzip
+import hashlib
+
+import pandas as pd
+import pytest
+import xlsxwriter
+from input_checks import CLEAN, DECIDED, FILES, clean_frame, confusion, ledger, reading, refusal, sizes, written
+
+TEXT = (FILES / "clean.csv").read_text("utf-8")
+HEADER, BODY = TEXT.split("\n", 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=,\n" + TEXT,
+        'Loans; by "group"\n\nExported 2026-01-01, 09:00\n' + TEXT,
+        TEXT.replace("\n", ",\n"),
+        HEADER + "\n" + BODY.replace("\n", ",\n"),
+        HEADER + ",\n" + BODY,
+        TEXT.replace(",", ", "),
+        TEXT.replace(",", " "),
+        TEXT.replace("\n", "\n\n") + "   \n,,\n\x1a",
+        TEXT.replace("P0007", '"two\nlines, ""quoted"""'),
+        TEXT.replace("P0007", "5'10\" tall"),
+        TEXT.replace("P0020", f"{HEADER}\nP0020"),
+        TEXT.rstrip("\n"),
+    ],
+)
+def test_the_table_is_found(text, tmp_path):
+    found = reading(written(tmp_path, text))
+    assert (confusion(found), ledger(found)) == (CLEAN, {})
+    assert found.file_sha256 == hashlib.sha256(text.encode()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"", "empty"),
+        (HEADER.encode(), "no rows"),
+        (f"{HEADER}\n\n\n".encode(), "no rows"),
+        (f"{HEADER}\n,,,\n".encode(), "no people"),
+        (TEXT.replace("P0007", '"P0007').encode(), "line 8 has a quotation mark"),
+        (b'group,score,repaid,note\nA,1,1,x\nB,0,0,"open\nA,1,0,x\n', "line 3 has a quotation mark"),
+        (f'Title\n\n{HEADER}\n"a\nb",A,1,1\n\nc,B,high,0\n'.encode(), "'high' at line 7"),
+        (gzip.compress(TEXT.encode())[:-30], "damaged"),
+        (b"PAR1 and no more", "damaged"),
+        (b"PK\x03\x04 and no more", "workbook"),
+        (bytes(range(256)) * 9, "--encoding"),
+        (b'{"group": "A"}\n{"group": \n', "line 2"),
+        (b'{"group":"A","score":1,"repaid":1}\n\n{"group":"B","score":"high","repaid":1}', "'high' at line 3"),
+    ],
+)
+def test_a_damaged_file_is_refused(content, said, tmp_path):
+    (tmp_path / "table").write_bytes(content)
+    assert said in refusal(tmp_path / "table")
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        (("Männer", "Española"), "cp1252"),
+        (("Женщины", "Мужчины"), "cp1251"),
+        (("女性です", "男性です"), "cp932"),
+        (("女", "男"), "utf-16-le"),
+    ],
+)
+def test_names_survive_their_encoding(names, encoding, tmp_path):
+    path = written(tmp_path, TEXT.replace("Métis", names[0]).replace("White", names[1]), encoding=encoding)
+    assert set(sizes(reading(path, encoding=encoding))) == set(names)
+    if encoding != "utf-16-le":
+        assert set(sizes(reading(path))) == set(names)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "klingon"])
+def test_a_wrong_encoding_is_refused(encoding):
+    assert "--encoding" in refusal(FILES / "excel_europe.csv", encoding=encoding)
+
+
+def test_two_sheets_that_fit_need_choosing(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path, engine="xlsxwriter") as book:
+        clean_frame().head(30).to_excel(book, sheet_name="2025")
+        clean_frame().to_excel(book, sheet_name="2026")
+    assert "'2025', '2026' each hold the named columns. Choose one with --sheet" in refusal(path)
+    assert confusion(reading(path, sheet=2026)) == CLEAN
+
+
+def test_merged_cells_hold_their_value_in_every_row(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet("People")
+        sheet.write_row("B3", ["group", "decision", "n"])
+        sheet.merge_range("B4:B5", "A")
+        sheet.merge_range("B6:B7", "B")
+        sheet.write_column("C4", [True, False, "yes", 0])
+        sheet.write_column("D4", [1, 2, "3", 4])
+        sheet.write_column("E3", ["score", 1, 1, "high", 1])
+    assert sizes(reading(tmp_path / "book.xlsx", count="n", **DECIDED)) == {"A": 3, "B": 7}
+    assert "row 6 of the sheet 'People'" in refusal(tmp_path / "book.xlsx", outcome=None)
+
+
+def test_a_pattern_reads_parquet_files_only(tmp_path):
+    frame = clean_frame()
+    frame[:10].to_parquet(tmp_path / "a.parquet")
+    frame[10:].astype({"repaid": float})[frame.columns[::-1]].to_parquet(tmp_path / "b.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    assert confusion(reading(tmp_path)) == CLEAN
+    written(tmp_path, TEXT)
+    assert confusion(reading(tmp_path / "*.parquet")) == CLEAN
+    assert "'table.csv' is not one" in refusal(tmp_path)
+    assert "no files" in refusal(tmp_path / "*.pq")
+
+
+def test_an_exact_name_wins_over_a_similar_one():
+    assert confusion(reading(clean_frame().assign(Score=0.0))) == CLEAN
+
+
+@pytest.mark.parametrize("source", [None, 5, [1, 2], pd.Series([1])])
+def test_what_is_no_table_is_refused(source):
+    assert "must be a file's path or a table" in refusal(source)

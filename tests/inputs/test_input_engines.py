@@ -1,0 +1,209 @@
+"""One suite for pandas, Polars, DuckDB and a local Spark."""
+
+import importlib.util
+import os
+import shutil
+import sys
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from conftest import require
+from input_checks import AUDITS, CLEAN, FILES, PRICED, cells, confusion, everything, ledger, reading, refusal, simulated
+from pyarrow import parquet
+from sklearn.metrics import roc_auc_score
+
+from fairreport.inputs import lazy, sources
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    require(importlib.util.find_spec("pyspark") and shutil.which("java"), "needs pyspark and Java")
+    from pyspark.sql import SparkSession
+
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(params=["pandas", "polars", "duckdb", pytest.param("spark", marks=pytest.mark.xdist_group("spark"))])
+def engine(request, tmp_path, monkeypatch):
+    """Hands a pandas frame to the engine, with NaN left as NaN, and makes it bin however few the rows."""
+    monkeypatch.setattr(lazy, "MOST_EXACT_ROWS", 0)
+
+    def convert(frame):
+        path = str(tmp_path / f"{len(list(tmp_path.iterdir()))}.parquet")
+        columns = {name: pa.array(column, from_pandas=column.dtype.kind != "f") for name, column in frame.items()}
+        parquet.write_table(pa.table(columns), path)
+        if request.param == "spark":
+            return request.getfixturevalue("spark").read.parquet(path)
+        return {"pandas": pd.read_parquet, "polars": pl.scan_parquet, "duckdb": duckdb.read_parquet}[request.param](
+            path
+        )
+
+    return convert
+
+
+def assert_same_counts(found, expected):
+    assert (cells(found), found.rows, found.cutoff) == (cells(expected), expected.rows, expected.cutoff)
+
+
+def areas(found):
+    result = []
+    for code in range(len(found.tally.labels["group"])):
+        runs = [found.tally.pooled((found.tally.codes["group"] == code) & (found.tally.outcome == y)) for y in (0, 1)]
+        outcome = np.repeat([0, 1], [len(run.values) for run in runs])
+        values, people = (np.concatenate([getattr(run, part) for run in runs]) for part in ("values", "people"))
+        result.append(roc_auc_score(outcome, values, sample_weight=people))
+    return result
+
+
+def scored(shape, size=40_000):
+    rng = np.random.default_rng(0)
+    group, repaid = rng.choice(["A", "B"], size, p=[0.9, 0.1]), rng.integers(0, 2, size)
+    signal = rng.normal(size=size) + repaid
+    return pd.DataFrame({"group": group, "repaid": repaid, "score": shape(signal, group)})
+
+
+@pytest.mark.parametrize("audit", AUDITS)
+def test_counts_and_ledger_are_identical(engine, audit):
+    frame = simulated(1).assign(
+        n=lambda people: np.arange(len(people)) % 4, day=lambda p: pd.to_datetime(p["day"]).dt.date
+    )
+    changes = AUDITS[audit] | {"count": "n" if audit in ("median", "amounts") else None}
+    found, expected = reading(engine(frame), **changes), reading(frame, **changes)
+    assert_same_counts(found, expected)
+    for name, sums in (expected.tally.sums or {}).items():
+        np.testing.assert_allclose(found.tally.sums[name], sums, rtol=1e-10)
+
+
+@pytest.mark.parametrize(("dtype", "when"), [("f8", "at-least"), ("f8", "above"), ("f4", "below"), ("f4", "at-most")])
+def test_scores_on_and_beside_every_round_cutoff(engine, dtype, when):
+    grid = (np.arange(101) / 100).astype(dtype)
+    near = np.concatenate(
+        [grid, np.nextafter(grid, 2), np.nextafter(grid[1:], -1), grid + 3e-6, grid - 3e-6, [0.123456, np.nan]]
+    )
+    frame = pd.DataFrame({"group": np.repeat(["A", "B"], len(near)), "score": np.tile(near.astype(dtype), 2)})
+    changes = {"outcome": None, "threshold": 0.29, "thresholds": {"group": {"B": 0.123456}}, "positive_when": when}
+    found, expected = reading(engine(frame), **changes), reading(frame, **changes)
+    assert_same_counts(found, expected)
+    binned, exact = (
+        one.tally.pooled(one.tally.count > 0).meeting(np.arange(101) / 100, when) for one in (found, expected)
+    )
+    assert binned.tolist() == exact.tolist()
+
+
+@pytest.mark.parametrize(
+    ("shape", "threshold"),
+    [
+        (lambda signal, group: (1 / (1 + np.exp(-signal))).astype("f4"), "median"),
+        (lambda signal, group: 1 / (1 + np.exp(14 - 4 * signal)), "top:5%"),
+        (lambda signal, group: np.where(group == "B", 0.99995 + signal * 1e-6, 1 / (1 + np.exp(-signal))), 0.5),
+        (lambda signal, group: np.where(signal > 4.5, 1e9, 600 + 50 * signal), 620.25),
+    ],
+    ids=["spread", "skewed", "one group bunched", "outliers"],
+)
+def test_auc_is_within_a_thousandth(engine, shape, threshold):
+    frame = scored(shape)
+    source = engine(frame)
+    found = reading(source, threshold=threshold)
+    assert_same_counts(found, reading(frame, threshold=threshold))
+    exact = [roc_auc_score(rows["repaid"], rows["score"]) for _, rows in frame.groupby("group")]
+    assert areas(found) == pytest.approx(exact, abs=0.001)
+    assert (found.score_bins is None) == isinstance(source, pd.DataFrame)
+
+
+def test_coarse_scores_stay_exact(engine):
+    frame = scored(lambda signal, group: (signal * 2).round() / 3, 2000)
+    found = reading(engine(frame))
+    assert (everything(found), found.score_bins) == (everything(reading(frame)), None)
+
+
+def test_text_numbers_odd_names_and_missing_codes(engine):
+    frame = pd.DataFrame(
+        {
+            'a.b "c" `d`': ["A", "B", "a", "B", "A", "B"],
+            "risk.score": ["0.75", "25%", "n/a", "-1", "0.5", "0.1"],
+            "age [yrs]": [30, 40, 50, 60, -1, 17],
+        }
+    )
+    changes = {
+        "groups": frame.columns[0],
+        "score": "risk.score",
+        "outcome": None,
+        "missing": -1,
+        "where": "age [yrs]>=18",
+    }
+    found = reading(engine(frame), **changes)
+    assert cells(found) == {("A", -1, 1): 1, ("B", -1, 0): 1}
+    assert ledger(found) == {"no value for age [yrs]": 1, "did not meet age [yrs]>=18": 1, "no score": 2}
+
+
+def test_faults_are_refused_alike(engine):
+    frame = pd.DataFrame(
+        {"group": ["A", "B", "A"], "score": [0.1, 0.9, 0.2], "repaid": 1, "id": [1, 2, 1], "year": [1, 1, 2]}
+    )
+    source = engine(frame.assign(far=[0, 1, np.inf], n=[1, 2, 0.5]))
+    assert "infinite" in refusal(source, score="far")
+    assert "whole number" in refusal(source, count="n")
+    assert "too narrow" in refusal(source, id="id")
+    assert "too narrow" in refusal(source, id="id", where="year<5")
+    assert reading(source, id="id", where="year=1").rows.used == 2
+
+
+def test_steps_that_need_rows_ask_for_them():
+    frame = pl.from_pandas(simulated(0)).lazy()
+    assert "sample in memory" in refusal(frame, features="age")
+    assert "no order" in refusal(frame, id="age", repeats="first")
+    assert "plain numbers" in refusal(frame.with_columns(price=pl.lit("$5")), **PRICED)
+
+
+@pytest.fixture
+def all_files_are_large(monkeypatch):
+    monkeypatch.setattr(sources, "MOST_LOADED_ROWS", 0)
+    monkeypatch.setattr(sources, "MOST_LOADED_BYTES", 0)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "clean.csv",
+        "typed_groups.csv",
+        "percent_scores.csv",
+        "blank_cells.csv",
+        "title_and_blanks.csv",
+        "totals_row.csv",
+    ],
+)
+def test_a_large_csv_goes_through_duckdb(name, request):
+    expected = reading(FILES / name)
+    request.getfixturevalue("all_files_are_large")
+    found = reading(FILES / name)
+    assert confusion(found) == CLEAN
+    assert (everything(found), found.file_sha256) == (everything(expected), expected.file_sha256)
+
+
+def test_a_large_folder_goes_through_duckdb(tmp_path, request, monkeypatch):
+    folder = tmp_path / "loans [2026]"
+    simulated(2).assign(branch=lambda people: np.where(people["age"] < 30, "01", "1")).to_parquet(
+        folder, partition_cols=["branch"]
+    )
+    expected = reading(folder, within="branch")
+    request.getfixturevalue("all_files_are_large")
+    found = reading(folder, within="branch")
+    assert (everything(found), found.file_sha256) == (everything(expected), expected.file_sha256)
+    assert found.tally.labels["branch"] == ("01", "1")
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    assert "fairreport[duckdb]" in refusal(folder)

@@ -1,0 +1,146 @@
+"""The same people and settings give the same Tally, however they are stored."""
+
+import gzip
+import io
+import math
+import sys
+import zipfile
+from collections import Counter
+from xml.sax.saxutils import escape
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from input_checks import AUDITS, PRICED, cells, everything, reading, simulated
+
+from fairreport.inputs.tally import AMOUNT_SUMS
+
+
+def text_form(**options):
+    def write(frame, path):
+        frame.to_csv(path, index=False, **options)
+        return path
+
+    return write
+
+
+def saved(write):
+    def form(frame, path):
+        write(frame, path)
+        return path
+
+    return form
+
+
+def write_ods(frame, path):
+    def cell(value):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{escape(value)}</text:p></table:table-cell>'
+        return (
+            "<table:table-cell/>"
+            if pd.isna(value)
+            else f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        )
+
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in [frame.columns, *frame.to_numpy()]
+    )
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="People">'
+            f"{rows}</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+
+
+def write_workbook(frame, path):
+    with path.open("wb") as file:
+        frame.to_excel(file, index=False, startrow=2, startcol=1, engine="xlsxwriter")
+
+
+FORMS = {
+    "shuffled": lambda frame, path: frame.sample(frac=1, random_state=1),
+    "columns reversed": lambda frame, path: frame[frame.columns[::-1]],
+    "objects": lambda frame, path: frame.astype(object),
+    "nullable": lambda frame, path: frame.convert_dtypes(),
+    "arrow-backed": lambda frame, path: frame.convert_dtypes(dtype_backend="pyarrow"),
+    "categories": lambda frame, path: frame.astype("category"),
+    "in the index": lambda frame, path: frame.set_index(["group", "sex"]),
+    "timestamps": lambda frame, path: frame.assign(day=pd.to_datetime(frame["day"]) + pd.Timedelta(hours=23)),
+    "zoned": lambda frame, path: frame.assign(day=pd.to_datetime(frame["day"]).dt.tz_localize("Asia/Tokyo")),
+    "polars": lambda frame, path: pl.from_pandas(frame),
+    "polars categories": lambda frame, path: pl.from_pandas(frame).cast({"group": pl.Categorical}),
+    "arrow": lambda frame, path: pa.Table.from_pandas(frame),
+    "csv": text_form(),
+    "quoted": text_form(quoting=1, lineterminator="\r\n", encoding="utf-8-sig"),
+    "european": text_form(sep=";", decimal=",", encoding="cp1252"),
+    "semicolons and points": text_form(sep=";"),
+    "utf-16": text_form(sep="\t", encoding="utf-16"),
+    "pipes": text_form(sep="|", lineterminator="\r"),
+    "gzip": saved(lambda frame, path: path.write_bytes(gzip.compress(frame.to_csv(index=False).encode()))),
+    "json lines": saved(lambda frame, path: frame.to_json(path, orient="records", lines=True)),
+    "json": saved(lambda frame, path: frame.to_json(path, orient="records", indent=1)),
+    "parquet": saved(lambda frame, path: frame.to_parquet(path)),
+    "parquet folder": saved(lambda frame, path: frame.to_parquet(path, partition_cols=["age"])),
+    "excel": saved(write_workbook),
+    "opendocument": saved(write_ods),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_form_of_the_table_changes_nothing(form, tmp_path):
+    frame = simulated(len(form), 150)
+    source = FORMS[form](frame, tmp_path / "people")
+    for name, changes in AUDITS.items():
+        assert everything(reading(source, **changes)) == everything(reading(frame, **changes)), name
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("audit", AUDITS)
+def test_counts_equal_repeated_rows(audit, seed):
+    frame = simulated(seed)
+    counted = frame.groupby(list(frame), dropna=False).size().reset_index(name="n")
+    nobody = counted.head(3).assign(n=0, group="Nobody", score=9.0, price=1e15)
+    counted = pd.concat([nobody, counted])
+    assert everything(reading(counted, count="n", **AUDITS[audit])) == everything(reading(frame, **AUDITS[audit]))
+
+
+def test_standard_input_is_read_like_a_file(monkeypatch):
+    frame = simulated(0)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(frame.to_csv(sep=";").encode("utf-16"))))
+    assert everything(reading("-")) == everything(reading(frame))
+
+
+@pytest.mark.parametrize(("columns", "levels"), [(1, 200), (2, 20), (4, 60), (9, 200)])
+def test_cells_and_runs_match_brute_force(columns, levels):
+    rng = np.random.default_rng(levels)
+    labels = {f"g{number}": [f"v{code}" for code in rng.integers(0, levels, 2000)] for number in range(columns)}
+    frame = pd.DataFrame(labels | {"repaid": rng.integers(0, 2, 2000), "score": rng.random(2000).round(1)})
+    found = reading(frame, groups=list(labels))
+    keys = list(zip(*labels.values(), frame["repaid"], (frame["score"] >= 0.5).astype(int), strict=True))
+    assert list(cells(found).items()) == sorted(Counter(keys).items())
+    held = {key: [] for key in keys}
+    for key, score in zip(keys, frame["score"], strict=True):
+        held[key].append(score)
+    assert [np.repeat(run.values, run.people).tolist() for run in found.tally.runs] == [
+        sorted(held[key]) for key in cells(found)
+    ]
+
+
+@pytest.mark.parametrize("exposure", ["years", None])
+def test_amount_sums_match_exact_arithmetic(exposure):
+    frame = simulated(4).assign(group=lambda people: np.where(people["age"] < 40, "young", "old"))
+    frame.loc[0, ["price", "years"]] = 1e8, 1
+    found = reading(frame, **PRICED | {"outcome": "cost", "exposure": exposure})
+    frame = frame[frame["years"] > 0] if exposure else frame.assign(years=1.0)
+    for cell, (group, known, _) in enumerate(cells(found)):
+        rows = frame[(frame["group"] == group) & (frame["cost"].notna() == (known == 1))].fillna({"cost": 0})
+        factors = {"w": rows["years"], "x": rows["price"], "y": rows["cost"]}
+        for name in AMOUNT_SUMS:
+            exact = math.fsum(math.prod(factors[letter] for letter in name))
+            assert found.tally.sums[name][cell] == pytest.approx(exact, rel=1e-13)

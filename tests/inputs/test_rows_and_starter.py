@@ -1,0 +1,115 @@
+"""Clean rows for fitting, whole tables for applying a rule, and first settings."""
+
+import tomllib
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from input_checks import CLEAN, DECIDED, FILES, clean_frame, config, confusion, written
+
+from fairreport.errors import InputError
+from fairreport.inputs import read, read_rows, read_whole, starter_settings
+from fairreport.settings import Layout, resolve
+
+
+def whole(source, **changes):
+    rules = {"score": "score", "groups": ["group"], "recode": {}, "bins": {}, "missing": ()}
+    return read_whole(source, Layout(), **rules | changes)
+
+
+def test_clean_rows(tmp_path):
+    text = 'group,repaid,zone,income,n\nA,yes,1,"1,200",2\na ,,2,,1\nB,no,1,5,3\nB,no,9,5,4\nTotal,,,,10\n'
+    settings = config(
+        **DECIDED | {"decision": None, "outcome": "repaid"}, count="n", where="zone<9", reference={"group": "b"}
+    )
+    found = read_rows(
+        written(tmp_path, text),
+        settings,
+        numbers=["income"],
+        features=["zone"],
+        categorical=["zone"],
+        binary_outcome=True,
+    )
+    expected = {
+        "zone": pd.Categorical(["1", "2", "1"]),
+        "income": [1200, np.nan, 5],
+        "repaid": [1, np.nan, 0],
+        "n": [2, 1, 3],
+        "group": pd.Categorical(["A", "A", "B"]),
+    }
+    pd.testing.assert_frame_equal(found.frame, pd.DataFrame(expected))
+    assert (found.rows.read, found.rows.used, found.reference, found.outcome_yes) == (11, 6, {"group": "B"}, ("yes",))
+
+
+def test_a_file_is_written_back_as_typed(tmp_path):
+    lines = ["zip; Group ;score;note", '01;MÉTIS;0,50;"a;""b""\nc"', "1.0;métis ;;NA", "Total;;9;"]
+    table = whole(written(tmp_path, "\n".join(lines)))
+    np.testing.assert_array_equal(table.scores, [0.5, np.nan, np.nan])
+    assert table.rows_in("group", "Me\u0301tis").tolist() == [True, True, False]
+    assert table.match("group", "White") is None
+    decisions = pd.array([1, None, None], "Int8")
+    table.write_csv(tmp_path / "table.csv", "new", decisions)
+    expected = "".join(f"{line};{added}\n" for line, added in zip(lines, ["new", 1, "", ""], strict=True))
+    assert (tmp_path / "table.csv").read_text("utf-8") == expected
+    assert table.with_column("new", decisions)["zip"].tolist() == ["01", "1.0", "Total"]
+    with pytest.raises(InputError, match="already has a column"):
+        table.with_column("Note", decisions)
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pl.from_pandas, pa.Table.from_pandas])
+def test_a_frame_comes_back_in_its_own_library(convert):
+    frame = convert(clean_frame().astype({"score": "f4"}))
+    table = whole(frame)
+    result = table.with_column("new", (table.scores > 0.5).astype(int))
+    assert (type(result), table.scores.dtype) == (type(frame), np.float32)
+    assert (result.shape, frame.shape, np.sum(np.asarray(result["new"]))) == ((45, 5), (45, 4), 19)
+
+
+def started(path, folder):
+    text = starter_settings(path, Layout(), folder)
+    return written(folder, text, "audit.toml"), tomllib.loads(text), text
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["clean.csv", "excel_europe.csv", "workbook.xlsx", "title_and_blanks.csv", "totals_row.csv", "percent_scores.csv"],
+)
+def test_a_starter_needs_only_positive_is(name, tmp_path):
+    file, values, text = started(FILES / name, tmp_path)
+    assert "positive_is" not in values
+    assert "P00" not in text
+    settings = resolve(file, {"positive_is": "benefit"})
+    assert confusion(read(settings.data, settings)) == CLEAN
+
+
+def test_a_starter_notices_repeats_and_stages(tmp_path):
+    assert started(FILES / "repeat_people.csv", tmp_path)[1]["id"] == "id"
+    values = started(FILES / "stages.csv", tmp_path)[1]
+    assert (values["decision_positive"], values["decision_negative"]) == (["Hired", "Interview"], ["Rejected"])
+
+
+def test_a_starter_keeps_users_text_as_text(tmp_path):
+    odd = 'x"\\\npositive_is = "harm"\x7f😀'
+    frame = pd.DataFrame({f"sex {odd}": [odd, "b"] * 3, "approved": [0, 1] * 3, odd: [f"secret {n}" for n in range(6)]})
+    frame.to_csv(tmp_path / "odd.csv", index=False)
+    _, values, text = started(tmp_path / "odd.csv", tmp_path)
+    assert values == {"data": "odd.csv", "groups": [f"sex {odd}"], "decision": "approved"}
+    assert "secret" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("compas.csv", {"groups": ["race", "sex", "age_cat"], "score": "decile_score", "outcome": "two_year_recid"}),
+        ("berkeley_counts.csv", {"groups": ["sex"], "decision": "admitted", "count": "applicants"}),
+        ("resume_callbacks.csv", {"groups": ["race", "gender"], "decision": "received_callback"}),
+        (
+            "motor.csv.gz",
+            {"amount": "premium_m0", "exposure": "years", "outcome": "annual_cost", "bins": {"Age": [25, 45]}},
+        ),
+    ],
+)
+def test_guesses_on_public_data(name, expected, data, tmp_path):
+    assert started(data / name, tmp_path)[1].items() >= expected.items()
