@@ -45,6 +45,7 @@ class Population(NamedTuple):
 TWO = Population((0.7, 0.3), (0.2, -0.7))
 FOUR = Population((0.5, 0.25, 0.15, 0.1), (0.3, -0.7, -0.2, -0.5))
 SIX = Population((0.4, 0.25, 0.15, 0.1, 0.05, 0.05), (0.3, -0.7, -0.2, -0.5, 0.1, -0.3))
+THIN = Population((0.5, 0.2, 0.1, 0.1, 0.03, 0.03, 0.02, 0.02), (0.3, -0.7, 0, -0.3, 0.2, -0.5, 0, -0.2))
 CASES: dict[str, tuple[Population, dict[str, Any]]] = {
     "2 groups, TPR": (TWO, {}),
     "4 groups, TPR": (FOUR, {}),
@@ -52,6 +53,8 @@ CASES: dict[str, tuple[Population, dict[str, Any]]] = {
     "2 groups, FPR": (TWO, {"positive_is": "harm"}),
     "4 groups, FPR": (FOUR, {"positive_is": "harm"}),
     "6 groups, FPR": (SIX, {"positive_is": "harm"}),
+    "8 groups, some of 400 people, TPR": (THIN, {}),
+    "8 groups, some of 400 people, FPR": (THIN, {"positive_is": "harm"}),
     "4 groups, selection": (FOUR, {"criterion": "demographic_parity"}),
     "2 groups, selection, top 10%": (TWO, {"criterion": "demographic_parity", "threshold": "top:10%"}),
     "2 groups, PPV, 4 points": (TWO, {"criterion": "predictive_parity", "max_gap": 0.04}),
@@ -81,18 +84,21 @@ def truth(fresh: pd.DataFrame, decided: Any, lead: Any = "equal_opportunity") ->
 
 
 def hold(runs: int) -> None:
-    print("| Case | Rule recommended | Held | Gap: expected, true | Accuracy: expected, true |\n|---|---|---|---|---|")
+    print("| Case | Recommended | Assured | Held | Stated chance | Gap: expected, true | Accuracy: expected, true |")
+    print("|---" * 7 + "|")
     for name, (population, settings) in CASES.items():
         fresh, rows = population.draw(FRESH_ROWS, seed=10_000), []
         for seed in range(runs):
             result = audit(population.draw(ROWS, seed), **settings)
             if expected := result.recommendation.expected:
+                option = result.attribute().options[result.recommendation.option]
                 true = truth(fresh, apply_rule(result, fresh).new_decision, result.lead_criterion)
                 held = true["gap"] <= result.settings.max_gap and true["ratio"] >= result.settings.min_ratio
-                rows.append([held, expected.gap, true["gap"], expected.accuracy, true["accuracy"]])
-        held, *means = 100 * np.mean(rows, axis=0) if rows else [np.nan] * 5
-        figures = "{:.1f}, {:.1f} | {:.2f}%, {:.2f}%".format(*means)
-        print(f"| {name} | {len(rows)} of {runs} | {held:.0f}% | {figures} |", flush=True)
+                sureness = [option.assurance == "assured", held, option.chance]
+                rows.append([*sureness, expected.gap, true["gap"], expected.accuracy, true["accuracy"]])
+        means = 100 * np.mean(rows, axis=0) if rows else [np.nan] * 7
+        figures = "{:.0f}% | {:.0f}% | {:.0f}% | {:.1f}, {:.1f} | {:.2f}%, {:.2f}%".format(*means)
+        print(f"| {name} | {len(rows)} of {runs} | {figures} |", flush=True)
 
 
 def beside_peers(runs: int) -> None:

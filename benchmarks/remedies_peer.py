@@ -1,4 +1,4 @@
-"""Fit one peer's optimiser on each sample, and decide the fresh rows. remedies.py runs this in the peer's environment."""
+"""Fit one peer on each sample, and decide the fresh rows. remedies.py runs this in the peer’s own environment."""
 
 import json
 import sys

@@ -195,6 +195,9 @@ class Option(Frozen):
         held_out: it has a margin, but was out of tolerance on held-out people.
     assurance: `assured` has a margin of 1.4 standard errors in every tuned group; `capped` has a smaller one, and
         reads "not assured"; `none` has no margin, and is never recommended.
+    chance: roughly how likely this rule is to be in tolerance on many new people like these, given the sampling
+        error in each tuned group's rate; None unless it is in tolerance on the audited people. It is what tells a
+        capped margin that is nearly enough from one that is not.
     failed_guards: those that this very rule fails. usefulness: it keeps under three quarters of today's TPR − FPR.
         volume: the share selected moves too far. worst_off: a group ends up worse off than any is today.
     unchanged: it decides everyone as today, because no useful rule of this kind comes nearer.
@@ -210,6 +213,7 @@ class Option(Frozen):
     obstacle: Obstacle | None = None
     blocked_by: tuple[Guard, ...] = ()
     assurance: Assurance = "none"
+    chance: float | None = None
     failed_guards: tuple[Guard, ...] = ()
     unchanged: bool
     levelling_down: bool = False

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.counts import FN, FP, TN, TP, fraction
+from fairreport.analysis.counts import FN, FP, KINDS, TN, TP, fraction
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.intervals import divide
 from fairreport.analysis.remedies.ladder import DROPPED, RAISED, Ladder, counts_today
@@ -18,6 +18,7 @@ from fairreport.results.tables import RATE_OF, RateName, higher_is_worse
 FEWEST_TUNED = 100
 # Rates exactly on a limit are inside it, though 0.60 / 0.75 is under 0.8 in floating point.
 SLACK = 1e-12
+_DRAWS = 1000
 _USEFULNESS_KEPT = 0.75
 _MOST_VOLUME_CHANGE = 0.1
 _FIXED_VOLUME_CHANGE = 0.02
@@ -94,6 +95,12 @@ class Aim:
 
     def spread(self, counts: Array) -> Spread:
         return spread_of(self.study, counts[..., self.watched, :])
+
+    def chance_of_holding(self, counts: Array) -> float:
+        """Fitting hides each group's sampling error, so draw that error afresh around the fitted rates."""
+        watched = counts[self.watched, : len(KINDS)]
+        draws = np.random.default_rng(0).standard_gamma(watched, (_DRAWS, *watched.shape))
+        return round(float(spread_of(self.study, draws).in_tolerance.mean()), 2)
 
     def failures(self, counts: Array, today: Array) -> dict[Guard, Array]:
         """Which guards each rule fails, from counts that are … × groups × columns."""

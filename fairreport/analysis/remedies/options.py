@@ -19,7 +19,7 @@ from fairreport.analysis.remedies.rules import (
     rule_of,
     rule_today,
 )
-from fairreport.analysis.remedies.search import WITH_MARGIN, ByGroup, Choice, Family, spans_of
+from fairreport.analysis.remedies.search import NO_MARGIN, OWN_MARGIN, ByGroup, Choice, Family, spans_of
 from fairreport.analysis.remedies.side_effects import side_effects
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Array
@@ -215,22 +215,24 @@ class Bench:
     def _standing(self, search: Search, choice: Choice, held_out: Array, barrier: Obstacle | None) -> dict[str, Any]:
         """Whether the rule is a fix, how sure that is, and what it asks of whom."""
         counts, obstacle, standing = self.ladder.under(choice.picks), barrier, {}
-        failed = self._failed(counts)
-        if barrier is None and (failed or not self.aim.spread(counts).in_tolerance):
+        failed, in_tolerance = self._failed(counts), self.aim.spread(counts).in_tolerance
+        if barrier is None and (failed or not in_tolerance):
             unguarded = search.unguarded(self.ladder)
             obstacle = "out_of_reach" if unguarded is None else "guards"
             standing["blocked_by"] = () if unguarded is None else self._failed(self.ladder.under(unguarded))
-        elif barrier is None and choice.stage != WITH_MARGIN:
+        elif barrier is None and choice.stage >= NO_MARGIN:
             obstacle = "no_margin"
         elif barrier is None and not self.aim.spread(held_out).in_tolerance:
             obstacle = "held_out"
-        capped = any(span.capped.any() for span in spans_of(self.aim, counts[self.aim.watched], margin=True))
+        spans = spans_of(self.aim, counts[self.aim.watched], self.ladder.today, OWN_MARGIN)
+        capped = any(span.capped.any() for span in spans)
         gain, lose = gain_and_loss(counts, self.study.settings.harm)
         helped = self.pair is not None and gain[self.pair.worse_off] > lose[self.pair.worse_off]
         return standing | {
             "fixes": obstacle is None,
             "obstacle": obstacle,
-            "assurance": "none" if choice.stage != WITH_MARGIN else "capped" if capped else "assured",
+            "assurance": "none" if choice.stage >= NO_MARGIN else "capped" if capped else "assured",
+            "chance": self.aim.chance_of_holding(counts) if in_tolerance else None,
             "failed_guards": failed,
             "unchanged": not changed(counts).any(),
             "levelling_down": bool(lose[shown_groups(self.grouping)].any() and not helped),

@@ -11,10 +11,12 @@ from fairreport.analysis.remedies.ladder import Ladder
 from fairreport.analysis.remedies.windows import Span, share_a_window, span_of, winners
 from fairreport.analysis.tolerance import Tolerance
 from fairreport.inputs.tally import Array
+from fairreport.results.tables import RATE_OF
 
-# The search's stages: the tolerance with a margin, then without, then widened by these factors.
-WITH_MARGIN, NO_MARGIN, NEAREST = range(3)
-_WIDENING = (1, 1, 1.25, 1.6, 2.2, 3.5, 6)
+# The search's stages. A shared margin has the large groups make up for a small one's capped margin, and so stay off
+# the window's edges. The nearest rule is sought in a tolerance widened by these factors.
+SHARED_MARGIN, OWN_MARGIN, NO_MARGIN, NEAREST = range(4)
+_WIDENING = (1, 1, 1, 1.25, 1.6, 2.2, 3.5, 6)
 # At a fixed volume the cheapest rule is each group's cheapest at some price of selecting; these scale that price.
 _PRICES = (1, 0.6, 1.6)
 
@@ -27,8 +29,14 @@ class Choice(NamedTuple):
     row: int = 0
 
 
-def spans_of(aim: Aim, counts: Array, margin: bool, tolerance: Tolerance | None = None) -> list[Span]:
-    return [span_of(counts, part, tolerance or aim.study.tolerance, margin) for part in aim.study.lead_parts]
+def spans_of(aim: Aim, counts: Array, today: Array, stage: int, tolerance: Tolerance | None = None) -> list[Span]:
+    spans = []
+    for part in aim.study.lead_parts:
+        fewest = (
+            fraction(today[aim.watched], RATE_OF[part])[1].min(initial=np.inf) if stage == SHARED_MARGIN else np.inf
+        )
+        spans.append(span_of(counts, part, tolerance or aim.study.tolerance, stage < NO_MARGIN, fewest))
+    return spans
 
 
 def _measurable(aim: Aim, counts: Array, today: Array) -> Array:
@@ -53,7 +61,7 @@ class Family:
     def unmoved(self) -> Choice:
         return Choice(self.picks[self.resting], NEAREST, self.resting)
 
-    def best(self, ladder: Ladder, first_stage: int = WITH_MARGIN) -> Choice:
+    def best(self, ladder: Ladder, first_stage: int = SHARED_MARGIN) -> Choice:
         aim, counts, rows = self.aim, ladder.under(self.picks), np.arange(len(self.picks))
         watched = counts[:, aim.watched]
         useful = aim.passes(counts, ladder.today) & _measurable(aim, watched, ladder.today[aim.watched]).all(axis=1)
@@ -61,7 +69,7 @@ class Family:
             useful &= rows == self.resting
         cost = self._cost(counts)
         for stage in range(first_stage, NEAREST):
-            fits = useful & share_a_window(spans_of(aim, watched, stage == WITH_MARGIN))
+            fits = useful & share_a_window(spans_of(aim, watched, ladder.today, stage))
             if fits.any():
                 row = int(np.argmin(np.where(fits, cost, np.inf)))
                 return Choice(self.picks[row], stage, row)
@@ -95,21 +103,21 @@ class ByGroup:
     def unmoved(self) -> Choice:
         return Choice(self.resting, len(_WIDENING))
 
-    def best(self, ladder: Ladder, first_stage: int = WITH_MARGIN) -> Choice:
+    def best(self, ladder: Ladder, first_stage: int = SHARED_MARGIN) -> Choice:
         field = Field(self, ladder, guarded=True)
         tolerance, strain = self.aim.study.tolerance, self.aim.spread(ladder.under(self.resting)).strain
         for stage, factor in list(enumerate(_WIDENING))[first_stage:]:
             if stage >= NEAREST and factor >= strain:
                 break
             wider = replace(tolerance, min_ratio=tolerance.min_ratio**factor, max_gap=tolerance.max_gap * factor)
-            picks = field.cheapest(wider, margin=stage == WITH_MARGIN)
+            picks = field.cheapest(wider, stage)
             if picks is not None:
                 return Choice(picks, stage)
         return self.unmoved()
 
     def unguarded(self, ladder: Ladder) -> Array | None:
         """The cheapest rule in tolerance, whatever the guards say."""
-        return Field(self, ladder, guarded=False).cheapest(self.aim.study.tolerance, margin=False)
+        return Field(self, ladder, guarded=False).cheapest(self.aim.study.tolerance, NO_MARGIN)
 
 
 class Field:
@@ -132,9 +140,9 @@ class Field:
         aims = [aim] if search.price is None else [replace(aim, cost_ratio=search.price * by) for by in _PRICES]
         self.costs = [each.ranking_cost(self.counts) + 1e-9 * np.abs(steps) for each in aims]
 
-    def cheapest(self, tolerance: Tolerance, margin: bool) -> Array | None:
+    def cheapest(self, tolerance: Tolerance, stage: int) -> Array | None:
         aim = self.search.aim
-        spans = spans_of(aim, self.counts, margin, tolerance)
+        spans = spans_of(aim, self.counts, self.today, stage, tolerance)
         found = np.concatenate([winners(spans, self.allowed, cost) for cost in self.costs])
         if not len(found):
             return None

@@ -13,7 +13,7 @@ from fairreport.analysis.remedies.figures import contrasts, series
 from fairreport.analysis.remedies.grid import grid_of
 from fairreport.analysis.remedies.ladder import Ladder, outcomes_known, positive_when
 from fairreport.analysis.remedies.rules import cutoff_edges, resting_cutoffs
-from fairreport.analysis.remedies.search import ByGroup, Field
+from fairreport.analysis.remedies.search import NO_MARGIN, ByGroup, Field
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Array
 from fairreport.results.attribute import Attribute
@@ -94,7 +94,7 @@ def _frontier(aim: Aim, grouping: Grouping, ladder: Ladder, listed: Array) -> tu
     widest = max(float(aim.spread(ladder.today).gap), study.tolerance.max_gap)
     points: list[FrontierPoint] = []
     for share in _FRONTIER_SHARES:
-        picks = field.cheapest(replace(study.tolerance, min_ratio=1e-9, max_gap=share * widest), margin=False)
+        picks = field.cheapest(replace(study.tolerance, min_ratio=1e-9, max_gap=share * widest), NO_MARGIN)
         if picks is None:
             continue
         counts = ladder.under(picks)

@@ -30,7 +30,8 @@ class Span(NamedTuple):
     capped: Array
 
 
-def span_of(counts: Array, criterion: Criterion, tolerance: Tolerance, margin: bool) -> Span:
+def span_of(counts: Array, criterion: Criterion, tolerance: Tolerance, margin: bool, fewest: float = np.inf) -> Span:
+    """`fewest` is the smallest group's denominator, if the others are to make up what the cap takes from its margin."""
     hits, people = fraction(counts, RATE_OF[criterion])
     rate, ratio = divide(hits, people), tolerance.min_ratio
     direct, complement = tolerance.ratio_applies_to(criterion)
@@ -39,8 +40,10 @@ def span_of(counts: Array, criterion: Criterion, tolerance: Tolerance, margin: b
     width = np.minimum(tolerance.max_gap, nearer_end * (2 * (1 - ratio) / (1 + ratio)))
     # Two more of each keep the error above 0 at rates of 0 and 1.
     steadied = (hits + 2) / (people + 4)
-    wanted = STANDARD_ERRORS * np.sqrt(steadied * (1 - steadied) / (people + 4))
-    reach = np.minimum(wanted, width / 3) if margin else 0
+    deviation = STANDARD_ERRORS * np.sqrt(steadied * (1 - steadied))
+    wanted = deviation / np.sqrt(people + 4)
+    shortfall = np.maximum(deviation / np.sqrt(fewest + 4) - width / 3, 0)
+    reach = np.minimum(wanted + shortfall, width / 3) if margin else 0
     top = rate + reach
     first = top - tolerance.max_gap
     if direct:
