@@ -31,11 +31,17 @@ class Numbers:
 
 class Cleaner:
     def __init__(
-        self, table: Table, decimal: str | None, recode: Mapping[str, Mapping[str, str]], missing: Sequence[str]
+        self,
+        table: Table,
+        decimal: str | None,
+        recode: Mapping[str, Mapping[str, str]],
+        missing: Sequence[str],
+        count: str | None = None,
     ) -> None:
         check_columns_exist("[recode]", recode, [*table.header, *table.columns])
         self.table = table
         self.decimal = decimal
+        self.count = count
         self.ledger = Ledger(table.size, table.times)
         self.missing = {key_of(value) for value in missing}
         self.notes: list[Note] = []
@@ -101,6 +107,11 @@ class Cleaner:
         if recoding:
             texts = pa.array([recoding.get(key_of(text), text) for text in texts.to_pylist()], pa.string())
         parsed = parse_numbers(texts, None if column.numeric is not None else self.decimal, self.table.separator)
+        if name == self.count and parsed.ambiguous.any():
+            # People come whole, so 1.950 and 1,950 are in the thousands. Only 1.000 alone stays open.
+            readings = [parse_numbers(texts, mark) for mark in ".,"]
+            whole = [one for one in readings if not (one.values[parsed.ambiguous] % 1).any()]
+            parsed = whole[0] if len(whole) == 1 else parsed
         values = self._without_missing(parsed.values)
         masks = (
             self._words(texts, parsed),

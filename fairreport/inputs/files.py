@@ -26,7 +26,7 @@ from fairreport.inputs.workbooks import cell_column, open_workbook
 from fairreport.settings import Layout
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*((#|//|```).*\n\s*){0,9}(\[\s*)?\{\s*"')
 
 
 def is_path(source: Any) -> bool:

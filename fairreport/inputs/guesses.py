@@ -125,7 +125,7 @@ def profile_columns(table: Table, layout: Layout) -> list[Profile]:
         table.columns = {name: column.take(rows) for name, column in whole.items()}
     cleaner = Cleaner(table, layout.decimal, {}, ())
     drop_empty_rows(cleaner, names)
-    if (totals := find_totals(cleaner, names[:1], names, None)) is not None:
+    if (totals := find_totals(cleaner, names[:1], names)) is not None:
         cleaner.ledger.drop(totals)
     return [_profile(cleaner, name, whole[name]) for name in names]
 

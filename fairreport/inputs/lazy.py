@@ -26,7 +26,7 @@ from fairreport.settings import Config
 
 # Up to this many rows, scores are not binned.
 MOST_EXACT_ROWS = 200_000
-_MOST_PASSES = 12
+_MOST_REFINEMENTS = 12
 _TOTAL = r"(?i)^ *(.*total|all|overall|sum)s?:? *$"
 _MOST_SUMMARY_ROWS = 2_000_000
 
@@ -44,12 +44,12 @@ def reduce_lazy(frame: Any, header: list[str], names: Sequence[str], config: Con
             "the audit, or use --repeats keep."
         )
     summary = _Summary(frame, header, names, config, separator)
-    reading = summary.read()
+    reading = summary.read(_MOST_REFINEMENTS)
     if summary.is_binned and isinstance(config.threshold, str):
         # The rank is now known to within a bin, and that bin's own scores make it exact.
         assert reading.cutoff is not None
         summary.exact_near += summary.neighbours(reading)
-        reading = summary.read()
+        reading = summary.read(0)
     notes = (*reading.notes, *summary.notes)
     return replace(reading, notes=notes, score_bins=summary.bin_count if summary.is_binned else None)
 
@@ -100,6 +100,9 @@ class _Summary:
                 self.keys[use.alias] = nw.when(is_count).then(1.0).otherwise(number)
                 self.frame = self.frame.with_columns(multiple=nw.when(is_count).then(number).otherwise(1.0))
                 self.totals["multiple"] = nw.col("multiple").sum()
+            elif self.config.exposure in use.names:
+                # A negative one is refused, by its own value.
+                self.keys[use.alias] = nw.when(number < 0).then(number).otherwise(between_points(use))
             else:
                 self.keys[use.alias] = between_points(use)
 
@@ -148,9 +151,9 @@ class _Summary:
             return None
         return Grid.spanning(found["low"], found["high"], self.measure.is_float32)
 
-    def read(self) -> Reading:
+    def read(self, refinements: int) -> Reading:
         counts = self._counts()
-        for _ in range(_MOST_PASSES):
+        for _ in range(refinements):
             if self.grid is None or len(counts) > _MOST_SUMMARY_ROWS or not (finer := self._finer(counts)):
                 break
             self.grid = finer
@@ -184,8 +187,6 @@ class _Summary:
 
     def _finer(self, counts: pa.Table) -> Grid | None:
         assert self.grid is not None
-        if len(self.exact_near) > 1 and isinstance(self.config.threshold, str):
-            return None
         bins = pd.DataFrame(
             {name: _floats(counts, name) for name in ("rows", "least", "most", "lower", "upper", "digits")}
         )

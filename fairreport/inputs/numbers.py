@@ -43,8 +43,9 @@ def plain_numbers(texts: pa.ChunkedArray) -> Array | None:
 def parse_numbers(texts: pa.Array, decimal: str | None = None, separator: str | None = None) -> Parsed:
     """`decimal` is the user's word. Without it the column settles the mark, and failing that the file's separator."""
     texts = pc.utf8_trim_whitespace(texts.cast(pa.string()))
-    percent = _matches(texts, "%$")
+    percent = _matches(texts, "[%％]$")
     if _matches(texts, r"[^-0-9.,]").any():
+        texts = pc.if_else(_matches(texts, "[０-９]"), pc.utf8_normalize(texts, "NFKC"), texts)
         texts = _undecorated(texts)
     point, comma = _matches(texts, _WITH_POINT), _matches(texts, _WITH_COMMA)
     either = point & comma & _matches(texts, "[.,]")

@@ -34,10 +34,10 @@ def choose_people(table: Table, config: Config, yes_no: Sequence[str | None]) ->
     labels = [*config.groups, *config.within, *filter(None, yes_no)]
     columns = {id(column): column for name in labels if (column := table.columns[name]).numeric is None}
     in_threads(lambda column: column.distinct, list(columns.values()), table.size)
-    cleaner = Cleaner(table, config.decimal, config.recode, config.missing)
+    cleaner = Cleaner(table, config.decimal, config.recode, config.missing, config.count)
     ledger = cleaner.ledger
     drop_empty_rows(cleaner, labels)
-    totals = find_totals(cleaner, config.groups, labels, config.count)
+    totals = find_totals(cleaner, config.groups, labels)
     if totals is not None:
         # It holds no people, so it counts once, whatever its own count says.
         ledger.exclude(totals, "a totals row")
@@ -109,6 +109,8 @@ def label_people(cleaner: Cleaner, config: Config) -> tuple[dict[str, Labels], d
         labels[column] = read_labels(cleaner, column, config.bins.get(column), MOST_GROUPS if is_group else MOST_STRATA)
         if is_group:
             check_two_groups(column, labels[column].names)
+        elif not labels[column].names:
+            raise InputError(f"The column {shown(column)} is blank in every row that is audited. Check --within.")
     reference = {
         column: resolve_name("--reference", column, wanted, labels[column].names)
         for column, wanted in config.reference.items()

@@ -1,7 +1,7 @@
 """Rows that are not people: empty ones, repeats of the header, and totals."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 import pyarrow.compute as pc
@@ -41,37 +41,55 @@ def drop_empty_rows(cleaner: Cleaner, labels: Sequence[str]) -> None:
             cleaner.note("other", name="The header is repeated among the rows, and was skipped there.")
 
 
-def find_totals(cleaner: Cleaner, groups: Sequence[str], labels: Sequence[str], count: str | None) -> Array | None:
+def find_totals(cleaner: Cleaner, groups: Sequence[str], labels: Sequence[str]) -> Array | None:
     """A mask of the totals rows. `labels` are the audited columns that hold text, the groups among them."""
-    table, ledger = cleaner.table, cleaner.ledger
+    table, ledger, count = cleaner.table, cleaner.ledger, cleaner.count
     totals = np.zeros(table.size, bool)
     is_short = table.size <= _SHORT_TABLE or table.times is not None
-    for name in labels:
-        rows = _rows_where(table.columns[name], _MAY_BE_TOTAL, partial(_is_total_unless, cleaner.recoding(name)))
-        if rows is not None:
+    called_total = _marked(cleaner, labels, is_total)
+    for name, rows in called_total.items():
+        if count:
+            # With a blank beside it, it is a total whatever its count.
+            blanks = (_blank(column) for column in table.columns.values())
+            totals |= rows & np.any([blank for blank in blanks if blank is not None], axis=0)
+        else:
             codes = table.columns[name].distinct.codes
-            is_rare = np.bincount(codes, table.times)[codes] < _FEWEST_IN_A_GROUP
-            totals |= rows if count else rows & is_rare
+            totals |= rows & (np.bincount(codes, table.times)[codes] < _FEWEST_IN_A_GROUP)
     unused = cache(lambda: [column for column in table.unused() if column.numeric is None])
     others = [column for name, column in table.columns.items() if name not in labels]
     ungrouped = _all_blank([table.columns[name] for name in groups]) if groups else ~totals
     if ungrouped is not None and ungrouped[0 if is_short else -_LAST_ROWS :].any():
         for column in (*others, *unused()):
-            rows = _rows_where(column, _MAY_BE_TOTAL, is_total)
-            if rows is not None and (count or not (rows & ~ungrouped & ~totals).any()):
-                totals |= rows & ungrouped
+            marked = _rows_where(column, _MAY_BE_TOTAL, is_total)
+            if marked is not None and (count or not (marked & ~ungrouped & ~totals).any()):
+                totals |= marked & ungrouped
     if count:
-        suspects = [table.columns[name] for name in labels if not cleaner.recoding(name)]
-        suspects += [*others, *(unused() if is_short else ())]
-        totals |= _adding_up(cleaner, suspects, count, totals)
+        marks = [
+            _rows_where(column, _MAY_BE_TOTAL, _may_mean_all) for column in (*others, *(unused() if is_short else ()))
+        ]
+        totals |= _adding_up(cleaner, [*_marked(cleaner, labels, _may_mean_all).values(), *marks], count, totals)
+        for name, rows in called_total.items():
+            fault = "but its count is not the total of the others. Remove the row or, if it holds people, use [recode]."
+            cleaner.refuse_any(name, rows & ~totals, fault)
     return ledger.among_kept(totals) if totals.any() else None
 
 
-def _adding_up(cleaner: Cleaner, columns: list[Column], count: str, known: Array) -> Array:
-    """Rows that may be people ("All", or "Total" in a column that is not audited) are totals if the counts say so."""
+def _marked(cleaner: Cleaner, names: Sequence[str], test: Callable[[str], bool]) -> dict[str, Array]:
+    """By column, the rows whose text passes the test. A value that `[recode]` names is the user's own."""
+
+    def rows_of(name: str) -> Array | None:
+        own = cleaner.recoding(name)
+        return _rows_where(
+            cleaner.table.columns[name], _MAY_BE_TOTAL, lambda text: test(text) and key_of(text) not in own
+        )
+
+    return {name: rows for name in names if (rows := rows_of(name)) is not None}
+
+
+def _adding_up(cleaner: Cleaner, marks: list[Array | None], count: str, known: Array) -> Array:
+    """Rows that could be people, such as those marked "All", are totals if the counts say so."""
     table = cleaner.table
-    marks = [_rows_where(column, _MAY_BE_TOTAL, _may_mean_all) for column in columns]
-    marks.append(_all_blank([column for name, column in table.columns.items() if name != count]))
+    marks = [*marks, _all_blank([column for name, column in table.columns.items() if name != count])]
     candidates = [rows for rows in marks if rows is not None and rows.any()]
     totals = np.zeros(table.size, bool)
     if candidates:
@@ -87,10 +105,6 @@ def _adding_up(cleaner: Cleaner, columns: list[Column], count: str, known: Array
             if subtotal in (counts[~rows].sum(), people) or alone == people:
                 totals |= rows
     return totals
-
-
-def _is_total_unless(recoded: Mapping[str, str], text: str) -> bool:
-    return is_total(text) and key_of(text) not in recoded
 
 
 def _may_mean_all(text: str) -> bool:

@@ -130,7 +130,7 @@ def read_whole(
     )
     ledger = cleaner.ledger
     drop_empty_rows(cleaner, names)
-    if (totals := find_totals(cleaner, groups, groups, None)) is not None:
+    if (totals := find_totals(cleaner, groups, groups)) is not None:
         ledger.drop(totals)
     is_person = ledger.among_kept(np.ones(table.size, bool))
     labelled = {}

@@ -18,11 +18,11 @@ from fairreport.inputs.text import key_of, text_of
 def open_workbook(content: bytes, names: Sequence[str], sheet: str | None) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    # Newer versions read merged cells only when asked.
-    asks = "load_merged_cells" in inspect.signature(CalamineWorkbook.get_sheet_by_name).parameters
-    options: dict[str, Any] = {"load_merged_cells": True} if asks else {}
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        # Newer versions read merged cells only when asked, and never an OpenDocument's.
+        asks = "load_merged_cells" in inspect.signature(book.get_sheet_by_name).parameters
+        options: dict[str, Any] = {"load_merged_cells": b"META-INF/manifest.xml" not in content} if asks else {}
         sheets = {title: book.get_sheet_by_name(title, **options) for title in _titles(book.sheet_names, sheet)}
     except CalamineError as error:
         raise InputError(
@@ -42,7 +42,7 @@ def open_workbook(content: bytes, names: Sequence[str], sheet: str | None) -> Ta
     first = matches[title].row + 1
     rows = sheets[title].to_python(skip_empty_area=False)
     header = [text_of(cell) for cell in rows[first - 1]]
-    with suppress(CalamineError):  # OpenDocument's merged cells cannot be read.
+    with suppress(CalamineError):
         _spread_merged_cells(rows, sheets[title].merged_cell_ranges or (), first)
     body = rows[first:]
     return Table(

@@ -9,13 +9,13 @@ import numpy as np
 from fairreport.errors import InputError, listed, nearest, shown
 from fairreport.inputs.cleaner import Cleaner
 from fairreport.inputs.tally import UNKNOWN, Array
-from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, is_no_value, key_of, tidy
+from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, key_of, tidy
 
 Role = Literal["outcome", "decision"]
 
-_MEANINGS = dict.fromkeys(("true", "yes", "y", "1.000", "1.000000"), "1") | dict.fromkeys(
-    ("false", "no", "n", "0.000", "0.000000", "-0"), "0"
-)
+_MEANINGS = dict.fromkeys(("true", "yes", "y", "1.000"), "1") | dict.fromkeys(("false", "no", "n", "0.000"), "0")
+# Fewer words than for a group: "Declined" and "No response" are things that happen to an application.
+_NOT_KNOWN = frozenset(("unknown", "unk", "notknown", "missing", "notrecorded", "nodata", "notavailable"))
 _MOST_VALUES = 200
 
 
@@ -46,7 +46,7 @@ def read_yes_no(cleaner: Cleaner, name: str, role: Role, positive: Sequence[str]
     yes, no = ({meaning_of(key_of(value)) for value in values} for values in (positive, negative))
     if yes & no:
         raise InputError(f"--{role}-positive and --{role}-negative name the same value. Name it in one of them.")
-    found = {key for key in keys if key in yes | no or not _is_unknown(key, set(keys), role, cleaner)}
+    found = {key for key in keys if key in yes | no or not _is_unknown(key, set(keys), cleaner)}
     spelled = dict(sorted(zip(keys, spellings, strict=True), reverse=True))
     if not found:
         raise InputError(f"The column {shown(name)} is blank in every row that is audited. Check --{role}.")
@@ -64,29 +64,30 @@ def read_yes_no(cleaner: Cleaner, name: str, role: Role, positive: Sequence[str]
         _refuse_unassigned(name, role, values, bool(yes or no), "" if row is None else cleaner.table.locate(row))
     lookup = np.full(len(people), UNKNOWN, np.int8)
     lookup[present] = [1 if key in yes else 0 if key in no else UNKNOWN for key in keys]
-    has_unknown = bool((lookup[present] == UNKNOWN).any())
-    if "" in keys and "" not in found and not found & no and role == "decision":
+    unknown = {key: spelled[key] for key in set(keys) - found}
+    if role == "decision" and not found & no and (doubtful := sorted(unknown.keys() - cleaner.missing)):
         raise InputError(
             f"The column {shown(name)} holds only positive decisions and blanks. A blank is never read as no: "
-            'fill those cells in, or say so with --decision-negative "".'
+            f"fill those cells in, or say so with --decision-negative {shown(unknown[doubtful[0]])}."
         )
+    if words := set(unknown.values()) - {""}:
+        cleaner.note("non_answers", name, values=words)
     read_yes, read_no = [
         tuple(sorted({s for s, key in zip(spellings, keys, strict=True) if key in side})) for side in (yes, no)
     ]
     is_own_code = distinct.codes.dtype == np.uint8 and (lookup[present] == present).all() and len(lookup) <= 2
     return YesNo(
-        distinct.codes.view(np.int8) if is_own_code else lookup[distinct.codes], read_yes, read_no, has_unknown
+        distinct.codes.view(np.int8) if is_own_code else lookup[distinct.codes], read_yes, read_no, bool(unknown)
     )
 
 
-def _is_unknown(key: str, keys: set[str], role: Role, cleaner: Cleaner) -> bool:
+def _is_unknown(key: str, keys: set[str], cleaner: Cleaner) -> bool:
     if key in BLANKS or key in cleaner.missing:
         return True
     if key in ("none", "nil"):
         # Beside one other value, as in None and Arrest, it is an answer.
         return {"0", "1"} <= keys
-    # "Declined" and "Refused" are answers to an application, not refusals to answer.
-    return key in MAYBE_BLANKS or (is_no_value(key) and key not in ("declined", "decline", "refused"))
+    return key in MAYBE_BLANKS or key in _NOT_KNOWN
 
 
 def _check_named_values(cleaner: Cleaner, name: str, role: Role, named: Sequence[str], found: set[str]) -> None:

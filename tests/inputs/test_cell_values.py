@@ -51,6 +51,7 @@ def prices(folder, values, separator):
         (["1,234", "5"], "\t", ".", [5, 1234]),
         (["1.234,5", "1 234,75", "2\u202f000"], ";", None, [1234.5, 1234.75, 2000]),
         (["$1,200.50", "($3)", "-£4", "12,34,567", "1'000", "7 €"], ",", None, [-4, -3, 7, 1000, 1200.5, 1234567]),
+        (["０．５", "７５％"], ",", None, [0.5, 0.75]),
         (["57.3%", "7 %", "0.1"], ",", None, [0.07, 0.1, 0.573]),
         (["−2", " 1e3 ", "+.5", "n/a", "#DIV/0!", "-"], ",", None, [-2, 0.5, 1000]),
     ],
@@ -151,6 +152,7 @@ def test_too_many_groups_are_refused_without_listing_them(values):
         (["TRUE", "n", "1.0", "NA", "unknown", "None"], {}, [1, 0, 1, -1, -1, -1]),
         (["Arrest", "None"], {"outcome_positive": "arrest"}, [1, 0]),
         (["Paid", "Declined"], {"outcome_positive": "paid"}, [1, 0]),
+        (["Called", "No response"], {"outcome_positive": "called"}, [1, 0]),
         (["Y", "yes", "N"], {"outcome_positive": "no"}, [0, 0, 1]),
         ([0, 0], {"outcome_positive": 1}, [0, 0]),
         ([0, 1, 2], {"outcome_positive": [1, 2], "outcome_negative": 0}, [0, 1, 1]),
@@ -170,6 +172,7 @@ def test_outcome_values(values, changes, expected):
         (["Hired", "Interview", "No"], {"decision_positive": ["Hired", "Interview"]}, "'No' is unassigned"),
         ([1, 0, "maybe"], {}, "row 2"),
         ([1, None], {}, "A blank is never read as no"),
+        (["Hired", "N/A"], {"decision_positive": "Hired"}, "--decision-negative 'N/A'"),
         ([None, None], {}, "blank in every row"),
         ([1, 0], {"decision_positive": "yes", "decision_negative": 1}, "the same value"),
         (np.linspace(0, 1, 500), {}, "--threshold"),
@@ -240,18 +243,22 @@ def test_a_count_is_a_whole_number_of_people(count):
     ],
 )
 def test_totals_in_a_table_of_counts_are_not_people(totals, tmp_path):
-    rows = [
-        "Arts,A,yes,1",
-        "Arts,A,no,2",
-        "Arts,B,yes,3",
-        "Arts,B,no,4",
-        "Law,A,yes,4",
-        "Law,A,no,3",
-        "Law,B,yes,2",
-        "Law,B,no,1",
-    ]
+    rows = ["Arts,A,yes,1", "Arts,A,no,2", "Arts,B,yes,3", "Arts,B,no,4"]
+    rows += ["Law,A,yes,4", "Law,A,no,3", "Law,B,yes,2", "Law,B,no,1"]
     found = reading(written(tmp_path, "\n".join(["school,group,decision,n", *rows, *totals])), count="n", **DECIDED)
     assert (sizes(found), ledger(found)) == ({"A": 10, "B": 10}, {"a totals row": len(totals)})
+
+
+def test_a_total_that_does_not_add_up_is_refused_unless_recoded():
+    frame = two_groups(group=["Partial", "Total", "None"], n=[5, 7, 9])
+    assert "'Total' at row 1" in refusal(frame, count="n", **DECIDED)
+    assert sizes(reading(frame, count="n", recode={"group": {"Total": "Total"}}, **DECIDED))["Total"] == 7
+
+
+@pytest.mark.parametrize(("separator", "count"), [(";", "1.950"), ("\t", "1,950")])
+def test_a_mark_in_a_count_is_for_thousands(separator, count, tmp_path):
+    two_groups(n=[count, "5"]).to_csv(tmp_path / "counts.csv", sep=separator)
+    assert reading(tmp_path / "counts.csv", count="n", **DECIDED).rows.used == 1955
 
 
 def test_total_as_an_ordinary_value_is_kept():
