@@ -7,6 +7,8 @@ Suppressed groups, and people with no recorded group, are in no figure here.
 
 from typing import Literal
 
+from pydantic import Field
+
 from fairreport.results.tables import Comparison, RateName
 from fairreport.settings import Criterion, PositiveWhen
 from fairreport.settings.base import Frozen
@@ -40,8 +42,8 @@ class SweepGroup(Frozen):
     fn: tuple[int, ...] | None = None
     tn: tuple[int, ...] | None = None
     rates: dict[RateName, Series]
-    ratios: dict[Criterion, Series] = {}
-    differences: dict[Criterion, Series] = {}
+    ratios: dict[Criterion, Series] = Field({})
+    differences: dict[Criterion, Series] = Field({})
 
 
 class FrontierPoint(Frozen):
@@ -102,15 +104,15 @@ class Rule(Frozen):
     positive_when: PositiveWhen
     positive_is: Literal["benefit", "harm"]
     threshold: float
-    thresholds: dict[str, float] = {}
+    thresholds: dict[str, float] = Field({})
     theta: float | None = None
     favoured: str | None = None
     disfavoured: str | None = None
     attribute: str | None = None
     columns: tuple[str, ...] = ()
-    groups: dict[str, tuple[str, ...]] = {}
-    bins: dict[str, tuple[float, ...]] = {}
-    recode: dict[str, dict[str, str]] = {}
+    groups: dict[str, tuple[str, ...]] = Field({})
+    bins: dict[str, tuple[float, ...]] = Field({})
+    recode: dict[str, dict[str, str]] = Field({})
     missing: tuple[str, ...] = ()
 
 

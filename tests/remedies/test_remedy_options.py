@@ -151,21 +151,34 @@ def test_an_intersection_with_the_first_finding_gets_options():
 
 
 def test_side_effects_are_what_a_new_audit_would_find():
-    """Women of group b sit just under the cut-off, so helping b opens a gap by sex."""
-    sexes = {
-        "f": {"a": {1: (0, 5000), 3: (5000, 0)}, "b": {1: (0, 1000), 2: (2000, 3000), 3: (4000, 0)}},
-        "m": {"a": {1: (0, 3000), 3: (7000, 0)}, "b": {1: (0, 8000), 3: (2000, 0)}},
-    }
-    frame = pd.concat([from_counts(counts).assign(sex=sex) for sex, counts in sexes.items()], ignore_index=True)
-    result = audit(frame, groups=["group", "sex"], threshold=3, outcome=None, allow_group_rules=True)
-    for option in result.attribute("group").options[1:]:
-        decided = apply_rule(option.rule, frame)
-        again = audit(
-            decided, groups=["group", "sex"], decision="new_decision", score=None, threshold=None, outcome=None
-        )
-        for effect in option.side_effects:
-            assert effect.outside_after == (again.attribute(effect.attribute).verdict == "outside")
-            assert effect.outside_before == (result.attribute(effect.attribute).verdict == "outside")
+    seen = set()
+    for seed, handicap in enumerate((1, 0.9, 0.85, 0.8)):
+        frame = people(4000, shifts=(0, -0.9, 0.2), seed=seed)
+        frame["score"] *= np.where(frame.sex == "f", handicap, 1)
+        result = audit(frame, groups=["group", "sex"])
+        for option in result.attribute("group").options[1:]:
+            decided = apply_rule(option.rule, frame)
+            again = audit(decided, groups=["group", "sex"], decision="new_decision", score=None, threshold=None)
+            for effect in option.side_effects:
+                assert effect.outside_after == (again.attribute(effect.attribute).verdict == "outside")
+                assert effect.outside_before == (result.attribute(effect.attribute).verdict == "outside")
+                seen.add(effect.outside_after)
+    assert seen == {True, False}
+
+
+def test_the_stated_chance_is_near_the_share_of_rules_that_hold():
+    shifts, shares = (0, -1.2, -0.4, 0.3), (0.5, 0.3, 0.1, 0.1)
+    fresh, held, stated = people(200_000, shifts, shares, seed=99), [], []
+    fresh = fresh[fresh.y == 0]
+    for seed in range(30):
+        option = options(audit(people(4000, shifts, shares, seed), positive_is="harm"))["group_thresholds"]
+        if option.fixes:
+            found = rates(fresh, apply_rule(option.rule, fresh).new_decision, "predictive_equality")
+            held.append(found.min() / found.max() >= 0.8)
+            stated.append(option.chance)
+            assert option.assurance == "capped"
+    assert len(held) > 15
+    assert np.mean(stated) == pytest.approx(np.mean(held), abs=0.2)
 
 
 def test_a_fix_that_puts_another_attribute_outside_is_not_recommended():

@@ -218,8 +218,8 @@ class Bench:
         failed, in_tolerance = self._failed(counts), self.aim.spread(counts).in_tolerance
         if barrier is None and (failed or not in_tolerance):
             unguarded = search.unguarded(self.ladder)
-            obstacle = "out_of_reach" if unguarded is None else "guards"
             standing["blocked_by"] = () if unguarded is None else self._failed(self.ladder.under(unguarded))
+            obstacle = "guards" if standing["blocked_by"] else "out_of_reach"
         elif barrier is None and choice.stage >= NO_MARGIN:
             obstacle = "no_margin"
         elif barrier is None and not self.aim.spread(held_out).in_tolerance:
