@@ -26,13 +26,13 @@ SETTINGS: dict[str, Any] = {
         "person": "applicant",
         "positive_decision": "approved",
         "negative_decision": "declined",
-        "outcome_yes": "could repay",
-        "outcome_no": "could not repay",
+        "outcome_yes": "proved able to repay",
+        "outcome_no": "proved unable to repay",
     },
 }
 
 
-def simulated_lender(people: int = 12_000, seed: int = 7) -> pd.DataFrame:
+def simulated_lender(people: int = 12_000, seed: int = 2) -> pd.DataFrame:
     """The planted proxy is `months_out_of_work`: higher for women, penalised by the score, and unrelated to repaying."""
     random = np.random.default_rng(seed)
     woman = random.random(people) < 0.48

@@ -32,7 +32,7 @@ def table_findings(study: Study, grouping: Grouping, attribute: Attribute) -> li
     for criterion in study.lead_parts:
         if not any(finding.code == "gap" and finding.criterion == criterion for finding in found):
             found += filter(None, [widest_pair(study, grouping, criterion)])
-    return found + list(filter(None, [_lowest_impact(study, grouping, attribute)]))
+    return found + list(filter(None, [_adverse_impact(study, grouping, attribute)]))
 
 
 def ranked(study: Study, findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -96,8 +96,8 @@ def _against_reference(study: Study, attribute: Attribute) -> Iterator[Finding]:
             )
 
 
-def _lowest_impact(study: Study, grouping: Grouping, attribute: Attribute) -> Finding | None:
-    """The lowest impact ratio under four-fifths, a real one before one that may be chance."""
+def _adverse_impact(study: Study, grouping: Grouping, attribute: Attribute) -> Finding | None:
+    """The impact ratio under four-fifths that affects the most people, a real one before one that may be chance."""
     if attribute.benchmark is None:
         return None
     favoured, people = favourable(grouping.counts, study.settings.harm)
@@ -111,7 +111,8 @@ def _lowest_impact(study: Study, grouping: Grouping, attribute: Attribute) -> Fi
     ]
     if not below:
         return None
-    p_value, place, group = min(below, key=lambda row: (row[0] >= ALPHA, favoured[row[1]] / people[row[1]]))
+    shortfalls = favoured[best] / people[best] * people - favoured
+    p_value, place, group = min(below, key=lambda row: (row[0] >= ALPHA, -shortfalls[row[1]]))
     if p_value >= ALPHA and not (grouping.single or study.shows_small_groups):
         return None
     assert group.impact_ratio is not None
@@ -126,7 +127,7 @@ def _lowest_impact(study: Study, grouping: Grouping, attribute: Attribute) -> Fi
             "value": float(favoured[place] / people[place]),
             "against_value": float(favoured[best] / people[best]),
             "ratio": group.impact_ratio.value,
-            "affected": float(favoured[best] / people[best] * people[place] - favoured[place]),
+            "affected": float(shortfalls[place]),
             "p_value": p_value,
             "real": p_value < ALPHA,
         },

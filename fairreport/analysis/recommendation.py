@@ -36,11 +36,8 @@ def recommend(study: Study, attributes: Sequence[Attribute], findings: Sequence[
             option = attribute.options[place]
             details = {"option": place, "rule": option.rule, "expected": option.expected}
             return advise(option.rule.kind, "rule_fixes_it", attribute.name, finding=0, **details)
-        leads = [
-            place
-            for place, finding in enumerate(findings)
-            if finding.code in _LEADS and finding.attribute in (attribute.name, *attribute.columns)
-        ]
+        leads = [place for place, finding in enumerate(findings) if _is_lead(finding, first, attribute)]
+        leads.sort(key=lambda place: _LEADS.index(findings[place].code))
         return advise("revise_model", "no_rule_fixes_it", attribute.name, finding=0, option=place, leads=leads)
     if first and first.code in _REVIEW_GROUNDS:
         return advise("review", _REVIEW_GROUNDS[first.code], first.attribute, finding=0)
@@ -55,6 +52,15 @@ def recommend(study: Study, attributes: Sequence[Attribute], findings: Sequence[
 def _reverses(finding: Finding, gap: Finding) -> bool:
     same = (finding.attribute, finding.group, finding.criterion) == (gap.attribute, gap.group, gap.criterion)
     return finding.code == "reversal" and same
+
+
+def _is_lead(finding: Finding, gap: Finding, attribute: Attribute) -> bool:
+    """Might it explain the gap? What concerns some other pair of the attribute's groups does not."""
+    if finding.code not in _LEADS or finding.attribute not in attribute.columns:
+        return False
+    side = attribute.columns.index(finding.attribute)
+    pair = {attribute.group(str(name)).values[side] for name in (gap.group, gap.against)}
+    return finding.group is None or finding.group in pair
 
 
 def _unjudged(study: Study, attribute: Attribute) -> tuple[str, ...]:

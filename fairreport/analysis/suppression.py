@@ -1,70 +1,79 @@
-"""Which cells of a cross table must be hidden, so that no small one can be had by subtraction."""
+"""Which cells of a cross table must be hidden, so that no small one can be had by subtraction.
+
+Take each published margin as a node, and each hidden cell as an edge between its row and its column. Adding and
+subtracting the margins of any set of nodes gives the total of the hidden cells that leave that set. So no hidden cell
+may leave a set alone, and the cells that leave one may not hold just a few people.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from fairreport.inputs.tally import Array
 
+Cell = tuple[int, int]
+Links = dict[int, list[tuple[int, Cell]]]
+
 
 def hidden_cells(sizes: Array, min_group: int, hidden_rows: Array, hidden_columns: Array) -> Array:
-    """A mask over `sizes`, a rows × columns table of people whose margins are published unless hidden.
-
-    Subtraction reveals a row's or a column's hidden total, so each must be nobody or at least `min_group` people.
-    It also reveals any one hidden cell that lies on no cycle of hidden cells, so each small cell is put on one.
-    """
+    """A mask over `sizes`, a rows × columns table of people whose margins are published unless hidden."""
     hidden = (sizes > 0) & ((sizes < min_group) | hidden_rows[:, None] | hidden_columns)
-    small = (sizes > 0) & (sizes < min_group) & ~hidden_rows[:, None] & ~hidden_columns
+    # Hidden margins are known only as a sum, so they share one node.
+    rows = np.where(hidden_rows, -1, np.arange(len(hidden_rows)))
+    columns = np.where(hidden_columns, -2, np.arange(len(hidden_columns)) + len(hidden_rows))
+    # The smallest cell loses least. An empty one serves only as a last resort, since it hides nobody.
+    cost = np.where(sizes > 0, sizes, 4 * sizes.max(initial=0)).astype(float)
     while hidden.any():
-        partners = _beside_a_small_total(sizes, hidden, min_group, hidden_rows, hidden_columns)
-        if partners is None:
-            partners = _closing_a_cycle(hidden, small, hidden_rows, hidden_columns)
-        if partners is None:
+        before = np.count_nonzero(hidden)
+        for side, lone in _exposed_sets(sizes, hidden, min_group, rows, columns):
+            leaving = np.isin(rows, side)[:, None] != np.isin(columns, side)
+            people, cells = sizes[leaving & hidden].sum(), np.count_nonzero(leaving & hidden)
+            # Empty cells can mask a lone cell, but add nobody to a small total.
+            partners = leaving & ~hidden & ((sizes > 0) | lone)
+            if (cells == 1 if lone else 0 < people < min_group) and people and partners.any():
+                # One whose row and column both hold hidden cells closes a cycle, and needs no partner of its own.
+                fresh_lines = (~hidden.any(axis=1))[:, None].astype(int) + ~hidden.any(axis=0)
+                hidden.flat[np.argmin(np.where(partners, cost * (1 + fresh_lines), np.inf))] = True
+        if np.count_nonzero(hidden) == before:
             break
-        # The smallest cell loses least. An empty one serves only as a last resort, since it hides nobody.
-        cost = np.where(partners, np.where(sizes > 0, sizes, sizes.max() + 1), np.inf)
-        hidden.flat[np.argmin(cost)] = True
     return hidden
 
 
-def _beside_a_small_total(sizes: Array, hidden: Array, min_group: int, rows: Array, columns: Array) -> Array | None:
-    open_cells = ~hidden & (sizes > 0)
-    for axis, unpublished in ((1, rows), (0, columns)):
-        total = (sizes * hidden).sum(axis=axis)
-        exposed = (total > 0) & (total < min_group) & ~unpublished & open_cells.any(axis=axis)
-        if exposed.any():
-            return open_cells & np.expand_dims(np.arange(len(total)) == np.argmax(exposed), axis)
-    return None
-
-
-def _closing_a_cycle(hidden: Array, small: Array, hidden_rows: Array, hidden_columns: Array) -> Array | None:
-    """The open cells that would put a small cell on a cycle, in the graph whose nodes are margins."""
-    # Hidden margins are known only as a sum, so they share one node.
-    row_node = np.where(hidden_rows, -1, np.arange(len(hidden_rows)))
-    column_node = np.where(hidden_columns, -2, np.arange(len(hidden_columns)) + len(hidden_rows))
-    links: dict[int, list[tuple[int, tuple[int, int]]]] = {}
+def _exposed_sets(
+    sizes: Array, hidden: Array, min_group: int, rows: Array, columns: Array
+) -> Iterator[tuple[list[int], bool]]:
+    """Sets of nodes whose hidden cells could be worked out, and whether it is because one cell leaves alone."""
+    links: Links = {}
     for row, column in np.argwhere(hidden).tolist():
-        links.setdefault(int(row_node[row]), []).append((int(column_node[column]), (row, column)))
-        links.setdefault(int(column_node[column]), []).append((int(row_node[row]), (row, column)))
-    for cell, side in _bridges(links):
-        across = ~hidden & (np.isin(row_node, side)[:, None] != np.isin(column_node, side))
-        if small[cell] and across.any():
-            # A cell that joins the bridge's own row or column closes a cycle soonest.
-            in_line = (np.arange(len(row_node)) == cell[0])[:, None] | (np.arange(len(column_node)) == cell[1])
-            return across & in_line if (across & in_line).any() else across
-    return None
+        links.setdefault(int(rows[row]), []).append((int(columns[column]), (row, column)))
+        links.setdefault(int(columns[column]), []).append((int(rows[row]), (row, column)))
+    yield from ((side, True) for side in _bridged_sets(links))
+    # A set with a small total cannot split a large cell's row from its column.
+    unvisited = set(links)
+    for start in links:
+        if start in unvisited:
+            unvisited.remove(start)
+            joined = [start]
+            for node in joined:
+                reached = {other for other, cell in links[node] if sizes[cell] >= min_group} & unvisited
+                unvisited -= reached
+                joined += sorted(reached)
+            if sum(sizes[cell] for node in joined for other, cell in links[node] if other not in joined) < min_group:
+                yield joined, False
 
 
-def _bridges(links: dict[int, list[tuple[int, tuple[int, int]]]]) -> list[tuple[tuple[int, int], list[int]]]:
-    """Each edge on no cycle, with the nodes on one side of it (Tarjan's method)."""
+def _bridged_sets(links: Links) -> list[list[int]]:
+    """For each edge on no cycle, the nodes on one side of it (Tarjan's method)."""
     entered: dict[int, int] = {}
     found = []
 
-    def earliest_reached(node: int, came_by: tuple[int, int] | None) -> int:
+    def earliest_reached(node: int, came_by: Cell | None) -> int:
         earliest = entered[node] = len(entered)
         for neighbour, cell in links[node]:
             if neighbour not in entered:
                 reached = earliest_reached(neighbour, cell)
                 if reached > entered[node]:
-                    found.append((cell, list(entered)[entered[neighbour] :]))
+                    found.append(list(entered)[entered[neighbour] :])
                 earliest = min(earliest, reached)
             elif cell != came_by:
                 earliest = min(earliest, entered[neighbour])

@@ -10,7 +10,7 @@ import click
 import fairreport
 from fairreport.cli import options
 from fairreport.cli.options import config_option, output_option, settings_options, templates_option
-from fairreport.cli.terminal import summarise, working
+from fairreport.cli.terminal import progress_bar, summarise, working
 from fairreport.errors import InputError, OutputError
 from fairreport.settings import Layout, resolve, validated
 
@@ -90,7 +90,24 @@ def render(stored: Path, output: Path | None, format: str | None, templates: Pat
 @settings_options(["sheet", "encoding", "decimal"])
 def apply(stored: Path, data: str, output: Path, **layout: Any) -> None:
     """Add the column new_decision, from the recommended rule."""
-    raise NotImplementedError
+    from fairreport.analysis.apply import apply_to_file
+    from fairreport.results.stored import load_audit
+
+    with working("Deciding"):
+        done = apply_to_file(load_audit(stored), data, output, validated(Layout, layout))
+    click.echo(
+        f"Wrote {output}. Rows: {done.rows:,}; new_decision is 1 for {done.positive:,} and 0 for {done.negative:,}."
+    )
+    for what, rows in [
+        ("Rows with no score, and so no decision", done.blank_scores),
+        ("Rows of a group that the audit did not see, given the common cut-off", done.unseen_groups),
+        ("Rows with no group, given the common cut-off", done.missing_groups),
+    ]:
+        if rows:
+            click.echo(f"{what}: {rows:,}.")
+    for note in done.notes:
+        if note.code == "encoding":
+            click.echo(f"The file was read as {note.name}. If names look wrong, give --encoding.")
 
 
 @click.command()
@@ -114,11 +131,8 @@ def compare(
 @templates_option
 def designs(data: str | None, config: Path | None, output: Path, templates: Path | None, **settings: Any) -> None:
     """Refit a model five ways, and compare the results."""
-
-    def progress(done: int, total: int, label: str) -> None:
-        click.echo(f"[{done}/{total}] {label}", err=True)
-
-    result = fairreport.compare_designs(data, config=config, progress=progress, **settings)
+    with progress_bar("Fitting the designs") as progress:
+        result = fairreport.compare_designs(data, config=config, progress=progress, **settings)
     _publish(result, output, resolve(config, settings).format, templates)
 
 

@@ -4,7 +4,7 @@ import contextlib
 import sys
 import textwrap
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,13 @@ def working(step: str) -> Iterator[None]:
         yield
     finally:
         timer.cancel()
+
+
+@contextlib.contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int, str], None]]:
+    """Gives a callback that takes the steps done, their total, and the current one's name."""
+    with click.progressbar(length=100, label=label, file=sys.stderr, item_show_func=lambda step: step and str(step)) as bar:
+        yield lambda done, total, step: bar.update(100 * done // total - bar.pos, step)  # type: ignore[arg-type]
 
 
 def summarise(result: "Audit | ModelComparison", written: Sequence[Path]) -> None:

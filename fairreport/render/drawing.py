@@ -33,7 +33,7 @@ def drawing_of(report: Report, name: str, *subject: Any) -> Drawing | None:
             return None
         spec = plot.chart.to_dict(validate=False)
     spec |= {"config": CONFIG, "datasets": {"rows": list(plot.rows)}}
-    topic = "charts" if name in AUDIT_CHARTS else "comparison" if name in COMPARISON_CHARTS else "site"
+    topic = "charts" if name in AUDIT_CHARTS else "models" if name in COMPARISON_CHARTS else "site"
     return Drawing(
         report.text(topic, f"{name}_title", *subject),
         report.text(topic, f"{name}_subtitle", *subject),

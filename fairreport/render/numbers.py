@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import date
-
-import numpy as np
+from decimal import Decimal
 
 UNDEFINED = "—"
 MINUS = "−"
@@ -61,7 +60,8 @@ def exact(number: float | None) -> str:
     """A cut-off or a setting, with all its digits and no exponent."""
     if number is None:
         return UNDEFINED
-    return np.format_float_positional(float(f"{number:.12g}"), trim="-").replace("-", MINUS)
+    digits = format(Decimal(f"{number + 0:.12g}"), ",f" if abs(number) >= 10_000 else "f")
+    return digits.replace("-", MINUS)
 
 
 def quantity(number: float | None, signed: bool = False) -> str:
@@ -98,7 +98,7 @@ def out_of(share: float | None, base: int = 100) -> str:
 
 
 def in_every(share: float | None, base: int | None = None) -> str:
-    base = base or denominator(share)
+    base = base or (100 if 0.02 <= (share or 0) <= 0.99 else denominator(share))
     return UNDEFINED if share is None else f"{out_of(share, base)} in {base:,}"
 
 
@@ -110,13 +110,9 @@ def times(value: float, other: float) -> str | None:
     for size, words in (_FRACTIONS | _MULTIPLES).items():
         if abs(multiple / size - 1) < 0.045:
             return f"about {words}"
-    return (
-        f"{multiple:.1f} times"
-        if 1.3 <= multiple < 10
-        else f"about {rough(multiple):,} times"
-        if multiple >= 10
-        else None
-    )
+    if multiple >= 10:
+        return f"about {rough(multiple):,} times"
+    return f"{multiple:.1f} times" if multiple >= 1.3 else "less than half" if multiple < 0.5 else None
 
 
 def day(moment: str) -> str:

@@ -112,29 +112,41 @@ class Outline:
     @cached_property
     def also_found(self) -> list[Finding]:
         """Up to four findings that say something new, in rank order. A ratio under four-fifths always has a place."""
-        pair, kinds = self.pair, {}
-        for finding in self.audit.findings:
-            in_table = (
-                pair
-                and pair.finding
-                and (finding.attribute, finding.group) == (pair.attribute.name, pair.finding.group)
-            )
-            if not (in_table and finding.code in _PAIRWISE):
+        kinds: dict[tuple[str, object], Finding] = {}
+        for place, finding in enumerate(self.audit.findings):
+            if not self._said_already(place, finding):
                 kinds.setdefault((finding.attribute, finding.code in _PAIRWISE or finding.code), finding)
-        fresh = list(kinds.values())
-        low = [finding for finding in fresh if finding.code == "below_four_fifths"]
-        fresh = [finding for finding in fresh if finding not in low]
-        low = [finding for finding in low if finding.attribute in self.audit.settings.groups][:2] or low[:1]
-        # What the single attributes show comes before an intersection's echo of it.
-        chosen = low + sorted(fresh, key=lambda finding: finding.attribute not in self.audit.settings.groups)
-        return [finding for finding in self.audit.findings if finding in chosen[:4]]
+        singles = self.audit.settings.groups
+        low = [finding for finding in kinds.values() if finding.code == "below_four_fifths"]
+        rest = [finding for finding in kinds.values() if finding.code not in ("below_four_fifths", "subgroup", "abroca")]
+        chosen = [finding for finding in low if finding.attribute in singles][:2] or low[:1]
+        chosen += sorted(rest, key=lambda finding: finding.attribute not in singles)
+        chosen += [finding for finding in kinds.values() if finding.code == "subgroup"][: len(chosen) < 2]
+        return [finding for finding in self.audit.findings if any(finding is one for one in chosen[:4])]
+
+    def _said_already(self, place: int, finding: Finding) -> bool:
+        """Is it in page one's table or recommendation, or an intersection's echo of the headline?"""
+        pair = self.pair
+        if finding.code == "proxy":
+            return place in self.audit.recommendation.leads[:1]
+        if pair is None or finding.code not in _PAIRWISE:
+            return False
+        if finding.attribute == pair.attribute.name:
+            return {finding.group, finding.against} == {pair.first.name, pair.second.name}
+        attribute = self.audit.attribute(finding.attribute)
+        worse_off = dict(zip(attribute.columns, attribute.group(str(finding.worse_off)).values, strict=True))
+        return pair.finding is not None and worse_off.get(pair.attribute.name) == pair.first.name
 
     @property
     def listed_findings(self) -> list[Finding]:
-        """Page two's list: the single attributes' findings, and each intersection's first."""
-        firsts = {finding.attribute: finding for finding in reversed(self.audit.findings)}
-        singles = self.audit.settings.groups
-        return [one for one in self.audit.findings if one.attribute in singles or one is firsts[one.attribute]][:10]
+        """Page two's list: the single attributes' findings, each intersection's first, and the first subgroup."""
+        listed, seen = [], set()
+        for finding in self.audit.findings:
+            kind = "subgroup" if finding.code == "subgroup" else finding.attribute
+            if kind in self.audit.settings.groups or kind not in seen:
+                listed.append(finding)
+            seen.add(kind)
+        return listed[:10]
 
     def findings(self, attribute: Attribute, *codes: str) -> list[Finding]:
         return [

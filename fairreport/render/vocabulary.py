@@ -7,6 +7,7 @@ from fairreport.render import numbers
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Estimate, Group
 
+_SEXES = {"f": "female", "m": "male"}
 _NOUNS = {"men", "women", "males", "females", "boys", "girls", "veterans", "students", "citizens", "immigrants"}
 _NOT_ADJECTIVES = {
     "yes",
@@ -33,9 +34,16 @@ class Vocabulary:
         self._words, self._settings = words, audit.settings
         self._columns = {attribute.name: attribute.columns for attribute in audit.attributes}
         self._values = {(a.name, group.name): group.values for a in audit.attributes for group in a.groups}
+        # "M" alone could be any word in any language; beside "F", in a column of that name, it is a sex.
+        self._coded_sexes = {
+            attribute.name
+            for attribute in audit.attributes
+            if attribute.name.casefold() in ("sex", "gender")
+            and set(_SEXES) <= {group.name.casefold() for group in attribute.groups}
+        }
         self.people = words.people or "people"
         self.positive = words.positive_decision or ("flagged" if harm else "selected")
-        self.negative = words.negative_decision or f"not {self.positive}"
+        self.negative = words.negative_decision or (f"not {self.positive}" if harm else "passed over")
         self.favourable = self.negative if harm else self.positive
         self.yes = words.outcome_yes or (bad if harm else good)
         self.no = words.outcome_no or ("had the other outcome" if words.outcome_yes else good if harm else bad)
@@ -61,19 +69,27 @@ class Vocabulary:
         return [self.label(attribute, group if isinstance(group, str) else group.name) for group in groups]
 
     def who(self, attribute: str, group: str) -> str:
-        """A group as a sentence's subject: "Asian applicants", "Women", or for a code "people with sex “2”"."""
+        """A group as a sentence's subject: "Asian applicants", "women", or for a code "people with region “2”"."""
         columns = self._columns.get(attribute, [attribute])
-        adjectives, codes, noun = [], [], self.people
+        adjectives, clauses, noun = [], [], self.people
         for column, value in zip(columns, self._values.get((attribute, group), (group,)), strict=True):
-            name = self._value(column, value)
-            if name.casefold() in _NOUNS or name.casefold().endswith(" " + self.people.casefold()):
+            name, heading = self._value(column, value), self.column(column)
+            folded = _SEXES.get(name.casefold(), name.casefold()) if column in self._coded_sexes else name.casefold()
+            if folded in _NOUNS:
+                noun = folded
+            elif folded in _SEXES.values() and noun == "people":
+                noun = f"{folded}s"
+            elif folded in _SEXES.values():
+                adjectives.append(folded)
+            elif folded.endswith(" " + self.people.casefold()):
                 noun = name
+            elif column in self._settings.bins:
+                clauses.append(f"aged {name}" if heading.casefold() == "age" else f"with {heading} {name}")
             elif _reads_as_adjective(name):
                 adjectives.append(name)
             else:
-                heading = self.column(column)
-                codes.append(f"{'in' if heading.casefold().endswith('group') else 'with'} {heading} “{name}”")
-        return " ".join([*adjectives, noun, *([" and ".join(codes)] if codes else [])])
+                clauses.append(f"{'in' if heading.casefold().endswith('group') else 'with'} {heading} “{name}”")
+        return " ".join([*adjectives, noun, *([" and ".join(clauses)] if clauses else [])])
 
     def counted(self, people: float) -> str:
         return f"1 {self._words.person or 'person'}" if round(people) == 1 else f"{numbers.count(people)} {self.people}"
@@ -98,6 +114,9 @@ class Vocabulary:
         if not self._settings.amount:
             return numbers.percent(value)
         return self.money(value) if criterion == "demographic_parity" else numbers.fixed(value)
+
+    def gap_in_100(self, gap: float) -> str:
+        return numbers.fixed(100 * gap, 0, (0, 100 * self._settings.max_gap))
 
     def gap(self, criterion: str, difference: float | None) -> str:
         if not self._settings.amount:

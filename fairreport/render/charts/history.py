@@ -59,7 +59,7 @@ def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Au
         alt.Scale(type="log", nice=False, padding=10),
         alt.Axis(values=[0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 4, 10], format="~g", title=None),
     )
-    y, fill = alt.Y("y:Q", scale=scale, axis=axis), group_fill(colours)
+    y, fill = alt.Y("y:Q", scale=scale, axis=axis), group_fill()
     behind = [
         tolerance_band("y", limit),
         only("line")

@@ -39,6 +39,8 @@ def lines(
     **mark: Any,
 ) -> Any:
     """Rows of kind "line" are joined; one of kind "now" draws a rule at its x, under its text."""
+    for row in rows:
+        row["colour"] = colours.get(row.get("group", ""))
     panels = list(dict.fromkeys(row["panel"] for row in rows))
     columns = min(len(panels), columns)
     layers = [*behind, only("line").mark_line(strokeWidth=1.9, **mark).encode(x=x, y=y, **by_group(colours)), *above]

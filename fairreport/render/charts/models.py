@@ -5,11 +5,11 @@ import altair as alt
 from fairreport.render import numbers
 from fairreport.render.charts.dots import ratio_dots, verdict_dot
 from fairreport.render.charts.lines import drawn_groups, line_colours, line_name, lines
-from fairreport.render.charts.style import Plot, Row, mark_at, only, tolerance_band, wrapped
+from fairreport.render.charts.style import Plot, Row, mark_at, only, tolerance_band, whole, wrapped
 from fairreport.render.palette import MUTED, VERDICT_COLOURS, VERDICT_SHAPES
 from fairreport.render.report import ComparisonReport
 
-_PLOT_WIDTH, _PLOT_HEIGHT = 540, 230
+_PLOT_WIDTH, _PLOT_HEIGHT = 560, 270
 
 
 def trade_off(report: ComparisonReport) -> Plot | None:
@@ -53,18 +53,18 @@ def trade_off(report: ComparisonReport) -> Plot | None:
     _place_labels(rows, across, up)
     focus, attribute = comparison.focus, comparison.focus.attribute
     title = f"{report.text('terms', 'name', focus.criterion)}: {report.words.label(attribute, focus.group)} ÷ {report.words.label(attribute, focus.reference)}"
-    x_scale, x_axis = alt.Scale(domain=across, nice=False), alt.Axis(title=title, tickCount=7, grid=False)
+    x_scale, x_axis = alt.Scale(domain=across, nice=False, zero=False), alt.Axis(title=title, tickCount=7, grid=False)
     y_axis = (
         alt.Axis(title="Accuracy", format=".3~p", tickCount=5)
         if by_accuracy
         else alt.Axis(title="Typical error (higher up is better)", tickCount=5)
     )
-    y_scale = alt.Scale(domain=up, nice=False, reverse=not by_accuracy)
+    y_scale = alt.Scale(domain=up, nice=False, zero=False, reverse=not by_accuracy)
     x, y = alt.X("x:Q", scale=x_scale, axis=x_axis), alt.Y("y:Q", scale=y_scale, axis=y_axis)
     colour = alt.Color("colour:N", scale=None)
     label_y = alt.Y("label_y:Q", scale=y_scale, axis=y_axis)
     label_x = alt.X("label_x:Q", scale=x_scale, axis=x_axis)
-    chart = alt.layer(
+    chart = whole(
         tolerance_band("x", comparison.band.low),
         mark_at(1),
         only("model").mark_rule(color=MUTED, strokeWidth=0.4).encode(x=x, y=y, x2="label_x:Q", y2="label_y:Q"),

@@ -114,7 +114,7 @@ def calibration(report: Report, attribute: Attribute) -> Plot | None:
         only("diagonal").mark_line(color=MUTED, strokeWidth=0.8).encode(x=x, y=y),
         only("line")
         .mark_area(opacity=0.12)
-        .encode(x=x, y=alt.Y("low:Q", axis=percent_axis()), y2="high:Q", fill=group_fill(colours)),
+        .encode(x=x, y=alt.Y("low:Q", axis=percent_axis()), y2="high:Q", fill=group_fill()),
     ]
     return Plot(lines(rows, colours, x, y, behind=behind, height=165), rows, table)
 

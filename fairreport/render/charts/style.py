@@ -27,6 +27,8 @@ CONFIG = {
     "axis": _TEXT | {"titleFontWeight": "normal", "domain": False, "ticks": False, "gridColor": RULE, "gridWidth": 0.6},
     "axisQuantitative": {"labelColor": MUTED, "labelFontSize": 11, "labelPadding": 5, "labelFlush": True},
     "axisDiscrete": {"labelPadding": 8, "labelLineHeight": 13},
+    # Vega centres only a label's first line on its row.
+    "axisYDiscrete": {"labelOffset": {"expr": "-6.5 * (length(split(datum.value, '\\n')) - 1)"}},
     "header": _TEXT | {"labelFontWeight": "bold", "labelAnchor": "start", "labelPadding": 6, "labelLineHeight": 14},
     "legend": _TEXT | {"orient": "top", "title": None, "symbolStrokeWidth": 2, "symbolSize": 260, "offset": 8},
     "text": {"color": INK, "fontSize": 11},
@@ -44,7 +46,8 @@ class Plot:
 
 
 def base() -> alt.Chart:
-    return alt.Chart(alt.NamedData("rows"))
+    """A layer with no data of its own, so that it takes its panel's rows."""
+    return alt.Chart()
 
 
 def only(kind: str) -> alt.Chart:
@@ -52,7 +55,7 @@ def only(kind: str) -> alt.Chart:
     return base().transform_filter(alt.FieldEqualPredicate(field="kind", equal=kind))
 
 
-def wrapped(text: str, width: int = 24) -> str:
+def wrapped(text: str, width: int = 28) -> str:
     """Long names wrap, and are never cut."""
     return "\n".join(textwrap.wrap(text, width)) or text
 
@@ -71,8 +74,7 @@ def panel_width(panels: int, margin: int = 40, spacing: int = 22) -> int:
 
 def side_by_side(chart: Any, panels: Sequence[str], columns: int | None = None, spacing: int = 22) -> Any:
     """One panel for each value of the field `panel`."""
-    header = alt.Header(labelBaseline="bottom", labelPadding=6 + 14 * (lines_in(panels) - 1))
-    facet = alt.Facet("panel:N", sort=list(panels), title=None, header=header)
+    facet = alt.Facet("panel:N", sort=list(panels), title=None)
     return chart.facet(facet, data=alt.NamedData("rows"), columns=columns or len(panels), spacing=spacing)
 
 
@@ -89,9 +91,14 @@ def by_group(colours: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def group_fill(colours: Mapping[str, str]) -> alt.Fill:
+def group_fill() -> alt.Fill:
     """For marks that go with those lines, and need no legend of their own."""
-    return alt.Fill("group:N", scale=alt.Scale(domain=list(colours), range=list(colours.values())), legend=None)
+    return alt.Fill("colour:N", scale=None)
+
+
+def whole(*layers: Any) -> Any:
+    """Layers that make a chart with no panels."""
+    return alt.layer(*layers, data=alt.NamedData("rows"))
 
 
 def once() -> alt.Chart:
@@ -106,7 +113,7 @@ def tolerance_band(channel: str, min_ratio: float) -> alt.Chart:
 
 def mark_at(value: float, channel: str = "x") -> alt.Chart:
     at: dict[str, Any] = {channel: alt.datum(value)}
-    return once().mark_rule(color=MUTED, strokeWidth=0.8).encode(**at)
+    return once().mark_rule(color=MUTED, strokeWidth=0.8, opacity=0.45).encode(**at)
 
 
 def points_axis(title: str | None = None) -> alt.Axis:

@@ -15,6 +15,7 @@ from fairreport.render.charts.style import (
     percent_axis,
     points_axis,
     tolerance_band,
+    whole,
     wrapped,
 )
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
@@ -74,7 +75,7 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
     chosen = only("line").transform_filter("datum.step === steps[datum.place]").mark_circle(size=80, opacity=1)
     steps = alt.param(name="steps", value=[group.current or 0 for group in groups])
     return Plot(
-        lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=group_fill(colours))]).add_params(steps),
+        lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=group_fill())]).add_params(steps),
         rows,
         table,
     )
@@ -158,7 +159,7 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
         "x": alt.X("x:Q", axis=points_axis("Widest gap between groups, in points")),
         "y": alt.Y("y:Q", scale=alt.Scale(zero=False, padding=16, nice=False), axis=percent_axis("Accuracy")),
     }
-    chart = alt.layer(
+    chart = whole(
         only("point")
         .mark_point(filled=True, size=38, opacity=0.9)
         .encode(

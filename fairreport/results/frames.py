@@ -1,0 +1,109 @@
+"""An attribute's results as flat tables, for `Audit.table` and the workbook."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from fairreport.errors import InputError, nearest, shown
+from fairreport.results.attribute import Attribute
+from fairreport.results.tables import CRITERIA, Comparison, Estimate, Table
+from fairreport.settings.base import Frozen
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record = dict[str, Any]
+
+
+def flat(result: Frozen | None, *skip: str) -> Record:
+    """A result's plain fields. An estimate gives `name`, `name_low` and `name_high`; other parts give their own fields."""
+    record: Record = {}
+    for name, value in result or ():
+        if name in skip or isinstance(value, tuple | dict) or value is None:
+            continue
+        if isinstance(value, Estimate):
+            record |= {name: value.value, f"{name}_low": value.low, f"{name}_high": value.high}
+        else:
+            record |= flat(value) if isinstance(value, Frozen) else {name: value}
+    return record
+
+
+def _groups(table: Table) -> Iterator[Record]:
+    for group in table.groups:
+        yield {"group": group.name, "reference": group.name == table.reference} | flat(group, "name", "outcomes_hidden")
+
+
+def _judgements(comparisons: tuple[Comparison, ...]) -> Iterator[Record]:
+    for comparison in comparisons:
+        for criterion in CRITERIA:
+            judgement = comparison.criteria[criterion]
+            named = {"group": comparison.group, "criterion": criterion, "verdict": judgement.verdict}
+            yield named | flat(judgement, "complement_ratio") | {"reason": judgement.ratio.reason}
+
+
+def _sweep(attribute: Attribute) -> Iterator[Record]:
+    sweep = attribute.sweep
+    for group in sweep.groups if sweep else ():
+        series = {name: getattr(group, name) for name in ("selected", "tp", "fp", "fn", "tn")} | dict(
+            group.rates.items()
+        )
+        series |= {f"{criterion}_ratio": ratios for criterion, ratios in group.ratios.items()}
+        for step, cutoff in enumerate(sweep.cutoffs if sweep else ()):
+            yield {"group": group.name, "threshold": cutoff} | {
+                name: all_[step] for name, all_ in series.items() if all_
+            }
+
+
+def _options(attribute: Attribute) -> Iterator[Record]:
+    for option in attribute.options:
+        held_out = flat(option.expected, "comparison", "n", "selected", "gain", "lose")
+        moved = {"gain": option.measured.gain, "lose": option.measured.lose}
+        rule = {"threshold": option.rule.threshold, "theta": option.rule.theta}
+        yield flat(option, "rule", "measured", "expected") | rule | held_out | moved
+
+
+def _reject_option(attribute: Attribute) -> Iterator[Record]:
+    for row in attribute.reject_option:
+        yield from (flat(row) | record for record in _judgements(row.comparisons))
+
+
+def _strata(attribute: Attribute) -> Iterator[Record]:
+    for strata in attribute.strata:
+        for level in strata.levels:
+            yield from ({"column": strata.column, "level": level.name} | record for record in _groups(level))
+
+
+def _abroca(attribute: Attribute) -> Iterator[Record]:
+    return (
+        {"group": one.group, "abroca": one.abroca.value, "chance": one.abroca.chance}
+        for one in attribute.comparisons
+        if one.abroca
+    )
+
+
+TABLES: dict[str, Callable[[Attribute], Iterator[Record]]] = {
+    "groups": _groups,
+    "criteria": lambda attribute: _judgements(attribute.comparisons),
+    "abroca": _abroca,
+    "strata": _strata,
+    "shadow_model": lambda attribute: map(flat, attribute.shadow_model.terms if attribute.shadow_model else ()),
+    "proxies": lambda attribute: map(flat, attribute.proxies.features if attribute.proxies else ()),
+    "sweep": _sweep,
+    "options": _options,
+    "reject_option": _reject_option,
+}
+
+
+def frame_of(attribute: Attribute, kind: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    if kind not in TABLES:
+        raise InputError(f"There is no table {shown(kind)}. {nearest(kind, TABLES)}")
+    records = list(TABLES[kind](attribute))
+    frame = pd.DataFrame(records)
+    # A suppressed group's gaps would otherwise turn counts into floats.
+    kinds = {name: type(value) for record in records for name, value in record.items() if value is not None}
+    dtypes = {
+        name: "Int64" if kinds.get(name) is int else float for name in frame if kinds.get(name, float) in (int, float)
+    }
+    frame = frame.astype({name: dtype for name, dtype in dtypes.items() if name != "reason"})
+    return frame.set_index(frame["group"].rename(None)) if kind == "groups" else frame
