@@ -1,6 +1,6 @@
 """Groups' mean amounts, how well they match the outcome, and the comparisons of both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,10 @@ from fairreport.results.tables import AmountFigures, Comparison, Criteria, Estim
 from fairreport.settings import Criterion
 
 AMOUNT_CRITERIA: tuple[Criterion, ...] = ("demographic_parity", "predictive_parity")
+
+# Amounts whose standard deviation is over half their mean count as skewed. A group's own variance of them is trusted
+# once its mean is expected to be within 5%, which for gamma-like amounts is four times the size in Cochran's rule.
+_SKEWED, _STEADY = 0.5, 0.05
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,25 @@ class Means:
         residual = np.maximum(squares[0] - 2 * value * squares[1] + value**2 * squares[2], 0)
         variance = divide(residual * people, bottom**2 * np.where(people > 1, people - 1, np.nan))
         return cls(value, variance, people, bottom)
+
+    def steadied(self, among: slice = slice(None)) -> Self:
+        """Where amounts are skewed, give a small group no less variance than the groups `among` have, pooled.
+
+        Fifty policies that happen to hold no large claim look cheap and steady at once, and Welch's test alone then
+        calls the gap real in a fifth of shuffled audits.
+        """
+        able = np.zeros(len(self.value), bool)
+        able[among] = ~np.isnan(self.variance[among])
+        if not able.any():
+            return self
+        weight, people = self.weight[able], self.people[able]
+        mean = abs(np.average(self.value[able], weights=weight))
+        dispersion = np.average(self.variance[able] * weight, weights=people - 1)
+        if dispersion * people.sum() / weight.sum() <= (_SKEWED * mean) ** 2:
+            return self
+        pooled = divide(dispersion, self.weight)
+        unsteady = pooled > (_STEADY * mean) ** 2
+        return replace(self, variance=np.where(unsteady, np.maximum(self.variance, pooled), self.variance))
 
     def interval(self) -> Interval:
         from scipy.special import stdtrit
@@ -88,12 +111,13 @@ def moments(study: Study, grouping: Grouping) -> Moments:
     known = {name: sums * enough for name, sums in known.items()}
     amount = Means.of(every["wx"], every["w"], (every["wwxx"], every["wwx"], every["ww"]), every["n"])
     spread = np.maximum(divide(every["wxx"], every["w"]) - amount.value**2, 0)
+    actual = Means.of(known["wy"], known["w"], (known["wwyy"], known["wwy"], known["ww"]), known["n"])
+    fit = Means.of(known["wy"], known["wx"], (known["wwyy"], known["wwxy"], known["wwxx"]), known["n"])
+    groups = slice(-1)
     return Moments(
-        amount=amount,
-        actual=Means.of(known["wy"], known["w"], (known["wwyy"], known["wwy"], known["ww"]), known["n"]),
-        actual_to_predicted=Means.of(
-            known["wy"], known["wx"], (known["wwyy"], known["wwxy"], known["wwxx"]), known["n"]
-        ),
+        amount=amount.steadied(groups),
+        actual=actual.steadied(groups),
+        actual_to_predicted=fit.steadied(groups),
         deviation=np.sqrt(divide(spread * every["n"], np.maximum(every["n"] - 1, 0))),
         rmse=np.sqrt(divide(np.maximum(known["wxx"] - 2 * known["wxy"] + known["wyy"], 0), known["w"])),
     )
