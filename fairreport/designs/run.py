@@ -19,7 +19,7 @@ from fairreport.inputs.tally import Array
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import DesignName, DesignStudy, Focus, ModelComparison, Redistribution, Reversal
 from fairreport.results.tables import parts_of
-from fairreport.settings import Config, Presentation
+from fairreport.settings import Config, Presentation, validated
 from fairreport.settings.designs import Designs
 
 Progress = Callable[[int, int, str], None]
@@ -73,7 +73,7 @@ def compare_designs(
         for learner in estimators
         for design in DESIGNS
     }
-    test = _paired_test(received, sample.actual[audited], weights)
+    test = paired_test(received, sample.actual[audited], weights)
     comparison = side_by_side(audits, baseline, details=details, test=test)
     unordered = [name for name in designs.features if not (is_number(c := sample.columns[name]) or is_ordered(c))]
     unrepaired = {"MDP": unordered, "MCDP": [name for name in unordered if name in designs.non_legitimate]}
@@ -103,7 +103,11 @@ def _recipe(config: Config) -> Designs:
     if designs.weighted and not exposure:
         raise InputError("designs.weighted needs `exposure`, the column to weight by.")
     weighted = bool(exposure and config.exposure) if designs.weighted is None else designs.weighted
-    return designs.model_copy(update={"exposure": exposure, "weighted": weighted})
+    settled: dict[str, Any] = {"exposure": exposure, "weighted": weighted}
+    # Beside a `score`, the top-level threshold is on that score's scale, not a probability's.
+    if designs.task == "binary" and config.threshold is not None and not config.score:
+        settled["threshold"] = config.threshold
+    return validated(Designs, dict(designs) | settled)
 
 
 def _barred(design: DesignName, config: Config) -> str | None:
@@ -124,7 +128,7 @@ def _scales(predicted: Mapping[str, Array], audited: Array, weights: Array, base
     return scales
 
 
-def _paired_test(received: Mapping[str, Array], actual: Array, weights: Array) -> PerformanceTest:
+def paired_test(received: Mapping[str, Array], actual: Array, weights: Array) -> PerformanceTest:
     """Compare two models' squared errors person by person. For decisions, this is McNemar's test."""
     known = ~np.isnan(actual)
 

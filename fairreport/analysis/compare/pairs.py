@@ -34,6 +34,9 @@ class Standard:
         attribute, criterion = audit.attribute(pair.attribute), pair.criterion
         one, other = attribute.group(pair.group), attribute.group(pair.reference)
         values = {"value": one.measure(criterion), "reference_value": other.measure(criterion)}
+        if attribute.reference == other.name and Tolerance.of(audit.settings) == self.tolerance:
+            judgement = attribute.comparison(one.name).criteria[criterion]
+            return PairGap(**values, **{key: value for key, value in judgement if key in PairGap.model_fields})
         lacking = next((value for value in values.values() if value.low is None), None)
         if lacking:
             undefined = Estimate(reason=lacking.reason or "too few people")

@@ -1,0 +1,195 @@
+import numpy as np
+import pandas as pd
+import pytest
+from designs_support import audited, policies
+from sklearn.metrics import roc_auc_score
+
+from fairreport.analysis.compare import compare
+from fairreport.errors import InputError
+from fairreport.results.comparison import ModelComparison
+
+
+def applicants(size=30_000, seed=0):
+    """Scores that are fair, fair but noisy, and biased against B, for people whose risk is alike in every group."""
+    rng = np.random.default_rng(seed)
+    group, risk = rng.choice(list("ABC"), size, p=[0.5, 0.3, 0.2]), rng.normal(size=size)
+    noise = rng.normal(size=size)
+    return pd.DataFrame(
+        {
+            "group": group,
+            "sex": rng.choice(list("FM"), size),
+            "outcome": (risk + rng.normal(size=size) > 0).astype(int),
+            "fair": risk + 0.8 * noise,
+            "noisy": risk + 2 * noise,
+            "biased": risk + 0.5 * (group == "B"),
+            "worse": risk + 1.0 * (group == "B"),
+            "opposite": risk - 0.5 * (group == "B"),
+        }
+    )
+
+
+PEOPLE = applicants()
+
+
+def model(score, data=PEOPLE, **settings):
+    return audited(data, **{"score": score, "threshold": 0, "outcome": "outcome", **settings})
+
+
+@pytest.fixture(scope="module")
+def rivals():
+    return {score: model(score) for score in ("biased", "fair", "noisy", "worse", "opposite")}
+
+
+def said(comparison, name):
+    return {change.measure: change.direction for change in comparison.model(name).changes}
+
+
+def test_the_most_accurate_model_in_tolerance_is_recommended(rivals):
+    found = compare([rivals[name] for name in ("biased", "noisy", "fair", "worse")])
+    assert (found.relation, found.baseline, found.differences) == ("rivals", "biased", ())
+    assert (found.focus.group, found.focus.reference, found.focus.criterion) == ("B", "A", "predictive_equality")
+    accuracy = {name: ((PEOPLE[name] >= 0) == PEOPLE.outcome).mean() for name in rivals}
+    for one in found.models:
+        flagged = (PEOPLE[one.name] >= 0)[PEOPLE.outcome == 0].groupby(PEOPLE.group).mean()
+        own = PEOPLE[PEOPLE.group == "B"]
+        assert one.performance.value == pytest.approx(accuracy[one.name])
+        assert one.gaps["predictive_equality"].ratio.value == pytest.approx(flagged.B / flagged.A)
+        assert one.auc.value == pytest.approx(roc_auc_score(own.outcome, own[one.name]))
+        stored = one.audit.attribute("group").comparison("B")
+        assert one.abroca == stored.abroca
+        assert all(gap.verdict == stored.criteria[criterion].verdict for criterion, gap in one.gaps.items())
+    choice = found.recommendation
+    assert (choice.ground, choice.candidates, choice.most_accurate) == ("most_accurate", ("fair", "noisy"), "biased")
+    assert (choice.model, choice.as_good) == ("fair", ())
+    assert choice.cost == pytest.approx(accuracy["biased"] - accuracy["fair"])
+    assert (found.model("biased").frontier, found.model("worse").frontier) == (True, False)
+    assert (said(found, "fair")["accuracy"], said(found, "fair")["predictive_equality"]) == ("worse", "better")
+    assert said(found, "worse")["predictive_equality"] == "worse"
+    assert ModelComparison.model_validate_json(found.to_json()) == found
+
+
+def test_with_no_model_in_tolerance_the_nearest_is_named(rivals):
+    choice = compare([rivals["worse"], rivals["biased"]]).recommendation
+    assert (choice.ground, choice.model, choice.candidates) == ("nearest", "biased", ())
+    few = PEOPLE[:400]
+    choice = compare([model("worse", few), model("fair", few)]).recommendation
+    assert (choice.ground, choice.model) == ("unsettled", "fair")
+
+
+def test_a_model_must_be_in_tolerance_for_every_attribute():
+    people = PEOPLE.assign(sexist=PEOPLE.biased - 0.5 * (PEOPLE.group == "B") + 0.5 * (PEOPLE.sex == "F"))
+    found = compare([model(score, people, groups=["group", "sex"]) for score in ("sexist", "noisy")], attribute="group")
+    assert found.model("sexist").verdicts["group"] == "within"
+    assert (found.recommendation.ground, found.recommendation.model) == ("only_one", "noisy")
+    assert [c.direction for c in found.model("noisy").changes if c.attribute == "sex"] == ["better"]
+
+
+def test_a_gap_that_changes_sides_is_a_reversal(rivals):
+    changes = compare([rivals["biased"], rivals["opposite"], rivals["fair"]])
+    assert [changes.model(name).changes[1].reverses for name in ("opposite", "fair")] == [True, False]
+
+
+@pytest.mark.parametrize("reference", ["B", "C"])
+def test_ratios_run_one_way_whatever_reference_each_audit_chose(rivals, reference):
+    found = compare([rivals["biased"], model("biased", reference={"group": reference})], ["one", "other"])
+    for criterion, gap in found.model("one").gaps.items():
+        other = found.model("other").gaps[criterion]
+        assert (other.verdict, other.real, other.worse_off) == (gap.verdict, gap.real, gap.worse_off)
+        assert other.ratio.model_dump() == pytest.approx(gap.ratio.model_dump())
+        assert other.difference.model_dump() == pytest.approx(gap.difference.model_dump())
+    assert set(said(found, "other").values()) == {"same"}
+    assert [(one.about, one.name) for one in found.differences] == [("settings", "reference")]
+    assert (found.model("other").abroca.value is None) == (reference == "C")
+
+
+def test_amounts_run_one_way_too_and_an_rmse_is_not_called_a_change():
+    book = policies(groups=("A", "B", "C")).assign(price=lambda rows: 400 * np.exp(-0.3 * rows.score))
+    book["flat"] = 400 + book.age
+    prices = [audited(book, amount="price", outcome="cost", reference={"group": name}) for name in "ABC"]
+    found = compare([*prices, audited(book, amount="flat", outcome="cost")], list("ABCD"))
+    stored = prices[0].attribute("group").comparison(found.focus.group).criteria
+    for one in found.models[:3]:
+        for criterion, gap in one.gaps.items():
+            assert gap.ratio.model_dump() == pytest.approx(stored[criterion].ratio.model_dump())
+    assert (found.measure, found.band.max_gap, said(found, "D")["rmse"]) == ("rmse", None, "untested")
+    assert found.recommendation.model == "D"
+
+
+def test_every_model_is_held_to_the_baselines_standard(rivals):
+    lax = model("biased", min_ratio=0.3, max_gap=0.5, criterion="predictive_parity")
+    assert lax.verdict == "within"
+    found = compare([rivals["fair"], lax])
+    assert (found.model("biased").standing, found.recommendation.model) == ("outside", "fair")
+    assert {one.name for one in found.differences} == {"criterion", "min_ratio", "max_gap"}
+    assert found.model("biased").others_outside == compare([rivals["fair"], rivals["biased"]]).models[1].others_outside
+
+
+def test_without_an_outcome_only_selection_is_compared(rivals):
+    found = compare([rivals["fair"], model("noisy", outcome=None)])
+    assert (found.lead_criterion, found.measure, found.relation) == ("demographic_parity", None, "rivals")
+    assert found.recommendation.ground == "nearest_parity"
+
+
+def test_cut_offs_by_group_are_not_recommended_unless_allowed(rivals):
+    for allowed, chosen in ((False, "noisy"), (True, "biased")):
+        by_group = model("biased", thresholds={"group": {"B": 0.5}}, allow_group_rules=allowed)
+        assert compare([rivals["noisy"], by_group]).recommendation.model == chosen
+
+
+def test_accuracy_on_different_people_is_not_ranked():
+    found = compare([model("fair", PEOPLE[:15_000]), model("noisy", PEOPLE[15_000:])])
+    assert (found.relation, found.recommendation.ground, found.recommendation.model) == (
+        "different_data",
+        "not_comparable",
+        None,
+    )
+    assert "accuracy" not in said(found, "noisy")
+    assert [one.name for one in found.differences] == ["mix"]
+    assert not any(one.frontier for one in found.models)
+
+
+def test_periods_are_put_in_order_and_judged_by_the_latest():
+    def year(score, rows, when):
+        return model(score, rows, model={"name": "Risk", "data_from": when, "data_to": when})
+
+    found = compare([year("worse", PEOPLE[:9000], "2025"), year("fair", PEOPLE[9000:], "2024")])
+    assert ([one.name for one in found.models], found.relation) == (["2024", "2025"], "periods")
+    assert (found.recommendation.ground, found.recommendation.model) == ("latest", "2025")
+    assert said(found, "2025")["predictive_equality"] == "worse"
+    assert (found.presentation.model.name, found.presentation.model.data_to) == ("Risk", None)
+
+
+def test_one_model_on_fresh_people_is_rarely_said_to_change():
+    def quarter(seed):
+        return model("biased", applicants(1500, seed), model={"data_to": 2000 + seed})
+
+    audits = [quarter(seed) for seed in range(80)]
+    pairs = (compare(audits[start : start + 2]) for start in range(0, 80, 2))
+    assert sum(any(change.direction in ("better", "worse") for change in one.models[1].changes) for one in pairs) <= 2
+
+
+def test_names(rivals):
+    def names(details, **keywords):
+        base = rivals["fair"]
+        made = [base.presentation.model_copy(update={"model": type(base.presentation.model)(**one)}) for one in details]
+        return [m.name for m in compare([base.model_copy(update={"presentation": p}) for p in made], **keywords).models]
+
+    assert names([{"name": "Risk", "version": 1}, {"name": "Risk", "version": 2}]) == ["Risk 1", "Risk 2"]
+    assert names([{"name": "Risk"}, {"name": "Risk"}], fallback_names=["old", "new"]) == ["old", "new"]
+    assert names([{"name": "A"}, {"name": "A"}, {}], fallback_names=["x", "y", None]) == ["A (x)", "A (y)", "Model 3"]
+    assert names([{}, {}, {}], names=["a", "a", "a (2)"]) == ["a", "a (2)", "a (2) (2)"]
+
+
+def test_what_cannot_be_compared_is_refused(rivals):
+    renamed = PEOPLE.assign(group=PEOPLE.group.map({"A": "x", "B": "y", "C": "z"}))
+    for others, message in [
+        ([], "two audits or more"),
+        ([audited(PEOPLE, amount="fair")], "decisions and some of amounts"),
+        ([model("fair", groups=["sex"])], "share no protected attribute"),
+        ([model("fair", positive_is="benefit")], "opposite things"),
+        ([model("fair", renamed)], "No two groups of 'group'"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            compare([rivals["fair"], *others])
+    with pytest.raises(InputError, match="a list of 2 names"):
+        compare([rivals["fair"], rivals["noisy"]], ["one"])
