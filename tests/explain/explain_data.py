@@ -24,13 +24,13 @@ def as_counts(frame):
     return frame.groupby(list(frame), dropna=False).size().reset_index(name="people")
 
 
-def binormal(rng, sizes, separations=(1, 1), base_rates=(0.4, 0.4), decimals=None):
+def binormal(rng, sizes, separations=(1, 1), base_rates=(0.4, 0.4), decimals=None, floor=0):
     """Groups a, b, …, whose ROC curve depends on their separation alone."""
     frames = []
     for name, size, separation, base_rate in zip("abcdef", sizes, separations, base_rates, strict=False):
         outcome = (rng.random(size) < base_rate).astype(int)
         score = 1 / (1 + np.exp(0.5 - rng.normal(size=size) - separation * outcome))
-        frames.append(pd.DataFrame({"group": name, "outcome": outcome, "score": score}))
+        frames.append(pd.DataFrame({"group": name, "outcome": outcome, "score": np.maximum(score, floor)}))
     frame = pd.concat(frames, ignore_index=True)
     return frame if decimals is None else frame.round({"score": decimals})
 

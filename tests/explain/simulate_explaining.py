@@ -38,6 +38,7 @@ CASES = {
     "one curve, 30 and 2,000": above_chance((2000, 30)),
     "one curve, 2,000 each, base rates 20% and 60%": above_chance((2000, 2000), base_rates=(0.2, 0.6)),
     "one curve, 500 each, 11 score values": above_chance((500, 500), decimals=1),
+    "one curve, 500 each, most scores tied at the floor": above_chance((500, 500), floor=0.7),
     "one curve with AUC 0.96, 300 each": above_chance((300, 300), (2.5, 2.5)),
     "AUC 0.76 and 0.64, 500 each": above_chance((500, 500), (1, 0.5)),
     "calibrated, scores 1.5 SD apart, 600": miscalibrated(600),

@@ -10,13 +10,12 @@ import numpy as np
 from fairreport.analysis.counts import assessable
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.rates import why_undefined
-from fairreport.analysis.rounding import as_written
 from fairreport.analysis.scores.abroca import area_between, by_chance
 from fairreport.analysis.scores.calibration import calibrate
-from fairreport.analysis.scores.distributions import choose_bins, distribution
+from fairreport.analysis.scores.distributions import choose_bins, distribution, range_of
 from fairreport.analysis.scores.findings import score_findings
 from fairreport.analysis.scores.means import Spread, standardised_difference
-from fairreport.analysis.scores.parts import DRAWN_FROM, Parts, runs_by_group, sketch
+from fairreport.analysis.scores.parts import DRAWN_FROM, Parts, runs_by_group
 from fairreport.analysis.scores.roc import Curve
 from fairreport.analysis.significance import ALPHA
 from fairreport.analysis.study import Study
@@ -161,18 +160,12 @@ def _compared(
     return tuple(comparison for comparison, _ in results), tuple(test for _, test in results if test)
 
 
-def _range(parts: Iterable[Parts]) -> tuple[float, float]:
-    ends = as_written(np.concatenate([run.values[[0, -1]] for one in parts for run in one if len(run.values)]))
-    return float(ends.min()), float(ends.max())
-
-
 def _distributions(study: Study, grouping: Grouping, parts: dict[str, Parts]) -> Scores | None:
     min_group = study.settings.min_group
-    pooled = sketch(run for one in parts.values() for run in one)
-    if pooled.total < min_group:
+    if sum(one.total for one in parts.values()) < min_group:
         return None
     drawable = any(one.total >= DRAWN_FROM * min_group for one in parts.values())
-    bins = choose_bins(pooled, *_range(parts.values()), min_group) if drawable else Bins()
+    bins = choose_bins(parts.values(), min_group) if drawable else Bins()
     distributions = distributions_of(study, grouping, bins, parts)
     drawn = {one.group for one in distributions}
     return Scores(bins=bins, distributions=distributions, too_small=tuple(name for name in parts if name not in drawn))
@@ -199,7 +192,7 @@ def _curves(study: Study, attribute: Attribute, scored: dict[str, Scored], score
         )
         for name, curve in curves.items()
     ]
-    lowest, highest = _range(one.parts for one in scored.values())
+    lowest, highest = range_of(one.parts for one in scored.values())
     parts = {name: scored[name].parts for name in curves}
     return {
         "roc": Roc(fpr=tuple(fpr.tolist()), curves=tuple(drawn)),

@@ -9,14 +9,14 @@ import numpy as np
 from fairreport.analysis.scores.roc import Curve
 from fairreport.inputs.tally import Array
 
-_BLOCKS = 2048
+_BLOCKS = 8192
 _SEGMENTS = 20
 _DRAWS = 400
 
 
 def area_between(one: Curve, other: Curve) -> float:
     """Exact. Where one curve stays clear of the other, a whole block of steps is a difference of two integrals."""
-    blocks = max(1, min(_BLOCKS, (len(one.levels) + len(other.levels)) // 16))
+    blocks = max(1, min(_BLOCKS, (len(one.levels) + len(other.levels)) // 24))
     grid = np.linspace(0, 1, blocks + 1)
     (low, high), (other_low, other_high) = (
         (curve.at(grid[:-1], True)[0], curve.at(grid[1:], False)[0]) for curve in (one, other)
@@ -63,7 +63,7 @@ def by_chance(one: Curve, other: Curve) -> Chance:
     positives = np.average([_level_along(curve, knots) for curve in (one, other)], axis=0, weights=precision)
     chances = [np.maximum(np.diff(shares), 0) for shares in (positives, 2 * knots - positives)]
     rng = np.random.default_rng(0)
-    grid = np.unique(np.concatenate([knots, (knots[1:] + knots[:-1]) / 2]))
+    grid = np.unique(np.concatenate([knots, np.linspace(0, 1, 2 * _SEGMENTS + 1)]).round(9))
     # Each draw gets its own stretch of one long axis, so that a single call interpolates them all.
     offsets = 2.0 * np.arange(_DRAWS)[:, None]
     heights = []
@@ -90,7 +90,13 @@ def _level_along(curve: Curve, knots: Array) -> Array:
 
 
 def _knots(curve: Curve) -> Array:
-    """A coarse score's own corners, since its ties leave less to chance; otherwise equal segments."""
-    if len(curve.start) <= _SEGMENTS and curve.positives >= 3 * len(curve.start):
-        return np.unique(_corners(curve, np.arange(len(curve.start)))[0])
-    return np.linspace(0, 1, _SEGMENTS + 1)
+    """A large tie is one segment, since nothing inside it is left to chance. Equal segments share the rest."""
+    ties = np.empty(0, np.intp)
+    if curve.end is not curve.start:
+        width = curve.end - curve.start
+        ties = np.flatnonzero((width > 0) & (width + np.diff(curve.levels) > 1 / _SEGMENTS))
+    corners = _corners(curve, ties)[0]
+    # From corner to corner, free stretches and ties take turns.
+    free = np.cumsum(np.diff(corners, prepend=0) * (np.arange(len(corners)) % 2))
+    segments = min(_SEGMENTS, math.ceil(200 * free[-1]))
+    return np.unique(np.concatenate([corners, np.interp(np.linspace(0, free[-1], segments + 1), free, corners)]))

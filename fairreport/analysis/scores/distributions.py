@@ -1,13 +1,13 @@
 """Common round bins, and each group's distribution over them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 
 import numpy as np
 
 from fairreport.analysis.rounding import as_written, significant
-from fairreport.analysis.scores.parts import Parts, mean_of, people_between
+from fairreport.analysis.scores.parts import Parts, mean_of, people_between, sketch
 from fairreport.inputs.tally import Array, Run
 from fairreport.results.scores import Bins, Distribution, Histogram
 
@@ -15,9 +15,16 @@ _MOST_BINS = 40
 _TENTHS_OF_A_DECADE = ("1", "1.25", "1.6", "2", "2.5", "3.2", "4", "5", "6.3", "8")
 
 
-def choose_bins(pooled: Run, lowest: float, highest: float, min_group: int) -> Bins:
-    """`pooled` is a sketch of everyone's scores, and `lowest` and `highest` are their exact range."""
-    if values := _coarse_values(pooled, min_group):
+def range_of(groups: Iterable[Parts]) -> tuple[float, float]:
+    ends = as_written(np.concatenate([run.values[[0, -1]] for parts in groups for run in parts if len(run.values)]))
+    return float(ends.min()), float(ends.max())
+
+
+def choose_bins(groups: Collection[Parts], min_group: int) -> Bins:
+    runs = [run for parts in groups for run in parts]
+    pooled, (lowest, highest) = sketch(runs), range_of(groups)
+    # In a sketch of a long run, one person's score stands for many.
+    if max(len(run.values) for run in runs) <= _MOST_BINS and (values := _coarse_values(pooled, min_group)):
         return Bins(values=values)
     # The range leaves out the most extreme people, so that it points at nobody and one outlier cannot squash the rest.
     tail = min(max(0.005, min_group / pooled.total), 0.1)
