@@ -36,7 +36,10 @@ def audit(data: Any = None, *, config: Location | None = None, **settings: Unpac
 
 
 def compare(
-    audits: Iterable[Audit | Location] | Mapping[str, Audit | Location], names: Sequence[str] | None = None
+    audits: Iterable[Audit | Location] | Mapping[str, Audit | Location],
+    names: Sequence[str] | None = None,
+    *,
+    attribute: str | None = None,
 ) -> ModelComparison:
     """Set two or more audits side by side: rival models, or one model over time. A mapping's keys name them."""
     from fairreport.analysis.compare import compare as compare_audits
@@ -45,7 +48,10 @@ def compare(
         audits, names = list(audits.values()), list(audits)
     sources = list(audits)
     return compare_audits(
-        [load_audit(source) for source in sources], names, fallback_names=[_label(s) for s in sources]
+        [load_audit(source) for source in sources],
+        names,
+        fallback_names=[_label(s) for s in sources],
+        attribute=attribute,
     )
 
 
@@ -81,8 +87,7 @@ def write_report(
     """Write the report's files into a folder. `format` picks from json, html, pdf, md and xlsx."""
     from fairreport.render.outputs import write
 
-    formats = validated(Output, {} if format is None else {"format": format}).format
-    return write(result, Path(folder), formats, None if templates is None else Path(templates))
+    return write(result, Path(folder), Output.of(format).format, None if templates is None else Path(templates))
 
 
 def chart(result: Audit | ModelComparison, name: str, attribute: str | None = None) -> Any:

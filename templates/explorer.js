@@ -1,9 +1,10 @@
 // Moves the explorer's chart, table and sentence with its sliders. Every count comes from the audit's sweep.
-(() => {
+(async () => {
   const form = document.getElementById("explorer");
   const data = JSON.parse(form.querySelector("script").textContent);
   const reference = data.groups.findIndex((group) => group.reference);
-  const view = new vega.View(vega.parse(data.chart), { renderer: "svg", container: "#explorer-chart" });
+  const options = { actions: false, renderer: "svg", defaultStyle: false, tooltip: false, ast: true };
+  const { view } = await vegaEmbed("#explorer-chart", data.chart, options);
 
   const fractions = {
     demographic_parity: (group, step) => [group.selected[step], group.n],

@@ -12,7 +12,8 @@ from fairreport.cli import options
 from fairreport.cli.options import config_option, output_option, settings_options, templates_option
 from fairreport.cli.terminal import progress_bar, summarise, working
 from fairreport.errors import InputError, OutputError
-from fairreport.settings import Layout, resolve, validated
+from fairreport.render.vega import get_ready
+from fairreport.settings import Layout, Output, resolve, validated
 
 if TYPE_CHECKING:
     from fairreport import Audit, ModelComparison
@@ -24,12 +25,17 @@ _MOST_DIFFERENCES = 20
 @click.command()
 @output_option("demo-report")
 @settings_options(["format"])
-def demo(output: Path, format: str | None) -> None:
+@click.option("--save-data", type=_PATH, help="Also save the simulated table, as a CSV file to practise on.")
+def demo(output: Path, format: str | None, save_data: Path | None) -> None:
     """Write a full report on a simulated lender."""
+    get_ready(Output.of(format).format, explorer=True)
     from fairreport.demo import SETTINGS, simulated_lender
 
+    applications = simulated_lender()
+    if save_data:
+        _create(save_data, applications.to_csv(index=False, lineterminator="\n"))
     with working("Auditing the simulated lender"):
-        result = fairreport.audit(simulated_lender(), **SETTINGS)
+        result = fairreport.audit(applications, **SETTINGS)
     _publish(result, output, format)
 
 
@@ -41,14 +47,7 @@ def init(data: Path, output: Path, **layout: Any) -> None:
     """Look at the columns and write a commented audit.toml."""
     from fairreport.inputs import starter_settings
 
-    text = starter_settings(data, validated(Layout, layout), output.parent)
-    try:
-        with output.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise InputError(f"{output} exists, and is left as it is. Move it, or name another file with -o.") from None
-    except OSError as error:
-        raise OutputError(f"Cannot write {output}: {error.strerror}. Name another file with -o.") from None
+    _create(output, starter_settings(data, validated(Layout, layout), output.parent))
     click.echo(f"Wrote {output}. Check its guesses and set positive_is, then run:")
     click.echo(f"  fairreport audit --config {shlex.quote(str(output))}")
 
@@ -65,6 +64,7 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
     DATA is a CSV, workbook, Parquet or JSON Lines file, a folder or glob of Parquet files, or - for standard input.
     """
     resolved = resolve(config, settings)
+    get_ready(resolved.format, explorer=resolved.score is not None)
     with working("Reading and auditing the data"):
         result = fairreport.audit(data, config=config, **settings)
     _publish(result, output, resolved.format, templates)
@@ -80,6 +80,7 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
 @templates_option
 def render(stored: Path, output: Path | None, format: str | None, templates: Path | None) -> None:
     """Write the same report again, without the data."""
+    get_ready(Output.of(format).format, explorer=False)
     _publish(fairreport.load(stored), output or (stored if stored.is_dir() else stored.parent), format, templates)
 
 
@@ -113,14 +114,20 @@ def apply(stored: Path, data: str, output: Path, **layout: Any) -> None:
 @click.command()
 @click.argument("stored", metavar="A.json B.json ...", nargs=-1, required=True, type=_PATH)
 @click.option("--name", "names", multiple=True, help="A name for each audit, in order. Repeatable.")
+@click.option("--attribute", help="The attribute to focus on; else the one with the worst gap.")
 @output_option("comparison")
 @settings_options(["format"])
 @templates_option
 def compare(
-    stored: tuple[Path, ...], names: tuple[str, ...], output: Path, format: str | None, templates: Path | None
+    stored: tuple[Path, ...],
+    names: tuple[str, ...],
+    attribute: str | None,
+    output: Path,
+    format: str | None,
+    templates: Path | None,
 ) -> None:
     """Set models or versions side by side."""
-    _publish(fairreport.compare(stored, names or None), output, format, templates)
+    _publish(fairreport.compare(stored, names or None, attribute=attribute), output, format, templates)
 
 
 @click.command()
@@ -169,6 +176,16 @@ def verify(stored: Path, data: str) -> None:
 def schema(kind: str) -> None:
     """Print the JSON Schema of audit.json or comparison.json."""
     click.echo(json.dumps(fairreport.json_schema(kind), indent=1))
+
+
+def _create(path: Path, text: str) -> None:
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(f"{path} exists, and is left as it is. Move it, or name another file.") from None
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
 
 
 def _publish(result: "Audit | ModelComparison", output: Path, format: Any, templates: Path | None = None) -> None:

@@ -31,7 +31,9 @@ def working(step: str) -> Iterator[None]:
 @contextlib.contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int, str], None]]:
     """Gives a callback that takes the steps done, their total, and the current one's name."""
-    with click.progressbar(length=100, label=label, file=sys.stderr, item_show_func=lambda step: step and str(step)) as bar:
+    with click.progressbar(
+        length=100, label=label, file=sys.stderr, item_show_func=lambda step: step and str(step)
+    ) as bar:
         yield lambda done, total, step: bar.update(100 * done // total - bar.pos, step)  # type: ignore[arg-type]
 
 

@@ -6,7 +6,6 @@ from fairreport.render import numbers
 from fairreport.render.charts.thresholds import swept_groups
 from fairreport.render.drawing import drawing_of
 from fairreport.render.report import Report
-from fairreport.render.vega import vega
 from fairreport.results.attribute import Attribute
 
 
@@ -18,7 +17,7 @@ def explorer_of(report: Report, attribute: Attribute) -> dict[str, Any] | None:
         return None
     start = len(sweep.cutoffs) // 2 if sweep.current is None else sweep.current
     return {
-        "chart": vega().compiled(drawing.spec).result(),
+        "chart": drawing.spec,
         "cutoffs": [numbers.exact(cutoff) for cutoff in sweep.cutoffs],
         "start": start,
         "lead": report.outline.lead if all(group.tp for group in groups) else "demographic_parity",

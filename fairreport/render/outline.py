@@ -118,7 +118,9 @@ class Outline:
                 kinds.setdefault((finding.attribute, finding.code in _PAIRWISE or finding.code), finding)
         singles = self.audit.settings.groups
         low = [finding for finding in kinds.values() if finding.code == "below_four_fifths"]
-        rest = [finding for finding in kinds.values() if finding.code not in ("below_four_fifths", "subgroup", "abroca")]
+        rest = [
+            finding for finding in kinds.values() if finding.code not in ("below_four_fifths", "subgroup", "abroca")
+        ]
         chosen = [finding for finding in low if finding.attribute in singles][:2] or low[:1]
         chosen += sorted(rest, key=lambda finding: finding.attribute not in singles)
         chosen += [finding for finding in kinds.values() if finding.code == "subgroup"][: len(chosen) < 2]

@@ -6,7 +6,7 @@ from pathlib import Path
 from fairreport.errors import InputError, OutputError
 from fairreport.render.files import write_together
 from fairreport.render.report import report_of
-from fairreport.render.vega import warm_up
+from fairreport.render.vega import get_ready
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.settings import Format
@@ -31,7 +31,7 @@ def write(
     failure = None
     report = report_of(result, templates)
     if {"html", "pdf"} & set(formats):
-        warm_up(screen="html" in formats and any(attribute.sweep for attribute in report.audit.attributes))
+        get_ready(formats, explorer=isinstance(result, Audit) and any(one.sweep for one in result.attributes))
         from fairreport.render.pages import Pages
 
         pages = Pages(report)

@@ -36,7 +36,10 @@ class Pages:
         draft = self._draft(self.report.template, screen=False, fonts=pdf.fonts())
         pdf.printer()  # Loaded while the charts are still being drawn.
         archive, stamp = self.report.context["presentation"].archive, stamp_of(self.report.audit)
-        return pdf.print_page(self._embedded(draft), stamp=stamp, archive=archive, attachment=attachment)
+        claim = self.report.render("pdf-ua.xmp")
+        return pdf.print_page(
+            self._embedded(draft), stamp=stamp, archive=archive, accessibility_claim=claim, attachment=attachment
+        )
 
     def _draft(self, template: str, **extra: Any) -> str:
         """The page with a ticket in place of each chart, so that it need not wait for any."""

@@ -10,7 +10,7 @@ from fairreport.errors import FairReportError, InputError
 from fairreport.render.files import write_together
 from fairreport.render.pages import Pages, stamp_of
 from fairreport.render.report import Report
-from fairreport.render.vega import warm_up
+from fairreport.render.vega import get_ready
 from fairreport.results.audit import Audit
 from fairreport.results.stored import load_audit
 from fairreport.settings import Presentation
@@ -64,7 +64,7 @@ def build(folder: Path, output: Path, templates: Path | None) -> Site:
         raise InputError(f"There is no folder {folder}.")
     if (output / "audit.json").exists():
         raise InputError(f"{output} holds an audit, whose index.html the site would replace. Choose another with -o.")
-    warm_up(screen=False)
+    get_ready(["html"], explorer=False)
     entries, unreadable = [], []
     for source in _stored_audits(folder, output):
         place = source.parent.relative_to(folder)

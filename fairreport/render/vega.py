@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
@@ -30,13 +31,10 @@ class Vega:
     def svg(self, spec: dict[str, Any]) -> Future[str]:
         return self._queue.submit(self._call, "vegalite_to_svg", spec)
 
-    def compiled(self, spec: dict[str, Any]) -> Future[dict[str, Any]]:
-        return self._queue.submit(self._call, "vegalite_to_vega", spec)
-
     @cached_property
     def runtime(self) -> Future[str]:
-        """The script that runs a compiled chart in a browser."""
-        return self._queue.submit(self._call, "javascript_bundle", "window.vega = vega;")
+        """The script that runs a chart in a browser."""
+        return self._queue.submit(self._call, "javascript_bundle", "window.vegaEmbed = vegaEmbed;")
 
     def _call(self, function: str, argument: Any) -> Any:
         assert self._process.stdin and self._process.stdout
@@ -63,11 +61,12 @@ def vega() -> Vega:
     return _of_process(os.getpid())
 
 
-def warm_up(screen: bool) -> None:
-    """Start the slow parts now, so that they are ready when a page needs them."""
-    worker = vega()
-    if screen:
-        _ = worker.runtime
+def get_ready(formats: Collection[str], explorer: bool) -> None:
+    """Start the slow parts that these formats will need, so that they run beside the audit."""
+    if "html" in formats or "pdf" in formats:
+        worker = vega()
+        if explorer and "html" in formats:
+            _ = worker.runtime
 
 
 @cache

@@ -36,6 +36,10 @@ class Output(Frozen):
         None, description="Exit with status 1 if the lead criterion is this or worse."
     )
 
+    @classmethod
+    def of(cls, format: object) -> "Output":
+        return validated(cls, {} if format is None else {"format": format})
+
 
 class Config(Output, Presentation, Layout, Settings):
     data: str | None = None

@@ -64,7 +64,9 @@ def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> 
 def choose(study: Study, attribute: Attribute) -> tuple[int | None, bool]:
     """A place in attribute.options, and whether it is recommended (True) or merely the nearest (False)."""
     remedies = {place: option for place, option in enumerate(attribute.options) if option.name != "keep"}
-    fixing = [place for place, one in remedies.items() if one.permitted and one.fixes and not one.puts_outside]
+    able = {place: one for place, one in remedies.items() if one.permitted and one.fixes and not one.puts_outside}
+    # A capped margin can be so thin that the rule is more likely to fail on new people than to hold.
+    fixing = [place for place, one in able.items() if (one.chance or 0) >= 0.5]
     if fixing:
         return min(fixing, key=lambda place: remedies[place].expected.cost), True
     return min(remedies, key=lambda place: _distance(remedies[place]), default=None), False

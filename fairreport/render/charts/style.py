@@ -23,6 +23,7 @@ CONFIG = {
     "padding": 3,
     "lineBreak": "\n",
     "aria": False,
+    "mark": {"aria": False},
     "view": {"stroke": None},
     "axis": _TEXT | {"titleFontWeight": "normal", "domain": False, "ticks": False, "gridColor": RULE, "gridWidth": 0.6},
     "axisQuantitative": {"labelColor": MUTED, "labelFontSize": 11, "labelPadding": 5, "labelFlush": True},
