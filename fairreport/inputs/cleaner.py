@@ -96,10 +96,8 @@ class Cleaner:
     def try_numbers(self, name: str) -> Numbers:
         column, recoding = self.table.columns[name], self.recoding(name)
         values = None if recoding else column.numeric
-        if values is None and not recoding and column.text is not None and self.decimal != ",":
-            values = plain_numbers(column.text)
-            if values is not None and self.table.separator == ";" and not self.decimal and not _has_fraction(values):
-                values = None
+        if column.text is not None and not recoding:
+            values = plain_numbers(column.text, self.decimal, self.table.separator)
         if values is not None:
             values = values if values.dtype.kind == "f" else values.astype(np.float64)
             return Numbers(self._without_missing(values))
@@ -131,8 +129,3 @@ class Cleaner:
         if not len(self.missing_numbers):
             return values
         return np.where(np.isin(values, self.missing_numbers.astype(values.dtype)), np.nan, values)
-
-
-def _has_fraction(values: Array) -> bool:
-    """Whether some number shows that its point is no thousands mark, as 0.75 does and 1.250 does not."""
-    return bool(((values > 0) & (values < 1)).any())

@@ -71,7 +71,7 @@ def _plain(values: Any) -> Any:
     if isinstance(values, pd.arrays.NumpyExtensionArray | pd.arrays.SparseArray):
         values = np.asarray(values)
     elif isinstance(values, pd.arrays.PeriodArray | pd.arrays.IntervalArray):
-        return pd.Categorical(values)
+        values = np.asarray(values, object)
     elif isinstance(values, pd.api.extensions.ExtensionArray):
         values = pa.array(values) if hasattr(values, "__arrow_array__") else pa.array(pd.Series(values))
     if isinstance(values, np.ndarray):

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from fairreport.inputs.columns import Column
+from fairreport.inputs.numbers import cast_or_none
 from fairreport.inputs.tally import Array
 
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?)?")
@@ -13,6 +17,17 @@ _ZONE = r"(?<=:[0-9]{2})(\.[0-9]+)? ?(?:Z|UTC|[-+][0-9]{2}(?::?[0-9]{2})?)$"
 _NAMED_MONTH = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+
+
+def plain_dates(column: Column) -> Array | None:
+    """The fast path, by row: None unless the column holds dates, or ISO text with no time zone."""
+    values = column.values
+    if not isinstance(values, pa.ChunkedArray):
+        return None
+    if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
+        local = pc.local_timestamp(values) if pa.types.is_timestamp(values.type) else values
+        return local.cast(pa.timestamp("us"), safe=False).to_numpy()
+    return None if column.text is None else cast_or_none(values, pa.timestamp("us"))
 
 
 def parse_dates(texts: Sequence[str]) -> tuple[Array, Array]:

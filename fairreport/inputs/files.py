@@ -52,6 +52,8 @@ def open_table(source: Any, layout: Layout, names: Sequence[str]) -> Table:
 
 
 def path_of(source: Any) -> Path:
+    if "\0" in fspath(source):
+        raise InputError(f"There is no file {shown(source)}.")
     return Path(source).expanduser()
 
 

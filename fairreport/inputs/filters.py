@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.cleaner import Cleaner
-from fairreport.inputs.dates import ISO_DATE, parse_dates
+from fairreport.inputs.dates import ISO_DATE, parse_dates, plain_dates
 from fairreport.inputs.numbers import parse_numbers
 from fairreport.inputs.tally import Array
 from fairreport.inputs.text import BLANKS, is_no_value, key_of
@@ -97,27 +97,29 @@ def _holds_only_numbers(cleaner: Cleaner, condition: Filter) -> bool:
 
 
 def _by_date(cleaner: Cleaner, condition: Filter) -> tuple[Array, Array]:
-    name = condition.column
     bounds, _ = parse_dates(condition.values)
     if np.isnat(bounds).any():
         raise InputError(f"--where {shown(condition.text)}: there is no such date. Write it as YYYY-MM-DD.")
+    dates = None if cleaner.missing else plain_dates(cleaner.table.columns[condition.column])
+    dates = _typed_dates(cleaner, condition.column) if dates is None else dates
+    # A date without a time stands for its whole day.
+    compared = dates if condition.has_time else dates.astype("datetime64[D]").astype(dates.dtype)
+    return np.isnat(dates), condition.meets(compared, bounds)
+
+
+def _typed_dates(cleaner: Cleaner, name: str) -> Array:
     distinct = cleaner.table.columns[name].distinct
     texts = distinct.texts.to_pylist()
+    if cleaner.missing:
+        texts = ["" if key_of(text) in cleaner.missing else text for text in texts]
     dates, ambiguous = parse_dates(texts)
     words = np.isnat(dates)
-    words[words] = [
-        not is_no_value(key := key_of(texts[at])) and key not in cleaner.missing for at in np.flatnonzero(words)
-    ]
+    words[words] = [not is_no_value(key_of(texts[place])) for place in np.flatnonzero(words)]
     fault = "which could be day-first or month-first. Write the column's dates as YYYY-MM-DD."
     cleaner.refuse_any(name, ambiguous[distinct.codes], fault)
     fault = "which is not a date. Write it as YYYY-MM-DD or, if it means that there is none, name it with --missing."
     cleaner.refuse_any(name, words[distinct.codes], fault)
-    blank = np.isnat(dates)
-    if cleaner.missing:
-        blank |= [key_of(text) in cleaner.missing for text in texts]
-    # A date without a time stands for its whole day.
-    meets = condition.meets(dates if condition.has_time else dates.astype("datetime64[D]").astype(dates.dtype), bounds)
-    return blank[distinct.codes], meets[distinct.codes]
+    return dates[distinct.codes]
 
 
 def _by_text(cleaner: Cleaner, condition: Filter) -> tuple[Array, Array]:
@@ -128,13 +130,14 @@ def _by_text(cleaner: Cleaner, condition: Filter) -> tuple[Array, Array]:
     keys = [key_of(recoding[key]) if key in recoding and key not in wanted else key for key in raw]
     blank = np.array([(key in BLANKS or key in cleaner.missing) and key not in wanted for key in keys], bool)
     if condition.sign in _ORDERS:
-        if re.search("[0-9]", wanted[0][:2]) or not np.isnan(cleaner.try_numbers(name).values).all():
+        if re.match(r"\W?[0-9]", wanted[0]) or not np.isnan(cleaner.try_numbers(name).values).all():
             raise InputError(
                 f"--where {shown(condition.text)}: {shown(condition.values[0])} is not a plain number, such as "
                 "1234.5, or a date written as YYYY-MM-DD. Give each condition its own --where."
             )
     else:
-        keys, wanted = [meaning_of(key) for key in keys], [meaning_of(key) for key in wanted]
+        if all(meaning_of(key) in ("0", "1") or is_no_value(key) for key in keys):
+            keys, wanted = [meaning_of(key) for key in keys], [meaning_of(key) for key in wanted]
         present = set(keys)
         for value, key in zip(condition.values, wanted, strict=True):
             if key not in present:

@@ -30,12 +30,21 @@ class Parsed:
     percent: Array
 
 
-def plain_numbers(texts: pa.ChunkedArray) -> Array | None:
-    """The fast path: None unless every text is a number as a program writes it."""
+def plain_numbers(texts: pa.ChunkedArray, decimal: str | None, separator: str | None) -> Array | None:
+    """The fast path: None unless every text is a number as a program writes it, and its mark is beyond doubt."""
+    expects_comma = decimal == "," or (decimal is None and separator == ";")
+    if expects_comma and not pc.any(pc.match_substring(texts, ".")).as_py():
+        return cast_or_none(pc.replace_substring(texts, ",", "."), pa.float64())
+    values = None if decimal == "," else cast_or_none(texts, pa.float64())
+    # A fraction shows that the point is no thousands mark, as 0.75 does and 1.250 does not.
+    return None if values is None or (expects_comma and not ((values > 0) & (values < 1)).any()) else values
+
+
+def cast_or_none(texts: pa.ChunkedArray, kind: pa.DataType) -> Array | None:
     try:
         # A failing cast is slow, so a few rows go first.
-        texts[:1000].cast(pa.float64())
-        return texts.cast(pa.float64()).to_numpy()
+        texts[:1000].cast(kind)
+        return texts.cast(kind).to_numpy()
     except pa.ArrowInvalid:
         return None
 

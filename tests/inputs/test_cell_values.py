@@ -99,6 +99,21 @@ def test_group_codes_read_alike(dtype):
     assert (sizes(found), found.reference) == ({"1": 1, "2": 2}, {"group": "2"})
 
 
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [
+        (pd.cut([1, 30, np.nan], [0, 25, 45]), ["(0, 25]", "(25, 45]"]),
+        (pd.PeriodIndex(["2020", "2021", None], freq="Y"), ["2020", "2021"]),
+        (pd.to_datetime(["2020-01-01", "2021-01-01", None]), ["2020-01-01", "2021-01-01"]),
+        (pd.array([2**60, 2**60 + 1, None], "Int64"), [str(2**60), str(2**60 + 1)]),
+        (pd.array([False, True, None]), ["False", "True"]),
+        (pd.array([b"a", 1.5, pd.NA], object), ["1.5", "a"]),
+    ],
+)
+def test_groups_of_any_dtype(values, names):
+    assert sizes(reading(two_groups(group=values), **DECIDED)) == dict.fromkeys([None, *names], 1)
+
+
 def test_codes_keep_their_zeros(tmp_path):
     path = written(tmp_path, "group,decision\n01,1\n1,0\n1.0,1\n1.10,1\n1.1,0\n")
     assert sizes(reading(path, **DECIDED)) == {"01": 1, "1": 2, "1.1": 1, "1.10": 1}
@@ -192,7 +207,8 @@ def test_doubtful_decisions_are_refused(values, changes, said):
         (["NY", "NJ", "CT", None], "x!=NY", "bc"),
         (["<=50K", ">50K", "<=50K", ""], "x=<=50K", "ac"),
         ([True, False, True, None], "x==yes", "ac"),
-        (["A", "B", "C", "D"], "x<='B'", "ab"),
+        (["A1", "B1", "C1", "D1"], "x<='B1'", "ab"),
+        (["N", "NO", "N", "S"], "x=N", "ac"),
         (["2024-01-31 23:59", "2024-02-01", "2023-05-05T10:00:00+09:00", "n/a"], "x<=2024-01-31", "ac"),
         (["2024-01-31 08:00", "2024-01-31 09:30", "2024-01-31 10:00", ""], "x>2024-01-31 09:00", "bc"),
         (["31/01/2024", "01/02/2024", "02/01/2024", ""], "x<2024-02-01", "ac"),

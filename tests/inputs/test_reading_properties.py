@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import math
 import sys
 import zipfile
@@ -13,8 +14,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from input_checks import AUDITS, PRICED, cells, everything, reading, simulated
+from input_checks import AUDITS, PRICED, USUAL, cells, everything, reading, simulated
 
+import fairreport
 from fairreport.inputs.tally import AMOUNT_SUMS
 
 
@@ -108,6 +110,23 @@ def test_counts_equal_repeated_rows(audit, seed):
     nobody = counted.head(3).assign(n=0, group="Nobody", score=9.0, price=1e15)
     counted = pd.concat([nobody, counted])
     assert everything(reading(counted, count="n", **AUDITS[audit])) == everything(reading(frame, **AUDITS[audit]))
+
+
+@pytest.mark.parametrize("audit", AUDITS)
+def test_the_whole_audit_is_the_same_apart_from_its_provenance(audit, tmp_path):
+    frame = simulated(7).assign(note="marker-in-an-unused-column")
+    settings = USUAL | AUDITS[audit] | {"features": ["day", "age"] if audit == "decisions" else None}
+    settings = {key: value for key, value in settings.items() if value is not None}
+
+    def stored(source, **layout):
+        text = fairreport.audit(source, **settings, **layout).to_json()
+        assert "marker" not in text
+        return json.loads(text) | {"provenance": None}
+
+    expected = stored(frame)
+    for form in ("shuffled", "columns reversed", "european", "utf-16", "parquet", "excel"):
+        assert stored(FORMS[form](frame, tmp_path / form)) == expected, form
+    assert stored(frame.groupby(list(frame), dropna=False).size().reset_index(name="n"), count="n") == expected
 
 
 def test_standard_input_is_read_like_a_file(monkeypatch):
