@@ -1,5 +1,6 @@
 """Turn one model's predictions into an ordinary Audit, whose ledger and provenance are those of the user's file."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from fairreport.inputs.cutoffs import decide
 from fairreport.inputs.labels import resolve_name
 from fairreport.inputs.tally import Array
 from fairreport.results.audit import Audit
+from fairreport.results.source import Cutoff
 from fairreport.settings import Config, Layout, Settings, validated
 from fairreport.settings.designs import Designs
 
@@ -49,14 +51,16 @@ class Auditor:
         stays = [np.isin(self.sample.labels[name].cat.codes, tally.codes[name]) for name in self.config.groups]
         return np.logical_and.reduce(stays)
 
-    def audit(self, name: str, predicted: Array) -> Audit:
-        threshold = self.config.threshold
-        if isinstance(threshold, float) and not predicted.min() <= threshold <= predicted.max():
+    def check_threshold(self, predicted: Iterable[Array]) -> None:
+        threshold, ranges = self.config.threshold, [(values.min(), values.max()) for values in predicted]
+        if isinstance(threshold, float) and not any(low < threshold <= high for low, high in ranges):
             raise InputError(
-                f"The probabilities of {name} run from {predicted.min():.2g} to {predicted.max():.2g}, "
+                f"The models' probabilities run from {np.min(ranges):.2g} to {np.max(ranges):.2g}, "
                 f"so a threshold of {threshold:g} gives everyone the same decision. "
                 'Set `threshold` under [designs], to a number or a share such as "top:10%".'
             )
+
+    def audit(self, name: str, predicted: Array) -> Audit:
         title = f"{self.config.model.name}, {name}" if self.config.model.name else name
         details = self.config.model.model_copy(update={"name": title})
         return analyse(self._reading(predicted), self.config.model_copy(update={"model": details}))
@@ -68,10 +72,23 @@ class Auditor:
     def _reading(self, predicted: Array) -> Reading:
         column = self.config.score or self.config.amount
         assert column is not None
-        reading = read(self._frame.assign(**{column: predicted}), self._rereading)
+        frame, threshold = self._frame.assign(**{column: predicted}), self.config.threshold
+        if isinstance(threshold, float):
+            # Reading would refuse a cut-off that no score reaches, and one such design must not stop the others.
+            cutoff, decision = Cutoff(value=threshold, positive_when="at-least"), unused_name("decision", frame)
+            config = self._rereading.model_copy(update={"threshold": None, "decision": decision})
+            reading = replace(read(frame, config, {decision: decide(cutoff, predicted, {})}), cutoff=cutoff)
+        else:
+            reading = read(frame, self._rereading)
         kept = ("rows", "notes", "file", "file_sha256", "encoding", "outcome_yes", "outcome_no")
         origin = {key: getattr(self.sample.origin, key) for key in kept}
-        return replace(reading, tally=replace(reading.tally, labels=self._names), reference=self._reference, **origin)
+        return replace(
+            reading,
+            tally=replace(reading.tally, labels=self._names),
+            reference=self._reference,
+            decision_yes=(),
+            **origin,
+        )
 
 
 def _audit_config(config: Config, designs: Designs, sample: Sample) -> Config:

@@ -146,7 +146,7 @@ def predict_designs(
         if not (np.abs(values) < 1e6 * np.nanmax(np.abs(sample.actual))).all():
             raise InputError(
                 f"{label} predicts an impossibly large amount for someone. Look for an extreme value in a feature, "
-                "and correct it or leave its row out with `where`."
+                "and correct it or leave its row out with `where`. With few rows or claims, use fewer features."
             )
     return predicted
 

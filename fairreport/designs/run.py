@@ -58,6 +58,7 @@ def compare_designs(
             progress(next(done), total, label)
 
     predicted = predict_designs(sample, config, designs, estimators, lambda label: step(f"Fitting {label}"))
+    auditor.check_threshold(predicted.values())
     weights = (sample.exposure if designs.weighted and sample.exposure is not None else np.ones(len(audited)))[audited]
     baseline = f"{'glm' if 'glm' in estimators else next(iter(estimators))}/MU"
     scales = {} if designs.task == "binary" else _scales(predicted, audited, weights, baseline)

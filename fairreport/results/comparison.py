@@ -99,6 +99,7 @@ class ComparedModel(Frozen):
     learner, design: from `designs` only; the name is then "<learner>/<design>".
     period: the dates of its data, as "2024-01 to 2024-06", if `[model]` gives any.
     barred: why it cannot be recommended. baseline_only is M0. group_rule needs the attribute to score someone.
+        uninformative gives everyone the same decision, or keeps under a quarter of the best rival's TPR − FPR.
     performance: overall accuracy with its interval, or for amounts the RMSE (no interval). No value without an outcome.
     mean: the share of everyone with a positive decision, or the mean amount.
     auc, reference_auc, abroca: for the focus pair; None without scores.
@@ -116,7 +117,7 @@ class ComparedModel(Frozen):
     learner: str | None = None
     design: DesignName | None = None
     period: str | None = None
-    barred: Literal["baseline_only", "group_rule"] | None = None
+    barred: Literal["baseline_only", "group_rule", "uninformative"] | None = None
     performance: Estimate
     mean: float | None = None
     auc: Estimate | None = None

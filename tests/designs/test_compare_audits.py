@@ -193,3 +193,10 @@ def test_what_cannot_be_compared_is_refused(rivals):
             compare([rivals["fair"], *others])
     with pytest.raises(InputError, match="a list of 2 names"):
         compare([rivals["fair"], rivals["noisy"]], ["one"])
+
+
+def test_a_model_that_is_equal_because_it_is_useless_is_not_recommended(rivals):
+    people = PEOPLE.assign(coin=np.random.default_rng(9).normal(size=len(PEOPLE)), nobody=0)
+    found = compare([rivals["biased"], model("coin", people), audited(people, decision="nobody", outcome="outcome")])
+    assert [(one.standing, one.barred) for one in found.models[1:]] == [("within", "uninformative")] * 2
+    assert (found.recommendation.ground, found.recommendation.model) == ("nearest", "biased")

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from designs_support import figures, policies, refit
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -277,3 +278,9 @@ def test_missing_xgboost_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
     with pytest.raises(InputError, match=r"fairreport\[xgboost\]"):
         refit(BOOK, learners=["xgboost"])
+
+
+def test_a_design_that_flags_nobody_does_not_stop_the_others():
+    found = refit(BOOK, "binary", learners={"glm": "glm", "flat": DummyClassifier()})
+    assert (found.model("flat/MU").mean, found.model("flat/MU").barred) == (0, "uninformative")
+    assert found.recommendation.model.startswith("glm/")

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from fairreport.analysis.compare import likeness
 from fairreport.analysis.compare.changes import Draft, PerformanceTest, accuracy_test, direction, gap_change, settled
-from fairreport.analysis.compare.choice import choose, frontier
+from fairreport.analysis.compare.choice import choose, frontier, uninformative
 from fairreport.analysis.compare.focus import Followed, followed_pairs, shared_attributes
 from fairreport.analysis.compare.pairs import Standard, distance
 from fairreport.analysis.rates import NO_OUTCOME
@@ -76,6 +76,9 @@ def side_by_side(
         name: _described(name, audit, standard, focus, criteria, fullest, (details or {}).get(name, {}))
         for name, audit in audits.items()
     }
+    overall = {name: audit.attribute(fullest).overall for name, audit in audits.items()}
+    for name in uninformative(overall, relation == "rivals"):
+        models[name] = models[name].model_copy(update={"barred": "uninformative"})
     performance = {name: model.performance for name, model in models.items()}
     measure: Literal["accuracy", "rmse"] | None = "rmse" if first.kind == "amounts" else "accuracy"
     if any(estimate.value is None for estimate in performance.values()):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from fairreport.analysis.compare.changes import PerformanceTest
 from fairreport.analysis.significance import ALPHA
 from fairreport.results.comparison import Choice, ChoiceGround, ComparedModel, Relation
+from fairreport.results.tables import Group
 
 
 def choose(
@@ -39,7 +40,7 @@ def choose(
     passed_over = [
         model.name
         for model in models
-        if model.barred
+        if model.barred in ("baseline_only", "group_rule")
         and model.standing == "within"
         and (not candidates or (errors and errors[model.name] < errors[chosen]))
     ]
@@ -55,6 +56,18 @@ def choose(
     tested = {name: 1.0 if errors[name] == errors[chosen] else test(chosen, name) for name in candidates[1:]}
     as_good = tuple(name for name, p_value in tested.items() if p_value is not None and p_value * pairs >= ALPHA)
     return choice.model_copy(update={"as_good": as_good, "most_accurate": best, "cost": cost})
+
+
+def uninformative(overall: Mapping[str, Group | None], rivals: bool) -> set[str]:
+    """Flagging everyone, no one or people at random is equal between groups, and worthless."""
+    rates = {name: group.rates for name, group in overall.items() if group and group.rates}
+    skill = {
+        name: one.tpr.value - one.fpr.value
+        for name, one in rates.items()
+        if rivals and one.tpr.value is not None and one.fpr.value is not None
+    }
+    alike = {name for name, one in rates.items() if one.selection_rate.value in (0, 1)}
+    return alike | {name for name in skill if skill[name] < max(skill.values()) / 4}
 
 
 def frontier(errors: Mapping[str, float], distances: Mapping[str, float]) -> set[str]:

@@ -43,7 +43,7 @@ def followed_pairs(audits: Sequence[Audit], standard: Standard, wanted: str | No
     if focus is None:
         raise InputError(
             f"No two groups of {listed([wanted] if wanted else shared)} are shown in every audit. "
-            "Give the groups the same names in each, with [recode] or the same --bins."
+            "Two must have --min-group people, and the same names in each: use [recode], or the same --bins."
         )
     return [focus, *(one for one in found if one is not focus and one.pair.attribute in singles)]
 
