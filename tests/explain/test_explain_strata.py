@@ -94,7 +94,8 @@ def test_a_gap_in_one_level():
     assert kinds(audit_of({"x": {"a": (800, 1000), "b": (200, 990)}, "y": even})) == [("concentrated", "x", "b")]
     cancelling = {"x": {"a": (700, 1000), "b": (400, 990)}, "y": {"a": (400, 1000), "b": (680, 990)}}
     assert [kind[:2] for kind in kinds(audit_of(cancelling))] == [("only_in_level", "x")]
-    assert not kinds(audit_of(dict.fromkeys("xy", {"a": (700, 1000), "b": (400, 990)})))
+    uneven = {"a": (700, 1000), "b": (400, 990)}
+    assert not kinds(audit_of({"x": uneven, "y": uneven}))
 
 
 def test_groups_that_barely_share_a_level_explain_nothing():
