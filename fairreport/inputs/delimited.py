@@ -18,7 +18,7 @@ from fairreport.inputs.table import HEADER_ROWS, Table, find_header, holds_all
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030"]
 HEAD_BYTES = 1 << 20
 _SEPARATORS = ",;\t| "
-_BLOCK_BYTES = 4 << 20
+_BLOCK_BYTES = 1 << 20
 
 
 def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -150,7 +150,9 @@ class _Text:
             )
         except pa.ArrowInvalid:
             self._refuse_broken_row()
-            raise InputError("The file cannot be read as a table. Save it again as CSV.") from None
+            raise InputError(
+                "The file cannot be read as a table. If a cell holds over 1 MB, remove that column."
+            ) from None
         overflows = any(pc.any(pc.not_equal(pc.utf8_trim_whitespace(table[name]), "")).as_py() for name in beyond)
         # A quote that is never closed swallows the lines after it without any error.
         if overflows or (quoted and self._line_count() > table.num_rows):

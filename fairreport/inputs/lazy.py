@@ -18,7 +18,7 @@ from fairreport.inputs.numbers import parse_numbers
 from fairreport.inputs.people import REPEATS_KEPT, repeats_error
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.reduce import reduce_table
-from fairreport.inputs.score_grid import Grid
+from fairreport.inputs.score_grid import LARGEST_AMOUNT_SHARE, LARGEST_SCORE_SHARE, Grid
 from fairreport.inputs.stand_ins import Use, as_typed, between_points, find_uses, rejoined, split_numbers
 from fairreport.inputs.table import Table
 from fairreport.results.source import Note
@@ -194,7 +194,7 @@ class _Summary:
         groupings = [[self.uses[name], *filtered] for name in self.config.groups]
         codes = {use.alias: Column(counts[use.alias]).distinct.codes for uses in groupings for use in uses}
         kept = [[codes[use.alias] for use in uses if use is not self.measure] for uses in groupings]
-        return self.grid.refined(bins, kept)
+        return self.grid.refined(bins, kept, LARGEST_AMOUNT_SHARE if self.config.amount else LARGEST_SCORE_SHARE)
 
     def _table(self, counts: pa.Table) -> Table:
         def load(places: Sequence[int]) -> list[Column]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 _FEWEST_BINS = 3_000
-# Ties within a bin blur AUC by at most about the bin's share of a group.
-_LARGEST_SHARE = 0.001
+# Ties within a bin blur AUC by at most about half of the bin's share of a group. Amounts only draw distributions.
+LARGEST_SCORE_SHARE, LARGEST_AMOUNT_SHARE = 0.002, 0.01
 _FEWEST_TO_SPLIT = 16
 _ZONES_A_PASS = 12
 
@@ -63,15 +63,15 @@ class Grid:
             chosen = nw.when((value >= zone.low) & (value < zone.high)).then(of_digits(zone.digits)).otherwise(chosen)
         return chosen
 
-    def refined(self, bins: pd.DataFrame, groupings: list[list[Any]]) -> Self | None:
+    def refined(self, bins: pd.DataFrame, groupings: list[list[Any]], largest_share: float) -> Self | None:
         """A finer grid, or None if no bin holds too much of any group.
 
         `bins` has `rows`, their `least` and `most` values, and `lower`, `upper` and `digits`.
         A grouping is a list of arrays of codes, one code for each row of `bins`.
         """
-        crowded = pd.concat([_crowded(bins, keys) for keys in groupings])
+        crowded = pd.concat([_crowded(bins, keys, largest_share) for keys in groupings])
         spread = (crowded["upper"] - crowded["lower"]) / (crowded["most"] - crowded["least"])
-        more = np.ceil(np.log10(crowded["share"] / _LARGEST_SHARE) + np.log10(spread.clip(1, 1e9))).clip(1, 3)
+        more = np.ceil(np.log10(2 * crowded["share"] / largest_share) + np.log10(spread.clip(1, 1e9))).clip(1, 3)
         limits = [_most_digits(size) for size in np.maximum(crowded["lower"].abs(), crowded["upper"].abs())]
         crowded["finer"] = np.minimum(crowded["digits"] + more, limits)
         crowded = crowded[crowded["finer"] > crowded["digits"]]
@@ -86,12 +86,12 @@ class Grid:
         return replace(self, zones=tuple(sorted(zones, key=lambda zone: zone.digits)))
 
 
-def _crowded(bins: pd.DataFrame, keys: list[Any]) -> pd.DataFrame:
+def _crowded(bins: pd.DataFrame, keys: list[Any], largest_share: float) -> pd.DataFrame:
     ways = {"rows": "sum", "least": "min", "most": "max", "upper": "max", "digits": "max"}
     group = bins.groupby(keys).ngroup().rename("group")
     found = bins.groupby([group, "lower"]).agg(ways).reset_index()
     found["share"] = found["rows"] / found.groupby("group")["rows"].transform("sum")
-    is_crowded = (found["share"] > _LARGEST_SHARE) & (found["rows"] >= _FEWEST_TO_SPLIT)
+    is_crowded = (found["share"] > largest_share) & (found["rows"] >= _FEWEST_TO_SPLIT)
     return found[is_crowded & (found["least"] < found["most"])]
 
 
