@@ -25,8 +25,9 @@ def tidy(text: str) -> str:
 
 
 def key_of(text: str) -> str:
-    """Equal for spellings that differ only in case, spacing or Unicode form."""
-    return "".join(unicodedata.normalize("NFKC", tidy(text)).casefold().translate(_LOOKALIKES).split())
+    """Equal for spellings that differ only in case, spacing, Unicode form or a word's final full stop."""
+    key = "".join(unicodedata.normalize("NFKC", tidy(text)).casefold().translate(_LOOKALIKES).split())
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def text_of(value: Any) -> str:

@@ -126,7 +126,7 @@ def test_pairs_of_labels_stay_apart():
 
 
 def test_the_commonest_spelling_is_counted_in_people_and_ties_go_by_name():
-    frame = two_groups(group=["white", "white", "White", "non binary", "Nonbinary"], n=[1, 1, 3, 2, 2])
+    frame = two_groups(group=["white", "white.", "White", "non binary", "Nonbinary"], n=[1, 1, 3, 2, 2])
     assert sizes(reading(frame, count="n", **DECIDED)) == {"Nonbinary": 4, "White": 5}
 
 
