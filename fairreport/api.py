@@ -27,7 +27,8 @@ Location = str | PathLike[str]
 def audit(data: Any = None, *, config: Location | None = None, **settings: Unpack[Keywords]) -> Audit:
     """Audit a table: a path, or a pandas, Polars, Arrow, DuckDB or Spark frame.
 
-    Keywords override the TOML file `config`. `score`, `decision`, `amount` and `outcome` take a column's name or an array.
+    Keywords override the TOML file `config`. `score`, `decision`, `amount` and `outcome` take a column's name or
+    an array.
     """
     given: dict[str, Any] = dict(settings)
     arrays = {role: given[role] for role in ("score", "decision", "amount", "outcome") if _is_array(given.get(role))}
@@ -45,7 +46,7 @@ def compare(
     from fairreport.analysis.compare import compare as compare_audits
 
     if isinstance(audits, Mapping):
-        audits, names = list(audits.values()), list(audits)
+        names, audits = [str(name) for name in audits], audits.values()
     sources = list(audits)
     return compare_audits(
         [load_audit(source) for source in sources],

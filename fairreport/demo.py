@@ -33,7 +33,7 @@ SETTINGS: dict[str, Any] = {
 
 
 def simulated_lender(people: int = 12_000, seed: int = 2) -> pd.DataFrame:
-    """The planted proxy is `months_out_of_work`: higher for women, penalised by the score, and unrelated to repaying."""
+    """The planted proxy, `months_out_of_work`, is higher for women and lowers the score, but has no say in repaying."""
     random = np.random.default_rng(seed)
     woman = random.random(people) < 0.48
     income = np.round(random.lognormal(10.7, 0.4, people), -2)

@@ -3,6 +3,11 @@ from pathlib import Path
 
 import pytest
 
+import fairreport
+from fairreport.demo import SETTINGS, simulated_lender
+
+ROOT = Path(__file__).parent.parent
+
 
 def require(present, reason):
     """Skip on a user's machine; CI must have everything."""
@@ -16,3 +21,13 @@ def data():
     folder = os.environ.get("FAIRREPORT_DATA")
     require(folder and Path(folder).is_dir(), "set FAIRREPORT_DATA to the folder of public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def compas(data):
+    return fairreport.audit(data / "compas.csv", config=ROOT / "examples/compas/audit.toml")
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return fairreport.audit(simulated_lender(), **SETTINGS)

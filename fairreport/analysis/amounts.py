@@ -177,7 +177,7 @@ def compare_amounts(study: Study, grouping: Grouping, tables: int) -> tuple[Comp
                 p_value=p_values[row, group],
                 z=float(t_scores[group]),
                 tests=tests,
-                size=int(found.amount.people[group]),
+                size=int(found.amount.people[[group, reference]].min()),
             ),
         )
 

@@ -60,7 +60,10 @@ def _concluded(study: Study, attribute: Attribute, findings: tuple[Finding, ...]
     own = [finding for finding in findings if finding.attribute == attribute.name]
     grouping = study.grouping(attribute.name)
     wanted = own[0].group if own and own[0].against == attribute.reference else None
-    update = {"verdict": lead_verdict(study, attribute, own), "disagreement": explain(study, grouping, attribute, wanted)}
+    update = {
+        "verdict": lead_verdict(study, attribute, own),
+        "disagreement": explain(study, grouping, attribute, wanted),
+    }
     gap = next((finding for finding in own if is_lead_gap(study, finding)), None)
     attribute = attribute.model_copy(update=update)
     return add_options(study, attribute, gap) if grouping.single or gap in findings[:1] else attribute

@@ -63,7 +63,7 @@ def compare_rates(study: Study, grouping: Grouping, tables: int) -> tuple[Compar
                 p_value=p_values[row, group],
                 z=z_scores[row, group],
                 tests=tests,
-                size=int(sizes[group]),
+                size=int(min(sizes[group], sizes[reference])),
             ),
         )
 

@@ -45,7 +45,9 @@ def explain(study: Study, grouping: Grouping, attribute: Attribute, wanted: str 
     real = fisher(hits[0], people[0], hits[1], people[1]) < ALPHA
     # The logarithms of the three add up to that of the base-rate ratio; the largest share in its direction absorbs it.
     direction = 1 if base.value >= 1 else -1
-    shares = {name: math.log(r) * (-direction if name == "equal_opportunity" else direction) for name, r in ratios.items()}
+    shares = {
+        name: math.log(r) * (-direction if name == "equal_opportunity" else direction) for name, r in ratios.items()
+    }
     return Disagreement(
         group=grouping.names[group],
         base_rates="alike" if alike else "differ" if real else "unclear",

@@ -90,7 +90,8 @@ def _against_reference(study: Study, attribute: Attribute) -> Iterator[Finding]:
                     "against_value": groups[attribute.reference].measure(criterion).value,
                     "ratio": judgement.ratio.value,
                     "affected": judgement.affected,
-                    "shortfall": abs(judgement.difference.value or 0) * groups[str(judgement.worse_off)].base(criterion),
+                    "shortfall": abs(judgement.difference.value or 0)
+                    * groups[str(judgement.worse_off)].base(criterion),
                     "p_value": judgement.p_value,
                 },
             )

@@ -22,7 +22,11 @@ def people_sha256(study: Study) -> str:
         for grouping in study.groupings
         if grouping.single
         for name, hidden, counts, checksum in zip(
-            grouping.names, grouping.suppressed, grouping.counts.tolist(), grouping.total(checksums).tolist(), strict=True
+            grouping.names,
+            grouping.suppressed,
+            grouping.counts.tolist(),
+            grouping.total(checksums).tolist(),
+            strict=True,
         )
         if not hidden
     ]
@@ -32,4 +36,4 @@ def people_sha256(study: Study) -> str:
 def _checksum(run: Run) -> np.uint64:
     # Adding 0 turns -0.0 into 0.0. The sum of the bit patterns wraps round, so its order cannot matter.
     bits = np.add(run.values, 0, dtype=np.float64).view(np.uint64)
-    return bits.sum() if run.weights is None else bits @ run.weights.astype(np.uint64)
+    return np.uint64(bits.sum() if run.weights is None else bits @ run.weights.astype(np.uint64))

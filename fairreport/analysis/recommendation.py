@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fairreport.analysis.findings import GAPS, is_lead_gap
+from fairreport.analysis.findings import is_lead_gap
 from fairreport.analysis.remedies import choose
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Action, Ground, Recommendation
 from fairreport.results.tables import Finding
 
-_REVIEW_GROUNDS: dict[str, Ground] = dict.fromkeys(GAPS, "other_criterion") | {
+_REVIEW_GROUNDS: dict[str, Ground] = {
+    "gap": "other_criterion",
     "complement_gap": "complement",
     "near_limit": "near_limit",
 }

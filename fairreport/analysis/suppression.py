@@ -32,7 +32,7 @@ def hidden_cells(sizes: Array, min_group: int, hidden_rows: Array, hidden_column
             partners = leaving & ~hidden & ((sizes > 0) | lone)
             if (cells == 1 if lone else 0 < people < min_group) and people and partners.any():
                 # One whose row and column both hold hidden cells closes a cycle, and needs no partner of its own.
-                fresh_lines = (~hidden.any(axis=1))[:, None].astype(int) + ~hidden.any(axis=0)
+                fresh_lines = np.add.outer(hidden.sum(axis=1) == 0, hidden.sum(axis=0) == 0, dtype=int)
                 hidden.flat[np.argmin(np.where(partners, cost * (1 + fresh_lines), np.inf))] = True
         if np.count_nonzero(hidden) == before:
             break

@@ -33,7 +33,7 @@ def check(stored: Audit, fresh: Audit) -> Verification:
     if was.people_sha256 != now.people_sha256:
         differences.insert(0, "the data: its people, scores or outcomes are not the ones that were audited")
     if was.file and now.file and was.data_sha256 != now.data_sha256:
-        notes.append(f"The file is not byte for byte the one audited: SHA-256 {now.data_sha256}, not {was.data_sha256}.")
+        notes.append(f"The file's bytes are not those audited: SHA-256 {now.data_sha256}, not {was.data_sha256}.")
     if was.version != now.version:
         notes.append(f"The audit was made by fairreport version {json.dumps(was.version)}; this is {now.version}.")
     return Verification(tuple(differences), tuple(notes))

@@ -39,8 +39,12 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int, str], None]]:
 
 def summarise(result: "Audit | ModelComparison", written: Sequence[Path]) -> None:
     from fairreport.render.report import report_of
+    from fairreport.render.stamp import left_by_another
 
-    for line in report_of(result).summary():
+    report = report_of(result)
+    for line in report.summary():
         indent = "  " if line.startswith("- ") else ""
         click.echo(textwrap.fill(line, 100, subsequent_indent=indent) if sys.stdout.isatty() else line)
     click.echo("\nWrote " + ", ".join(map(str, written)))
+    for path in left_by_another(report.audit, written[0].parent):
+        click.echo(f"{path} is from an earlier audit, and does not match this one.", err=True)

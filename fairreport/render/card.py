@@ -1,6 +1,7 @@
 """model-card.md: a Hugging Face model card that also reads well on GitHub."""
 
 import json
+import re
 from typing import Any
 
 from fairreport.render.report import Report
@@ -8,10 +9,11 @@ from fairreport.results.tables import RATE_OF
 
 
 def model_card(report: Report) -> str:
-    # JSON is YAML, and keeps every name a string. Dashes are escaped so that no name can end the front matter.
-    index = json.dumps([_model_index(report)], indent=2, ensure_ascii=False).replace("---", r"-\u002d-")
-    index = "".join(f"\\u{ord(c):04x}" if c in "\x7f\u2028\u2029" or "\x80" <= c <= "\x9f" else c for c in index)
-    return f"---\ntags:\n- fairness\nmodel-index: {index.replace(chr(10), chr(10) + '  ')}\n---\n{report.render('model-card.md')}\n"
+    # JSON is YAML, and keeps every name a string. What could end the front matter, or upset YAML, is escaped.
+    index = json.dumps([_model_index(report)], indent=2, ensure_ascii=False)
+    index = re.sub(r"[\x7f-\x9f\u2028\u2029]|-(?=--)", lambda match: f"\\u{ord(match[0]):04x}", index)
+    front_matter = "---\ntags:\n- fairness\nmodel-index: " + index.replace("\n", "\n  ") + "\n---\n"
+    return front_matter + report.render("model-card.md") + "\n"
 
 
 def _model_index(report: Report) -> dict[str, Any]:

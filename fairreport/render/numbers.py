@@ -80,7 +80,8 @@ def denominator(*shares: float | None) -> int:
     known = [share for share in shares if share is not None]
     inexact = [share for share in known if 0 < share < 1]
     for base in (100, 1_000, 10_000):
-        coarse = inexact and max(known) * base < 10
+        distorted = any(abs(round(share * base) / (share * base) - 1) > 0.02 for share in inexact)
+        coarse = inexact and max(known) * base < (20 if distorted else 10)
         on_an_edge = any(round(share * base) in (0, base) for share in inexact)
         if not coarse and not on_an_edge:
             return base

@@ -87,11 +87,11 @@ class Outline:
         able = [one for one in able if one.criteria[self.lead].verdict == wanted] or able
         if not able:
             return None
-        # An all-clear shows its widest gap, and a call for more data its largest unsettled group.
+        # An all-clear shows its widest gap, and a call for more data the one that may affect the most people.
         if wanted == "within":
             chosen = max(able, key=lambda one: abs(one.criteria[self.lead].difference.value or 0))
         else:
-            chosen = max(able, key=lambda one: attribute.group(one.group).n or 0)
+            chosen = max(able, key=lambda one: (one.criteria[self.lead].affected, attribute.group(one.group).n))
         return self.pair_for(attribute, chosen.group, self.lead)
 
     def pair_for(self, attribute: Attribute, group: str, criterion: Criterion, finding: Finding | None = None) -> Pair:
@@ -156,7 +156,7 @@ class Outline:
         ]
 
     def by_priority(self, attribute: Attribute) -> list[str]:
-        """The shown groups: the first finding's pair and the reference, then those in other findings, then the largest."""
+        """The first finding's pair and the reference, then the groups in other findings, then the largest."""
         named = [name for finding in self.findings(attribute) for name in (finding.group, finding.against)]
         by_size = [group.name for group in sorted(attribute.shown_groups, key=lambda group: -(group.n or 0)) if group.n]
         shown = set(by_size)

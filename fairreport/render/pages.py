@@ -1,7 +1,6 @@
 """Turn a template into a page, for the screen or for print, with its charts embedded."""
 
 import base64
-import hashlib
 import re
 import secrets
 import tomllib
@@ -15,8 +14,8 @@ from fairreport.render import pdf
 from fairreport.render.drawing import Drawing, drawing_of
 from fairreport.render.explorer import explorer_of
 from fairreport.render.report import Report
+from fairreport.render.stamp import stamp_of
 from fairreport.render.vega import vega
-from fairreport.results.audit import Audit
 
 
 class Pages:
@@ -75,12 +74,6 @@ class Pages:
         jinja = self.report.jinja
         assert jinja.loader is not None
         return tomllib.loads(jinja.loader.get_source(jinja, "legal.toml")[0])
-
-
-def stamp_of(audit: Audit) -> str:
-    """Written into each page and PDF, so that one left by another audit is never taken for this one's."""
-    identity = audit.provenance.people_sha256 + audit.settings.model_dump_json(exclude_defaults=True)
-    return "fairreport:" + hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
 def _uri(svg: str) -> str:

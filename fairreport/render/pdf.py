@@ -36,9 +36,8 @@ def fonts() -> list[tuple[str, int, str]]:
         ("Source Sans Pro", 600, sans["SourceSansProSemibold"]),
         ("Source Serif Pro", 600, serif["SourceSerifProSemibold"]),
     ]
-    return [
-        (*face, "data:font/ttf;base64," + base64.b64encode(Path(file).read_bytes()).decode()) for *face, file in faces
-    ]  # type: ignore[misc]
+    encoded = [(family, weight, base64.b64encode(Path(file).read_bytes()).decode()) for family, weight, file in faces]
+    return [(family, weight, f"data:font/ttf;base64,{font}") for family, weight, font in encoded]
 
 
 def printer() -> Any:
@@ -48,7 +47,8 @@ def printer() -> Any:
             import weasyprint
     except OSError:
         raise OutputError(
-            f"The PDF needs the Pango library. Install it with: {_install_line()}. Then run fairreport render on audit.json."
+            f"The PDF needs the Pango library. Install it with: {_install_line()}\n"
+            "Then `fairreport render` makes the PDF from audit.json."
         ) from None
     return weasyprint
 

@@ -1,10 +1,13 @@
 """An Audit with all that its templates and charts need."""
 
+import traceback
 from pathlib import Path
 from typing import Any
 
+from jinja2 import TemplateError
 from markupsafe import Markup
 
+from fairreport.errors import InputError
 from fairreport.render.environment import environment, plain
 from fairreport.render.outline import Outline
 from fairreport.render.palette import REFERENCE, SERIES
@@ -24,6 +27,7 @@ class Report:
         self.words = Vocabulary(audit)
         self.outline = Outline(audit)
         self.jinja = environment(templates)
+        self._overrides = templates
         self._wording: dict[str, Any] = {}
         self._colours: dict[str, dict[str, str]] = {}
         self.context: dict[str, Any] = {
@@ -48,7 +52,16 @@ class Report:
         return plain(getattr(self[topic], macro)(*arguments))
 
     def render(self, template: str, **extra: Any) -> str:
-        return self.jinja.get_template(template).render(self.context | extra)
+        try:
+            return self.jinja.get_template(template).render(self.context | extra)
+        except TemplateError as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            theirs = [
+                frame for frame in frames if self._overrides and Path(frame.filename).is_relative_to(self._overrides)
+            ]
+            if not theirs:
+                raise
+            raise InputError(f"The template {theirs[-1].filename}, line {theirs[-1].lineno}: {error}.") from None
 
     def summary(self) -> list[str]:
         """A few lines of plain text, for the terminal."""

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from fairreport.errors import FairReportError, InputError
 from fairreport.render.files import write_together
-from fairreport.render.pages import Pages, stamp_of
+from fairreport.render.pages import Pages
 from fairreport.render.report import Report
+from fairreport.render.stamp import STAMPED, stamp_in, stamp_of
 from fairreport.render.vega import get_ready
 from fairreport.results.audit import Audit
 from fairreport.results.stored import load_audit
 from fairreport.settings import Presentation
-
-_STAMP = re.compile(rb"fairreport:[0-9a-f]{16}")
 
 
 @dataclass(frozen=True)
@@ -49,13 +48,12 @@ class Entry:
     @cached_property
     def files(self) -> dict[str, bytes]:
         """The reports stored beside the audit, less any that another audit left. A missing page is made afresh."""
-        stamp, files = stamp_of(self.report.audit).encode(), {"audit.json": self.source.read_bytes()}
-        for name in ("index.html", "report.pdf"):
+        stamp, files = stamp_of(self.report.audit), {"audit.json": self.source.read_bytes()}
+        for name in STAMPED:
             path = self.source.with_name(name)
             if path.is_file() and not path.is_symlink():
                 content = path.read_bytes()
-                found = _STAMP.search(content)
-                files |= {name: content} if found and found[0] == stamp else {}
+                files |= {name: content} if stamp_in(content) == stamp else {}
         return files if "index.html" in files else files | {"index.html": Pages(self.report).html().encode()}
 
 

@@ -1,4 +1,4 @@
-"""The process behind `vega.py`: it answers each line of JSON with one. It is run by path, and imports nothing of ours."""
+"""The process behind `vega.py`: it answers each line of JSON with one. It imports nothing of ours."""
 
 import json
 import sys
@@ -10,7 +10,7 @@ if __name__ == "__main__":
         function, argument = json.loads(line)
         try:
             # Charts carry their data with them, so no address is allowed.
-            options = {"allowed_base_urls": []} if function == "vegalite_to_svg" else {}
+            options: dict = {"allowed_base_urls": []} if function == "vegalite_to_svg" else {}
             answer = {"result": getattr(vl_convert, function)(argument, **options)}
         except ValueError as error:
             answer = {"error": str(error)}

@@ -1,6 +1,8 @@
 """The Audit: frozen, aggregates only, and the whole content of audit.json."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import model_validator
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.attribute import Attribute
@@ -80,6 +82,17 @@ class Audit(Frozen):
     findings: tuple[Finding, ...]
     recommendation: Recommendation
     compliance: tuple[Annex, ...] = ()
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        groups = {one.name: {None, *(group.name for group in one.groups)} for one in self.attributes}
+        stray = any(
+            not {one.group, one.against, one.worse_off} <= groups.get(one.attribute, set()) for one in self.findings
+        )
+        advice = self.recommendation
+        if stray or advice.attribute not in groups or max([*advice.leads, advice.finding or -1]) >= len(self.findings):
+            raise ValueError("its findings or its recommendation refer to something that it does not hold")
+        return self
 
     def attribute(self, name: str | None = None) -> Attribute:
         """The attribute of this name; by default, the one that the recommendation concerns."""

@@ -15,7 +15,7 @@ Record = dict[str, Any]
 
 
 def flat(result: Frozen | None, *skip: str) -> Record:
-    """A result's plain fields. An estimate gives `name`, `name_low` and `name_high`; other parts give their own fields."""
+    """A result's plain fields. An estimate gives `name`, `name_low` and `name_high`; other parts give theirs."""
     record: Record = {}
     for name, value in result or ():
         if name in skip or isinstance(value, tuple | dict) or value is None:

@@ -18,7 +18,7 @@ def load(path: str | PathLike[str]) -> Audit | ModelComparison:
     """Open an audit.json or a comparison.json, or the folder that holds one."""
     path = Path(path)
     if path.is_dir():
-        path /= "comparison.json" if (path / "comparison.json").exists() and not (path / "audit.json").exists() else "audit.json"
+        path = next(filter(Path.exists, (path / "audit.json", path / "comparison.json")), path / "audit.json")
     try:
         stored = json.loads(path.read_bytes())
     except OSError as error:

@@ -1,8 +1,8 @@
 """Groups' figures and their comparisons: the tables at the heart of an audit."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from fairreport.settings import Criterion, LeadCriterion
 from fairreport.settings.base import Frozen
@@ -110,7 +110,8 @@ class Judgement(Frozen):
     """One criterion, for one group against the reference.
 
     p_value: corrected for every comparison in the audit; `real` says that it is under 5%.
-    doubt: why the verdict is inconclusive. `people_needed` is roughly the group size that would settle it.
+    doubt: why the verdict is inconclusive. `people_needed` is roughly the size at which the smaller of the two
+        groups would settle it, if the other grew in step.
     affected: the group's denominator times the difference: people, or for amounts a total.
     complement_ratio: the ratio of one minus each rate.
     """
@@ -163,6 +164,13 @@ class Table(Frozen):
     benchmark: str | None = None
     groups: tuple[Group, ...]
     comparisons: tuple[Comparison, ...]
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        named = {self.reference, self.benchmark, *(comparison.group for comparison in self.comparisons)}
+        if not named <= {None, *(group.name for group in self.groups)}:
+            raise ValueError("it refers to a group that it does not list")
+        return self
 
     def group(self, name: str) -> Group:
         return next(group for group in self.groups if group.name == name)

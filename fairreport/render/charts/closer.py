@@ -59,7 +59,7 @@ def intersection(report: Report, attribute: Attribute) -> Plot | None:
 def strata(report: Report, attribute: Attribute, found: Stratification | None = None) -> Plot | None:
     """The gap inside each level, above the raw gap and the one with the mix held equal."""
     found, words = found or next(iter(attribute.strata), None), report.words
-    gap = found and report.outline.stratified_gap(attribute, found)
+    gap = report.outline.stratified_gap(attribute, found) if found else None
     if found is None or gap is None:
         return None
     panel = f"{words.label(attribute.name, gap.group)} minus {words.label(attribute.name, gap.against)}"

@@ -14,7 +14,7 @@ _MOST_TICKS = 6
 
 
 def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Audit]]) -> Plot | None:
-    """`audits` are dated, oldest first. One that had another reference is left out, as its ratios mean something else."""
+    """`audits` are dated, oldest first. One with another reference is left out: its ratios mean something else."""
     others = [group.name for group in attribute.shown_groups if group.name != attribute.reference]
     groups, words = drawn_groups(report, attribute, others, 3), report.words
     rows: list[Row] = []

@@ -52,7 +52,8 @@ def trade_off(report: ComparisonReport) -> Plot | None:
     up = (min(heights) - room, max(heights) + room)
     _place_labels(rows, across, up)
     focus, attribute = comparison.focus, comparison.focus.attribute
-    title = f"{report.text('terms', 'name', focus.criterion)}: {report.words.label(attribute, focus.group)} ÷ {report.words.label(attribute, focus.reference)}"
+    pair = " ÷ ".join(report.words.labels(attribute, [focus.group, focus.reference]))
+    title = f"{report.text('terms', 'name', focus.criterion)}: {pair}"
     x_scale, x_axis = alt.Scale(domain=across, nice=False, zero=False), alt.Axis(title=title, tickCount=7, grid=False)
     y_axis = (
         alt.Axis(title="Accuracy", format=".3~p", tickCount=5)

@@ -13,13 +13,14 @@ from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 from fairreport.results.scores import Bins, Histogram
 from fairreport.results.strata import Stratification
+from fairreport.results.tables import Abroca
 
 _MOST_PANELS = 12
 
 
 def distributions(report: Report, attribute: Attribute) -> Plot | None:
     found, words = attribute.scores.distributions if attribute.scores else (), report.words
-    panels = {
+    panels: dict[str, dict[str, Histogram | None]] = {
         "Everyone": {one.group: one.everyone for one in found},
         f"Those who {words.yes}": {one.group: one.with_outcome for one in found},
         f"Those who {words.no}": {one.group: one.without_outcome for one in found},
@@ -129,9 +130,9 @@ def roc(report: Report, attribute: Attribute) -> Plot | None:
     groups = drawn_groups(report, attribute, list(curves))
     rows: list[Row] = []
     for group in (group for group in groups if group != reference):
-        area = attribute.comparison(group).abroca
+        area = attribute.comparison(group).abroca or Abroca()
         name = report.words.label(attribute.name, group)
-        panel = f"{wrapped(name, 28)}\nArea {numbers.fixed(area and area.value, 3)}; chance {numbers.fixed(area and area.chance, 3)}"
+        panel = f"{wrapped(name, 28)}\nArea {numbers.fixed(area.value, 3)}; chance {numbers.fixed(area.chance, 3)}"
         between = zip(found.fpr, curves[group], curves[reference], strict=True)
         rows += [{"kind": "area", "panel": panel, "x": x, "y": y, "other": other} for x, y, other in between]
         for one in (group, reference):

@@ -1,0 +1,24 @@
+"""Each page and PDF is stamped with its audit, so that one left by another audit is never taken for this one's."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from fairreport.results.audit import Audit
+
+STAMPED = ("index.html", "report.pdf")
+
+
+def stamp_of(audit: Audit) -> str:
+    identity = audit.provenance.people_sha256 + audit.settings.model_dump_json(exclude_defaults=True)
+    return "fairreport:" + hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+
+def stamp_in(content: bytes) -> str | None:
+    found = re.search(rb"fairreport:[0-9a-f]{16}", content)
+    return found[0].decode() if found else None
+
+
+def left_by_another(audit: Audit, folder: Path) -> list[Path]:
+    paths = (folder / name for name in STAMPED)
+    return [path for path in paths if path.is_file() and stamp_in(path.read_bytes()) not in (None, stamp_of(audit))]

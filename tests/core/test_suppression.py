@@ -1,0 +1,100 @@
+import itertools
+import json
+
+import numpy as np
+import pytest
+from support import from_counts, from_selections
+
+import fairreport
+from fairreport.analysis.suppression import hidden_cells
+
+LARGE = {"A": (60, 10, 20, 70), "B": (50, 15, 25, 60)}
+
+
+def test_no_sum_of_margins_gives_away_a_few_people():
+    random = np.random.default_rng(0)
+    checked = 0
+    while checked < 200:
+        sizes = random.choice(
+            [0, 1, 2, 3, 6, 12, 40, 200], random.integers(2, 5, 2), p=[0.06, 0.08, 0.08, 0.08, 0.1, 0.2, 0.2, 0.2]
+        )
+        if min(*sizes.sum(axis=0), *sizes.sum(axis=1)) < 10:
+            continue
+        checked += 1
+        rows, columns = sizes.shape
+        hidden = hidden_cells(sizes, 10, np.zeros(rows, bool), np.zeros(columns, bool))
+        assert hidden[(sizes > 0) & (sizes < 10)].all()
+        for signs in itertools.product([0, 1], repeat=rows + columns):
+            taken = np.subtract.outer(signs[:rows], signs[rows:]) * hidden
+            assert not ((taken >= 0).all() and 0 < (taken * sizes).sum() < 10), sizes
+
+
+def test_a_table_with_no_small_cell_hides_nothing():
+    assert not hidden_cells(np.array([[10, 0], [40, 12]]), 10, np.zeros(2, bool), np.zeros(2, bool)).any()
+
+
+def test_a_lone_tiny_group_leaves_every_table():
+    audit = from_counts(LARGE | {"Tiny": (1, 1, 1, 0)})
+    tiny = audit.attributes[0].group("Tiny")
+    assert tiny.model_dump(exclude_defaults=True) == {"name": "Tiny", "values": ("Tiny",), "suppressed": True}
+    assert [(one.count, one.reason) for one in audit.rows.excluded] == [(3, "in a group too small to show")]
+    assert audit.rows.used == audit.attributes[0].overall.n == 310
+
+
+def stored(audit):
+    content = json.loads(audit.to_json())
+    del content["provenance"]["created"]
+    return content
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({"Tiny": (3, 0, 0, 0)}, {"Tiny": (0, 1, 0, 2)}),
+        ({"X": (6, 0, 0, 1), "Y": (0, 4, 3, 0)}, {"X": (0, 0, 2, 3), "Y": (1, 1, 1, 6)}),
+    ],
+)
+def test_what_happened_in_a_suppressed_group_changes_nothing_that_is_stored(one, other):
+    assert stored(from_counts(LARGE | one)) == stored(from_counts(LARGE | other))
+
+
+def test_hidden_cells_of_an_intersection_can_be_traded_unseen():
+    def audited(moved):
+        cells = {(a, b): [40, 10, 10, 40] for a in "ABC" for b in "FM"} | {
+            ("C", "F"): [2, 1, 1, 1],
+            ("B", "F"): [20, 5, 5, 20],
+        }
+        for pair, change in ((("C", "F"), moved), (("C", "M"), -moved), (("B", "F"), -moved), (("B", "M"), moved)):
+            cells[pair][0] += change
+        return from_counts(cells)
+
+    assert [group.name for group in audited(0).attributes[2].shown_groups] == ["A × F", "A × M"]
+    assert stored(audited(0)) == stored(audited(2))
+
+
+def test_removing_one_tiny_group_can_uncover_another():
+    cells = {(a, b): (30, 5, 5, 30) for a in "AB" for b in "FM"} | {
+        ("Tiny", "X"): (2, 1, 0, 1),
+        ("A", "X"): (3, 1, 1, 2),
+    }
+    audit = from_counts(cells)
+    assert audit.rows.excluded[0].count == 11
+    assert audit.attribute("other").group("X").suppressed
+
+
+def test_a_suppressed_reference_and_an_audit_of_only_tiny_groups_are_refused():
+    with pytest.raises(fairreport.FairReportError, match="reference 'Tiny' has fewer than 10"):
+        from_counts(LARGE | {"Tiny": (1, 1, 1, 0)}, reference={"group": "Tiny"})
+    with pytest.raises(fairreport.FairReportError, match="--min-group"):
+        from_selections({"A": (2, 5), "B": (1, 4)})
+
+
+def test_intersections_with_the_sign_in_their_names_stay_apart():
+    cells = {("a × b", "c"): (20, 5, 5, 20), ("a", "b × c"): (10, 5, 5, 20)}
+    assert sorted(group.n for group in from_counts(cells).attributes[2].groups) == [40, 50]
+    assert len({group.name for group in from_counts(cells).attributes[2].groups}) == 2
+
+
+def test_an_intersection_of_too_many_cells_is_skipped():
+    audit = from_selections({(f"a{a}", f"b{b}"): (1, 2) for a in range(50) for b in range(41)})
+    assert (len(audit.attributes), audit.skipped_intersections) == (2, ("group × other",))

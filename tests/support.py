@@ -1,0 +1,82 @@
+"""Small tables to audit, and a reader for what a report says."""
+
+import base64
+import re
+from html import unescape
+
+import numpy as np
+import pandas as pd
+from click.testing import CliRunner
+
+import fairreport
+from fairreport.cli import main
+from fairreport.render.pages import Pages
+from fairreport.render.report import report_of
+
+SCORED = {"groups": "group", "score": "score", "threshold": 0.5, "outcome": "repaid", "positive_is": "benefit"}
+FLAGS = [
+    "--group",
+    "group",
+    "--score",
+    "score",
+    "--threshold",
+    "0.5",
+    "--outcome",
+    "repaid",
+    "--positive-is",
+    "benefit",
+]
+
+
+def counts_frame(groups):
+    """`groups` maps a name, or a tuple of names, to tp, fp, fn, tn."""
+    rows = [
+        (*(name if isinstance(name, tuple) else (name,)), decision, outcome, people)
+        for name, cells in groups.items()
+        for (decision, outcome), people in zip([(1, 1), (1, 0), (0, 1), (0, 0)], cells, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=[*["group", "other"][: len(rows[0]) - 3], "decision", "outcome", "n"])
+
+
+def from_counts(groups, **settings):
+    frame = counts_frame(groups)
+    defaults = {"groups": list(frame.columns[:-3]), "positive_is": "benefit", "outcome": "outcome"}
+    return fairreport.audit(frame, decision="decision", count="n", **defaults | settings)
+
+
+def from_selections(groups, **settings):
+    """`groups` maps a name to the number selected and the number assessed."""
+    cells = {name: (selected, 0, people - selected, 0) for name, (selected, people) in groups.items()}
+    return from_counts(cells, outcome=None, **settings)
+
+
+def simulated(people, shifts, seed=0, shares=None):
+    """Scores that are calibrated but for each group's shift in log odds."""
+    random = np.random.default_rng(seed)
+    group, ability = random.choice(list(shifts), people, p=shares), random.normal(0, 1.8, people)
+    score = 1 / (1 + np.exp(-ability - pd.Series(group).map(shifts).to_numpy()))
+    repaid = random.random(people) < 1 / (1 + np.exp(-ability))
+    return pd.DataFrame({"group": group, "score": score.round(4), "repaid": repaid.astype(int)})
+
+
+def run(*arguments, **options):
+    return CliRunner().invoke(main, [str(argument) for argument in arguments], **options)
+
+
+def html_of(result):
+    return Pages(report_of(result)).html()
+
+
+def text_of(html):
+    """What a reader sees, on one line."""
+    html = re.sub(r"<(script|style)\b.*?</\1>", " ", html, flags=re.S)
+    html = re.sub(r"</?(b|span|a|code|strong)\b[^>]*>", "", html)
+    return " ".join(unescape(re.sub(r"<[^>]+>", " ", html)).split())
+
+
+def page_one(result):
+    return text_of(re.search(r'<section class="page-one".*?</section>', html_of(result), re.S)[0])
+
+
+def charts_in(html):
+    return [base64.b64decode(svg).decode() for svg in re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', html)]
