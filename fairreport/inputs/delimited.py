@@ -3,29 +3,36 @@
 import codecs
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from mmap import mmap
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from fairreport.errors import InputError, shown
 from fairreport.inputs.columns import Column
+from fairreport.inputs.numbers import cast_or_none
 from fairreport.inputs.table import HEADER_ROWS, Table, find_header, holds_all
+
+# A large file is mapped, not copied.
+Content = bytes | mmap
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030"]
 HEAD_BYTES = 1 << 20
+LARGE_BYTES = 16 << 20
 _SEPARATORS = ",;\t| "
 _BLOCK_BYTES = 1 << 20
 
 
-def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+def as_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
     """The text as UTF-8, and the name of the encoding that it was in."""
     if encoding:
         try:
-            return content.decode(encoding).encode(), codecs.lookup(encoding).name
+            return bytes(content).decode(encoding).encode(), codecs.lookup(encoding).name
         except LookupError:
             raise InputError(f"--encoding {shown(encoding)} is not known. Try utf-8, utf-16 or cp1252.") from None
         except UnicodeError:
@@ -34,7 +41,7 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         return content, "utf-8"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(content, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    best = from_bytes(bytes(content), cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
     if best is None:
         raise InputError(
             "The file is not text in an encoding that can be recognised. Name it with --encoding, as in "
@@ -43,7 +50,7 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     return str(best).encode(), codecs.lookup(best.encoding).name
 
 
-def is_utf8(content: bytes) -> bool:
+def is_utf8(content: Content) -> bool:
     """A clean file, however large, goes to the parser without a copy."""
     offsets = pa.array([0, len(content)], pa.int64()).buffers()[1]
     try:
@@ -64,7 +71,7 @@ class Shape:
     lines_before: int
 
 
-def find_shape(content: bytes, names: Sequence[str]) -> Shape:
+def find_shape(content: Content, names: Sequence[str]) -> Shape:
     lines = content[:HEAD_BYTES].splitlines(keepends=True)[: 5 * HEADER_ROWS]
     texts = [line.decode(errors="replace").removeprefix("\ufeff") for line in lines]
     candidates = []
@@ -115,61 +122,91 @@ def _width(header: list[str], body: list[list[str]]) -> int:
     return len(header) if any(cell.strip() for cell in excess) else width
 
 
-def open_delimited(content: bytes, names: Sequence[str]) -> Table:
+def open_delimited(content: Content, names: Sequence[str]) -> Table:
     text = _Text(content, find_shape(content, names))
-    return Table(text.shape.header[: text.shape.width], text.load, text.locate, separator=text.shape.separator)
+    header = text.shape.header[: text.shape.width]
+    return Table(header, text.load, text.locate, load_compact=text.load_compact, separator=text.shape.separator)
 
 
 @dataclass(frozen=True)
 class _Text:
-    content: bytes
+    content: Content
     shape: Shape
 
     def load(self, places: Sequence[int]) -> list[Column]:
-        shape = self.shape
-        body = pa.py_buffer(self.content)[shape.start :]
-        if not body.size:
+        if len(self.content) <= self.shape.start:
             return [Column(pa.array([], pa.string())) for _ in places]
-        beyond = [str(place) for place in range(len(shape.header), shape.width)]
-        wanted = [*map(str, places), *beyond]
-        quoted = self.content.find(b'"', shape.start) >= 0
         try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(body),
-                arrow_csv.ReadOptions(column_names=list(map(str, range(shape.width))), block_size=_BLOCK_BYTES),
-                arrow_csv.ParseOptions(
-                    delimiter=shape.separator, newlines_in_values=quoted, invalid_row_handler=self._on_ragged
-                ),
-                arrow_csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=dict.fromkeys(wanted, pa.string()),
-                    include_columns=wanted,
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
-            )
+            table = self._parse(dict.fromkeys(places, pa.string()))
         except pa.ArrowInvalid:
             self._refuse_broken_row()
             raise InputError(
                 "The file cannot be read as a table. If a cell holds over 1 MB, remove that column."
             ) from None
+        columns = [table[str(place)] for place in places]
+        if self._has_padded_quotes():
+            columns = [pc.replace_substring_regex(column, '^ +"(.*)" *$', r"\1") for column in columns]
+        return [Column(column) for column in columns]
+
+    def load_compact(self, places: Sequence[int], numbers: Collection[int]) -> list[Column]:
+        """A large file's labels and numbers are parsed as such, so that their text is never held."""
+        if len(self.content) < LARGE_BYTES or self._has_padded_quotes():
+            return self.load(places)
+        head = self.content[:HEAD_BYTES]
+        try:
+            sample = _Text(head[: head.rfind(b"\n") + 1], self.shape)._parse(dict.fromkeys(places, pa.string()))
+            table = self._parse({place: self._kind(sample[str(place)], place in numbers) for place in places})
+        except (pa.ArrowInvalid, InputError):
+            return self.load(places)
+        return [Column(table[str(place)]) for place in places]
+
+    def _kind(self, sample: pa.ChunkedArray, is_number: bool) -> pa.DataType:
+        if len(sample.unique()) <= len(sample) // 10:
+            return pa.dictionary(pa.int32(), pa.string())
+        is_plain = is_number and self.shape.separator != ";" and cast_or_none(sample, pa.float64()) is not None
+        return pa.float64() if is_plain else pa.string()
+
+    def _has_padded_quotes(self) -> bool:
+        return _pads_quotes(self.content[:HEAD_BYTES].decode(errors="replace"), self.shape.separator)
+
+    def _parse(self, kinds: Mapping[int, pa.DataType]) -> pa.Table:
+        shape = self.shape
+        beyond = {str(place): pa.string() for place in range(len(shape.header), shape.width)}
+        wanted = {str(place): kind for place, kind in kinds.items()} | beyond
+        quoted = self.content.find(b'"', shape.start) >= 0
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(self.content)[shape.start :]),
+            arrow_csv.ReadOptions(column_names=list(map(str, range(shape.width))), block_size=_BLOCK_BYTES),
+            arrow_csv.ParseOptions(
+                delimiter=shape.separator, newlines_in_values=quoted, invalid_row_handler=self._on_ragged
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
+                column_types=wanted,
+                include_columns=list(wanted),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
         overflows = any(pc.any(pc.not_equal(pc.utf8_trim_whitespace(table[name]), "")).as_py() for name in beyond)
         # A quote that is never closed swallows the lines after it without any error.
         if overflows or (quoted and self._line_count() > table.num_rows):
             self._refuse_broken_row()
-        columns = [table[str(place)] for place in places]
-        if quoted and _pads_quotes(self.content[:HEAD_BYTES].decode(errors="replace"), shape.separator):
-            columns = [pc.replace_substring_regex(column, '^ +"(.*)" *$', r"\1") for column in columns]
-        return [Column(column) for column in columns]
+        return table
 
     def locate(self, row: int) -> str:
         lines = (line for line, cells in self._records() if len(cells) == self.shape.width)
         return f"line {next(islice(lines, row, None), row + self.shape.lines_before + 1):,}"
 
     def _line_count(self) -> int:
-        return max(self.content.count(end, self.shape.start) for end in (b"\n", b"\r")) + (
-            not self.content.endswith((b"\n", b"\r"))
-        )
+        """Down to the last line that holds anything."""
+        tail = self.content[-_BLOCK_BYTES:]
+        body = np.frombuffer(self.content, np.uint8)[
+            self.shape.start : len(self.content) - len(tail) + len(tail.rstrip())
+        ]
+        end = ord("\n" if self.content.find(b"\n", self.shape.start) >= 0 else "\r")
+        blocks = (body[start : start + _BLOCK_BYTES] for start in range(0, len(body), _BLOCK_BYTES))
+        return 1 + sum(int(np.count_nonzero(block == end)) for block in blocks)
 
     def _on_ragged(self, row: arrow_csv.InvalidRow) -> str:
         return "skip" if self._is_filler(row.text) else "error"

@@ -4,6 +4,7 @@ import glob
 import gzip
 import hashlib
 import json
+import mmap
 import re
 import sys
 import zlib
@@ -19,7 +20,7 @@ import pyarrow as pa
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.columns import Column
-from fairreport.inputs.delimited import as_utf8, open_delimited
+from fairreport.inputs.delimited import LARGE_BYTES, Content, as_utf8, open_delimited
 from fairreport.inputs.frames import open_arrow, open_frame
 from fairreport.inputs.table import Table
 from fairreport.inputs.workbooks import cell_column, open_workbook
@@ -43,7 +44,7 @@ def open_table(source: Any, layout: Layout, names: Sequence[str]) -> Table:
             table = _open_bytes(content.encode() if isinstance(content, str) else content, layout, names)
         else:
             parts = parquet_parts(source)
-            table = _open_parquet(source, parts) if parts else _open_bytes(path_of(source).read_bytes(), layout, names)
+            table = _open_parquet(source, parts) if parts else _open_bytes(_content(path_of(source)), layout, names)
             table.file = path_of(source).name
     if layout.sheet is not None and table.sheet is None:
         raise InputError("--sheet is for workbooks, and this file is not one. Leave it out.")
@@ -150,21 +151,28 @@ def _dataset(parts: list[Path]) -> Any:
     return dataset.dataset(list(map(str, parts)), pa.unify_schemas([stored, folders]), partitioning=partitioning)
 
 
-def _open_bytes(content: bytes, layout: Layout, names: Sequence[str]) -> Table:
+def _content(path: Path) -> Content:
+    with path.open("rb") as file:
+        return (
+            file.read() if path.stat().st_size <= LARGE_BYTES else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        )
+
+
+def _open_bytes(content: Content, layout: Layout, names: Sequence[str]) -> Table:
     sha256 = on_the_side(lambda raw: hashlib.sha256(raw).hexdigest(), content)
-    if content.startswith(b"\x1f\x8b"):
+    if content[:8].startswith(b"\x1f\x8b"):
         content = gzip.decompress(content)
-    if content.startswith(b"PAR1"):
+    if content[:8].startswith(b"PAR1"):
         from pyarrow import parquet
 
-        table = open_arrow(parquet.ParquetFile(pa.BufferReader(content)).read())
-    elif content.startswith(b"ARROW1"):
-        table = open_arrow(pa.ipc.open_file(content).read_all())
-    elif content.startswith(_WORKBOOK_MARKS):
-        table = open_workbook(content, names, layout.sheet)
+        table = open_arrow(parquet.ParquetFile(pa.BufferReader(pa.py_buffer(content))).read())
+    elif content[:8].startswith(b"ARROW1"):
+        table = open_arrow(pa.ipc.open_file(pa.py_buffer(content)).read_all())
+    elif content[:8].startswith(_WORKBOOK_MARKS):
+        table = open_workbook(bytes(content), names, layout.sheet)
     else:
         content, encoding = as_utf8(content, layout.encoding)
-        table = _open_json(content) if _JSON_START.match(content) else open_delimited(content, names)
+        table = _open_json(bytes(content)) if _JSON_START.match(content) else open_delimited(content, names)
         table.encoding = encoding
     table.sha256 = sha256
     return table

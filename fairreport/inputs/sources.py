@@ -37,7 +37,8 @@ def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -
 
         return read_large_file(source, config, names)
     table = open_table(source, config, names)
-    table.fetch(names)
+    is_respelled = config.decimal == "," or config.recode
+    table.fetch(names, () if is_respelled else (config.score, config.amount, config.exposure))
     add_arrays(table, arrays)
     return reduce_table(table, config)
 

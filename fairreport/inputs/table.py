@@ -1,6 +1,6 @@
 """A table of any origin: its header, and columns that are converted only when asked for."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -24,6 +24,7 @@ class Table:
     """
     load: the columns at some places in the header.
     locate: where a row is, in words that the user can follow, such as "line 6".
+    load_compact: a quicker `load`, which is told the places whose numbers need not keep their spelling.
     separator: a text file's, which hints at its decimal mark.
     frame: the user's own object, if the table came as one.
     times, sums: when an engine has reduced the rows, how many each row stands for, and their sums of amounts.
@@ -33,6 +34,7 @@ class Table:
     header: list[str]
     load: Callable[[Sequence[int]], list[Column]]
     locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
+    load_compact: Callable[[Sequence[int], Collection[int]], list[Column]] | None = None
     separator: str | None = None
     sheet: str | None = None
     frame: Any = None
@@ -48,11 +50,13 @@ class Table:
     def size(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def fetch(self, names: Iterable[str]) -> None:
-        """Load the named columns, under the names as given."""
+    def fetch(self, names: Iterable[str], numbers: Collection[str | None] = ()) -> None:
+        """Load the named columns, under the names as given. Those among `numbers` are used only as numbers."""
         places = {name: places_of(name, self.header) for name in names}
         needed = sorted({place for found in places.values() for place in found})
-        loaded = dict(zip(needed, self.load(needed), strict=True))
+        as_text = {place for name, found in places.items() if name not in numbers or len(found) > 1 for place in found}
+        columns = self.load_compact(needed, set(needed) - as_text) if self.load_compact else self.load(needed)
+        loaded = dict(zip(needed, columns, strict=True))
         for name, (first, *twins) in places.items():
             if any(not _same(loaded[first], loaded[twin]) for twin in twins):
                 numbers = " and ".join(str(place + 1) for place in (first, *twins))

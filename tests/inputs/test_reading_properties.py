@@ -17,6 +17,7 @@ import pytest
 from input_checks import AUDITS, PRICED, USUAL, cells, everything, reading, simulated
 
 import fairreport
+from fairreport.inputs import delimited, files
 from fairreport.inputs.tally import AMOUNT_SUMS
 
 
@@ -127,6 +128,20 @@ def test_the_whole_audit_is_the_same_apart_from_its_provenance(audit, tmp_path):
     for form in ("shuffled", "columns reversed", "european", "utf-16", "parquet", "excel"):
         assert stored(FORMS[form](frame, tmp_path / form)) == expected, form
     assert stored(frame.groupby(list(frame), dropna=False).size().reset_index(name="n"), count="n") == expected
+
+
+@pytest.mark.parametrize("form", ["csv", "quoted", "european", "utf-16", "pipes", "gzip", "json lines", "excel"])
+@pytest.mark.parametrize("late_blank", [None, "n/a"])
+def test_the_path_for_large_files_changes_nothing(form, late_blank, tmp_path, monkeypatch):
+    for module in (delimited, files):
+        monkeypatch.setattr(module, "LARGE_BYTES", 0)
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 9000)
+    frame = simulated(3, 200)
+    frame.loc[len(frame) - 1, "price"] = np.nan
+    typed = frame.astype({"price": object}).fillna({"price": late_blank}) if late_blank else frame
+    source = FORMS[form](typed, tmp_path / "people")
+    for name, changes in AUDITS.items():
+        assert everything(reading(source, **changes)) == everything(reading(frame, **changes)), name
 
 
 def test_standard_input_is_read_like_a_file(monkeypatch):
