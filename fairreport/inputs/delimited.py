@@ -26,6 +26,7 @@ HEAD_BYTES = 1 << 20
 LARGE_BYTES = 16 << 20
 _SEPARATORS = ",;\t| "
 _BLOCK_BYTES = 1 << 20
+_PART_BYTES = 32 << 20
 
 
 def as_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
@@ -174,8 +175,7 @@ class _Text:
         beyond = {str(place): pa.string() for place in range(len(shape.header), shape.width)}
         wanted = {str(place): kind for place, kind in kinds.items()} | beyond
         quoted = self.content.find(b'"', shape.start) >= 0
-        table = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(self.content)[shape.start :]),
+        options = (
             arrow_csv.ReadOptions(column_names=list(map(str, range(shape.width))), block_size=_BLOCK_BYTES),
             arrow_csv.ParseOptions(
                 delimiter=shape.separator, newlines_in_values=quoted, invalid_row_handler=self._on_ragged
@@ -188,11 +188,24 @@ class _Text:
                 strings_can_be_null=True,
             ),
         )
+        table = pa.concat_tables(arrow_csv.read_csv(pa.BufferReader(part), *options) for part in self._parts(quoted))
         overflows = any(pc.any(pc.not_equal(pc.utf8_trim_whitespace(table[name]), "")).as_py() for name in beyond)
         # A quote that is never closed swallows the lines after it without any error.
         if overflows or (quoted and self._line_count() > table.num_rows):
             self._refuse_broken_row()
         return table
+
+    def _parts(self, quoted: bool) -> Iterator[pa.Buffer]:
+        """Arrow holds all that it has split until it has converted it, so it is given a part at a time.
+
+        Where there are quotes, a line's end may lie inside a cell, and the text stays whole.
+        """
+        start, size = self.shape.start, len(self.content)
+        while True:
+            end = (0 if quoted else self.content.find(b"\n", start + _PART_BYTES) + 1) or size
+            yield pa.py_buffer(self.content)[start:end]
+            if (start := end) >= size:
+                return
 
     def locate(self, row: int) -> str:
         lines = (line for line, cells in self._records() if len(cells) == self.shape.width)

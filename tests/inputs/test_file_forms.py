@@ -29,7 +29,9 @@ HEADER, BODY = TEXT.split("\n", 1)
         TEXT.rstrip("\n"),
     ],
 )
-def test_the_table_is_found(text, tmp_path):
+@pytest.mark.parametrize("part_bytes", [1, 10**6])
+def test_the_table_is_found(text, part_bytes, tmp_path, monkeypatch):
+    monkeypatch.setattr("fairreport.inputs.delimited._PART_BYTES", part_bytes)
     found = reading(written(tmp_path, text))
     assert (confusion(found), ledger(found)) == (CLEAN, {})
     assert found.file_sha256 == hashlib.sha256(text.encode()).hexdigest()

@@ -136,6 +136,7 @@ def test_the_path_for_large_files_changes_nothing(form, late_blank, tmp_path, mo
     for module in (delimited, files):
         monkeypatch.setattr(module, "LARGE_BYTES", 0)
     monkeypatch.setattr(delimited, "HEAD_BYTES", 9000)
+    monkeypatch.setattr(delimited, "_PART_BYTES", 3000)
     frame = simulated(3, 200)
     frame.loc[len(frame) - 1, "price"] = np.nan
     typed = frame.astype({"price": object}).fillna({"price": late_blank}) if late_blank else frame
