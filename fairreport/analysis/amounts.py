@@ -207,6 +207,8 @@ def _standardised(found: Moments, group: int, reference: int) -> Estimate:
     """The difference of means over the pooled standard deviation (Cohen's d)."""
     pair = [group, reference]
     freedom, means = found.amount.people[pair] - 1, found.amount.value[pair]
+    if not freedom.all():
+        return Estimate(reason=SUPPRESSED)
     pooled = np.sqrt(divide((freedom * found.deviation[pair] ** 2).sum(), freedom.sum()))
     if not pooled > 1e-7 * np.abs(means).max():
         return Estimate(reason="the amounts do not vary")

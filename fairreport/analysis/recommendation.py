@@ -51,7 +51,7 @@ def recommend(study: Study, attributes: Sequence[Attribute], findings: Sequence[
 
 
 def _reverses(finding: Finding, gap: Finding) -> bool:
-    same = (finding.attribute, finding.group, finding.criterion) == (gap.attribute, gap.group, gap.criterion)
+    same = all(getattr(finding, key) == getattr(gap, key) for key in ("attribute", "group", "against", "criterion"))
     return finding.code == "reversal" and same
 
 

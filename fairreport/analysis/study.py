@@ -1,7 +1,8 @@
 """Prepare a Reading for analysis: suppress small groups, and settle the references and the lead criterion."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,8 @@ class Study:
     outcomes: OutcomeCoverage
     lead: LeadCriterion
     tolerance: Tolerance
+    # Costly results that every attribute asks for.
+    memo: dict[str, Any] = field(default_factory=dict, init=False)
 
     @property
     def amounts(self) -> bool:

@@ -11,7 +11,7 @@ from fairreport.analysis.rates import open_fraction
 from fairreport.analysis.significance import ALPHA, fisher, pooled_z
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Array
-from fairreport.results.tables import RATE_OF, Finding, higher_is_worse
+from fairreport.results.tables import CRITERIA, RATE_OF, Finding, higher_is_worse
 from fairreport.settings import Criterion
 
 # Exact tests are run on at most this many pairs, those with the strongest evidence.
@@ -37,7 +37,8 @@ def widest_pair(study: Study, grouping: Grouping, criterion: Criterion) -> Findi
         worse, better = sorted((first[pair], second[pair]), key=values.__getitem__)
         if higher_is_worse(criterion, study.settings.harm):
             worse, better = better, worse
-        p_value = p_value_if_beyond(worse, better) * pairs * len(study.groupings) * len(study.lead_parts)
+        # This is a second look at the data, so it gets only one criterion's share of the 5%.
+        p_value = p_value_if_beyond(worse, better) * pairs * len(study.groupings) * len(CRITERIA)
         if p_value < ALPHA:
             affected = float(abs(values[worse] - values[better]) * weights[worse])
             return Finding(

@@ -130,6 +130,7 @@ class Settings(Frozen):
         return rules
 
     def _method_rules(self) -> list[tuple[object, str]]:
+        refitted = getattr(self, "designs", None)  # Its fits supply the score or the amount.
         by_outcome = self.criterion not in (None, "demographic_parity")
         about_decisions = self.score or self.decision or self.threshold is not None or self.cost_ratio
         return [
@@ -142,13 +143,13 @@ class Settings(Frozen):
                 self.amount and by_outcome and self.criterion != "predictive_parity",
                 "With --amount, --criterion is demographic_parity or predictive_parity.",
             ),
-            (self.exposure and not self.amount, "--exposure goes with --amount. For rows of counts, use --count."),
-            (self.threshold is not None and not self.score, "--threshold needs --score, the column that it cuts."),
+            (self.exposure and not self.amount and not refitted, "--exposure goes with --amount. For rows of counts, use --count."),
+            (self.threshold is not None and not self.score and not refitted, "--threshold needs --score, the column that it cuts."),
             (
                 self.score and self.threshold is None and not self.decision,
                 "--score needs --threshold, the cut-off at which a score becomes a decision.",
             ),
-            (by_outcome and not self.outcome, f"--criterion {self.criterion} needs --outcome."),
+            (by_outcome and not self.outcome and not refitted, f"--criterion {self.criterion} needs --outcome."),
             ((self.outcome_positive or self.outcome_negative) and not self.outcome, "Name the column with --outcome."),
             (
                 (self.decision_positive or self.decision_negative) and not self.decision,

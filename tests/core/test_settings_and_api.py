@@ -158,7 +158,7 @@ def test_verify_passes_in_any_row_order_and_names_a_changed_figure_or_row():
     [
         ("import fairreport.cli", {"pandas", "numpy", "jinja2"}),
         (
-            "import fairreport, fairreport.demo as d; fairreport.audit(d.simulated_lender(), **d.SETTINGS | {'features': []})",
+            "import fairreport, fairreport.demo as d; fairreport.audit(d.simulated_lender(), **d.SETTINGS | {'features': [], 'within': []})",
             {"scipy", "sklearn", "altair", "weasyprint"},
         ),
     ],

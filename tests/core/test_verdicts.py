@@ -12,7 +12,7 @@ def criteria(audit, group):
     return audit.attributes[0].comparison(group).criteria
 
 
-@pytest.mark.parametrize(("attributes", "runs"), [(2, 200), (4, 80)])
+@pytest.mark.parametrize(("attributes", "runs"), [(2, 400), (4, 200)])
 def test_shuffled_groups_raise_an_alarm_in_at_most_one_audit_in_twenty(attributes, runs):
     random = np.random.default_rng(1)
     outcome = random.random(1500) < 0.45

@@ -29,11 +29,9 @@ class Grid:
 
 
 def grid_of(study: Study) -> Grid:
-    # Kept on the study as a cached_property would be, since every attribute asks for it.
-    memo = vars(study)
-    if "remedy_grid" not in memo:
-        memo["remedy_grid"] = _build(study)
-    return memo["remedy_grid"]
+    if "grid" not in study.memo:
+        study.memo["grid"] = _build(study)
+    return study.memo["grid"]
 
 
 def band(cutoff: float, theta: float) -> tuple[float, float]:

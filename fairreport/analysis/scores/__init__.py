@@ -124,8 +124,8 @@ def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, in_full:
 
 
 def _overall_auc(study: Study, grouping: Grouping, runs: Sequence[Sequence[Run]]) -> Estimate:
-    """Attributes usually cover the same people, so this costliest AUC is kept on the study, as a cached property is."""
-    known: dict[bytes, Estimate] = vars(study).setdefault("_overall_aucs", {})
+    """Attributes usually cover the same people, so this costliest AUC is worked out once."""
+    known: dict[bytes, Estimate] = study.memo.setdefault("overall_aucs", {})
     cells = np.append(~grouping.suppressed, False)[grouping.group_of].tobytes()
     if cells not in known:
         known[cells] = _scored(study, runs, grouping.counts[~grouping.suppressed].sum(axis=0), in_full=False).auc
