@@ -35,10 +35,21 @@ class Cells:
     def of_row(self) -> Array:
         return self.place.astype(np.min_scalar_type(len(self.count)))[self.key]
 
-    @cached_property
-    def order(self) -> Array:
-        """The rows, cell by cell. numpy sorts small integers by radix."""
-        return np.argsort(self.key if self.key.itemsize == 1 else self.of_row, kind="stable")
+    def by_cell(self, *columns: Array | None) -> list[Any]:
+        """Copies of the columns with their rows cell by cell. Sorting a block at a time keeps the work in cache."""
+        pairs = [(column, np.empty_like(column)) for column in columns if column is not None]
+        cursors = self.starts.copy()
+        step = max(_BLOCK, 1000 * len(self.count))
+        for start in range(0, len(self.key), step):
+            cells = self.of_row[start : start + step]
+            order = np.argsort(cells, kind="stable")  # A radix sort, for small integers.
+            sizes = np.bincount(cells, minlength=len(cursors))
+            places = np.repeat(cursors - np.cumsum(sizes) + sizes, sizes) + np.arange(len(cells))
+            for column, copy in pairs:
+                copy[places] = column[start : start + step].take(order)
+            cursors += sizes
+        copies = (copy for _, copy in pairs)
+        return [None if column is None else next(copies) for column in columns]
 
     @cached_property
     def starts(self) -> Array:
@@ -47,9 +58,8 @@ class Cells:
 
     def runs(self, values: Array) -> list[Run]:
         """Each cell's values in order, without NaN."""
-        values = values[self.order]
+        values, people = self.by_cell(values, self.people)
         values += 0  # -0.0 becomes 0.0, so that row order cannot pick between them.
-        people = None if self.people is None else self.people[self.order]
         ends = [*self.starts[1:].tolist(), len(values)]
         spans = [slice(start, end) for start, end in zip(self.starts.tolist(), ends, strict=True)]
         batches = [spans[start::4] for start in range(4)]
@@ -57,9 +67,10 @@ class Cells:
         return [done[cell % 4][cell // 4] for cell in range(len(spans))]
 
     def sums(self, amount: Array, actual: Array | None, exposure: Array | None) -> dict[str, Array]:
-        people = None if self.people is None else self.people[self.order].astype(np.float64)
-        factors = {"x": amount, "y": None if actual is None else np.nan_to_num(actual), "w": exposure}
-        ordered = {letter: values[self.order] for letter, values in factors.items() if values is not None}
+        people, *factors = self.by_cell(
+            self.people, amount, None if actual is None else np.nan_to_num(actual), exposure
+        )
+        ordered = dict(zip("xyw", factors, strict=True))
 
         def total(letters: str) -> Array:
             if "y" in letters and actual is None:

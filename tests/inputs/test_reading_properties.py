@@ -151,11 +151,12 @@ def test_standard_input_is_read_like_a_file(monkeypatch):
     assert everything(reading("-")) == everything(reading(frame))
 
 
-@pytest.mark.parametrize(("columns", "levels"), [(1, 200), (2, 20), (4, 60), (9, 200)])
+@pytest.mark.parametrize(("columns", "levels"), [(1, 2), (1, 200), (2, 20), (4, 60), (9, 200)])
 def test_cells_and_runs_match_brute_force(columns, levels):
     rng = np.random.default_rng(levels)
-    labels = {f"g{number}": [f"v{code}" for code in rng.integers(0, levels, 2000)] for number in range(columns)}
-    frame = pd.DataFrame(labels | {"repaid": rng.integers(0, 2, 2000), "score": rng.random(2000).round(1)})
+    size = 150_000 if levels == 2 else 2000  # Several blocks of rows, once.
+    labels = {f"g{number}": [f"v{code}" for code in rng.integers(0, levels, size)] for number in range(columns)}
+    frame = pd.DataFrame(labels | {"repaid": rng.integers(0, 2, size), "score": rng.random(size).round(1)})
     found = reading(frame, groups=list(labels))
     keys = list(zip(*labels.values(), frame["repaid"], (frame["score"] >= 0.5).astype(int), strict=True))
     assert list(cells(found).items()) == sorted(Counter(keys).items())
