@@ -25,7 +25,7 @@ from fairreport.results.tables import parts_of
 from fairreport.settings import Settings, resolve
 
 ROWS, FRESH_ROWS, TOLERANCE = 20_000, 1_000_000, 0.1
-PEERS = {"fairlearn": ["fairlearn"], "error-parity": ["error-parity", "ecos"]}
+PEERS = {"fairlearn": ["fairlearn"], "error-parity": ["error-parity", "ecos", "pandas"]}
 COLUMNS = {"groups": ["group"], "score": "score", "outcome": "y", "allow_group_rules": True}
 
 

@@ -1,5 +1,6 @@
 """The command line. Errors are caught here, once, and become a message and an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,8 @@ from fairreport.version import __version__
 
 class Application(click.Group):
     def invoke(self, context: click.Context) -> Any:
+        # Laying out a PDF makes a great many objects that all stay alive, so frequent collection only costs time.
+        gc.set_threshold(200_000)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

@@ -17,6 +17,9 @@ from fairreport.render.report import Report
 from fairreport.render.stamp import stamp_of
 from fairreport.render.vega import vega
 
+# Vega frames every group with two paths that paint nothing, and the PDF's time follows the number of elements.
+_UNPAINTED = re.compile(r'<path class="(?:back|fore)ground"(?![^>]*(?:fill|stroke)=)[^>]*/>')
+
 
 class Pages:
     """Each chart is drawn once, however many pages show it."""
@@ -51,7 +54,7 @@ class Pages:
         return self.report.render(template, legal=self._legal, **tools, **extra)
 
     def _embedded(self, draft: str) -> str:
-        uris = {ticket: _uri(picture.result()) for ticket, picture in self._pictures.items()}
+        uris = {ticket: _uri(_UNPAINTED.sub("", picture.result())) for ticket, picture in self._pictures.items()}
         return re.sub(r"chart-[0-9a-f]{32}", lambda match: uris.get(match[0], match[0]), draft)
 
     def _draw(self, name: str, *subject: Any) -> Drawing | None:

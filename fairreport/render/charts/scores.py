@@ -102,7 +102,9 @@ def calibration(report: Report, attribute: Attribute) -> Plot | None:
         for name, point in points
     ]
     if found.probability:
-        rows += [{"kind": "diagonal", "panel": panel, "x": end, "y": 1 - end if found.inverted else end} for end in (0, 1)]
+        rows += [
+            {"kind": "diagonal", "panel": panel, "x": end, "y": 1 - end if found.inverted else end} for end in (0, 1)
+        ]
     table = [
         {"Group": name, "Score": numbers.exact(point.mean_score), "People": numbers.count(point.n)}
         | {"Rate": numbers.percent(point.rate.value), "Range": report.text("terms", "span", point.rate)}

@@ -1,0 +1,201 @@
+"""Time fairreport beside its peers, in one run: `speed.py [peers] [process] [growth] [commands] [large]`.
+
+With no argument it runs every part. `process` needs compas.csv in the folder named by FAIRREPORT_DATA.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import peers
+from speed_jobs import ATTRIBUTES, best_time, people
+
+import fairreport
+
+JOBS = Path(__file__).with_name("speed_jobs.py")
+PEERS = {
+    "aequitas": ["aequitas==1.1.0"],
+    "fairlearn": ["fairlearn"],
+    "error-parity": ["error-parity", "ecos", "pandas"],
+}
+SCORED: dict[str, Any] = {"score": "score", "threshold": 0.5, "outcome": "outcome", "positive_is": "benefit"}
+FLAGS = "--group race --group sex --score score --threshold 0.5 --outcome outcome --positive-is benefit"
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def command(*arguments: object, folder: object = None) -> Callable[[], object]:
+    return partial(subprocess.run, [sys.executable, *map(str, arguments)], cwd=folder, check=True, capture_output=True)
+
+
+def against_peers() -> None:
+    heading("Job", "Rows", "fairreport", "Peer", "Its time", "Times faster")
+    for rows in (2_000_000, 10_000_000):
+        decisions, scores = (json.loads(command(JOBS, job, rows)().stdout) for job in ("decisions", "scores"))
+        table, frame, auc, optimiser = (
+            peers.run(peer, PEERS[peer], JOBS, job, rows)
+            for peer, job in [
+                ("aequitas", "aequitas"),
+                ("fairlearn", "metric_frame"),
+                ("fairlearn", "auc_by_group"),
+                ("error-parity", "error_parity"),
+            ]
+        )
+        for job, ours, peer, theirs in [
+            ("Decisions", decisions, "aequitas", table),
+            ("Decisions", decisions, "MetricFrame", frame),
+            ("Scores", scores, "aequitas + AUC by group + error-parity", table + auc + optimiser),
+        ]:
+            row(job, f"{rows:,}", f"{ours:.3f} s", peer, f"{theirs:.2f} s", f"{theirs / ours:.1f}")
+
+
+def whole_process() -> None:
+    config = Path(__file__).parent.parent / "examples/compas/audit.toml"
+    audit = [
+        "-m",
+        "fairreport",
+        "audit",
+        Path(os.environ["FAIRREPORT_DATA"]).resolve() / "compas.csv",
+        "--config",
+        config,
+    ]
+    heading("Whole process", "Time", "Times the imports")
+    with tempfile.TemporaryDirectory() as folder:
+        imports = best_time(command("-c", "import pandas, altair, weasyprint"))
+        row("`import pandas, altair, weasyprint`", f"{imports:.2f} s", 1)
+        for name, arguments in [
+            ("`fairreport --help`", ["-m", "fairreport", "--help"]),
+            *((f"COMPAS: {kinds}", [*audit, "--format", kinds]) for kinds in ("json", "json,html", "json,html,pdf")),
+        ]:
+            seconds = best_time(command(*arguments, folder=folder), patience=20)
+            row(name, f"{seconds:.2f} s", f"{seconds / imports:.2f}")
+
+
+def growth() -> None:
+    def cost(rows: int, groups: int, strata: int) -> tuple[float, int]:
+        random = np.random.default_rng(1)
+        frame = people(rows).assign(area=random.integers(0, groups, rows), branch=random.integers(0, strata, rows))
+        frame["score"] **= 1 + frame["area"] % 2 / 2
+        job = partial(fairreport.audit, frame, groups=["area", "sex"], within=["branch"], **SCORED)
+        seconds = best_time(job, 3)
+        tracemalloc.start()
+        job()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return seconds, peak
+
+    heading("From 1 million rows, 20 groups, 10 strata", "Time", "Times the time", "Times the memory")
+    seconds, peak = cost(1_000_000, 20, 10)
+    row("As it is", f"{seconds:.2f} s", 1, 1)
+    for name, sizes in [("rows", (10**7, 20, 10)), ("groups", (10**6, 200, 10)), ("strata", (10**6, 20, 100))]:
+        larger, larger_peak = cost(*sizes)
+        row(f"Ten times the {name}", f"{larger:.2f} s", f"{larger / seconds:.1f}", f"{larger_peak / peak:.1f}")
+
+
+def every_command() -> None:
+    """Each command, and the audit of each awkward kind of input, on 5,000 rows and on a million."""
+    features = " ".join(f"--feature x{number}" for number in range(10))
+    lines = {
+        "audit, CSV": f"audit in.csv {FLAGS} --allow-group-rules --format json -o a",
+        "audit, Parquet": f"audit in.parquet {FLAGS} --format json -o b",
+        "audit, workbook (at most 100,000 rows)": f"audit in.xlsx {FLAGS} --format json",
+        "audit, many ties": f"audit in.csv {FLAGS.replace('score score', 'score decile')} --format json",
+        "audit, 200 groups": f"audit in.csv {FLAGS.replace('race', 'area')} --format json -o many",
+        "audit, amounts": "audit in.csv --group race --amount score --outcome x0 --positive-is harm --format json",
+        "audit, ten features": f"audit in.csv {FLAGS} {features} --format json",
+        "init": "init in.csv -o {unused}.toml",
+        "render, HTML and PDF": "render a/audit.json",
+        "render, card and workbook": "render a/audit.json --format md,xlsx",
+        "render, 200 groups, HTML and PDF": "render many/audit.json",
+        "apply": "apply a/audit.json in.csv -o out.csv",
+        "verify": "verify a/audit.json in.csv",
+        "compare": "compare a/audit.json b/audit.json",
+    }
+    times: dict[str, list[str]] = {name: [] for name in lines}
+    for rows in (5_000, 1_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            _write_inputs(Path(folder), rows)
+            for name, line in lines.items():
+                job = command("-m", "fairreport", *line.format(unused=rows).split(), folder=folder)
+                try:
+                    times[name].append(f"{best_time(job, 1):.1f} s")
+                except subprocess.CalledProcessError as refusal:
+                    times[name].append(f"exit {refusal.returncode}")
+    heading("Command", "5,000 rows", "1,000,000 rows")
+    for name, measured in times.items():
+        row(name, *measured)
+
+    with tempfile.TemporaryDirectory() as folder:
+        first = fairreport.audit(people(20_000), groups=ATTRIBUTES, **SCORED)
+        stored = {path.name: path.read_bytes() for path in fairreport.write_report(first, Path(folder, "first"))}
+        for number in range(200):
+            place = Path(folder, "audits", f"model-{number % 10}", str(number))
+            place.mkdir(parents=True)
+            for name, content in stored.items():
+                (place / name).write_bytes(content)
+        seconds = best_time(command("-m", "fairreport", "site", "audits", folder=folder), 1)
+        print(f"\nA site of 200 stored audits of 10 models: {seconds:.1f} s")
+
+
+def _write_inputs(folder: Path, rows: int) -> None:
+    random, frame = np.random.default_rng(2), people(rows)
+    frame = frame.assign(decile=frame["score"].round(1), area=random.integers(0, 200, rows))
+    frame = pd.concat([frame, pd.DataFrame(random.random((rows, 10)).round(4)).add_prefix("x")], axis=1)
+    frame.to_csv(folder / "in.csv", index=False)
+    frame.to_parquet(folder / "in.parquet")
+    frame.iloc[:100_000, :5].to_excel(folder / "in.xlsx", index=False)
+
+
+def beyond_memory() -> None:
+    """A large CSV beside pandas' reader, and 100 million rows of Parquet through DuckDB."""
+    with tempfile.TemporaryDirectory() as folder:
+        for rows, file in ((10**7, "in.csv"), (10**8, "in.parquet")):
+            query = f"""COPY (SELECT 'race ' || hash(i) % 6 AS race, 'sex ' || hash(i) // 6 % 2 AS sex, score,
+                (random() < score)::INT AS outcome FROM (SELECT i, random() AS score FROM range({rows}) t(i))) TO '{file}'"""
+            command("-c", f"import duckdb; duckdb.sql({query!r})", folder=folder)()
+        path = Path(folder, "in.csv")
+        bare = best_time(partial(pd.read_csv, path), 3)
+        ours = best_time(partial(fairreport.audit, path, groups=ATTRIBUTES, **SCORED), 3)
+        print(
+            f"\nA CSV of 10 million rows: the whole audit {ours:.2f} s, pandas.read_csv {bare:.2f} s, ratio {ours / bare:.1f}"
+        )
+
+        # Linux's ru_maxrss would carry over this process's own peak, so the child reads its own.
+        audit = f"from fairreport.cli import main; main('audit in.parquet {FLAGS} --format json'.split(), standalone_mode=False)"
+        start = time.perf_counter()
+        status = command("-c", f"{audit}; print(open('/proc/self/status').read())", folder=folder)().stdout.decode()
+        megabytes = int(status.partition("VmHWM:")[2].split()[0]) // 1024
+        print(
+            f"100 million rows of Parquet, whole process: {time.perf_counter() - start:.0f} s, {megabytes} MB at its peak"
+        )
+
+
+PARTS = {
+    "peers": against_peers,
+    "process": whole_process,
+    "growth": growth,
+    "commands": every_command,
+    "large": beyond_memory,
+}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
