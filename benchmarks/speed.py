@@ -168,24 +168,22 @@ def beyond_memory() -> None:
     """A large CSV beside pandas' reader, and 100 million rows of Parquet through DuckDB."""
     with tempfile.TemporaryDirectory() as folder:
         for rows, file in ((10**7, "in.csv"), (10**8, "in.parquet")):
-            query = f"""COPY (SELECT 'race ' || hash(i) % 6 AS race, 'sex ' || hash(i) // 6 % 2 AS sex, score,
-                (random() < score)::INT AS outcome FROM (SELECT i, random() AS score FROM range({rows}) t(i))) TO '{file}'"""
+            columns = "'race ' || hash(i) % 6 AS race, 'sex ' || hash(i) // 6 % 2 AS sex, score"
+            scores = f"SELECT i, random() AS score FROM range({rows}) t(i)"
+            query = f"COPY (SELECT {columns}, (random() < score)::INT AS outcome FROM ({scores})) TO '{file}'"
             command("-c", f"import duckdb; duckdb.sql({query!r})", folder=folder)()
         path = Path(folder, "in.csv")
         bare = best_time(partial(pd.read_csv, path), 3)
         ours = best_time(partial(fairreport.audit, path, groups=ATTRIBUTES, **SCORED), 3)
-        print(
-            f"\nA CSV of 10 million rows: the whole audit {ours:.2f} s, pandas.read_csv {bare:.2f} s, ratio {ours / bare:.1f}"
-        )
+        print(f"\n10 million rows of CSV: whole audit {ours:.2f} s, read_csv {bare:.2f} s, ratio {ours / bare:.1f}")
 
         # Linux's ru_maxrss would carry over this process's own peak, so the child reads its own.
-        audit = f"from fairreport.cli import main; main('audit in.parquet {FLAGS} --format json'.split(), standalone_mode=False)"
+        arguments = f"audit in.parquet {FLAGS} --format json".split()
+        audit = f"from fairreport.cli import main; main({arguments}, standalone_mode=False)"
         start = time.perf_counter()
         status = command("-c", f"{audit}; print(open('/proc/self/status').read())", folder=folder)().stdout.decode()
-        megabytes = int(status.partition("VmHWM:")[2].split()[0]) // 1024
-        print(
-            f"100 million rows of Parquet, whole process: {time.perf_counter() - start:.0f} s, {megabytes} MB at its peak"
-        )
+        seconds, megabytes = time.perf_counter() - start, int(status.partition("VmHWM:")[2].split()[0]) // 1024
+        print(f"100 million rows of Parquet, whole process: {seconds:.0f} s, {megabytes} MB at its peak")
 
 
 PARTS = {

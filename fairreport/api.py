@@ -75,7 +75,13 @@ def verify(stored: Audit | Location, data: Any) -> Verification:
     """Recompute an audit from its recorded settings and the data. The result is true if every figure matches."""
     stored = load_audit(stored)
     config = validated(Config, dict(stored.settings) | dict(stored.presentation) | dict(stored.provenance.layout))
-    return check(stored, analyse(read(data, config), config))
+    try:
+        fresh = analyse(read(data, config), config)
+    except InputError as error:
+        raise InputError(
+            f"This is not the data that was audited ({stored.provenance.file or 'a table'}). {error}"
+        ) from None
+    return check(stored, fresh)
 
 
 def write_report(
@@ -112,6 +118,8 @@ def _is_array(value: Any) -> bool:
 def _source(data: Any, config: Config) -> Any:
     if data is None and config.data is None:
         raise InputError('Which data? Name a file, or set data = "FILE" in the settings file.')
+    if isinstance(data, str | PathLike) and Path(data).suffix == ".toml":
+        raise InputError(f"{data} holds settings, not data. Give it as --config {data}.")
     return config.data if data is None else data
 
 

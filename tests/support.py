@@ -38,13 +38,13 @@ def counts_frame(groups):
     return pd.DataFrame(rows, columns=[*["group", "other"][: len(rows[0]) - 3], "decision", "outcome", "n"])
 
 
-def from_counts(groups, **settings):
+def from_counts(groups, /, **settings):
     frame = counts_frame(groups)
     defaults = {"groups": list(frame.columns[:-3]), "positive_is": "benefit", "outcome": "outcome"}
     return fairreport.audit(frame, decision="decision", count="n", **defaults | settings)
 
 
-def from_selections(groups, **settings):
+def from_selections(groups, /, **settings):
     """`groups` maps a name to the number selected and the number assessed."""
     cells = {name: (selected, 0, people - selected, 0) for name, (selected, people) in groups.items()}
     return from_counts(cells, outcome=None, **settings)

@@ -1,4 +1,4 @@
-"""Fit a model to past mortgage decisions, and audit whom it would approve or decline against the lenders' own choice."""
+"""Fit a model to past mortgage decisions, and audit its choices against the lenders' own."""
 
 import sys
 

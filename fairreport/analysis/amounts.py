@@ -15,6 +15,7 @@ from fairreport.inputs.tally import UNKNOWN, Array
 from fairreport.results.tables import AmountFigures, Comparison, Criteria, Estimate, Group, Judgement, higher_is_worse
 from fairreport.settings import Criterion
 
+NO_RATIO = "the reference group's figure is 0, or of the opposite sign"
 AMOUNT_CRITERIA: tuple[Criterion, ...] = ("demographic_parity", "predictive_parity")
 
 # Amounts whose standard deviation is over half their mean count as skewed. A group's own variance of them is trusted
@@ -75,7 +76,7 @@ class Means:
         # Equal flat amounts can differ in their last bit, with no variance to excuse it.
         gap = np.where(np.isclose(a, b, rtol=1e-12, atol=0), 0, a - b)
         t = np.where((gap == 0) & (error == 0), 0, divide(gap, error))
-        ratio = np.where((a >= 0) & (b >= 0), divide(a, b), np.nan)
+        ratio = np.where(a * b >= 0, np.abs(divide(a, b)), np.nan)
         with np.errstate(over="ignore", invalid="ignore"):
             stretch = np.exp(critical * np.sqrt(divide(var_a, a**2) + divide(var_b, b**2)))
             ratios = Interval(ratio, ratio / stretch, ratio * stretch)
@@ -160,19 +161,16 @@ def compare_amounts(study: Study, grouping: Grouping, tables: int) -> tuple[Comp
         means, ratio, difference = found.of_criterion(criterion), ratios.at(group), differences.at(group)
         if np.isnan(p_values[row, group]):
             return unassessable(_why_undefined(study, found, group if np.isnan(means.variance[group]) else reference))
-        if np.isnan(ratio.value):
-            undefined = Estimate(reason="a ratio needs means above 0")
-            return Judgement(ratio=undefined, difference=difference.estimate(), verdict="not_assessable")
         group_is_worse = (difference.value > 0) == higher_is_worse(criterion, study.settings.harm)
         return Judgement(
-            ratio=ratio.estimate("the reference group's mean is 0"),
+            ratio=ratio.estimate(NO_RATIO),
             difference=difference.estimate(),
             worse_off=names[group if group_is_worse else reference] if difference.value else None,
             affected=float(abs(difference.value) * means.weight[group]),
             **decide(
                 tolerance,
-                beyond=beyond_band(float(ratio.value), tolerance.min_ratio),
-                ratios=[ratio],
+                beyond=beyond_band(means.value[group], means.value[reference], tolerance.min_ratio),
+                ratios=[ratio] if difference.low or difference.high else [],
                 difference=None,
                 p_value=p_values[row, group],
                 z=float(t_scores[group]),
@@ -198,9 +196,10 @@ def compare_amounts(study: Study, grouping: Grouping, tables: int) -> tuple[Comp
     )
 
 
-def beyond_band(ratio: float, min_ratio: float) -> bool:
-    """The edges are inside, so allow for rounding in the means."""
-    return ratio < min_ratio * (1 - 1e-12) or ratio * min_ratio > 1 + 1e-12
+def beyond_band(one: float, other: float, min_ratio: float) -> bool:
+    """Means on opposite sides of 0 are beyond any band. The edges are inside, so allow for rounding."""
+    smaller, larger = sorted((abs(one), abs(other)))
+    return bool(one * other < 0 or smaller < larger * min_ratio * (1 - 1e-12))
 
 
 def _standardised(found: Moments, group: int, reference: int) -> Estimate:

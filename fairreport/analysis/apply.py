@@ -82,8 +82,8 @@ def _rule_in(audit_or_rule: Audit | Rule) -> Rule:
     recommendation = audit_or_rule.recommendation
     if recommendation.rule is None:
         raise InputError(
-            f"This audit recommends no new rule (its action is {recommendation.action}), so there is nothing to "
-            "apply. Its report gives the reason, and the options that were tried."
+            f"This audit recommends no new rule (it says: {recommendation.action.replace('_', ' ')}), so there is "
+            "nothing to apply. Its report gives the reason. A rule that decides by group needs --allow-group-rules."
         )
     return recommendation.rule
 

@@ -5,11 +5,12 @@ from datetime import UTC, datetime
 from fairreport.analysis.compliance import annexes
 from fairreport.analysis.disagreement import explain
 from fairreport.analysis.features import add_features, feature_findings
-from fairreport.analysis.findings import is_lead_gap, lead_verdict, ranked, table_findings
+from fairreport.analysis.findings import is_lead_gap, ranked, table_findings
 from fairreport.analysis.fingerprint import people_sha256
 from fairreport.analysis.recommendation import recommend
 from fairreport.analysis.remedies import add_options, add_sweep
 from fairreport.analysis.scores import add_scores, score_findings
+from fairreport.analysis.standing import attribute_verdict, audit_verdict
 from fairreport.analysis.strata import add_strata, strata_findings
 from fairreport.analysis.study import Study, prepare
 from fairreport.analysis.tables import build_attribute
@@ -17,7 +18,7 @@ from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.source import Provenance
-from fairreport.results.tables import Finding, Verdict
+from fairreport.results.tables import Finding
 from fairreport.settings import Config, Layout, Presentation, Settings
 from fairreport.version import __version__
 
@@ -45,7 +46,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
         cutoff=study.cutoff,
         outcomes=study.outcomes,
         lead_criterion=study.lead,
-        verdict=_overall_verdict(attributes),
+        verdict=audit_verdict(attributes),
         attributes=tuple(attributes),
         skipped_intersections=study.skipped,
         subgroups=subgroups,
@@ -60,21 +61,11 @@ def _concluded(study: Study, attribute: Attribute, findings: tuple[Finding, ...]
     own = [finding for finding in findings if finding.attribute == attribute.name]
     grouping = study.grouping(attribute.name)
     wanted = own[0].group if own and own[0].against == attribute.reference else None
-    update = {
-        "verdict": lead_verdict(study, attribute, own),
-        "disagreement": explain(study, grouping, attribute, wanted),
-    }
     gap = next((finding for finding in own if is_lead_gap(study, finding)), None)
+    verdict = attribute_verdict(attribute, attribute.verdicts(study.lead), study.rows.used, outside=gap is not None)
+    update = {"verdict": verdict, "disagreement": explain(study, grouping, attribute, wanted)}
     attribute = attribute.model_copy(update=update)
     return add_options(study, attribute, gap) if grouping.single or gap in findings[:1] else attribute
-
-
-def _overall_verdict(attributes: list[Attribute]) -> Verdict:
-    """An intersection's thin cells are nearly always inconclusive, so it counts only when it is outside."""
-    if any(attribute.verdict == "outside" for attribute in attributes):
-        return "outside"
-    verdicts = {attribute.verdict for attribute in attributes if len(attribute.columns) == 1}
-    return verdicts.pop() if len(verdicts) == 1 else "inconclusive"
 
 
 def _provenance(reading: Reading, study: Study, config: Config) -> Provenance:

@@ -119,7 +119,7 @@ def _checklist(
             "control_group": all(column in settings.reference for column in settings.groups),
             "impact_ratio": compared,
             "standardised": standardised,
-            "alternative": settings.threshold is not None and not study.amounts,
+            "alternative": any(len(attribute.options) > 1 for attribute in attributes),
             "business_need": filing.business_need,
         },
         "insurance": {

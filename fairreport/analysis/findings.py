@@ -8,7 +8,7 @@ from fairreport.analysis.significance import ALPHA, fisher
 from fairreport.analysis.study import Study
 from fairreport.analysis.widest import widest_pair
 from fairreport.results.attribute import Attribute
-from fairreport.results.tables import CRITERIA, Finding, Verdict
+from fairreport.results.tables import CRITERIA, Finding
 
 # These say that a criterion is outside the tolerance.
 GAPS = ("gap", "widest_pair")
@@ -49,13 +49,6 @@ def ranked(study: Study, findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def is_lead_gap(study: Study, finding: Finding) -> bool:
     return finding.code in GAPS and finding.criterion in study.lead_parts
-
-
-def lead_verdict(study: Study, attribute: Attribute, findings: Iterable[Finding]) -> Verdict:
-    if any(is_lead_gap(study, finding) for finding in findings):
-        return "outside"
-    verdicts = {comparison.criteria.verdict(study.lead) for comparison in attribute.comparisons}
-    return "inconclusive" if "inconclusive" in verdicts else "within" if "within" in verdicts else "not_assessable"
 
 
 def _against_reference(study: Study, attribute: Attribute) -> Iterator[Finding]:

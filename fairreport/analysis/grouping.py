@@ -75,9 +75,9 @@ def cross_sizes(first: Grouping, second: Grouping) -> Array:
 
 
 def crossed(first: Grouping, second: Grouping, min_group: int, list_empty: bool = False) -> Grouping | None:
-    """The intersection, or None if it has too many cells to read."""
+    """The intersection, or None if it has nobody, or too many cells to read."""
     sizes = cross_sizes(first, second)
-    if np.count_nonzero(sizes) > MOST_CELLS:
+    if not 0 < np.count_nonzero(sizes) <= MOST_CELLS:
         return None
     hidden = hidden_cells(sizes, min_group, first.suppressed, second.suppressed)
     listed = (sizes > 0) | hidden | (list_empty and sizes.size <= MOST_CELLS)

@@ -5,9 +5,11 @@ from typing import Any
 
 from fairreport.analysis.findings import is_lead_gap
 from fairreport.analysis.remedies import choose
+from fairreport.analysis.standing import mostly_unjudged, unjudged
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Action, Ground, Recommendation
+from fairreport.results.features import STRONG_PROXY
 from fairreport.results.tables import Finding
 
 _REVIEW_GROUNDS: dict[str, Ground] = {
@@ -20,12 +22,12 @@ _LEADS = ("proxy", "stratum_gap", "shadow_model", "subgroup")
 
 def recommend(study: Study, attributes: Sequence[Attribute], findings: Sequence[Finding]) -> Recommendation:
     singles = [attribute for attribute in attributes if len(attribute.columns) == 1]
-    unjudged = {attribute.name: names for attribute in singles if (names := _unjudged(study, attribute))}
+    unsettled = {one.name: names for one in singles if (names := unjudged(one, one.verdicts(study.lead)))}
     first = findings[0] if findings else None
     by_name = {attribute.name: attribute for attribute in attributes}
 
     def advise(action: Action, ground: Ground, attribute: str, **details: Any) -> Recommendation:
-        return Recommendation(action=action, ground=ground, attribute=attribute, unjudged=unjudged, **details)
+        return Recommendation(action=action, ground=ground, attribute=attribute, unjudged=unsettled, **details)
 
     if first and is_lead_gap(study, first):
         attribute = by_name[first.attribute]
@@ -38,13 +40,16 @@ def recommend(study: Study, attributes: Sequence[Attribute], findings: Sequence[
             details = {"option": place, "rule": option.rule, "expected": option.expected}
             return advise(option.rule.kind, "rule_fixes_it", attribute.name, finding=0, **details)
         leads = [place for place, finding in enumerate(findings) if _is_lead(finding, first, attribute)]
-        leads.sort(key=lambda place: _LEADS.index(findings[place].code))
+        leads.sort(key=lambda place: _promise(findings[place]))
         return advise("revise_model", "no_rule_fixes_it", attribute.name, finding=0, option=place, leads=leads)
     if first and first.code in _REVIEW_GROUNDS:
         return advise("review", _REVIEW_GROUNDS[first.code], first.attribute, finding=0)
     for attribute in singles:
-        if _mostly_unjudged(study, attribute, unjudged.get(attribute.name, ())):
+        if mostly_unjudged(attribute, attribute.verdicts(study.lead), study.rows.used):
             return advise("collect_more_data", "too_few", attribute.name)
+    for place, finding in enumerate(findings):
+        if finding.code == "stratum_gap" and "level" in finding.figures:
+            return advise("review", "gap_in_a_stratum", finding.attribute, leads=[place])
     if study.settings.inferred:
         return advise("review", "inferred", study.settings.inferred[0])
     return advise("keep", "all_clear", first.attribute if first else attributes[0].name)
@@ -55,6 +60,12 @@ def _reverses(finding: Finding, gap: Finding) -> bool:
     return finding.code == "reversal" and same
 
 
+def _promise(lead: Finding) -> float:
+    """A weak proxy comes after the shadow model."""
+    weak = lead.code == "proxy" and float(lead.figures["auc"] or 0) < STRONG_PROXY
+    return _LEADS.index("shadow_model") + 0.5 if weak else _LEADS.index(lead.code)
+
+
 def _is_lead(finding: Finding, gap: Finding, attribute: Attribute) -> bool:
     """Might it explain the gap? What concerns some other pair of the attribute's groups does not."""
     if finding.code not in _LEADS or finding.attribute not in attribute.columns:
@@ -62,17 +73,3 @@ def _is_lead(finding: Finding, gap: Finding, attribute: Attribute) -> bool:
     side = attribute.columns.index(finding.attribute)
     pair = {attribute.group(str(name)).values[side] for name in (gap.group, gap.against)}
     return finding.group is None or finding.group in pair
-
-
-def _unjudged(study: Study, attribute: Attribute) -> tuple[str, ...]:
-    if attribute.reference is None:
-        return tuple(group.name for group in attribute.groups)
-    unsettled = ("inconclusive", "not_assessable")
-    return tuple(one.group for one in attribute.comparisons if one.criteria.verdict(study.lead) in unsettled)
-
-
-def _mostly_unjudged(study: Study, attribute: Attribute, names: Sequence[str]) -> bool:
-    """Do these groups hold over a tenth of the attribute's people? Or was no group judged at all?"""
-    grouping = study.grouping(attribute.name)
-    people = sum(int(size) for name, size in zip(grouping.names, grouping.sizes, strict=True) if name in names)
-    return 10 * people > grouping.sizes.sum() or len(names) >= len(attribute.comparisons)

@@ -139,15 +139,21 @@ def _gap(
     agreed = standardise(both.value, both.variance, both.weight.prod(axis=0, dtype=float) / both.weight.sum(axis=0))
     p_value = _p_value(within.gap, within.variance) if pooled is None else pooled.p_value
     real = p_value is not None and p_value * tests < ALPHA and within.gap * agreed.gap > 0
+    compared = [levels[level] for level in shared.tolist()]
+    pattern = _pattern(raw, within, agreed.gap, real) if coverage >= _ENOUGH_COVERAGE else "unclear"
+    standout = _standout(study, names[raw.group], criterion, raw, both, compared)
+    # Where a level is outside the limit on the raw gap's own side, the mix of levels is not the story.
+    if pattern == "reverses" and standout and (standout.value - standout.against_value) * (raw_gap or 0) > 0:
+        pattern = "unclear"
     return StratifiedGap(
         **common,
         standardised=within.interval.estimate(),
         value=within.value,
         against_value=within.against_value,
         explained=1 - within.gap / raw_gap if raw.real and raw_gap else None,
-        pattern=_pattern(raw, within, agreed.gap, real) if coverage >= _ENOUGH_COVERAGE else "unclear",
+        pattern=pattern,
         mantel_haenszel=pooled,
-        standout=_standout(study, names[raw.group], criterion, raw, both, [levels[level] for level in shared.tolist()]),
+        standout=standout,
     )
 
 
@@ -170,21 +176,27 @@ def _pattern(raw: Raw, within: Standardised, second_opinion: float, real: bool) 
 def _standout(
     study: Study, name: str, criterion: Criterion, raw: Raw, both: Cells, levels: Sequence[Level]
 ) -> LevelGap | None:
-    """Of the levels outside the limit that the pooled comparison does not describe, the one affecting most people."""
+    """Of the levels outside the limit that the pooled comparison does not describe, the one affecting most people.
+
+    One on the same side as a real pooled gap comes first.
+    """
     if raw.judgement is None:
         return None
     judgements = [level.comparison(name).criteria[criterion] for level in levels]
     outside = np.array([judgement.verdict == "outside" for judgement in judgements])
     gaps, raw_gap = both.value[0] - both.value[1], raw.difference.value or 0
-    for level in sorted(np.flatnonzero(outside).tolist(), key=lambda level: -(judgements[level].affected or 0)):
+    order = [
+        (not (raw.real and gap * raw_gap > 0), -(one.affected or 0)) for gap, one in zip(gaps, judgements, strict=True)
+    ]
+    for level in sorted(np.flatnonzero(outside).tolist(), key=order.__getitem__):
         others = both.of([0, 1], np.arange(len(levels)) != level).standardised() if len(levels) > 1 else None
         same_way = raw.real and gaps[level] * raw_gap > 0
         concentrated = False
         if same_way and others is not None and others.gap / gaps[level] < 0.5:
             p_value = _p_value(gaps[level] - others.gap, both.variance[:, level].sum() + others.variance)
             # One ratio everywhere gives a wider gap in money where amounts are higher.
-            ratio = float(divide(others.value, others.against_value))
-            everywhere = study.amounts and others.gap * raw_gap > 0 and beyond_band(ratio, study.tolerance.min_ratio)
+            wide = beyond_band(others.value, others.against_value, study.tolerance.min_ratio)
+            everywhere = study.amounts and others.gap * raw_gap > 0 and wide
             concentrated = p_value * len(levels) < ALPHA and not everywhere
         if concentrated or not same_way or raw.judgement.verdict == "within":
             return LevelGap(

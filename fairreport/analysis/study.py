@@ -13,7 +13,7 @@ from fairreport.analysis.significance import pooled_z
 from fairreport.analysis.tolerance import Tolerance
 from fairreport.errors import InputError, listed, nearest, shown
 from fairreport.inputs.reading import Reading
-from fairreport.inputs.tally import UNKNOWN, Array, Tally
+from fairreport.inputs.tally import UNKNOWN, Array, Run, Tally
 from fairreport.results.audit import OutcomeCoverage
 from fairreport.results.source import Cutoff, Exclusion, Rows
 from fairreport.results.tables import parts_of
@@ -56,6 +56,7 @@ class Study:
 def prepare(reading: Reading, settings: Settings) -> Study:
     nyc = "nyc-ll144" in settings.profiles
     tally, rows = _without_exposed_people(reading.tally, reading.rows, settings, keep_decisions=nyc)
+    tally = _without_exposed_scores(tally, settings)
     singles = [by_column(tally, column, settings.min_group) for column in settings.groups]
     if not nyc and all(single.suppressed.all() for single in singles):
         raise InputError(
@@ -104,6 +105,21 @@ def _without_exposed_people(tally: Tally, rows: Rows, settings: Settings, keep_d
         return replace(tally, outcome=np.where(gone, UNKNOWN, tally.outcome).astype(tally.outcome.dtype)), rows
     left = Exclusion(reason="in a group too small to show", count=int(tally.count[gone].sum()))
     return tally.keep(~gone), Rows(read=rows.read, used=rows.used - left.count, excluded=(*rows.excluded, left))
+
+
+def _without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
+    """Drop the scores of the few people whom one attribute's curves would leave out and another's would hold."""
+    if tally.runs is None or len(settings.groups) < 2:
+        return tally
+    exposed = np.zeros(len(tally.count), bool)
+    for column in settings.groups:
+        grouping = by_column(tally, column, 5 * settings.min_group)
+        undrawn = np.append(grouping.suppressed, True)[grouping.group_of]
+        if tally.count[undrawn].sum() < settings.min_group:
+            exposed |= undrawn
+    return replace(
+        tally, runs=[Run(run.values[:0]) if gone else run for run, gone in zip(tally.runs, exposed, strict=True)]
+    )
 
 
 def _referenced(grouping: Grouping, wanted: str | None, settings: Settings) -> Grouping:

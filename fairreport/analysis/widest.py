@@ -87,8 +87,8 @@ def _amounts(study: Study, grouping: Grouping, criterion: Criterion) -> Pairwise
     means = moments(study, grouping).of_criterion(criterion)
 
     def p_value(one: int, other: int) -> float:
-        ratio, _, _, p = means.against(one, other)
-        return float(p) if beyond_band(float(ratio.value), study.tolerance.min_ratio) else 1.0
+        beyond = beyond_band(means.value[one], means.value[other], study.tolerance.min_ratio)
+        return float(means.against(one, other)[3]) if beyond else 1.0
 
     values = np.where(np.isnan(means.variance), np.nan, means.value)[:-1]
     return values, means.weight, lambda a, b: means.against(a, b)[2], p_value

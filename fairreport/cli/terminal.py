@@ -46,5 +46,5 @@ def summarise(result: "Audit | ModelComparison", written: Sequence[Path]) -> Non
         indent = "  " if line.startswith("- ") else ""
         click.echo(textwrap.fill(line, 100, subsequent_indent=indent) if sys.stdout.isatty() else line)
     click.echo("\nWrote " + ", ".join(map(str, written)))
-    for path in left_by_another(report.audit, written[0].parent):
+    for path in left_by_another(report.stamp, written[0].parent):
         click.echo(f"{path} is from an earlier audit, and does not match this one.", err=True)

@@ -42,7 +42,7 @@ _OUTCOME = (
 _AMOUNT = ("premium|price|quote|tariff", "salary|wage|pay|fee|limit|apr|amount")
 _ACTUAL = ("actual|annual cost|pure premium", "cost|loss(es)?|incurred")
 _EXPOSURE = ("exposure|^years$",)
-_COUNT = ("^(n|count|freq|frequency|people|persons|applicants|candidates|headcount|number|total|cases)$",)
+COUNT = ("^(n|count|freq|frequency|people|persons|applicants|candidates|headcount|number|total|cases)$",)
 _ID = (
     "^(id|uuid|ssn|email)$",
     "^(person|applicant|candidate|customer|client|employee|patient|member|user|student) ?(id|no|number)$",
@@ -171,7 +171,7 @@ def guess_roles(columns: list[Profile], count: str | None) -> Guesses:
     if count:
         guesses.count = free.pop(places_of(count, [column.name for column in free])[0])
     else:
-        guesses.count = claim(_COUNT, lambda column: column.is_whole and column.low >= 0)
+        guesses.count = claim(COUNT, lambda column: column.is_whole and column.low >= 0)
     guesses.id = claim(_ID, lambda column: True)
     for pattern in _PROTECTED:
         # Ready-made bands are better than ours.
@@ -187,7 +187,8 @@ def guess_roles(columns: list[Profile], count: str | None) -> Guesses:
         guesses.other_groups = []
     free[:] = [column for column in free if column not in guesses.groups]
     _guess_measures(guesses, claim, free)
-    guesses.others = free
+    not_inputs = "|".join((*_OUTCOME[:2], *_AMOUNT[:1], *_ACTUAL, "^score|decile|claims|split|fold|id"))
+    guesses.others = [column for column in free if not (guesses.groups and column.says(not_inputs))]
     return guesses
 
 

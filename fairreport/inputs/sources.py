@@ -1,20 +1,26 @@
 """The way in: choose between loading a table and leaving it to an engine."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from fairreport.errors import InputError
 from fairreport.inputs.delimited import HEAD_BYTES, is_utf8
 from fairreport.inputs.files import is_path, open_table, parquet_parts, path_of, reading_errors
 from fairreport.inputs.frames import add_arrays, is_lazy
+from fairreport.inputs.guesses import COUNT
 from fairreport.inputs.people import columns_named
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.reduce import reduce_table
+from fairreport.inputs.table import Table
+from fairreport.results.source import Note
 from fairreport.settings import Config
 
 # Fixed, not set by free memory, so that one file gives one result on every machine.
 MOST_LOADED_ROWS = 30_000_000
 MOST_LOADED_BYTES = 2 * 10**9
+_MOST_COUNT_ROWS = 2000
 
 
 def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -> Reading:
@@ -40,7 +46,19 @@ def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -
     is_respelled = config.decimal == "," or config.recode
     table.fetch(names, () if is_respelled else (config.score, config.amount, config.exposure))
     add_arrays(table, arrays)
-    return reduce_table(table, config)
+    reading = reduce_table(table, config)
+    return replace(reading, notes=(*reading.notes, *_unused_count(table, config, names)))
+
+
+def _unused_count(table: Table, config: Config, used: list[str]) -> Iterator[Note]:
+    """A short table with a column called, say, `applicants` is likely to hold counts."""
+    if not config.count and table.size <= _MOST_COUNT_ROWS:
+        for title in table.header:
+            if title.strip() not in used and re.match(COUNT[0], title.strip().casefold()):
+                advice = (
+                    f"Each row was read as one person. If “{title.strip()}” says how many it stands for, give --count."
+                )
+                yield Note(code="other", name=advice)
 
 
 def _is_too_large(source: Any, config: Config) -> bool:

@@ -8,6 +8,8 @@ from typing import Any
 
 from fairreport.inputs.files import open_table, path_of
 from fairreport.inputs.guesses import Guesses, Profile, guess_roles, profile_columns
+from fairreport.inputs.text import key_of
+from fairreport.inputs.yes_no import meaning_of
 from fairreport.settings import Layout
 
 _CLOSING = """
@@ -19,15 +21,6 @@ _CLOSING = """
 # purpose = ""
 # data_source = ""
 # author = ""
-
-# The report's own words. These complete "<people> were <positive_decision>" and "<people> who <outcome_yes>".
-# [words]
-# people = "applicants"
-# person = "applicant"
-# positive_decision = "approved"
-# negative_decision = "declined"
-# outcome_yes = "repaid"
-# outcome_no = "defaulted"
 """
 
 
@@ -43,8 +36,8 @@ def starter_settings(path: str | os.PathLike[str], layout: Layout, folder: Path)
         ],
         [_setting("data", _relative(path, folder)), *(_setting(key, value) for key, value in given.items() if value)],
         [
-            "# REQUIRED. Does a positive decision, or a larger amount, help the person (a loan, an interview)",
-            "# or hurt them (a fraud flag, a higher price)? Remove the # from one line.",
+            f"# REQUIRED. Does {_positive(guesses)} help the person (a loan, an interview)",
+            "# or hurt them (a denial, a fraud flag, a higher price)? Remove the # from one line.",
             '# positive_is = "benefit"',
             '# positive_is = "harm"',
         ],
@@ -55,7 +48,14 @@ def starter_settings(path: str | os.PathLike[str], layout: Layout, folder: Path)
         ['# Keep only some rows, as in "age>=18" or "state=NY|NJ".', "# where = []"],
         _others(guesses),
     ]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n" + _CLOSING
+    return (
+        "\n\n".join("\n".join(lines) for lines in sections if lines)
+        + "\n"
+        + _CLOSING
+        + "\n"
+        + "\n".join(_words(guesses))
+        + "\n"
+    )
 
 
 def _relative(path: str | os.PathLike[str], folder: Path) -> str:
@@ -82,6 +82,34 @@ def _setting(key: str, value: Any, *, in_use: bool = True) -> str:
 
 def _names(columns: list[Profile]) -> list[str]:
     return [column.name for column in columns]
+
+
+def _positive(guesses: Guesses) -> str:
+    if guesses.decision:
+        return f"{'a yes' if guesses.decision.is_yes_no else 'a positive decision'} in {_toml(guesses.decision.name)}"
+    return "a larger amount" if guesses.amount else "a score that meets the cut-off"
+
+
+def _words(guesses: Guesses) -> list[str]:
+    words = {"people": "applicants"}
+    if guesses.amount:
+        hint, words = (
+            '"the average <amount>" and "the actual <actual>"',
+            words | {"amount": "price", "actual": "cost", "unit": "$"},
+        )
+    else:
+        hint = '"<people> were <positive_decision>" and "<people> who <outcome_yes>"'
+        words |= {"positive_decision": "", "negative_decision": ""}
+        words |= {"outcome_yes": "", "outcome_no": ""} if guesses.outcome else {}
+    names = {column.name: {value: value for value in column.values} for column in guesses.groups if column.values}
+    return [
+        f"# The report's own words. These complete {hint}.",
+        "# [words]",
+        *(_setting(key, value, in_use=False) for key, value in words.items()),
+        "# Names for readers, in place of the ones in the file.",
+        _setting("columns", {column.name: column.name for column in guesses.groups}, in_use=False),
+        _setting("groups", names, in_use=False),
+    ]
 
 
 def _groups(guesses: Guesses) -> list[str]:
@@ -114,7 +142,8 @@ def _audited(guesses: Guesses) -> list[str]:
             '# positive_when = "at-least"',
         ]
     if guesses.decision:
-        lines += ["# The decisions that were made.", *_yes_no("decision", guesses.decision)]
+        lines += ["# The decisions to audit. If this is what really happened, it is the outcome: add a model's score."]
+        lines += _yes_no("decision", guesses.decision)
     if guesses.amount:
         lines += ["# The price or other quantity to audit.", _setting("amount", guesses.amount.name)]
     if guesses.exposure:
@@ -141,7 +170,7 @@ def _yes_no(role: str, column: Profile) -> list[str]:
         return [
             *lines,
             f"# 1, yes or true is the value that {meaning.replace('mean', 'means')}. If not, name it here.",
-            f'# {role}_positive = ["0"]',
+            _setting(f"{role}_positive", [v for v in column.values if meaning_of(key_of(v)) == "0"], in_use=False),
         ]
     positive, negative = column.sides
     lines.append(f"# Its values are {_toml(sorted(column.values))}. Name those that {meaning}.")
@@ -171,9 +200,11 @@ def _rows(guesses: Guesses) -> list[str]:
 
 
 def _others(guesses: Guesses) -> list[str]:
+    # A table of counts has a column only if it was split by it.
+    strata = _names([column for column in guesses.others if column.values]) if guesses.count else []
     return [
         "# Repeat the comparison inside each value of a column, such as a department.",
-        "# within = []",
-        "# The model's inputs, to look for proxies and hidden subgroups. These are the other columns.",
-        _setting("features", _names(guesses.others), in_use=False),
+        _setting("within", strata, in_use=bool(strata)),
+        "# The model's inputs, to look for proxies and hidden subgroups. Keep only those known when it decided.",
+        _setting("features", [name for name in _names(guesses.others) if name not in strata], in_use=False),
     ]

@@ -78,6 +78,8 @@ def places_of(name: str, header: Sequence[str]) -> list[int]:
         if places := [place for place, title in enumerate(header) if spelling(title) == wanted]:
             return places
     titles = [title.strip() for title in header if title.strip()]
+    if "," in name and all(part.strip() in titles for part in name.split(",")):
+        raise InputError(f"There is no column {shown(name)}. To name several, repeat the flag for each.")
     raise InputError(f"There is no column {shown(name)}. {nearest(name, titles) if titles else 'The table is empty.'}")
 
 

@@ -11,7 +11,8 @@ from markupsafe import Markup, escape
 from fairreport.errors import InputError
 from fairreport.render import numbers
 from fairreport.render.vocabulary import series
-from fairreport.results.tables import CRITERIA, parts_of
+from fairreport.results.features import STRONG_PROXY
+from fairreport.results.tables import parts_of
 
 _NUMBER_FILTERS = (
     numbers.change,
@@ -47,7 +48,7 @@ def _configured(loader: BaseLoader) -> Environment:
     jinja.filters |= {number_filter.__name__: number_filter for number_filter in _NUMBER_FILTERS}
     jinja.filters |= {"sentence": sentence, "series": _series, "markdown": markdown, "setting": _setting, "zip": zip}
     jinja.globals |= {
-        "CRITERIA": CRITERIA,
+        "STRONG_PROXY": STRONG_PROXY,
         "parts_of": parts_of,
         "denominator": numbers.denominator,
         "times": numbers.times,

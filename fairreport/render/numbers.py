@@ -1,7 +1,8 @@
 """Numbers as readers see them. Rounding is honest: it never lands on 0, 100% or a limit that the figure is not on."""
 
+import re
+from calendar import month_name
 from collections.abc import Iterable
-from datetime import date
 from decimal import Decimal
 
 UNDEFINED = "—"
@@ -117,9 +118,9 @@ def times(value: float, other: float) -> str | None:
 
 
 def day(moment: str) -> str:
-    """An ISO date in words; any other text as it is."""
-    try:
-        parsed = date.fromisoformat(moment[:10]) if moment[4:5] == "-" and moment[10:11] in ("", "T") else None
-    except ValueError:
-        parsed = None
-    return f"{parsed.day} {parsed:%B %Y}" if parsed else moment
+    """An ISO day or month in words; any other text as it is."""
+    found = re.fullmatch(r"(\d{4})-(0[1-9]|1[0-2])(?:-(\d\d)(?:T.*)?)?", moment)
+    if not found:
+        return moment
+    month = f"{month_name[int(found[2])]} {found[1]}"
+    return f"{int(found[3])} {month}" if found[3] else month

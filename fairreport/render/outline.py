@@ -7,7 +7,7 @@ from typing import get_args
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.strata import Level, Stratification, StratifiedGap
-from fairreport.results.tables import Comparison, Finding, Group, Table, parts_of
+from fairreport.results.tables import RATE_OF, Comparison, Estimate, Finding, Group, Judgement, RateName, parts_of
 from fairreport.settings import Criterion
 from fairreport.settings.presentation import Section
 
@@ -18,6 +18,7 @@ _DECISION_QUESTIONS: tuple[Criterion, ...] = (
     "predictive_equality",
     "predictive_parity",
 )
+_CRITERION_OF: dict[RateName, Criterion] = {rate: name for name, rate in RATE_OF.items()} | {"fnr": "equal_opportunity"}
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,14 @@ class Outline:
 
     @property
     def lead(self) -> Criterion:
-        """The lead criterion; of equalized odds' two halves, the one that the first finding concerns."""
+        """The lead criterion; of equalized odds' two halves, the first finding's, or else the less settled."""
         parts = parts_of(self.audit.lead_criterion)
         first = self.audit.findings[0].criterion if self.audit.findings else None
-        return first if first is not None and first in parts else parts[-1 if self.audit.settings.harm else 0]
+        if first is not None and first in parts:
+            return first
+        comparisons = self.audit.attribute().comparisons
+        hurting_first = parts[::-1] if self.audit.settings.harm else parts
+        return min(hurting_first, key=lambda part: sum(one.criteria[part].verdict == "within" for one in comparisons))
 
     @cached_property
     def pair(self) -> Pair | None:
@@ -110,6 +115,15 @@ class Outline:
         return Pair(attribute, first, second, finding.criterion, None, finding)
 
     @cached_property
+    def low_ratio(self) -> Finding | None:
+        """The ratio under four-fifths, if it is the headline's own gap."""
+        pair = self.pair
+        if pair is None or pair.criterion != "demographic_parity":
+            return None
+        found = self.findings(pair.attribute, "below_four_fifths")
+        return next((one for one in found if (one.group, one.against) == (pair.first.name, pair.second.name)), None)
+
+    @cached_property
     def also_found(self) -> list[Finding]:
         """Up to four findings that say something new, in rank order. A ratio under four-fifths always has a place."""
         kinds: dict[tuple[str, object], Finding] = {}
@@ -121,16 +135,20 @@ class Outline:
         rest = [
             finding for finding in kinds.values() if finding.code not in ("below_four_fifths", "subgroup", "abroca")
         ]
-        chosen = [finding for finding in low if finding.attribute in singles][:2] or low[:1]
+        chosen = [finding for finding in low if finding.attribute in singles][:2] or low[: self.low_ratio is None]
         chosen += sorted(rest, key=lambda finding: finding.attribute not in singles)
         chosen += [finding for finding in kinds.values() if finding.code == "subgroup"][: len(chosen) < 2]
         return [finding for finding in self.audit.findings if any(finding is one for one in chosen[:4])]
 
     def _said_already(self, place: int, finding: Finding) -> bool:
-        """Is it in page one's table or recommendation, or an intersection's echo of the headline?"""
+        """Is it on page one already, an intersection's echo of the headline, or a detail about another pair?"""
         pair = self.pair
-        if finding.code == "proxy":
-            return place in self.audit.recommendation.leads[:1]
+        if place in self.audit.recommendation.leads[:1] and finding.code != "shadow_model":
+            return True
+        if pair and pair.finding and finding.attribute == pair.attribute.name and finding.code == "stratum_gap":
+            return {finding.group, finding.against} != {pair.first.name, pair.second.name}
+        if finding.code == "below_four_fifths":
+            return finding is self.low_ratio
         if pair is None or finding.code not in _PAIRWISE:
             return False
         if finding.attribute == pair.attribute.name:
@@ -141,14 +159,24 @@ class Outline:
 
     @property
     def listed_findings(self) -> list[Finding]:
-        """Page two's list: the single attributes' findings, each intersection's first, and the first subgroup."""
+        """Page two's list: the single attributes' findings, each intersection's first, and the first subgroup.
+
+        It is empty if page one has them all.
+        """
         listed, seen = [], set()
         for finding in self.audit.findings:
             kind = "subgroup" if finding.code == "subgroup" else finding.attribute
             if kind in self.audit.settings.groups or kind not in seen:
                 listed.append(finding)
             seen.add(kind)
-        return listed[:10]
+        first = self.pair.finding if self.pair else None
+        told = [
+            first,
+            self.low_ratio,
+            *self.also_found,
+            *(self.audit.findings[n] for n in self.audit.recommendation.leads[:1]),
+        ]
+        return listed[:10] if any(finding not in told for finding in listed) else []
 
     def findings(self, attribute: Attribute, *codes: str) -> list[Finding]:
         return [
@@ -157,7 +185,8 @@ class Outline:
 
     def by_priority(self, attribute: Attribute) -> list[str]:
         """The first finding's pair and the reference, then the groups in other findings, then the largest."""
-        named = [name for finding in self.findings(attribute) for name in (finding.group, finding.against)]
+        found = [one for one in self.findings(attribute) if one.code != "below_four_fifths" or one.figures["real"]]
+        named = [name for finding in found for name in (finding.group, finding.against)]
         by_size = [group.name for group in sorted(attribute.shown_groups, key=lambda group: -(group.n or 0)) if group.n]
         shown = set(by_size)
         return [
@@ -180,18 +209,36 @@ class Outline:
             return sorted(groups, key=lambda group: place[group.name] if banded else int(group.name))
         return sorted(groups, key=lambda group: -(group.n or 0))
 
-    def extremes(self, table: Table, rate: str) -> tuple[Group, Group] | None:
-        """The groups with the highest and the lowest rate, leaving out those whose interval is too wide to say."""
-        known = [(getattr(group.rates, rate), group) for group in table.groups if group.rates]
-        known = [(estimate, group) for estimate, group in known if estimate.value is not None]
-        firm = [(estimate, group) for estimate, group in known if estimate.high - estimate.low < 0.25]
-        ranked = sorted(firm if len(firm) > 1 else known, key=lambda entry: entry[0].value)
-        return (ranked[-1][1], ranked[0][1]) if ranked and ranked[0][0].value < ranked[-1][0].value else None
+    def extremes(self, attribute: Attribute, rate: RateName) -> tuple[Group, Group, bool] | None:
+        """The groups with the highest and lowest rate, and whether a more extreme one was passed over as too small."""
+        criterion = _CRITERION_OF[rate]
+        value = {one.name: getattr(one.rates, rate).value for one in attribute.groups if one.rates}
+        known = sorted(
+            (one for one in attribute.groups if value.get(one.name) is not None), key=lambda one: value[one.name]
+        )
+        real = {one.group for one in attribute.comparisons if one.criteria[criterion].real} | {attribute.reference}
+        firm = [one for one in known if one.base(criterion) >= 30 or one.name in real]
+        firm = firm if len(firm) > 1 else known
+        if not firm or value[firm[0].name] == value[firm[-1].name]:
+            return None
+        return firm[-1], firm[0], (firm[0], firm[-1]) != (known[0], known[-1])
+
+    def judged(self, criterion: Criterion, judgement: Judgement) -> Estimate:
+        """The ratio that the limit binds. For a harm it can be that of the shares spared."""
+        settings, spared = self.audit.settings, judgement.complement_ratio
+        if not (settings.harm and criterion == "demographic_parity" and spared):
+            return judgement.ratio
+        direct_holds, spared_holds = (
+            settings.min_ratio <= (one.value or 0) <= 1 / settings.min_ratio for one in (judgement.ratio, spared)
+        )
+        return spared if settings.selection_profile or (direct_holds and not spared_holds) else judgement.ratio
 
     def stratified_gap(self, attribute: Attribute, strata: Stratification) -> StratifiedGap | None:
         """The lead criterion's gap for the group that matters most."""
-        by_group = {gap.group: gap for gap in reversed(strata.gaps) if gap.criterion == self.lead}
-        return next((by_group[name] for name in self.by_priority(attribute) if name in by_group), None)
+        gaps = [gap for gap in strata.gaps if gap.criterion == self.lead]
+        named = [(one.group, one.against) for one in self.findings(attribute) if one.criterion == self.lead]
+        wanted = [*named, *((name, attribute.reference) for name in self.by_priority(attribute))]
+        return next((gap for pair in wanted for gap in gaps if (gap.group, gap.against) == pair), None)
 
     def levels(self, strata: Stratification, gap: StratifiedGap, most: int) -> list[Level]:
         """The largest levels that show both of a gap's groups, and any that stands out, in their own order."""

@@ -14,7 +14,6 @@ from fairreport.render import pdf
 from fairreport.render.drawing import Drawing, drawing_of
 from fairreport.render.explorer import explorer_of
 from fairreport.render.report import Report
-from fairreport.render.stamp import stamp_of
 from fairreport.render.vega import vega
 
 # Vega frames every group with two paths that paint nothing, and the PDF's time follows the number of elements.
@@ -37,7 +36,7 @@ class Pages:
     def pdf(self, attachment: tuple[str, bytes]) -> bytes:
         draft = self._draft(self.report.template, screen=False, fonts=pdf.fonts())
         pdf.printer()  # Loaded while the charts are still being drawn.
-        archive, stamp = self.report.context["presentation"].archive, stamp_of(self.report.audit)
+        archive, stamp = self.report.context["presentation"].archive, self.report.stamp
         claim = self.report.render("pdf-ua.xmp")
         return pdf.print_page(
             self._embedded(draft), stamp=stamp, archive=archive, accessibility_claim=claim, attachment=attachment
@@ -49,7 +48,7 @@ class Pages:
             "draw": self._draw,
             "picture": self._ticket,
             "crowd": self._crowd,
-            "stamp": stamp_of(self.report.audit),
+            "stamp": self.report.stamp,
         }
         return self.report.render(template, legal=self._legal, **tools, **extra)
 

@@ -11,6 +11,7 @@ from fairreport.errors import InputError
 from fairreport.render.environment import environment, plain
 from fairreport.render.outline import Outline
 from fairreport.render.palette import REFERENCE, SERIES
+from fairreport.render.stamp import stamp_of
 from fairreport.render.vocabulary import Vocabulary
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -24,6 +25,7 @@ class Report:
 
     def __init__(self, audit: Audit, templates: Path | None = None) -> None:
         self.audit = audit
+        self.stamp = stamp_of(audit)
         self.words = Vocabulary(audit)
         self.outline = Outline(audit)
         self.jinja = environment(templates)
@@ -76,14 +78,19 @@ class Report:
 
 
 class ComparisonReport(Report):
-    """It borrows the baseline audit's words and colours."""
+    """It borrows the baseline audit's words and colours, with the limit that every model is held to."""
 
     template = "comparison.html"
     summary_template = "comparison/summary.txt"
 
     def __init__(self, comparison: ModelComparison, templates: Path | None = None) -> None:
-        super().__init__(comparison.model(comparison.baseline).audit, templates)
+        baseline, band = comparison.model(comparison.baseline).audit, comparison.band
+        limit = {"min_ratio": band.low, "max_gap": band.max_gap or baseline.settings.max_gap}
+        super().__init__(
+            baseline.model_copy(update={"settings": baseline.settings.model_copy(update=limit)}), templates
+        )
         self.comparison = comparison
+        self.stamp = stamp_of(*(model.audit for model in comparison.models))
         self.context |= {"comparison": comparison, "presentation": comparison.presentation}
 
 

@@ -10,7 +10,7 @@ from fairreport.errors import FairReportError, InputError
 from fairreport.render.files import write_together
 from fairreport.render.pages import Pages
 from fairreport.render.report import Report
-from fairreport.render.stamp import STAMPED, stamp_in, stamp_of
+from fairreport.render.stamp import STAMPED, stamp_in
 from fairreport.render.vega import get_ready
 from fairreport.results.audit import Audit
 from fairreport.results.stored import load_audit
@@ -48,7 +48,7 @@ class Entry:
     @cached_property
     def files(self) -> dict[str, bytes]:
         """The reports stored beside the audit, less any that another audit left. A missing page is made afresh."""
-        stamp, files = stamp_of(self.report.audit), {"audit.json": self.source.read_bytes()}
+        stamp, files = self.report.stamp, {"audit.json": self.source.read_bytes()}
         for name in STAMPED:
             path = self.source.with_name(name)
             if path.is_file() and not path.is_symlink():

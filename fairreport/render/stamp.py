@@ -9,8 +9,10 @@ from fairreport.results.audit import Audit
 STAMPED = ("index.html", "report.pdf")
 
 
-def stamp_of(audit: Audit) -> str:
-    identity = audit.provenance.people_sha256 + audit.settings.model_dump_json(exclude_defaults=True)
+def stamp_of(*audits: Audit) -> str:
+    identity = "".join(
+        one.provenance.people_sha256 + one.settings.model_dump_json(exclude_defaults=True) for one in audits
+    )
     return "fairreport:" + hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
@@ -19,6 +21,6 @@ def stamp_in(content: bytes) -> str | None:
     return found[0].decode() if found else None
 
 
-def left_by_another(audit: Audit, folder: Path) -> list[Path]:
+def left_by_another(stamp: str, folder: Path) -> list[Path]:
     paths = (folder / name for name in STAMPED)
-    return [path for path in paths if path.is_file() and stamp_in(path.read_bytes()) not in (None, stamp_of(audit))]
+    return [path for path in paths if path.is_file() and stamp_in(path.read_bytes()) not in (None, stamp)]

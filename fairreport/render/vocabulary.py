@@ -71,7 +71,7 @@ class Vocabulary:
     def who(self, attribute: str, group: str) -> str:
         """A group as a sentence's subject: "Asian applicants", "women", or for a code "people with region “2”"."""
         columns = self._columns.get(attribute, [attribute])
-        adjectives, clauses, noun = [], [], self.people
+        adjectives, sexes, clauses, noun = [], [], [], self.people
         for column, value in zip(columns, self._values.get((attribute, group), (group,)), strict=True):
             name, heading = self._value(column, value), self.column(column)
             folded = _SEXES.get(name.casefold(), name.casefold()) if column in self._coded_sexes else name.casefold()
@@ -80,7 +80,7 @@ class Vocabulary:
             elif folded in _SEXES.values() and noun == "people":
                 noun = f"{folded}s"
             elif folded in _SEXES.values():
-                adjectives.append(folded)
+                sexes.append(folded)
             elif folded.endswith(" " + self.people.casefold()):
                 noun = name
             elif column in self._settings.bins:
@@ -89,7 +89,12 @@ class Vocabulary:
                 adjectives.append(name)
             else:
                 clauses.append(f"{'in' if heading.casefold().endswith('group') else 'with'} {heading} “{name}”")
-        return " ".join([*adjectives, noun, *([" and ".join(clauses)] if clauses else [])])
+        return " ".join([*adjectives, *sexes, noun, *([" and ".join(clauses)] if clauses else [])])
+
+    def brief(self, attribute: str, group: str) -> str:
+        """For a title: the group as a subject if that is short, and otherwise its label."""
+        subject = self.who(attribute, group)
+        return subject if len(subject.split()) <= 3 else f"“{self.label(attribute, group)}”"
 
     def counted(self, people: float) -> str:
         return f"1 {self._words.person or 'person'}" if round(people) == 1 else f"{numbers.count(people)} {self.people}"

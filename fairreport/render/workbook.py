@@ -47,6 +47,8 @@ def workbook(report: Report) -> bytes:
         ):
             if records:
                 _add_sheet(book, _heading(name), records)
+        key = (line.partition(": ") for line in report.render("workbook-key.txt").splitlines())
+        _add_sheet(book, "Key", [{"column": column, "meaning": meaning} for column, _, meaning in key])
     return content.getvalue()
 
 
@@ -88,7 +90,11 @@ def _add_sheet(book: Any, name: str, records: list[Record]) -> None:
                 )
                 sheet.write_number(row, column, value, share if is_share else style)
         sheet.set_column(
-            column, column, min(45, 2 + max([10, *(len(value) for value in values if isinstance(value, str))]))
+            column,
+            column,
+            min(
+                110 if name == "Key" else 45, 2 + max([10, *(len(value) for value in values if isinstance(value, str))])
+            ),
         )
     sheet.set_row(0, 32)
     sheet.freeze_panes(1, 0)

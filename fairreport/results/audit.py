@@ -27,6 +27,7 @@ Ground = Literal[
     "other_criterion",
     "complement",
     "near_limit",
+    "gap_in_a_stratum",
     "inferred",
     "too_few",
     "all_clear",

@@ -44,7 +44,7 @@ class Focus(Frozen):
 
 
 class Band(Frozen):
-    """The tolerance that every model is held to: the baseline's. `max_gap` is None for amounts.
+    """The tolerance that every model is held to: the strictest of the audits'. `max_gap` is None for amounts.
 
     A ratio inside the band can still be outside the tolerance, by its difference, so colour points by verdict.
     """
@@ -248,7 +248,7 @@ class DesignStudy(Frozen):
 
 
 class ModelComparison(Frozen):
-    """Two or more models, or one over time, held to one standard: the baseline's lead criterion and tolerance.
+    """Two or more models, or one over time, held to one standard: the baseline's lead criterion, and `band`.
 
     presentation: the baseline's, less any `[model]` detail that the audits do not share.
     relation: rivals cover the same people. periods are one model on successive data, listed oldest first.

@@ -20,6 +20,9 @@ from typing import Literal
 from fairreport.results.tables import Estimate
 from fairreport.settings.base import Frozen
 
+# From this AUC, a proxy is said to stand in for the group; under it, only to be linked to it.
+STRONG_PROXY = 0.7
+
 
 class Sample(Frozen):
     """A seeded sample of `used` out of `of` people. Only large groups were thinned."""

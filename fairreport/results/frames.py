@@ -57,7 +57,10 @@ def _options(attribute: Attribute) -> Iterator[Record]:
     for option in attribute.options:
         held_out = flat(option.expected, "comparison", "n", "selected", "gain", "lose")
         moved = {"gain": option.measured.gain, "lose": option.measured.lose}
-        rule = {"threshold": option.rule.threshold, "theta": option.rule.theta}
+        rule: Record = {"threshold": option.rule.threshold, "theta": option.rule.theta}
+        rule |= {
+            "group_thresholds": "; ".join(f"{name}: {cut:g}" for name, cut in option.rule.thresholds.items()) or None
+        }
         yield flat(option, "rule", "measured", "expected") | rule | held_out | moved
 
 

@@ -19,6 +19,8 @@ def load(path: str | PathLike[str]) -> Audit | ModelComparison:
     path = Path(path)
     if path.is_dir():
         path = next(filter(Path.exists, (path / "audit.json", path / "comparison.json")), path / "audit.json")
+    if path.suffix in (".pdf", ".html"):
+        raise InputError(f"{path} is the report. Give the audit.json that is stored beside it, or attached to the PDF.")
     try:
         stored = json.loads(path.read_bytes())
     except OSError as error:

@@ -178,6 +178,9 @@ class Table(Frozen):
     def comparison(self, name: str) -> Comparison:
         return next(comparison for comparison in self.comparisons if comparison.group == name)
 
+    def verdicts(self, lead: LeadCriterion) -> dict[str, Verdict]:
+        return {comparison.group: comparison.criteria.verdict(lead) for comparison in self.comparisons}
+
     @property
     def shown_groups(self) -> tuple[Group, ...]:
         return tuple(group for group in self.groups if not group.suppressed)

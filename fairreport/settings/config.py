@@ -2,7 +2,7 @@
 
 import base64
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
@@ -57,10 +57,20 @@ def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> C
     """An override replaces the file's value; a table, such as `reference` or `words`, is merged key by key."""
     values = _read_toml(Path(file)) if file is not None else {}
     given = _with_logo({key: value for key, value in overrides.items() if value is not None}, Path())
+    # A flag that changes the attributes leaves the file's bands and references for the others behind.
+    if "groups" in given or "within" in given:
+        labels = {name for key in ("groups", "within") for name in _listed((values | given).get(key))}
+        for key in ("bins", "reference"):
+            if isinstance(values.get(key), dict):
+                values[key] = {column: value for column, value in values[key].items() if column in labels}
     for key, value in given.items():
         both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
         values[key] = values[key] | value if both_tables else value
     return validated(Config, values)
+
+
+def _listed(names: Any) -> list[str]:
+    return [str(name) for name in names] if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 def validated(kind: type[Part], values: Mapping[str, Any]) -> Part:
@@ -112,6 +122,9 @@ def _explain(kind: type[BaseModel], fault: Any) -> str:
     if fault["type"] == "extra_forbidden":
         if len(path) > 1 and path[-1] in kind.model_fields:
             return f"{shown(path[-1])} is under [{path[0]}]. Move it above the first [table] of the file."
+        for table in ("model", "words", "brand", "filing") if kind is Config and len(path) == 1 else ():
+            if name in _keys_at(kind, [table]):
+                return f"{shown(name)} belongs under [{table}]. If that line starts with #, remove the #."
         return f"There is no setting {shown(name)}. {nearest(path[-1], _keys_at(kind, path[:-1]))}"
     if name in _WAY_OUT and fault["type"] in ("missing", "too_short") and not _failed_on_an_item(fault):
         return _WAY_OUT[name]
@@ -120,6 +133,10 @@ def _explain(kind: type[BaseModel], fault: Any) -> str:
     if fault["type"] == "value_error":
         message = str(fault["ctx"]["error"])
         return f"{name}: {message}." if name else message
+    if hasattr(fault["input"], "predict"):
+        return f"{name} takes a column's name or an array, not a model. Give, say, model.predict_proba(X)[:, 1]."
+    if hasattr(fault["input"], "columns"):
+        return f"{name} takes the names of columns in the data, not a table."
     if name == "brand.accent":
         return f"brand.accent must be a colour such as '#12436d', not {shown(fault['input'])}."
     return f"{name}: {fault['msg'].replace('Input should', 'must')}, not {shown(fault['input'])}."

@@ -143,8 +143,14 @@ class Settings(Frozen):
                 self.amount and by_outcome and self.criterion != "predictive_parity",
                 "With --amount, --criterion is demographic_parity or predictive_parity.",
             ),
-            (self.exposure and not self.amount and not refitted, "--exposure goes with --amount. For rows of counts, use --count."),
-            (self.threshold is not None and not self.score and not refitted, "--threshold needs --score, the column that it cuts."),
+            (
+                self.exposure and not self.amount and not refitted,
+                "--exposure goes with --amount. For rows of counts, use --count.",
+            ),
+            (
+                self.threshold is not None and not self.score and not refitted,
+                "--threshold needs --score, the column that it cuts.",
+            ),
             (
                 self.score and self.threshold is None and not self.decision,
                 "--score needs --threshold, the cut-off at which a score becomes a decision.",
@@ -167,6 +173,10 @@ class Settings(Frozen):
             (
                 self.selection_profile and self.allow_group_rules,
                 "The hiring and lending profiles refuse --allow-group-rules: US law bars deciding by protected group.",
+            ),
+            (
+                self.selection_profile and self.criterion not in (None, "demographic_parity"),
+                "The hiring and lending profiles lead with demographic_parity, so leave out --criterion.",
             ),
             (nyc and self.inferred, "The nyc-ll144 profile refuses --inferred: that rule bars inferred demographics."),
             (

@@ -1,13 +1,30 @@
 """The settings that change how a report reads and looks, and none of its figures."""
 
+import contextlib
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from fairreport.errors import shown
 from fairreport.settings.base import CommaSeparated, Frozen, Text
 
 Section = Literal["people", "decisions", "criteria", "scores", "closer", "thresholds", "options", "annexes", "appendix"]
 IMAGE_URI = r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$"
+
+
+def _sortable(text: str) -> str:
+    """A day, month, quarter or year in ISO form, since the site and `compare` put audits in order by these."""
+    from pandas import Period
+
+    day_or_month_first = re.match(r"\d{1,2}[/.-]\d", text)
+    with contextlib.suppress(ValueError):
+        if re.search(r"\d{4}", text) and not day_or_month_first:
+            return str(Period(re.sub(r"^(Q\d) (\d{4})$", r"\2\1", text)))[:10]
+    raise ValueError(f"write a date such as 2026-06-30, 2026-06, 2026Q2 or 2026, not {shown(text)}")
+
+
+Date = Annotated[Text, AfterValidator(_sortable)]
 
 
 class ModelDetails(Frozen):
@@ -16,10 +33,10 @@ class ModelDetails(Frozen):
     owner: Text | None = None
     purpose: Text | None = None
     data_source: Text | None = None
-    data_from: Text | None = None
-    data_to: Text | None = None
+    data_from: Date | None = None
+    data_to: Date | None = None
     author: Text | None = None
-    date: Text | None = None
+    date: Date | None = None
 
 
 class Words(Frozen):

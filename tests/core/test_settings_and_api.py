@@ -45,6 +45,11 @@ def test_every_public_name_resolves():
         ({"criterion": "equal_opportunity", "outcome": None}, "needs --outcome"),
         ({"brand": {"accent": "red; } body { display: none"}}, "must be a colour"),
         ({"brand": {"logo": "notes.txt"}}, "PNG, JPEG or SVG"),
+        ({"name": "Loans"}, r"belongs under \[model\]"),
+        ({"model": {"date": "03/04/2026"}}, "write a date such as"),
+        ({"groups": "group,score"}, "repeat the flag"),
+        ({"features": FRAME}, "names of columns"),
+        ({"profiles": "us-employment", "criterion": "equal_opportunity"}, "leave out --criterion"),
         ({"templates": "folder"}, "no setting 'templates'"),
     ],
 )
@@ -55,7 +60,8 @@ def test_a_bad_setting_is_named_with_the_way_out(settings, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_settings_file_in_any_usual_encoding_with_keywords_over_it(tmp_path, encoding):
-    text = 'data = "in.csv"\r\ngroups = "région"\r\npositive_is = "harm"\r\n[model]\r\nname = "Crédit à la carte"\r\nversion = 2\r\ndate = 2026-05-01\r\n'
+    text = 'data = "in.csv"\r\ngroups = "région"\r\npositive_is = "harm"\r\n'
+    text += '[model]\r\nname = "Crédit à la carte"\r\nversion = 2\r\ndate = 2026-05-01\r\n'
     (tmp_path / "audit.toml").write_bytes(text.encode(encoding))
     config = resolve(tmp_path / "audit.toml", {"positive_is": "benefit", "model": {"owner": "Us"}})
     assert (config.data, config.groups, config.positive_is) == (str(tmp_path / "in.csv"), ("région",), "benefit")
@@ -158,7 +164,8 @@ def test_verify_passes_in_any_row_order_and_names_a_changed_figure_or_row():
     [
         ("import fairreport.cli", {"pandas", "numpy", "jinja2"}),
         (
-            "import fairreport, fairreport.demo as d; fairreport.audit(d.simulated_lender(), **d.SETTINGS | {'features': [], 'within': []})",
+            "import fairreport, fairreport.demo as d;"
+            "fairreport.audit(d.simulated_lender(), **d.SETTINGS | {'features': [], 'within': []})",
             {"scipy", "sklearn", "altair", "weasyprint"},
         ),
     ],
@@ -168,3 +175,23 @@ def test_slow_libraries_load_only_where_they_are_used(code, unwanted):
         [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], capture_output=True, text=True, check=True
     )
     assert not unwanted & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [("3 March 2025", "2025-03-03"), ("June 2026", "2026-06"), ("Q2 2026", "2026Q2"), (2013, "2013")],
+)
+def test_dates_are_stored_in_a_form_that_sorts(typed, stored):
+    assert resolve(None, SCORED | {"model": {"data_to": typed}}).model.data_to == stored
+
+
+def test_choosing_other_attributes_leaves_the_files_bands_behind(tmp_path):
+    (tmp_path / "a.toml").write_text('groups = ["sex", "age"]\nbins = { age = [25] }\nreference = { sex = "M" }')
+    config = resolve(tmp_path / "a.toml", SCORED | {"groups": ["sex"]})
+    assert (config.bins, config.reference) == ({}, {"sex": "M"})
+
+
+def test_an_unused_column_of_counts_is_pointed_out():
+    frame = pd.DataFrame({"sex": ["F", "M"] * 12, "admitted": [0, 0, 1, 1] * 6, "Applicants": 50})
+    audit = fairreport.audit(frame, groups="sex", decision="admitted", positive_is="benefit")
+    assert "give --count" in audit.provenance.notes[0].name

@@ -3,7 +3,7 @@ import json
 
 import numpy as np
 import pytest
-from support import from_counts, from_selections
+from support import SCORED, from_counts, from_selections, simulated
 
 import fairreport
 from fairreport.analysis.suppression import hidden_cells
@@ -98,3 +98,18 @@ def test_intersections_with_the_sign_in_their_names_stay_apart():
 def test_an_intersection_of_too_many_cells_is_skipped():
     audit = from_selections({(f"a{a}", f"b{b}"): (1, 2) for a in range(50) for b in range(41)})
     assert (len(audit.attributes), audit.skipped_intersections) == (2, ("group × other",))
+
+
+@pytest.mark.parametrize("settings", [{"group": None}, {"group": "Alone", "profiles": "nyc-ll144"}])
+def test_one_persons_score_cannot_be_had_by_subtracting_two_sweeps(settings):
+    def audited(score):
+        frame = simulated(3000, {"A": 0, "B": 0}).assign(sex=["Female", "Male"] * 1500)
+        frame.loc[0, ["group", "score"]] = [settings["group"], score]
+        return fairreport.audit(frame, **SCORED | {"groups": ["group", "sex"], "profiles": settings.get("profiles")})
+
+    assert stored(audited(0.135)) == stored(audited(0.42))
+
+
+def test_two_attributes_that_nobody_has_both_of():
+    cells = dict.fromkeys([("A", None), ("B", None), (None, "M"), (None, "F")], (50, 9, 9, 50))
+    assert from_counts(cells).skipped_intersections == ("group × other",)

@@ -172,3 +172,52 @@ def test_reversed_columns_are_refused_unless_stated():
     with pytest.raises(fairreport.FairReportError, match=r"--outcome-positive 0.*--positive-when"):
         fairreport.audit(frame, **SCORED)
     assert fairreport.audit(frame, **SCORED, outcome_positive=1).attributes[0].overall.auc.value < 0.5
+
+
+def test_many_people_who_could_not_be_judged_are_no_pass():
+    crowd = {f"G{number}": (0, 9) for number in range(120)}
+    assert from_selections({"A": (2000, 4000), "B": (2000, 4000)} | crowd).verdict == "inconclusive"
+    frame = simulated(30_000, {"A": 0, "B": 0, "C": 0}, shares=[0.4, 0.35, 0.25])
+    frame["repaid"] = frame["repaid"].where(frame["group"] != "C")
+    assert fairreport.audit(frame, **SCORED).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("means", "ratio", "verdict"),
+    [
+        ((100, -50), None, "outside"),
+        ((-100, -500), 5, "outside"),
+        ((-100, -101), 1.01, "within"),
+        ((0, 0), None, "within"),
+    ],
+)
+def test_amounts_of_either_sign(means, ratio, verdict):
+    amounts = np.repeat(means, 200) * np.tile([0.9, 1.1], 200)
+    frame = pd.DataFrame({"group": np.repeat(["A", "B"], 200), "profit": amounts})
+    audit = fairreport.audit(frame, groups="group", amount="profit", positive_is="benefit")
+    assert (criteria(audit, "B").demographic_parity.ratio.value, audit.verdict) == (pytest.approx(ratio), verdict)
+
+
+def within_departments(selections):
+    return from_selections(selections, groups="group", within="other")
+
+
+def test_a_reversal_is_not_claimed_while_a_level_is_outside_on_the_same_side():
+    audit = within_departments(
+        {("A", "x"): (900, 1000), ("A", "y"): (180, 3000), ("B", "x"): (1200, 3000), ("B", "y"): (500, 1000)}
+    )
+    assert audit.recommendation.action == "revise_model"
+    assert audit.findings[audit.recommendation.leads[0]].figures["level"] == "y"
+
+
+def test_gaps_that_cancel_between_levels_are_no_all_clear():
+    audit = within_departments(
+        {("A", "x"): (300, 1000), ("A", "y"): (700, 1000), ("B", "x"): (1400, 2000), ("B", "y"): (600, 2000)}
+    )
+    assert (audit.recommendation.action, audit.recommendation.ground) == ("review", "gap_in_a_stratum")
+
+
+def test_a_comparison_holds_every_model_to_the_strictest_limit():
+    groups = {"A": (7000, 10000), "B": (4500, 9000)}
+    lax, strict = from_selections(groups, min_ratio=0.3, max_gap=0.5), from_selections(groups)
+    assert [model.standing for model in fairreport.compare({"lax": lax, "strict": strict}).models] == ["outside"] * 2

@@ -191,7 +191,8 @@ def test_house_style(tmp_path):
 
 def test_a_logo_cannot_make_the_pdf_read_a_file(tmp_path):
     Image.new("RGB", (60, 20), "teal").save(tmp_path / "private.png")
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="60" height="20"><image href="{(tmp_path / "private.png").as_uri()}" width="60" height="20"/></svg>'
+    image = f'<image href="{(tmp_path / "private.png").as_uri()}" width="60" height="20"/>'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="60" height="20">{image}</svg>'
     logo = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
     audit = fairreport.audit(FILES / "clean.csv", **SCORED, brand={"logo": logo}, sections=[])
     fairreport.write_report(audit, tmp_path, format="pdf")

@@ -16,10 +16,11 @@ UNEVEN = {"Asian": (600, 100, 400, 900), "White": (1600, 400, 400, 1600)}
 def test_compas(compas):
     text = page_one(compas)
     for expected in [
-        "African-American defendants who did not reoffend were rated higher risk about twice as often as Caucasian defendants.",
+        "African-American defendants who did not reoffend were rated higher risk about twice as often as "
+        "Caucasian defendants.",
         "Of every 100 African-American defendants who did not reoffend, 42 were rated higher risk.",
         "Of every 100 such Caucasian defendants, 22 were.",
-        "about 310 fewer defendants would have been wrongly rated higher risk",
+        "At the Caucasian rate, about 310 fewer defendants would have been wrongly rated higher risk",
         "How many were rated higher risk? 58 in 100 33 in 100 ▲ Outside the limit",
         "Of those who reoffended, how many? 72 in 100 50 in 100 ▲ Outside the limit",
         "Of those who did not reoffend, how many? 42 in 100 22 in 100 ▲ Outside the limit",
@@ -79,7 +80,7 @@ def test_outcomes_known_only_for_the_approved():
 def test_an_all_clear_never_says_fair():
     text = page_one(from_selections({"Men": (7000, 10000), "Women": (6950, 10000), "Nonbinary": (8, 12)}))
     assert "No gap beyond the limit was found." in text
-    assert "cannot settle the main result for Nonbinary people" in text
+    assert "cannot settle the result for Nonbinary people" in text
     assert not re.search(r"\b(fair|unbiased|compliant)\b", text)
 
 
@@ -111,7 +112,7 @@ def test_amounts_are_told_in_money(data):
     }
     with_gender = page_one(fairreport.audit(data / "motor.csv.gz", amount="premium_m0", **settings))
     assert "The average premium was €34.81 higher for males than for females." in with_gender
-    assert "The premium follows the actual cost" in with_gender
+    assert "the premium is 36% higher and the actual cost 41% higher" in with_gender
     without = page_one(fairreport.audit(data / "motor.csv.gz", amount="premium_mu", **settings))
     assert "For the same actual cost, the premium was higher for females than for males." in without
 
@@ -119,7 +120,7 @@ def test_amounts_are_told_in_money(data):
 def test_the_simulated_loans(data):
     settings = SCORED | {"groups": "gender", "outcome": "approved", "features": ["income", "credit_score"]}
     text = text_of(html_of(fairreport.audit(data / "loans_simulated.csv", **settings)))
-    assert "The recorded outcome depends on gender beyond the model’s inputs." in text
+    assert "The recorded outcome depends on gender beyond the inputs." in text
     assert "There is no proxy for gender" in text
     assert re.search(r"The gap in false negative rates, 4\.\d points, may be chance", text)
 
@@ -139,8 +140,12 @@ def odd_audit(seed):
     frame["hired"] = frame["score"] >= 0.5
     frame["price"] = 100 * frame["score"] - random.choice([0, 60])
     choices = [
-        [{}, {"threshold": "median"}, {"threshold": "top:20%"}, {"decision": "hired", "threshold": None}]
-        + [
+        [
+            {},
+            {"threshold": "median"},
+            {"threshold": "top:20%"},
+            {"decision": "hired", "threshold": None},
+            {"decision": "hired"},
             {"decision": "hired", "score": None, "threshold": None},
             {"amount": "price", "score": None, "threshold": None},
         ],
@@ -168,7 +173,7 @@ def odd_audit(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_any_audit_renders_and_reads_as_prose(seed, tmp_path):
     fairreport.write_report(odd_audit(seed), tmp_path, format="html,md,xlsx")
-    html = re.sub(r"<code>.*?</code>", "", (tmp_path / "index.html").read_text(encoding="utf-8"))
+    html = re.sub(r"<code>.*?</code>", "code", (tmp_path / "index.html").read_text(encoding="utf-8"))
     assert not re.findall(
         r".{30}(?:\b(?:nan|None|inf|1 people)\b|[a-z]_[a-z]| [.,;] |[a-z]\.[A-Z]|−0\.0+\b|\(\)).{30}", text_of(html)
     )
@@ -203,3 +208,43 @@ def test_a_notebook_shows_the_summary_with_names_as_text():
         pd.DataFrame({"g": ["<b>x", "y"] * 20, "d": [1, 0] * 20}), groups="g", decision="d", positive_is="harm"
     )
     assert "“&lt;b&gt;x” were flagged" in audit._repr_html_()
+
+
+def test_a_reversal_is_in_the_headline(data):
+    settings = {"groups": "sex", "decision": "admitted", "count": "applicants", "within": "department"}
+    text = page_one(fairreport.audit(data / "berkeley_counts.csv", positive_is="benefit", **settings))
+    assert "as often as men overall, but not once department is allowed for." in text
+    assert "would have been" not in text
+
+
+def test_equalized_odds_is_told_from_its_less_settled_half():
+    audit = from_counts({"A": (4000, 10, 1000, 30), "B": (8000, 12, 2000, 48)}, criterion="equalized_odds")
+    assert "this gap could be chance" in page_one(audit)
+    assert "that is within the limit" not in page_one(audit)
+
+
+def test_for_a_harm_the_ratio_shown_is_the_one_that_was_judged():
+    text = text_of(html_of(from_selections({"A": (900, 1000), "B": (1700, 2000)}, positive_is="harm")))
+    assert "90.0% · ratio 0.67* ▲ Outside" in text
+    assert "the rate is the share not flagged" in text
+
+
+def test_a_small_group_with_a_real_gap_is_never_passed_over_in_a_ranking():
+    audit = from_counts({"Aaa": (5, 20, 20, 30), "Bbb": (900, 100, 100, 900), "Ccc": (880, 100, 120, 900)})
+    assert "Aaa people were most often wrongly passed over" in text_of(html_of(audit))
+
+
+def test_decisions_that_depart_from_the_stated_cut_off_are_named():
+    frame = simulated(20_000, {"A": 0, "B": 0})
+    audit = fairreport.audit(frame, **SCORED, decision=frame["score"] >= np.where(frame["group"] == "A", 0.7, 0.5))
+    assert "do not follow the stated cut-off, and the gap comes from those" in page_one(audit)
+
+
+def test_whether_evening_out_prices_helps_follows_the_costs():
+    def told(cost):
+        frame = pd.DataFrame({"group": ["A", "B"] * 500, "price": [127, 100] * 500, "cost": [cost, 100] * 500})
+        frame[["price", "cost"]] += np.random.default_rng(0).normal(size=(1000, 2))
+        return page_one(fairreport.audit(frame, groups="group", amount="price", outcome="cost", positive_is="harm"))
+
+    assert "would narrow the gap in the second answer" in told(103)
+    assert "would widen the gap in the second answer" in told(127)

@@ -48,11 +48,13 @@ def compare(
 
 
 def standard_of(audits: Sequence[Audit]) -> Standard:
-    """The first audit's lead criterion and tolerance, unless another lacks the outcomes for that criterion."""
+    """The strictest limit of any audit, on the first's lead criterion unless another lacks the outcomes for it."""
     lead = audits[0].lead_criterion
     if any(audit.lead_criterion != lead and not audit.outcomes.usable for audit in audits):
         lead = "demographic_parity"
-    return Standard(lead, Tolerance.of(audits[0].settings))
+    limits = [audit.settings for audit in audits]
+    strictest = {"min_ratio": max(one.min_ratio for one in limits), "max_gap": min(one.max_gap for one in limits)}
+    return Standard(lead, Tolerance.of(audits[0].settings.model_copy(update=strictest)))
 
 
 def side_by_side(

@@ -34,7 +34,9 @@ def choose(
     elif permitted:
         unsettled = [model for model in permitted if model.standing != "outside"]
         ground = "unsettled" if unsettled else "nearest"
-        chosen = min((model.name for model in unsettled or permitted), key=lambda name: (distances[name], order[name]))
+        chosen = min(
+            unsettled or permitted, key=lambda one: (_failures(one), distances[one.name], order[one.name])
+        ).name
     else:
         return Choice(ground="none_permitted")
     passed_over = [
@@ -56,6 +58,10 @@ def choose(
     tested = {name: 1.0 if errors[name] == errors[chosen] else test(chosen, name) for name in candidates[1:]}
     as_good = tuple(name for name, p_value in tested.items() if p_value is not None and p_value * pairs >= ALPHA)
     return choice.model_copy(update={"as_good": as_good, "most_accurate": best, "cost": cost})
+
+
+def _failures(model: ComparedModel) -> int:
+    return sum(model.verdicts.get(column) == "outside" for column in model.audit.settings.groups)
 
 
 def uninformative(overall: Mapping[str, Group | None], rivals: bool) -> set[str]:

@@ -6,11 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from fairreport.analysis.amounts import AMOUNT_CRITERIA, Means, beyond_band
+from fairreport.analysis.amounts import AMOUNT_CRITERIA, NO_RATIO, Means, beyond_band
 from fairreport.analysis.counts import fraction
 from fairreport.analysis.findings import GAPS
 from fairreport.analysis.intervals import Interval, koopman, newcombe
 from fairreport.analysis.significance import fisher
+from fairreport.analysis.standing import attribute_verdict, mostly_unjudged
 from fairreport.analysis.tolerance import Tolerance
 from fairreport.analysis.verdicts import decide
 from fairreport.results.attribute import Attribute
@@ -43,15 +44,12 @@ class Standard:
             return PairGap(**values, ratio=undefined, difference=undefined, verdict="not_assessable")
         measure = self._amounts if audit.kind == "amounts" else self._rates
         ratio, difference, p_value, limits = measure(one, other, criterion)
-        if audit.kind == "amounts" and np.isnan(ratio.value):
-            undefined = Estimate(reason="a ratio needs means above 0")
-            return PairGap(**values, ratio=undefined, difference=difference.estimate(), verdict="not_assessable")
         p_value = _corrected(audit, attribute, pair, p_value)
         decided = decide(self.tolerance, p_value=p_value, z=0, tests=1, size=1, **limits)
         group_is_worse = (difference.value > 0) == higher_is_worse(criterion, self.tolerance.harm)
         return PairGap(
             **values,
-            ratio=ratio.estimate("the reference group's figure is 0"),
+            ratio=ratio.estimate(NO_RATIO),
             difference=difference.estimate(),
             verdict=decided["verdict"],
             real=decided["real"],
@@ -61,14 +59,13 @@ class Standard:
     def verdict(self, audit: Audit, attribute: Attribute) -> Verdict:
         if (audit.lead_criterion, Tolerance.of(audit.settings)) == (self.lead, self.tolerance):
             return attribute.verdict
-        verdicts = set(self._by_group(audit, attribute, self.lead).values())
+        verdicts = self._by_group(audit, attribute, self.lead)
         largest = sorted(attribute.shown_groups, key=lambda group: -(group.n or 0))[:_MOST_PAIRED]
-        if "outside" in verdicts or any(
+        outside = "outside" in verdicts.values() or any(
             self._pair_verdict(audit, attribute, one.name, other.name, self.lead) == "outside"
             for one, other in combinations(largest, 2)
-        ):
-            return "outside"
-        return "inconclusive" if "inconclusive" in verdicts else "within" if "within" in verdicts else "not_assessable"
+        )
+        return attribute_verdict(attribute, verdicts, audit.rows.used, outside)
 
     def standing(self, audit: Audit, verdicts: dict[str, Verdict]) -> Verdict:
         """As in an audit's own advice, a few small groups that cannot be judged do not hold a model back."""
@@ -77,14 +74,8 @@ class Standard:
         singles = [attribute for attribute in audit.attributes if len(attribute.columns) == 1]
         if all(verdicts[attribute.name] == "not_assessable" for attribute in singles):
             return "not_assessable"
-        for attribute in singles:
-            within = [name for name, said in self._by_group(audit, attribute, self.lead).items() if said == "within"]
-            if not within or attribute.reference is None:
-                return "inconclusive"
-            judged = sum(attribute.group(name).n or 0 for name in (*within, attribute.reference))
-            if 10 * judged < 9 * (audit.rows.used - attribute.missing):
-                return "inconclusive"
-        return "within"
+        thin = (mostly_unjudged(one, self._by_group(audit, one, self.lead), audit.rows.used) for one in singles)
+        return "inconclusive" if any(thin) else "within"
 
     def others_outside(self, audit: Audit) -> tuple[Criterion, ...]:
         others = [criterion for criterion in CRITERIA if criterion not in parts_of(self.lead)]
@@ -130,7 +121,7 @@ class Standard:
         values, highs = np.array([[g.measure(criterion).value, g.measure(criterion).high] for g in (one, other)]).T
         variances = ((highs - values) / stdtrit(np.maximum(people - 1, 1), 0.975)) ** 2
         ratio, difference, _, p_value = Means(values, variances, people, people).against(0, 1)
-        beyond = beyond_band(float(ratio.value), self.tolerance.min_ratio)
+        beyond = beyond_band(values[0], values[1], self.tolerance.min_ratio)
         return ratio, difference, float(p_value), {"beyond": beyond, "ratios": [ratio], "difference": None}
 
 

@@ -64,7 +64,7 @@ class Errors:
             variance = np.maximum(means.variance, self.noise(count) / bottom).sum()
             p_value = two_sided(gap / math.sqrt(variance)) if variance > 0 else 1.0
             lower, higher = sorted(means.value)
-            wide = higher > 0 and beyond_band(lower / higher, self.study.tolerance.min_ratio)
+            wide = higher > 0 and beyond_band(lower, higher, self.study.tolerance.min_ratio)
             worse = wide and (gap < 0) == self.study.settings.harm
         else:
             table = int(top[0]), int(people[0]), int(top[1]), int(people[1])

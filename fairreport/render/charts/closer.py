@@ -136,13 +136,13 @@ def subgroups(report: Report, attribute: Attribute) -> Plot | None:
         return None
     amounts = search.measure == "actual_to_predicted"
     written, rows, table = numbers.fixed if amounts else numbers.percent, [], []
-    for subgroup in search.found[:6]:
+    for subgroup in search.found[:4]:
         name = report.text("findings", "conditions", subgroup)
         for panel, estimate, colour in (
             ("In the subgroup", subgroup.value, SERIES[0]),
             ("Everyone else", subgroup.against_value, REFERENCE),
         ):
-            rows.append(dot(panel, wrapped(name, 36), estimate, written(estimate.value), colour))
+            rows.append(dot(panel, wrapped(name, 46), estimate, written(estimate.value), colour))
         table.append(
             {
                 "Subgroup": name,

@@ -25,7 +25,7 @@ def _rates(report: Report, attribute: Attribute, *rates: RateName) -> Plot | Non
         for group in report.outline.notable(attribute):
             if group.rates:
                 estimate, label = getattr(group.rates, rate), report.words.label(attribute.name, group.name)
-                text = numbers.percent(estimate.value, 0 if 0.1 <= (estimate.value or 0) <= 0.9 else 1)
+                text = numbers.percent(estimate.value)
                 heading = wrapped(panel, 76 // len(rates))
                 rows.append(dot(heading, wrapped(label), estimate, text, report.colour(attribute, group.name)))
                 table.append(
@@ -64,8 +64,9 @@ def criteria(report: Report, attribute: Attribute) -> Plot | None:
                     attribute.comparison(group.name).criteria[criterion],
                     words.label(attribute.name, group.name),
                 )
-                ratio = judgement.ratio
+                ratio = report.outline.judged(criterion, judgement)
                 text = "no bound" if ratio.value is None and ratio.low is not None else words.ratio(ratio.value)
+                text += "" if ratio is judgement.ratio else "*"
                 rows.append(
                     verdict_dot(wrapped(panel, 56 // len(shown)), wrapped(label), ratio, text, judgement.verdict)
                 )

@@ -1,6 +1,7 @@
 """A model's criteria over time, for the site."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import altair as alt
 
@@ -9,41 +10,28 @@ from fairreport.render.charts.style import Plot, Row, group_fill, only, toleranc
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
+from fairreport.results.tables import Estimate
+from fairreport.settings import Criterion
 
 _MOST_TICKS = 6
 
 
 def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Audit]]) -> Plot | None:
-    """`audits` are dated, oldest first. One with another reference is left out: its ratios mean something else."""
+    """`audits` are dated, oldest first."""
     others = [group.name for group in attribute.shown_groups if group.name != attribute.reference]
     groups, words = drawn_groups(report, attribute, others, 3), report.words
     rows: list[Row] = []
     table = []
     for criterion in report.outline.criteria:
         panel = report.text("terms", "name", criterion)
-        for date, audit in audits:
-            same = [
-                one
-                for one in audit.attributes
-                if (one.name, one.reference, audit.kind) == (attribute.name, attribute.reference, report.audit.kind)
-            ]
-            for comparison in (
-                comparison for one in same for comparison in one.comparisons if comparison.group in groups
-            ):
-                ratio, name = comparison.criteria[criterion].ratio, line_name(report, attribute, comparison.group)
-                if ratio.value is not None:
-                    ends = {"y": ratio.value, "low": ratio.low, "high": ratio.high}
-                    drawn = {end: min(max(10 if value is None else value, 0.1), 10) for end, value in ends.items()}
-                    rows.append({"kind": "line", "panel": panel, "group": name, "x": date} | drawn)
-                    table.append(
-                        {
-                            "Criterion": panel,
-                            "Date": date,
-                            "Group": name,
-                            "Ratio": words.ratio(ratio.value),
-                            "Range": words.ratio_range(ratio),
-                        }
-                    )
+        for (date, audit), group in product(audits, groups):
+            ratio, name = _ratio(audit, attribute, group, criterion), line_name(report, attribute, group)
+            if ratio and ratio.value is not None and audit.kind == report.audit.kind:
+                ends = {"y": ratio.value, "low": ratio.low, "high": ratio.high}
+                drawn = {end: min(max(10 if value is None else value, 0.1), 10) for end, value in ends.items()}
+                rows.append({"kind": "line", "panel": panel, "group": name, "x": date} | drawn)
+                figures = {"Ratio": words.ratio(ratio.value), "Range": words.ratio_range(ratio)}
+                table.append({"Criterion": panel, "Date": date, "Group": name} | figures)
     if not rows:
         return None
     dates, limit, colours = (
@@ -68,3 +56,17 @@ def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Au
         only("line").mark_circle(size=36, opacity=1).encode(x=x, y=y, fill=fill),
     ]
     return Plot(lines(rows, colours, x, y, behind=behind, columns=2), rows, table)
+
+
+def _ratio(audit: Audit, latest: Attribute, group: str, criterion: Criterion) -> Estimate | None:
+    """The group over the latest audit's reference, if this audit compared the two either way round."""
+    for attribute in (one for one in audit.attributes if one.name == latest.name):
+        for comparison in attribute.comparisons:
+            ratio = comparison.criteria[criterion].ratio
+            if (comparison.group, attribute.reference) == (group, latest.reference):
+                return ratio
+            if (comparison.group, attribute.reference) == (latest.reference, group) and ratio.value:
+                return Estimate(
+                    value=1 / ratio.value, low=ratio.high and 1 / ratio.high, high=ratio.low and 1 / ratio.low
+                )
+    return None

@@ -58,7 +58,7 @@ def trade_off(report: ComparisonReport) -> Plot | None:
     y_axis = (
         alt.Axis(title="Accuracy", format=".3~p", tickCount=5)
         if by_accuracy
-        else alt.Axis(title="Typical error (higher up is better)", tickCount=5)
+        else alt.Axis(title="Typical error, least at the top", tickCount=5)
     )
     y_scale = alt.Scale(domain=up, nice=False, zero=False, reverse=not by_accuracy)
     x, y = alt.X("x:Q", scale=x_scale, axis=x_axis), alt.Y("y:Q", scale=y_scale, axis=y_axis)

@@ -11,6 +11,7 @@ from fairreport.render.charts.style import (
     Plot,
     Row,
     group_fill,
+    mark_at,
     only,
     percent_axis,
     points_axis,
@@ -152,6 +153,9 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
         for row in rows
         if row["kind"] == "point"
     ]
+    # Rules far less accurate than today's would squeeze the useful ones into a line.
+    floor = min((row["y"] for row in rows if row["rule"] != useless), default=0) - 0.1
+    rows = [row for row in rows if row["y"] >= floor]
     present = [kind for kind in kinds if any(row["rule"] == kind for row in rows)]
     shapes = dict(zip(kinds, ("circle", "cross", "diamond"), strict=True))
     legend = alt.Legend(symbolSize=60, symbolStrokeWidth=0)
@@ -160,6 +164,7 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
         "y": alt.Y("y:Q", scale=alt.Scale(zero=False, padding=16, nice=False), axis=percent_axis("Accuracy")),
     }
     chart = whole(
+        mark_at(report.audit.settings.max_gap),
         only("point")
         .mark_point(filled=True, size=38, opacity=0.9)
         .encode(
