@@ -21,6 +21,8 @@ import peers
 from speed_jobs import ATTRIBUTES, best_time, people
 
 import fairreport
+from fairreport.inputs import read
+from fairreport.settings import resolve
 
 JOBS = Path(__file__).with_name("speed_jobs.py")
 PEERS = {
@@ -174,8 +176,11 @@ def beyond_memory() -> None:
             command("-c", f"import duckdb; duckdb.sql({query!r})", folder=folder)()
         path = Path(folder, "in.csv")
         bare = best_time(partial(pd.read_csv, path), 3)
-        ours = best_time(partial(fairreport.audit, path, groups=ATTRIBUTES, **SCORED), 3)
-        print(f"\n10 million rows of CSV: whole audit {ours:.2f} s, read_csv {bare:.2f} s, ratio {ours / bare:.1f}")
+        reading = best_time(partial(read, path, resolve(None, SCORED | {"groups": ATTRIBUTES})), 3)
+        whole = best_time(partial(fairreport.audit, path, groups=ATTRIBUTES, **SCORED), 3)
+        heading("A CSV of 10 million rows", "Time", "Times read_csv")
+        for name, seconds in [("`pandas.read_csv`", bare), ("Read, hash and sort", reading), ("Whole audit", whole)]:
+            row(name, f"{seconds:.2f} s", f"{seconds / bare:.1f}")
 
         # Linux's ru_maxrss would carry over this process's own peak, so the child reads its own.
         arguments = f"audit in.parquet {FLAGS} --format json".split()
@@ -183,7 +188,7 @@ def beyond_memory() -> None:
         start = time.perf_counter()
         status = command("-c", f"{audit}; print(open('/proc/self/status').read())", folder=folder)().stdout.decode()
         seconds, megabytes = time.perf_counter() - start, int(status.partition("VmHWM:")[2].split()[0]) // 1024
-        print(f"100 million rows of Parquet, whole process: {seconds:.0f} s, {megabytes} MB at its peak")
+        print(f"\n100 million rows of Parquet, whole process: {seconds:.0f} s, {megabytes} MB at its peak")
 
 
 PARTS = {

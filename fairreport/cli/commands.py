@@ -81,7 +81,9 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
 def render(stored: Path, output: Path | None, format: str | None, templates: Path | None) -> None:
     """Write the same report again, without the data."""
     get_ready(Output.of(format).format, explorer=False)
-    _publish(fairreport.load(stored), output or (stored if stored.is_dir() else stored.parent), format, templates)
+    # A file of another name gets a folder of its own, since the audit.json beside it may be a different audit.
+    own = stored.parent if stored.stem in ("audit", "comparison") else stored.with_suffix("")
+    _publish(fairreport.load(stored), output or (stored if stored.is_dir() else own), format, templates)
 
 
 @click.command()

@@ -43,6 +43,14 @@ def test_the_summary_and_the_report_say_how_the_file_was_read(name, said):
     assert said in text_of(Path("report/index.html").read_text(encoding="utf-8"))
 
 
+def test_rendering_a_renamed_audit_leaves_the_one_beside_it():
+    run(*CLEAN, "--format", "json")
+    Path("report/audit.json").rename("report/old.json")
+    run(*CLEAN, "--min-ratio", "0.9", "--format", "json")
+    assert run("render", "report/old.json", "--format", "json").exit_code == 0
+    assert [fairreport.load(folder).settings.min_ratio for folder in ("report", "report/old")] == [0.9, 0.8]
+
+
 def test_standard_input():
     assert run("audit", "-", *FLAGS, "--format", "json", input=(FILES / "clean.csv").read_bytes()).exit_code == 0
     assert fairreport.load("report").rows.used == 45
