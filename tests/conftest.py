@@ -5,6 +5,7 @@ import pytest
 
 import fairreport
 from fairreport.demo import SETTINGS, simulated_lender
+from fairreport.render.pdf import printer
 
 ROOT = Path(__file__).parent.parent
 
@@ -31,3 +32,11 @@ def compas(data):
 @pytest.fixture(scope="session")
 def demo():
     return fairreport.audit(simulated_lender(), **SETTINGS)
+
+
+@pytest.fixture(scope="session")
+def pango():
+    try:
+        printer()
+    except fairreport.FairReportError as error:
+        require(False, str(error))

@@ -75,7 +75,7 @@ def text_of(html):
 
 
 def page_one(result):
-    return text_of(re.search(r'<section class="page-one".*?</section>', html_of(result), re.S)[0])
+    return text_of(re.search(r'<section class="page-one.*?</section>', html_of(result), re.S)[0])
 
 
 def charts_in(html):

@@ -20,7 +20,7 @@ from fairreport.errors import OutputError
 class Vega:
     def __init__(self) -> None:
         command = [sys.executable, "-P", str(Path(__file__).with_name("vega_worker.py"))]
-        # Its own session keeps Ctrl-C in a notebook from ending it. It stops when its input closes.
+        # Its own process group keeps Ctrl-C in a notebook from ending it. It stops when its input closes.
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
         )

@@ -117,7 +117,7 @@ def test_with_scripts_off_every_chart_shows(visit):
     assert page.locator("figure img:visible").count() == page.locator("figure").count() > 15
 
 
-def test_verapdf_passes_every_kind_of_report(results, tmp_path):
+def test_verapdf_passes_every_kind_of_report(results, tmp_path, pango):
     verapdf = os.environ.get("VERAPDF") or shutil.which("verapdf")
     require(verapdf, "needs veraPDF, on the PATH or named by VERAPDF")
     written = {

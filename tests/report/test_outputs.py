@@ -18,20 +18,13 @@ from PIL import Image
 from support import FLAGS, SCORED, charts_in, from_selections, html_of, run, simulated, text_of
 
 import fairreport
-from fairreport.render import pdf
 from fairreport.render.charts import AUDIT_CHARTS, COMPARISON_CHARTS
 
 FILES = ROOT / "tests/inputs/files"
 ALL = "json,html,pdf,md,xlsx"
 MARKUP = ["<25", "=1+1", "R&D </script><b>x", "a|b *c*", "{{ 7*7 }}"]
 
-
-@pytest.fixture(autouse=True, scope="module")
-def _pango():
-    try:
-        pdf.printer()
-    except fairreport.FairReportError as error:
-        require(False, str(error))
+pytestmark = pytest.mark.usefixtures("pango")
 
 
 def pages_of(folder):

@@ -248,3 +248,9 @@ def test_whether_evening_out_prices_helps_follows_the_costs():
 
     assert "would narrow the gap in the second answer" in told(103)
     assert "would widen the gap in the second answer" in told(127)
+
+
+def test_a_charts_title_does_not_rank_groups_that_differ_by_chance(compas):
+    text = text_of(html_of(compas))
+    assert "is highest for African-American defendants" in text
+    assert "is highest for male defendants" not in text
