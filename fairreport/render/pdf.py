@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from fairreport.errors import OutputError
+from fairreport.render.shaping import whole_words
 
 _INSTALL_PANGO = {
     "debian": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
@@ -62,7 +63,7 @@ def print_page(
     data = weasyprint.Attachment(
         file_obj=io.BytesIO(content), name=name, description="Every figure in this report", relationship="Data"
     )
-    with _logged_faults() as faults:
+    with _logged_faults() as faults, whole_words(html):
         document = weasyprint.HTML(string=html, url_fetcher=fetcher).render()
         if archive:
             # WeasyPrint declares one standard at a time, and this file meets both.

@@ -199,6 +199,15 @@ def test_names_in_other_scripts_reach_the_pdf(tmp_path):
     assert "Русский" in pages_of(tmp_path)[0]
 
 
+def test_a_right_to_left_name_is_set_the_same_in_charts_as_in_tables(tmp_path):
+    require(shutil.which("pdftotext") and subprocess.check_output(["fc-list", ":lang=he"]), "needs Poppler, and Hebrew")
+    name = "עברית"
+    fairreport.write_report(from_selections({name: (20, 100), "Other": (60, 101)}), tmp_path, format="pdf")
+    text = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"]).decode()
+    assert name in text
+    assert name[::-1] not in text
+
+
 def test_a_character_that_no_font_has_is_never_an_empty_box(tmp_path):
     with pytest.raises(fairreport.FairReportError, match=r"No installed font has U\+10FFF0.*Install Noto"):
         fairreport.write_report(from_selections({"A\U0010fff0": (20, 100), "B": (60, 100)}), tmp_path)
