@@ -96,8 +96,8 @@ def hold(runs: int) -> None:
                 held = true["gap"] <= result.settings.max_gap and true["ratio"] >= result.settings.min_ratio
                 sureness = [option.assurance == "assured", held, option.chance]
                 rows.append([*sureness, expected.gap, true["gap"], expected.accuracy, true["accuracy"]])
-        means = 100 * np.mean(rows, axis=0) if rows else [np.nan] * 7
-        figures = "{:.0f}% | {:.0f}% | {:.0f}% | {:.1f}, {:.1f} | {:.2f}%, {:.2f}%".format(*means)
+        cells = "{:.0f}% | {:.0f}% | {:.0f}% | {:.1f}, {:.1f} | {:.2f}%, {:.2f}%"
+        figures = cells.format(*100 * np.mean(rows, axis=0)) if rows else " | ".join("—" * 5)
         print(f"| {name} | {len(rows)} of {runs} | {figures} |", flush=True)
 
 

@@ -46,6 +46,10 @@ class Pair(NamedTuple):
         return self.against if self.worse_off == self.group else self.group
 
 
+# A rule with a capped margin is recommended only if it is this likely to hold on new people.
+_LEAST_CHANCE = 0.9
+
+
 def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> Attribute:
     """finding: the attribute's first-ranked gap on the lead criterion, if it has one."""
     grouping = study.grouping(attribute.name)
@@ -65,8 +69,7 @@ def choose(study: Study, attribute: Attribute) -> tuple[int | None, bool]:
     """A place in attribute.options, and whether it is recommended (True) or merely the nearest (False)."""
     remedies = {place: option for place, option in enumerate(attribute.options) if option.name != "keep"}
     able = {place: one for place, one in remedies.items() if one.permitted and one.fixes and not one.puts_outside}
-    # A capped margin can be so thin that the rule is more likely to fail on new people than to hold.
-    fixing = [place for place, one in able.items() if (one.chance or 0) >= 0.5]
+    fixing = [place for place, one in able.items() if one.assurance == "assured" or (one.chance or 0) >= _LEAST_CHANCE]
     if fixing:
         return min(fixing, key=lambda place: remedies[place].expected.cost), True
     return min(remedies, key=lambda place: _distance(remedies[place]), default=None), False
