@@ -113,7 +113,7 @@ def _without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
         return tally
     exposed = np.zeros(len(tally.count), bool)
     for column in settings.groups:
-        grouping = by_column(tally, column, 5 * settings.min_group)
+        grouping = by_column(tally, column, settings.min_drawn)
         undrawn = np.append(grouping.suppressed, True)[grouping.group_of]
         if tally.count[undrawn].sum() < settings.min_group:
             exposed |= undrawn

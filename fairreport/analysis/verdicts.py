@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import NormalDist
 
 from fairreport.analysis.intervals import Interval
+from fairreport.analysis.rounding import significant
 from fairreport.analysis.significance import ALPHA
 from fairreport.analysis.tolerance import Tolerance
 from fairreport.results.tables import Estimate, Judgement
@@ -44,7 +45,7 @@ def decide(
         growth = max(
             [*growths, 0 if difference is None else _growth([float(b) for b in difference], tolerance.max_gap)]
         )
-    needed = float(f"{size * max(growth, 1.2):.2g}") if growth < _MOST_GROWTH else None
+    needed = significant(size * max(growth, 1.2), 2) if growth < _MOST_GROWTH else None
     return settled | {
         "verdict": "inconclusive",
         "doubt": "near_limit" if real else "too_few",

@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from fairreport.analysis.rounding import significant
 from fairreport.analysis.suppression import hidden_cells
 from fairreport.designs.columns import is_number
 from fairreport.errors import InputError, shown
+from fairreport.inputs.labels import band_names
 from fairreport.inputs.tally import Array
 from fairreport.inputs.text import text_of
 from fairreport.results.comparison import Shift
@@ -50,9 +51,7 @@ def _banded(column: pd.Series, edges: tuple[float, ...]) -> pd.Series:
     if not edges and len(np.unique(known)) <= _MOST_BANDS:
         return column.astype("category").cat.rename_categories(lambda value: text_of(float(value)))
     edges = edges or _round_edges(known)
-    texts = [text_of(float(edge)) for edge in edges]
-    names = [f"under {texts[0]}", *(f"{a} to under {b}" for a, b in pairwise(texts)), f"{texts[-1]} and over"]
-    return pd.cut(column, [-np.inf, *edges, np.inf], right=False, labels=names)
+    return pd.cut(column, [-np.inf, *edges, np.inf], right=False, labels=band_names(edges))
 
 
 def _round_edges(values: Array) -> tuple[float, ...]:
@@ -61,12 +60,12 @@ def _round_edges(values: Array) -> tuple[float, ...]:
     if high > low:
         unit = 10.0 ** math.floor(math.log10((high - low) / _MOST_BANDS))
         step = next(unit * size for size in (1, 2, 5, 10, 20) if (high - low) / (unit * size) <= _MOST_BANDS)
-        edges = [float(f"{step * place:.12g}") for place in range(math.floor(low / step) + 1, math.ceil(high / step))]
+        edges = [significant(step * place, 12) for place in range(math.floor(low / step) + 1, math.ceil(high / step))]
         if edges and np.bincount(np.searchsorted(edges, values, "right")).max() <= 0.4 * len(values):
             return tuple(edges)
     above_least = values[values > values.min()]
     deciles = np.quantile(above_least, np.arange(10) / 10, method="inverted_cdf")
-    return tuple(sorted({float(f"{decile:.2g}") for decile in deciles}))
+    return tuple(sorted({significant(decile, 2) for decile in deciles}))
 
 
 @dataclass(frozen=True)
@@ -80,10 +79,10 @@ class Cells:
     @classmethod
     def of(cls, groups: pd.Series, table: Table, bands: Bands | None, min_group: int) -> Self:
         # People with no recorded group take a last row, which is never shown.
-        names, band_names = list(groups.cat.categories), bands.names if bands else (None,)
+        names, columns = list(groups.cat.categories), bands.names if bands else (None,)
         rows = np.where(groups.isna(), len(names), groups.cat.codes).astype(np.intp)
-        of_person = rows * len(band_names) + (bands.codes if bands else 0)
-        sizes = np.bincount(of_person, minlength=(len(names) + 1) * len(band_names)).reshape(-1, len(band_names))
+        of_person = rows * len(columns) + (bands.codes if bands else 0)
+        sizes = np.bincount(of_person, minlength=(len(names) + 1) * len(columns)).reshape(-1, len(columns))
         open_groups = {group.name for group in table.shown_groups if (group.n or 0) >= min_group}
         secret = np.array([*(name not in open_groups for name in names), True])
         hidden = secret[:, None]
@@ -93,7 +92,7 @@ class Cells:
         # Which bands a suppressed group has people in would say something about them.
         wanted = ((sizes > 0) | hidden) & ~secret[:, None] if bands else np.ones_like(hidden)
         listed = [
-            (row * len(band_names) + band, names[row], band_names[band], bool(hidden[row, band]))
+            (row * len(columns) + band, names[row], columns[band], bool(hidden[row, band]))
             for row, band in np.argwhere(wanted[:-1]).tolist()
         ]
         return cls(of_person, sizes.size, listed)

@@ -18,7 +18,7 @@ _MEETS = {"at-least": operator.ge, "above": operator.gt, "at-most": operator.le,
 
 def positive_when_of(settings: Settings) -> PositiveWhen:
     """The median is never positive itself, and a top share takes all of a tie."""
-    is_high = settings.positive_when in ("at-least", "above")
+    is_high = settings.high_is_positive
     if settings.threshold == "median":
         return "above" if is_high else "below"
     if settings.top_share is not None:
@@ -61,7 +61,7 @@ def _like(scores: Array, values: float | list[float]) -> Array:
 def _check_reach(settings: Settings, cutoffs: list[float], scores: Array) -> None:
     low, high, limits = scores.min(), scores.max(), _like(scores, cutoffs)
     if (limits > high).all() or (limits < low).all():
-        nobody = (limits[0] > high) == (settings.positive_when in ("at-least", "above"))
+        nobody = (limits[0] > high) == settings.high_is_positive
         raise InputError(
             f"{'No score reaches' if nobody else 'Every score passes'} --threshold {cutoffs[0]:g}: the scores in "
             f"{shown(settings.score)} run from {low:g} to {high:g}. Give a cut-off on that scale."

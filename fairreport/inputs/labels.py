@@ -35,10 +35,13 @@ def read_labels(cleaner: Cleaner, name: str, edges: Sequence[float] | None, most
     return _bands(cleaner, name, edges) if edges else named_labels(cleaner, name, most, is_attribute=True)
 
 
-def _bands(cleaner: Cleaner, name: str, edges: Sequence[float]) -> Labels:
-    values = cleaner.numbers(name)
+def band_names(edges: Sequence[float]) -> list[str]:
     texts = [text_of(float(edge)) for edge in edges]
-    names = [f"under {texts[0]}", *(f"{a} to under {b}" for a, b in pairwise(texts)), f"{texts[-1]} and over"]
+    return [f"under {texts[0]}", *(f"{a} to under {b}" for a, b in pairwise(texts)), f"{texts[-1]} and over"]
+
+
+def _bands(cleaner: Cleaner, name: str, edges: Sequence[float]) -> Labels:
+    values, names = cleaner.numbers(name), band_names(edges)
     raw = np.zeros(len(values), np.min_scalar_type(len(names)))
     for edge in np.array(edges, values.dtype):
         raw += values >= edge

@@ -1,5 +1,6 @@
 """Groups' figures and their comparisons: the tables at the heart of an audit."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -22,6 +23,10 @@ _WORST_FIRST: tuple[Verdict, ...] = ("outside", "inconclusive", "not_assessable"
 
 def parts_of(lead: LeadCriterion) -> tuple[Criterion, ...]:
     return ("equal_opportunity", "predictive_equality") if lead == "equalized_odds" else (lead,)
+
+
+def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=_WORST_FIRST.index)
 
 
 def higher_is_worse(criterion: Criterion, harm: bool) -> bool:
@@ -138,7 +143,7 @@ class Criteria(Frozen):
         return getattr(self, criterion)
 
     def verdict(self, lead: LeadCriterion) -> Verdict:
-        return min((self[criterion].verdict for criterion in parts_of(lead)), key=_WORST_FIRST.index)
+        return worst_of(self[criterion].verdict for criterion in parts_of(lead))
 
 
 class Abroca(Frozen):

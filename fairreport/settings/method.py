@@ -57,6 +57,15 @@ class Settings(Frozen):
     leave_out: dict[Text, Text] = {}
 
     @property
+    def high_is_positive(self) -> bool:
+        return self.positive_when in ("at-least", "above")
+
+    @property
+    def min_drawn(self) -> int:
+        """A curve or a histogram says more about a group than a rate does, so it needs more people."""
+        return 5 * self.min_group
+
+    @property
     def harm(self) -> bool:
         return self.positive_is == "harm"
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from fairreport.analysis.compare.pairs import distance
 from fairreport.analysis.intervals import Z
+from fairreport.analysis.pooling import two_sided
 from fairreport.analysis.significance import ALPHA, holm
 from fairreport.results.comparison import Change, Direction, Focus, PairGap
 from fairreport.results.tables import Estimate
@@ -85,4 +86,4 @@ def _p_value(difference: float, *errors: float | None) -> float | None:
     if None in errors:
         return None
     error = math.hypot(*filter(None, errors))
-    return math.erfc(abs(difference) / error / math.sqrt(2)) if error else float(not difference)
+    return two_sided(difference / error) if error else float(not difference)

@@ -17,7 +17,7 @@ from fairreport.analysis.verdicts import decide
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus, PairGap
-from fairreport.results.tables import CRITERIA, RATE_OF, Estimate, Group, Verdict, higher_is_worse, parts_of
+from fairreport.results.tables import CRITERIA, RATE_OF, Estimate, Group, Verdict, higher_is_worse, parts_of, worst_of
 from fairreport.settings import Criterion, LeadCriterion
 
 # Pairs that leave out the reference are searched among this many of the largest groups.
@@ -90,7 +90,7 @@ class Standard:
 
     def _by_group(self, audit: Audit, attribute: Attribute, lead: LeadCriterion) -> dict[str, Verdict]:
         if attribute.reference is None or Tolerance.of(audit.settings) == self.tolerance:
-            return {one.group: one.criteria.verdict(lead) for one in attribute.comparisons}
+            return attribute.verdicts(lead)
         return {
             one.group: self._pair_verdict(audit, attribute, one.group, attribute.reference, lead)
             for one in attribute.comparisons
@@ -98,8 +98,7 @@ class Standard:
 
     def _pair_verdict(self, audit: Audit, attribute: Attribute, one: str, other: str, lead: LeadCriterion) -> Verdict:
         pairs = [Focus(attribute=attribute.name, group=one, reference=other, criterion=part) for part in parts_of(lead)]
-        verdicts = [self.gap(audit, pair).verdict for pair in pairs]
-        return min(verdicts, key=("outside", "inconclusive", "not_assessable", "within").index)
+        return worst_of(self.gap(audit, pair).verdict for pair in pairs)
 
     def _rates(self, one: Group, other: Group, criterion: Criterion) -> tuple[Interval, Interval, float, dict]:
         (hits, people), (their_hits, their_people) = _fraction(one, criterion), _fraction(other, criterion)

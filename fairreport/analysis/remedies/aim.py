@@ -10,6 +10,7 @@ from fairreport.analysis.counts import FN, FP, KINDS, TN, TP, fraction
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.intervals import divide
 from fairreport.analysis.remedies.ladder import DROPPED, RAISED, Ladder, counts_today
+from fairreport.analysis.rounding import significant
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Array
 from fairreport.results.remedies import Guard
@@ -154,4 +155,4 @@ def implied_cost_ratio(ladder: Ladder) -> float:
     reach = min(side, max(100, min(known[-1] / 20, side / 2)))
     first, last = np.interp([below - reach, below + reach], known, yes)
     share = (last - first + 0.5) / (2 * reach + 1)
-    return float(f"{share / (1 - share):.3g}")
+    return significant(share / (1 - share), 3)

@@ -33,10 +33,6 @@ def positive_when(study: Study) -> PositiveWhen:
     return study.settings.positive_when if study.cutoff is None else study.cutoff.positive_when
 
 
-def upper_is_positive(study: Study) -> bool:
-    return positive_when(study) in ("at-least", "above")
-
-
 def edges_of(cutoffs: ArrayLike, when: PositiveWhen, dtype: np.dtype) -> Array:
     edges = np.asarray(cutoffs, dtype)
     return np.nextafter(edges, dtype.type(np.inf)) if when in ("above", "at-most") else edges
@@ -64,7 +60,7 @@ def cell_counts(study: Study, kinds: Array, edges: Array) -> Array:
     assert study.tally.runs is not None
     below = np.array([run.meeting(own, "below") for run, own in zip(study.tally.runs, edges, strict=True)])[..., None]
     above = study.tally.count[:, None, None] - below
-    positive, negative = (above, below) if upper_is_positive(study) else (below, above)
+    positive, negative = (above, below) if study.settings.high_is_positive else (below, above)
     return (positive * _IF_POSITIVE[kinds, None] + negative * _IF_NEGATIVE[kinds, None]).astype(np.int64)
 
 
@@ -93,7 +89,7 @@ class Ladder:
         for group, kind, run in zip(*cells, strict=True):
             below[group, kind, 1:-1] += run.meeting(edges, "below")
         below[:, :, -1] = counts_today(study, grouping)[:, : len(KINDS)]
-        return cls(edges, np.ascontiguousarray(np.diff(below).swapaxes(1, 2)), upper_is_positive(study))
+        return cls(edges, np.ascontiguousarray(np.diff(below).swapaxes(1, 2)), study.settings.high_is_positive)
 
     @cached_property
     def today(self) -> Array:

@@ -46,10 +46,6 @@ class Pair(NamedTuple):
         return self.against if self.worse_off == self.group else self.group
 
 
-# A rule with a capped margin is recommended only if it is this likely to hold on new people.
-_LEAST_CHANCE = 0.9
-
-
 def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> Attribute:
     """finding: the attribute's first-ranked gap on the lead criterion, if it has one."""
     grouping = study.grouping(attribute.name)
@@ -92,6 +88,10 @@ def _pair(study: Study, grouping: Grouping, attribute: Attribute, finding: Findi
         names = other, attribute.reference, max(judgements, key=lambda one: one.affected or 0).worse_off or other
     places = [grouping.names.index(name) for name in names if name is not None]
     return Pair(*places) if len(places) == 3 and not grouping.suppressed[places].any() else None
+
+
+# A rule with a capped margin is recommended only if it is this likely to hold on new people.
+_LEAST_CHANCE = 0.9
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.remedies.grid import band, grid_of
-from fairreport.analysis.remedies.ladder import edges_of, positive_when, upper_is_positive
+from fairreport.analysis.remedies.ladder import edges_of, positive_when
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Array
 from fairreport.results.remedies import Rule, RuleKind
@@ -32,7 +32,9 @@ def resting_cutoffs(study: Study, grouping: Grouping) -> Array:
 def reject_edges(study: Study, grouping: Grouping, favoured: int, disfavoured: int) -> Array:
     """thetas × groups. Inside the band one group all goes to the upper side, and the other to the lower."""
     grid, cutoffs = grid_of(study), resting_cutoffs(study, grouping)
-    up, down = (favoured, disfavoured) if upper_is_positive(study) != study.settings.harm else (disfavoured, favoured)
+    up, down = (
+        (favoured, disfavoured) if study.settings.high_is_positive != study.settings.harm else (disfavoured, favoured)
+    )
     edges = np.tile(cutoff_edges(study, cutoffs), (len(grid.thetas), 1))
     edges[1:, up] = edges_of([band(cutoffs[up], theta)[0] for theta in grid.thetas[1:]], "above", grid.dtype)
     edges[1:, down] = edges_of([band(cutoffs[down], theta)[1] for theta in grid.thetas[1:]], "at-least", grid.dtype)

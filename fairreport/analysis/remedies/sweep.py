@@ -27,7 +27,7 @@ _FRONTIER_SHARES = (0.05, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1)
 
 def curve_groups(study: Study, grouping: Grouping) -> Array:
     """The groups large enough for a curve, each step of which tells of fewer people than a table does."""
-    return shown_groups(grouping) & np.append(grouping.sizes >= 5 * study.settings.min_group, False) & grouping.single
+    return shown_groups(grouping) & np.append(grouping.sizes >= study.settings.min_drawn, False) & grouping.single
 
 
 def add_sweep(study: Study, grouping: Grouping, attribute: Attribute) -> Attribute:

@@ -1,7 +1,6 @@
 """What the scores show: AUC and ABROCA, distributions, calibration and ROC curves."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -15,10 +14,11 @@ from fairreport.analysis.scores.calibration import calibrate
 from fairreport.analysis.scores.distributions import choose_bins, distribution, range_of
 from fairreport.analysis.scores.findings import score_findings
 from fairreport.analysis.scores.means import Spread, standardised_difference
-from fairreport.analysis.scores.parts import DRAWN_FROM, Parts, runs_by_group
+from fairreport.analysis.scores.parts import Parts, runs_by_group
 from fairreport.analysis.scores.roc import Curve
 from fairreport.analysis.significance import ALPHA
 from fairreport.analysis.study import Study
+from fairreport.inputs.table import in_threads
 from fairreport.inputs.tally import Array, Run
 from fairreport.results.attribute import Attribute
 from fairreport.results.scores import AbrocaTest, Bins, Distribution, Roc, RocCurve, Scores
@@ -28,7 +28,6 @@ __all__ = ["add_scores", "distributions_of", "score_findings"]
 
 # An area under this is a difference of under 3 points in TPR, on average over all cut-offs.
 _AREA_THAT_MATTERS = 0.03
-_THREADS_FROM = 200_000
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -86,25 +85,17 @@ def distributions_of(
     min_group = study.settings.min_group
     by_outcome = assessable(grouping.counts, "tpr", study.outcomes) & (not study.amounts)
     if merged is None:
-        large = grouping.sizes >= DRAWN_FROM * min_group
+        large = grouping.sizes >= study.settings.min_drawn
         merged = {grouping.names[g]: Parts.merge(own) for g, own in runs_by_group(grouping).items() if large[g]}
     return tuple(
         distribution(name, merged[name], bins, bool(by_outcome[group]), min_group)
         for group, name in enumerate(grouping.names)
-        if name in merged and merged[name].total >= DRAWN_FROM * min_group
+        if name in merged and merged[name].total >= study.settings.min_drawn
     )
 
 
 def _each(study: Study, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """numpy sorts and searches without the interpreter's lock, so large groups go side by side."""
-    if sum(len(run.values) for run in study.tally.runs or ()) < _THREADS_FROM:
-        return list(map(work, items))
-    with ThreadPoolExecutor(4) as pool:
-        return list(pool.map(work, items))
-
-
-def _high_is_positive(study: Study) -> bool:
-    return study.settings.positive_when in ("at-least", "above")
+    return in_threads(work, list(items), sum(len(run.values) for run in study.tally.runs or ()))
 
 
 def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, in_full: bool) -> Scored:
@@ -119,7 +110,7 @@ def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, in_full:
         reason = f"nobody with a score had the {'negative' if parts.yes.total else 'positive'} outcome"
     else:
         curve = Curve.of(parts.yes, parts.no)
-        return Scored(parts, curve, curve.auc(_high_is_positive(study)), spread)
+        return Scored(parts, curve, curve.auc(study.settings.high_is_positive), spread)
     return Scored(parts, None, Estimate(reason=reason), spread)
 
 
@@ -164,7 +155,7 @@ def _distributions(study: Study, grouping: Grouping, parts: dict[str, Parts]) ->
     min_group = study.settings.min_group
     if sum(one.total for one in parts.values()) < min_group:
         return None
-    drawable = any(one.total >= DRAWN_FROM * min_group for one in parts.values())
+    drawable = any(one.total >= study.settings.min_drawn for one in parts.values())
     bins = choose_bins(parts.values(), min_group) if drawable else Bins()
     distributions = distributions_of(study, grouping, bins, parts)
     drawn = {one.group for one in distributions}
@@ -176,12 +167,12 @@ def _curves(study: Study, attribute: Attribute, scored: dict[str, Scored], score
     curves = {
         name: one.curve
         for name, one in scored.items()
-        if one.curve and one.curve.positives + one.curve.negatives >= DRAWN_FROM * study.settings.min_group
+        if one.curve and one.curve.positives + one.curve.negatives >= study.settings.min_drawn
     }
     if not curves:
         reasons = [one.auc.reason for one in scored.values()]
         return {"reason": reasons[0] if all(reasons) else "no group has enough people to draw"}
-    steps, high = 100 if len(curves) <= 20 else 25, _high_is_positive(study)
+    steps, high = 100 if len(curves) <= 20 else 25, study.settings.high_is_positive
     fpr = np.arange(steps + 1) / steps
     drawn = [
         RocCurve(

@@ -8,8 +8,6 @@ import numpy as np
 from fairreport.analysis.grouping import Grouping
 from fairreport.inputs.tally import UNKNOWN, Array, Run
 
-# Curves and distributions are drawn for groups of this many times `min_group`.
-DRAWN_FROM = 5
 _SKETCH_POINTS = 1024
 
 
