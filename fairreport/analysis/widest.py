@@ -1,5 +1,6 @@
 """The widest pair of groups. 62% and 78% are each near a reference of 70%, and far from each other."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -25,7 +26,7 @@ def widest_pair(study: Study, grouping: Grouping, criterion: Criterion) -> Findi
     """
     values, weights, strength, p_value_if_beyond = (_amounts if study.amounts else _rates)(study, grouping, criterion)
     able = np.flatnonzero(~np.isnan(values))
-    pairs = len(able) * (len(able) - 1) // 2
+    groups = len(able)
     able = able[able != grouping.reference]
     first, second = (able[side] for side in np.triu_indices(len(able), 1))
     if not len(first):
@@ -37,8 +38,7 @@ def widest_pair(study: Study, grouping: Grouping, criterion: Criterion) -> Findi
         worse, better = sorted((first[pair], second[pair]), key=values.__getitem__)
         if higher_is_worse(criterion, study.settings.harm):
             worse, better = better, worse
-        # This is a second look at the data, so it gets only one criterion's share of the 5%.
-        p_value = p_value_if_beyond(worse, better) * pairs * len(study.groupings) * len(CRITERIA)
+        p_value = as_any_pair(p_value_if_beyond(worse, better), groups, len(study.groupings))
         if p_value < ALPHA:
             affected = float(abs(values[worse] - values[better]) * weights[worse])
             return Finding(
@@ -57,6 +57,11 @@ def widest_pair(study: Study, grouping: Grouping, criterion: Criterion) -> Findi
                 },
             )
     return None
+
+
+def as_any_pair(p_value: float, groups: int, tables: int) -> float:
+    """Corrected for every pair. It is a second look at the data, so it gets only one criterion's share of the 5%."""
+    return min(p_value * math.comb(groups, 2) * tables * len(CRITERIA), 1.0)
 
 
 Pairwise = tuple[Array, Array, Callable[[Array, Array], Array], Callable[[int, int], float]]

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from designs_support import audited, policies
 from sklearn.metrics import roc_auc_score
+from support import from_selections
 
 from fairreport.analysis.compare import compare
 from fairreport.errors import InputError
@@ -200,3 +201,11 @@ def test_a_model_that_is_equal_because_it_is_useless_is_not_recommended(rivals):
     found = compare([rivals["biased"], model("coin", people), audited(people, decision="nobody", outcome="outcome")])
     assert [(one.standing, one.barred) for one in found.models[1:]] == [("within", "uninformative")] * 2
     assert (found.recommendation.ground, found.recommendation.model) == ("nearest", "biased")
+
+
+@pytest.mark.parametrize(("low", "high", "outside"), [(40, 60, False), (38, 63, True)])
+def test_a_pair_without_the_reference_is_judged_as_an_audit_judges_it(low, high, outside):
+    groups = {"Ref": (500, 1000), "Low": (low, 100), "High": (high, 100)}
+    strict, lax = from_selections(groups), from_selections(groups, min_ratio=0.5, max_gap=0.4)
+    assert (strict.verdict == "outside") == outside
+    assert compare([strict, lax], ["strict", "lax"]).model("lax").verdicts == {"group": strict.verdict}

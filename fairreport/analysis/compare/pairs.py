@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from fairreport.analysis.amounts import AMOUNT_CRITERIA, NO_RATIO, Means, beyond_band
+from fairreport.analysis.amounts import NO_RATIO, Means, beyond_band
 from fairreport.analysis.counts import fraction
 from fairreport.analysis.findings import GAPS
 from fairreport.analysis.intervals import Interval, koopman, newcombe
@@ -14,6 +14,7 @@ from fairreport.analysis.significance import fisher
 from fairreport.analysis.standing import attribute_verdict, mostly_unjudged
 from fairreport.analysis.tolerance import Tolerance
 from fairreport.analysis.verdicts import decide
+from fairreport.analysis.widest import as_any_pair
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus, PairGap
@@ -152,6 +153,5 @@ def _corrected(audit: Audit, attribute: Attribute, pair: Focus, p_value: float) 
         (group,) = names - {attribute.reference}
         stored = attribute.comparison(group).criteria[pair.criterion].p_value
         return 1.0 if stored is None else stored
-    criteria = len(AMOUNT_CRITERIA if audit.kind == "amounts" else CRITERIA)
-    tests = len(parts_of(audit.lead_criterion)) if pair.criterion in parts_of(audit.lead_criterion) else criteria
-    return min(1.0, p_value * math.comb(len(attribute.shown_groups), 2) * len(audit.attributes) * tests)
+    groups = sum(group.measure(pair.criterion).low is not None for group in attribute.shown_groups)
+    return as_any_pair(p_value, groups, len(audit.attributes))
