@@ -15,6 +15,7 @@ from fairreport.results.features import STRONG_PROXY
 from fairreport.results.tables import parts_of
 
 _NUMBER_FILTERS = (
+    numbers.about,
     numbers.change,
     numbers.count,
     numbers.day,

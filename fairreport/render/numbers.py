@@ -65,6 +65,12 @@ def exact(number: float | None) -> str:
     return digits.replace("-", MINUS)
 
 
+def about(number: float) -> str:
+    """A cut-off that came from the data, whose many digits would tell a reader nothing."""
+    short = float(f"{number:.4g}")
+    return exact(number) if len(exact(number)) <= len(exact(short)) + 2 else f"about {exact(short)}"
+
+
 def quantity(number: float | None, signed: bool = False) -> str:
     """An amount, with as many decimals as its size calls for."""
     if number is not None and 0 < abs(number) < 0.1:

@@ -254,3 +254,32 @@ def test_a_charts_title_does_not_rank_groups_that_differ_by_chance(compas):
     text = text_of(html_of(compas))
     assert "is highest for African-American defendants" in text
     assert "is highest for male defendants" not in text
+
+
+@pytest.fixture(scope="module")
+def top_share_of_one_group():
+    people = simulated(30_000, {"North": 0, "South": -9}, shares=[0.9, 0.1])
+    people["score"] = 0.3 + 0.2 * (people["score"] + np.random.default_rng(0).normal(0, 1e-6, len(people)))
+    return fairreport.audit(people, **SCORED | {"threshold": "top:30%", "positive_is": "harm"})
+
+
+def test_what_is_not_assessed_names_the_group_in_the_reports_own_words(top_share_of_one_group):
+    assert "Not assessed for South people: nobody was flagged." in page_one(top_share_of_one_group)
+    words = {"outcome_yes": "repaid", "positive_decision": "approved"}
+    audit = from_counts({"North": (0, 0, 600, 900), "South": (300, 50, 100, 400)}, words=words)
+    assert "Not assessed for South people: nobody was approved among North people." in page_one(audit)
+
+
+def test_a_cut_off_from_the_data_is_short_on_page_one(top_share_of_one_group):
+    assert re.search(r"at least about 0\.\d{3,4}, the top 30%", page_one(top_share_of_one_group))
+    assert [numbers.about(value) for value in (5.0, 0.12345, 0.45756749786)] == ["5", "0.12345", "about 0.4576"]
+
+
+def test_the_charts_and_notes_agree_with_the_options(data):
+    settings = {"groups": "Gender", "score": "score", "threshold": "top:30%", "outcome": "returned"}
+    audit = fairreport.audit(data / "ny_releases_scored.csv", **settings, positive_is="harm")
+    assert any(option.fixes for option in audit.attribute().options) and not audit.attribute().sweep.group_frontier
+    text = text_of(html_of(audit))
+    assert "The options hold a useful rule inside the limit" in text and "No rule drawn here" not in text
+    assert "To gain is to go from flagged to not flagged" in text
+    assert text.count("No useful rule of this kind comes nearer") == 1

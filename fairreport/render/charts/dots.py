@@ -15,7 +15,7 @@ from fairreport.render.charts.style import (
     side_by_side,
     tolerance_band,
 )
-from fairreport.render.palette import VERDICT_COLOURS, VERDICT_SHAPES
+from fairreport.render.palette import MUTED, VERDICT_COLOURS, VERDICT_SHAPES
 from fairreport.results.tables import Estimate, Verdict
 
 _ROUND_RATIOS = (1.25, 2, 4, 10)
@@ -36,8 +36,10 @@ def dots(rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, behind: Sequence
     y = alt.Y("group:N", scale=alt.Scale(domain=groups), title=None)
     colour = alt.Color("colour:N", scale=None)
     drawn = base().transform_filter("isValid(datum.value)").encode(y=y)
+    undefined = base().transform_filter("!isValid(datum.value)").mark_text(text="not defined", color=MUTED)
     chart = alt.layer(
         *behind,
+        *([undefined.encode(y=y)] if any(row["value"] is None for row in rows) else []),
         drawn.mark_rule(strokeWidth=1.6, opacity=0.75, yOffset=4).encode(
             x=alt.X("low:Q", scale=scale, axis=axis), x2="high:Q", color=colour
         ),

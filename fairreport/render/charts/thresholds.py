@@ -88,15 +88,16 @@ def heat_map(report: Report, attribute: Attribute) -> Plot | None:
         return None
     stride = -(-(len(found.cutoffs) - 1) // (_HEAT_COLUMNS - 1)) or 1
     steps = range((found.current or 0) % stride, len(found.cutoffs), stride)
+    headings = {step: numbers.exact(found.cutoffs[step]) for step in steps}
+    if found.current is not None:
+        headings[found.current] = numbers.about(found.cutoffs[found.current]).replace("about ", "≈") + "\nnow"
     rates: Sequence[RateName] = ("fpr", "fnr", "accuracy")
     rows, table = [], []
     for rate in rates:
         panel = report.text("terms", "rate", rate)
         for group in groups:
             name, values = report.words.label(attribute.name, group.name), group.rates[rate]
-            cells = {
-                numbers.exact(found.cutoffs[step]) + "\nnow" * (step == found.current): values[step] for step in steps
-            }
+            cells = {headings[step]: values[step] for step in steps}
             texts = {column: numbers.percent(value, 0) for column, value in cells.items()}
             rows += [
                 {
