@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairreport.inputs.labels import Labels
 from fairreport.inputs.table import in_threads
-from fairreport.inputs.tally import AMOUNT_SUMS, Array, Run
+from fairreport.inputs.tally import AMOUNT_SUMS, REST_SUMS, Array, Run
 
 # Cells are counted directly while there are at most this many possible ones, and hashed beyond.
 _MOST_DIRECT = 1 << 22
@@ -66,28 +66,49 @@ class Cells:
         done = in_threads(lambda batch: [_run(values, people, span) for span in batch], batches, len(values))
         return [done[cell % 4][cell // 4] for cell in range(len(spans))]
 
-    def sums(self, amount: Array, actual: Array | None, exposure: Array | None) -> dict[str, Array]:
-        people, *factors = self.by_cell(
-            self.people, amount, None if actual is None else np.nan_to_num(actual), exposure
-        )
+    def sums(self, amount: Array, actual: Array | None, exposure: Array | None, extreme: float) -> dict[str, Array]:
+        """The Tally's sums, from the amounts of single rows."""
+        people, *factors = self.by_cell(self.people, amount, actual, exposure)
         ordered = dict(zip("xyw", factors, strict=True))
+        ordered["r"] = ordered["x"] != extreme
+        if actual is not None:
+            unknown = np.isnan(ordered["y"])
+            ordered["e"] = np.abs(ordered["x"] - ordered["y"])
+            ordered["e"][unknown] = ordered["y"][unknown] = 0
 
         def total(letters: str) -> Array:
-            if "y" in letters and actual is None:
+            if {"y", "e"} & set(letters) and actual is None:
                 return np.zeros(len(self.count))
             if not letters:
                 return self.count.astype(np.float64)
             return _exact_sums(product(ordered, letters), people, self.starts, int(self.count.sum()))
 
-        return amount_sums(total, exposure is not None, len(amount))
+        sums = amount_sums(total, exposure is not None, len(amount))
+        rest = in_threads(total, ["r" + _letters(name, exposure is not None) for name in REST_SUMS], len(amount))
+        return sums | self._extreme_sums(amount == extreme, rest)
+
+    def merged_sums(self, sums: Mapping[str, Array], is_extreme: Array) -> dict[str, Array]:
+        """The Tally's sums, from an engine's sums for each row of its summary."""
+        rest = [np.bincount(self.of_row, np.where(is_extreme, 0, sums[name])) for name in REST_SUMS]
+        merged = {name: np.bincount(self.of_row, terms) for name, terms in sums.items()}
+        return merged | self._extreme_sums(is_extreme, rest)
+
+    def _extreme_sums(self, is_extreme: Array, rest: Sequence[Array]) -> dict[str, Array]:
+        people = None if self.people is None else self.people[is_extreme]
+        holders = np.bincount(self.of_row[is_extreme], people, len(self.count)).astype(np.float64)
+        return {"extreme_n": holders} | {f"rest_{name}": sums for name, sums in zip(REST_SUMS, rest, strict=True)}
 
 
 def amount_sums(total: Callable[[str], Any], has_exposure: bool, rows: int = 0) -> dict[str, Any]:
     """Each of AMOUNT_SUMS, from a function of its factors' letters. Without an exposure, several are the same."""
-    letters = {name: name if has_exposure else name.replace("w", "") for name in AMOUNT_SUMS}
+    letters = {name: _letters(name, has_exposure) for name in AMOUNT_SUMS}
     needed = list(dict.fromkeys(letters.values()))
     totals = dict(zip(needed, in_threads(total, needed, rows), strict=True))
     return {name: totals[letters[name]] for name in AMOUNT_SUMS}
+
+
+def _letters(name: str, has_exposure: bool) -> str:
+    return name if has_exposure else name.replace("w", "")
 
 
 def product(factors: Mapping[str, Any], letters: str) -> Any:

@@ -46,7 +46,7 @@ def read_rows(
     table.fetch(names)
     cleaner = choose_people(table, config, [config.outcome] if binary_outcome else [])
     take = cleaner.ledger.take
-    labels, reference = label_people(cleaner, config)
+    labels, reference, _ = label_people(cleaner, config)
     columns: dict[str, Any] = dict(read_features(cleaner, features, categorical).items())
     outcome = read_outcome(cleaner, config) if binary_outcome else None
     for name in [*numbers, *([config.outcome] if config.outcome and not outcome else [])]:

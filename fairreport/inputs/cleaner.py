@@ -1,6 +1,7 @@
 """A table on its way to being people: the ledger, the notes, and the user's rules for reading cells."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -55,6 +56,12 @@ class Cleaner:
         note = Note(code=code, column=column, name=name, values=tuple(sorted(set(values))))
         if note not in self.notes:
             self.notes.append(note)
+
+    def aside(self, ledger: Ledger) -> "Cleaner":
+        """The same rules for other rows, whose notes do not reach the report."""
+        other = copy(self)
+        other.ledger, other.notes = ledger, []
+        return other
 
     def recoding(self, name: str) -> dict[str, str]:
         """The column's `[recode]` table, by the key of each old value."""

@@ -32,7 +32,9 @@ class Labels:
 
 def read_labels(cleaner: Cleaner, name: str, edges: Sequence[float] | None, most: int | None) -> Labels:
     """For the rows that are still in. `most` is the limit on the number of names."""
-    return _bands(cleaner, name, edges) if edges else named_labels(cleaner, name, most, is_attribute=True)
+    if edges:
+        return band_labels(cleaner, cleaner.numbers(name), edges)
+    return named_labels(cleaner, name, most, is_attribute=True)
 
 
 def band_names(edges: Sequence[float]) -> list[str]:
@@ -40,8 +42,8 @@ def band_names(edges: Sequence[float]) -> list[str]:
     return [f"under {texts[0]}", *(f"{a} to under {b}" for a, b in pairwise(texts)), f"{texts[-1]} and over"]
 
 
-def _bands(cleaner: Cleaner, name: str, edges: Sequence[float]) -> Labels:
-    values, names = cleaner.numbers(name), band_names(edges)
+def band_labels(cleaner: Cleaner, values: Array, edges: Sequence[float]) -> Labels:
+    names = band_names(edges)
     raw = np.zeros(len(values), np.min_scalar_type(len(names)))
     for edge in np.array(edges, values.dtype):
         raw += values >= edge
@@ -117,12 +119,12 @@ def _too_many(name: str, count: int, most: int) -> InputError:
     )
 
 
-def check_two_groups(column: str, names: Sequence[str]) -> None:
+def check_two_groups(column: str, names: Sequence[str], cause: str | None) -> None:
     if len(names) < 2:
         held = f"only one group, {shown(names[0])}" if names else "no recorded group"
         raise InputError(
             f"Among the rows that are audited, the column {shown(column)} has {held}, so there is nothing to "
-            "compare. Check --group, --where and --bins."
+            f"compare. {cause or 'Check --group, --where and --bins.'}"
         )
 
 

@@ -13,13 +13,22 @@ from fairreport.errors import InputError, shown
 from fairreport.inputs.cells import amount_sums, product
 from fairreport.inputs.columns import Column
 from fairreport.inputs.cutoffs import positive_when_of
+from fairreport.inputs.extremes import CoarseSummaryError, extreme_keys
 from fairreport.inputs.filters import Filter
 from fairreport.inputs.numbers import parse_numbers
 from fairreport.inputs.people import REPEATS_KEPT, repeats_error
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.reduce import reduce_table
 from fairreport.inputs.score_grid import LARGEST_AMOUNT_SHARE, LARGEST_SCORE_SHARE, Grid
-from fairreport.inputs.stand_ins import Use, as_typed, between_points, find_uses, rejoined, split_numbers
+from fairreport.inputs.stand_ins import (
+    Use,
+    as_typed,
+    between_points,
+    find_uses,
+    missing_numbers,
+    rejoined,
+    split_numbers,
+)
 from fairreport.inputs.table import Table
 from fairreport.results.source import Note
 from fairreport.settings import Config
@@ -44,7 +53,11 @@ def reduce_lazy(frame: Any, header: list[str], names: Sequence[str], config: Con
             "the audit, or use --repeats keep."
         )
     summary = _Summary(frame, header, names, config, separator)
-    reading = summary.read(_MOST_REFINEMENTS)
+    try:
+        reading = summary.read(_MOST_REFINEMENTS)
+    except CoarseSummaryError as coarse:
+        summary.set_apart(coarse.low, coarse.high)
+        reading = summary.read(0)
     if summary.is_binned and isinstance(config.threshold, str):
         # The rank is now known to within a bin, and that bin's own scores make it exact.
         assert reading.cutoff is not None
@@ -85,6 +98,8 @@ class _Summary:
         self.sign = -1.0 if config.score and positive_when_of(config) in ("above", "at-most") else 1.0
         cutoffs = [config.threshold, *(value for table in config.thresholds.values() for value in table.values())]
         self.exact_near = [cutoff for cutoff in cutoffs if isinstance(cutoff, float)]
+        # Otherwise a bin whose edge is a --missing code would be taken for blanks.
+        self.exact_near += missing_numbers(config).tolist()
         self.grid = self._first_grid()
 
     def _add_key(self, use: Use) -> None:
@@ -97,7 +112,8 @@ class _Summary:
                 self.keys[use.alias] = number
             elif self.config.count in use.names:
                 is_count = (number >= 0.0) & (number < 1e15) & (number == number.floor())
-                self.keys[use.alias] = nw.when(is_count).then(1.0).otherwise(number)
+                # A count of 0 stays apart, so that an amount which nobody holds is never the most extreme.
+                self.keys[use.alias] = nw.when(is_count & (number > 0.0)).then(1.0).otherwise(number)
                 self.frame = self.frame.with_columns(multiple=nw.when(is_count).then(number).otherwise(1.0))
                 self.totals["multiple"] = nw.col("multiple").sum()
             elif self.config.exposure in use.names:
@@ -131,6 +147,8 @@ class _Summary:
         config = self.config
         named = {"x": config.amount, "y": config.outcome, "w": config.exposure, "n": config.count}
         factors = {letter: nw.col(self.uses[name].number) for letter, name in named.items() if name}
+        if config.outcome:
+            factors["e"] = (factors["x"] - factors["y"]).abs()
 
         def total(letters: str) -> str:
             if set(letters) <= set(factors):
@@ -149,7 +167,14 @@ class _Summary:
         (found,) = _collect(self.frame.select(rows=nw.len(), low=value.min(), high=value.max())).to_pylist()
         if found["rows"] <= MOST_EXACT_ROWS or found["low"] is None:
             return None
+        if self.config.amount:
+            # Unless their rows are left out, these are the audit's own extremes, and no further pass is needed.
+            self.set_apart(found["low"], found["high"])
         return Grid.spanning(found["low"], found["high"], self.measure.is_float32)
+
+    def set_apart(self, low: float, high: float) -> None:
+        """Split the bins so that the most extreme amount, one of these two, can be told exactly."""
+        self.keys |= extreme_keys(nw.col("value"), low, high)
 
     def read(self, refinements: int) -> Reading:
         counts = self._counts()
@@ -214,6 +239,8 @@ class _Summary:
             self._check_summed(counts)
             summed = {name: np.nan_to_num(_floats(counts, name)) for name in self.totals}
             table.sums = {name: summed.get(total, np.zeros(len(counts))) for name, total in self.sum_names.items()}
+            if self.grid:
+                table.amount_range = _floats(counts, "least"), _floats(counts, "most")
         return table
 
     def _measured(self, counts: pa.Table, use: Use) -> np.ndarray:

@@ -9,12 +9,16 @@ from fairreport.results.source import Exclusion, Rows
 
 
 class Ledger:
-    """`kept` is None while every row is in, and `people` is None while each row is one person."""
+    """`kept` is None while every row is in, and `people` is None while each row is one person.
+
+    `lost` holds, by reason, a mask of the rows that left for a blank in what is audited.
+    """
 
     def __init__(self, size: int, people: Array | None = None) -> None:
         self.size = size
         self.people = people
         self.kept: Array | None = None
+        self.lost: dict[str, Array] = {}
         self._excluded: dict[str, int] = {}
 
     def drop(self, rows: Array) -> None:
@@ -28,6 +32,18 @@ class Ledger:
         if count := int(np.count_nonzero(rows) if self.people is None else self.people[rows].sum()):
             self._excluded[reason] = self._excluded.get(reason, 0) + count
         self.drop(rows)
+
+    def lose(self, rows: Array, reason: str) -> None:
+        """Exclude rows for a blank, and remember which they were."""
+        self.exclude(rows := self.among_kept(rows), reason)
+        if reason in self._excluded:
+            self.lost[reason] = rows
+
+    def of_lost(self) -> "Ledger":
+        """A ledger in which only the lost rows are in."""
+        ledger = Ledger(self.size, self.people)
+        ledger.kept = np.logical_or.reduce(list(self.lost.values()))
+        return ledger
 
     def among_kept(self, rows: Array) -> Array:
         return rows if self.kept is None else rows & self.kept

@@ -11,6 +11,7 @@ from fairreport.errors import InputError, shown
 from fairreport.inputs.cleaner import Cleaner
 from fairreport.inputs.filters import Filter, apply_filter
 from fairreport.inputs.labels import MOST_GROUPS, MOST_STRATA, Labels, check_two_groups, read_labels, resolve_name
+from fairreport.inputs.lost import Lost, count_lost, vanished_groups
 from fairreport.inputs.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.table import Table, in_threads
 from fairreport.inputs.tally import Array
@@ -101,21 +102,24 @@ def repeats_error(name: str, count: int, place: str = "") -> InputError:
     )
 
 
-def label_people(cleaner: Cleaner, config: Config) -> tuple[dict[str, Labels], dict[str, str]]:
-    """The groups and strata of the rows that are still in, and the `--reference` groups as the data spells them."""
-    labels = {}
+def label_people(cleaner: Cleaner, config: Config) -> tuple[dict[str, Labels], dict[str, str], dict[str, Lost]]:
+    """The kept rows' groups and strata, the `--reference` groups as the data spells them, and who was lost."""
+    labels, lost, reasons = {}, {}, list(cleaner.ledger.lost)
     for column in (*config.groups, *config.within):
         is_group = column in config.groups
         labels[column] = read_labels(cleaner, column, config.bins.get(column), MOST_GROUPS if is_group else MOST_STRATA)
         if is_group:
-            check_two_groups(column, labels[column].names)
+            names = labels[column].names
+            if reasons:
+                lost[column] = count_lost(cleaner, column, config.bins.get(column), names)
+            check_two_groups(column, names, vanished_groups(lost.get(column, {}), names, reasons))
         elif not labels[column].names:
             raise InputError(f"The column {shown(column)} is blank in every row that is audited. Check --within.")
     reference = {
         column: resolve_name("--reference", column, wanted, labels[column].names)
         for column, wanted in config.reference.items()
     }
-    return labels, reference
+    return labels, reference, lost
 
 
 def origin_of(cleaner: Cleaner) -> dict[str, Any]:

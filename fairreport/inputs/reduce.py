@@ -8,6 +8,7 @@ from fairreport.errors import InputError, shown
 from fairreport.inputs.cells import find_cells
 from fairreport.inputs.cleaner import Cleaner
 from fairreport.inputs.cutoffs import decide, resolve_cutoff
+from fairreport.inputs.extremes import find_extreme
 from fairreport.inputs.features import read_features
 from fairreport.inputs.people import choose_people, label_people, origin_of
 from fairreport.inputs.reading import Reading
@@ -34,7 +35,7 @@ class _Measures:
 def reduce_table(table: Table, config: Config) -> Reading:
     cleaner = choose_people(table, config, [] if config.amount else [config.outcome, config.decision])
     measures = _read_amounts(cleaner, config) if config.amount else _read_decisions(cleaner, config)
-    labels, reference = label_people(cleaner, config)
+    labels, reference, lost = label_people(cleaner, config)
     take = cleaner.ledger.take
     people, values = take(cleaner.ledger.people), take(measures.values)
     actual, exposure = take(measures.actual), take(measures.exposure)
@@ -56,11 +57,14 @@ def reduce_table(table: Table, config: Config) -> Reading:
             outcome[~np.isnan(actual)] = 1
 
     cells = find_cells([*labels.values(), outcome, decision], people)
-    sums = rows = None
-    if table.sums is not None:
-        sums = {name: np.bincount(cells.of_row, take(terms)) for name, terms in table.sums.items()}
-    elif config.amount:
-        sums = cells.sums(values, actual, exposure)
+    sums = rows = extreme = None
+    if config.amount:
+        least, most = map(take, table.amount_range) if table.amount_range else (values, values)
+        extreme, is_extreme = find_extreme(least, most, people)
+        if table.sums is None:
+            sums = cells.sums(values, actual, exposure, extreme)
+        else:
+            sums = cells.merged_sums({name: take(terms) for name, terms in table.sums.items()}, is_extreme)
     if config.features:
         features = read_features(cleaner, config.features)
         rows = FeatureRows(
@@ -83,6 +87,8 @@ def reduce_table(table: Table, config: Config) -> Reading:
         outcome_yes=measures.outcome.yes if measures.outcome else (),
         outcome_no=measures.outcome.no if measures.outcome else (),
         decision_yes=measures.decision.yes if measures.decision else (),
+        extreme_amount=extreme,
+        lost=lost,
         **origin_of(cleaner),
     )
 
@@ -98,12 +104,12 @@ def _read_decisions(cleaner: Cleaner, config: Config) -> _Measures:
     if config.decision:
         decision = read_yes_no(cleaner, config.decision, "decision", config.decision_positive, config.decision_negative)
         if decision.has_unknown:
-            cleaner.ledger.exclude(decision.values == UNKNOWN, "no decision")
+            cleaner.ledger.lose(decision.values == UNKNOWN, "no decision")
     if config.score:
         scores = cleaner.numbers(config.score)
         blank = _blanks(cleaner, config.score, scores, "--score")
         if decision is None:
-            cleaner.ledger.exclude(blank, "no score")
+            cleaner.ledger.lose(blank, "no score")
         elif cleaner.ledger.first(blank) is not None:
             sentence = "People with a decision but no score count in the rates, and are left out of the curves."
             cleaner.note("other", config.score, sentence)
@@ -113,13 +119,13 @@ def _read_decisions(cleaner: Cleaner, config: Config) -> _Measures:
 def _read_amounts(cleaner: Cleaner, config: Config) -> _Measures:
     assert config.amount is not None
     amounts = _amounts(cleaner, config.amount)
-    cleaner.ledger.exclude(_blanks(cleaner, config.amount, amounts, "--amount"), "no amount")
+    cleaner.ledger.lose(_blanks(cleaner, config.amount, amounts, "--amount"), "no amount")
     exposure = actual = None
     if config.exposure:
         exposure = _amounts(cleaner, config.exposure)
         way_out = f"Correct it, or leave such rows out with --where {shown(config.exposure + '>0')}."
         cleaner.refuse_any(config.exposure, exposure < 0, f"but an exposure cannot be negative. {way_out}")
-        cleaner.ledger.exclude(_blanks(cleaner, config.exposure, exposure, "--exposure"), "no exposure")
+        cleaner.ledger.lose(_blanks(cleaner, config.exposure, exposure, "--exposure"), "no exposure")
         cleaner.ledger.exclude(exposure == 0, "an exposure of zero")
         if not cleaner.ledger.used:
             raise InputError(f"The column {shown(config.exposure)} is 0 in every row. Check --exposure.")

@@ -96,6 +96,11 @@ def as_typed(use: Use) -> Any:
     return value.dt.date() if use.by_day else value.fill_nan(None) if use.dtype.is_float() else value
 
 
+def missing_numbers(config: Config) -> np.ndarray:
+    codes = parse_numbers(pa.array(config.missing, pa.string())).values
+    return codes[np.isfinite(codes)]
+
+
 def split_numbers(use: Use, config: Config, only_whole: bool) -> dict[str, Any]:
     """The columns `number` and `odd`. With `only_whole`, a point in a text may be a thousands mark."""
     value = as_typed(use)
@@ -107,8 +112,7 @@ def split_numbers(use: Use, config: Config, only_whole: bool) -> dict[str, Any]:
         number = value.cast(nw.Float64)
         is_plain = number.is_finite()
         number, value = nw.when(is_plain).then(number), number
-    missing = parse_numbers(pa.array(config.missing, pa.string())).values
-    if absent := use.rounded(missing[np.isfinite(missing)]):
+    if absent := use.rounded(missing_numbers(config)):
         number = nw.when(~number.is_in(absent)).then(number)
     return {use.number: number, use.odd: nw.when(~is_plain).then(value)}
 

@@ -29,6 +29,7 @@ class Table:
     frame: the user's own object, if the table came as one.
     times, sums: when an engine has reduced the rows, how many each row stands for, and their sums of amounts.
     count_factor: what the `--count` of such a row is multiplied by.
+    amount_range: the least and the most amount in each such row, if the engine has binned them.
     """
 
     header: list[str]
@@ -44,6 +45,7 @@ class Table:
     times: Array | None = None
     count_factor: Array | None = None
     sums: Mapping[str, Array] | None = None
+    amount_range: tuple[Array, Array] | None = None
     columns: dict[str, Column] = field(default_factory=dict)
 
     @property

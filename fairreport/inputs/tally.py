@@ -17,9 +17,12 @@ Array = NDArray[Any]
 # The code of a group that was not recorded, and of an outcome that is not known.
 UNKNOWN = -1
 
-# A cell's sums, for amount x, outcome y (0 where unknown) and exposure w (1 if there is none).
+# A cell's sums, for amount x, outcome y, error e = |x - y| and exposure w (1 if there is none).
+# Both y and e are 0 where the outcome is unknown.
 # Those with w give weighted means and errors; those with w² give the variances of those means.
-AMOUNT_SUMS = ("w", "wx", "wy", "wxx", "wyy", "wxy", "ww", "wwx", "wwy", "wwxx", "wwyy", "wwxy")
+AMOUNT_SUMS = ("w", "wx", "wy", "wxx", "wyy", "wxy", "ww", "wwx", "wwy", "wwxx", "wwyy", "wwxy", "we", "wwe", "wwee")
+# These are also summed over only the people who do not hold the most extreme amount.
+REST_SUMS = ("w", "wx", "wxx")
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,8 @@ class Tally:
     outcome: 1, 0 or UNKNOWN. For amounts, 1 if the outcome is known and UNKNOWN if not.
     decision: 1 or 0. For amounts, 0.
     runs: each cell's scores, or its amounts; None if there are neither.
-    sums: for amounts, each of AMOUNT_SUMS by cell.
+    sums: for amounts, each of AMOUNT_SUMS by cell. Also "extreme_n", the people who hold the most extreme amount,
+        and "rest_w", "rest_wx" and "rest_wxx" over everyone else.
     """
 
     labels: Mapping[str, tuple[str, ...]]

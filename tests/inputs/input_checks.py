@@ -81,7 +81,8 @@ def everything(found):
     tally = found.tally
     runs = [(run.values.tobytes(), None if run.weights is None else run.weights.tolist()) for run in tally.runs or ()]
     sums = {name: values.tobytes() for name, values in (tally.sums or {}).items()}
-    return list(cells(found).items()), tally.labels, runs, sums, found.rows, found.cutoff, found.reference
+    others = found.rows, found.cutoff, found.reference, found.extreme_amount, found.lost
+    return list(cells(found).items()), tally.labels, runs, sums, *others
 
 
 def written(folder, text, name="table.csv", encoding="utf-8"):

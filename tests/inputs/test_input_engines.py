@@ -1,6 +1,7 @@
 """One suite for pandas, Polars, DuckDB and a local Spark."""
 
 import importlib.util
+import math
 import os
 import shutil
 import sys
@@ -12,7 +13,20 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from conftest import require
-from input_checks import AUDITS, CLEAN, FILES, PRICED, cells, confusion, everything, ledger, reading, refusal, simulated
+from input_checks import (
+    AUDITS,
+    CLEAN,
+    DECIDED,
+    FILES,
+    PRICED,
+    cells,
+    confusion,
+    everything,
+    ledger,
+    reading,
+    refusal,
+    simulated,
+)
 from pyarrow import parquet
 from sklearn.metrics import roc_auc_score
 
@@ -58,6 +72,7 @@ def engine(request, tmp_path, monkeypatch):
 
 def assert_same_counts(found, expected):
     assert (cells(found), found.rows, found.cutoff) == (cells(expected), expected.rows, expected.cutoff)
+    assert (found.extreme_amount, found.lost) == (expected.extreme_amount, expected.lost)
 
 
 def areas(found):
@@ -161,6 +176,86 @@ def test_faults_are_refused_alike(engine):
     assert "too narrow" in refusal(source, id="id")
     assert "too narrow" in refusal(source, id="id", where="year<5")
     assert reading(source, id="id", where="year=1").rows.used == 2
+
+
+def test_absolute_errors(engine):
+    frame = pd.DataFrame(
+        {"group": list("AAAB"), "price": [10.0, 4, 7, 1], "cost": [7, 9, np.nan, 1], "years": [2, 0.5, 1, 1], "n": 3}
+    )
+    source = engine(frame)
+    sums = reading(source, **PRICED | {"outcome": "cost", "exposure": "years", "count": "n"}).tally.sums
+    assert [sums[name].tolist() for name in ("we", "wwe", "wwee")] == [[0, 25.5, 0], [0, 39.75, 0], [0, 126.75, 0]]
+    assert reading(source, **PRICED).tally.sums["we"].tolist() == [0, 0]
+
+
+def priced(*others):
+    """Prices from 100 to 200, and some other rows of (price, n, year)."""
+    rng = np.random.default_rng(0)
+    rows = [(price, 1, 1) for price in rng.uniform(100, 200, 300)] + list(others)
+    frame = pd.DataFrame(rows, columns=["price", "n", "year"])
+    return frame.assign(group=np.resize(list("AAAB"), len(frame)), years=rng.choice([0.5, 1], len(frame)))
+
+
+@pytest.mark.parametrize(
+    ("others", "extreme"),
+    [
+        ([(1e15, 2, 1), (1e15, 1, 1)], 1e15),
+        ([(-999.0, 1, 1), (-998.99999, 1, 1)], -999),
+        ([(900.00002, 1, 1), (900.00001, 1, 1), (5000.0, 1, 2)], 900.00002),
+        ([(900.00002, 1, 1), (900.00003, 0, 1)], 900.00002),
+        ([(0.0, 1, 1), (300.0002, 1, 1), (150.0001, 1000, 1)], 300.0002),
+        ([(0.0, 1, 1), (300.0002, 1, 1), (150.00009, 500, 1), (150.00011, 1000, 1), (-50.0, 1, 2)], 0),
+    ],
+    ids=["placeholder", "lowest", "filtered", "held by nobody", "tie", "median beside the midpoint"],
+)
+def test_the_most_extreme_amount_is_exact(engine, others, extreme):
+    frame = priced(*others)
+    found = reading(engine(frame), **PRICED, exposure="years", count="n", where="year=1")
+    assert found.extreme_amount == extreme
+    for cell, (_, rows) in enumerate(frame[frame["year"] == 1].groupby("group")):
+        rest = rows[rows["price"] != extreme]
+        assert found.tally.sums["extreme_n"][cell] == rows["n"].sum() - rest["n"].sum()
+        for power, name in enumerate(("rest_w", "rest_wx", "rest_wxx")):
+            exact = math.fsum(rest["n"] * rest["years"] * rest["price"] ** power)
+            assert found.tally.sums[name][cell] == pytest.approx(exact, rel=1e-12)
+
+
+def test_the_median_person_is_the_lower_of_two(engine):
+    found = reading(engine(pd.DataFrame({"group": list("ABAB"), "price": [0, 1, 9, 10]})), **PRICED)
+    assert (found.extreme_amount, found.tally.sums["rest_w"].tolist()) == (10, [2, 1])
+
+
+def test_a_bin_that_starts_at_a_missing_code_is_not_blank(engine):
+    found = reading(engine(priced((0.0, 1, 1), (0.001, 1, 1), (0.002, 1, 1))), **PRICED, missing=0)
+    assert (ledger(found), found.extreme_amount) == ({"no amount": 1}, 0.001)
+
+
+def test_who_was_lost_to_blanks(engine):
+    rows = [
+        ("Men", "30", 1, 1, 5, 1),
+        ("Women", "50", 2, 1, 5, 1),
+        ("WOMEN", "50", None, 1, 7, 1),
+        ("f", "20", 2, None, 1, 1),
+        ("other", "fifty", None, 1, 1, 1),
+        ("Other", "inf", None, None, 2, 1),
+        ("Declined", "-1", None, 1, 4, 1),
+        ("Men", "30", 3, 0, 9, 1),
+        ("Men", "30", None, 1, 9, 2),
+        ("Nobody", "30", None, 1, 0, 1),
+    ]
+    frame = pd.DataFrame(rows, columns=["group", "age", "price", "years", "n", "year"])
+    changes = PRICED | {"groups": ["group", "age"], "bins": {"age": [25, 45]}, "recode": {"group": {"f": "Women"}}}
+    changes |= {"exposure": "years", "count": "n", "where": "year=1", "missing": -1}
+    found = reading(engine(frame), **changes)
+    assert found.lost == {"group": {"Women": 8, "Other": 3, None: 4}, "age": {"under 25": 1, "45 and over": 7, None: 7}}
+    whole = reading(frame[:2], **changes)
+    assert (whole.lost, whole.notes, whole.tally.labels) == ({}, found.notes, found.tally.labels)
+
+
+def test_a_group_that_is_all_blank_is_named(engine):
+    source = engine(pd.DataFrame({"group": list("AAB"), "decision": [1, 0, None], "score": [0.1, 0.9, None]}))
+    assert "Everyone in 'B' was left out for having no decision." in refusal(source, **DECIDED)
+    assert "Everyone in 'B' was left out for having no score." in refusal(source, outcome=None)
 
 
 def test_steps_that_need_rows_ask_for_them():

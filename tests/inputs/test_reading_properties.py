@@ -177,6 +177,7 @@ def test_amount_sums_match_exact_arithmetic(exposure):
     for cell, (group, known, _) in enumerate(cells(found)):
         rows = frame[(frame["group"] == group) & (frame["cost"].notna() == (known == 1))].fillna({"cost": 0})
         factors = {"w": rows["years"], "x": rows["price"], "y": rows["cost"]}
+        factors["e"] = (rows["price"] - rows["cost"]).abs() * (known == 1)
         for name in AMOUNT_SUMS:
             exact = math.fsum(math.prod(factors[letter] for letter in name))
             assert found.tally.sums[name][cell] == pytest.approx(exact, rel=1e-13)
