@@ -14,6 +14,18 @@ class InputError(FairReportError):
     """The data, the settings or a stored audit cannot be used as given."""
 
 
+class RepeatedPeopleError(InputError):
+    """People have several rows, and nothing says what to do about it. `column` is the title of their ids."""
+
+    def __init__(self, message: str, column: str) -> None:
+        super().__init__(message)
+        self.column = column
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        # So that it can come back from a worker process.
+        return type(self), (str(self), self.column)
+
+
 class OutputError(FairReportError):
     """A file could not be made."""
 

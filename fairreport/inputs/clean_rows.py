@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairreport.inputs.features import read_features
 from fairreport.inputs.files import open_table
+from fairreport.inputs.identifiers import find_suspects
 from fairreport.inputs.people import choose_people, columns_named, label_people, origin_of
 from fairreport.inputs.reduce import read_outcome
 from fairreport.inputs.tally import UNKNOWN
@@ -43,7 +44,7 @@ def read_rows(
     """Groups and strata are Categoricals, and stay so if they are also named among the numbers or features."""
     names = columns_named(config, config.outcome, *numbers, *features)
     table = open_table(source, config, names)
-    table.fetch(names)
+    table.fetch(names, suspects=find_suspects(table.header, names, config))
     cleaner = choose_people(table, config, [config.outcome] if binary_outcome else [])
     take = cleaner.ledger.take
     labels, reference, _ = label_people(cleaner, config)

@@ -19,6 +19,8 @@ from fairreport.inputs.table import places_of
 from fairreport.settings import Config
 
 _ENGINES = ("duckdb", "_duckdb", "polars", "pyspark", "py4j", "narwhals")
+# A rough figure, which sets only how many ids are sampled.
+_BYTES_A_CELL = 8
 
 
 def read_lazy(frame: Any, config: Config, names: Sequence[str]) -> Reading:
@@ -63,10 +65,19 @@ def _read_text(connection: Any, path: Path, config: Config, names: Sequence[str]
         escapechar='"',
         columns={f"c{place}": "VARCHAR" for place in range(shape.width)},
     )
-    return replace(_read(relation, shape.header[: shape.width], config, names, shape.separator), encoding="utf-8")
+    size = path.stat().st_size // (_BYTES_A_CELL * shape.width)
+    reading = _read(relation, shape.header[: shape.width], config, names, shape.separator, size)
+    return replace(reading, encoding="utf-8")
 
 
-def _read(frame: Any, header: list[str], config: Config, names: Sequence[str], separator: str | None = None) -> Reading:
+def _read(
+    frame: Any,
+    header: list[str],
+    config: Config,
+    names: Sequence[str],
+    separator: str | None = None,
+    size: int | None = None,
+) -> Reading:
     for name in names:
         if len(places_of(name, header)) > 1:
             raise InputError(f"Several columns are called {shown(name)}. Rename or remove all but one.")
@@ -78,7 +89,7 @@ def _read(frame: Any, header: list[str], config: Config, names: Sequence[str], s
         renamed = nw.from_native(frame.project(", ".join(f"#{at} AS {name}" for at, name in enumerate(aliases, 1))))
     else:
         renamed = nw.from_native(frame).rename(dict(zip(header, aliases, strict=True)))
-    return reduce_lazy(renamed, header, names, config, separator)
+    return reduce_lazy(renamed, header, names, config, separator, size)
 
 
 @contextmanager

@@ -10,10 +10,11 @@ import pandas as pd
 from fairreport.errors import InputError
 from fairreport.inputs.cleaner import Cleaner
 from fairreport.inputs.columns import Column
+from fairreport.inputs.identifiers import PERSON_ID
 from fairreport.inputs.labels import MOST_GROUPS, named_labels
 from fairreport.inputs.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.table import Table, places_of
-from fairreport.inputs.text import MAYBE_BLANKS, key_of
+from fairreport.inputs.text import MAYBE_BLANKS, key_of, words_of
 from fairreport.inputs.yes_no import meaning_of
 from fairreport.settings import Layout
 
@@ -43,10 +44,6 @@ _AMOUNT = ("premium|price|quote|tariff", "salary|wage|pay|fee|limit|apr|amount")
 _ACTUAL = ("actual|annual cost|pure premium", "cost|loss(es)?|incurred")
 _EXPOSURE = ("exposure|^years$",)
 COUNT = ("^(n|count|freq|frequency|people|persons|applicants|candidates|headcount|number|total|cases)$",)
-_ID = (
-    "^(id|uuid|ssn|email)$",
-    "^(person|applicant|candidate|customer|client|employee|patient|member|user|student) ?(id|no|number)$",
-)
 _POSITIVE = (
     "approved?|accept(ed)?|admit(ted)?|hired?|selected|shortlisted|interview(ed)?|offer(ed)?|granted|pass(ed)?|"
     "repaid|(fully )?paid|good|flagged|high|positive|success|>.*|ja|oui|s[ií]"
@@ -95,8 +92,7 @@ class Profile:
         return [sorted(v for v in self.values if re.fullmatch(side, v.casefold())) for side in (_POSITIVE, _NEGATIVE)]
 
     def says(self, pattern: str) -> bool:
-        words = re.sub(r"[\W_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", self.name)).casefold().strip()
-        return re.search(rf"\b({pattern})\b", words) is not None
+        return re.search(rf"\b({pattern})\b", words_of(self.name)) is not None
 
 
 @dataclass
@@ -141,7 +137,7 @@ def _profile(cleaner: Cleaner, name: str, whole: Column) -> Profile:
         if count <= _MOST_LISTED and 2 * count <= sizes.sum() and all(len(value) <= 40 for value in sizes.index):
             values = sorted(sizes.index, key=lambda value: (-sizes[value], value))
     found = Profile(name, count, False, values)
-    repeats = any(map(found.says, _ID)) and _has_repeats(whole)
+    repeats = any(map(found.says, PERSON_ID)) and _has_repeats(whole)
     numbers = cleaner.try_numbers(name)
     known = ledger.take(numbers.values)
     known = known[np.isfinite(known)]
@@ -172,7 +168,7 @@ def guess_roles(columns: list[Profile], count: str | None) -> Guesses:
         guesses.count = free.pop(places_of(count, [column.name for column in free])[0])
     else:
         guesses.count = claim(COUNT, lambda column: column.is_whole and column.low >= 0)
-    guesses.id = claim(_ID, lambda column: True)
+    guesses.id = claim(PERSON_ID, lambda column: True)
     for pattern in _PROTECTED:
         # Ready-made bands are better than ours.
         found = claim((pattern,), lambda column: 2 <= column.distinct <= MOST_GROUPS and not column.is_number)

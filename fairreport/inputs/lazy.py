@@ -15,6 +15,8 @@ from fairreport.inputs.columns import Column
 from fairreport.inputs.cutoffs import positive_when_of
 from fairreport.inputs.extremes import CoarseSummaryError, extreme_keys
 from fairreport.inputs.filters import Filter
+from fairreport.inputs.id_sample import MOST_EXAMINED_ROWS, sample_lazy_ids
+from fairreport.inputs.identifiers import find_suspects
 from fairreport.inputs.numbers import parse_numbers
 from fairreport.inputs.people import REPEATS_KEPT, repeats_error
 from fairreport.inputs.reading import Reading
@@ -40,8 +42,13 @@ _TOTAL = r"(?i)^ *(.*total|all|overall|sum)s?:? *$"
 _MOST_SUMMARY_ROWS = 2_000_000
 
 
-def reduce_lazy(frame: Any, header: list[str], names: Sequence[str], config: Config, separator: str | None) -> Reading:
-    """`frame` is a narwhals LazyFrame whose columns are called c0, c1, … in place of `header`."""
+def reduce_lazy(
+    frame: Any, header: list[str], names: Sequence[str], config: Config, separator: str | None, size: int | None
+) -> Reading:
+    """`frame` is a narwhals LazyFrame whose columns are called c0, c1, … in place of `header`.
+
+    `size` is a rough number of rows, where counting them would mean reading a file again.
+    """
     if config.features:
         raise InputError(
             "--feature fits models on rows, which an engine does not hand over. Audit a sample in memory with "
@@ -52,7 +59,7 @@ def reduce_lazy(frame: Any, header: list[str], names: Sequence[str], config: Con
             f"An engine's rows have no order, so there is no {config.repeats} one. Keep one row a person before "
             "the audit, or use --repeats keep."
         )
-    summary = _Summary(frame, header, names, config, separator)
+    summary = _Summary(frame, header, names, config, separator, size)
     try:
         reading = summary.read(_MOST_REFINEMENTS)
     except CoarseSummaryError as coarse:
@@ -69,9 +76,15 @@ def reduce_lazy(frame: Any, header: list[str], names: Sequence[str], config: Con
 
 class _Summary:
     def __init__(
-        self, frame: Any, header: list[str], names: Sequence[str], config: Config, separator: str | None
+        self,
+        frame: Any,
+        header: list[str],
+        names: Sequence[str],
+        config: Config,
+        separator: str | None,
+        size: int | None,
     ) -> None:
-        self.config, self.header, self.separator = config, header, separator
+        self.config, self.header, self.separator, self.size = config, header, separator, size
         self.aliases, self.dtypes = frame.collect_schema().names(), frame.collect_schema().dtypes()
         self.uses = find_uses(config, names, header, self.dtypes)
         self.columns = list({use.alias: use for use in self.uses.values()}.values())
@@ -101,6 +114,7 @@ class _Summary:
         # Otherwise a bin whose edge is a --missing code would be taken for blanks.
         self.exact_near += missing_numbers(config).tolist()
         self.grid = self._first_grid()
+        self.suspects = self._carry_ids(find_suspects(header, names, config))
 
     def _add_key(self, use: Use) -> None:
         number = nw.col(use.number)
@@ -143,6 +157,16 @@ class _Summary:
             self.frame = self.frame.with_columns(namesakes=nw.len().over(use.alias))
             self.keys[use.alias] = nw.when(nw.col("namesakes") > 1).then(as_typed(use))
 
+    def _carry_ids(self, suspects: Sequence[int]) -> dict[int, str]:
+        """A sample of each suspect's ids goes along as a key, to be judged among the rows that are audited."""
+        usable = [at for at in suspects if not self.dtypes[at].is_nested() and self.dtypes[at] != nw.Object]
+        keys = {place: f"{self.aliases[place]}_id" for place in usable}
+        for place, key in keys.items():
+            self.size = self.size or _collect(self.frame.select(rows=nw.len()))["rows"][0].as_py()
+            self.frame = sample_lazy_ids(self.frame, self.aliases[place], key, self.size)
+            self.keys[key] = nw.col(key)
+        return keys
+
     def _add_sums(self) -> None:
         config = self.config
         named = {"x": config.amount, "y": config.outcome, "w": config.exposure, "n": config.count}
@@ -165,6 +189,7 @@ class _Summary:
         self.frame = self.frame.with_columns(value=nw.col(self.measure.number) * self.sign)
         value = nw.col("value")
         (found,) = _collect(self.frame.select(rows=nw.len(), low=value.min(), high=value.max())).to_pylist()
+        self.size = found["rows"]
         if found["rows"] <= MOST_EXACT_ROWS or found["low"] is None:
             return None
         if self.config.amount:
@@ -178,8 +203,9 @@ class _Summary:
 
     def read(self, refinements: int) -> Reading:
         counts = self._counts()
+        most_rows = _MOST_SUMMARY_ROWS + MOST_EXAMINED_ROWS * len(self.suspects)
         for _ in range(refinements):
-            if self.grid is None or len(counts) > _MOST_SUMMARY_ROWS or not (finer := self._finer(counts)):
+            if self.grid is None or len(counts) > most_rows or not (finer := self._finer(counts)):
                 break
             self.grid = finer
             counts = self._counts()
@@ -226,6 +252,7 @@ class _Summary:
             return [Column(counts[self.aliases[place]]) for place in places if self.aliases[place] in self.keys]
 
         table = Table(self.header, load, lambda row: "", separator=self.separator)
+        table.suspects = {place: Column(counts[key]) for place, key in self.suspects.items()}
         table.times = _floats(counts, "rows").astype(np.int64)
         table.count_factor = _floats(counts, "multiple" if "multiple" in self.totals else "rows").astype(np.int64)
         for use in (use for use in self.columns if use.alias in self.keys):

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from fairreport.errors import InputError, shown
 from fairreport.inputs.cleaner import Cleaner
 from fairreport.inputs.filters import Filter, apply_filter
+from fairreport.inputs.identifiers import read_ids
 from fairreport.inputs.labels import MOST_GROUPS, MOST_STRATA, Labels, check_two_groups, read_labels, resolve_name
 from fairreport.inputs.lost import Lost, count_lost, vanished_groups
+from fairreport.inputs.repeated_people import check_repeated_people
 from fairreport.inputs.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.table import Table, in_threads
 from fairreport.inputs.tally import Array
-from fairreport.inputs.text import BLANKS, MAYBE_BLANKS
 from fairreport.settings import Config
 
 _MOST_PEOPLE = 10**12
@@ -65,18 +65,8 @@ def _counts(cleaner: Cleaner, name: str) -> Array:
 
 
 def _handle_repeats(cleaner: Cleaner, name: str, repeats: str | None) -> None:
-    ledger, column = cleaner.ledger, cleaner.table.columns[name]
-    if column.numeric is not None:
-        ids = column.numeric
-        known = ~np.isnan(ids) & ~np.isin(ids, cleaner.missing_numbers)
-    else:
-        # Case is kept: in some systems it alone tells two ids apart.
-        texts = pc.utf8_trim_whitespace(column.distinct.texts)
-        blank = pc.is_in(pc.utf8_lower(texts), pc.cast(sorted(BLANKS | MAYBE_BLANKS | cleaner.missing), texts.type))
-        ids = column.distinct.codes
-        known = ~blank.to_numpy(zero_copy_only=False)[ids]
-        if not texts.equals(column.distinct.texts):
-            ids = texts.dictionary_encode().indices.to_numpy()[ids]
+    ledger = cleaner.ledger
+    ids, known = read_ids(cleaner, cleaner.table.columns[name])
     rows = np.flatnonzero(ledger.among_kept(known))
     if cleaner.table.times is not None:
         rows = np.repeat(rows, np.minimum(cleaner.table.times[rows], 2))
@@ -119,6 +109,7 @@ def label_people(cleaner: Cleaner, config: Config) -> tuple[dict[str, Labels], d
         column: resolve_name("--reference", column, wanted, labels[column].names)
         for column, wanted in config.reference.items()
     }
+    check_repeated_people(cleaner, [labels[column] for column in config.groups])
     return labels, reference, lost
 
 

@@ -10,6 +10,7 @@ from fairreport.inputs.delimited import HEAD_BYTES, is_utf8
 from fairreport.inputs.files import is_path, open_table, parquet_parts, path_of, reading_errors
 from fairreport.inputs.frames import add_arrays, is_lazy
 from fairreport.inputs.guesses import COUNT
+from fairreport.inputs.identifiers import find_suspects
 from fairreport.inputs.people import columns_named
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.reduce import reduce_table
@@ -44,7 +45,8 @@ def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -
         return read_large_file(source, config, names)
     table = open_table(source, config, names)
     is_respelled = config.decimal == "," or config.recode
-    table.fetch(names, () if is_respelled else (config.score, config.amount, config.exposure))
+    numbers = () if is_respelled else (config.score, config.amount, config.exposure)
+    table.fetch(names, numbers, find_suspects(table.header, names, config))
     add_arrays(table, arrays)
     reading = reduce_table(table, config)
     return replace(reading, notes=(*reading.notes, *_unused_count(table, config, names)))

@@ -30,6 +30,7 @@ class Table:
     times, sums: when an engine has reduced the rows, how many each row stands for, and their sums of amounts.
     count_factor: what the `--count` of such a row is multiplied by.
     amount_range: the least and the most amount in each such row, if the engine has binned them.
+    suspects: by place in the header, the columns that are named like ids and may show repeated people.
     """
 
     header: list[str]
@@ -47,18 +48,24 @@ class Table:
     sums: Mapping[str, Array] | None = None
     amount_range: tuple[Array, Array] | None = None
     columns: dict[str, Column] = field(default_factory=dict)
+    suspects: dict[int, Column] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def fetch(self, names: Iterable[str], numbers: Collection[str | None] = ()) -> None:
-        """Load the named columns, under the names as given. Those among `numbers` are used only as numbers."""
+    def fetch(self, names: Iterable[str], numbers: Collection[str | None] = (), suspects: Sequence[int] = ()) -> None:
+        """Load the named columns, under the names as given, and the suspects, all in one pass.
+
+        Those among `numbers` are used only as numbers.
+        """
         places = {name: places_of(name, self.header) for name in names}
-        needed = sorted({place for found in places.values() for place in found})
+        needed = sorted({place for found in places.values() for place in found} | {*suspects})
         as_text = {place for name, found in places.items() if name not in numbers or len(found) > 1 for place in found}
+        as_text.update(suspects)
         columns = self.load_compact(needed, set(needed) - as_text) if self.load_compact else self.load(needed)
         loaded = dict(zip(needed, columns, strict=True))
+        self.suspects = {place: loaded[place] for place in suspects}
         for name, (first, *twins) in places.items():
             if any(not _same(loaded[first], loaded[twin]) for twin in twins):
                 numbers = " and ".join(str(place + 1) for place in (first, *twins))

@@ -30,6 +30,11 @@ def key_of(text: str) -> str:
     return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
+def words_of(title: str) -> str:
+    """A column's title as lower-case words: customerId and CUSTOMER_ID both give "customer id"."""
+    return re.sub(r"[\W_]+", " ", re.sub("(?<=[a-z])(?=[A-Z])", " ", title)).casefold().strip()
+
+
 def text_of(value: Any) -> str:
     """A typed cell as a text file would hold it."""
     if isinstance(value, str):

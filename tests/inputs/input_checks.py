@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairreport.errors import InputError
+from fairreport.errors import InputError, RepeatedPeopleError
 from fairreport.inputs import read
 from fairreport.settings import resolve
 
@@ -110,6 +110,22 @@ def simulated(seed, size=400):
     frame["score"] = score.where(rng.random(size) > 0.05)
     frame["decision"] = np.where(score > 0.4, "yes", "no")
     return frame.loc[frame.index.repeat(rng.integers(1, 4, size))].reset_index(drop=True)
+
+
+def monthly(people=200, months=3):
+    """A row for each customer and month. Each branch has customers of both groups."""
+    person, month = np.divmod(np.arange(people * months), months)
+    columns = {"customer_id": 1001 + person, "branch_id": person // 4, "month": month}
+    return pd.DataFrame(columns | {"group": np.where(person % 2, "Men", "Women"), "decision": (person + month) % 2})
+
+
+def suspected(source, **changes):
+    """The column that is refused for showing repeated people, if any."""
+    try:
+        reading(source, **DECIDED | changes)
+    except RepeatedPeopleError as error:
+        return error.column
+    return None
 
 
 AUDITS = {

@@ -23,14 +23,17 @@ from input_checks import (
     confusion,
     everything,
     ledger,
+    monthly,
     reading,
     refusal,
     simulated,
+    sizes,
+    suspected,
 )
 from pyarrow import parquet
 from sklearn.metrics import roc_auc_score
 
-from fairreport.inputs import lazy, sources
+from fairreport.inputs import id_sample, lazy, sources
 
 
 @pytest.fixture(scope="module")
@@ -258,6 +261,56 @@ def test_a_group_that_is_all_blank_is_named(engine):
     assert "Everyone in 'B' was left out for having no score." in refusal(source, outcome=None)
 
 
+def regrouped(frame, rows, group):
+    return frame.assign(group=frame["group"].mask(rows, group))
+
+
+FIRST_MONTH = monthly()["month"] == 0
+WOMEN_FIRST = FIRST_MONTH & (monthly()["group"] == "Women")
+REPEATS = {
+    "monthly": (monthly(), {}, True),
+    "text ids": (monthly().assign(customer_id=lambda rows: "C" + rows["customer_id"].astype(str)), {}, True),
+    "twenty": (monthly(20), {}, True),
+    "nineteen": (monthly(19), {}, False),
+    "one period": (monthly(), {"where": "month=1"}, False),
+    "one decision each": (monthly().assign(decision=lambda rows: rows["decision"].where(FIRST_MONTH)), {}, False),
+    "blank ids": (
+        monthly(19).reindex([*range(57), 0, 0]).assign(customer_id=[*np.arange(57) // 3, np.nan, np.nan]),
+        {},
+        False,
+    ),
+    "in where": (monthly(), {"where": "customer_id>1100"}, True),
+    "in within": (monthly(), {"within": "customer_id"}, True),
+    "the score": (monthly(), {"score": "customer_id"}, False),
+    "with count": (monthly().assign(n=2), {"count": "n"}, False),
+    "blank groups": (regrouped(monthly(), FIRST_MONTH, None), {}, True),
+    # Chance would mix the groups of about 149 of the 200.
+    "14 slips": (regrouped(monthly(), WOMEN_FIRST & (monthly().index < 84), "Men"), {}, True),
+    "16 slips": (regrouped(monthly(), WOMEN_FIRST & (monthly().index < 96), "Men"), {}, False),
+    "a slip among few": (regrouped(monthly(24), np.arange(72) == 0, "Men"), {}, False),
+    "a code for the group": (
+        monthly(30).assign(group=lambda rows: rows["customer_id"].replace(1001, np.nan)),
+        {},
+        False,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", REPEATS)
+def test_repeated_people_are_noticed(engine, case):
+    frame, changes, is_refused = REPEATS[case]
+    assert suspected(engine(frame.sample(frac=1, random_state=0)), **changes) == ("customer_id" if is_refused else None)
+
+
+@pytest.mark.parametrize("spelling", [int, "customer-{:07}@example.com".format], ids=["numbers", "text"])
+def test_a_long_table_is_judged_by_a_sample_of_ids(engine, spelling, monkeypatch):
+    monkeypatch.setattr(id_sample, "MOST_EXAMINED_ROWS", 600)
+    frame = monthly(2000).assign(customer_id=lambda rows: rows["customer_id"].map(spelling), score=np.arange(6000))
+    source = engine(frame)
+    assert suspected(source) == suspected(source, score="score") == "customer_id"
+    assert sizes(reading(source, **DECIDED, where="month=1")) == {"Men": 1000, "Women": 1000}
+
+
 def test_steps_that_need_rows_ask_for_them():
     frame = pl.from_pandas(simulated(0)).lazy()
     assert "sample in memory" in refusal(frame, features="age")
@@ -288,6 +341,13 @@ def test_a_large_csv_goes_through_duckdb(name, request):
     found = reading(FILES / name)
     assert confusion(found) == CLEAN
     assert (everything(found), found.file_sha256) == (everything(expected), expected.file_sha256)
+
+
+def test_repeated_people_in_a_large_csv(tmp_path, all_files_are_large, monkeypatch):
+    monkeypatch.setattr(id_sample, "MOST_EXAMINED_ROWS", 600)
+    monthly(2000).to_csv(tmp_path / "monthly.csv", index=False)
+    assert suspected(tmp_path / "monthly.csv") == "customer_id"
+    assert suspected(tmp_path / "monthly.csv", where="month=1") is None
 
 
 def test_a_large_folder_goes_through_duckdb(tmp_path, request, monkeypatch):
