@@ -67,9 +67,8 @@ def reduce_table(table: Table, config: Config) -> Reading:
             sums = cells.merged_sums({name: take(terms) for name, terms in table.sums.items()}, is_extreme)
     if config.features:
         features = read_features(cleaner, config.features)
-        rows = FeatureRows(
-            features, cells.of_row.astype(np.intp), people, values if config.amount else None, actual, exposure
-        )
+        amount, score = (values, None) if config.amount else (None, values)
+        rows = FeatureRows(features, cells.of_row.astype(np.intp), people, amount, actual, exposure, score)
     tally = Tally(
         labels={column: found.names for column, found in labels.items()},
         codes=dict(zip(labels, cells.parts, strict=False)),

@@ -98,9 +98,10 @@ class FeatureRows:
     amount: Array | None = None
     actual: Array | None = None
     exposure: Array | None = None
+    score: Array | None = None
 
     def take(self, rows: Array) -> "FeatureRows":
-        arrays = {name: getattr(self, name) for name in ("cell", "count", "amount", "actual", "exposure")}
+        arrays = {name: getattr(self, name) for name in ("cell", "count", "amount", "actual", "exposure", "score")}
         kept: dict[str, Any] = {name: None if array is None else array[rows] for name, array in arrays.items()}
         return FeatureRows(self.features.iloc[rows].reset_index(drop=True), **kept)
 
