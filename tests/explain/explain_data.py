@@ -61,3 +61,30 @@ def with_features(rng, size, proxy=0.0, effect=0.0, failing=0.0):
 def featured(frame, **settings):
     given = {"groups": "group", "decision": "flagged", "outcome": "outcome", "positive_is": "harm"}
     return fairreport.audit(frame, **{**given, "features": FEATURES, "reference": {"group": "a"}, **settings})
+
+
+def partly_known(rng, frame, share=0.55, group="b"):
+    """Of one group's people with a negative decision, only this share have a known outcome."""
+    negative = frame.flagged == 0 if "flagged" in frame else frame.score < 0.5
+    return frame.assign(
+        outcome=frame.outcome.mask(negative & (frame.group == group) & (rng.random(len(frame)) > share))
+    )
+
+
+def by_the_score(rng, size, harm=False, cutoff=0.5, curved=False, unseen=0.0, bias=0.0, overruled=0.0):
+    """The score is the true chance, given by the features and `unseen` others, and a cut-off decides.
+
+    Where z > 0 in the north, its log odds can err by `bias`, or a share be `overruled`, each to those people's cost.
+    """
+    b = rng.random(size) < 0.4
+    x, z = rng.normal(size=size) - 0.3 * b, rng.normal(size=size)
+    region = rng.choice(["north", "south", "east", "west"], size)
+    logit = 1.5 * x + 0.8 * z + 0.5 * (region == "east") + unseen * rng.normal(size=size)
+    if curved:
+        logit += 0.7 * x * z - 0.5 * (z**2 - 1)
+    planted = (z > 0) & (region == "north")
+    outcome = rng.random(size) < 1 / (1 + np.exp(-logit))
+    score = 1 / (1 + np.exp(-logit - planted * (bias if harm else -bias)))
+    flagged = np.where(planted & (rng.random(size) < overruled), harm, score >= cutoff)
+    columns = {"group": np.where(b, "b", "a"), "x": x, "z": z, "region": region, "score": score}
+    return pd.DataFrame({**columns, "outcome": outcome * 1, "flagged": flagged * 1})

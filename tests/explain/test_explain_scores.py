@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from explain_data import as_counts, binormal, calibrated, findings, same_figures, scored
+from explain_data import as_counts, binormal, calibrated, findings, partly_known, same_figures, scored
 from scipy import stats
 from simulate_explaining import alarm_rates
 from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
@@ -104,6 +104,55 @@ def test_overall_and_intersection_aucs_match_scikit_learn():
         (both.group("b × f").auc, frame[(frame.group == "b") & (frame.sex == "f")]),
     ]:
         assert auc.value == pytest.approx(roc_auc_score(part.outcome, part.score), abs=1e-12)
+
+
+def weights_of(frame, columns):
+    alike = frame.groupby([*(frame[column] for column in columns), frame.score >= 0.5]).outcome
+    return (alike.transform("size") / alike.transform("count"))[frame.outcome.notna()]
+
+
+@pytest.mark.parametrize("decimals", [1, None])
+def test_partly_known_outcomes_are_weighted_as_scikit_learn_weights_them(decimals):
+    rng = np.random.default_rng(5)
+    frame = partly_known(rng, binormal(rng, (900, 800), decimals=decimals), 0.6)
+    frame["sex"] = rng.choice(["f", "m"], len(frame))
+    audit = scored(frame, groups=["group", "sex"])
+    (group, sex, both), known, b = audit.attributes, frame.dropna(), frame.dropna().query("group == 'b'")
+    for auc, part, columns in [
+        (group.overall.auc, known, ["group"]),
+        (sex.overall.auc, known, ["sex"]),
+        (group.group("b").auc, b, ["group"]),
+        (both.group("b × f").auc, b[b.sex == "f"], ["group", "sex"]),
+    ]:
+        weights = weights_of(frame, columns)[part.index]
+        assert auc.value == pytest.approx(roc_auc_score(part.outcome, part.score, sample_weight=weights), abs=1e-12)
+    weights, grid, heights = weights_of(frame, ["group"]), np.arange(200_001) / 200_000, []
+    for (_, part), curve in zip(known.groupby("group"), group.scores.roc.curves, strict=True):
+        fpr, tpr, _ = roc_curve(part.outcome, part.score, sample_weight=weights[part.index])
+        heights.append(np.interp(grid + 1e-13, fpr, tpr))
+        assert curve.tpr == pytest.approx(heights[-1][::2000], abs=1e-4)
+    assert group.comparisons[0].abroca.value == pytest.approx(np.abs(heights[0] - heights[1]).mean(), abs=1e-4)
+    assert same_figures(audit, scored(as_counts(frame), groups=["group", "sex"], count="people"))
+
+
+def test_a_weighted_interval_rests_on_the_known_people():
+    rng = np.random.default_rng(6)
+    frame = partly_known(rng, binormal(rng, (400, 400), decimals=2), 0.6)
+    auc, b = scored(frame).attributes[0].group("b").auc, frame.dropna().query("group == 'b'")
+    yes, no, weights = b[b.outcome == 1], b[b.outcome == 0], weights_of(frame, ["group"])
+    wins = (np.sign(yes.score.to_numpy()[:, None] - no.score.to_numpy()) + 1) / 2
+    v, w = ((weights[part.index] / weights[part.index].sum()).to_numpy() for part in (yes, no))
+    sides = (v, wins @ w), (w, v @ wins)
+    variance = sum(((own * (placed - auc.value)) ** 2).sum() * len(own) / (len(own) - 1) for own, placed in sides)
+    assert (auc.low, auc.high) == pytest.approx(stats.norm.interval(0.95, auc.value, np.sqrt(variance)), abs=1e-10)
+
+
+def test_identical_scores_have_one_curve_however_many_outcomes_are_known():
+    rng = np.random.default_rng(7)
+    a = binormal(rng, (20_000,))
+    full = pd.concat([a, a.assign(group="b")], ignore_index=True)
+    whole, partly = (scored(frame).attributes[0].comparisons[0].abroca for frame in (full, partly_known(rng, full)))
+    assert partly.value < 0.005 and partly.chance > whole.chance
 
 
 def test_a_score_where_low_is_positive_gives_the_mirror_image():

@@ -14,8 +14,8 @@ from fairreport.analysis.scores.calibration import calibrate
 from fairreport.analysis.scores.distributions import choose_bins, distribution, range_of
 from fairreport.analysis.scores.findings import score_findings
 from fairreport.analysis.scores.means import Spread, standardised_difference
-from fairreport.analysis.scores.parts import Parts, runs_by_group
-from fairreport.analysis.scores.roc import Curve
+from fairreport.analysis.scores.parts import Parts, outcome_weights, runs_by_group
+from fairreport.analysis.scores.roc import Curve, Weighted
 from fairreport.analysis.significance import ALPHA
 from fairreport.analysis.study import Study
 from fairreport.inputs.table import in_threads
@@ -51,10 +51,15 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
         parts = {grouping.names[group]: Parts.merge(own) for group, own in runs.items()}
         return attribute.model_copy(update={"scores": _distributions(study, grouping, parts)})
 
+    weights = outcome_weights(grouping)
+    partly_known = set(grouping.group_of[weights > 1].tolist())
+
     def score(group: int) -> Scored | Estimate:
         if group < 0:
-            return _overall_auc(study, grouping, [[run for own in runs.values() for run in own[o]] for o in (0, 1)])
-        scored = _scored(study, runs[group], grouping.counts[group], in_full=grouping.single)
+            everyone = [[run for own in runs.values() for run in own[outcome]] for outcome in (0, 1)]
+            return _overall_auc(study, grouping, everyone, weights)
+        own = weights * (grouping.group_of == group) if group in partly_known else None
+        scored = _scored(study, runs[group], grouping.counts[group], own, in_full=grouping.single)
         return scored if grouping.single else scored.auc
 
     if not grouping.single:
@@ -98,7 +103,8 @@ def _each(study: Study, work: Callable[[Item], Result], items: Iterable[Item]) -
     return in_threads(work, list(items), sum(len(run.values) for run in study.tally.runs or ()))
 
 
-def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, in_full: bool) -> Scored:
+def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, weights: Array | None, in_full: bool) -> Scored:
+    """`weights` is by cell, and 0 for other people's cells; None if every outcome is known."""
     usable = bool(assessable(counts, "tpr", study.outcomes))
     parts = Parts.merge([*(runs[:2] if usable or in_full else ([], [])), runs[2] if in_full else []])
     spread = Spread.of(parts) if in_full and parts.total >= study.settings.min_group else None
@@ -109,18 +115,26 @@ def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, in_full:
     elif not parts.yes.total or not parts.no.total:
         reason = f"nobody with a score had the {'negative' if parts.yes.total else 'positive'} outcome"
     else:
-        curve = Curve.of(parts.yes, parts.no)
+        curve = Curve.of(parts.yes, parts.no) if weights is None else _weighted_curve(study, weights)
         return Scored(parts, curve, curve.auc(study.settings.high_is_positive), spread)
     return Scored(parts, None, Estimate(reason=reason), spread)
 
 
-def _overall_auc(study: Study, grouping: Grouping, runs: Sequence[Sequence[Run]]) -> Estimate:
-    """Attributes usually cover the same people, so this costliest AUC is worked out once."""
+def _weighted_curve(study: Study, weights: Array) -> Curve:
+    runs, outcome = study.tally.runs, study.tally.outcome
+    assert runs is not None
+    sides = (np.flatnonzero((outcome == value) & (weights > 0)).tolist() for value in (1, 0))
+    return Curve.of_weighted(*(Weighted.merge([(runs[cell], weights[cell]) for cell in cells]) for cells in sides))
+
+
+def _overall_auc(study: Study, grouping: Grouping, runs: Sequence[Sequence[Run]], weights: Array) -> Estimate:
+    """Attributes usually cover the same people with the same weights, so this costliest AUC is worked out once."""
     known: dict[bytes, Estimate] = study.memo.setdefault("overall_aucs", {})
-    cells = np.append(~grouping.suppressed, False)[grouping.group_of].tobytes()
-    if cells not in known:
-        known[cells] = _scored(study, runs, grouping.counts[~grouping.suppressed].sum(axis=0), in_full=False).auc
-    return known[cells]
+    weights = weights * np.append(~grouping.suppressed, False)[grouping.group_of]
+    if (key := weights.tobytes()) not in known:
+        counts = grouping.counts[~grouping.suppressed].sum(axis=0)
+        known[key] = _scored(study, runs, counts, weights if weights.max() > 1 else None, in_full=False).auc
+    return known[key]
 
 
 def _with_aucs(groups: Sequence[Group], aucs: dict[str, Any]) -> tuple[Group, ...]:

@@ -58,7 +58,7 @@ def by_chance(one: Curve, other: Curve) -> Chance:
 
     Curves are averaged, and compared, along the diagonal: there each is a continuous function, and areas are unchanged.
     """
-    precision = [1 / (1 / curve.positives + 1 / curve.negatives) for curve in (one, other)]
+    precision = [1 / (1 / curve.effective[0] + 1 / curve.effective[1]) for curve in (one, other)]
     knots = _knots(one if precision[0] > precision[1] else other)
     positives = np.average([_level_along(curve, knots) for curve in (one, other)], axis=0, weights=precision)
     chances = [np.maximum(np.diff(shares), 0) for shares in (positives, 2 * knots - positives)]
@@ -67,9 +67,9 @@ def by_chance(one: Curve, other: Curve) -> Chance:
     # Each draw gets its own stretch of one long axis, so that a single call interpolates them all.
     offsets = 2.0 * np.arange(_DRAWS)[:, None]
     heights = []
-    for curve in sorted((one, other), key=lambda curve: (curve.positives, curve.negatives)):
+    for curve in sorted((one, other), key=lambda curve: curve.effective):
         yes, no = np.zeros((2, _DRAWS, len(knots)))
-        for shares, people, chance in zip((yes, no), (curve.positives, curve.negatives), chances, strict=True):
+        for shares, people, chance in zip((yes, no), curve.effective, chances, strict=True):
             shares[:, 1:] = rng.multinomial(people, chance / chance.sum(), _DRAWS).cumsum(axis=1) / people
         heights.append(np.interp(grid + offsets, ((yes + no) / 2 + offsets).ravel(), (yes - no).ravel()))
     apart = heights[0] - heights[1]

@@ -40,6 +40,22 @@ def runs_by_group(grouping: Grouping) -> dict[int, tuple[list[Run], ...]]:
     return found
 
 
+def outcome_weights(grouping: Grouping) -> Array:
+    """By cell, how many people one with a known outcome stands for in its group and decision (Begg and Greenes 1983).
+
+    It is 1 for a cell whose outcome is unknown, or that is in no group that is shown.
+    """
+    tally = grouping.tally
+    counted = (tally.outcome != UNKNOWN) & np.append(~grouping.suppressed, False)[grouping.group_of]
+    return stands_for(2 * (grouping.group_of + 1) + tally.decision, tally.count, counted)
+
+
+def stands_for(stratum: Array, count: Array, known: Array) -> Array:
+    """For each known entry, its stratum's people over its stratum's known people; 1 for the others."""
+    everyone, seen = (np.bincount(stratum, people)[stratum] for people in (count, count * known))
+    return np.divide(everyone, seen, out=np.ones(len(stratum)), where=known & (seen > 0))
+
+
 def sketch(runs: Iterable[Run]) -> Run:
     """The runs together, each long one thinned to evenly spaced people: near-exact quantiles with no large sort."""
     thinned = []

@@ -1,14 +1,54 @@
 """Exact ROC curves, and the area under them with DeLong's interval."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from fairreport.analysis.pooling import normal_interval
 from fairreport.inputs.tally import Array, Run
 from fairreport.results.tables import Estimate
+
+
+class Weighted(NamedTuple):
+    """Distinct scores in rising order, with the sum of people's weights at each, and the sum of their squares."""
+
+    values: Array
+    weights: Array
+    squares: Array
+    people: int
+
+    @classmethod
+    def merge(cls, runs: Sequence[tuple[Run, float]]) -> Self:
+        """Each run comes with the weight of one of its people."""
+        runs = [(run, weight) for run, weight in runs if len(run.values)]
+        values, place = np.unique(np.concatenate([run.values for run, _ in runs]), return_inverse=True)
+        weights, squares = (
+            np.bincount(place, np.concatenate([run.people * weight**power for run, weight in runs])) for power in (1, 2)
+        )
+        return cls(values, weights, squares, sum(run.total for run, _ in runs))
+
+    @property
+    def effective(self) -> int:
+        """Kish's effective sample size: the number of unweighted people who would be as precise."""
+        return round(float(self.weights.sum() ** 2 / self.squares.sum()))
+
+    @property
+    def shares(self) -> Array:
+        """The share of the weight before each value, and then 1."""
+        sums = np.concatenate(([0], np.cumsum(self.weights)))
+        return sums / sums[-1]
+
+    def variance_among(self, other: "Weighted") -> float:
+        """These people's part of DeLong's variance: that of the weighted mean of their placements among the others."""
+        shares = other.shares
+        below, up_to = np.searchsorted(other.values, self.values), np.searchsorted(other.values, self.values, "right")
+        placements = (shares[below] + shares[up_to]) / 2
+        distances = placements - np.average(placements, weights=self.weights)
+        variance = _sum_of_products(self.squares, distances, distances) / float(self.weights.sum()) ** 2
+        return variance * self.people / max(self.people - 1, 1)
 
 
 @dataclass(frozen=True)
@@ -18,6 +58,8 @@ class Curve:
     Step i takes the share of positives from levels[i] to levels[i + 1], while the share of negatives goes from
     start[i] to end[i]; those two differ only at a tie. If high scores predict the outcome, this is the usual curve
     turned through 180 degrees, which changes no area between curves.
+
+    `positives` and `negatives` count people, never weights. `weighted` has both sides, if their weights differ.
     """
 
     levels: Array
@@ -25,6 +67,7 @@ class Curve:
     end: Array
     positives: int
     negatives: int
+    weighted: tuple[Weighted, Weighted] | None = None
 
     @classmethod
     def of(cls, yes: Run, no: Run) -> Self:
@@ -35,6 +78,20 @@ class Curve:
         start = no.before(places) / negatives
         end = no.before(places + tied) / negatives if tied.any() else start
         return cls(yes.before(np.arange(len(places) + 1)) / positives, start, end, positives, negatives)
+
+    @classmethod
+    def of_weighted(cls, yes: Weighted, no: Weighted) -> Self:
+        places, shares = np.searchsorted(no.values, yes.values), no.shares
+        tied = no.values.take(places, mode="clip") == yes.values
+        start = shares[places]
+        return cls(yes.shares, start, shares[places + tied] if tied.any() else start, yes.people, no.people, (yes, no))
+
+    @cached_property
+    def effective(self) -> tuple[int, int]:
+        """The numbers of positives and negatives that set the curve's precision."""
+        if self.weighted is None:
+            return self.positives, self.negatives
+        return self.weighted[0].effective, self.weighted[1].effective
 
     @property
     def middle(self) -> Array:
@@ -68,7 +125,11 @@ class Curve:
         value = area if high_is_positive else 1 - area
         if min(self.positives, self.negatives) < 2 or among_positives + among_negatives < 1e-13:
             return Estimate(value=value)
-        variance = max(among_positives, 0) / (self.positives - 1) + max(among_negatives, 0) / (self.negatives - 1)
+        if self.weighted is None:
+            variance = max(among_positives, 0) / (self.positives - 1) + max(among_negatives, 0) / (self.negatives - 1)
+        else:
+            yes, no = self.weighted
+            variance = yes.variance_among(no) + no.variance_among(yes)
         _, low, high = normal_interval(value, variance)
         return Estimate(value=value, low=max(float(low), 0), high=min(float(high), 1))
 
