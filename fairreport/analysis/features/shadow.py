@@ -25,8 +25,11 @@ _TOO_VAGUE = "too few people are alike in their features and differ in their res
 _PEOPLE_A_TERM = 5
 # A standard error over this gives an interval whose ends are 18,000 times apart.
 _WIDEST_ERROR = 2.5
-# A difference in amounts matters from this share of their mean.
-_SHARE_THAT_MATTERS = 0.05
+# A difference in amounts matters from this share of their mean, or of their standard deviation.
+_SHARE_OF_MEAN = 0.05
+_SHARE_OF_DEVIATION = 0.1
+# Amounts have both signs when the rarer sign holds this share of their total magnitude.
+_RARER_SIGN = 0.01
 
 
 class Tested(NamedTuple):
@@ -135,6 +138,7 @@ def _linear(terms: Terms, y: Array, count: Array, exposure: Array) -> Tested | s
         if linear(terms.design, terms.without_groups, y - mean, count, exposure)[3] < rounding:
             return "the features alone give the amounts exactly, so nothing is left for the group to explain"
         usual = robust = np.eye(len(usual)) * rounding
+    large_from = _smallest_large_difference(y, count * exposure)
     described: list[dict[str, Any]] = []
     for column, entangled in zip(terms.groups, terms.entangled, strict=True):
         if entangled:
@@ -146,13 +150,21 @@ def _linear(terms: Terms, y: Array, count: Array, exposure: Array) -> Tested | s
                 "difference": normal_interval(value, variance).estimate(),
                 "higher": value > 0,
                 "p_value": two_sided(value / math.sqrt(variance)),
-                "large": abs(value) >= _SHARE_THAT_MATTERS * abs(mean),
+                "large": abs(value) >= large_from,
             }
         )
     tested = terms.groups[terms.used[terms.groups]]
     effects, block = coefficients[tested], np.ix_(tested, tested)
     wald = min(effects @ np.linalg.pinv(one[block], hermitian=True) @ effects for one in (usual, robust))
     return Tested(float(wald), described)
+
+
+def _smallest_large_difference(y: Array, weights: Array) -> float:
+    """Gains and losses cancel in a mean, so it is no yardstick for amounts of both signs."""
+    mean, magnitude = np.average(y, weights=weights), np.average(np.abs(y), weights=weights)
+    by_spread = _SHARE_OF_DEVIATION * math.sqrt(np.average((y - mean) ** 2, weights=weights))
+    both_signs = (magnitude - abs(mean)) / 2 >= _RARER_SIGN * magnitude
+    return by_spread if both_signs else min(by_spread, _SHARE_OF_MEAN * float(abs(mean)))
 
 
 def _judged(study: Study, tested: Tested, freedom: int, names: list[str], sizes: Array) -> dict[str, Any]:
