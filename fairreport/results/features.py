@@ -15,11 +15,14 @@ with the most evidence; `against` is the reference. `worse_off` has more of a ha
     p_value (corrected), affected.
 """
 
+from statistics import NormalDist
 from typing import Literal
 
 from fairreport.results.tables import Estimate
 from fairreport.settings.base import Frozen
 
+# From this AUC, features that tell a group from the reference by more than chance are a proxy.
+PROXY = 0.6
 # From this AUC, a proxy is said to stand in for the group; under it, only to be linked to it.
 STRONG_PROXY = 0.7
 
@@ -132,6 +135,31 @@ class Proxies(Frozen):
     sample: Sample | None = None
     reason: str | None = None
 
+    @property
+    def link(self) -> Literal["proxy", "weak", "none", "unclear"] | None:
+        """How closely the features are tied to the tested groups; None if nothing was tested.
+
+        "proxy": detected. "weak": beyond chance for some group, but under 0.6.
+        "none": for every group, not beyond chance, and under 0.6 even at the AUC's upper 95% limit.
+        "unclear": not beyond chance, but there are too few people to rule a proxy out.
+        """
+        if self.detected is None:
+            return None
+        if self.detected:
+            return "proxy"
+        if any(one.auc > one.chance for one in self.groups):
+            return "weak"
+        return "none" if max(map(self._upper_limit, self.groups), default=1.0) < PROXY else "unclear"
+
+    def _upper_limit(self, group: GroupProxies) -> float:
+        """The AUC's one-sided 95% limit. Ruling out every group at once needs no correction, so `chance`'s is undone.
+
+        The number of attributes is not known here. Taking it as one can only widen the limit.
+        """
+        z, tests = NormalDist().inv_cdf, len(self.groups) * (len(group.features) + 1)
+        # An AUC under 0.5 is noise, and no reason to be surer.
+        return max(group.auc, 0.5) + (group.chance - 0.5) * z(0.05) / z(0.05 / tests)
+
 
 class Condition(Frozen):
     """What a subgroup's people have in one column; `protected` says that it is a `--group` column.
@@ -158,7 +186,7 @@ class Subgroup(Frozen):
     n: the held-out people behind `value`. `people`: roughly how many there are in all, among those the measure covers.
     value, against_value: the measure here, and for everyone else. `ratio` is the first over the second.
     affected: roughly how many more errors that makes in all; for amounts, the total over- or undercharged.
-    p_value: corrected for the leaves tested.
+    p_value: the larger of the error rate's and the check's that the model is wrong, corrected for the leaves tested.
     """
 
     conditions: tuple[Condition, ...]
@@ -173,7 +201,10 @@ class Subgroup(Frozen):
 
 
 class SubgroupSearch(Frozen):
-    """A shallow tree grown on half of the people, and checked on the other half. It never needs a sample.
+    """Shallow trees grown on half of the people, and checked on the other half.
+
+    A leaf is confirmed only if the model is wrong about its people: a high error rate that comes from where a
+    calibrated score puts them is not enough.
 
     measure: the error searched on. "fpr" covers people without the outcome, "fnr" those with it, and
         "false_discovery_rate" those with a positive decision. For amounts it is "actual_to_predicted", and the

@@ -11,9 +11,8 @@ from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.significance import ALPHA
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import UNKNOWN, Array
-from fairreport.results.features import GroupProxies, Proxies, ProxyFeature
+from fairreport.results.features import PROXY, GroupProxies, Proxies, ProxyFeature
 
-_AUC_THAT_MATTERS = 0.6
 _FOLDS = 3
 _FEWEST_PEOPLE = 30
 _MOST_GROUPS = 20
@@ -67,7 +66,7 @@ def _against_reference(
         train = count - held_out
         if not (train[member].any() and train[~member].any()):
             continue
-        shares = [_share_by_code(codes[:, place], member, train, one.width) for place, one in enumerate(features)]
+        shares = [share_by_code(codes[:, place], member, train, one.width) for place, one in enumerate(features)]
         for place, share in enumerate(shares):
             wins[place] += _wins(np.unique(share, return_inverse=True)[1][codes[:, place]], member, held_out)
         if len(features) > 1:
@@ -80,7 +79,7 @@ def _against_reference(
     chance = 0.5 - normal.inv_cdf(ALPHA / tests) * error
 
     def detected(auc: float) -> bool:
-        return auc > chance and auc >= _AUC_THAT_MATTERS
+        return auc > chance and auc >= PROXY
 
     ranking = sorted(zip(features, aucs.tolist(), strict=False), key=lambda pair: -pair[1])
     return GroupProxies(
@@ -93,7 +92,7 @@ def _against_reference(
     )
 
 
-def _share_by_code(codes: Array, member: Array, count: Array, width: int) -> Array:
+def share_by_code(codes: Array, member: Array, count: Array, width: int) -> Array:
     """The group's share of each band or level, pulled towards its overall share where there are few people."""
     members, everyone = np.bincount(codes, count * member, width), np.bincount(codes, count, width)
     return (members + 5 * members.sum() / everyone.sum()) / (everyone + 5)
