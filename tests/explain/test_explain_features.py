@@ -2,12 +2,23 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from explain_data import FEATURES, as_counts, featured, findings, same_figures, scored, with_features
+from explain_data import (
+    FEATURES,
+    as_counts,
+    by_the_score,
+    featured,
+    findings,
+    partly_known,
+    same_figures,
+    scored,
+    with_features,
+)
 from scipy import stats
 from simulate_explaining import alarm_rates
 
 import fairreport
 from fairreport.analysis.features.people import thinned
+from fairreport.results.features import GroupProxies, Proxies
 
 
 @pytest.fixture
@@ -37,6 +48,7 @@ def test_simulated_loans(data):
     assert term.p_value == pytest.approx(3.8e-25, rel=0.01, abs=0)
     assert findings(audit, "shadow_model")[0].worse_off == "F"
     assert gender.proxies.detected is False and not findings(audit, "proxy")
+    assert gender.proxies.link == "none"
     assert not gender.comparisons[0].criteria.equal_opportunity.real
 
 
@@ -69,6 +81,48 @@ def test_the_linear_fit_matches_statsmodels(rng):
     assert "exactly" in shadow(priced(frame.assign(price=100 + 9 * frame.z))).reason
     surcharge = shadow(priced(frame.assign(price=100 + 9 * frame.z + 12 * b))).terms[0]
     assert surcharge.matters and surcharge.difference.value == pytest.approx(12)
+
+
+@pytest.mark.parametrize(
+    ("mean", "deviation", "surcharge", "matters"),
+    [(100, 5, 0.7, True), (100, 5, 0.3, False), (100, 20, 6, True), (0, 5, 0.3, False), (0, 5, 0.7, True)],
+)
+def test_a_difference_in_amounts_is_large_from_a_tenth_of_their_deviation(rng, mean, deviation, surcharge, matters):
+    frame = with_features(rng, 3000)
+    price = mean + deviation * frame.z + surcharge * (frame.group == "b") + rng.normal(size=3000) / 10
+    model = shadow(priced(frame.assign(price=price)))
+    assert model.real and model.terms[0].matters == matters
+
+
+@pytest.mark.parametrize(("refund", "matters"), [(0, True), (-1, True), (-100, False)])
+def test_the_mean_is_a_yardstick_only_for_amounts_of_one_sign(rng, refund, matters):
+    frame = with_features(rng, 4000)
+    frame["x"] = np.select([frame.x > 2, frame.x < -2], [1000, refund], 10)
+    price = frame.x + 4 * (frame.group == "b") + rng.random(4000)
+    assert 0.05 * price.mean() < 4 < 0.1 * price.std()
+    assert shadow(priced(frame.assign(price=price))).terms[0].matters == matters
+
+
+@pytest.mark.parametrize(
+    ("size", "proxy", "link"),
+    [(40, 0, None), (150, 0, "unclear"), (6000, 0, "none"), (6000, 0.25, "weak"), (6000, 1, "proxy")],
+)
+def test_the_link_between_features_and_group(rng, size, proxy, link):
+    proxies = featured(with_features(rng, size, proxy=proxy)).attributes[0].proxies
+    assert proxies.link == link and "link" not in proxies.model_dump()
+
+
+@pytest.mark.parametrize(
+    ("auc", "chance", "link"),
+    [(0.599, 0.55, "weak"), (0.56, 0.57, "unclear"), (0.45, 0.64, "unclear"), (0.52, 0.56, "none")],
+)
+def test_no_link_needs_every_tested_group(auc, chance, link):
+    common = {"detected": False, "p_value": 1, "features": ()}
+    groups = (
+        GroupProxies(group="b", auc=0.51, chance=0.52, **common),
+        GroupProxies(group="c", auc=auc, chance=chance, **common),
+    )
+    assert Proxies(detected=False, auc=0.51, chance=0.52, groups=groups).link == link
 
 
 def test_awkward_features_are_dropped_or_pooled(rng):
@@ -150,6 +204,64 @@ def test_a_planted_subgroup_is_found(rng):
     assert 0.3 <= conditions["z"].low <= 0.7 and conditions["z"].low == round(conditions["z"].low, 2)
     assert subgroup.value.low < 0.5 < subgroup.value.high
     assert findings(audit, "subgroup")[0].attribute == "group"
+
+
+@pytest.mark.parametrize("score", [{"score": "score"}, {"score": "score", "threshold": 0.5, "decision": None}, {}])
+@pytest.mark.parametrize(
+    "lead", [{"positive_is": "benefit"}, {"positive_is": "harm"}, {"criterion": "predictive_parity"}]
+)
+def test_a_subgroup_that_redraws_the_cut_off_is_no_failure(rng, score, lead):
+    frame = by_the_score(rng, 20_000)
+    assert (frame.query("outcome == 1 and x < -1").flagged == 0).mean() > 0.8
+    search = featured(frame, **score, **lead).subgroups
+    assert search.held_out and not search.found
+
+
+@pytest.mark.parametrize(
+    "blur", [lambda s: s.round(1), lambda s: s.mask(s.index % 2 == 0), lambda s: s.astype("float32")]
+)
+def test_coarse_or_missing_scores_make_no_subgroup(rng, blur):
+    frame = by_the_score(rng, 30_000)
+    assert not featured(frame.assign(score=blur(frame.score)), score="score", positive_is="benefit").subgroups.found
+
+
+def test_a_declared_cut_off_for_a_group_makes_no_subgroup(rng):
+    frame = by_the_score(rng, 30_000)
+    frame["flagged"] = (frame.score >= np.where(frame.group == "b", 0.7, 0.5)) * 1
+    given = {"score": "score", "positive_is": "benefit", "threshold": 0.5}
+    assert not featured(frame, **given, decision=None, thresholds={"group": {"b": 0.7}}).subgroups.found
+    assert featured(frame, **given).subgroups.found
+
+
+@pytest.mark.parametrize("score", [{"score": "score"}, {}])
+@pytest.mark.parametrize("harm", [False, True])
+@pytest.mark.parametrize("fault", [{"bias": 2}, {"overruled": 0.5}, {"overruled": 1}])
+def test_a_real_failure_is_found_beside_a_strong_predictor(rng, score, harm, fault):
+    frame = by_the_score(rng, 20_000, harm, **fault)
+    found = featured(frame, positive_is="harm" if harm else "benefit", **score).subgroups.found
+    assert found and all(("north",) in [one.values for one in subgroup.conditions] for subgroup in found)
+
+
+def test_a_score_that_errs_in_a_subgroups_favour_is_no_failure(rng):
+    frame = by_the_score(rng, 20_000, bias=-1.5)
+    found = featured(frame, positive_is="benefit", score="score").subgroups.found
+    assert not any(("north",) in [one.values for one in subgroup.conditions] for subgroup in found)
+
+
+def test_subgroups_depend_on_neither_the_scores_direction_nor_the_rows_form(rng):
+    frame = by_the_score(rng, 12_000, overruled=0.6).round({"x": 0, "z": 1, "score": 2})
+    audit = featured(frame, score="score", positive_is="benefit")
+    assert same_figures(audit, featured(as_counts(frame), score="score", positive_is="benefit", count="people"))
+    mirrored = featured(frame.assign(score=-frame.score), score="score", positive_when="at-most", positive_is="benefit")
+    for one in (audit, mirrored):
+        assert ("north",) in [condition.values for condition in one.subgroups.found[0].conditions]
+
+
+def test_partly_known_outcomes_leave_the_subgroups_rates_true(rng):
+    assert not featured(partly_known(rng, with_features(rng, 40_000))).subgroups.found
+    (subgroup,) = featured(partly_known(rng, with_features(rng, 40_000, failing=0.3))).subgroups.found
+    assert subgroup.value.value == pytest.approx(0.5, abs=0.04)
+    assert subgroup.against_value.value == pytest.approx(0.2, abs=0.012)
 
 
 def test_a_subgroup_of_gaps_or_rare_values_names_no_rare_value(rng):

@@ -25,6 +25,8 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
             parts = {"shadow_model": shadow_model, "proxies": find_proxies} if grouping.single else {}
             update = {name: build(study, grouping, people) for name, build in parts.items()}
             explained.append(attribute.model_copy(update=update))
+        if study.tally.rows.score is not None and study.outcomes.usable:
+            people = People.of(study.tally.rows, study.settings.min_group, by_score=True)
         return explained, search_subgroups(study, people)
 
 

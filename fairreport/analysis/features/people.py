@@ -50,17 +50,20 @@ class People:
     amount: Array | None
     actual: Array | None
     exposure: Array | None
+    score: Array | None
     min_group: int
 
     @classmethod
-    def of(cls, rows: FeatureRows, min_group: int) -> Self:
+    def of(cls, rows: FeatureRows, min_group: int, by_score: bool = False) -> Self:
+        """Scores part the rows only if asked to, so that a fit that has no use for them does not depend on them."""
         features = [
             Feature(name, column.cat.codes.to_numpy(), column.cat.categories)
             if isinstance(column.dtype, pd.CategoricalDtype)
             else Feature(name, _plain(column.to_numpy()))
             for name, column in rows.features.items()
         ]
-        amounts = [None if array is None else _plain(array) for array in (rows.amount, rows.actual, rows.exposure)]
+        arrays = rows.amount, rows.actual, rows.exposure, rows.score if by_score else None
+        amounts = [None if array is None else _plain(array) for array in arrays]
         hashes = pd.util.hash_array(rows.cell.astype(np.int64))
         for feature in (*features, *(Feature("", array) for array in amounts if array is not None)):
             hashes = pd.util.hash_array(hashes ^ _bits(feature))
@@ -70,9 +73,10 @@ class People:
         hashes = hashes[order]
         starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
         first = order[starts]
-        amount, actual, exposure = (None if array is None else array[first] for array in amounts)
+        amount, actual, exposure, score = (None if array is None else array[first] for array in amounts)
         kept = tuple(Feature(one.name, one.values[first], one.labels) for one in features)
-        return cls(kept, rows.cell[first], np.add.reduceat(count[order], starts), amount, actual, exposure, min_group)
+        count = np.add.reduceat(count[order], starts)
+        return cls(kept, rows.cell[first], count, amount, actual, exposure, score, min_group)
 
     @cached_property
     def _all_binned(self) -> tuple[Binned, ...]:

@@ -1,20 +1,20 @@
-"""Search for subgroups that the model fails: grow a tree on half of the people, and test its leaves on the rest."""
+"""Search for subgroups that the model fails: grow trees on half of the people, and test their leaves on the rest."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.amounts import Means, beyond_band
 from fairreport.analysis.counts import assessable
+from fairreport.analysis.features.checks import Checks, Test
+from fairreport.analysis.features.error_rates import Errors
 from fairreport.analysis.features.people import Binned, People, draw
-from fairreport.analysis.features.tree import Tree, condition, members
-from fairreport.analysis.intervals import Interval, finite, wilson
-from fairreport.analysis.pooling import two_sided
+from fairreport.analysis.features.tree import Leaf, condition, members
+from fairreport.analysis.intervals import finite
 from fairreport.analysis.rates import NO_OUTCOME
 from fairreport.analysis.rounding import significant
-from fairreport.analysis.significance import ALPHA, fisher, holm
+from fairreport.analysis.scores.parts import stands_for
+from fairreport.analysis.significance import ALPHA, holm
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import UNKNOWN, Array
 from fairreport.results.features import Subgroup, SubgroupSearch
@@ -22,64 +22,22 @@ from fairreport.results.features import Subgroup, SubgroupSearch
 _FEWEST_IN_LEAF = 20
 
 
-class Contrast(NamedTuple):
-    """A leaf against everyone else, in one half. `worse` says that it is worse off, by more than the limit."""
+class Candidate(NamedTuple):
+    """`inside` is a mask over all rows. `test` is the check that the first half chose; amounts need none."""
 
-    n: int
-    value: Interval
-    others: Interval
-    p_value: float
-    worse: bool
-    affected: float
-
-
-@dataclass(frozen=True)
-class Errors:
-    """The measure, as a ratio of sums: each person in these `rows` adds `top` above the line, and `bottom` below."""
-
-    study: Study
-    rows: Array
-    top: Array
-    bottom: Array
-
-    def noise(self, count: Array) -> float:
-        below = (count * self.bottom).sum()
-        if not below > 0:
-            return 0.0
-        return float((count * (self.top - self.bottom * (count * self.top).sum() / below) ** 2).sum() / below)
-
-    def contrast(self, inside: Array, count: Array) -> Contrast | None:
-        def sums(by_row: Array | float) -> Array:
-            return np.bincount(~inside, count * by_row, 2)
-
-        people, top, bottom = sums(1), sums(self.top), sums(self.bottom)
-        if people.min() < max(self.study.settings.min_group, 2) or not bottom.min() > 0:
-            return None
-        if self.study.amounts:
-            means = Means.of(
-                top, bottom, (sums(self.top**2), sums(self.top * self.bottom), sums(self.bottom**2)), people
-            )
-            both, gap = means.interval(), means.value[0] - means.value[1]
-            # A leaf that happens to have no large claim looks certain by its own variance, so everyone's is a floor.
-            variance = np.maximum(means.variance, self.noise(count) / bottom).sum()
-            p_value = two_sided(gap / math.sqrt(variance)) if variance > 0 else 1.0
-            lower, higher = sorted(means.value)
-            wide = higher > 0 and beyond_band(lower, higher, self.study.tolerance.min_ratio)
-            worse = wide and (gap < 0) == self.study.settings.harm
-        else:
-            table = int(top[0]), int(people[0]), int(top[1]), int(people[1])
-            both, p_value = wilson(top, people), fisher(*table)
-            gap = both.value[0] - both.value[1]
-            worse = gap > 0 and self.study.tolerance.exceeded("predictive_equality", *table)
-        return Contrast(int(people[0]), both.at(0), both.at(1), p_value, bool(worse), float(abs(gap) * bottom[0]))
+    leaf: Leaf
+    inside: Array
+    test: Test | None
 
 
 def search_subgroups(study: Study, people: People) -> SubgroupSearch:
     if not study.outcomes.usable:
         return SubgroupSearch(reason="too few outcomes are known" if study.settings.outcome else NO_OUTCOME)
-    measure, errors = _errors(study, people)
+    searched, weight = _searched(study)[people.cell], _weights(study)[people.cell]
+    measure, errors = _errors(study, people, searched, weight)
     columns, rows = [*_group_columns(study, people), *people.binned], errors.rows
-    first = draw(people.count, 0.5, seed=2)[rows]
+    half = draw(people.count, 0.5, seed=2)
+    first = half[rows]
     second = people.count[rows] - first
     about: dict[str, Any] = {"measure": measure, "columns": tuple(column.name for column in columns)}
     fewest, noise = max(study.settings.min_group, _FEWEST_IN_LEAF), errors.noise(first)
@@ -88,21 +46,13 @@ def search_subgroups(study: Study, people: People) -> SubgroupSearch:
     if not noise > 0:
         return SubgroupSearch(**about, reason="the errors do not vary from person to person")
 
-    def by_row(values: Array) -> Array:
-        spread = np.zeros(len(people.count))
-        spread[rows] = values * first
-        return spread
-
-    tree = Tree(columns, by_row(errors.top), by_row(errors.bottom), by_row(np.ones(len(rows))), noise, fewest)
+    checks = None if study.amounts else Checks.of(study, people, columns, searched, half, weight, measure != "fnr")
+    targets = [*(checks.targets() if checks else ()), errors]
     tested = []
-    for grown in filter(None, tree.leaves(rows[first > 0], {})):
-        leaf = tree.trimmed(grown, rows, fewest // 2)
-        inside = members(columns, leaf, rows)
-        seen = errors.contrast(inside, first)
-        if not seen or not seen.worse or _is_hidden(study, people.cell[rows[inside]]):
-            continue
-        if check := errors.contrast(inside, second):
-            tested.append((leaf, inside, check))
+    for leaf, everyone, test in _candidates(study, people, columns, errors, targets, checks, half):
+        if check := errors.contrast(everyone[rows], second):
+            p_value = max(check.p_value, test(everyone, people.count - half)) if test else check.p_value
+            tested.append((leaf, everyone[rows], check._replace(p_value=p_value)))
     found = []
     corrected = holm(np.array([check.p_value for *_, check in tested]))
     for (leaf, inside, check), p_value in zip(tested, corrected.tolist(), strict=True):
@@ -129,16 +79,62 @@ def search_subgroups(study: Study, people: People) -> SubgroupSearch:
     return SubgroupSearch(**about, **halves, tested=len(tested), found=tuple(found))
 
 
-def _errors(study: Study, people: People) -> tuple[str, Errors]:
-    """The mistake behind the lead criterion; where that names no one mistake, the one that hurts the person."""
-    tally = study.tally
-    cells = tally.outcome != UNKNOWN
+def _candidates(
+    study: Study,
+    people: People,
+    columns: list[Binned],
+    errors: Errors,
+    targets: list[Errors],
+    checks: Checks | None,
+    half: Array,
+) -> list[Candidate]:
+    """The leaves that look like failures in the first half. Of two that are mostly the same people, the clearer."""
+    rows, fewest = errors.rows, max(study.settings.min_group, _FEWEST_IN_LEAF)
+    first, ranked = half[rows], []
+    for target in targets:
+        tree = target.tree(columns, half, fewest)
+        for grown in filter(None, tree.leaves(target.rows[half[target.rows] > 0], {}) if tree.noise > 0 else ()):
+            leaf = tree.trimmed(grown, target.rows, fewest // 2)
+            inside = members(columns, leaf, slice(None))
+            seen = errors.contrast(inside[rows], first)
+            if not seen or not seen.worse or _is_hidden(study, people.cell[rows[inside[rows]]]):
+                continue
+            p_value, test = checks.clearest(inside) if checks else (0.0, None)
+            if p_value < ALPHA:
+                ranked.append((max(p_value, seen.p_value), Candidate(leaf, inside, test)))
+    kept: list[Candidate] = []
+    for _, one in sorted(ranked, key=lambda pair: pair[0]):
+        own = half[one.inside].sum()
+        if all(2 * half[one.inside & other.inside].sum() <= min(own, half[other.inside].sum()) for other in kept):
+            kept.append(one)
+    return kept
+
+
+def _searched(study: Study) -> Array:
+    """The cells whose groups are shown, and have enough known outcomes."""
+    cells = np.ones(len(study.tally.count), bool)
     for grouping in (grouping for grouping in study.groupings if grouping.single):
         able = ~grouping.suppressed & (study.amounts | assessable(grouping.counts, "tpr", study.outcomes))
         cells &= np.append(able, True)[grouping.group_of]
+    return cells
+
+
+def _weights(study: Study) -> Array:
+    """By cell, how many people with the same groups and decision each one stands for; 0 if the outcome is unknown."""
+    tally = study.tally
+    known = tally.outcome != UNKNOWN
+    if study.amounts or known.all():
+        return known.astype(float)
+    keys = np.column_stack([*(tally.codes[column] for column in study.settings.groups), tally.decision])
+    return known * stands_for(np.unique(keys, axis=0, return_inverse=True)[1].ravel(), tally.count, known)
+
+
+def _errors(study: Study, people: People, searched: Array, weight: Array) -> tuple[str, Errors]:
+    """The mistake behind the lead criterion; where that names no one mistake, the one that hurts the person."""
+    tally, known = study.tally, searched & (weight > 0)
     if study.amounts:
         assert people.actual is not None and people.amount is not None
-        rows = np.flatnonzero(cells[people.cell])
+        rows = np.flatnonzero(known)
         exposure = 1.0 if people.exposure is None else people.exposure[rows]
         return "actual_to_predicted", Errors(
             study, rows, people.actual[rows] * exposure, people.amount[rows] * exposure
@@ -146,9 +142,9 @@ def _errors(study: Study, people: People) -> tuple[str, Errors]:
     measures = {"predictive_equality": "fpr", "equal_opportunity": "fnr", "predictive_parity": "false_discovery_rate"}
     measure = measures.get(study.lead, "fpr" if study.settings.harm else "fnr")
     covered = {"fpr": tally.outcome == 0, "fnr": tally.outcome == 1, "false_discovery_rate": tally.decision == 1}
-    rows = np.flatnonzero((cells & covered[measure])[people.cell])
+    rows = np.flatnonzero(known & covered[measure][people.cell])
     wrong = (tally.outcome != tally.decision)[people.cell[rows]]
-    return measure, Errors(study, rows, wrong.astype(float), np.ones(len(rows)))
+    return measure, Errors(study, rows, wrong * weight[rows], weight[rows])
 
 
 def _group_columns(study: Study, people: People) -> list[Binned]:

@@ -88,7 +88,7 @@ def _candidate_sides(column: Binned, sums: Array) -> Array:
     return np.vstack([below, below | (codes == codes[-1])]) if present[-1] else below
 
 
-def members(columns: Sequence[Binned], leaf: Leaf, rows: Array) -> Array:
+def members(columns: Sequence[Binned], leaf: Leaf, rows: Array | slice) -> Array:
     return np.logical_and.reduce([side[columns[place].codes[rows]] for place, side in leaf.items()])
 
 

@@ -1,0 +1,226 @@
+"""Is the model wrong about a subgroup, or does the subgroup only redraw the cut-off?
+
+People whom a calibrated score puts under the cut-off have a false negative rate of 100%, and no complaint. So a high
+error rate must be backed by one of the tests here, none of which a calibrated score with one cut-off would fail.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from fairreport.analysis.features.error_rates import Errors
+from fairreport.analysis.features.people import MOST_ROWS, Binned, People
+from fairreport.analysis.features.proxies import share_by_code
+from fairreport.analysis.pooling import excess_hits
+from fairreport.analysis.study import Study
+from fairreport.inputs.tally import Array, Run
+
+# From a mask of the subgroup's rows and each row's people in one half, a one-sided p-value.
+Test = Callable[[Array, Array], float]
+
+_MOST_SLICES = 100
+# With no score, this share of the people on each side of the implied cut-off are taken to be at it.
+_MARGIN = 0.1
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Arrays are by row. Everything is turned so that the decision in question suits those with a low `score`.
+
+    given: the row got the decision that the error concerns: the negative one for FNR, and otherwise the positive.
+    undeserved: its outcome is known, and makes that decision a mistake.
+    searched: its groups take part. first: its people in the first half. weight: 0 if its outcome is unknown.
+    score: NaN where there is none.
+    risk: the log odds of `undeserved` that the features give, as a stand-in for the score; None if none is needed.
+    """
+
+    study: Study
+    people: People
+    searched: Array
+    first: Array
+    weight: Array
+    given: Array
+    undeserved: Array
+    score: Array
+    risk: Array | None
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        people: People,
+        columns: Sequence[Binned],
+        searched: Array,
+        first: Array,
+        weight: Array,
+        positive: bool,
+    ) -> Self:
+        """`positive` says that the error concerns positive decisions."""
+        given = study.tally.decision[people.cell] == positive
+        undeserved = study.tally.outcome[people.cell] == (not positive)
+        score = np.full(len(first), np.nan) if people.score is None else people.score
+        score = -score if positive == study.settings.high_is_positive else score
+        risk = None
+        if people.count[searched & np.isnan(score)].sum() >= 2 * study.settings.min_group:
+            # On both halves: the fit never sees a decision, and a noisier one both hides failures and invents them.
+            risk = _fitted_risk(columns, undeserved, people.count * weight * searched)
+        return cls(study, people, searched, first, weight, given, undeserved, score, risk)
+
+    def targets(self) -> list[Errors]:
+        """What to grow trees on, net of the score, so that no split is spent on redrawing the cut-off."""
+        known, targets = self.searched & (self.weight > 0), []
+        if self._scored.any():
+            targets.append(self._excess(self.undeserved, known & self.given & self._scored, self._by_judged_score))
+            if self.study.settings.decision:
+                targets.append(self._excess(self.given, known & self.undeserved & self._comparable, self._by_score))
+        if self.risk is not None:
+            targets.append(self._excess(self.given, known & self.undeserved, self._by_risk))
+        return targets
+
+    def clearest(self, inside: Array) -> tuple[float, Test | None]:
+        """The test with the most evidence in the first half. Choosing it there spares the second a correction."""
+        tests: list[Test] = []
+        if self._scored.any():
+            tests += [self._misjudged, self._overruled] if self.study.settings.decision else [self._misjudged]
+        if self.risk is not None:
+            tests += [self._misjudged_at_risk, self._past_the_margin]
+        return min(((test(inside, self.first), test) for test in tests), key=lambda one: one[0], default=(1.0, None))
+
+    def _misjudged(self, inside: Array, count: Array) -> float:
+        """With the same decision and score, the decision was a mistake more often."""
+        return self._more_often(self.undeserved, inside, count * (self._judged & self._scored), self._by_judged_score)
+
+    def _overruled(self, inside: Array, count: Array) -> float:
+        """At the same scores they got the decision more often, and it was a mistake more often than for others."""
+        decided = self._more_often(self.given, inside, count * self._comparable, self._by_score)
+        return max(decided, self._more_often(self.undeserved, inside, count * self._judged))
+
+    def _misjudged_at_risk(self, inside: Array, count: Array) -> float:
+        """With the same decision, it was a mistake more often, and at the same fitted risk too.
+
+        The first alone is not enough: those just short of a cut-off always do better than those far from it.
+        """
+        count = count * (self._judged & ~(inside & self._scored))
+        people, mistakes = (np.bincount(inside, n, 2) for n in (count, count * self.undeserved))
+        if mistakes[1] * people[0] <= mistakes[0] * people[1]:
+            return 1.0
+        return self._more_often(self.undeserved, inside, count, self._by_risk)
+
+    def _past_the_margin(self, inside: Array, count: Array) -> float:
+        """For those whom the features put on the other side, it was a mistake more often than at the cut-off."""
+        assert self.risk is not None
+        low, cutoff, high = self._margin
+        at_margin = self.searched & (self.weight > 0) & (self.risk >= low) & (self.risk <= high)
+        among = np.where(inside, self._judged & ~self._scored & (self.risk >= cutoff), at_margin)
+        return self._more_often(self.undeserved, inside, count * among)
+
+    def _more_often(self, event: Array, inside: Array, count: Array, slices: Array | None = None) -> float:
+        """Mantel-Haenszel's one-sided p-value; or 1 if the gap is too small to matter, or to tell from the slicing."""
+        rows = np.flatnonzero(count)
+        place = ~inside[rows] + (0 if slices is None else 2 * slices[rows])
+        width = 2 * (int(place.max(initial=0)) // 2 + 1)
+        hits, people = (np.bincount(place, n, width).reshape(-1, 2).T for n in (count[rows] * event[rows], count[rows]))
+        matched = people.all(axis=0)
+        hits, people = hits[:, matched], people[:, matched]
+        if people.sum(axis=1).min() < self.study.settings.min_group:
+            return 1.0
+        excess, variance = excess_hits(hits, people)
+        own, others = np.average(hits / people, axis=1, weights=people.prod(axis=0) / people.sum(axis=0))
+        tolerance = self.study.tolerance
+        if not variance > 0 or not (own - others >= tolerance.max_gap / 2 or others < own * tolerance.min_ratio):
+            return 1.0
+        return math.erfc((excess - 0.5) / math.sqrt(2 * variance)) / 2
+
+    def _excess(self, event: Array, among: Array, slices: Array) -> Errors:
+        """Each person's event, less its rate in their slice in the first half."""
+        rows = np.flatnonzero(among & (self.first > 0))
+        weight, place = self.weight[rows], slices[rows]
+        people = self.first[rows] * weight
+        expected = np.bincount(place, people * event[rows])[place] / np.bincount(place, people)[place]
+        return Errors(self.study, rows, (event[rows] - expected) * weight, weight)
+
+    @cached_property
+    def _scored(self) -> Array:
+        return self.searched & ~np.isnan(self.score)
+
+    @cached_property
+    def _judged(self) -> Array:
+        return self.searched & self.given & (self.weight > 0)
+
+    @cached_property
+    def _by_judged_score(self) -> Array:
+        return self._slices(self.score, self._scored & self._judged)
+
+    @cached_property
+    def _by_risk(self) -> Array:
+        assert self.risk is not None
+        return self._slices(self.risk, self._judged)
+
+    @cached_property
+    def _by_score(self) -> Array:
+        return self._slices(self.score, self._scored)
+
+    @cached_property
+    def _comparable(self) -> Array:
+        """Those with a score, bar any slice that a cut-off runs through: there, decisions differ by the rule itself."""
+        slices, count = self._by_score, self.people.count * self._scored
+        people, given = np.bincount(slices, count), np.bincount(slices, count * self.given)
+        held = np.flatnonzero(people)
+        mostly = 2 * given[held] > people[held]
+        turns = np.flatnonzero(mostly[:-1] & ~mostly[1:])
+        beside = np.concatenate([held[turns], held[turns + 1]])
+        return self._scored & ~np.isin(slices, beside[(given[beside] > 0) & (given[beside] < people[beside])])
+
+    @cached_property
+    def _margin(self) -> Array:
+        """The risk at which a cut-off would give the decision to as many people as got it, between two near it."""
+        assert self.risk is not None
+        share = np.average(self.given, weights=self.people.count * self.searched)
+        reach = min(_MARGIN, share, 1 - share)
+        return self._run(self.risk, self.searched).quantiles([share - reach, share, share + reach])
+
+    def _run(self, values: Array, among: Array) -> Run:
+        # The rows are in a random order, so the first of them are a fair sample.
+        rows = np.flatnonzero(among)[:MOST_ROWS]
+        rows = rows[np.argsort(values[rows], kind="stable")]
+        return Run.of_sorted(values[rows], self.people.count[rows])
+
+    def _slices(self, values: Array, among: Array) -> Array:
+        """Each row's slice: one for each value of a coarse score, or else quantiles that are closest in the tails."""
+        run = self._run(values, among)
+        count = min(_MOST_SLICES, max(6, math.isqrt(run.total)))
+        shares = np.sin(np.linspace(0, math.pi / 2, count + 1)) ** 2
+        marks = run.values if len(run.values) <= count else run.quantiles(shares)
+        # A mark that many people share is a slice to itself.
+        tied = marks[run.people[np.searchsorted(run.values, marks)] * count > run.total]
+        return np.searchsorted(np.unique(np.concatenate([marks, np.nextafter(tied, np.inf)])), values, side="right")
+
+
+def _fitted_risk(columns: Sequence[Binned], event: Array, weight: Array) -> Array | None:
+    """Every row's log odds of the event, by boosted trees fitted to the rows with a weight."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    rows = np.flatnonzero(weight)[: MOST_ROWS // 4]
+    event, weight = event[rows], weight[rows]
+    if event.all() or not event.any():
+        return None
+    inputs = np.empty((len(columns[0].codes), len(columns)))
+    for place, one in enumerate(columns):
+        by_level = one.cuts is None
+        inputs[:, place] = (
+            share_by_code(one.codes[rows], event, weight, one.width)[one.codes] if by_level else one.codes
+        )
+    model = HistGradientBoostingClassifier(
+        max_iter=int(np.clip(math.sqrt(weight.sum()) / 3, 10, 60)),
+        learning_rate=0.2,
+        max_leaf_nodes=4,
+        l2_regularization=10.0,
+        min_samples_leaf=math.ceil(20 / weight.mean()),
+        early_stopping=False,
+        random_state=0,
+    ).fit(inputs[rows], event, sample_weight=weight if weight.max() > 1 else None)
+    return model.decision_function(inputs)
