@@ -17,7 +17,7 @@ import peers
 
 import fairreport
 from fairreport.analysis.apply import apply_rule
-from fairreport.analysis.findings import is_lead_gap
+from fairreport.analysis.conclusions.findings import is_lead_gap
 from fairreport.analysis.remedies import add_options, add_sweep
 from fairreport.analysis.study import prepare
 from fairreport.inputs import read

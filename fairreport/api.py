@@ -4,13 +4,14 @@ Rendering and model fitting are imported where they are used, since they are slo
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from fairreport.analysis.audit import analyse
 from fairreport.analysis.verify import Verification, check
-from fairreport.errors import InputError
+from fairreport.errors import InputError, RepeatedPeopleError
 from fairreport.inputs import read
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
@@ -74,14 +75,24 @@ def compare_designs(
 def verify(stored: Audit | Location, data: Any) -> Verification:
     """Recompute an audit from its recorded settings and the data. The result is true if every figure matches."""
     stored = load_audit(stored)
-    config = validated(Config, dict(stored.settings) | dict(stored.presentation) | dict(stored.provenance.layout))
+    settings = dict(stored.settings) | dict(stored.presentation) | dict(stored.provenance.layout)
+    source, notes = stored.provenance, []
+    # Today's rules refuse some tables that earlier ones audited, and their counts can still be verified.
+    if source.migrated_from and source.outcome_yes and not stored.settings.outcome_positive:
+        settings |= {"outcome_positive": source.outcome_yes, "outcome_negative": source.outcome_no}
     try:
-        fresh = analyse(read(data, config), config)
+        try:
+            reading = read(data, validated(Config, settings))
+        except RepeatedPeopleError as error:
+            if not source.migrated_from:
+                raise
+            settings |= {"id": error.column, "repeats": "keep"}
+            reading, notes = read(data, validated(Config, settings)), [f"Today's rules would refuse it. {error}"]
+        fresh = analyse(reading, validated(Config, settings))
     except InputError as error:
-        raise InputError(
-            f"This is not the data that was audited ({stored.provenance.file or 'a table'}). {error}"
-        ) from None
-    return check(stored, fresh)
+        raise InputError(f"This is not the data that was audited ({source.file or 'a table'}). {error}") from None
+    result = check(stored, fresh)
+    return replace(result, notes=(*notes, *result.notes))
 
 
 def write_report(

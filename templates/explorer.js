@@ -6,11 +6,22 @@
   const options = { actions: false, renderer: "svg", defaultStyle: false, tooltip: false, ast: true };
   const { view } = await vegaEmbed("#explorer-chart", data.chart, options);
 
+  // As in the audit, those with a known outcome stand for everyone in their group with the same decision.
+  function cells(group, step) {
+    const [tp, fp, fn, tn] = ["tp", "fp", "fn", "tn"].map((cell) => group[cell][step]);
+    const weight = (people, known) => (data.weighted && known ? people / known : 1);
+    const [positive, negative] = [weight(group.selected[step], tp + fp), weight(group.n - group.selected[step], fn + tn)];
+    return { tp: tp * positive, fp: fp * positive, fn: fn * negative, tn: tn * negative };
+  }
+  const outOf = (hit, other) => (group, step) => {
+    const counts = cells(group, step);
+    return [counts[hit], counts[hit] + counts[other]];
+  };
   const fractions = {
     demographic_parity: (group, step) => [group.selected[step], group.n],
-    equal_opportunity: (group, step) => [group.tp[step], group.tp[step] + group.fn[step]],
-    predictive_equality: (group, step) => [group.fp[step], group.fp[step] + group.tn[step]],
-    predictive_parity: (group, step) => [group.tp[step], group.tp[step] + group.fp[step]],
+    equal_opportunity: outOf("tp", "fn"),
+    predictive_equality: outOf("fp", "tn"),
+    predictive_parity: outOf("tp", "fp"),
   };
 
   function percent(share) {

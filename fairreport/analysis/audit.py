@@ -1,22 +1,27 @@
 """From a Reading to the Audit: ask each question of the analysis in turn."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
+from fairreport.analysis.amounts import with_medians
 from fairreport.analysis.compliance import annexes
+from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reversed, run_checks
+from fairreport.analysis.conclusions.findings import is_lead_gap, ranked, table_findings
+from fairreport.analysis.conclusions.recommendation import main_gap, recommend
+from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.disagreement import explain
 from fairreport.analysis.features import add_features, feature_findings
-from fairreport.analysis.findings import is_lead_gap, ranked, table_findings
 from fairreport.analysis.fingerprint import people_sha256
-from fairreport.analysis.recommendation import recommend
 from fairreport.analysis.remedies import add_options, add_sweep
 from fairreport.analysis.scores import add_scores, score_findings
-from fairreport.analysis.standing import attribute_verdict, audit_verdict
 from fairreport.analysis.strata import add_strata, strata_findings
 from fairreport.analysis.study import Study, prepare
-from fairreport.analysis.tables import build_attribute
+from fairreport.analysis.tables import Figures, build_attribute, figures_of
 from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
+from fairreport.results.checks import Check
 from fairreport.results.source import Provenance
 from fairreport.results.tables import Finding
 from fairreport.settings import Config, Layout, Presentation, Settings
@@ -25,18 +30,27 @@ from fairreport.version import __version__
 
 def analyse(reading: Reading, config: Config) -> Audit:
     study, presentation = prepare(reading, config.part(Settings)), config.part(Presentation)
-    attributes: list[Attribute] = []
-    found: list[Finding] = []
-    for grouping in study.groupings:
-        attribute = build_attribute(study, grouping)
-        for add in (add_scores, add_strata, add_sweep):
-            attribute = add(study, grouping, attribute)
-        attributes.append(attribute)
-        found += table_findings(study, grouping, attribute)
-        found += score_findings(study, attribute) + strata_findings(study, attribute)
-    attributes, subgroups = add_features(study, attributes)
+    study = replace(study, rows=study.rows.model_copy(update={"lost": tuple(lost_by_group(study, reading))}))
+    tables, attributes = _compared(study)
+    singles = len(study.settings.groups)
+    checks = run_checks(study, reading, tables[:singles], attributes[:singles])
+    refuse_reversed(checks, study, reading)
+    if any(check.voids_audit for check in checks):
+        study = replace(study, void=True)
+        _, attributes = _compared(study)
+    for add in (add_strata, add_sweep):
+        attributes = [add(study, *pair) for pair in zip(study.groupings, attributes, strict=True)]
+    # Where yes and no may be swapped, nothing can say who is worse off.
+    backwards = checks[0].voids_audit
+    attributes, subgroups = (attributes, None) if backwards else add_features(study, attributes)
+    found = [
+        finding
+        for attribute in (() if backwards else attributes)
+        for findings_of in (table_findings, score_findings, strata_findings)
+        for finding in findings_of(study, attribute)
+    ]
     findings = ranked(study, found + feature_findings(study, attributes, subgroups))
-    attributes = [_concluded(study, attribute, findings) for attribute in attributes]
+    attributes = [_concluded(study, attribute, findings, checks) for attribute in attributes]
     return Audit(
         kind="amounts" if study.amounts else "decisions",
         provenance=_provenance(reading, study, config),
@@ -46,26 +60,36 @@ def analyse(reading: Reading, config: Config) -> Audit:
         cutoff=study.cutoff,
         outcomes=study.outcomes,
         lead_criterion=study.lead,
+        decisive_criteria=study.decisive,
         verdict=audit_verdict(attributes),
+        checks=tuple(checks),
         attributes=tuple(attributes),
         skipped_intersections=study.skipped,
         subgroups=subgroups,
         findings=findings,
-        recommendation=recommend(study, attributes, findings),
+        recommendation=recommend(study, attributes, findings, checks),
         compliance=tuple(annexes(study, attributes, presentation)),
     )
 
 
-def _concluded(study: Study, attribute: Attribute, findings: tuple[Finding, ...]) -> Attribute:
-    """Add the parts that depend on the ranked findings."""
-    own = [finding for finding in findings if finding.attribute == attribute.name]
-    grouping = study.grouping(attribute.name)
+def _compared(study: Study) -> tuple[list[Figures], list[Attribute]]:
+    tables = [figures_of(study, grouping) for grouping in study.groupings]
+    return tables, [add_scores(study, table.grouping, build_attribute(table)) for table in tables]
+
+
+def _concluded(study: Study, attribute: Attribute, findings: Sequence[Finding], checks: Sequence[Check]) -> Attribute:
+    """Add the parts that depend on the checks and the ranked findings."""
+    grouping, main = study.grouping(attribute.name), main_gap(study, findings)
+    ahead = [] if main is None else [findings[main]]
+    own = [finding for finding in (*ahead, *findings) if finding.attribute == attribute.name]
     wanted = own[0].group if own and own[0].against == attribute.reference else None
     gap = next((finding for finding in own if is_lead_gap(study, finding)), None)
-    verdict = attribute_verdict(attribute, attribute.verdicts(study.lead), study.rows.used, outside=gap is not None)
+    verdict = attribute_verdict(attribute, study.decisive, study.rows.used, checks)
     update = {"verdict": verdict, "disagreement": explain(study, grouping, attribute, wanted)}
     attribute = attribute.model_copy(update=update)
-    return add_options(study, attribute, gap) if grouping.single or gap in findings[:1] else attribute
+    if any(one.failed and (one.code, one.attribute) == ("no_dominant_value", attribute.name) for one in checks):
+        attribute = with_medians(grouping, attribute)
+    return add_options(study, attribute, gap) if not study.void and (grouping.single or gap in ahead) else attribute
 
 
 def _provenance(reading: Reading, study: Study, config: Config) -> Provenance:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from fairreport.analysis.counts import favourable
-from fairreport.analysis.impact import below_four_fifths
+from fairreport.analysis.impact import below_four_fifths, is_small
 from fairreport.analysis.intervals import Z, divide, finite, koopman, newcombe
 from fairreport.analysis.significance import fisher, pooled_z
 from fairreport.analysis.study import Study
@@ -76,6 +78,7 @@ def _impact(study: Study, attribute: Attribute, highest: bool) -> Iterator[Adver
             fisher_p=fisher(*table),
             shortfall_at_pooled_rate=n1 * (x1 + x2) / (n1 + n2) - x1,
             shortfall_at_reference_rate=n1 * x2 / n2 - x1,
+            against_is_small=bool(is_small(np.array(people))[other]),
             one_selection_reverses=x1 * n2 < x2 * n1 and (x1 + 1) * n2 > (x2 - 1) * n1,
             denial_odds_ratio=_odds_ratio(n1 - x1, x1, n2 - x2, x2),
         )

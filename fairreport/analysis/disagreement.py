@@ -2,22 +2,23 @@
 
 import math
 
-from fairreport.analysis.counts import FP, KNOWN, TP, fraction
+from fairreport.analysis.counts import fraction
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.intervals import koopman
 from fairreport.analysis.significance import ALPHA, fisher
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute
-from fairreport.results.tables import Disagreement
+from fairreport.results.tables import RATE_OF, Disagreement
 from fairreport.settings import Criterion
 
 # Base rates whose ratio is surely in this band leave ample room for all three criteria.
 _ALIKE = (0.9, 1 / 0.9)
+_TIED: tuple[Criterion, ...] = ("demographic_parity", "equal_opportunity", "predictive_parity")
 
 
 def explain(study: Study, grouping: Grouping, attribute: Attribute, wanted: str | None) -> Disagreement | None:
     """For the group of the attribute's first finding; without one, for the largest that can be compared."""
-    if study.amounts or grouping.reference is None:
+    if study.amounts or study.void or grouping.reference is None:
         return None
     able = [
         grouping.names.index(comparison.group)
@@ -31,18 +32,15 @@ def explain(study: Study, grouping: Grouping, attribute: Attribute, wanted: str 
     group = max(able, key=grouping.sizes.__getitem__)
     pair = grouping.counts[[group, grouping.reference]]
 
-    def ratio(hits: list[int], people: list[int]) -> float:
-        return (hits[0] * people[1]) / (hits[1] * people[0])
+    def ratio(criterion: Criterion) -> float:
+        (hits, their_hits), (people, their_people) = (part.tolist() for part in fraction(pair, RATE_OF[criterion]))
+        return (hits * their_people) / (their_hits * people)
 
-    ratios: dict[Criterion, float] = {
-        "demographic_parity": ratio(pair[:, [TP, FP]].sum(axis=1).tolist(), pair[:, KNOWN].sum(axis=1).tolist()),
-        "equal_opportunity": ratio(*(part.tolist() for part in fraction(pair, "tpr"))),
-        "predictive_parity": ratio(*(part.tolist() for part in fraction(pair, "ppv"))),
-    }
+    ratios = {criterion: ratio(criterion) for criterion in _TIED}
     hits, people = fraction(pair, "base_rate")
     base = koopman(hits[0], people[0], hits[1], people[1])
     alike = _ALIKE[0] <= base.low and base.high <= _ALIKE[1]
-    real = fisher(hits[0], people[0], hits[1], people[1]) < ALPHA
+    real = fisher(*(round(count) for count in (hits[0], people[0], hits[1], people[1]))) < ALPHA
     # The logarithms of the three add up to that of the base-rate ratio; the largest share in its direction absorbs it.
     direction = 1 if base.value >= 1 else -1
     shares = {

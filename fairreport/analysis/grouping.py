@@ -10,6 +10,9 @@ from fairreport.analysis.suppression import hidden_cells
 from fairreport.inputs.tally import UNKNOWN, Array, Tally
 
 MOST_CELLS = 2000
+# The pooled rows that follow the groups: the suppressed ones, people with none, the shown ones, and all with one.
+POOLS = SMALLER, UNRECORDED, SHOWN, RECORDED = range(-4, 0)
+_POOL_NAMES = ("Smaller groups", "Not recorded", "All", "All recorded")
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Grouping:
     group_of: each cell's place in `names`, or UNKNOWN if it is in none.
     suppressed: a mask over `names`. Nothing about such a group may reach a result.
     reference: a place in `names`; None if no group can be shown.
+    is_slice: it covers only some of the people, such as those of one stratum.
     """
 
     tally: Tally
@@ -27,6 +31,7 @@ class Grouping:
     group_of: Array
     suppressed: Array
     reference: int | None = None
+    is_slice: bool = False
 
     @property
     def name(self) -> str:
@@ -37,11 +42,26 @@ class Grouping:
         return len(self.columns) == 1
 
     @cached_property
-    def counts(self) -> Array:
-        """People by group and kind; see `counts.py`."""
+    def row_names(self) -> tuple[str, ...]:
+        """The groups' names, then the POOLS'."""
+        pooled = (f"{name} (pooled)" if name in self.names and name != "All" else name for name in _POOL_NAMES)
+        return (*self.names, *pooled)
+
+    @cached_property
+    def _counts(self) -> Array:
         counts = np.zeros((len(self.names) + 1, len(KINDS)), np.int64)
         np.add.at(counts, (self.group_of, kind_of(self.tally.outcome, self.tally.decision)), self.tally.count)
-        return counts[:-1]
+        return counts
+
+    @property
+    def counts(self) -> Array:
+        """People by group and kind; see `counts.py`."""
+        return self._counts[:-1]
+
+    @cached_property
+    def row_counts(self) -> Array:
+        """The same, for the groups and then the POOLS."""
+        return with_pools(self._counts, self.suppressed)
 
     @property
     def sizes(self) -> Array:
@@ -49,9 +69,16 @@ class Grouping:
 
     def total(self, by_cell: Array) -> Array:
         """Add up an array whose first axis is the cells, by group."""
+        return self._totals(by_cell)[:-1]
+
+    def row_totals(self, by_cell: Array) -> Array:
+        """The same, for the groups and then the POOLS."""
+        return with_pools(self._totals(by_cell), self.suppressed)
+
+    def _totals(self, by_cell: Array) -> Array:
         totals = np.zeros((len(self.names) + 1, *by_cell.shape[1:]), by_cell.dtype)
         np.add.at(totals, self.group_of, by_cell)
-        return totals[:-1]
+        return totals
 
     def largest(self, among: Array) -> int | None:
         sizes = self.sizes
@@ -59,7 +86,14 @@ class Grouping:
 
     def inside(self, cells: Array, suppressed: Array) -> "Grouping":
         """The same groups and reference, over only the cells that a mask picks."""
-        return replace(self, group_of=np.where(cells, self.group_of, UNKNOWN), suppressed=suppressed)
+        return replace(self, group_of=np.where(cells, self.group_of, UNKNOWN), suppressed=suppressed, is_slice=True)
+
+
+def with_pools(totals: Array, suppressed: Array) -> Array:
+    """From totals by group, and last for those with no group, to totals by group and then for the POOLS."""
+    groups = totals[:-1]
+    smaller, shown = groups[suppressed].sum(axis=0), groups[~suppressed].sum(axis=0)
+    return np.concatenate([groups, [smaller, totals[-1], shown, smaller + shown]])
 
 
 def by_column(tally: Tally, column: str, min_group: int) -> Grouping:

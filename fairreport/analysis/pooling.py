@@ -56,7 +56,12 @@ def excess_hits(hits: Array, people: Array) -> tuple[float, float]:
 
 
 def mantel_haenszel(hits: Array, people: Array) -> MantelHaenszel:
-    """The limits are Greenland and Robins's for the rate ratio, and Robins, Breslow and Greenland's for the odds."""
+    """The limits are Greenland and Robins's for the rate ratio, and Robins, Breslow and Greenland's for the odds.
+
+    A stratum with only one of the groups says nothing, and counts alike in what is observed and what is expected.
+    """
+    observed, shared = float(hits[0].sum()), (people > 0).all(axis=0)
+    hits, people = hits[:, shared], people[:, shared]
     (a, c), (n1, n2) = hits.astype(float), people.astype(float)
     b, d, n = n1 - a, n2 - c, n1 + n2
     top, bottom = (a * n2 / n).sum(), (c * n1 / n).sum()
@@ -70,8 +75,16 @@ def mantel_haenszel(hits: Array, people: Array) -> MantelHaenszel:
     homogeneity = {}
     if odds_ratio.value and varied.sum() > 1:
         homogeneity = _breslow_day(a[varied], (a + c)[varied], n1[varied], n2[varied], odds_ratio.value)
-    p_value = two_sided(excess / math.sqrt(variance)) if variance else None
-    return MantelHaenszel(rate_ratio=rate_ratio, odds_ratio=odds_ratio, p_value=p_value, **homogeneity)
+    z = excess / math.sqrt(variance) if variance else None
+    return MantelHaenszel(
+        rate_ratio=rate_ratio,
+        odds_ratio=odds_ratio,
+        observed=observed,
+        expected=observed - excess,
+        z=z,
+        p_value=None if z is None else two_sided(z),
+        **homogeneity,
+    )
 
 
 def _ratio(top: float, bottom: float, log_variance: Array) -> Estimate:

@@ -1,14 +1,28 @@
 """Each group's counts, rates and impact ratio."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
-from fairreport.analysis.counts import KNOWN, RATES, assessable, favourable, fraction
-from fairreport.analysis.grouping import Grouping
+from fairreport.analysis.counts import (
+    KNOWN,
+    RATES,
+    assessable,
+    denominator,
+    favourable,
+    fraction,
+    weighted_fraction,
+    weighted_terms,
+)
+from fairreport.analysis.gaps.panel import Panel
+from fairreport.analysis.grouping import RECORDED, SHOWN, SMALLER, UNRECORDED, Grouping
 from fairreport.analysis.impact import below_four_fifths, benchmark_of
-from fairreport.analysis.intervals import koopman, wilson
+from fairreport.analysis.intervals import koopman
+from fairreport.analysis.measures import Rate
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Array
-from fairreport.results.tables import Confusion, Estimate, Group, RateName, Rates
+from fairreport.results.tables import CRITERIA, RATE_OF, Confusion, Estimate, Group, RateName, Rates
 
 SUPPRESSED = "too few people to show"
 NO_OUTCOME = "no outcome was supplied"
@@ -24,15 +38,6 @@ _NOBODY: dict[RateName, str] = {
 }
 
 
-def open_fraction(study: Study, counts: Array, suppressed: Array, rate: RateName) -> tuple[Array, Array]:
-    """A rate's numerator and denominator by group, both 0 wherever it may not be shown or cannot be assessed."""
-    is_open = assessable(counts, rate, study.outcomes)
-    if not (study.shows_small_groups and rate == "selection_rate"):
-        is_open = is_open & ~suppressed
-    hits, people = fraction(counts, rate)
-    return hits * is_open, people * is_open
-
-
 def why_undefined(study: Study, counts: Array, suppressed: bool, rate: RateName) -> str:
     """The reason to give if this one group's rate is undefined."""
     if suppressed and not (study.shows_small_groups and rate == "selection_rate"):
@@ -42,55 +47,106 @@ def why_undefined(study: Study, counts: Array, suppressed: bool, rate: RateName)
     return "too few outcomes are known" if study.settings.outcome else NO_OUTCOME
 
 
-def describe_groups(study: Study, grouping: Grouping) -> tuple[tuple[Group, ...], str | None]:
-    """The groups, and the name of the one that sets the benchmark for impact ratios."""
-    counts, names = grouping.counts, grouping.names
-    favoured, people = favourable(counts, study.settings.harm)
-    best = benchmark_of(grouping, favoured, people, study.settings)
-    ratios = koopman(favoured, people, favoured[best or 0], people[best or 0])
-    groups = []
-    for place, figures in enumerate(_figures(study, counts, grouping.suppressed)):
-        if figures and best is not None:
-            if names[place] in study.settings.leave_out:
-                figures["impact_ratio"] = Estimate(reason="left out on request")
-            elif not people[place] or not favoured[best]:
-                reason = "nobody got the favourable decision" if people[place] else _NOBODY["selection_rate"]
-                figures["impact_ratio"] = Estimate(reason=reason)
+@dataclass(frozen=True)
+class DecisionTable:
+    """The rates of a grouping's rows: its groups, then its pooled rows."""
+
+    study: Study
+    grouping: Grouping
+
+    @cached_property
+    def benchmark(self) -> int | None:
+        """The group whose favourable rate the impact ratios divide by."""
+        return benchmark_of(self.grouping, self.study.settings)
+
+    @cached_property
+    def panel(self) -> Panel:
+        study, counts, hidden = self.study, self.grouping.row_counts, self.study.hidden_rows(self.grouping)
+        people = counts.sum(axis=1)
+        published = np.stack([self._published(RATE_OF[criterion]) for criterion in CRITERIA])
+        judged = published | (people >= study.settings.min_group)
+        hits, size = np.stack([self._fraction(RATE_OF[criterion]) for criterion in CRITERIA], axis=1) * judged
+        weight = np.stack([denominator(counts, RATE_OF[criterion]) for criterion in CRITERIA])
+        return Panel(
+            questions=CRITERIA,
+            names=self.grouping.row_names,
+            measure=Rate(hits.ravel(), size.ravel(), weight.ravel()),
+            people=people,
+            ordinary=study.ordinary_rows(self.grouping),
+            published=published,
+            reason=lambda question, row: why_undefined(study, counts[row], hidden[row], RATE_OF[question]),  # type: ignore[index]
+        )
+
+    @cached_property
+    def rows(self) -> tuple[Group, ...]:
+        study, grouping, counts = self.study, self.grouping, self.grouping.row_counts
+        fractions = {rate: np.multiply(self._fraction(rate), self._published(rate)) for rate in RATES}
+        intervals = {rate: Rate(hits, size, size).estimates() for rate, (hits, size) in fractions.items()}
+        selected, people = fraction(counts, "selection_rate")
+        impacts, listed, rows = self._impacts(), self._published("selection_rate"), []
+        for row, (name, hidden) in enumerate(
+            zip(grouping.row_names, study.hidden_rows(grouping).tolist(), strict=True)
+        ):
+            values = grouping.values[row] if row < len(grouping.values) else ()
+            if not listed[row]:
+                rows.append(Group(name=name, values=values, suppressed=True))
+                continue
+            rates = {
+                rate: interval.at(row).estimate()
+                if interval.value[row] >= 0
+                else Estimate(reason=why_undefined(study, counts[row], hidden, rate))
+                for rate, interval in intervals.items()
+            }
+            figures = {"n": int(people[row]), "selected": int(selected[row]), "rates": Rates(**rates), **impacts[row]}
+            if study.settings.outcome and hidden:
+                figures["outcomes_hidden"] = True
+            elif study.settings.outcome:
+                tp, fp, fn, tn = counts[row, KNOWN].tolist()
+                figures["confusion"] = Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
+                figures["unknown_outcomes"] = int(people[row]) - (tp + fp + fn + tn)
+            rows.append(Group(name=name, values=values, **figures))
+        return tuple(rows)
+
+    def _published(self, rate: RateName) -> Array:
+        published = ~self.study.hidden_rows(self.grouping)
+        published[:SMALLER] |= self.study.shows_small_groups and rate == "selection_rate"
+        return published
+
+    def _fraction(self, rate: RateName) -> tuple[Array, Array]:
+        """By row, and 0 out of 0 where too few outcomes are known. A total weights each group's people apart."""
+        counts = self.grouping.row_counts
+        hits, size = np.array(fraction(counts, rate), float)
+        if self._pooled_terms is not None:
+            hits[[SHOWN, RECORDED]], size[[SHOWN, RECORDED]] = weighted_fraction(self._pooled_terms, rate)
+        able = assessable(counts, rate, self.study.outcomes)
+        return hits * able, size * able
+
+    @cached_property
+    def _pooled_terms(self) -> Array | None:
+        counts = self.grouping.row_counts
+        if counts[RECORDED, KNOWN].sum() in (0, counts[RECORDED].sum()):
+            return None
+        terms = weighted_terms(counts)
+        shown = terms[:SMALLER][~self.grouping.suppressed].sum(axis=0)
+        return np.stack([shown, shown + terms[SMALLER]])
+
+    def _impacts(self) -> list[dict]:
+        """Each row's keywords for its impact ratio. The totals have none, nor do people with no group."""
+        names, best = self.grouping.row_names, self.benchmark
+        impacts: list[dict] = [{} for _ in names]
+        if best is None:
+            return impacts
+        favoured, people = favourable(self.grouping.row_counts, self.study.settings.harm)
+        ratios = koopman(favoured, people, favoured[best], people[best])
+        for row, name in enumerate(names[:UNRECORDED]):
+            if name in self.study.settings.leave_out:
+                impacts[row] = {"impact_ratio": Estimate(reason="left out on request")}
+            elif not people[row] or not favoured[best]:
+                reason = "nobody got the favourable decision" if people[row] else _NOBODY["selection_rate"]
+                impacts[row] = {"impact_ratio": Estimate(reason=reason)}
             else:
-                itself = Estimate(value=1, low=1, high=1)
-                figures["impact_ratio"] = itself if place == best else ratios.at(place).estimate()
-                below = below_four_fifths(favoured[place], people[place], favoured[best], people[best])
-                figures["below_four_fifths"] = below
-        groups.append(Group(name=names[place], values=grouping.values[place], suppressed=not figures, **figures))
-    return tuple(groups), None if best is None else names[best]
-
-
-def describe_overall(study: Study, grouping: Grouping) -> Group:
-    pooled = grouping.counts[~grouping.suppressed].sum(axis=0, keepdims=True)
-    return Group(name="All", values=(), **_figures(study, pooled, np.zeros(1, bool))[0])
-
-
-def _figures(study: Study, counts: Array, suppressed: Array) -> list[dict]:
-    """The keywords of each Group; none for one that is suppressed."""
-    intervals = {rate: wilson(*open_fraction(study, counts, suppressed, rate)) for rate in RATES}
-    selected, people = fraction(counts, "selection_rate")
-    described: list[dict] = []
-    for place, hidden in enumerate(suppressed.tolist()):
-        if hidden and not study.shows_small_groups:
-            described.append({})
-            continue
-        rates = {
-            rate: interval.at(place).estimate()
-            if interval.value[place] >= 0
-            else Estimate(reason=why_undefined(study, counts[place], hidden, rate))
-            for rate, interval in intervals.items()
-        }
-        figures = {"n": int(people[place]), "selected": int(selected[place]), "rates": Rates(**rates)}
-        if study.settings.outcome and hidden:
-            figures["outcomes_hidden"] = True
-        elif study.settings.outcome:
-            tp, fp, fn, tn = counts[place, KNOWN].tolist()
-            figures["confusion"] = Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
-            figures["unknown_outcomes"] = int(people[place]) - (tp + fp + fn + tn)
-        described.append(figures)
-    return described
+                impacts[row] = {
+                    "impact_ratio": Estimate(value=1, low=1, high=1) if row == best else ratios.at(row).estimate(),
+                    "below_four_fifths": below_four_fifths(favoured[row], people[row], favoured[best], people[best]),
+                }
+        return impacts

@@ -1,17 +1,17 @@
 """Prepare a Reading for analysis: suppress small groups, and settle the references and the lead criterion."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.counts import KINDS, KNOWN, favourable, fraction, kind_of, mostly_known
-from fairreport.analysis.grouping import Grouping, by_column, crossed
+from fairreport.analysis.counts import KINDS, KNOWN, kind_of, mostly_known
+from fairreport.analysis.gaps.tolerance import Tolerance
+from fairreport.analysis.grouping import SMALLER, UNRECORDED, Grouping, by_column, crossed
 from fairreport.analysis.impact import benchmark_of
-from fairreport.analysis.significance import pooled_z
-from fairreport.analysis.tolerance import Tolerance
-from fairreport.errors import InputError, listed, nearest, shown
+from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally import UNKNOWN, Array, Run, Tally
 from fairreport.results.audit import OutcomeCoverage
@@ -22,7 +22,11 @@ from fairreport.settings import Criterion, LeadCriterion, Settings
 
 @dataclass(frozen=True)
 class Study:
-    """What every question of the analysis starts from. `groupings` has the single attributes, then the pairs."""
+    """What every question of the analysis starts from.
+
+    groupings: the single attributes, then the pairs.
+    void: a check has found that no gap can be judged.
+    """
 
     settings: Settings
     tally: Tally
@@ -33,6 +37,7 @@ class Study:
     outcomes: OutcomeCoverage
     lead: LeadCriterion
     tolerance: Tolerance
+    void: bool = False
     # Costly results that every attribute asks for.
     memo: dict[str, Any] = field(default_factory=dict, init=False)
 
@@ -45,9 +50,36 @@ class Study:
         return parts_of(self.lead)
 
     @property
+    def decisive(self) -> tuple[Criterion, ...]:
+        return decisive_criteria(self.lead, self.settings, self.outcomes)
+
+    @cached_property
+    def both_signs(self) -> bool:
+        """Whether amounts lie on both sides of 0. A few refunds, under 1% of the total, must not void the ratio."""
+        sides = np.zeros(2)
+        for run in self.tally.runs or ():
+            totals, zero = run.values * run.people, np.searchsorted(run.values, 0)
+            sides += -totals[:zero].sum(), totals[zero:].sum()
+        return bool(sides.min() > 0.01 * sides.sum())
+
+    @property
     def shows_small_groups(self) -> bool:
         """New York City's rule publishes every category's selection figures, however small."""
         return "nyc-ll144" in self.settings.profiles
+
+    def hidden_rows(self, grouping: Grouping) -> Array:
+        """A mask over a grouping's groups and pooled rows. Only a single attribute's own table pools the rest."""
+        hidden = grouping.row_counts.sum(axis=1) < self.settings.min_group
+        hidden[:SMALLER] = grouping.suppressed
+        hidden[[SMALLER, UNRECORDED]] |= not grouping.single or grouping.is_slice
+        return hidden
+
+    def ordinary_rows(self, grouping: Grouping) -> Array:
+        """A mask of the rows that are compared in full: the shown groups, and the smaller ones together."""
+        ordinary = ~self.hidden_rows(grouping)
+        ordinary[UNRECORDED:] = False
+        ordinary[SMALLER] &= not grouping.suppressed.all()
+        return ordinary
 
     def grouping(self, name: str) -> Grouping:
         return next(grouping for grouping in self.groupings if grouping.name == name)
@@ -79,9 +111,9 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     any_known = bool(everyone[KNOWN].any())
     positive, negative = (any_known and bool(known) for known in mostly_known(everyone))
     outcomes = OutcomeCoverage(positive=positive, negative=negative)
-    if outcomes.usable and not settings.amount and not settings.outcome_positive:
-        _refuse_reversed(everyone, settings, reading)
-    lead = _lead(settings, outcomes)
+    lead = settings.criterion or (
+        "demographic_parity" if settings.selection_profile else _usual_lead(settings, outcomes)
+    )
     return Study(
         settings, tally, rows, reading.cutoff, tuple(groupings), tuple(skipped), outcomes, lead, Tolerance.of(settings)
     )
@@ -123,11 +155,11 @@ def _without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
 
 
 def _referenced(grouping: Grouping, wanted: str | None, settings: Settings) -> Grouping:
-    if {"nyc-ll144", "us-employment"} & set(settings.profiles):
-        reference = benchmark_of(grouping, *favourable(grouping.counts, settings.harm), settings)
+    if "nyc-ll144" in settings.profiles and grouping.suppressed.all():
+        reference = benchmark_of(grouping, settings)
     elif wanted is not None and not grouping.suppressed[grouping.names.index(wanted)]:
         reference = grouping.names.index(wanted)
-    elif wanted is not None and grouping.single:
+    elif wanted is not None and grouping.single and not settings.hiring_profile:
         raise InputError(
             f"The reference {shown(wanted)} has fewer than {settings.min_group} people, so it is suppressed. "
             "Choose a larger group with --reference, or lower --min-group."
@@ -147,27 +179,13 @@ def _check_left_out(groupings: list[Grouping], settings: Settings) -> None:
             raise InputError(f"{shown(name)} is 2% of the data or more, so the rule does not let it be left out.")
 
 
-def _refuse_reversed(everyone: Array, settings: Settings, reading: Reading) -> None:
-    (hits, with_outcome), (alarms, without) = fraction(everyone, "tpr"), fraction(everyone, "fpr")
-    if not pooled_z(hits, with_outcome, alarms, without) < -2.5:
-        return
-    yes, no = listed(reading.outcome_yes), (reading.outcome_no or ("VALUE",))[0]
-    other_way = "lower scores are the positive ones, give --positive-when at-most or below"
-    if settings.decision:
-        other_way = "the decision is the wrong way round, give --decision-positive"
-    elif settings.positive_when in ("at-most", "below"):
-        other_way = "higher scores are the positive ones, give --positive-when at-least or above"
-    raise InputError(
-        f"The columns look reversed: {hits / with_outcome:.0%} of people with {settings.outcome} = {yes} got a "
-        f"positive decision, against {alarms / without:.0%} of the rest. If a positive decision predicts the other "
-        f"value, give --outcome-positive {no}. If {other_way}. If the reading is right, state it with "
-        "--outcome-positive."
-    )
+def decisive_criteria(lead: LeadCriterion, settings: Settings, outcomes: OutcomeCoverage) -> tuple[Criterion, ...]:
+    """A profile chooses what leads, but never softens a verdict, so what would lead without it still counts."""
+    usual = parts_of(_usual_lead(settings, outcomes)) if settings.selection_profile and not settings.criterion else ()
+    return tuple(dict.fromkeys((*parts_of(lead), *usual)))
 
 
-def _lead(settings: Settings, outcomes: OutcomeCoverage) -> LeadCriterion:
-    if settings.criterion:
-        return settings.criterion
-    if settings.amount or settings.selection_profile or not outcomes.usable:
+def _usual_lead(settings: Settings, outcomes: OutcomeCoverage) -> Criterion:
+    if settings.amount or not outcomes.usable:
         return "demographic_parity"
     return "predictive_equality" if settings.harm else "equal_opportunity"

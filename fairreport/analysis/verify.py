@@ -9,14 +9,30 @@ from typing import Any
 from fairreport.results.audit import Audit
 
 _CLOSE = 1e-9
+# What no change of rules can alter.
+_GROUP_COUNTS: dict[str, Any] = {
+    **dict.fromkeys(("name", "suppressed", "n", "selected", "confusion", "unknown_outcomes"), True),
+    "rates": {"selection_rate", "ppv", "npv"},
+    "mean_amount": {"value"},
+    "amounts": {"exposure": True, "known": True, "mean_actual": {"value"}},
+}
+_COUNTS: dict[str, Any] = {
+    "cutoff": True,
+    "rows": {"read", "used", "excluded"},
+    "attributes": {"__all__": {"name": True, "missing": True, "groups": {"__all__": _GROUP_COUNTS}}},
+}
 
 
 @dataclass(frozen=True)
 class Verification:
-    """`differences` make it fail. `notes` do not: another version, or another file that holds the same people."""
+    """`differences` make it fail. `notes` do not: another version, or another file that holds the same people.
+
+    counts_only: the audit was stored under earlier rules, so its conclusions were noted and not compared.
+    """
 
     differences: tuple[str, ...]
     notes: tuple[str, ...]
+    counts_only: bool = False
 
     @property
     def matches(self) -> bool:
@@ -28,15 +44,32 @@ class Verification:
 
 def check(stored: Audit, fresh: Audit) -> Verification:
     was, now = stored.provenance, fresh.provenance
-    dumps = (audit.model_dump(mode="json", exclude={"provenance"}) for audit in (stored, fresh))
-    differences, notes = list(_differences("", *dumps)), []
+    counts_only = was.migrated_from is not None
+    dumps = (
+        one.model_dump(mode="json", include=_COUNTS if counts_only else None, exclude={"provenance"})
+        for one in (stored, fresh)
+    )
+    differences = list(_differences("", *dumps))
+    notes = list(_changed_conclusions(stored, fresh)) if counts_only else []
     if was.people_sha256 != now.people_sha256:
         differences.insert(0, "the data: its people, scores or outcomes are not the ones that were audited")
     if was.file and now.file and was.data_sha256 != now.data_sha256:
         notes.append(f"The file's bytes are not those audited: SHA-256 {now.data_sha256}, not {was.data_sha256}.")
     if was.version != now.version:
         notes.append(f"The audit was made by fairreport version {json.dumps(was.version)}; this is {now.version}.")
-    return Verification(tuple(differences), tuple(notes))
+    return Verification(tuple(differences), tuple(notes), counts_only)
+
+
+def _changed_conclusions(stored: Audit, fresh: Audit) -> Iterator[str]:
+    yield f"It was made under the rules of format {stored.provenance.migrated_from}, so only its counts are compared."
+    for what, was, now in [
+        ("verdict", stored.verdict, fresh.verdict),
+        ("recommendation", stored.recommendation.action, fresh.recommendation.action),
+    ]:
+        if was != now:
+            yield f"Today's rules would change its {what} from {was} to {now}. Run the audit again."
+    for check in fresh.failed_checks:
+        yield f"The check {check.code} was not run then, and would fail today."
 
 
 def _differences(path: str, stored: Any, fresh: Any) -> Iterator[str]:

@@ -69,7 +69,10 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
         result = fairreport.audit(data, config=config, **settings)
     _publish(result, output, resolved.format, templates)
     if resolved.fail_on and result.verdict in ("outside", "not_assessable", resolved.fail_on):
-        click.echo(f"The gate tripped: the lead criterion is {result.verdict.replace('_', ' ')}.", err=True)
+        failed = "".join(
+            f" The check {code} failed." for code in dict.fromkeys(one.code for one in result.failed_checks)
+        )
+        click.echo(f"The gate tripped: the verdict is {result.verdict.replace('_', ' ')}.{failed}", err=True)
         raise click.exceptions.Exit(1)
 
 
@@ -165,9 +168,8 @@ def verify(stored: Path, data: str) -> None:
     """Recompute an audit, and say whether its figures match."""
     with working("Recomputing"):
         result = fairreport.verify(stored, data)
-    click.echo(
-        "Every figure matches." if result else f"The audit does not match. Differences: {len(result.differences):,}."
-    )
+    matches = "Every count matches." if result.counts_only else "Every figure matches."
+    click.echo(matches if result else f"The audit does not match. Differences: {len(result.differences):,}.")
     for line in (*result.differences[:_MOST_DIFFERENCES], *result.notes):
         click.echo(f"- {line}")
     raise click.exceptions.Exit(0 if result else 1)

@@ -19,7 +19,7 @@ _PLACEHOLDERS = {
     "COL=GROUP": ("reference",),
     "COL=25,45": ("bins",),
     "EXPR": ("where",),
-    "X": ("threshold", "min_ratio", "max_gap", "min_group", "cost_ratio"),
+    "X": ("threshold", "min_ratio", "max_gap", "max_smd", "max_amount_gap", "min_group", "cost_ratio"),
     "TEXT": ("sheet", "encoding", "marking", "notes"),
     "LIST": _COMMA_SEPARATED,
 }

@@ -77,9 +77,11 @@ class Auditor:
             # Reading would refuse a cut-off that no score reaches, and one such design must not stop the others.
             cutoff, decision = Cutoff(value=threshold, positive_when="at-least"), unused_name("decision", frame)
             config = self._rereading.model_copy(update={"threshold": None, "decision": decision})
-            reading = replace(read(frame, config, {decision: decide(cutoff, predicted, {})}), cutoff=cutoff)
+            reading = replace(
+                read(frame, config, {decision: decide(cutoff, predicted, {})}, cleaned=True), cutoff=cutoff
+            )
         else:
-            reading = read(frame, self._rereading)
+            reading = read(frame, self._rereading, cleaned=True)
         kept = ("rows", "notes", "file", "file_sha256", "encoding", "outcome_yes", "outcome_no")
         origin = {key: getattr(self.sample.origin, key) for key in kept}
         return replace(

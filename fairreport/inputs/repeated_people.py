@@ -3,7 +3,6 @@
 A person keeps their groups from row to row, and a job or a branch does not.
 """
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,8 +23,6 @@ _SLIP_SHARE, _FEWEST_BY_CHANCE = 0.1, 20
 
 def check_repeated_people(cleaner: Cleaner, groups: Sequence[Labels]) -> None:
     """Refuse the rows that are still in, if one of the table's suspects identifies people who repeat."""
-    if all(map(_is_recoded_by_designs, groups)):
-        return
     for place, column in cleaner.table.suspects.items():
         if _identifies_people(cleaner, column, groups):
             title = cleaner.table.header[place].strip()
@@ -35,11 +32,6 @@ def check_repeated_people(cleaner: Cleaner, groups: Sequence[Labels]) -> None:
                 "one row a person, or with --repeats keep to audit records. Or choose one period with --where.",
                 title,
             )
-
-
-def _is_recoded_by_designs(labels: Labels) -> bool:
-    """The designs read their clean rows again, without `--id` or `--count` and with groups named like g000001."""
-    return all(re.fullmatch("g[0-9]{6}", name) for name in labels.names)
 
 
 def _identifies_people(cleaner: Cleaner, column: Column, groups: Sequence[Labels]) -> bool:

@@ -24,8 +24,12 @@ MOST_LOADED_BYTES = 2 * 10**9
 _MOST_COUNT_ROWS = 2000
 
 
-def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -> Reading:
-    """Reduce a file or a frame to a Tally. `arrays` supplies, by name, columns that the table does not hold."""
+def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None, *, cleaned: bool = False) -> Reading:
+    """Reduce a file or a frame to a Tally.
+
+    arrays: by name, columns that the table does not hold.
+    cleaned: the rows have been read once already, so repeated people have been dealt with.
+    """
     if not (config.score or config.decision or config.amount):
         raise InputError(
             "Say what to audit: --decision COLUMN for decisions already made, --score COLUMN with --threshold "
@@ -46,7 +50,7 @@ def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -
     table = open_table(source, config, names)
     is_respelled = config.decimal == "," or config.recode
     numbers = () if is_respelled else (config.score, config.amount, config.exposure)
-    table.fetch(names, numbers, find_suspects(table.header, names, config))
+    table.fetch(names, numbers, () if cleaned else find_suspects(table.header, names, config))
     add_arrays(table, arrays)
     reading = reduce_table(table, config)
     return replace(reading, notes=(*reading.notes, *_unused_count(table, config, names)))

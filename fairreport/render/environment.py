@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from fairreport.errors import InputError
 from fairreport.render import numbers
+from fairreport.render.narrative.wording import capitalised
 from fairreport.render.vocabulary import series
 from fairreport.results.features import STRONG_PROXY
 from fairreport.results.tables import parts_of
@@ -52,15 +53,14 @@ def _configured(loader: BaseLoader) -> Environment:
         "STRONG_PROXY": STRONG_PROXY,
         "parts_of": parts_of,
         "denominator": numbers.denominator,
-        "times": numbers.times,
     }
     return jinja
 
 
 def sentence(text: str, capital: bool = True) -> Markup:
-    """One line, with a capital. A first word that has capitals of its own, as "iOS" does, is left alone."""
+    """One line, with a capital."""
     line = " ".join(escape(text).split())
-    return Markup(line[:1].upper() + line[1:] if capital and line.partition(" ")[0].islower() else line)
+    return Markup(capitalised(line) if capital else line)
 
 
 def plain(text: str) -> str:

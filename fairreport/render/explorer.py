@@ -21,6 +21,7 @@ def explorer_of(report: Report, attribute: Attribute) -> dict[str, Any] | None:
         "cutoffs": [numbers.exact(cutoff) for cutoff in sweep.cutoffs],
         "start": start,
         "lead": report.outline.lead if all(group.tp for group in groups) else "demographic_parity",
+        "weighted": report.audit.provenance.migrated_from is None,
         "minRatio": settings.min_ratio,
         "groups": [
             group.model_dump(include={"name", "n", "selected", "tp", "fp", "fn", "tn"})

@@ -1,5 +1,6 @@
 """Numbers as readers see them. Rounding is honest: it never lands on 0, 100% or a limit that the figure is not on."""
 
+import math
 import re
 from calendar import month_name
 from collections.abc import Iterable
@@ -7,9 +8,7 @@ from decimal import Decimal
 
 UNDEFINED = "—"
 MINUS = "−"
-
-_FRACTIONS = {1 / 4: "a quarter", 1 / 3: "a third", 1 / 2: "half", 2 / 3: "two-thirds", 3 / 4: "three-quarters"}
-_MULTIPLES = {2: "twice", 3: "three times", 4: "four times", 5: "five times"}
+_MOST_DECIMALS = 15
 
 
 def count(number: float | None) -> str:
@@ -57,11 +56,11 @@ def points(difference: float | None, max_gap: float = 0.1, signed: bool = True) 
     return fixed(None if difference is None else 100 * difference, 1, (100 * max_gap, -100 * max_gap), signed)
 
 
-def exact(number: float | None) -> str:
+def exact(number: float | None, grouped: bool = False) -> str:
     """A cut-off or a setting, with all its digits and no exponent."""
     if number is None:
         return UNDEFINED
-    digits = format(Decimal(f"{number + 0:.12g}"), ",f" if abs(number) >= 10_000 else "f")
+    digits = format(Decimal(f"{number + 0:.12g}"), ",f" if grouped or abs(number) >= 10_000 else "f")
     return digits.replace("-", MINUS)
 
 
@@ -71,11 +70,22 @@ def about(number: float) -> str:
     return exact(number) if len(exact(number)) <= len(exact(short)) + 2 else f"about {exact(short)}"
 
 
-def quantity(number: float | None, signed: bool = False) -> str:
-    """An amount, with as many decimals as its size calls for."""
-    if number is not None and 0 < abs(number) < 0.1:
-        return ("+" if signed and number > 0 else "") + exact(float(f"{number:.2g}"))
-    return fixed(number, 0 if abs(number or 0) >= 1000 else 2, signed=signed)
+def quantity(number: float | None, signed: bool = False, beside: float | None = None) -> str:
+    """An amount, with as many decimals as its size calls for, and as tell it from one that it stands beside."""
+    size = max(abs(number or 0), abs(beside or 0))
+    smallest = abs(number or 0) or size
+    decimals = 0 if size >= 1000 and smallest >= 10 else 2
+    if 0 < smallest < 0.1:
+        decimals = 1 - math.floor(math.log10(smallest))
+    return fixed(number, decimals_apart(number, beside, min(decimals, _MOST_DECIMALS)), signed=signed)
+
+
+def decimals_apart(number: float | None, beside: float | None, fewest: int) -> int:
+    """The fewest decimals at which two different numbers print differently, within reason."""
+    if number is None or beside is None:
+        return fewest
+    more = range(fewest, fewest + 4)
+    return next((decimals for decimals in more if round(number, decimals) != round(beside, decimals)), fewest)
 
 
 def p_value(value: float | None) -> str:
@@ -108,19 +118,6 @@ def out_of(share: float | None, base: int = 100) -> str:
 def in_every(share: float | None, base: int | None = None) -> str:
     base = base or (100 if 0.02 <= (share or 0) <= 0.99 else denominator(share))
     return UNDEFINED if share is None else f"{out_of(share, base)} in {base:,}"
-
-
-def times(value: float, other: float) -> str | None:
-    """How many times the other the value is, in words; None where "more" or "less" says it better."""
-    if not value or not other:
-        return None
-    multiple = value / other
-    for size, words in (_FRACTIONS | _MULTIPLES).items():
-        if abs(multiple / size - 1) < 0.045:
-            return f"about {words}"
-    if multiple >= 10:
-        return f"about {rough(multiple):,} times"
-    return f"{multiple:.1f} times" if multiple >= 1.3 else "less than half" if multiple < 0.5 else None
 
 
 def day(moment: str) -> str:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
 
+from fairreport.render.spotlight import PAIRWISE, Spotlight, spotlight
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.strata import Level, Stratification, StratifiedGap
-from fairreport.results.tables import RATE_OF, Comparison, Estimate, Finding, Group, Judgement, RateName, parts_of
+from fairreport.results.tables import RATE_OF, Estimate, Finding, Group, Judgement, Pair, Question, RateName, parts_of
 from fairreport.settings import Criterion
 from fairreport.settings.presentation import Section
 
-_PAIRWISE = ("gap", "widest_pair", "near_limit", "complement_gap", "amount_gap")
 _DECISION_QUESTIONS: tuple[Criterion, ...] = (
     "demographic_parity",
     "equal_opportunity",
@@ -19,18 +19,6 @@ _DECISION_QUESTIONS: tuple[Criterion, ...] = (
     "predictive_parity",
 )
 _CRITERION_OF: dict[RateName, Criterion] = {rate: name for name, rate in RATE_OF.items()} | {"fnr": "equal_opportunity"}
-
-
-@dataclass(frozen=True)
-class Pair:
-    """Two groups on one criterion. `first` is the worse off, if either is. No comparison joins a widest pair."""
-
-    attribute: Attribute
-    first: Group
-    second: Group
-    criterion: Criterion
-    comparison: Comparison | None
-    finding: Finding | None
 
 
 @dataclass(frozen=True)
@@ -47,11 +35,11 @@ class Outline:
 
     @property
     def singles(self) -> list[Attribute]:
-        return [attribute for attribute in self.audit.attributes if len(attribute.columns) == 1 and attribute.overall]
+        return [attribute for attribute in self.audit.attributes if attribute.single and attribute.overall]
 
     @property
     def intersections(self) -> list[Attribute]:
-        return [attribute for attribute in self.audit.attributes if len(attribute.columns) > 1]
+        return [attribute for attribute in self.audit.attributes if not attribute.single]
 
     @property
     def main(self) -> Attribute:
@@ -81,44 +69,34 @@ class Outline:
         hurting_first = parts[::-1] if self.audit.settings.harm else parts
         return min(hurting_first, key=lambda part: sum(one.criteria[part].verdict == "within" for one in comparisons))
 
+    @property
+    def void(self) -> bool:
+        """Whether a check has left no gap that can be judged."""
+        return any(check.voids_audit for check in self.audit.checks)
+
+    @property
+    def headline_finding(self) -> Finding | None:
+        advice = self.audit.recommendation
+        place = advice.leads[0] if advice.ground == "gap_in_a_stratum" and advice.leads else advice.finding
+        return None if place is None else self.audit.findings[place]
+
     @cached_property
-    def pair(self) -> Pair | None:
-        """The two groups that page one sets side by side."""
-        recommendation, attribute = self.audit.recommendation, self.audit.attribute()
-        if recommendation.finding is not None:
-            return self.pair_of(self.audit.findings[recommendation.finding])
-        able = [one for one in attribute.comparisons if one.criteria[self.lead].verdict != "not_assessable"]
-        wanted = "inconclusive" if recommendation.action == "collect_more_data" else "within"
-        able = [one for one in able if one.criteria[self.lead].verdict == wanted] or able
-        if not able:
+    def pair(self) -> Spotlight | None:
+        return spotlight(self.audit, self.headline_finding, self.lead)
+
+    @cached_property
+    def told_pair(self) -> Spotlight | None:
+        """Page one's pair, if its story is about their figures over all their people."""
+        pair, advice = self.pair, self.audit.recommendation
+        if pair is None or pair.column is not None or advice.check is not None:
             return None
-        # An all-clear shows its widest gap, and a call for more data the one that may affect the most people.
-        if wanted == "within":
-            chosen = max(able, key=lambda one: abs(one.criteria[self.lead].difference.value or 0))
-        else:
-            chosen = max(able, key=lambda one: (one.criteria[self.lead].affected, attribute.group(one.group).n))
-        return self.pair_for(attribute, chosen.group, self.lead)
-
-    def pair_for(self, attribute: Attribute, group: str, criterion: Criterion, finding: Finding | None = None) -> Pair:
-        comparison = attribute.comparison(group)
-        names = [group, str(attribute.reference)]
-        if comparison.criteria[criterion].worse_off == attribute.reference:
-            names.reverse()
-        return Pair(attribute, attribute.group(names[0]), attribute.group(names[1]), criterion, comparison, finding)
-
-    def pair_of(self, finding: Finding) -> Pair:
-        attribute, group = self.audit.attribute(finding.attribute), str(finding.group)
-        assert finding.criterion is not None
-        if finding.against == attribute.reference:
-            return self.pair_for(attribute, group, finding.criterion, finding)
-        first, second = attribute.group(group), attribute.group(str(finding.against))
-        return Pair(attribute, first, second, finding.criterion, None, finding)
+        return pair if self.headline_finding is None or pair.finding is not None else None
 
     @cached_property
     def low_ratio(self) -> Finding | None:
         """The ratio under four-fifths, if it is the headline's own gap."""
-        pair = self.pair
-        if pair is None or pair.criterion != "demographic_parity":
+        pair = self.told_pair
+        if pair is None or pair.question != "demographic_parity" or pair.rest:
             return None
         found = self.findings(pair.attribute, "below_four_fifths")
         return next((one for one in found if (one.group, one.against) == (pair.first.name, pair.second.name)), None)
@@ -129,7 +107,7 @@ class Outline:
         kinds: dict[tuple[str, object], Finding] = {}
         for place, finding in enumerate(self.audit.findings):
             if not self._said_already(place, finding):
-                kinds.setdefault((finding.attribute, finding.code in _PAIRWISE or finding.code), finding)
+                kinds.setdefault((finding.attribute, finding.code in PAIRWISE or finding.code), finding)
         singles = self.audit.settings.groups
         low = [finding for finding in kinds.values() if finding.code == "below_four_fifths"]
         rest = [
@@ -142,19 +120,19 @@ class Outline:
 
     def _said_already(self, place: int, finding: Finding) -> bool:
         """Is it on page one already, an intersection's echo of the headline, or a detail about another pair?"""
-        pair = self.pair
+        pair, names = self.told_pair, {finding.group, finding.against}
+        if finding is self.headline_finding or finding is self.low_ratio:
+            return True
         if place in self.audit.recommendation.leads[:1] and finding.code != "shadow_model":
             return True
         if pair and pair.finding and finding.attribute == pair.attribute.name and finding.code == "stratum_gap":
-            return {finding.group, finding.against} != {pair.first.name, pair.second.name}
-        if finding.code == "below_four_fifths":
-            return finding is self.low_ratio
-        if pair is None or finding.code not in _PAIRWISE:
+            return names != {pair.first.name, pair.second.name}
+        if pair is None or finding.code not in PAIRWISE:
             return False
         if finding.attribute == pair.attribute.name:
-            return {finding.group, finding.against} == {pair.first.name, pair.second.name}
+            return names == {pair.first.name, pair.second.name} and finding.code != "complement_gap"
         attribute = self.audit.attribute(finding.attribute)
-        worse_off = dict(zip(attribute.columns, attribute.group(str(finding.worse_off)).values, strict=True))
+        worse_off = dict(zip(attribute.columns, attribute.group(str(finding.worse_off)).values, strict=False))
         return pair.finding is not None and worse_off.get(pair.attribute.name) == pair.first.name
 
     @property
@@ -169,9 +147,8 @@ class Outline:
             if kind in self.audit.settings.groups or kind not in seen:
                 listed.append(finding)
             seen.add(kind)
-        first = self.pair.finding if self.pair else None
         told = [
-            first,
+            self.headline_finding,
             self.low_ratio,
             *self.also_found,
             *(self.audit.findings[n] for n in self.audit.recommendation.leads[:1]),
@@ -187,7 +164,7 @@ class Outline:
         """The first finding's pair and the reference, then the groups in other findings, then the largest."""
         found = [one for one in self.findings(attribute) if one.code != "below_four_fifths" or one.figures["real"]]
         named = [name for finding in found for name in (finding.group, finding.against)]
-        by_size = [group.name for group in sorted(attribute.shown_groups, key=lambda group: -(group.n or 0)) if group.n]
+        by_size = [group.name for group in sorted(attribute.rows, key=lambda group: -(group.n or 0)) if group.n]
         shown = set(by_size)
         return [
             name
@@ -198,30 +175,59 @@ class Outline:
     def notable(self, attribute: Attribute, most: int = 12, among: list[str] | None = None) -> list[Group]:
         """The groups that matter most, in the order that tables show them."""
         chosen = [name for name in self.by_priority(attribute) if among is None or name in among][:most]
-        return self.ordered(attribute, [group for group in attribute.groups if group.name in chosen])
+        return self.ordered(attribute, [group for group in attribute.rows if group.name in chosen])
 
     def ordered(self, attribute: Attribute, groups: list[Group] | None = None) -> list[Group]:
-        """Largest first, except that bands and numbered groups keep their own order."""
-        groups = list(attribute.shown_groups) if groups is None else groups
-        banded = len(attribute.columns) == 1 and attribute.name in self.audit.settings.bins
+        """Largest first, except that bands and numbered groups keep their own order. The pooled row comes last."""
+        groups = [row for row in attribute.rows if not row.suppressed] if groups is None else groups
+        pooled = [row for row in groups if row is attribute.smaller_groups]
+        groups = [row for row in groups if row is not attribute.smaller_groups]
+        banded = attribute.single and attribute.name in self.audit.settings.bins
         if banded or all(group.name.isdecimal() for group in groups):
             place = {group.name: place for place, group in enumerate(attribute.groups)}
-            return sorted(groups, key=lambda group: place[group.name] if banded else int(group.name))
-        return sorted(groups, key=lambda group: -(group.n or 0))
+            return sorted(groups, key=lambda group: place[group.name] if banded else int(group.name)) + pooled
+        return sorted(groups, key=lambda group: -(group.n or 0)) + pooled
 
-    def extremes(self, attribute: Attribute, rate: RateName) -> tuple[Group, Group, bool] | None:
-        """The groups with the highest and lowest rate, and whether a more extreme one was passed over as too small."""
-        criterion = _CRITERION_OF[rate]
-        value = {one.name: getattr(one.rates, rate).value for one in attribute.groups if one.rates}
-        known = sorted(
-            (one for one in attribute.groups if value.get(one.name) is not None), key=lambda one: value[one.name]
+    def unrecorded(self, attribute: Attribute) -> list[Group]:
+        """The row of people with no group, if it can be shown."""
+        return [attribute.unrecorded] if attribute.unrecorded and not attribute.unrecorded.suppressed else []
+
+    def other_pairs(self, attribute: Attribute) -> list[Pair]:
+        """The pairs without the reference that a finding or page one cites."""
+        named = [{found.group, found.against} for found in self.findings(attribute) if found.code in PAIRWISE]
+        doubtful = self.pair and self.audit.recommendation.ground == "too_few" and self.pair.attribute is attribute
+        named += [{self.pair.first.name, self.pair.second.name}] if self.pair and doubtful else []
+        return [
+            one for one in attribute.pairs if one.against != attribute.reference and {one.group, one.against} in named
+        ]
+
+    def real_gaps(self, attribute: Attribute, question: Question) -> list[tuple[Group, Group]]:
+        """The pairs whose gap the audit judged real, each with the higher figure first."""
+        pairs = [
+            (group, against) if (judgement.difference.value or 0) > 0 else (against, group)
+            for comparison, group, against in attribute.compared()
+            if (judgement := comparison.on(question)) and judgement.real and judgement.difference.value
+        ]
+        # An earlier release stored its widest pair only as a finding.
+        for found in (one for one in self.findings(attribute, "widest_pair") if one.criterion == question):
+            names = str(found.group), str(found.against)
+            pairs.append(
+                names
+                if float(found.figures["value"] or 0) > float(found.figures["against_value"] or 0)
+                else names[::-1]
+            )
+        return [(attribute.group(high), attribute.group(low)) for high, low in pairs]
+
+    def widest_real(self, attribute: Attribute, rate: RateName) -> tuple[Group, Group] | None:
+        """Of those, the widest on a rate, or with "selection_rate" on the mean amount. The higher is first."""
+        question = _CRITERION_OF[rate]
+        pairs = self.real_gaps(attribute, question)
+        widest = max(
+            pairs,
+            key=lambda pair: (pair[0].measure(question).value or 0) - (pair[1].measure(question).value or 0),
+            default=None,
         )
-        real = {one.group for one in attribute.comparisons if one.criteria[criterion].real} | {attribute.reference}
-        firm = [one for one in known if one.base(criterion) >= 30 or one.name in real]
-        firm = firm if len(firm) > 1 else known
-        if not firm or value[firm[0].name] == value[firm[-1].name]:
-            return None
-        return firm[-1], firm[0], (firm[0], firm[-1]) != (known[0], known[-1])
+        return widest[::-1] if widest and rate == "fnr" else widest
 
     def judged(self, criterion: Criterion, judgement: Judgement) -> Estimate:
         """The ratio that the limit binds. For a harm it can be that of the shares spared."""
@@ -231,7 +237,9 @@ class Outline:
         direct_holds, spared_holds = (
             settings.min_ratio <= (one.value or 0) <= 1 / settings.min_ratio for one in (judgement.ratio, spared)
         )
-        return spared if settings.selection_profile or (direct_holds and not spared_holds) else judgement.ratio
+        # An earlier release held the hiring and lending profiles to the shares spared alone.
+        spared_alone = settings.selection_profile and self.audit.provenance.migrated_from
+        return spared if spared_alone or (direct_holds and not spared_holds) else judgement.ratio
 
     def stratified_gap(self, attribute: Attribute, strata: Stratification) -> StratifiedGap | None:
         """The lead criterion's gap for the group that matters most."""

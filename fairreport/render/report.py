@@ -9,6 +9,9 @@ from markupsafe import Markup
 
 from fairreport.errors import InputError
 from fairreport.render.environment import environment, plain
+from fairreport.render.narrative import Narrator
+from fairreport.render.narrative.document import Picture
+from fairreport.render.narrative.wording import Wording, catalogue_of
 from fairreport.render.outline import Outline
 from fairreport.render.palette import REFERENCE, SERIES
 from fairreport.render.stamp import stamp_of
@@ -29,6 +32,9 @@ class Report:
         self.words = Vocabulary(audit)
         self.outline = Outline(audit)
         self.jinja = environment(templates)
+        assert self.jinja.loader is not None
+        catalogue = catalogue_of(self.jinja.loader.get_source(self.jinja, "locales/en.po")[0])
+        self.tell = Narrator(self.outline, Wording(catalogue, self.words))
         self._overrides = templates
         self._wording: dict[str, Any] = {}
         self._colours: dict[str, dict[str, str]] = {}
@@ -41,7 +47,9 @@ class Report:
             "outline": self.outline,
             "w": self.words,
             "colour": self.colour,
+            "shade": self.shade,
             "say": self,
+            "tell": self.tell,
         }
 
     def __getitem__(self, topic: str) -> Any:
@@ -69,6 +77,13 @@ class Report:
         """A few lines of plain text, for the terminal."""
         return [plain(Markup(line)) for line in self.render(self.summary_template).strip().split("\n")]
 
+    def shade(self, picture: Picture) -> str:
+        return (
+            SERIES[-1]
+            if picture.group is None
+            else self.colour(self.audit.attribute(picture.group[0]), picture.group[1])
+        )
+
     def colour(self, attribute: Attribute, group: str) -> str:
         """A group's colour, the same in every chart. Those that matter most come first, and the rest share a grey."""
         if attribute.name not in self._colours:
@@ -85,7 +100,7 @@ class ComparisonReport(Report):
 
     def __init__(self, comparison: ModelComparison, templates: Path | None = None) -> None:
         baseline, band = comparison.model(comparison.baseline).audit, comparison.band
-        limit = {"min_ratio": band.low, "max_gap": band.max_gap or baseline.settings.max_gap}
+        limit = {"min_ratio": band.low} | band.model_dump(exclude={"low", "high"}, exclude_none=True)
         super().__init__(
             baseline.model_copy(update={"settings": baseline.settings.model_copy(update=limit)}), templates
         )

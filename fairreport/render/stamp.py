@@ -10,10 +10,14 @@ STAMPED = ("index.html", "report.pdf")
 
 
 def stamp_of(*audits: Audit) -> str:
-    identity = "".join(
-        one.provenance.people_sha256 + one.settings.model_dump_json(exclude_defaults=True) for one in audits
-    )
+    identity = "".join(map(_identity, audits))
     return "fairreport:" + hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+
+def _identity(audit: Audit) -> str:
+    """New rules can conclude otherwise from the same people. A migrated audit keeps the stamp that its pages have."""
+    conclusion = "" if audit.provenance.migrated_from else audit.verdict + audit.recommendation.action
+    return audit.provenance.people_sha256 + audit.settings.model_dump_json(exclude_defaults=True) + conclusion
 
 
 def stamp_in(content: bytes) -> str | None:

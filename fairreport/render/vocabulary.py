@@ -2,29 +2,28 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from fairreport.render import numbers
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Estimate, Group
 
 _SEXES = {"f": "female", "m": "male"}
-_NOUNS = {"men", "women", "males", "females", "boys", "girls", "veterans", "students", "citizens", "immigrants"}
-_NOT_ADJECTIVES = {
-    "yes",
-    "no",
-    "true",
-    "false",
-    "other",
-    "others",
-    "none",
-    "null",
-    "nan",
-    "all",
-    "unknown",
-    "high",
-    "low",
-}
-_PLAIN_WORDS = re.compile(r"[^\W\d_]{2,}([ '’/-]+[^\W\d_]+){0,6}")
+_PLURALS = {"man": "men", "woman": "women", "boy": "boys", "girl": "girls"}
+_PLURALS |= {noun: f"{noun}s" for noun in ("veteran", "student", "citizen", "immigrant")}
+_NOUNS = {*_PLURALS.values(), "males", "females"}
+# A label made of these words can stand before a noun. Any other is quoted, which suits every label and language.
+_ADJECTIVES = frozenset(
+    """
+    aboriginal african alaska alaskan american arab asian bangladeshi bisexual black british buddhist caribbean catholic
+    caucasian chinese christian cis cisgender deaf disabled divorced eastern european filipino gay hawaiian heterosexual
+    hindu hispanic indian indigenous intersex irish islander japanese jewish korean latina latino latinx lesbian married
+    mexican middle mixed multiracial muslim native non binary nonbinary older pacific pakistani pregnant protestant roma
+    rural sikh single south east southeast trans transgender unmarried urban vietnamese white widowed young younger
+    """.split()  # noqa: SIM905
+)
+# These qualify another adjective, and are none alone.
+_QUALIFIERS = frozenset(("alaska", "binary", "east", "eastern", "middle", "non", "or", "south", "southeast"))
 
 
 class Vocabulary:
@@ -49,6 +48,14 @@ class Vocabulary:
         self.no = words.outcome_no or ("had the other outcome" if words.outcome_yes else good if harm else bad)
         self.amount = words.amount or "amount"
         self.actual = words.actual or ("cost" if harm else "outcome")
+        self._pooled = {(a.name, a.smaller_groups.name) for a in audit.attributes if a.smaller_groups}
+
+    @cached_property
+    def phrases(self) -> dict[str, str]:
+        """What any message may use without being given it."""
+        names = ("people", "positive", "negative", "favourable", "yes", "no", "amount", "actual")
+        phrases = {name: getattr(self, name) for name in names} | {"person": self._words.person or "person"}
+        return phrases | {name.capitalize(): text[:1].upper() + text[1:] for name, text in phrases.items()}
 
     def column(self, name: str) -> str:
         """A column's or an attribute's name for readers."""
@@ -71,12 +78,21 @@ class Vocabulary:
     def who(self, attribute: str, group: str) -> str:
         """A group as a sentence's subject: "Asian applicants", "women", or for a code "people with region “2”"."""
         columns = self._columns.get(attribute, [attribute])
+        if (attribute, group) in self._pooled:
+            by = f" by {self.column(attribute)}" if len(self._settings.groups) > 1 else ""
+            return f"{self.people} in the smaller groups{by}"
         adjectives, sexes, clauses, noun = [], [], [], self.people
         for column, value in zip(columns, self._values.get((attribute, group), (group,)), strict=True):
             name, heading = self._value(column, value), self.column(column)
             folded = _SEXES.get(name.casefold(), name.casefold()) if column in self._coded_sexes else name.casefold()
-            if folded in _NOUNS:
-                noun = folded
+            qualifier, _, last = folded.rpartition(" ")
+            if (
+                _PLURALS.get(last, last) in _NOUNS
+                and noun == self.people
+                and (not qualifier or _is_adjective(qualifier))
+            ):
+                adjectives += [name.rpartition(" ")[0]] if qualifier else []
+                noun = _PLURALS.get(last, last)
             elif folded in _SEXES.values() and noun == "people":
                 noun = f"{folded}s"
             elif folded in _SEXES.values():
@@ -85,7 +101,7 @@ class Vocabulary:
                 noun = name
             elif column in self._settings.bins:
                 clauses.append(f"aged {name}" if heading.casefold() == "age" else f"with {heading} {name}")
-            elif _reads_as_adjective(name):
+            elif _is_adjective(name):
                 adjectives.append(name)
             else:
                 clauses.append(f"{'in' if heading.casefold().endswith('group') else 'with'} {heading} “{name}”")
@@ -99,9 +115,12 @@ class Vocabulary:
     def counted(self, people: float) -> str:
         return f"1 {self._words.person or 'person'}" if round(people) == 1 else f"{numbers.count(people)} {self.people}"
 
-    def money(self, amount: float | None, signed: bool = False, whole: bool = False) -> str:
-        text, unit = numbers.count(amount) if whole else numbers.quantity(amount, signed), self._words.unit
-        if amount is None or not unit:
+    def money(self, amount: float | None, signed: bool = False, beside: float | None = None) -> str:
+        text = numbers.quantity(amount, signed, beside)
+        return text if amount is None else self.with_unit(text)
+
+    def with_unit(self, text: str) -> str:
+        if not (unit := self._words.unit):
             return text
         if unit[-1].isalpha():
             return f"{text} {unit}"
@@ -118,18 +137,13 @@ class Vocabulary:
         """The figure that a criterion compares: a rate, a mean amount, or actual over predicted."""
         if not self._settings.amount:
             return numbers.percent(value)
-        return self.money(value) if criterion == "demographic_parity" else numbers.fixed(value)
-
-    def gap_in_100(self, gap: float) -> str:
-        return numbers.fixed(100 * gap, 0, (0, 100 * self._settings.max_gap))
+        return self.money(value) if criterion != "predictive_parity" else numbers.fixed(value)
 
     def gap(self, criterion: str, difference: float | None) -> str:
         if not self._settings.amount:
             return self.points(difference)
         return (
-            self.money(difference, True)
-            if criterion == "demographic_parity"
-            else numbers.fixed(difference, signed=True)
+            self.money(difference, True) if criterion != "predictive_parity" else numbers.fixed(difference, signed=True)
         )
 
     def ratio_range(self, estimate: Estimate) -> str:
@@ -146,8 +160,9 @@ class Vocabulary:
         return name or (anywhere if isinstance(anywhere, str) else value)
 
 
-def _reads_as_adjective(name: str) -> bool:
-    return len(name) > 2 and name.casefold() not in _NOT_ADJECTIVES and bool(_PLAIN_WORDS.fullmatch(name))
+def _is_adjective(name: str) -> bool:
+    words = set(re.split("[ /-]+", name.casefold()))
+    return words - {"or"} <= _ADJECTIVES and not words <= _QUALIFIERS - {"binary"} and words != {"binary"}
 
 
 def series(items: Sequence[str], most: int = 8, last: str = "and") -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import xlsxwriter
 
+from fairreport.render.environment import plain
 from fairreport.render.report import ComparisonReport, Report
 from fairreport.results.frames import TABLES, Record, flat
 
@@ -24,7 +25,7 @@ _SHARES = {
     "change",
 }
 _ACRONYMS = {"tp", "fp", "fn", "tn", "tpr", "fnr", "fpr", "ppv", "npv", "auc", "abroca", "rmse"}
-_CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "standing", "barred", "item"}
+_CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "standing", "barred", "item", "code", "status"}
 
 
 def workbook(report: Report) -> bytes:
@@ -56,6 +57,8 @@ def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
     audit, rows = report.audit, report.audit.rows
     excluded = [{"step": f"Excluded: {one.reason}", "people": one.count} for one in rows.excluded]
     yield "rows", [{"step": "Read", "people": rows.read}, *excluded, {"step": "Used", "people": rows.used}]
+    checks = map(report.tell.check, audit.checks)
+    yield "checks", [flat(one.check) | {"seen": plain(report.tell(one.seen))} for one in checks]
     for kind, records_of in TABLES.items():
         yield kind, [{"attribute": one.name} | record for one in audit.attributes for record in records_of(one)]
     for annex in audit.compliance:

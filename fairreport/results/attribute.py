@@ -8,10 +8,16 @@ from fairreport.results.tables import Disagreement, Group, Table, Verdict
 
 
 class Attribute(Table):
-    """`overall` pools the groups that are not suppressed. `verdict` is the lead criterion's, over all of them."""
+    """One protected attribute, or one pair of them.
+
+    missing: how many people have no value. `unrecorded` is their row, which is not in `groups`.
+    overall: the groups that are not suppressed, together.
+    verdict: on the audit's `decisive_criteria`, over all groups and strata, and allowing for its checks.
+    """
 
     columns: tuple[str, ...]
     missing: int
+    unrecorded: Group | None = None
     overall: Group | None = None
     verdict: Verdict = "not_assessable"
     disagreement: Disagreement | None = None
@@ -24,3 +30,14 @@ class Attribute(Table):
     options: tuple[Option, ...] = ()
     reject_option: tuple[RejectRow, ...] = ()
     theta_curve: ThetaCurve | None = None
+
+    @property
+    def single(self) -> bool:
+        return len(self.columns) == 1
+
+    @property
+    def everyone(self) -> tuple[Group, ...]:
+        """The pooled rows that between them hold all the people who can be shown."""
+        pooled = None if any(group.outcomes_hidden for group in self.groups) else self.smaller_groups
+        published = [group for group in self.groups if group.outcomes_hidden]
+        return tuple(row for row in (self.overall, pooled, *published, self.unrecorded) if row and not row.suppressed)

@@ -6,28 +6,39 @@ from pydantic import model_validator
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.attribute import Attribute
+from fairreport.results.checks import Check
 from fairreport.results.compliance import Annex
 from fairreport.results.features import SubgroupSearch
 from fairreport.results.remedies import Expected, Rule
 from fairreport.results.source import Cutoff, Provenance, Rows
 from fairreport.results.tables import Finding, Verdict
-from fairreport.settings import LeadCriterion, Presentation, Settings
+from fairreport.settings import Criterion, LeadCriterion, Presentation, Settings
 from fairreport.settings.base import Frozen
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Action = Literal[
-    "keep", "collect_more_data", "review", "revise_model", "move_threshold", "group_thresholds", "reject_option"
+    "keep",
+    "check_data",
+    "collect_more_data",
+    "review",
+    "revise_model",
+    "move_threshold",
+    "group_thresholds",
+    "reject_option",
 ]
 Ground = Literal[
     "reverses_in_strata",
     "rule_fixes_it",
     "no_rule_fixes_it",
+    "no_rule_applies",
+    "failed_check",
     "other_criterion",
     "complement",
     "near_limit",
     "gap_in_a_stratum",
+    "other_finding",
     "inferred",
     "too_few",
     "all_clear",
@@ -37,6 +48,7 @@ Ground = Literal[
 class Recommendation(Frozen):
     """
     ground: which step of the decision table gave the action. `finding` is its place in `findings`.
+    check: for `check_data`, the place in `checks` of the most serious that failed.
     option: the place in the attribute's `options` of the recommended one, or of the nearest if none will do.
     leads: the places in `findings` of what may explain the gap.
     unjudged: by single attribute, the groups whose lead criterion could not be settled.
@@ -46,6 +58,7 @@ class Recommendation(Frozen):
     ground: Ground
     attribute: str
     finding: int | None = None
+    check: int | None = None
     rule: Rule | None = None
     expected: Expected | None = None
     option: int | None = None
@@ -65,9 +78,13 @@ class OutcomeCoverage(Frozen):
 
 
 class Audit(Frozen):
-    """One model's audit. `verdict` is the worst of the lead criterion's, over every attribute."""
+    """One model's audit.
 
-    format: Literal[1] = 1
+    decisive_criteria: those that `verdict` rests on: the lead, and under a profile the one that would lead without it.
+    verdict: the worst over every attribute.
+    """
+
+    format: Literal[2] = 2
     kind: Literal["decisions", "amounts"]
     provenance: Provenance
     settings: Settings
@@ -76,7 +93,9 @@ class Audit(Frozen):
     cutoff: Cutoff | None = None
     outcomes: OutcomeCoverage
     lead_criterion: LeadCriterion
+    decisive_criteria: tuple[Criterion, ...]
     verdict: Verdict
+    checks: tuple[Check, ...]
     attributes: tuple[Attribute, ...]
     skipped_intersections: tuple[str, ...] = ()
     subgroups: SubgroupSearch | None = None
@@ -86,14 +105,19 @@ class Audit(Frozen):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        groups = {one.name: {None, *(group.name for group in one.groups)} for one in self.attributes}
+        groups = {one.name: {None, *(group.name for group in one.rows)} for one in self.attributes}
         stray = any(
             not {one.group, one.against, one.worse_off} <= groups.get(one.attribute, set()) for one in self.findings
-        )
+        ) or any(check.attribute not in (None, *groups) for check in self.checks)
         advice = self.recommendation
-        if stray or advice.attribute not in groups or max([*advice.leads, advice.finding or -1]) >= len(self.findings):
-            raise ValueError("its findings or its recommendation refer to something that it does not hold")
+        places = [(advice.check, self.checks), *((place, self.findings) for place in (advice.finding, *advice.leads))]
+        if stray or advice.attribute not in groups or any(n is not None and not 0 <= n < len(of) for n, of in places):
+            raise ValueError("its findings, checks or recommendation refer to something that it does not hold")
         return self
+
+    @property
+    def failed_checks(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.failed)
 
     def attribute(self, name: str | None = None) -> Attribute:
         """The attribute of this name; by default, the one that the recommendation concerns."""

@@ -44,7 +44,7 @@ class Focus(Frozen):
 
 
 class Band(Frozen):
-    """The tolerance that every model is held to: the strictest of the audits'. `max_gap` is None for amounts.
+    """The tolerance that every model is held to: the strictest of the audits'. A limit that does not apply is None.
 
     A ratio inside the band can still be outside the tolerance, by its difference, so colour points by verdict.
     """
@@ -52,6 +52,8 @@ class Band(Frozen):
     low: float
     high: float
     max_gap: float | None = None
+    max_smd: float | None = None
+    max_amount_gap: float | None = None
 
 
 class PairGap(Frozen):
@@ -105,12 +107,11 @@ class ComparedModel(Frozen):
     auc, reference_auc, abroca: for the focus pair; None without scores.
     gaps: the focus pair on each of the comparison's `criteria`.
     verdicts: the lead criterion's verdict in each of its attributes, shared or not.
-    standing: the lead criterion over all of them. It is within if no attribute is outside, and the groups that could
-        not be judged hold at most a tenth of each single attribute's people.
+    standing: the verdict that an audit of it would have, at this lead criterion and limit.
     others_outside: the criteria other than the lead that are outside in some attribute.
     frontier: no other model is both more accurate and nearer to parity. False if accuracy is not comparable.
-    changes: against the baseline: performance, the focus pair's criteria, then the lead criterion of each other
-        single attribute's widest pair. Empty for the baseline itself.
+    changes: against the baseline: performance, the focus pair's criteria, then the lead criterion of every
+        other group of the single attributes. Empty for the baseline itself.
     """
 
     name: str
@@ -158,7 +159,7 @@ class Choice(Frozen):
         nearest: every permitted model is outside; `model` is the nearest, and is not endorsed.
         latest: one model over time; `model` is the last period, and its `standing` is the message.
         none_permitted: every model is barred; `model` is None.
-    as_good: other candidates whose accuracy is within chance of the model's.
+    as_good: other candidates whose accuracy is within chance of the model's, person by person. That needs the rows.
     most_accurate: the most accurate of all the models, barred or not, if accuracy is comparable.
     cost: what `model` gives up against it: a difference of accuracies, or the relative rise in RMSE.
     passed_over: barred models that are within, and more accurate than `model` or within when it is not.
@@ -251,6 +252,7 @@ class ModelComparison(Frozen):
     """Two or more models, or one over time, held to one standard: the baseline's lead criterion, and `band`.
 
     presentation: the baseline's, less any `[model]` detail that the audits do not share.
+    paired: accuracy was tested person by person, from the rows.
     relation: rivals cover the same people. periods are one model on successive data, listed oldest first.
         different_data is anything else. Only rivals' accuracy can be ranked.
     baseline: the model that changes are measured from: the first, or from `designs` the first learner's MU.
@@ -259,12 +261,13 @@ class ModelComparison(Frozen):
     measure: what `performance` is; None if some audit has no outcome, so that there is no plot.
     """
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     kind: Literal["decisions", "amounts"]
     provenance: ComparisonProvenance
     presentation: Presentation
     positive_is: Literal["benefit", "harm"]
     relation: Relation
+    paired: bool = False
     baseline: str
     lead_criterion: LeadCriterion
     attributes: tuple[str, ...]

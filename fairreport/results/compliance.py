@@ -19,7 +19,10 @@ class Category(Frozen):
 
 
 class AdverseImpact(Frozen):
-    """One group's favourable rate against another's. The p-value is uncorrected, as practitioners report it."""
+    """One group's favourable rate against another's. The p-value is uncorrected, as practitioners report it.
+
+    against_is_small: the other group has under 30 people, or under 2% of all, so its rate may be luck.
+    """
 
     attribute: str
     group: str
@@ -33,6 +36,7 @@ class AdverseImpact(Frozen):
     fisher_p: float
     shortfall_at_pooled_rate: float
     shortfall_at_reference_rate: float
+    against_is_small: bool = False
     one_selection_reverses: bool
     denial_odds_ratio: Estimate
 

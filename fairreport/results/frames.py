@@ -37,7 +37,17 @@ def _judgements(comparisons: tuple[Comparison, ...]) -> Iterator[Record]:
         for criterion in CRITERIA:
             judgement = comparison.criteria[criterion]
             named = {"group": comparison.group, "criterion": criterion, "verdict": judgement.verdict}
-            yield named | flat(judgement, "complement_ratio") | {"reason": judgement.ratio.reason}
+            yield named | flat(judgement, "complement_ratio", "standardised") | {"reason": judgement.ratio.reason}
+
+
+def _pooled(attribute: Attribute) -> Iterator[Record]:
+    for row in filter(None, (attribute.smaller_groups, attribute.unrecorded)):
+        yield {"group": row.name} | flat(row, "name", "outcomes_hidden")
+
+
+def _pairs(attribute: Attribute) -> Iterator[Record]:
+    for pair in attribute.pairs:
+        yield from ({"group": pair.group, "against": pair.against} | record for record in _judgements((pair,)))
 
 
 def _sweep(attribute: Attribute) -> Iterator[Record]:
@@ -86,6 +96,8 @@ def _abroca(attribute: Attribute) -> Iterator[Record]:
 TABLES: dict[str, Callable[[Attribute], Iterator[Record]]] = {
     "groups": _groups,
     "criteria": lambda attribute: _judgements(attribute.comparisons),
+    "pooled": _pooled,
+    "pairs": _pairs,
     "abroca": _abroca,
     "strata": _strata,
     "shadow_model": lambda attribute: map(flat, attribute.shadow_model.terms if attribute.shadow_model else ()),

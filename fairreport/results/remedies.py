@@ -17,7 +17,7 @@ RuleKind = Literal["keep", "move_threshold", "group_thresholds", "reject_option"
 OptionName = Literal["keep", "move_threshold", "group_thresholds", "nobody_loses", "reject_option"]
 Guard = Literal["usefulness", "volume", "worst_off"]
 Assurance = Literal["assured", "capped", "none"]
-Obstacle = Literal["too_small", "outcomes_unknown", "guards", "out_of_reach", "no_margin", "held_out"]
+Obstacle = Literal["too_small", "outcomes_unknown", "guards", "out_of_reach", "no_margin", "held_out", "leaves_a_group"]
 
 # One entry a cut-off, or a theta. None is undefined.
 Series = tuple[float | None, ...]
@@ -187,7 +187,10 @@ class Option(Frozen):
 
     name: as `rule.kind`, but `nobody_loses` is the group_thresholds variant in which no decision gets worse.
     permitted: false for a rule that decides by group, without --allow-group-rules. It is then analysis only.
-    fixes: it meets the tolerance with a margin, on held-out people too, and passes the guards.
+    fixes: it meets the tolerance with a margin, on held-out people too, passes the guards, and an audit of the same
+        people under it has no group outside.
+    left_outside: the groups that such an audit would find worse off, outside the limit.
+    reliable: it is a fix, of a kind that held on new people nine times in ten in simulation.
     obstacle: why it does not fix the gap; None if it does, and for Keep.
         too_small: one of the finding's two groups is too small to tune.
         outcomes_unknown: too few outcomes are known to tell what another cut-off would do.
@@ -195,6 +198,7 @@ class Option(Frozen):
         out_of_reach: no rule of this kind is in tolerance at all.
         no_margin: this rule is in tolerance on the audited people, but too near the limit to hold on new ones.
         held_out: it has a margin, but was out of tolerance on held-out people.
+        leaves_a_group: it closes the tuned groups' gap, but an audit under it is still outside, for `left_outside`.
     assurance: `assured` has a margin of 1.4 standard errors in every tuned group; `capped` has a smaller one, and
         reads "not assured"; `none` has no margin, and is never recommended.
     chance: roughly how likely this rule is to be in tolerance on many new people like these, given the sampling
@@ -212,6 +216,8 @@ class Option(Frozen):
     rule: Rule
     permitted: bool
     fixes: bool
+    reliable: bool | None = None
+    left_outside: tuple[str, ...] = ()
     obstacle: Obstacle | None = None
     blocked_by: tuple[Guard, ...] = ()
     assurance: Assurance = "none"

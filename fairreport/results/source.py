@@ -13,12 +13,26 @@ class Exclusion(Frozen):
     count: int
 
 
+class Lost(Frozen):
+    """Of one group's `people`, those excluded for a blank decision, score, amount or exposure."""
+
+    attribute: str
+    group: str
+    people: int
+    lost: int
+
+    @property
+    def share(self) -> float:
+        return self.lost / self.people
+
+
 class Rows(Frozen):
-    """In people: read = used + the excluded counts."""
+    """In people: read = used + the excluded counts. `lost` splits the blanks by group, if there are any."""
 
     read: int
     used: int
     excluded: tuple[Exclusion, ...] = ()
+    lost: tuple[Lost, ...] = ()
 
 
 class Note(Frozen):
@@ -54,6 +68,8 @@ class Provenance(Frozen):
     decision_yes: tuple[str, ...] = ()
     # Set when an engine binned the scores or amounts: curves are then resolved to this many bins.
     score_bins: int | None = None
+    # The format that an earlier release stored this audit in. Its conclusions are those of that release's rules.
+    migrated_from: int | None = None
 
 
 class Cutoff(Frozen):

@@ -10,8 +10,9 @@ from pydantic import ValidationError
 from fairreport.errors import InputError
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
+from fairreport.results.migrations import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 
 
 def load(path: str | PathLike[str]) -> Audit | ModelComparison:
@@ -32,6 +33,10 @@ def load(path: str | PathLike[str]) -> Audit | ModelComparison:
         raise InputError(f"{path} is not an audit.json or a comparison.json: it has no format number.")
     if written > FORMAT:
         raise InputError(f"{path} is in format {written}, newer than this fairreport's {FORMAT}. Upgrade fairreport.")
+    try:
+        stored = from_format_1(stored) if written == 1 else stored
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged: a part is missing or misshapen ({error}). Run the audit again.") from None
     try:
         return (ModelComparison if "models" in stored else Audit).model_validate(stored)
     except ValidationError as error:

@@ -4,6 +4,8 @@ Findings, each with `group`, `against` and `criterion` as on the pooled gap. A g
 (0.1 is 10 points) or in money. All have these figures: column, raw_gap, standardised_gap (None if no level holds
 both groups), affected (people, or for amounts a total).
 
+`gap_within_strata`: the standardised gap is real, and is outside the limit or notable (`verdict` says which), where
+    the raw gap is not. Also: value and against_value (standardised), and shortfall.
 `reversal`: a real gap points the other way within the levels. `worse_off` is the side worse off in the raw gap. Also:
     value, against_value (standardised), rate_ratio (Mantel-Haenszel; None for amounts), and reversed_gap_is_real:
     false when the gap within levels may be 0.
@@ -19,7 +21,7 @@ both groups), affected (people, or for amounts a total).
 from typing import Literal
 
 from fairreport.results.scores import Distribution
-from fairreport.results.tables import Estimate, Table
+from fairreport.results.tables import Estimate, Judgement, Table
 from fairreport.settings import Criterion
 from fairreport.settings.base import Frozen
 
@@ -47,13 +49,17 @@ class Mix(Frozen):
 class MantelHaenszel(Frozen):
     """Group over against, pooled over the levels.
 
-    p_value: the Cochran-Mantel-Haenszel test that the odds ratio is 1, not corrected.
+    observed, expected: the group's hits, and those expected if the two groups had one rate in each level.
+    z, p_value: the Cochran-Mantel-Haenszel test that the odds ratio is 1, not corrected.
     breslow_day: the statistic for one odds ratio in every level, on `degrees_of_freedom`. A `breslow_day_p_value`
         under 5% says that the levels differ, so that no one pooled figure describes them. None with a single level.
     """
 
     rate_ratio: Estimate
     odds_ratio: Estimate
+    observed: float | None = None
+    expected: float | None = None
+    z: float | None = None
     p_value: float | None = None
     breslow_day: float | None = None
     degrees_of_freedom: int | None = None
@@ -76,10 +82,11 @@ class LevelGap(Frozen):
 class StratifiedGap(Frozen):
     """One group against another on one criterion, with the mix of levels held equal.
 
-    against: the reference, or the other side of the widest pair.
+    against: the reference, or the other side of another pair.
     raw: group minus against over everyone, as in the attribute's table. `raw_is_real` is that table's test.
     standardised: the same gap if both groups had the mix of the two together; `value` minus `against_value`.
-        Only the `levels` where both are shown take part; with none, it has only a reason.
+        Every level that holds both takes part, however small; with none, it has only a reason.
+    judgement: the verdict on that standardised gap.
     coverage: the share of people in those levels, for the group with the lower share.
     explained: 1 - standardised / raw, for a real raw gap. Over 1 is a reversal; under 0 the mix hides part of the gap.
     pattern: "reverses"; "explained" (half or more); "remains" (a real gap within levels, on the raw gap's side);
@@ -94,6 +101,7 @@ class StratifiedGap(Frozen):
     raw: Estimate
     raw_is_real: bool
     standardised: Estimate
+    judgement: Judgement | None = None
     value: float | None = None
     against_value: float | None = None
     levels: int
@@ -108,7 +116,7 @@ class StratifiedGap(Frozen):
 class Stratification(Frozen):
     """
     mix: one for each group that is not suppressed.
-    gaps: for the lead criterion (both halves of equalized odds), then for selection if that does not lead.
+    gaps: for each decisive criterion, then for selection if that is not one.
     unlisted_levels: levels under `min_group` people are listed, wholly suppressed, unless there are very many, as
         with an id. Then they are only counted here.
     has_missing: some people have no value in the column. They are in no level.

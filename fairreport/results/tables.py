@@ -1,6 +1,6 @@
 """Groups' figures and their comparisons: the tables at the heart of an audit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,6 +10,10 @@ from fairreport.settings.base import Frozen
 
 Verdict = Literal["outside", "inconclusive", "within", "not_assessable"]
 RateName = Literal["base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy"]
+# What two groups are compared on: a criterion or, for amounts, the mean absolute error.
+Question = Literal[Criterion, "absolute_error"]
+# The ways to size a gap, each of which can have a limit. `complement` is the ratio of one minus each rate.
+Scale = Literal["ratio", "complement", "difference", "standardised"]
 
 RATE_OF: dict[Criterion, RateName] = {
     "demographic_parity": "selection_rate",
@@ -18,6 +22,7 @@ RATE_OF: dict[Criterion, RateName] = {
     "predictive_equality": "fpr",
 }
 CRITERIA = tuple(RATE_OF)
+QUESTIONS: tuple[Question, ...] = (*CRITERIA, "absolute_error")
 _WORST_FIRST: tuple[Verdict, ...] = ("outside", "inconclusive", "not_assessable", "within")
 
 
@@ -29,9 +34,9 @@ def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=_WORST_FIRST.index)
 
 
-def higher_is_worse(criterion: Criterion, harm: bool) -> bool:
+def higher_is_worse(question: Question, harm: bool) -> bool:
     """A higher PPV means being held to a higher bar for a benefit, so it runs against the other three."""
-    return harm != (criterion == "predictive_parity")
+    return question == "absolute_error" or harm != (question == "predictive_parity")
 
 
 class Estimate(Frozen):
@@ -41,6 +46,21 @@ class Estimate(Frozen):
     low: float | None = None
     high: float | None = None
     reason: str | None = Field(None, exclude_if=lambda reason: reason is None)
+
+    def negated(self) -> "Estimate":
+        value, low, high = (None if end is None else 0.0 - end for end in (self.value, self.high, self.low))
+        return Estimate(value=value, low=low, high=high, reason=self.reason)
+
+    def inverted(self) -> "Estimate":
+        """One over a ratio. An unbounded ratio has a lower end and no value."""
+        if self.value is None and self.low is None:
+            return self
+        value, low, high = (
+            0.0 if end is None else 1 / end if end else None for end in (self.value, self.high, self.low)
+        )
+        if self.low is None:
+            low = high = None
+        return Estimate(value=value, low=low, high=high, reason="the other figure is 0" if value is None else None)
 
 
 class Confusion(Frozen):
@@ -62,7 +82,10 @@ class Rates(Frozen):
 
 
 class AmountFigures(Frozen):
-    """Weighted by exposure. The last three cover the `known` people, whose outcome is recorded."""
+    """Weighted by exposure. The outcome and the errors cover the `known` people, whose outcome is recorded.
+
+    median: unweighted, and rounded. It is given only when the check `no_dominant_value` fails.
+    """
 
     exposure: float
     standard_deviation: float | None
@@ -70,6 +93,8 @@ class AmountFigures(Frozen):
     mean_actual: Estimate
     actual_to_predicted: Estimate
     rmse: float | None
+    mean_absolute_error: Estimate | None = None
+    median: float | None = None
 
 
 class Group(Frozen):
@@ -90,35 +115,42 @@ class Group(Frozen):
     mean_amount: Estimate | None = None
     amounts: AmountFigures | None = None
 
-    def measure(self, criterion: Criterion) -> Estimate:
-        """The figure that a criterion compares."""
-        if self.rates:
-            return getattr(self.rates, RATE_OF[criterion])
-        if self.mean_amount and criterion == "demographic_parity":
+    def measure(self, question: Question) -> Estimate:
+        """The figure that a question compares."""
+        if self.rates and question != "absolute_error":
+            return getattr(self.rates, RATE_OF[question])
+        if self.mean_amount and question == "demographic_parity":
             return self.mean_amount
-        if self.amounts and criterion == "predictive_parity":
+        if self.amounts and question == "predictive_parity":
             return self.amounts.actual_to_predicted
+        if self.amounts and question == "absolute_error":
+            return self.amounts.mean_absolute_error or Estimate(reason="it was not measured")
         return Estimate(reason="too few people to show" if self.suppressed else "it applies to decisions, not amounts")
 
-    def base(self, criterion: Criterion) -> float:
-        """What that figure is out of: people, or for amounts the exposure or the total amount."""
-        if self.amounts and self.mean_amount:
-            return self.amounts.exposure * (1 if criterion == "demographic_parity" else self.mean_amount.value or 0)
+    def sample_size(self, question: Question) -> int:
+        """How many people that figure rests on."""
         cells = self.confusion
-        if criterion == "demographic_parity" or cells is None:
+        if question == "demographic_parity" or not (cells or self.amounts):
             return self.n or 0
-        by_outcome = cells.tp + cells.fn if criterion == "equal_opportunity" else cells.fp + cells.tn
-        return cells.tp + cells.fp if criterion == "predictive_parity" else by_outcome
+        if cells is None:
+            return self.amounts.known if self.amounts else 0
+        by_outcome = cells.tp + cells.fn if question == "equal_opportunity" else cells.fp + cells.tn
+        return cells.tp + cells.fp if question == "predictive_parity" else by_outcome
 
 
 class Judgement(Frozen):
-    """One criterion, for one group against the reference.
+    """The one verdict on a gap between two groups, which every part of a report cites.
 
     p_value: corrected for every comparison in the audit; `real` says that it is under 5%.
+    beyond: the scales on which the estimate is past its limit.
+    notable: the gap is real, and wide enough for a review whatever its verdict: for a rate, its complement is past
+        the ratio limit; for an amount, it is 5% or 0.1 standard deviations.
     doubt: why the verdict is inconclusive. `people_needed` is roughly the size at which the smaller of the two
         groups would settle it, if the other grew in step.
     affected: the group's denominator times the difference: people, or for amounts a total.
+    shortfall: the same, for the group that is worse off.
     complement_ratio: the ratio of one minus each rate.
+    standardised: for mean amounts, the difference over the pooled standard deviation (Cohen's d).
     """
 
     ratio: Estimate
@@ -127,10 +159,26 @@ class Judgement(Frozen):
     verdict: Verdict
     real: bool = False
     worse_off: str | None = None
+    beyond: tuple[Scale, ...] = ()
+    notable: bool = False
     doubt: Literal["too_few", "near_limit"] | None = None
     people_needed: int | None = None
     affected: float | None = None
+    shortfall: float | None = None
     complement_ratio: Estimate | None = None
+    standardised: Estimate | None = None
+
+    def swapped(self) -> "Judgement":
+        """The same judgement, with the other group on top of each ratio. `affected` belongs to the first, and goes."""
+        return self.model_copy(
+            update={
+                "ratio": self.ratio.inverted(),
+                "difference": self.difference.negated(),
+                "complement_ratio": self.complement_ratio and self.complement_ratio.inverted(),
+                "standardised": self.standardised and self.standardised.negated(),
+                "affected": None,
+            }
+        )
 
 
 class Criteria(Frozen):
@@ -155,44 +203,78 @@ class Abroca(Frozen):
 
 
 class Comparison(Frozen):
+    """One group against the reference. `absolute_error` compares mean absolute errors, for amounts with outcomes."""
+
     group: str
     criteria: Criteria
     abroca: Abroca | None = None
     standardised_difference: Estimate | None = None
+    absolute_error: Judgement | None = None
+
+    def on(self, question: Question) -> Judgement | None:
+        return self.absolute_error if question == "absolute_error" else self.criteria[question]
+
+
+class Pair(Comparison):
+    """One group against another, where that is no ordinary comparison with the reference."""
+
+    against: str
 
 
 class Table(Frozen):
-    """`benchmark` is the group whose favourable rate the impact ratios divide by."""
+    """The groups of one attribute, and their comparisons.
+
+    benchmark: the group whose favourable rate the impact ratios divide by.
+    smaller_groups: the suppressed groups together, if they hold `min_group` people. It is not in `groups`.
+    pairs: that row against the reference, and each other pair that a verdict, a finding or an annex cites.
+    """
 
     name: str
     reference: str | None
     benchmark: str | None = None
     groups: tuple[Group, ...]
     comparisons: tuple[Comparison, ...]
+    smaller_groups: Group | None = None
+    pairs: tuple[Pair, ...] = ()
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
-        named = {self.reference, self.benchmark, *(comparison.group for comparison in self.comparisons)}
-        if not named <= {None, *(group.name for group in self.groups)}:
+        named = {self.reference, self.benchmark, *(name for _, *names in self.compared() for name in names)}
+        if not named <= {None, *(group.name for group in self.rows)}:
             raise ValueError("it refers to a group that it does not list")
         return self
 
-    def group(self, name: str) -> Group:
-        return next(group for group in self.groups if group.name == name)
-
-    def comparison(self, name: str) -> Comparison:
-        return next(comparison for comparison in self.comparisons if comparison.group == name)
-
-    def verdicts(self, lead: LeadCriterion) -> dict[str, Verdict]:
-        return {comparison.group: comparison.criteria.verdict(lead) for comparison in self.comparisons}
+    @property
+    def rows(self) -> tuple[Group, ...]:
+        """All that can be compared: the groups, then the smaller ones together."""
+        return self.groups if self.smaller_groups is None else (*self.groups, self.smaller_groups)
 
     @property
     def shown_groups(self) -> tuple[Group, ...]:
         return tuple(group for group in self.groups if not group.suppressed)
 
+    def group(self, name: str) -> Group:
+        return next(group for group in self.rows if group.name == name)
+
+    def compared(self) -> Iterator[tuple[Comparison, str, str]]:
+        """Every comparison that the table holds, with its two groups' names."""
+        yield from ((one, one.group, str(self.reference)) for one in self.comparisons)
+        yield from ((pair, pair.group, pair.against) for pair in self.pairs)
+
+    def comparison(self, name: str) -> Comparison:
+        """A group, or the smaller groups together, against the reference."""
+        return next(one for one, *names in self.compared() if names == [name, self.reference])
+
+    def judgement(self, group: str, against: str, question: Question) -> Judgement | None:
+        """The judgement of two groups, as `group` ÷ `against`; None if the audit had no cause to store one."""
+        for comparison, first, second in self.compared():
+            if {first, second} == {group, against} and (judgement := comparison.on(question)):
+                return judgement if first == group else judgement.swapped()
+        return None
+
 
 class Disagreement(Frozen):
-    """Among people with a known outcome, ppv_ratio × selection_ratio ÷ tpr_ratio = base_rate_ratio, exactly."""
+    """The base-rate identity: ppv_ratio × selection_ratio ÷ tpr_ratio = base_rate_ratio, exactly."""
 
     group: str
     base_rates: Literal["differ", "alike", "unclear"]
@@ -213,3 +295,13 @@ class Finding(Frozen):
     worse_off: str | None = None
     criterion: Criterion | None = None
     figures: dict[str, bool | int | float | str | None] = {}
+
+    @property
+    def question(self) -> Question:
+        """What a finding about a gap compares. Errors are no criterion."""
+        return self.criterion or "absolute_error"
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it says that a gap between two groups, over all their people, is outside the limit."""
+        return self.code in ("gap", "widest_pair", "withheld_gap") or self.figures.get("verdict") == "outside"

@@ -33,7 +33,7 @@ class Output(Frozen):
         ("json", "html", "pdf"), min_length=1, description="Files to write, of json,html,pdf,md,xlsx."
     )
     fail_on: Literal["outside", "inconclusive"] | None = Field(
-        None, description="Exit with status 1 if the lead criterion is this or worse."
+        None, description="Exit with status 1 if the verdict is this or worse."
     )
 
     @classmethod
@@ -44,6 +44,10 @@ class Output(Frozen):
 class Config(Output, Presentation, Layout, Settings):
     data: str | None = None
     designs: Designs | None = None
+
+    @property
+    def audits_amounts(self) -> bool:
+        return self.amount is not None if self.designs is None else self.designs.task != "binary"
 
     def part(self, kind: type[Part]) -> Part:
         return kind(**{name: getattr(self, name) for name in kind.model_fields})
@@ -66,7 +70,26 @@ def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> C
     for key, value in given.items():
         both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
         values[key] = values[key] | value if both_tables else value
-    return validated(Config, values)
+    config = validated(Config, values)
+    _refuse_idle_settings(config, given)
+    return config
+
+
+def _refuse_idle_settings(config: Config, given: Mapping[str, Any]) -> None:
+    """Someone who sets a limit that does not apply would take the verdict for an answer to it.
+
+    A stored settings file must keep opening, so for `max_gap` there, page one says that it had no effect.
+    """
+    if config.audits_amounts:
+        for_decisions = ("max_gap", "positive_when", *(() if config.designs else ("allow_group_rules",)))
+        if idle := [key for key in for_decisions if given.get(key)]:
+            advice = " Its limits are --min-ratio, --max-smd and --max-amount-gap." * (idle[0] == "max_gap")
+            raise InputError(f"{flag_of(idle[0])} has no effect on an audit of amounts, so leave it out.{advice}")
+    elif idle := [key for key in ("max_smd", "max_amount_gap") if key in config.model_fields_set]:
+        raise InputError(
+            f"{flag_of(idle[0])} has no effect on an audit of decisions, so leave it out. "
+            "Its limits are --min-ratio and --max-gap."
+        )
 
 
 def _listed(names: Any) -> list[str]:

@@ -33,6 +33,8 @@ class Keywords(TypedDict, total=False):
     criterion: LeadCriterion
     min_ratio: float
     max_gap: float
+    max_smd: float
+    max_amount_gap: float
     min_group: int
     allow_group_rules: bool
     cost_ratio: float

@@ -44,6 +44,8 @@ class Settings(Frozen):
     criterion: LeadCriterion | None = Field(None, description="The criterion to lead with.")
     min_ratio: float = Field(0.8, gt=0, lt=1, description="Lowest tolerated ratio of two groups' rates.")
     max_gap: float = Field(0.1, gt=0, le=1, description="Widest tolerated difference of rates; 0.1 is 10 points.")
+    max_smd: float = Field(0.3, gt=0, description="For amounts: widest tolerated gap, in standard deviations.")
+    max_amount_gap: float | None = Field(None, gt=0, description="For amounts: widest tolerated gap, in their unit.")
     min_group: int = Field(10, ge=1, description="Groups with fewer people are suppressed.")
     allow_group_rules: bool = Field(False, description="Let the recommendation decide by protected group.")
     cost_ratio: float | None = Field(None, gt=0, description="Cost of a false positive over that of a false negative.")
@@ -72,6 +74,10 @@ class Settings(Frozen):
     @property
     def selection_profile(self) -> bool:
         return any(profile in SELECTION_PROFILES for profile in self.profiles)
+
+    @property
+    def hiring_profile(self) -> bool:
+        return "nyc-ll144" in self.profiles or "us-employment" in self.profiles
 
     @property
     def top_share(self) -> float | None:

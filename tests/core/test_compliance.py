@@ -116,7 +116,7 @@ def test_hiring_and_lending_lead_with_selection_and_leave_group_rules_out(profil
     frame = simulated(9000, {"A": -1, "B": 0}, shares=[0.6, 0.4])
     audit = fairreport.audit(frame, **SCORED, profiles=profile)
     assert (audit.lead_criterion, audit.verdict) == ("demographic_parity", "outside")
-    assert audit.attributes[0].reference == ("A" if profile == "us-lending" else "B")
+    assert (audit.attributes[0].reference, audit.attributes[0].benchmark) == ("A", "B")
     assert {option.name for option in audit.attributes[0].options} == {"keep", "move_threshold"}
     assert "for each group" not in text_of(html_of(audit))
     with pytest.raises(fairreport.FairReportError, match="--allow-group-rules"):

@@ -5,8 +5,7 @@ import sys
 import jsonschema
 import pandas as pd
 import pytest
-from conftest import ROOT
-from support import SCORED, from_counts, html_of, simulated, text_of
+from support import SCORED, from_counts, simulated
 
 import fairreport
 from fairreport.results.frames import TABLES
@@ -94,7 +93,7 @@ def test_a_stored_audit_is_equal_strict_and_valid(demo, tmp_path):
     ("damage", "message"),
     [
         (lambda text: text[:500], "damaged or is not JSON"),
-        (lambda text: text.replace('"format": 1', '"format": 2', 1), "format 2, newer"),
+        (lambda text: text.replace('"format": 2', '"format": 3', 1), "format 3, newer"),
         (lambda text: text.replace('"used": 3000', '"used": "many"', 1), "damaged at rows.used"),
         (lambda text: text.replace('"reference": "', '"reference": "Z', 1), "damaged"),
         (
@@ -110,26 +109,11 @@ def test_a_damaged_or_newer_audit_is_named(tmp_path, damage, message):
         fairreport.load(tmp_path / "audit.json")
 
 
-@pytest.mark.parametrize("name", ["audit.json", "amounts/audit.json", "comparison.json"])
-def test_format_1_files_open_whole_and_render(name):
-    path = ROOT / "tests/stored/format-1" / name
-    loaded = fairreport.load(path)
-    assert json.loads(loaded.model_dump_json(exclude_unset=True)) == json.loads(path.read_bytes())
-    assert "Recommendation:" in text_of(html_of(loaded))
-
-
-def test_format_1_settings_still_give_their_audit():
-    folder = ROOT / "tests/stored/format-1"
-    fresh, stored = fairreport.audit(config=folder / "audit.toml"), fairreport.load(folder / "audit.json")
-    assert (fresh.settings, fresh.presentation, fresh.rows) == (stored.settings, stored.presentation, stored.rows)
-    assert fresh.attributes[0].group("Women").confusion == stored.attributes[0].group("Women").confusion
-
-
 def test_tables(demo):
     groups = demo.table("gender")
     assert groups.loc["Women", "tpr"] == demo.attribute("gender").group("Women").rates.tpr.value
     assert (groups["tp"] + groups["fp"] + groups["fn"] + groups["tn"]).sum() == demo.rows.used
-    assert all(len(demo.table("gender", kind=kind)) for kind in TABLES)
+    assert all(len(demo.table("gender", kind=kind)) for kind in TABLES.keys() - {"pooled", "pairs"})
     with pytest.raises(fairreport.FairReportError, match="Did you mean 'gender'"):
         demo.table("gendr")
 

@@ -51,10 +51,11 @@ def stored(audit):
     ("one", "other"),
     [
         ({"Tiny": (3, 0, 0, 0)}, {"Tiny": (0, 1, 0, 2)}),
-        ({"X": (6, 0, 0, 1), "Y": (0, 4, 3, 0)}, {"X": (0, 0, 2, 3), "Y": (1, 1, 1, 6)}),
+        ({"X": (6, 0, 0, 1), "Y": (0, 4, 3, 0)}, {"X": (0, 2, 2, 1), "Y": (6, 2, 1, 0)}),
     ],
 )
 def test_what_happened_in_a_suppressed_group_changes_nothing_that_is_stored(one, other):
+    """Suppressed groups that hold enough people between them show their total, which is the same here."""
     assert stored(from_counts(LARGE | one)) == stored(from_counts(LARGE | other))
 
 

@@ -47,7 +47,7 @@ def test_a_tiny_extreme_group_does_not_hide_the_widest_real_pair():
     assert from_selections(groups).findings[0].against == "High"
 
 
-def test_a_twofold_gap_in_the_complement_is_no_all_clear():
+def test_a_wide_gap_in_the_complement_is_no_all_clear():
     audit = from_counts({"A": (9950, 1000, 50, 9000), "B": (4840, 500, 160, 4500)})
     assert criteria(audit, "B").equal_opportunity.verdict == "within"
     assert (audit.findings[0].code, audit.findings[0].worse_off) == ("complement_gap", "B")
@@ -126,7 +126,8 @@ def test_the_stated_number_of_people_would_settle_it():
     ("groups", "action"),
     [
         ({"A": (7000, 10000), "B": (6950, 10000)}, "keep"),
-        ({"A": (7000, 10000), "B": (6950, 10000), "C": (8, 12)}, "keep"),
+        ({"A": (7000, 10000), "B": (6950, 10000), "C": (8, 12)}, "collect_more_data"),
+        ({"A": (7000, 10000), "B": (6950, 10000), "C": (5, 8)}, "keep"),
         ({"A": (70, 100), "B": (30, 50)}, "collect_more_data"),
         ({"A": (7000, 10000), "B": (1220, 2000)}, "review"),
         ({"A": (7000, 10000), "B": (1000, 2000)}, "revise_model"),
@@ -175,7 +176,7 @@ def test_reversed_columns_are_refused_unless_stated():
 
 
 def test_many_people_who_could_not_be_judged_are_no_pass():
-    crowd = {f"G{number}": (0, 9) for number in range(120)}
+    crowd = {f"G{number}": (4, 8) for number in range(120)}
     assert from_selections({"A": (2000, 4000), "B": (2000, 4000)} | crowd).verdict == "inconclusive"
     frame = simulated(30_000, {"A": 0, "B": 0, "C": 0}, shares=[0.4, 0.35, 0.25])
     frame["repaid"] = frame["repaid"].where(frame["group"] != "C")
@@ -188,7 +189,7 @@ def test_many_people_who_could_not_be_judged_are_no_pass():
         ((100, -50), None, "outside"),
         ((-100, -500), 5, "outside"),
         ((-100, -101), 1.01, "within"),
-        ((0, 0), None, "within"),
+        ((0, 0), None, "not_assessable"),
     ],
 )
 def test_amounts_of_either_sign(means, ratio, verdict):

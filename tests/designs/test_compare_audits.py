@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from designs_support import audited, policies
 from sklearn.metrics import roc_auc_score
-from support import from_selections
+from support import from_counts, from_selections, html_of, text_of
 
 from fairreport.analysis.compare import compare
 from fairreport.errors import InputError
@@ -42,7 +42,9 @@ def rivals():
 
 
 def said(comparison, name):
-    return {change.measure: change.direction for change in comparison.model(name).changes}
+    """The focus pair's changes, and that of the accuracy."""
+    own = (change for change in comparison.model(name).changes if change.group in (None, comparison.focus.group))
+    return {change.measure: change.direction for change in own}
 
 
 def test_the_most_accurate_model_in_tolerance_is_recommended(rivals):
@@ -199,7 +201,8 @@ def test_what_cannot_be_compared_is_refused(rivals):
 def test_a_model_that_is_equal_because_it_is_useless_is_not_recommended(rivals):
     people = PEOPLE.assign(coin=np.random.default_rng(9).normal(size=len(PEOPLE)), nobody=0)
     found = compare([rivals["biased"], model("coin", people), audited(people, decision="nobody", outcome="outcome")])
-    assert [(one.standing, one.barred) for one in found.models[1:]] == [("within", "uninformative")] * 2
+    assert [one.standing for one in found.models[1:]] == ["inconclusive", "not_assessable"]
+    assert [one.barred for one in found.models[1:]] == ["uninformative"] * 2
     assert (found.recommendation.ground, found.recommendation.model) == ("nearest", "biased")
 
 
@@ -209,3 +212,26 @@ def test_a_pair_without_the_reference_is_judged_as_an_audit_judges_it(low, high,
     strict, lax = from_selections(groups), from_selections(groups, min_ratio=0.5, max_gap=0.4)
     assert (strict.verdict == "outside") == outside
     assert compare([strict, lax], ["strict", "lax"]).model("lax").verdicts == {"group": strict.verdict}
+
+
+def test_every_group_is_followed():
+    people = PEOPLE.assign(traded=PEOPLE.biased - 0.5 * (PEOPLE.group == "B") + 0.4 * (PEOPLE.group == "C"))
+    found = compare([model("biased"), model("traded", people)])
+    changes = {one.group: one.direction for one in found.models[1].changes if one.measure == "predictive_equality"}
+    assert changes == {"B": "better", "C": "worse"}
+    assert "ratio of people in group “C” to people in group “A”" in text_of(html_of(found))
+
+
+def test_a_model_with_an_unsettled_group_is_not_called_within():
+    groups = {"A": (7000, 10000), "B": (6950, 10000), "C": (8, 12)}
+    found = compare([from_selections(groups), from_selections(groups | {"B": (4000, 10000)})], ["new", "old"])
+    assert (found.model("new").standing, found.recommendation.ground) == ("inconclusive", "unsettled")
+
+
+def test_a_tie_in_accuracy_goes_to_the_smaller_gap_and_no_model_is_called_as_accurate():
+    wide = from_counts({"A": (7300, 1000, 2700, 9000), "B": (6700, 1000, 3300, 9000)})
+    even = from_counts({"A": (7000, 1000, 3000, 9000), "B": (7000, 1000, 3000, 9000)})
+    found = compare([wide, even], ["wide", "even"])
+    assert (found.recommendation.model, found.recommendation.as_good) == ("even", ())
+    text = text_of(html_of(found))
+    assert "as accurate" not in text and "Without the rows" in text and "not shown to be absent" in text

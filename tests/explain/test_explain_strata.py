@@ -114,7 +114,7 @@ def test_the_widest_pair_is_standardised_too():
 
 
 @pytest.mark.parametrize("profiles", [[], ["nyc-ll144"]])
-def test_no_figure_depends_on_a_hidden_cell(profiles):
+def test_no_table_depends_on_a_hidden_cell_and_the_pooled_figures_use_every_level(profiles):
     def cells(moved):
         return {
             "county": {"a": (20, 60), "b": (moved, 5)},
@@ -123,8 +123,8 @@ def test_no_figure_depends_on_a_hidden_cell(profiles):
         }
 
     one, other = (strata(audit_of(cells(moved), profiles=profiles)) for moved in (0, 4))
-    assert one == other
-    assert one.mix[1].shares == (400 / 445, None, None) and one.gaps[0].levels == 1
+    assert (one.levels, one.mix) == (other.levels, other.mix)
+    assert one.mix[1].shares == (400 / 445, None, None) and one.gaps[0].levels == 3
 
 
 def test_people_with_no_level_cannot_be_had_by_subtraction():

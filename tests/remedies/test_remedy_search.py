@@ -1,5 +1,6 @@
 """The window search against brute force, and a case for each guard."""
 
+from fractions import Fraction
 from itertools import product
 
 import numpy as np
@@ -23,6 +24,15 @@ def bench_of(frame, **settings):
     return Bench.of(study, study.groupings[0], Pair(1, 0, 1))
 
 
+def exceeded(settings, criterion, one, other):
+    """In exact fractions."""
+    low, high = sorted(Fraction(int(hits), int(people)) for hits, people in (one, other))
+    ratio, spared = Fraction(str(settings.min_ratio)), settings.harm and criterion == "demographic_parity"
+    return (
+        high - low > Fraction(str(settings.max_gap)) or low < ratio * high or (spared and 1 - high < ratio * (1 - low))
+    )
+
+
 def brute_force(tables, study, cost_ratio):
     """tables: by group, the (tp, fp, fn, tn, 0, 0) at each cut-off."""
     costs = []
@@ -31,7 +41,7 @@ def brute_force(tables, study, cost_ratio):
         for part in study.lead_parts:
             shares = [fraction(counts, RATE_OF[part]) for counts in rule]
             fine &= all(n >= 50 for _, n in shares)
-            fine &= not any(study.tolerance.exceeded(part, *one, *other) for one, other in product(shares, shares))
+            fine &= not any(exceeded(study.settings, part, one, other) for one, other in product(shares, shares))
         if fine:
             costs.append(sum(cost_ratio * counts[1] + counts[2] for counts in rule))
     return min(costs, default=None)

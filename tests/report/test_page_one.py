@@ -20,7 +20,8 @@ def test_compas(compas):
         "Caucasian defendants.",
         "Of every 100 African-American defendants who did not reoffend, 42 were rated higher risk.",
         "Of every 100 such Caucasian defendants, 22 were.",
-        "At the Caucasian rate, about 310 fewer defendants would have been wrongly rated higher risk",
+        "about 310 fewer African-American defendants would have been wrongly rated higher risk",
+        "Allowing for chance, the gap is between 17 and 24 in 100.",
         "How many were rated higher risk? 58 in 100 33 in 100 ▲ Outside the limit",
         "Of those who reoffended, how many? 72 in 100 50 in 100 ▲ Outside the limit",
         "Of those who did not reoffend, how many? 42 in 100 22 in 100 ▲ Outside the limit",
@@ -56,7 +57,7 @@ def test_a_benefit_with_no_words_and_the_sentence_swaps_with_the_data():
 def test_when_the_reference_is_worse_off_its_own_people_are_counted():
     text = page_one(from_counts(UNEVEN, positive_is="harm"))
     assert "White people who had a good outcome were flagged about twice as often as Asian people." in text
-    assert "about 200 fewer people would have been wrongly flagged" in text
+    assert "about 200 fewer White people would have been wrongly flagged" in text
 
 
 def test_no_outcome_and_small_rates():
@@ -78,9 +79,9 @@ def test_outcomes_known_only_for_the_approved():
 
 
 def test_an_all_clear_never_says_fair():
-    text = page_one(from_selections({"Men": (7000, 10000), "Women": (6950, 10000), "Nonbinary": (8, 12)}))
+    text = page_one(from_selections({"Men": (7000, 10000), "Women": (6950, 10000), "Nonbinary": (5, 8)}))
     assert "No gap beyond the limit was found." in text
-    assert "cannot settle the result for Nonbinary people" in text
+    assert "One group is too small to show (Nonbinary)." in text
     assert not re.search(r"\b(fair|unbiased|compliant)\b", text)
 
 
@@ -90,8 +91,8 @@ def test_too_little_data():
 
 
 def test_the_widest_pair_and_the_complement():
-    widest = from_selections({"North": (7000, 10000), "South": (3100, 5000), "West": (3900, 5000)})
-    assert "Of every 100 South people, 62 were selected. Of every 100 West people, 78 were." in page_one(widest)
+    widest = from_selections({"White": (7000, 10000), "Black": (3100, 5000), "Asian": (3900, 5000)})
+    assert "Of every 100 Black people, 62 were selected. Of every 100 Asian people, 78 were." in page_one(widest)
     complement = from_counts({"Men": (9950, 1000, 50, 9000), "Women": (4840, 500, 160, 4500)})
     assert "Women who had a good outcome were passed over 6.4 times as often as men." in page_one(complement)
 
@@ -231,7 +232,9 @@ def test_for_a_harm_the_ratio_shown_is_the_one_that_was_judged():
 
 def test_a_small_group_with_a_real_gap_is_never_passed_over_in_a_ranking():
     audit = from_counts({"Aaa": (5, 20, 20, 30), "Bbb": (900, 100, 100, 900), "Ccc": (880, 100, 120, 900)})
-    assert "Aaa people were most often wrongly passed over" in text_of(html_of(audit))
+    assert "People in group “Aaa” were wrongly passed over more often than people in group “Bbb”" in text_of(
+        html_of(audit)
+    )
 
 
 def test_decisions_that_depart_from_the_stated_cut_off_are_named():
@@ -252,8 +255,8 @@ def test_whether_evening_out_prices_helps_follows_the_costs():
 
 def test_a_charts_title_does_not_rank_groups_that_differ_by_chance(compas):
     text = text_of(html_of(compas))
-    assert "is highest for African-American defendants" in text
-    assert "is highest for male defendants" not in text
+    assert "is higher for African-American defendants than for" in text
+    assert "The share wrongly rated higher risk does not clearly differ between the groups" in text
 
 
 @pytest.fixture(scope="module")
@@ -264,10 +267,12 @@ def top_share_of_one_group():
 
 
 def test_what_is_not_assessed_names_the_group_in_the_reports_own_words(top_share_of_one_group):
-    assert "Not assessed for South people: nobody was flagged." in page_one(top_share_of_one_group)
+    assert "Not assessed for people in group “South”: nobody was flagged." in page_one(top_share_of_one_group)
     words = {"outcome_yes": "repaid", "positive_decision": "approved"}
     audit = from_counts({"North": (0, 0, 600, 900), "South": (300, 50, 100, 400)}, words=words)
-    assert "Not assessed for South people: nobody was approved among North people." in page_one(audit)
+    assert "Not assessed for people in group “South”: nobody was approved among people in group “North”." in page_one(
+        audit
+    )
 
 
 def test_a_cut_off_from_the_data_is_short_on_page_one(top_share_of_one_group):

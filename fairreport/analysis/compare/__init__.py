@@ -9,8 +9,8 @@ from fairreport.analysis.compare.changes import Draft, PerformanceTest, accuracy
 from fairreport.analysis.compare.choice import choose, frontier, uninformative
 from fairreport.analysis.compare.focus import Followed, followed_pairs, shared_attributes
 from fairreport.analysis.compare.pairs import Standard, distance
+from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.rates import NO_OUTCOME
-from fairreport.analysis.tolerance import Tolerance
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import (
     Band,
@@ -53,7 +53,12 @@ def standard_of(audits: Sequence[Audit]) -> Standard:
     if any(audit.lead_criterion != lead and not audit.outcomes.usable for audit in audits):
         lead = "demographic_parity"
     limits = [audit.settings for audit in audits]
-    strictest = {"min_ratio": max(one.min_ratio for one in limits), "max_gap": min(one.max_gap for one in limits)}
+    strictest = {
+        "min_ratio": max(one.min_ratio for one in limits),
+        "max_gap": min(one.max_gap for one in limits),
+        "max_smd": min(one.max_smd for one in limits),
+        "max_amount_gap": min(filter(None, (one.max_amount_gap for one in limits)), default=None),
+    }
     return Standard(lead, Tolerance.of(audits[0].settings.model_copy(update=strictest)))
 
 
@@ -88,7 +93,7 @@ def side_by_side(
     sign = -1 if measure == "accuracy" else 1
     errors = {name: sign * (one.value or 0) for name, one in performance.items()}
     ranked = errors if measure and relation == "rivals" else None
-    test = test or accuracy_test(performance)
+    paired, test = test, test or accuracy_test(performance)
 
     drafts = []
     for name in (name for name in audits if name != baseline):
@@ -106,22 +111,26 @@ def side_by_side(
         for name, model in models.items()
     )
     widest = {name: max(distance(standard.gap(one, pair.pair)) for pair in followed) for name, one in audits.items()}
-    ratio, max_gap = standard.tolerance.min_ratio, standard.tolerance.max_gap
+    tolerance = standard.tolerance
+    limits = {
+        key: getattr(tolerance, key) for key in (("max_smd", "max_amount_gap") if tolerance.amounts else ("max_gap",))
+    }
     return ModelComparison(
         kind=first.kind,
         provenance=_provenance(every),
         presentation=likeness.shared_presentation(every),
         positive_is=first.settings.positive_is,
         relation=relation,
+        paired=paired is not None,
         baseline=baseline,
         lead_criterion=standard.lead,
         attributes=shared,
         criteria=criteria,
         focus=focus,
-        band=Band(low=ratio, high=1 / ratio, max_gap=None if first.kind == "amounts" else max_gap),
+        band=Band(low=tolerance.min_ratio, high=1 / tolerance.min_ratio, **limits),
         measure=measure,
         differences=likeness.differences_of(list(audits.values()), list(audits), shared),
-        recommendation=choose(finished, relation, ranked, widest, test),
+        recommendation=choose(finished, relation, ranked, widest, paired),
         models=finished,
     )
 
@@ -150,7 +159,6 @@ def _described(
     details: Mapping[str, Any],
 ) -> ComparedModel:
     table, overall = audit.attribute(focus.attribute), audit.attribute(fullest).overall
-    verdicts = {attribute.name: standard.verdict(audit, attribute) for attribute in audit.attributes}
     performance = overall.rates.accuracy if overall and overall.rates else Estimate(reason=NO_OUTCOME)
     if overall and overall.amounts and overall.amounts.rmse is not None:
         performance = Estimate(value=overall.amounts.rmse)
@@ -164,8 +172,8 @@ def _described(
         reference_auc=table.group(focus.reference).auc,
         abroca=_abroca(audit, focus),
         gaps={criterion: standard.gap(audit, _on(focus, criterion)) for criterion in criteria},
-        verdicts=verdicts,
-        standing=standard.standing(audit, verdicts),
+        verdicts=standard.verdicts(audit),
+        standing=standard.applied(audit).verdict,
         others_outside=standard.others_outside(audit),
         audit=audit,
         **{"barred": "group_rule" if by_group and not audit.settings.allow_group_rules else None, **details},
@@ -186,9 +194,8 @@ def _gap_changes(
     before: Audit, after: Audit, standard: Standard, followed: Sequence[Followed], criteria: Sequence[Criterion]
 ) -> list[Change]:
     focus, *others = followed
-    pairs = [(_on(focus.pair, criterion), focus.among) for criterion in criteria]
-    pairs += [(one.pair, one.among) for one in others]
-    changes = [gap_change(pair, standard.gap(before, pair), standard.gap(after, pair), among) for pair, among in pairs]
+    pairs = [*(_on(focus.pair, criterion) for criterion in criteria), *(one.pair for one in others)]
+    changes = [gap_change(pair, standard.gap(before, pair), standard.gap(after, pair)) for pair in dict.fromkeys(pairs)]
     return list(filter(None, changes))
 
 

@@ -37,7 +37,7 @@ def accuracy_test(performance: Mapping[str, Estimate]) -> PerformanceTest:
     return test
 
 
-def gap_change(pair: Focus, before: PairGap, after: PairGap, among: int) -> Change | None:
+def gap_change(pair: Focus, before: PairGap, after: PairGap) -> Change | None:
     if before.ratio.value is None or after.ratio.value is None:
         return None
     errors, narrowing = [_error(gap.ratio, log=True) for gap in (before, after)], distance(before) - distance(after)
@@ -53,7 +53,7 @@ def gap_change(pair: Focus, before: PairGap, after: PairGap, among: int) -> Chan
         before=before.ratio.value,
         after=after.ratio.value,
         direction=direction(before.ratio.value, after.ratio.value, improved=narrowing > 0),
-        p_value=None if p_value is None else min(1.0, p_value * among),
+        p_value=p_value,
         reverses=before.real and after.real and before.worse_off != after.worse_off,
     )
 

@@ -13,7 +13,7 @@ def choose(
     relation: Relation,
     errors: Mapping[str, float] | None,
     distances: Mapping[str, float],
-    test: PerformanceTest,
+    paired_test: PerformanceTest | None,
 ) -> Choice:
     """`errors` ranks the models, lowest first; it is None unless they can be ranked. `distances` are from parity."""
     order = errors or distances
@@ -32,7 +32,7 @@ def choose(
         ground = "only_one" if len(candidates) == 1 else "most_accurate" if errors else "nearest_parity"
         chosen = candidates[0]
     elif permitted:
-        unsettled = [model for model in permitted if model.standing != "outside"]
+        unsettled = [model for model in permitted if model.standing == "inconclusive"]
         ground = "unsettled" if unsettled else "nearest"
         chosen = min(
             unsettled or permitted, key=lambda one: (_failures(one), distances[one.name], order[one.name])
@@ -53,9 +53,10 @@ def choose(
     cost: float | None = errors[chosen] - errors[best]
     if cost and models[0].audit.kind == "amounts":
         cost = cost / errors[best] if errors[best] else None
-    # The winner was picked from all the candidates, so every pair of them counts as tested.
+    # The winner was picked from all the candidates, so every pair of them counts as tested. Only a test person by
+    # person can show that two models on the same people are as accurate.
     pairs = len(candidates) * (len(candidates) - 1) // 2
-    tested = {name: 1.0 if errors[name] == errors[chosen] else test(chosen, name) for name in candidates[1:]}
+    tested = {name: paired_test(chosen, name) for name in candidates[1:]} if paired_test else {}
     as_good = tuple(name for name, p_value in tested.items() if p_value is not None and p_value * pairs >= ALPHA)
     return choice.model_copy(update={"as_good": as_good, "most_accurate": best, "cost": cost})
 

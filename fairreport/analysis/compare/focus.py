@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fairreport.analysis.compare.pairs import Standard, denominator
-from fairreport.analysis.findings import GAPS
+from fairreport.analysis.compare.pairs import Standard
 from fairreport.errors import InputError, listed, nearest, shown
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus
@@ -13,10 +12,9 @@ from fairreport.results.tables import parts_of
 
 @dataclass(frozen=True)
 class Followed:
-    """An attribute's most serious pair. It was picked from `among` pairs, which a test of its change must allow for."""
+    """A pair of groups on one part of the lead criterion. It is `outside` if it is so in any audit."""
 
     pair: Focus
-    among: int
     outside: bool
     affected: float
 
@@ -31,12 +29,12 @@ def shared_attributes(audits: Sequence[Audit]) -> tuple[str, ...]:
 
 
 def followed_pairs(audits: Sequence[Audit], standard: Standard, wanted: str | None) -> list[Followed]:
-    """The focus, then one pair for each other single attribute. The first audit is the baseline."""
+    """The focus, then every other group of the single attributes. The first audit is the baseline."""
     shared = shared_attributes(audits)
     if wanted is not None and wanted not in shared:
         raise InputError(f"The audits do not all have the attribute {shown(wanted)}. {nearest(wanted, shared)}")
     singles = audits[0].settings.groups
-    found = [pair for name in shared if (pair := _most_serious(audits, standard, name))]
+    found = [pair for name in shared for pair in _pairs_of(audits, standard, name)]
     # An intersection leads only when it alone is outside.
     found.sort(key=lambda one: (not one.outside, one.pair.attribute not in singles, -one.affected))
     focus = next((one for one in found if wanted in (None, one.pair.attribute)), None)
@@ -48,30 +46,31 @@ def followed_pairs(audits: Sequence[Audit], standard: Standard, wanted: str | No
     return [focus, *(one for one in found if one is not focus and one.pair.attribute in singles)]
 
 
-def _most_serious(audits: Sequence[Audit], standard: Standard, name: str) -> Followed | None:
+def _pairs_of(audits: Sequence[Audit], standard: Standard, name: str) -> list[Followed]:
+    """Each group that every audit shows against the reference, and any other pair that an audit found outside."""
     tables = [audit.attribute(name) for audit in audits]
-    everywhere = set.intersection(*({group.name for group in table.shown_groups} for table in tables))
-    groups = [group for group in tables[0].shown_groups if group.name in everywhere]
+    everywhere = set.intersection(*({row.name for row in table.rows if not row.suppressed} for table in tables))
+    groups = [group for group in tables[0].rows if group.name in everywhere]
     if len(groups) < 2:
-        return None
+        return []
     reference = min(groups, key=lambda group: (group.name != tables[0].reference, -(group.n or 0))).name
     pairs = [(group.name, reference) for group in groups if group.name != reference]
     for finding in (finding for audit in audits for finding in audit.findings):
         pair = (finding.group or "", finding.against or "")
         is_new = reference not in pair and pair not in pairs and pair[::-1] not in pairs
-        if finding.attribute == name and finding.code in GAPS and is_new and everywhere.issuperset(pair):
+        if finding.attribute == name and finding.is_outside and is_new and everywhere.issuperset(pair):
             pairs.append(pair)
 
     def weighed(pair: Focus) -> Followed:
         gaps = [standard.gap(audit, pair) for audit in audits]
         # The smaller group's size, so that the choice does not depend on which is the reference.
-        people = min(denominator(tables[0].group(side), pair.criterion) for side in (pair.group, pair.reference))
+        people = min(tables[0].group(side).sample_size(pair.criterion) for side in (pair.group, pair.reference))
         widest = max(abs(gap.difference.value or 0) for gap in gaps)
-        return Followed(pair, len(candidates), any(gap.verdict == "outside" for gap in gaps), widest * people)
+        return Followed(pair, any(gap.verdict == "outside" for gap in gaps), widest * people)
 
     candidates = [
         Focus(attribute=name, group=group, reference=against, criterion=criterion)
         for group, against in pairs
         for criterion in parts_of(standard.lead)
     ]
-    return max(map(weighed, candidates), key=lambda one: (one.outside, one.affected))
+    return list(map(weighed, candidates))

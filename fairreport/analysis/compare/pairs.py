@@ -1,128 +1,106 @@
-"""Judge any two groups of a finished Audit, whatever reference and tolerance it was made with."""
+"""Judge a finished Audit's groups again, at another limit or on another criterion, exactly as an audit would."""
 
 import math
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from fairreport.analysis.amounts import NO_RATIO, Means, beyond_band
-from fairreport.analysis.counts import fraction
-from fairreport.analysis.findings import GAPS
-from fairreport.analysis.intervals import Interval, koopman, newcombe
-from fairreport.analysis.significance import fisher
-from fairreport.analysis.standing import attribute_verdict, mostly_unjudged
-from fairreport.analysis.tolerance import Tolerance
-from fairreport.analysis.verdicts import decide
-from fairreport.analysis.widest import as_any_pair
+from fairreport.analysis.compare.restored import restored_judge
+from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
+from fairreport.analysis.gaps.judgement import Gap, judge
+from fairreport.analysis.gaps.tolerance import Tolerance
+from fairreport.analysis.intervals import Interval
+from fairreport.analysis.study import decisive_criteria
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus, PairGap
-from fairreport.results.tables import CRITERIA, RATE_OF, Estimate, Group, Verdict, higher_is_worse, parts_of, worst_of
+from fairreport.results.strata import StratifiedGap
+from fairreport.results.tables import CRITERIA, Comparison, Estimate, Judgement, Scale, Verdict, parts_of
 from fairreport.settings import Criterion, LeadCriterion
-
-# Pairs that leave out the reference are searched among this many of the largest groups.
-_MOST_PAIRED = 12
 
 
 @dataclass(frozen=True)
 class Standard:
-    """What every model is held to."""
+    """What every model is held to. An audit that was made to it keeps its own judgements."""
 
     lead: LeadCriterion
     tolerance: Tolerance
+    _judged: dict[int, tuple[Audit, Audit]] = field(default_factory=dict, repr=False)
+
+    def applied(self, audit: Audit) -> Audit:
+        """The audit with the judgements and verdicts that it would have had. Its findings are not touched."""
+        if (audit.lead_criterion, Tolerance.of(audit.settings)) == (self.lead, self.tolerance):
+            return audit
+        if id(audit) not in self._judged:
+            criteria = decisive_criteria(self.lead, audit.settings, audit.outcomes)
+            attributes = tuple(self._rejudged(audit, attribute, criteria) for attribute in audit.attributes)
+            update = {"attributes": attributes, "verdict": audit_verdict(attributes), "decisive_criteria": criteria}
+            self._judged[id(audit)] = audit, audit.model_copy(update=update)
+        return self._judged[id(audit)][1]
 
     def gap(self, audit: Audit, pair: Focus) -> PairGap:
-        attribute, criterion = audit.attribute(pair.attribute), pair.criterion
-        one, other = attribute.group(pair.group), attribute.group(pair.reference)
-        values = {"value": one.measure(criterion), "reference_value": other.measure(criterion)}
-        if attribute.reference == other.name and Tolerance.of(audit.settings) == self.tolerance:
-            judgement = attribute.comparison(one.name).criteria[criterion]
-            return PairGap(**values, **{key: value for key, value in judgement if key in PairGap.model_fields})
-        lacking = next((value for value in values.values() if value.low is None), None)
-        if lacking:
-            undefined = Estimate(reason=lacking.reason or "too few people")
-            return PairGap(**values, ratio=undefined, difference=undefined, verdict="not_assessable")
-        measure = self._amounts if audit.kind == "amounts" else self._rates
-        ratio, difference, p_value, limits = measure(one, other, criterion)
-        p_value = _corrected(audit, attribute, pair, p_value)
-        decided = decide(self.tolerance, p_value=p_value, z=0, tests=1, size=1, **limits)
-        group_is_worse = (difference.value > 0) == higher_is_worse(criterion, self.tolerance.harm)
-        return PairGap(
-            **values,
-            ratio=ratio.estimate(NO_RATIO),
-            difference=difference.estimate(),
-            verdict=decided["verdict"],
-            real=decided["real"],
-            worse_off=(one if group_is_worse else other).name if difference.value else None,
-        )
-
-    def verdict(self, audit: Audit, attribute: Attribute) -> Verdict:
-        if (audit.lead_criterion, Tolerance.of(audit.settings)) == (self.lead, self.tolerance):
-            return attribute.verdict
-        verdicts = self._by_group(audit, attribute, self.lead)
-        largest = sorted(attribute.shown_groups, key=lambda group: -(group.n or 0))[:_MOST_PAIRED]
-        outside = "outside" in verdicts.values() or any(
-            self._pair_verdict(audit, attribute, one.name, other.name, self.lead) == "outside"
-            for one, other in combinations(largest, 2)
-        )
-        return attribute_verdict(attribute, verdicts, audit.rows.used, outside)
-
-    def standing(self, audit: Audit, verdicts: dict[str, Verdict]) -> Verdict:
-        """As in an audit's own advice, a few small groups that cannot be judged do not hold a model back."""
-        if "outside" in verdicts.values():
-            return "outside"
-        singles = [attribute for attribute in audit.attributes if len(attribute.columns) == 1]
-        if all(verdicts[attribute.name] == "not_assessable" for attribute in singles):
-            return "not_assessable"
-        thin = (mostly_unjudged(one, self._by_group(audit, one, self.lead), audit.rows.used) for one in singles)
-        return "inconclusive" if any(thin) else "within"
+        attribute, names = self.applied(audit).attribute(pair.attribute), (pair.group, pair.reference)
+        judgement = attribute.judgement(*names, pair.criterion)
+        if judgement is None:
+            pair_judge = restored_judge(audit, attribute, self.tolerance)
+            judgement = pair_judge.comparison(*map(pair_judge.panel.names.index, names)).criteria[pair.criterion]
+        value, reference_value = (attribute.group(name).measure(pair.criterion) for name in names)
+        cited = {key: figure for key, figure in judgement if key in PairGap.model_fields}
+        return PairGap(value=value, reference_value=reference_value, **cited)
 
     def others_outside(self, audit: Audit) -> tuple[Criterion, ...]:
-        others = [criterion for criterion in CRITERIA if criterion not in parts_of(self.lead)]
-        if Tolerance.of(audit.settings) == self.tolerance:
-            outside = {finding.criterion for finding in audit.findings if finding.code in GAPS}
-            return tuple(criterion for criterion in others if criterion in outside)
-        return tuple(
-            criterion
-            for criterion in others
-            if any("outside" in self._by_group(audit, attribute, criterion).values() for attribute in audit.attributes)
+        compared = [one for attribute in self.applied(audit).attributes for one, *_ in attribute.compared()]
+        others = (criterion for criterion in CRITERIA if criterion not in parts_of(self.lead))
+        return tuple(name for name in others if any(one.criteria[name].verdict == "outside" for one in compared))
+
+    def verdicts(self, audit: Audit) -> dict[str, Verdict]:
+        return {attribute.name: attribute.verdict for attribute in self.applied(audit).attributes}
+
+    def _rejudged(self, audit: Audit, attribute: Attribute, criteria: tuple[Criterion, ...]) -> Attribute:
+        if attribute.reference is None:
+            return attribute
+        pair_judge = restored_judge(audit, attribute, self.tolerance)
+        row_of = pair_judge.panel.names.index
+        cited = [(row_of(pair.group), row_of(pair.against)) for pair in attribute.pairs]
+        # A hidden group has no figures to judge again, and at a stricter limit it is still outside.
+        comparisons: list[Comparison] = [
+            stored if attribute.group(stored.group).suppressed else fresh
+            for stored, fresh in zip(attribute.comparisons, pair_judge.comparisons(), strict=True)
+        ]
+        update = {
+            "comparisons": tuple(comparisons),
+            "pairs": pair_judge.pairs([*pair_judge.telling_pairs(criteria, settle=attribute.single), *cited]),
+            "strata": tuple(
+                strata.model_copy(update={"gaps": tuple(map(self._restratified, strata.gaps))})
+                for strata in attribute.strata
+            ),
+        }
+        attribute = attribute.model_copy(update=update)
+        verdict = attribute_verdict(attribute, criteria, audit.rows.used, audit.checks)
+        return attribute.model_copy(update={"verdict": verdict})
+
+    def _restratified(self, gap: StratifiedGap) -> StratifiedGap:
+        stored = gap.judgement
+        if stored is None or stored.p_value is None:
+            return gap
+        again = Gap(gap.criterion, (gap.group, gap.against), _intervals(stored), (0, 0), 1, stored.p_value, 1, 0)
+        return gap.model_copy(update={"judgement": judge(again, self.tolerance)})
+
+
+def _intervals(judgement: Judgement) -> dict[Scale, Interval]:
+    def interval(estimate: Estimate | None) -> Interval:
+        estimate = estimate or Estimate()
+        absent = np.nan if estimate.low is None else np.inf
+        return Interval(
+            *np.array([absent if end is None else end for end in (estimate.value, estimate.low, estimate.high)])
         )
 
-    def _by_group(self, audit: Audit, attribute: Attribute, lead: LeadCriterion) -> dict[str, Verdict]:
-        if attribute.reference is None or Tolerance.of(audit.settings) == self.tolerance:
-            return attribute.verdicts(lead)
-        return {
-            one.group: self._pair_verdict(audit, attribute, one.group, attribute.reference, lead)
-            for one in attribute.comparisons
-        }
-
-    def _pair_verdict(self, audit: Audit, attribute: Attribute, one: str, other: str, lead: LeadCriterion) -> Verdict:
-        pairs = [Focus(attribute=attribute.name, group=one, reference=other, criterion=part) for part in parts_of(lead)]
-        return worst_of(self.gap(audit, pair).verdict for pair in pairs)
-
-    def _rates(self, one: Group, other: Group, criterion: Criterion) -> tuple[Interval, Interval, float, dict]:
-        (hits, people), (their_hits, their_people) = _fraction(one, criterion), _fraction(other, criterion)
-        table = hits, people, their_hits, their_people
-        both_ways = koopman([hits, people - hits], people, [their_hits, their_people - their_hits], their_people)
-        difference = newcombe(*table)
-        binding = zip((both_ways.at(0), both_ways.at(1)), self.tolerance.ratio_applies_to(criterion), strict=True)
-        limits = {
-            "beyond": self.tolerance.exceeded(criterion, *table),
-            "ratios": [interval for interval, binds in binding if binds and not np.isnan(interval.value)],
-            "difference": difference,
-        }
-        return both_ways.at(0), difference, fisher(*table), limits
-
-    def _amounts(self, one: Group, other: Group, criterion: Criterion) -> tuple[Interval, Interval, float, dict]:
-        from scipy.special import stdtrit
-
-        people = np.array([denominator(group, criterion) for group in (one, other)])
-        values, highs = np.array([[g.measure(criterion).value, g.measure(criterion).high] for g in (one, other)]).T
-        variances = ((highs - values) / stdtrit(np.maximum(people - 1, 1), 0.975)) ** 2
-        ratio, difference, _, p_value = Means(values, variances, people, people).against(0, 1)
-        beyond = beyond_band(values[0], values[1], self.tolerance.min_ratio)
-        return ratio, difference, float(p_value), {"beyond": beyond, "ratios": [ratio], "difference": None}
+    return {
+        "ratio": interval(judgement.ratio),
+        "complement": interval(judgement.complement_ratio),
+        "difference": interval(judgement.difference),
+        "standardised": interval(judgement.standardised),
+    }
 
 
 def distance(gap: PairGap) -> float:
@@ -130,28 +108,3 @@ def distance(gap: PairGap) -> float:
     if gap.difference.value == 0:
         return 0.0
     return abs(math.log(gap.ratio.value)) if gap.ratio.value else math.inf
-
-
-def denominator(group: Group, criterion: Criterion) -> int:
-    """How many people a group's figure rests on."""
-    if group.amounts:
-        return (group.n or 0) if criterion == "demographic_parity" else group.amounts.known
-    return _fraction(group, criterion)[1]
-
-
-def _fraction(group: Group, criterion: Criterion) -> tuple[int, int]:
-    if criterion == "demographic_parity" or group.confusion is None:
-        return group.selected or 0, group.n or 0
-    hits, people = fraction(np.array(list(group.confusion.model_dump().values())), RATE_OF[criterion])
-    return int(hits), int(people)
-
-
-def _corrected(audit: Audit, attribute: Attribute, pair: Focus, p_value: float) -> float:
-    """The audit's own p-value if it tested this pair; otherwise corrected as for its widest pair."""
-    names = {pair.group, pair.reference}
-    if attribute.reference in names:
-        (group,) = names - {attribute.reference}
-        stored = attribute.comparison(group).criteria[pair.criterion].p_value
-        return 1.0 if stored is None else stored
-    groups = sum(group.measure(pair.criterion).low is not None for group in attribute.shown_groups)
-    return as_any_pair(p_value, groups, len(audit.attributes))

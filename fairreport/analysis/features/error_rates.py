@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.amounts import Means, beyond_band
 from fairreport.analysis.features.people import Binned
 from fairreport.analysis.features.tree import Tree
-from fairreport.analysis.intervals import Interval, wilson
+from fairreport.analysis.intervals import Interval
+from fairreport.analysis.measures import Mean, Rate
 from fairreport.analysis.pooling import two_sided
-from fairreport.analysis.significance import fisher
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Array
 
@@ -56,23 +55,22 @@ class Errors:
         people, top, bottom = sums(1), sums(self.top), sums(self.bottom)
         if people.min() < max(self.study.settings.min_group, 2) or not bottom.min() > 0:
             return None
+        pair, tolerance = (np.array([0]), np.array([1])), self.study.tolerance
         if self.study.amounts:
-            means = Means.of(
+            means = Mean.of(
                 top, bottom, (sums(self.top**2), sums(self.top * self.bottom), sums(self.bottom**2)), people
             )
-            both, gap = means.interval(), means.value[0] - means.value[1]
+            both, gap = means.estimates(), means.value[0] - means.value[1]
             # A leaf that happens to have no large claim looks certain by its own variance, so everyone's is a floor.
             variance = np.maximum(means.variance, self.noise(count) / bottom).sum()
             p_value = two_sided(gap / math.sqrt(variance)) if variance > 0 else 1.0
-            lower, higher = sorted(means.value)
-            wide = higher > 0 and beyond_band(lower, higher, self.study.tolerance.min_ratio)
+            wide = means.value.max() > 0 and tolerance.is_beyond("predictive_parity", means.gaps(*pair))[0]
             worse = wide and (gap < 0) == self.study.settings.harm
         else:
             # Kish's effective size, so that weights add no certainty. With no weights, these are the counts.
             scale = bottom / sums(self.bottom**2)
-            hits, size = np.minimum(top, bottom) * scale, bottom * scale
-            table = round(hits[0]), round(size[0]), round(hits[1]), round(size[1])
-            both, p_value = wilson(hits, size), fisher(*table)
+            rates = Rate(np.minimum(top, bottom) * scale, bottom * scale, bottom)
+            both, p_value = rates.estimates(), float(rates.p_values(*pair)[0])
             gap = both.value[0] - both.value[1]
-            worse = gap > 0 and self.study.tolerance.exceeded("predictive_equality", *table)
+            worse = gap > 0 and tolerance.is_beyond("predictive_equality", rates.gaps(*pair))[0]
         return Contrast(int(people[0]), both.at(0), both.at(1), p_value, bool(worse), float(abs(gap) * bottom[0]))

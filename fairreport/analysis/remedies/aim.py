@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.counts import FN, FP, KINDS, TN, TP, fraction
+from fairreport.analysis.counts import FN, FP, KINDS, TN, TP, filled, fraction
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.intervals import divide
 from fairreport.analysis.remedies.ladder import DROPPED, RAISED, Ladder, counts_today
@@ -88,7 +88,8 @@ class Aim:
     def cost(self, counts: Array) -> Array:
         if self.cost_ratio is None:
             return changed(counts)
-        return self.cost_ratio * counts[..., FP] + counts[..., FN]
+        estimated = filled(counts)
+        return self.cost_ratio * estimated[..., FP] + estimated[..., FN]
 
     def ranking_cost(self, counts: Array) -> Array:
         """Of two rules that cost the same, the one that changes fewer decisions is better."""

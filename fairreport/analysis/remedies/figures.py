@@ -1,18 +1,19 @@
 """From counts under a rule to the figures that an Audit holds."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.counts import fraction
-from fairreport.analysis.criteria import compare_rates
+from fairreport.analysis.counts import filled, fraction
+from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.intervals import divide, finite
 from fairreport.analysis.remedies.aim import Aim, gain_and_loss, rate_of, shown_groups
 from fairreport.analysis.remedies.ladder import regrouped
 from fairreport.analysis.study import Study
+from fairreport.analysis.tables import figures_of as table_of
+from fairreport.analysis.tables import judge_of
 from fairreport.inputs.tally import Array
 from fairreport.results.remedies import GroupFigures, Series
 from fairreport.results.tables import CRITERIA, RATE_OF, Comparison
@@ -41,9 +42,9 @@ def figures_of(aim: Aim, grouping: Grouping, counts: Array) -> dict[str, Any]:
     gain, lose = gain_and_loss(counts, harm)
     whole = {"n": people, "selected": selected, "gain": gain, "lose": lose}
     rates = {criterion: rate_of(counts, RATE_OF[criterion]) for criterion in CRITERIA}
-    total = counts[shown].sum(axis=0)
+    total = filled(counts)[shown].sum(axis=0)
     return {name: int(by_group[shown].sum()) for name, by_group in whole.items()} | {
-        "selection_rate": float(rate_of(total, "selection_rate")),
+        "selection_rate": float(selected[shown].sum() / people[shown].sum()),
         "accuracy": finite(rate_of(total, "accuracy")),
         "cost": float(aim.cost(total) / people[shown].sum()),
         "gap": finite(spread.gap),
@@ -60,8 +61,14 @@ def figures_of(aim: Aim, grouping: Grouping, counts: Array) -> dict[str, Any]:
     }
 
 
-def comparisons_under(study: Study, grouping: Grouping, counts: Array, reference: int | None) -> tuple[Comparison, ...]:
+def judge_under(study: Study, grouping: Grouping, counts: Array) -> PairJudge:
+    """The judge that an audit of these counts would use."""
+    judge = judge_of(table_of(study, regrouped(grouping, counts)), len(study.groupings))
+    assert judge is not None
+    return judge
+
+
+def comparisons_under(study: Study, grouping: Grouping, counts: Array) -> tuple[Comparison, ...]:
     """What an audit of these counts would say of each shown group."""
-    after = replace(regrouped(grouping, counts), reference=reference)
     hidden = {name for name, suppressed in zip(grouping.names, grouping.suppressed, strict=True) if suppressed}
-    return tuple(one for one in compare_rates(study, after, len(study.groupings)) if one.group not in hidden)
+    return tuple(one for one in judge_under(study, grouping, counts).comparisons() if one.group not in hidden)

@@ -72,6 +72,15 @@ def regrouped(grouping: Grouping, counts: Array) -> Grouping:
     return replace(grouping, tally=tally, group_of=np.repeat(np.arange(groups), len(KINDS)))
 
 
+def study_under(study: Study, by_cell: Array) -> Study:
+    """The study of the same people, from each cell's counts under another rule."""
+    cells, kinds = np.nonzero(by_cell[:, : len(KINDS)])
+    codes = {column: codes[cells] for column, codes in study.tally.codes.items()}
+    tally = Tally(study.tally.labels, codes, _OUTCOME[kinds], _DECISION[kinds], by_cell[cells, kinds])
+    groupings = tuple(replace(one, tally=tally, group_of=one.group_of[cells]) for one in study.groupings)
+    return replace(study, tally=tally, groupings=groupings)
+
+
 @dataclass(frozen=True)
 class Ladder:
     """`bins` is groups × (edges + 1) × kinds: the people between each edge and the next, by today's kind."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.remedies.aim import Aim, changed, gain_and_loss, implied_cost_ratio, shown_groups, tuned_groups
-from fairreport.analysis.remedies.figures import comparisons_under, figures_of
+from fairreport.analysis.remedies.figures import figures_of, judge_under
 from fairreport.analysis.remedies.grid import MOST_POINTS, grid_of
 from fairreport.analysis.remedies.ladder import Ladder, outcomes_known
 from fairreport.analysis.remedies.reject import theta_curve, theta_table
@@ -20,7 +20,7 @@ from fairreport.analysis.remedies.rules import (
     rule_today,
 )
 from fairreport.analysis.remedies.search import NO_MARGIN, OWN_MARGIN, ByGroup, Choice, Family, spans_of
-from fairreport.analysis.remedies.side_effects import side_effects
+from fairreport.analysis.remedies.side_effects import aftermaths
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Array
 from fairreport.results.attribute import Attribute
@@ -30,6 +30,9 @@ from fairreport.results.tables import Finding
 FOLDS = 5
 # Past this many groups × cut-offs, the search's cut-offs are thinned evenly.
 _MOST_CANDIDATES = 40_000
+# The least `chance` at which each kind of rule held nine times in ten, in benchmarks/remedies.py. With a capped
+# margin and more than two groups, `chance` is too hopeful at any level.
+_LEAST_CHANCE = {"assured": 0.9, "capped": 0.95}
 
 Search = Family | ByGroup
 
@@ -61,13 +64,11 @@ def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> 
     return attribute.model_copy(update=update)
 
 
-def choose(study: Study, attribute: Attribute) -> tuple[int | None, bool]:
+def choose(attribute: Attribute) -> tuple[int | None, bool]:
     """A place in attribute.options, and whether it is recommended (True) or merely the nearest (False)."""
     remedies = {place: option for place, option in enumerate(attribute.options) if option.name != "keep"}
-    able = {place: one for place, one in remedies.items() if one.permitted and one.fixes and not one.puts_outside}
-    fixing = [place for place, one in able.items() if one.assurance == "assured" or (one.chance or 0) >= _LEAST_CHANCE]
-    if fixing:
-        return min(fixing, key=lambda place: remedies[place].expected.cost), True
+    if able := [place for place, one in remedies.items() if one.permitted and one.reliable and not one.puts_outside]:
+        return min(able, key=lambda place: remedies[place].expected.cost), True
     return min(remedies, key=lambda place: _distance(remedies[place]), default=None), False
 
 
@@ -86,12 +87,8 @@ def _pair(study: Study, grouping: Grouping, attribute: Attribute, finding: Findi
         other = next(group.name for group in attribute.shown_groups if group.name != attribute.reference)
         judgements = [attribute.comparison(other).criteria[part] for part in study.lead_parts]
         names = other, attribute.reference, max(judgements, key=lambda one: one.affected or 0).worse_off or other
-    places = [grouping.names.index(name) for name in names if name is not None]
+    places = [grouping.names.index(name) for name in names if name in grouping.names]
     return Pair(*places) if len(places) == 3 and not grouping.suppressed[places].any() else None
-
-
-# A rule with a capped margin is recommended only if it is this likely to hold on new people.
-_LEAST_CHANCE = 0.9
 
 
 @dataclass(frozen=True)
@@ -119,7 +116,9 @@ class Bench:
         most = max(MOST_POINTS, _MOST_CANDIDATES // len(resting))
         cutoffs = np.union1d(cutoffs[:: -(-len(cutoffs) // most)], resting)
         edges, reject = cutoff_edges(study, cutoffs), None
-        if pair and not study.settings.selection_profile:
+        # A band around one cut-off would silently drop those that another attribute's groups have today.
+        by_another = study.cutoff is not None and study.cutoff.attribute not in (None, grouping.name)
+        if pair and not study.settings.selection_profile and not by_another:
             reject = reject_edges(study, grouping, pair.worse_off, pair.better_off)
         ladder = Ladder.of(study, grouping, edges if reject is None else np.append(edges, reject))
 
@@ -171,6 +170,9 @@ class Bench:
         # Decisions already made may not follow the score, and then no cut-off need spare everyone.
         if "nobody_loses" in counts and gain_and_loss(counts["nobody_loses"], self.study.settings.harm)[1].any():
             del choices["nobody_loses"]
+        # With no band at all, it is only the stated cut-off, which recorded decisions may not follow.
+        if "reject_option" in counts and not choices["reject_option"].row and changed(counts["reject_option"]).any():
+            del choices["reject_option"]
         moved = [name for name in choices if (choices[name].picks != searches[name].unmoved().picks).any()]
         held_out = {name: np.zeros_like(self.ladder.today) for name in moved}
         for rest, fold in self.ladder.splits(FOLDS) if moved else ():
@@ -182,13 +184,12 @@ class Bench:
                 name=name,
                 rule=self._rule(name, choice),
                 permitted=name == "move_threshold" or self.study.settings.allow_group_rules,
-                side_effects=effects,
+                side_effects=after.side_effects,
+                left_outside=after.left_outside,
                 **self._figures(counts[name], held_out.get(name)),
-                **self._standing(searches[name], choice, held_out.get(name, counts[name]), barrier),
+                **self._standing(searches[name], choice, held_out.get(name, counts[name]), barrier, after.left_outside),
             )
-            for (name, choice), effects in zip(
-                choices.items(), side_effects(self.study, self.grouping, edges), strict=True
-            )
+            for (name, choice), after in zip(choices.items(), aftermaths(self.study, self.grouping, edges), strict=True)
         ]
 
     def _searches(self) -> dict[OptionName, Search]:
@@ -217,7 +218,9 @@ class Bench:
         """A group too small to tune gets no cut-off of its own, but one dial for many people can still be turned."""
         return barrier is None or (barrier == "too_small" and self.pair is not None and isinstance(search, Family))
 
-    def _standing(self, search: Search, choice: Choice, held_out: Array, barrier: Obstacle | None) -> dict[str, Any]:
+    def _standing(
+        self, search: Search, choice: Choice, held_out: Array, barrier: Obstacle | None, left_outside: tuple[str, ...]
+    ) -> dict[str, Any]:
         """Whether the rule is a fix, how sure that is, and what it asks of whom."""
         counts, obstacle, standing = self.ladder.under(choice.picks), barrier, {}
         failed, in_tolerance = self._failed(counts), self.aim.spread(counts).in_tolerance
@@ -229,15 +232,21 @@ class Bench:
             obstacle = "no_margin"
         elif barrier is None and not self.aim.spread(held_out).in_tolerance:
             obstacle = "held_out"
+        elif barrier is None and left_outside:
+            obstacle = "leaves_a_group"
         spans = spans_of(self.aim, counts[self.aim.watched], self.ladder.today, OWN_MARGIN)
         capped = any(span.capped.any() for span in spans)
         gain, lose = gain_and_loss(counts, self.study.settings.harm)
         helped = self.pair is not None and gain[self.pair.worse_off] > lose[self.pair.worse_off]
+        assurance = "none" if choice.stage >= NO_MARGIN else "capped" if capped else "assured"
+        chance = self.aim.chance_of_holding(counts) if in_tolerance else None
+        proven = assurance == "assured" or (assurance == "capped" and self.aim.watched.sum() == 2)
         return standing | {
             "fixes": obstacle is None,
+            "reliable": bool(obstacle is None and proven and (chance or 0) >= _LEAST_CHANCE[assurance]),
             "obstacle": obstacle,
-            "assurance": "none" if choice.stage >= NO_MARGIN else "capped" if capped else "assured",
-            "chance": self.aim.chance_of_holding(counts) if in_tolerance else None,
+            "assurance": assurance,
+            "chance": chance,
             "failed_guards": failed,
             "unchanged": not changed(counts).any(),
             "levelling_down": bool(lose[shown_groups(self.grouping)].any() and not helped),
@@ -250,8 +259,7 @@ class Bench:
         measured, comparison = figures_of(self.aim, self.grouping, counts), None
         if self.pair:
             judged = counts if held_out is None else held_out
-            comparisons = comparisons_under(self.study, self.grouping, judged, self.pair.against)
-            comparison = next(one for one in comparisons if one.group == self.grouping.names[self.pair.group])
+            comparison = judge_under(self.study, self.grouping, judged).comparison(self.pair.group, self.pair.against)
         expected = measured if held_out is None else figures_of(self.aim, self.grouping, held_out)
         return {
             "measured": Figures(**measured),

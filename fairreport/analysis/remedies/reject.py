@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fairreport.analysis.counts import filled
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.intervals import finite
 from fairreport.analysis.remedies.aim import changed, rate_of, shown_groups
@@ -18,13 +19,13 @@ def theta_table(study: Study, grouping: Grouping, counts: Array) -> tuple[Reject
     grid = grid_of(study)
     if not grid.probability:
         return ()
-    together = counts[:, shown_groups(grouping)].sum(axis=1)
+    together = filled(counts)[:, shown_groups(grouping)].sum(axis=1)
     return tuple(
         RejectRow(
             theta=theta,
             accuracy=finite(rate_of(together[row], "accuracy")),
             changed=int(changed(together[row])),
-            comparisons=comparisons_under(study, grouping, counts[row], grouping.reference),
+            comparisons=comparisons_under(study, grouping, counts[row]),
         )
         for theta, row in zip(TABLE_THETAS, np.searchsorted(grid.thetas, TABLE_THETAS), strict=True)
     )
@@ -41,7 +42,7 @@ def theta_curve(
         against=grouping.names[against],
         favoured=grouping.names[favoured],
         thetas=thetas,
-        accuracy=series(rate_of(counts[:, shown_groups(grouping)].sum(axis=1), "accuracy")),
+        accuracy=series(rate_of(filled(counts)[:, shown_groups(grouping)].sum(axis=1), "accuracy")),
         reverses_at={criterion: _reversal(thetas, gaps) for criterion, gaps in apart["differences"].items()},
         **apart,
     )

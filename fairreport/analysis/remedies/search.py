@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fairreport.analysis.counts import fraction
+from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.remedies.aim import FEWEST_TUNED, Aim, gain_and_loss
 from fairreport.analysis.remedies.ladder import Ladder
 from fairreport.analysis.remedies.windows import Span, share_a_window, span_of, winners
-from fairreport.analysis.tolerance import Tolerance
 from fairreport.inputs.tally import Array
 from fairreport.results.tables import RATE_OF
 

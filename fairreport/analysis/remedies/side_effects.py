@@ -1,67 +1,56 @@
-"""What a rule for one attribute does to the others."""
+"""What an audit of the same people would find under a rule, on its own attribute and on the others."""
 
-import numpy as np
+from typing import NamedTuple
 
-from fairreport.analysis.counts import KINDS, kind_of
-from fairreport.analysis.criteria import compare_rates
+from fairreport.analysis.counts import kind_of
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.intervals import finite
-from fairreport.analysis.rates import open_fraction
 from fairreport.analysis.remedies.aim import spread_of, tuned_groups
-from fairreport.analysis.remedies.ladder import cell_counts, regrouped
-from fairreport.analysis.significance import ALPHA, fisher, pooled_z
+from fairreport.analysis.remedies.ladder import cell_counts, study_under
+from fairreport.analysis.strata import outside_within_strata
 from fairreport.analysis.study import Study
-from fairreport.analysis.widest import widest_pair
+from fairreport.analysis.tables import figures_of, judge_of
 from fairreport.inputs.tally import Array
 from fairreport.results.remedies import SideEffect
-from fairreport.results.tables import CRITERIA, RATE_OF
 
 
-def side_effects(study: Study, grouping: Grouping, edges: Array) -> list[tuple[SideEffect, ...]]:
-    """One tuple for each rule, from edges that are rules × groups."""
-    others = [other for other in study.groupings if other.name != grouping.name and other.reference is not None]
-    if not others:
-        return [()] * len(edges)
+class Aftermath(NamedTuple):
+    """`left_outside` has the groups of the rule's own attribute that would be worse off, outside the limit."""
+
+    left_outside: tuple[str, ...]
+    side_effects: tuple[SideEffect, ...]
+
+
+def aftermaths(study: Study, grouping: Grouping, edges: Array) -> list[Aftermath]:
+    """One for each rule, from edges that are rules × groups."""
     by_cell = cell_counts(study, kind_of(study.tally.outcome, study.tally.decision), edges.T[grouping.group_of])
-    return list(zip(*(_effects_on(study, other, by_cell) for other in others), strict=True))
+    others = [other for other in study.groupings if other.name != grouping.name and other.reference is not None]
+    # Rules often coincide, and every attribute asks about today's.
+    known: dict[tuple[str, bytes], tuple[str, ...]] = study.memo.setdefault("outside", {})
 
+    def outside(audited: Study, name: str) -> tuple[str, ...]:
+        key = name, audited.tally.decision.tobytes() + audited.tally.count.tobytes()
+        if key not in known:
+            known[key] = _outside(audited, audited.grouping(name))
+        return known[key]
 
-def _effects_on(study: Study, other: Grouping, by_cell: Array) -> list[SideEffect]:
-    tuned, was_outside = tuned_groups(study, other)[:-1], is_outside(study, other)
-    gap_before = finite(spread_of(study, other.counts[tuned]).gap)
-    by_rule = other.total(by_cell).swapaxes(0, 1)[..., : len(KINDS)]
-    return [
-        SideEffect(
+    def effect(after: Study, other: Grouping) -> SideEffect:
+        tuned = tuned_groups(study, other)[:-1]
+        return SideEffect(
             attribute=other.name,
-            gap_before=gap_before,
-            gap_after=finite(gap),
-            outside_before=was_outside,
-            outside_after=was_outside
-            if (counts == other.counts).all()
-            else is_outside(study, regrouped(other, counts)),
+            gap_before=finite(spread_of(study, other.counts[tuned]).gap),
+            gap_after=finite(spread_of(study, after.grouping(other.name).counts[tuned]).gap),
+            outside_before=bool(outside(study, other.name)),
+            outside_after=bool(outside(after, other.name)),
         )
-        for counts, gap in zip(by_rule, spread_of(study, by_rule[:, tuned]).gap, strict=True)
-    ]
+
+    studies = (study_under(study, counts) for counts in by_cell.swapaxes(0, 1))
+    return [Aftermath(outside(after, grouping.name), tuple(effect(after, one) for one in others)) for after in studies]
 
 
-def is_outside(study: Study, grouping: Grouping) -> bool:
-    """Would an audit find a gap on the lead criterion?
-
-    Holm's correction lies between none and Bonferroni's, so the whole table is needed only between those two.
-    """
-    tables, reference, lowest = len(study.groupings), grouping.reference, 1.0
-    assert reference is not None
-    for part in study.lead_parts:
-        hits, people = open_fraction(study, grouping.counts, grouping.suppressed, RATE_OF[part])
-        evidence = np.nan_to_num(np.abs(pooled_z(hits, people, hits[reference], people[reference])))
-        for group in np.argsort(-evidence)[: np.count_nonzero(evidence)]:
-            table = hits[group], people[group], hits[reference], people[reference]
-            if study.tolerance.exceeded(part, *table):
-                lowest = min(lowest, tables * fisher(*table))
-                if lowest * len(CRITERIA) * len(hits) < ALPHA:
-                    return True
-    if lowest < ALPHA and any(
-        one.criteria.verdict(study.lead) == "outside" for one in compare_rates(study, grouping, tables)
-    ):
-        return True
-    return any(widest_pair(study, grouping, part) for part in study.lead_parts)
+def _outside(study: Study, grouping: Grouping) -> tuple[str, ...]:
+    judge = judge_of(figures_of(study, grouping), len(study.groupings))
+    assert judge is not None
+    return tuple(
+        dict.fromkeys((*judge.outside(study.decisive), *outside_within_strata(study, grouping, study.decisive)))
+    )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.counts import KNOWN, fraction
+from fairreport.analysis.counts import KNOWN, filled, fraction
 from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.intervals import finite
 from fairreport.analysis.remedies.aim import Aim, changed, rate_of, shown_groups, tuned_groups
@@ -62,7 +62,7 @@ def add_sweep(study: Study, grouping: Grouping, attribute: Attribute) -> Attribu
             **details,
         )
 
-    by_cutoff, together = counts.swapaxes(0, 1), counts[listed].sum(axis=0)
+    by_cutoff, together = counts.swapaxes(0, 1), filled(counts)[listed].sum(axis=0)
     spread = aim.spread(by_cutoff)
     by_group = len(resting) and tuned.sum() >= 2 and not study.settings.selection_profile
     sweep = Sweep(
@@ -98,7 +98,7 @@ def _frontier(aim: Aim, grouping: Grouping, ladder: Ladder, listed: Array) -> tu
         if picks is None:
             continue
         counts = ladder.under(picks)
-        spread, together = aim.spread(counts), counts[listed].sum(axis=0)
+        spread, together = aim.spread(counts), filled(counts)[listed].sum(axis=0)
         point = FrontierPoint(
             gap=float(spread.gap),
             in_tolerance=bool(spread.in_tolerance),

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fairreport.analysis.counts import fraction
+from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.intervals import divide
 from fairreport.analysis.remedies.aim import SLACK
-from fairreport.analysis.tolerance import Tolerance
 from fairreport.inputs.tally import Array
 from fairreport.results.tables import RATE_OF
 from fairreport.settings import Criterion

@@ -9,6 +9,7 @@ from fairreport.render import numbers
 from fairreport.render.charts.dots import dot, dots, ratio_dots, verdict_dot
 from fairreport.render.charts.heat import heat
 from fairreport.render.charts.style import Plot, mark_at, percent_axis, points_axis, wrapped
+from fairreport.render.environment import plain
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
@@ -31,8 +32,12 @@ def intersection(report: Report, attribute: Attribute) -> Plot | None:
         sides.append((place, column, report.outline.notable(report.audit.attribute(column), _MOST_ROWS, list(people))))
     (down, down_column, downs), (across, across_column, acrosses) = sorted(sides, key=lambda side: -len(side[2]))
     cells = {(group.values[down], group.values[across]): group for group in attribute.groups}
-    outside = {finding.group for finding in report.outline.findings(attribute, "gap") if finding.criterion == lead}
-    panel, rows, table = report.text("terms", "question", lead), [], []
+    outside = {
+        finding.group
+        for finding in report.outline.findings(attribute, "gap", "withheld_gap")
+        if finding.criterion == lead
+    }
+    panel, rows, table = plain(report.tell.question(lead)), [], []
     for one in downs:
         for other in acrosses[:_MOST_COLUMNS]:
             cell = cells.get((one.name, other.name))
@@ -137,7 +142,7 @@ def subgroups(report: Report, attribute: Attribute) -> Plot | None:
     amounts = search.measure == "actual_to_predicted"
     written, rows, table = numbers.fixed if amounts else numbers.percent, [], []
     for subgroup in search.found[:4]:
-        name = report.text("findings", "conditions", subgroup)
+        name = plain(report.tell.conditions(subgroup))
         for panel, estimate, colour in (
             ("In the subgroup", subgroup.value, SERIES[0]),
             ("Everyone else", subgroup.against_value, REFERENCE),

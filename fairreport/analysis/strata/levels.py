@@ -1,4 +1,4 @@
-"""Repeat the comparison inside each value of a `--within` column."""
+"""Each level's own table, and how each group is spread over the levels."""
 
 from dataclasses import replace
 
@@ -6,15 +6,13 @@ import numpy as np
 
 from fairreport.analysis.grouping import Grouping, by_column
 from fairreport.analysis.scores import distributions_of
-from fairreport.analysis.significance import ALPHA
-from fairreport.analysis.stratified_gaps import stratified_gaps
+from fairreport.analysis.strata.patterns import stratified_gaps
 from fairreport.analysis.study import Study
 from fairreport.analysis.suppression import hidden_cells
-from fairreport.analysis.tables import build_table
+from fairreport.analysis.tables import build_table, figures_of, judge_of
 from fairreport.inputs.tally import Array
 from fairreport.results.attribute import Attribute
-from fairreport.results.strata import Level, Mix, Stratification, StratifiedGap
-from fairreport.results.tables import Finding, higher_is_worse
+from fairreport.results.strata import Level, Mix, Stratification
 
 # Past this many tiny levels the column is something like an id, whose values must not be listed.
 _MOST_SMALL_LEVELS = 20
@@ -38,18 +36,20 @@ def _stratify(study: Study, grouping: Grouping, attribute: Attribute, column: st
     sizes = np.zeros((len(grouping.names) + 1, len(listed) + 2), np.int64)
     np.add.at(sizes, (grouping.group_of, level_of), study.tally.count)
     sizes = sizes[:-1]
-    unpublished = np.append(strata.suppressed[listed], [True, False])
+    unpublished = _unpublished(sizes.sum(axis=0), strata.suppressed[listed], study.settings.min_group)
     hidden = hidden_cells(sizes, study.settings.min_group, grouping.suppressed, unpublished)
     closed = (hidden | (sizes == 0))[:, : len(listed)]
 
     inner = _suppressing(study)
     compared = int(np.count_nonzero((~closed).sum(axis=0) > 1))
     tables = max(compared, 1) * len(study.settings.groups) * len(study.settings.within)
-    insides = [grouping.inside(level_of == level, closed[:, level]) for level in range(len(listed))]
     levels = []
-    for code, inside in zip(listed, insides, strict=True):
+    for level, code in enumerate(listed):
+        inside = grouping.inside(level_of == level, closed[:, level])
         drawn = distributions_of(inner, inside, attribute.scores.bins) if attribute.scores else ()
-        levels.append(Level(**dict(build_table(inner, inside, strata.names[code], tables)), distributions=drawn))
+        figures = figures_of(inner, inside)
+        table = build_table(figures, judge_of(figures, tables), strata.names[code])
+        levels.append(Level(**dict(table), distributions=drawn))
     return Stratification(
         column=column,
         levels=tuple(levels),
@@ -57,10 +57,23 @@ def _stratify(study: Study, grouping: Grouping, attribute: Attribute, column: st
             _mix(grouping.names[group], sizes[group], hidden[group, : len(listed)])
             for group in np.flatnonzero(~grouping.suppressed)
         ),
-        gaps=stratified_gaps(inner, grouping, attribute, insides, levels),
+        gaps=stratified_gaps(study, grouping, attribute, column, levels),
         unlisted_levels=int(small.sum() - small[listed].sum()),
         has_missing=bool(sizes[:, -1].any()),
     )
+
+
+def _unpublished(people: Array, small: Array, min_group: int) -> Array:
+    """A mask of the levels that show nothing: the small ones, the unlisted ones, and a few people with no value.
+
+    If together they are still only a few, the smallest other level joins them. One odd row then costs one level, where
+    cell-by-cell suppression would go on until it had hidden them all.
+    """
+    unpublished = np.append(small, [True, 0 < people[-1] < min_group])
+    others = np.flatnonzero(~unpublished & (people > 0))
+    if 0 < people[unpublished].sum() < min_group and len(others):
+        unpublished[others[np.argmin(people[others])]] = True
+    return unpublished
 
 
 def _suppressing(study: Study) -> Study:
@@ -73,48 +86,3 @@ def _mix(name: str, sizes: Array, hidden: Array) -> Mix:
     total, listed = int(sizes.sum()), sizes[: len(hidden)]
     shares = tuple(None if hide else size / total for size, hide in zip(listed.tolist(), hidden, strict=True))
     return Mix(group=name, shares=shares, rest=(total - int(listed[~hidden].sum())) / total)
-
-
-def strata_findings(study: Study, attribute: Attribute) -> list[Finding]:
-    return [
-        finding
-        for stratification in attribute.strata
-        for gap in stratification.gaps
-        if gap.criterion in study.lead_parts
-        for finding in _findings(study, attribute.name, stratification.column, gap)
-    ]
-
-
-def _findings(study: Study, attribute: str, column: str, gap: StratifiedGap) -> list[Finding]:
-    def finding(code: str, direction: float, **figures: bool | float | str | None) -> Finding:
-        group_is_worse = (direction > 0) == higher_is_worse(gap.criterion, study.settings.harm)
-        return Finding(
-            code=code,
-            attribute=attribute,
-            group=gap.group,
-            against=gap.against,
-            worse_off=gap.group if group_is_worse else gap.against,
-            criterion=gap.criterion,
-            figures={"column": column, "raw_gap": gap.raw.value, "standardised_gap": gap.standardised.value, **figures},
-        )
-
-    found = []
-    pooled = {
-        "value": gap.value,
-        "against_value": gap.against_value,
-        "rate_ratio": gap.mantel_haenszel.rate_ratio.value if gap.mantel_haenszel else None,
-        "affected": gap.affected,
-    }
-    if gap.pattern == "reverses":
-        real = (gap.standardised.low or 0) * (gap.standardised.high or 0) > 0
-        test = gap.mantel_haenszel.p_value if gap.mantel_haenszel else None
-        real = real and (test is None or test < ALPHA)
-        found.append(finding("reversal", gap.raw.value or 0, reversed_gap_is_real=real, **pooled))
-    elif gap.pattern == "explained":
-        share = min(gap.explained or 0, 1.0)
-        found.append(finding("stratum_gap", gap.raw.value or 0, kind="explained", explained=share, **pooled))
-    if level := gap.standout:
-        difference = level.value - level.against_value
-        figures = level.model_dump(exclude={"others"})
-        found.append(finding("stratum_gap", difference, level_gap=difference, other_levels_gap=level.others, **figures))
-    return found

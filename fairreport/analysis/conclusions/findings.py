@@ -1,0 +1,154 @@
+"""Turn an attribute's judgements into findings, and rank all findings, most serious first."""
+
+from collections.abc import Iterable, Iterator
+
+from fairreport.analysis.study import Study
+from fairreport.results.attribute import Attribute
+from fairreport.results.tables import QUESTIONS, Finding, Group, Judgement, Question
+
+# What ranks after the gaps that are outside the limit.
+_LESSER = (
+    "error_gap",
+    "complement_gap",
+    "near_limit",
+    "gap_within_strata",
+    "reversal",
+    "amount_gap",
+    "stratum_gap",
+    "proxy",
+    "shadow_model",
+    "subgroup",
+    "below_four_fifths",
+    "calibration",
+    "abroca",
+)
+
+
+def table_findings(study: Study, attribute: Attribute) -> list[Finding]:
+    """Every finding against the reference; and of the other pairs, the widest of each kind that none of those is."""
+    found: list[Finding] = []
+    others: dict[tuple[str, Question, object], Finding] = {}
+    for finding in _gaps(study, attribute):
+        if attribute.reference in (finding.group, finding.against):
+            found.append(finding)
+        elif _kind(finding) not in others or _width(finding) > _width(others[_kind(finding)]):
+            others[_kind(finding)] = finding
+    told = {_kind(finding) for finding in found}
+    outside = {finding.question for finding in (*found, *others.values()) if finding.is_outside}
+    found += [
+        one for kind, one in others.items() if kind not in told and (one.is_outside or one.question not in outside)
+    ]
+    return found + list(filter(None, [_adverse_impact(study, attribute)]))
+
+
+def ranked(study: Study, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Gaps outside the limit, on the lead criterion first, by people affected; then what qualifies or explains them."""
+
+    def seriousness(finding: Finding) -> tuple[int, bool, bool, bool, float]:
+        tier = 0 if finding.is_outside else 1 + _LESSER.index(finding.code)
+        if finding.figures.get("real") is False:
+            tier += len(_LESSER)
+        minor = finding.code == "gap_within_strata" or finding.figures.get("notable") is False
+        on_lead, decisive = finding.criterion in study.lead_parts, finding.criterion in study.decisive
+        return tier, not decisive, not on_lead, minor, -float(finding.figures.get("affected") or 0)
+
+    return tuple(sorted(findings, key=seriousness))
+
+
+def is_lead_gap(study: Study, finding: Finding) -> bool:
+    """Whether it is a gap that another decision rule might close."""
+    return finding.code in ("gap", "widest_pair") and finding.criterion in study.lead_parts
+
+
+def _kind(finding: Finding) -> tuple[str, Question, object]:
+    return "gap" if finding.is_outside else finding.code, finding.question, finding.figures.get("notable")
+
+
+def _width(finding: Finding) -> float:
+    return abs(float(finding.figures.get("value") or 0) - float(finding.figures.get("against_value") or 0))
+
+
+def _code(study: Study, question: Question, judgement: Judgement) -> str | None:
+    if not judgement.real:
+        return None
+    if question == "absolute_error":
+        return "error_gap" if judgement.verdict == "outside" else None
+    if judgement.verdict == "outside":
+        return "withheld_gap" if judgement.difference.value is None else "gap"
+    if judgement.notable and not study.amounts and question in study.decisive:
+        return "complement_gap"
+    if judgement.verdict == "inconclusive":
+        return "near_limit"
+    return "amount_gap" if study.amounts else None
+
+
+def _gaps(study: Study, attribute: Attribute) -> Iterator[Finding]:
+    rows = {group.name: group for group in attribute.rows}
+    for comparison, group, against in attribute.compared():
+        for question in QUESTIONS:
+            judgement = comparison.on(question)
+            if judgement is None or (code := _code(study, question, judgement)) is None:
+                continue
+            one, other, affected = rows[group], rows[against], judgement.affected
+            if against != attribute.reference:
+                code, affected = "widest_pair" if code == "gap" else code, judgement.shortfall
+                if judgement.worse_off == against:
+                    one, other, judgement = other, one, judgement.swapped()
+            figures = {} if code == "withheld_gap" else _figures(one, other, question, judgement, affected)
+            yield Finding(
+                code=code,
+                attribute=attribute.name,
+                group=one.name,
+                against=other.name,
+                worse_off=judgement.worse_off,
+                criterion=None if question == "absolute_error" else question,
+                figures=figures | ({"notable": judgement.notable} if code == "amount_gap" else {}),
+            )
+
+
+def _figures(one: Group, other: Group, question: Question, judgement: Judgement, affected: float | None) -> dict:
+    return {
+        "value": one.measure(question).value,
+        "against_value": other.measure(question).value,
+        "ratio": judgement.ratio.value,
+        "affected": affected,
+        "shortfall": judgement.shortfall,
+        "p_value": judgement.p_value,
+    }
+
+
+def _adverse_impact(study: Study, attribute: Attribute) -> Finding | None:
+    """The impact ratio under four-fifths that affects the most people, a real one before one that may be chance."""
+    if attribute.benchmark is None or study.void:
+        return None
+    benchmark = attribute.group(attribute.benchmark)
+    below = [
+        (group, judgement)
+        for group in attribute.rows
+        if group.below_four_fifths
+        and (judgement := attribute.judgement(group.name, benchmark.name, "demographic_parity"))
+    ]
+    if not below:
+        return None
+    group, judgement = max(below, key=lambda pair: (pair[1].real, pair[1].shortfall or 0))
+    if not judgement.real and not (attribute.single or study.shows_small_groups):
+        return None
+    selected = (float(one.measure("demographic_parity").value or 0) for one in (group, benchmark))
+    value, against_value = (1 - share if study.settings.harm else share for share in selected)
+    assert group.impact_ratio is not None
+    return Finding(
+        code="below_four_fifths",
+        attribute=attribute.name,
+        group=group.name,
+        against=benchmark.name,
+        worse_off=group.name,
+        criterion="demographic_parity",
+        figures={
+            "value": value,
+            "against_value": against_value,
+            "ratio": group.impact_ratio.value,
+            "affected": judgement.shortfall,
+            "p_value": judgement.p_value,
+            "real": judgement.real,
+        },
+    )

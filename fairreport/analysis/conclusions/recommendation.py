@@ -1,0 +1,131 @@
+"""The recommendation: the first row of the decision table that applies. `keep` is the last, and has to be earned."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fairreport.analysis.conclusions.findings import is_lead_gap
+from fairreport.analysis.conclusions.verdict import unjudged
+from fairreport.analysis.intervals import divide
+from fairreport.analysis.remedies import choose
+from fairreport.analysis.study import Study
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Action, Ground, Recommendation
+from fairreport.results.checks import Check
+from fairreport.results.features import STRONG_PROXY
+from fairreport.results.tables import Finding
+
+_LEADS = ("proxy", "stratum_gap", "shadow_model", "subgroup")
+
+
+def recommend(
+    study: Study, attributes: Sequence[Attribute], findings: Sequence[Finding], checks: Sequence[Check]
+) -> Recommendation:
+    singles = [attribute for attribute in attributes if attribute.single]
+    unsettled = {one.name: names for one in singles if not study.void and (names := unjudged(one, study.decisive))}
+
+    def advise(action: Action, ground: Ground, attribute: str, **details: Any) -> Recommendation:
+        return Recommendation(action=action, ground=ground, attribute=attribute, unjudged=unsettled, **details)
+
+    if (place := main_gap(study, findings)) is not None:
+        gap = findings[place]
+        attribute = next(one for one in attributes if one.name == gap.attribute)
+        action, ground, details = _for_gap(study, attribute, gap, findings)
+        return advise(action, ground, attribute.name, finding=place, **details)
+    if failed := [place for place, check in enumerate(checks) if check.failed]:
+        place = min(failed, key=lambda place: not checks[place].voids_audit)
+        return advise("check_data", "failed_check", checks[place].attribute or attributes[0].name, check=place)
+    for place, finding in enumerate(findings):
+        if review := _review_ground(study, finding):
+            return advise("review", review, finding.attribute, finding=place)
+    if doubtful := [attribute for attribute in singles if attribute.verdict != "within"]:
+        return advise("collect_more_data", "too_few", doubtful[0].name)
+    if study.settings.inferred:
+        return advise("review", "inferred", study.settings.inferred[0])
+    return advise("keep", "all_clear", findings[0].attribute if findings else attributes[0].name)
+
+
+def main_gap(study: Study, findings: Sequence[Finding]) -> int | None:
+    """The place of the gap to act on: the first that decides the verdict, and that no stratum turns round."""
+    gaps = [place for place, one in enumerate(findings) if one.is_outside and one.criterion in study.decisive]
+    return min(gaps, key=lambda place: bool(_reversals(findings[place], findings)), default=None)
+
+
+def _for_gap(
+    study: Study, attribute: Attribute, gap: Finding, findings: Sequence[Finding]
+) -> tuple[Action, Ground, dict[str, Any]]:
+    if reversals := _reversals(gap, findings):
+        return "review", "reverses_in_strata", {"leads": reversals}
+    leads = [place for place, finding in enumerate(findings) if _is_lead(finding, gap, attribute)]
+    leads.sort(key=lambda place: _promise(findings[place]))
+    if not is_lead_gap(study, gap):
+        return "revise_model", "no_rule_applies", {"leads": leads}
+    place, fixes = choose(attribute)
+    if place is None or not fixes:
+        return "revise_model", "no_rule_fixes_it", {"option": place, "leads": leads}
+    option = attribute.options[place]
+    return option.rule.kind, "rule_fixes_it", {"option": place, "rule": option.rule, "expected": option.expected}
+
+
+def _review_ground(study: Study, finding: Finding) -> Ground | None:
+    """Why a finding rules out an all-clear, if it does."""
+    figures = finding.figures
+    if finding.code == "complement_gap":
+        return "complement"
+    if finding.code == "near_limit":
+        return "near_limit"
+    if finding.code == "stratum_gap":
+        return "gap_in_a_stratum" if "level" in figures else None
+    if finding.code == "gap_within_strata":
+        return "other_finding"
+    if finding.is_outside:
+        return "other_criterion"
+    matters = {
+        "error_gap": True,
+        "subgroup": True,
+        "amount_gap": figures.get("notable"),
+        "below_four_fifths": figures.get("real") and study.settings.selection_profile,
+        "shadow_model": finding.code == "shadow_model" and _is_adjusted_gap(study, finding),
+        "calibration": finding.code == "calibration" and _is_beyond(study, finding),
+    }
+    return "other_finding" if matters.get(finding.code) else None
+
+
+def _is_adjusted_gap(study: Study, finding: Finding) -> bool:
+    """Whether the model itself treats people with the same inputs differently, by more than the user accepts."""
+    accepted, difference = study.tolerance.max_amount_gap, finding.figures["difference"]
+    return finding.figures["target"] != "outcome" and not (accepted and abs(float(difference or 0)) <= accepted)
+
+
+def _is_beyond(study: Study, finding: Finding) -> bool:
+    value, against_value = (float(finding.figures[key] or 0) for key in ("value", "against_value"))
+    gaps = {"ratio": divide(value, against_value), "difference": np.subtract(value, against_value)}
+    return bool(study.tolerance.is_beyond("predictive_parity", gaps))  # type: ignore[arg-type]
+
+
+def _reversals(gap: Finding, findings: Sequence[Finding]) -> list[int]:
+    """The places of the findings that say that this raw gap points the other way within strata."""
+    same = (gap.attribute, {gap.group, gap.against}, gap.criterion)
+    return [
+        place
+        for place, one in enumerate(findings)
+        if one.code == "reversal"
+        and gap.code != "gap_within_strata"
+        and (one.attribute, {one.group, one.against}, one.criterion) == same
+    ]
+
+
+def _promise(lead: Finding) -> float:
+    """A weak proxy comes after the shadow model."""
+    weak = lead.code == "proxy" and float(lead.figures["auc"] or 0) < STRONG_PROXY
+    return _LEADS.index("shadow_model") + 0.5 if weak else _LEADS.index(lead.code)
+
+
+def _is_lead(finding: Finding, gap: Finding, attribute: Attribute) -> bool:
+    """Might it explain the gap? What concerns some other pair of the attribute's groups does not."""
+    if finding.code not in _LEADS or finding.attribute not in attribute.columns:
+        return False
+    side = attribute.columns.index(finding.attribute)
+    pair = {value for name in (gap.group, gap.against) for value in attribute.group(str(name)).values[side : side + 1]}
+    return finding.group is None or finding.group in pair

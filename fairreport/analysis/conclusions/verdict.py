@@ -1,0 +1,61 @@
+"""From the judgements of an attribute's gaps to its verdict, and to the audit's."""
+
+from collections.abc import Iterator, Sequence
+
+from fairreport.results.attribute import Attribute
+from fairreport.results.checks import Check
+from fairreport.results.tables import Verdict, worst_of
+from fairreport.settings import Criterion
+
+
+def attribute_verdict(
+    attribute: Attribute, criteria: Sequence[Criterion], used: int, checks: Sequence[Check]
+) -> Verdict:
+    """Within only if every gap is shown to be, few people are in groups too small to judge, and no check failed."""
+    in_table = {verdict for *_, verdict in _table_verdicts(attribute, criteria)}
+    said = in_table | {verdict for *_, verdict in _strata_verdicts(attribute, criteria)}
+    if "outside" in said:
+        return "outside"
+    if in_table <= {"not_assessable"}:
+        return "not_assessable"
+    failed = any(check.failed and check.attribute in (None, *attribute.columns) for check in checks)
+    return "within" if said == {"within"} and not failed and not many_suppressed(attribute, used) else "inconclusive"
+
+
+def audit_verdict(attributes: Sequence[Attribute]) -> Verdict:
+    """An intersection's thin cells are nearly always inconclusive, so it counts only when it is outside."""
+    if any(attribute.verdict == "outside" for attribute in attributes):
+        return "outside"
+    verdicts = {attribute.verdict for attribute in attributes if attribute.single}
+    return verdicts.pop() if len(verdicts) == 1 else "inconclusive"
+
+
+def many_suppressed(attribute: Attribute, used: int) -> bool:
+    """Whether the suppressed groups hold over a tenth of the people who have a group."""
+    return 10 * sum(group.n or 0 for group in attribute.shown_groups) < 9 * (used - attribute.missing)
+
+
+def unjudged(attribute: Attribute, criteria: Sequence[Criterion]) -> tuple[str, ...]:
+    """The groups whose result is not settled: the suppressed ones, and those in a gap that is neither in nor out."""
+    judged = [*_table_verdicts(attribute, criteria), *_strata_verdicts(attribute, criteria)]
+    outside = {group for group, against, verdict in judged if verdict == "outside" and against == attribute.reference}
+    doubtful = [(group, against) for group, against, verdict in judged if verdict not in ("within", "outside")]
+    names = {group for group, against in doubtful if against == attribute.reference} - outside
+    if not names and all(verdict != "outside" for *_, verdict in judged):
+        names = {name for pair in doubtful for name in pair}
+    return tuple(row.name for row in attribute.rows if row.name in names or row.suppressed)
+
+
+def _table_verdicts(attribute: Attribute, criteria: Sequence[Criterion]) -> Iterator[tuple[str, str, Verdict]]:
+    """A suppressed group has no verdict of its own, unless that is outside."""
+    suppressed = {group.name for group in attribute.groups if group.suppressed}
+    for comparison, group, against in attribute.compared():
+        verdict = worst_of(comparison.criteria[criterion].verdict for criterion in criteria)
+        if group not in suppressed or verdict == "outside":
+            yield group, against, verdict
+
+
+def _strata_verdicts(attribute: Attribute, criteria: Sequence[Criterion]) -> Iterator[tuple[str, str, Verdict]]:
+    for gap in (gap for strata in attribute.strata for gap in strata.gaps):
+        if gap.judgement and gap.criterion in criteria:
+            yield gap.group, gap.against, gap.judgement.verdict

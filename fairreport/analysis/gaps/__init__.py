@@ -1,0 +1,1 @@
+"""Compare groups two at a time, and judge each gap once."""

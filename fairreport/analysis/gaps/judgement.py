@@ -1,0 +1,103 @@
+"""The one function that turns a gap into a verdict."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from fairreport.analysis.gaps.tolerance import Limits, Tolerance, centred, is_inside, is_past
+from fairreport.analysis.intervals import Interval
+from fairreport.analysis.rounding import significant
+from fairreport.analysis.significance import ALPHA
+from fairreport.results.tables import Estimate, Judgement, Question, Scale, Verdict, higher_is_worse
+
+BOTH_SIGNS = "the amounts have both signs"
+# Past this, the estimate sits so near the limit that no practical sample would settle it.
+_MOST_GROWTH = 200
+
+
+@dataclass(frozen=True)
+class Gap:
+    """One group against another on one question, with all that is known before a limit is applied.
+
+    weights: what each group's figure is out of. `fewest` is the headcount of the smaller group.
+    p_value: corrected, for as many as `tests` comparisons. `z` is the gap in standard errors.
+    """
+
+    question: Question
+    names: tuple[str, str]
+    intervals: Mapping[Scale, Interval]
+    weights: tuple[float, float]
+    fewest: int
+    p_value: float
+    tests: int
+    z: float
+
+
+def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
+    """Outside needs a gap that is beyond the limit and real. Within needs its whole interval inside."""
+    limits, real = tolerance.limits(gap.question), bool(gap.p_value < ALPHA)
+    sizes = {scale: interval.value for scale, interval in gap.intervals.items()}
+    beyond = tuple(scale for scale, limit in limits.items() if is_past(sizes, {scale: limit}))
+    verdict: Verdict = "inconclusive"
+    if beyond and real:
+        verdict = "outside"
+    elif is_inside(gap.intervals, limits):
+        verdict = "within"
+    difference = float(sizes["difference"])
+    worse = 0 if (difference > 0) == higher_is_worse(gap.question, tolerance.harm) else 1
+    unsettled = verdict == "inconclusive"
+    return Judgement(
+        **_estimates(gap, tolerance.amounts),
+        p_value=float(gap.p_value),
+        verdict=verdict,
+        real=real,
+        worse_off=gap.names[worse] if difference else None,
+        beyond=beyond,
+        notable=real and bool(tolerance.is_notable(gap.question, sizes)),
+        doubt=("near_limit" if real else "too_few") if unsettled else None,
+        people_needed=_people_needed(gap, limits, bool(beyond)) if unsettled else None,
+        affected=abs(difference) * gap.weights[0],
+        shortfall=abs(difference) * gap.weights[worse],
+    )
+
+
+def unassessable(reason: str) -> Judgement:
+    return Judgement(ratio=Estimate(reason=reason), difference=Estimate(reason=reason), verdict="not_assessable")
+
+
+def _estimates(gap: Gap, amounts: bool) -> dict:
+    ratio, difference = gap.intervals["ratio"], gap.intervals["difference"].estimate()
+    if not amounts:
+        return {
+            "ratio": ratio.estimate("the reference group's rate is 0"),
+            "complement_ratio": gap.intervals["complement"].estimate("the reference group's rate is 100%"),
+            "difference": difference,
+        }
+    both_signs = np.isnan(ratio.value) and difference.value
+    reason = BOTH_SIGNS if both_signs else "the reference group's figure is 0, or of the opposite sign"
+    estimates = {"ratio": ratio.estimate(reason), "difference": difference}
+    if gap.question == "demographic_parity":
+        estimates["standardised"] = gap.intervals["standardised"].estimate("the amounts do not vary")
+    return estimates
+
+
+def _people_needed(gap: Gap, limits: Limits, beyond: bool) -> int | None:
+    if beyond:
+        growth = (NormalDist().inv_cdf(ALPHA / (2 * gap.tests)) / gap.z) ** 2 if gap.z else math.inf
+    else:
+        binding = {scale: limit for scale, limit in limits.items() if not np.isnan(gap.intervals[scale].value)}
+        ends = {scale: centred(scale, np.array(gap.intervals[scale])).tolist() for scale in binding}
+        growth = max(_growth(*ends[scale], limit=limit) for scale, limit in binding.items())
+    if not growth < _MOST_GROWTH:
+        return None
+    return max(int(significant(gap.fewest * max(growth, 1.2), 2)), gap.fewest + 1)
+
+
+def _growth(value: float, low: float, high: float, *, limit: float) -> float:
+    """How many times the people it takes to fit the interval in ±limit, as it narrows with their square root."""
+    if not abs(value) < limit:
+        return math.inf
+    return max((high - value) / (limit - value), (value - low) / (limit + value)) ** 2

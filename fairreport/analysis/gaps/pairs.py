@@ -1,0 +1,237 @@
+"""Which pairs of a table's groups are judged, and how their tests share the 5% chance of a false alarm.
+
+Every pair has one p-value and so one judgement, whoever asks for it. Each group against the reference is the first
+look at the data, with Holm's correction. Any other pair is a second look, and is corrected for all pairs.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fairreport.analysis.gaps.judgement import Gap, judge, unassessable
+from fairreport.analysis.gaps.panel import Panel
+from fairreport.analysis.gaps.tolerance import Tolerance, is_inside, strain
+from fairreport.analysis.grouping import SMALLER
+from fairreport.analysis.significance import ALPHA, holm
+from fairreport.inputs.tally import Array
+from fairreport.results.tables import CRITERIA, Comparison, Criteria, Judgement, Pair, Question
+
+# Exact tests are run on at most this many pairs at a time, those with the strongest evidence.
+_MOST_TESTED = 30
+# No gap of fewer standard errors survives a second look's correction.
+_LEAST_EVIDENCE = 2
+
+_FOR_DECISIONS = unassessable("it applies to decisions, not amounts")
+
+
+class Trial(NamedTuple):
+    """Places in a panel's questions and rows."""
+
+    question: int
+    one: int
+    other: int
+
+
+def second_look_tests(comparisons: int, tables: int) -> int:
+    """What a second look's p-value is multiplied by. Each kind gets one criterion's share of the 5%."""
+    return comparisons * tables * len(CRITERIA)
+
+
+@dataclass(frozen=True)
+class PairJudge:
+    """
+    tables: how many such tables share the 5%.
+    void: a check has found that no gap can be judged, so only their sizes are kept.
+    """
+
+    panel: Panel
+    reference: int
+    tolerance: Tolerance
+    tables: int
+    void: bool = False
+
+    @property
+    def _smaller(self) -> int:
+        return len(self.panel.names) + SMALLER
+
+    def comparisons(self) -> tuple[Comparison, ...]:
+        """Each group against the reference."""
+        pairs = [(row, self.reference) for row in range(self._smaller) if row != self.reference]
+        return tuple(Comparison(**figures) for figures in self._compared(pairs))
+
+    def comparison(self, one: int, other: int) -> Comparison:
+        """Any two rows, as `one` ÷ `other`."""
+        return Comparison(**next(self._compared([(one, other)])))
+
+    def pairs(self, wanted: Iterable[tuple[int, int]]) -> tuple[Pair, ...]:
+        """The smaller groups against the reference, and those of the wanted pairs that leave the reference out."""
+        chosen = {frozenset(pair): pair for pair in wanted if self.reference not in pair and pair[0] != pair[1]}
+        pairs = [(self._smaller, self.reference)] * bool(self.panel.ordinary[SMALLER]) + list(chosen.values())
+        compared = zip(pairs, self._compared(pairs), strict=True)
+        return tuple(Pair(against=self.panel.names[other], **figures) for (_, other), figures in compared)
+
+    def telling_pairs(self, decisive: Collection[Question], settle: bool) -> Iterator[tuple[int, int]]:
+        """Pairs that say what no comparison with the reference does: 62% and 78% are each near a reference of 70%.
+
+        With `settle`, that includes one which is not shown to be within the limit on a decisive question.
+        """
+        for place, question in enumerate(self.panel.questions):
+            if len(self._against_reference(place).one) < 2 or self.void or self._real_and_wide(place, first_look=True):
+                continue
+            found = self._real_and_wide(place, first_look=False)
+            watched = question in decisive or self.tolerance.amounts
+            if not found and watched and not self._real_and_wide(place, first_look=True, notable=True):
+                found = self._real_and_wide(place, first_look=False, notable=True)
+            yield from ((trial.one, trial.other) for trial in found)
+            if settle and question in decisive:
+                yield from self._least_settled(place)
+
+    def outside(self, questions: Collection[Question]) -> tuple[str, ...]:
+        """Who is worse off in the gaps that an audit would find outside the limit on these questions."""
+        asked = [place for place, question in enumerate(self.panel.questions) if question in questions]
+        trials = [trial for place in asked for trial in self.real_and_beyond(place)]
+        return tuple(dict.fromkeys(str(one.worse_off) for one in self.judgements(trials)))
+
+    def real_and_beyond(self, question: int) -> list[Trial]:
+        """The pairs that are outside the limit against the reference or, with none, the widest other one that is."""
+        return self._real_and_wide(question, first_look=True) or self._real_and_wide(question, first_look=False)
+
+    def judgements(self, trials: Sequence[Trial]) -> list[Judgement]:
+        panel, comparable = self.panel, self.panel.comparable
+        able = [trial for trial in trials if comparable[trial.question, [trial.one, trial.other]].all()]
+        judged = {}
+        if able:
+            questions, ones, others = np.array(able).T
+            first, second = panel.places(questions, ones), panel.places(questions, others)
+            intervals, z_scores = panel.measure.intervals(first, second), panel.measure.z(first, second)
+            weights, tested = panel.measure.weight, self._tested(able)
+            for n, trial in enumerate(able):
+                gap = Gap(
+                    question=panel.questions[trial.question],
+                    names=(panel.names[trial.one], panel.names[trial.other]),
+                    intervals={scale: interval.at(n) for scale, interval in intervals.items()},
+                    weights=(float(weights[first[n]]), float(weights[second[n]])),
+                    fewest=int(min(panel.people[trial.one], panel.people[trial.other])),
+                    p_value=tested[n][0],
+                    tests=tested[n][1],
+                    z=float(z_scores[n]),
+                )
+                judged[trial] = judge(gap, self.tolerance)
+        return [self._storable(trial, judged.get(trial)) for trial in trials]
+
+    def _storable(self, trial: Trial, judgement: Judgement | None) -> Judgement:
+        """A hidden group's figures go, but a verdict of outside stays: hiding them must not hide the gap."""
+        panel, rows = self.panel, (trial.one, trial.other)
+        open_rows = panel.comparable[trial.question] & panel.published[trial.question]
+        lacking = next((row for row in rows if not open_rows[row]), None)
+        if judgement is not None and self.void:
+            figures = judgement.model_dump(include={"ratio", "difference", "complement_ratio", "standardised"})
+            judgement = Judgement(**figures, verdict="not_assessable")
+        if judgement is not None and lacking is None:
+            return judgement
+        assert lacking is not None
+        reason = panel.reason(panel.questions[trial.question], lacking)
+        blank = unassessable(reason + " in the reference group" * (lacking == self.reference))
+        if judgement is None or judgement.verdict != "outside":
+            return blank
+        return blank.model_copy(update={"verdict": "outside", "real": True, "worse_off": judgement.worse_off})
+
+    def _compared(self, pairs: Sequence[tuple[int, int]]) -> Iterator[dict]:
+        """The keywords of each pair's Comparison."""
+        questions = self.panel.questions
+        judgements = iter(self.judgements([Trial(n, *pair) for pair in pairs for n in range(len(questions))]))
+        for one, _ in pairs:
+            judged = {question: next(judgements) for question in questions}
+            yield {
+                "group": self.panel.names[one],
+                "criteria": Criteria(**{name: judged.get(name, _FOR_DECISIONS) for name in CRITERIA}),
+                "standardised_difference": judged["demographic_parity"].standardised,
+                "absolute_error": judged.get("absolute_error"),
+            }
+
+    @cached_property
+    def _first_look(self) -> dict[Trial, float]:
+        """The corrected p-values of the ordinary rows against the reference, on the criteria."""
+        panel = self.panel
+        tested = panel.comparable & panel.comparable[:, [self.reference]] & panel.ordinary
+        tested &= np.isin(panel.questions, CRITERIA)[:, None] & (np.arange(len(panel.names)) != self.reference)
+        questions, rows = np.nonzero(tested)
+        raw = panel.measure.p_values(panel.places(questions, rows), panel.places(questions, self.reference))
+        trials = (Trial(*place, self.reference) for place in zip(questions.tolist(), rows.tolist(), strict=True))
+        return dict(zip(trials, holm(raw, self.tables).tolist(), strict=True))
+
+    def _tested(self, trials: Sequence[Trial]) -> list[tuple[float, int]]:
+        """Each trial's corrected p-value, and the number of tests that it allows for."""
+        panel, tested = self.panel, []
+        for trial in trials:
+            question, one, other = trial
+            known = self._first_look.get(trial, self._first_look.get(Trial(question, other, one)))
+            if known is not None:
+                tested.append((known, len(self._first_look) * self.tables))
+                continue
+            # Rows that only a profile shows must not weaken the tests of the others.
+            among = panel.ordinary if panel.ordinary[[one, other]].all() else self._compared_rows
+            pairs = math.comb(np.count_nonzero(panel.comparable[question] & among), 2)
+            tests = second_look_tests(max(pairs, 1) if max(one, other) <= self._smaller else 1, self.tables)
+            (raw,) = panel.measure.p_values(*(panel.places(question, np.array([row])) for row in (one, other)))
+            tested.append((min(1.0, raw * tests), tests))
+        return tested
+
+    @cached_property
+    def _compared_rows(self) -> Array:
+        """A mask of the groups, and of the smaller ones together."""
+        return (np.arange(len(self.panel.names)) < self._smaller) | self.panel.ordinary
+
+    def _against_reference(self, question: int) -> "_Pairs":
+        able = self.panel.comparable[question] & self._compared_rows & self.panel.comparable[question, self.reference]
+        rows = np.flatnonzero(able & (np.arange(len(able)) != self.reference))
+        return _Pairs(rows, np.full(len(rows), self.reference))
+
+    def _among_others(self, question: int, rows: Array) -> "_Pairs":
+        """Every pair of these rows that leaves the reference out, and does not set the pool against its own part."""
+        able = np.flatnonzero(self.panel.comparable[question] & rows & (np.arange(len(rows)) != self.reference))
+        one, other = (able[side] for side in np.triu_indices(len(able), 1))
+        apart = (other != self._smaller) | self.panel.ordinary[one]
+        return _Pairs(one[apart], other[apart])
+
+    def _real_and_wide(self, question: int, first_look: bool, notable: bool = False) -> list[Trial]:
+        """The real gaps that are beyond the limit, or notable: all against the reference, or the widest of the rest.
+
+        A wider gap between tiny groups may be chance, and must not hide a real one.
+        """
+        panel, measure = self.panel, self.panel.measure
+        shown = self._compared_rows & panel.published[question]
+        one, other = self._against_reference(question) if first_look else self._among_others(question, shown)
+        evidence = np.abs(measure.z(panel.places(question, one), panel.places(question, other)))
+        kept = evidence > (0 if first_look else _LEAST_EVIDENCE)
+        one, other, evidence = one[kept], other[kept], evidence[kept]
+        gaps = measure.gaps(panel.places(question, one), panel.places(question, other))
+        is_wide = self.tolerance.is_notable if notable else self.tolerance.is_beyond
+        wide = np.flatnonzero(is_wide(panel.questions[question], gaps))
+        if not first_look:
+            strongest = wide[np.argsort(-evidence[wide], kind="stable")[:_MOST_TESTED]]
+            wide = strongest[np.argsort(-np.abs(gaps["difference"][strongest]), kind="stable")]
+        trials = [Trial(question, int(one[n]), int(other[n])) for n in wide]
+        real = [trial for trial, (p_value, _) in zip(trials, self._tested(trials), strict=True) if p_value < ALPHA]
+        return real if first_look else real[:1]
+
+    def _least_settled(self, question: int) -> Iterator[tuple[int, int]]:
+        """If every group is within the limit of the reference, the other pair that is furthest from being shown so."""
+        panel, limits = self.panel, self.tolerance.limits(self.panel.questions[question])
+        against_reference = self._against_reference(question)
+        pairs = _Pairs(*np.hstack([against_reference, self._among_others(question, panel.ordinary)]))
+        intervals = panel.measure.intervals(panel.places(question, pairs.one), panel.places(question, pairs.other))
+        inside = is_inside(intervals, limits)
+        if inside[: len(against_reference.one)].all() and not inside.all():
+            ends = ({scale: interval[end] for scale, interval in intervals.items()} for end in (1, 2))
+            worst = np.argmax(np.maximum(*(strain(gaps, limits) for gaps in ends)))
+            yield int(pairs.one[worst]), int(pairs.other[worst])
+
+
+class _Pairs(NamedTuple):
+    one: Array
+    other: Array

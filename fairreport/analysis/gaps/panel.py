@@ -1,0 +1,39 @@
+"""One table's figures, laid out for comparing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairreport.analysis.measures import Measure
+from fairreport.inputs.tally import Array
+from fairreport.results.tables import Question
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The rows of a table (its groups, then its pooled rows) on each question. `measure` has them question by question.
+
+    people: each row's headcount.
+    ordinary: a mask of the rows that any audit compares: the shown groups, and the smaller ones together.
+    published: questions × rows, a mask of the figures that may be stored. Others are judged, and keep only a verdict.
+    reason: why a row has no figure to store on a question.
+    """
+
+    questions: tuple[Question, ...]
+    names: tuple[str, ...]
+    measure: Measure
+    people: Array
+    ordinary: Array
+    published: Array
+    reason: Callable[[Question, int], str]
+
+    @cached_property
+    def comparable(self) -> Array:
+        """questions × rows."""
+        return self.measure.comparable.reshape(len(self.questions), len(self.names))
+
+    def places(self, questions: Array | int, rows: Array | int) -> Array:
+        """Where in `measure` these rows' figures are. A question is given by its place in `questions`."""
+        return np.asarray(questions * len(self.names) + np.mod(rows, len(self.names)))

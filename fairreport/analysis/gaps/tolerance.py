@@ -1,0 +1,86 @@
+"""The limits that a gap is held to."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fairreport.analysis.intervals import Interval
+from fairreport.inputs.tally import Array
+from fairreport.results.tables import Question, Scale
+from fairreport.settings import Criterion, Settings
+
+# For each scale that binds, the widest gap inside it. A ratio's is its logarithm.
+Limits = dict[Scale, float]
+
+# A limit's edges are inside it, though 0.60 / 0.75 is under 0.8 in floating point.
+_EDGE = 1 + 1e-11
+_NOTABLE_AMOUNTS: Limits = {"ratio": math.log(1.05), "standardised": 0.1}
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    min_ratio: float
+    max_gap: float
+    max_smd: float
+    max_amount_gap: float | None
+    harm: bool
+    amounts: bool
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        limits = settings.min_ratio, settings.max_gap, settings.max_smd, settings.max_amount_gap
+        return cls(*limits, settings.harm, settings.amount is not None)
+
+    def limits(self, question: Question) -> Limits:
+        """For a harm the ratio binds the shares spared too, or coding callbacks as rejections would earn a pass."""
+        limits: Limits = {"ratio": -math.log(self.min_ratio)} if self.min_ratio else {}
+        if not self.amounts:
+            limits["difference"] = self.max_gap
+            if self.harm and question == "demographic_parity":
+                limits["complement"] = limits["ratio"]
+        elif question == "demographic_parity":
+            limits["standardised"] = self.max_smd
+            if self.max_amount_gap is not None:
+                limits["difference"] = self.max_amount_gap
+        return limits
+
+    def ratio_applies_to(self, criterion: Criterion) -> tuple[bool, bool]:
+        """Whether the ratio binds a rate, and whether it binds one minus that rate."""
+        return "ratio" in self.limits(criterion), "complement" in self.limits(criterion)
+
+    def is_beyond(self, question: Question, gaps: Mapping[Scale, Array]) -> Array:
+        return is_past(gaps, self.limits(question))
+
+    def is_notable(self, question: Question, gaps: Mapping[Scale, Array]) -> Array:
+        """Whether gaps that are real would call for a review, even inside the limit."""
+        if not self.amounts:
+            return is_past(gaps, {"complement": -math.log(self.min_ratio)})
+        wide = strain(gaps, _NOTABLE_AMOUNTS) * _EDGE >= 1
+        if question == "demographic_parity" and self.max_amount_gap is not None:
+            return wide & is_past(gaps, {"difference": self.max_amount_gap})
+        return wide & (question != "absolute_error")
+
+
+def centred(scale: Scale, gap: Array) -> Array:
+    """A gap on the scale of its limit, where 0 is no gap."""
+    with np.errstate(divide="ignore"):
+        return np.log(gap) if scale in ("ratio", "complement") else gap
+
+
+def strain(gaps: Mapping[Scale, Array], limits: Limits) -> Array:
+    """Each gap as a multiple of the limit that binds first. A scale on which it is undefined does not bind."""
+    multiples = [np.abs(centred(scale, gaps[scale])) / limit for scale, limit in limits.items()]
+    return np.fmax.reduce(multiples, initial=0)
+
+
+def is_past(gaps: Mapping[Scale, Array], limits: Limits) -> Array:
+    return strain(gaps, limits) > _EDGE
+
+
+def is_inside(intervals: Mapping[Scale, Interval], limits: Limits) -> Array:
+    """Whether the whole of each interval is."""
+    ends = ({scale: interval[end] for scale, interval in intervals.items()} for end in range(3))
+    return ~np.any([is_past(gaps, limits) for gaps in ends], axis=0)

@@ -1,0 +1,93 @@
+"""Findings about strata. fairreport/results/strata.py describes their figures."""
+
+from collections.abc import Iterator
+
+from fairreport.analysis.study import Study
+from fairreport.results.attribute import Attribute
+from fairreport.results.strata import Stratification, StratifiedGap
+from fairreport.results.tables import CRITERIA, QUESTIONS, Finding, higher_is_worse
+
+
+def strata_findings(study: Study, attribute: Attribute) -> list[Finding]:
+    found = []
+    for strata in attribute.strata:
+        pooled = [one for gap in strata.gaps for one in _of_gap(study, attribute, strata.column, gap)]
+        found += [*pooled, *_untold_level(attribute, strata, pooled)]
+    return found
+
+
+def _of_gap(study: Study, attribute: Attribute, column: str, gap: StratifiedGap) -> Iterator[Finding]:
+    def finding(code: str, direction: float, **figures: bool | float | str | None) -> Finding:
+        group_is_worse = (direction > 0) == higher_is_worse(gap.criterion, study.settings.harm)
+        return Finding(
+            code=code,
+            attribute=attribute.name,
+            group=gap.group,
+            against=gap.against,
+            worse_off=gap.group if group_is_worse else gap.against,
+            criterion=gap.criterion,
+            figures={"column": column, "raw_gap": gap.raw.value, "standardised_gap": gap.standardised.value, **figures},
+        )
+
+    judgement, raw = gap.judgement, attribute.judgement(gap.group, gap.against, gap.criterion)
+    assert judgement is not None
+    decisive, values = gap.criterion in study.decisive, {"value": gap.value, "against_value": gap.against_value}
+    if decisive or study.amounts:
+        says_more = judgement.real and (judgement.verdict != "within" or judgement.notable)
+    else:
+        says_more = judgement.verdict == "outside"
+    if raw and raw.real and raw.worse_off == judgement.worse_off:
+        says_more &= raw.verdict != "outside" and (raw.verdict, raw.notable) != (judgement.verdict, judgement.notable)
+    if says_more:
+        sizes = {"affected": judgement.affected, "shortfall": judgement.shortfall, "p_value": judgement.p_value}
+        yield finding("gap_within_strata", gap.standardised.value or 0, verdict=judgement.verdict, **values, **sizes)
+    if not decisive:
+        return
+    rate_ratio = gap.mantel_haenszel.rate_ratio.value if gap.mantel_haenszel else None
+    pooled = {**values, "rate_ratio": rate_ratio, "affected": gap.affected}
+    if gap.pattern == "reverses":
+        yield finding("reversal", gap.raw.value or 0, reversed_gap_is_real=judgement.real, **pooled)
+    elif gap.pattern == "explained":
+        share = min(gap.explained or 0, 1.0)
+        yield finding("stratum_gap", gap.raw.value or 0, kind="explained", explained=share, **pooled)
+    if level := gap.standout:
+        difference = level.value - level.against_value
+        figures = level.model_dump(exclude={"others"})
+        yield finding("stratum_gap", difference, level_gap=difference, other_levels_gap=level.others, **figures)
+
+
+def _untold_level(attribute: Attribute, strata: Stratification, told: list[Finding]) -> Iterator[Finding]:
+    """A level that is outside the limit on any criterion, if nothing else is, so that it cannot pass unseen."""
+    if any("level" in one.figures or one.is_outside for one in told):
+        return
+    if any(one.criteria[criterion].verdict == "outside" for one, *_ in attribute.compared() for criterion in CRITERIA):
+        return
+    outside = [
+        (judgement, level, comparison.group, question)
+        for level in strata.levels
+        for comparison in level.comparisons
+        for question in QUESTIONS
+        if (judgement := comparison.on(question)) and judgement.verdict == "outside"
+    ]
+    if not outside:
+        return
+    judgement, level, group, question = max(outside, key=lambda one: one[0].affected or 0)
+    value, against_value = (level.group(str(name)).measure(question).value for name in (group, level.reference))
+    yield Finding(
+        code="stratum_gap",
+        attribute=attribute.name,
+        group=group,
+        against=level.reference,
+        worse_off=judgement.worse_off,
+        criterion=None if question == "absolute_error" else question,
+        figures={
+            "column": strata.column,
+            "kind": "only_in_level",
+            "level": level.name,
+            "value": None if against_value is None else value,
+            "against_value": None if value is None else against_value,
+            "level_gap": judgement.difference.value,
+            "p_value": judgement.p_value,
+            "affected": judgement.affected,
+        },
+    )

@@ -1,0 +1,183 @@
+"""What a gap with the mix of levels held equal says about the raw gap."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fairreport.analysis.gaps.tolerance import is_past
+from fairreport.analysis.grouping import Grouping
+from fairreport.analysis.intervals import divide
+from fairreport.analysis.pooling import Standardised, two_sided
+from fairreport.analysis.significance import ALPHA
+from fairreport.analysis.strata.standardised import Pooled, Strata
+from fairreport.analysis.study import Study
+from fairreport.analysis.tables import figures_of, judge_of
+from fairreport.results.attribute import Attribute
+from fairreport.results.strata import Level, LevelGap, StratifiedGap
+from fairreport.results.tables import Estimate, Judgement
+from fairreport.settings import Criterion
+
+# With less of either group in levels that hold both, the standardised gap describes other people than the raw one.
+_ENOUGH_COVERAGE = 0.75
+# An exact mean over this few hidden levels could be solved for one of them.
+_SOLVABLE_LEVELS = 3
+
+
+def stratified_gaps(
+    study: Study, grouping: Grouping, attribute: Attribute, column: str, levels: Sequence[Level]
+) -> tuple[StratifiedGap, ...]:
+    """For each group against the reference, and for each other pair that is outside the limit, raw or standardised."""
+    if study.void:
+        return ()
+    names, gaps = grouping.names, []
+    by_name = {level.name: level for level in levels}
+    by_code = [by_name.get(name) for name in (*study.tally.labels[column], None)]  # type: ignore[arg-type]
+    criteria: tuple[Criterion, ...] = (*study.decisive, "demographic_parity")
+    for criterion in dict.fromkeys(criteria):
+        strata = Strata(study, grouping, column, criterion)
+        pairs, shown = dict(strata.pairs), {group for pair in strata.pairs for group in pair}
+        for stored in attribute.pairs:
+            pair = tuple(names.index(name) for name in (stored.group, stored.against) if name in names)
+            outside = stored.criteria[criterion].verdict == "outside"
+            if outside and len(pair) == 2 and shown.issuperset(pair) and not {pair, pair[::-1]} & pairs.keys():
+                pairs[pair] = strata.pool(*pair)
+        for (group, against), pooled in pairs.items():
+            raw = attribute.judgement(names[group], names[against], criterion) or _raw(strata, group, against)
+            if against != grouping.reference and raw.worse_off == names[against]:
+                group, against, raw, pooled = against, group, raw.swapped(), strata.pool(against, group)
+            if raw.difference.value is not None:
+                gaps.append(_described(strata, (names[group], names[against]), raw, pooled, by_code))
+    return tuple(gaps)
+
+
+def _raw(strata: Strata, group: int, against: int) -> Judgement:
+    """For a pair that only the strata single out."""
+    judge = judge_of(figures_of(strata.study, strata.grouping), len(strata.study.groupings))
+    assert judge is not None
+    return judge.comparison(group, against).criteria[strata.criterion]
+
+
+def _described(
+    strata: Strata, names: tuple[str, str], raw: Judgement, pooled: Pooled, levels: Sequence[Level | None]
+) -> StratifiedGap:
+    judgement, within, raw_gap = pooled.judgement, pooled.standardised, raw.difference.value or 0.0
+    common: dict[str, Any] = {
+        "group": names[0],
+        "against": names[1],
+        "criterion": strata.criterion,
+        "raw": raw.difference,
+        "raw_is_real": raw.real,
+        "affected": raw.affected or raw.shortfall or 0,
+        "levels": len(pooled.levels),
+        "coverage": pooled.coverage,
+    }
+    if within is None:
+        return StratifiedGap(**common, standardised=judgement.difference, judgement=judgement, pattern="unclear")
+    tables = [levels[level] for level in pooled.levels.tolist()]
+    shown = [table if table and all(table.group(name).n for name in names) else None for table in tables]
+    pattern = _pattern(raw, within, pooled) if pooled.coverage >= _ENOUGH_COVERAGE else "unclear"
+    standout = _standout(strata, names, raw, pooled, shown)
+    # Where a level is outside the limit on the raw gap's own side, the mix of levels is not the story.
+    if pattern == "reverses" and standout and (standout.value - standout.against_value) * raw_gap > 0:
+        pattern = "unclear"
+    if strata.study.amounts and 0 < shown.count(None) <= _SOLVABLE_LEVELS:
+        within, judgement = _blurred(within, judgement)
+    return StratifiedGap(
+        **common,
+        standardised=judgement.difference,
+        judgement=judgement,
+        value=within.value,
+        against_value=within.against_value,
+        explained=1 - within.gap / raw_gap if raw.real and raw_gap else None,
+        pattern=pattern,
+        mantel_haenszel=pooled.mantel_haenszel,
+        standout=standout,
+    )
+
+
+def _blurred(within: Standardised, judgement: Judgement) -> tuple[Standardised, Judgement]:
+    """The means to about a tenth of their standard error, and what is derived from them to three digits."""
+    if not within.variance > 0:
+        return within, judgement
+    digits = -math.floor(math.log10(math.sqrt(within.variance) / 3))
+
+    def coarse(estimate: Estimate | None, rounded: Any) -> Estimate | None:
+        ends = {end: rounded(figure) for end, figure in estimate or () if isinstance(figure, float)}
+        return estimate and estimate.model_copy(update=ends)
+
+    def short(figure: float | None, digits: int = 3) -> float | None:
+        return figure and float(f"{figure:.{digits}g}")
+
+    update = {
+        "difference": coarse(judgement.difference, lambda figure: round(figure, digits)),
+        "ratio": coarse(judgement.ratio, short),
+        "standardised": coarse(judgement.standardised, short),
+        **{key: short(getattr(judgement, key), 2) for key in ("p_value", "affected", "shortfall")},
+    }
+    means = round(within.value, digits), round(within.against_value, digits)
+    return Standardised(*means, within.variance), judgement.model_copy(update=update)
+
+
+def _p_value(gap: float, variance: float) -> float:
+    return two_sided(gap / math.sqrt(variance)) if variance > 0 else float(abs(gap) < 1e-9)
+
+
+def _pattern(raw: Judgement, within: Standardised, pooled: Pooled) -> Any:
+    raw_gap, real = raw.difference.value, pooled.judgement.real
+    if not raw.real or not raw_gap:
+        return "appears" if real else "none"
+    # The larger share of the raw gap that is left; rounding makes a gap of exactly 0 count as explained.
+    left = round(max(within.gap / raw_gap, pooled.agreed_gap / raw_gap), 9)
+    # A standardised gap too vague to rule out the raw one explains nothing.
+    if left <= 0.5 and _p_value(within.gap - raw_gap, within.variance) < ALPHA:
+        return "reverses" if left < 0 else "explained"
+    return "remains" if real and within.gap * raw_gap > 0 else "unclear"
+
+
+def _standout(
+    strata: Strata, names: tuple[str, str], raw: Judgement, pooled: Pooled, levels: Sequence[Level | None]
+) -> LevelGap | None:
+    """Of the levels outside the limit that neither pooled gap describes, the one affecting most people.
+
+    One on the same side as a real raw gap comes first.
+    """
+    judgements = {
+        place: judgement
+        for place, level in enumerate(levels)
+        if level and (judgement := level.judgement(*names, strata.criterion)) and judgement.verdict == "outside"
+    }
+    both, raw_gap, tolerance = pooled.figures, raw.difference.value or 0, strata.study.tolerance
+    gaps, standardised_gap = both.value[0] - both.value[1], pooled.judgement.difference.value or 0
+
+    def order(level: int) -> tuple[bool, float]:
+        return not (raw.real and gaps[level] * raw_gap > 0), -(judgements[level].affected or 0)
+
+    for level in sorted(judgements, key=order):
+        others = both.of([0, 1], np.arange(len(levels)) != level).standardised() if len(levels) > 1 else None
+        same_way = raw.real and gaps[level] * raw_gap > 0
+        told = same_way and raw.verdict != "within"
+        told |= pooled.judgement.verdict == "outside" and gaps[level] * standardised_gap > 0
+        concentrated = False
+        if (same_way or told) and others is not None and others.gap / gaps[level] < 0.5:
+            p_value = _p_value(gaps[level] - others.gap, both.variance[:, level].sum() + others.variance)
+            # One ratio everywhere gives a wider gap in money where amounts are higher.
+            ratio = np.abs(divide(others.value, others.against_value))
+            wide = is_past({"ratio": ratio}, {"ratio": tolerance.limits(strata.criterion)["ratio"]})
+            everywhere = tolerance.amounts and others.gap * gaps[level] > 0 and wide
+            concentrated = p_value * len(levels) < ALPHA and not everywhere
+        if concentrated or not told:
+            table = levels[level]
+            assert table is not None
+            return LevelGap(
+                kind="concentrated" if concentrated else "only_in_level",
+                level=table.name,
+                value=float(both.value[0, level]),
+                against_value=float(both.value[1, level]),
+                others=None if others is None or (tolerance.amounts and None in levels) else others.gap,
+                levels_outside=int(sum(gaps[other] * gaps[level] > 0 for other in judgements)),
+                p_value=judgements[level].p_value or 0.0,
+                affected=judgements[level].affected or 0.0,
+            )
+    return None

@@ -1,0 +1,180 @@
+"""What each check saw and, if it failed, what that means and what to look at."""
+
+from dataclasses import dataclass
+
+from fairreport.render import numbers
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.document import Picture
+from fairreport.render.narrative.messages import (
+    Argument,
+    Column,
+    Count,
+    Fixed,
+    InEvery,
+    Label,
+    Message,
+    Money,
+    OutOf,
+    People,
+    Who,
+    listed,
+    say,
+)
+from fairreport.results.audit import Audit
+from fairreport.results.checks import Check
+from fairreport.results.tables import QUESTIONS, Question
+
+
+@dataclass(frozen=True)
+class CheckStory:
+    audit: Audit
+    check: Check
+
+    @property
+    def name(self) -> Message:
+        name = say(f"check.{self.check.code}")
+        several = self.check.attribute and len(self.audit.settings.groups) > 1
+        return say("check.by", check=name, column=self._column) if several else name
+
+    @property
+    def headline(self) -> Message:
+        """For a check that failed."""
+        cause, figures = self.check.cause, self.check.figures
+        if cause == "all_alike":
+            return say(f"failed.all_alike.{figures.get('decision', 'amounts')}")
+        group = {"who": self._who("group")} if "group" in figures else {}
+        return say(f"failed.{cause}", column=self._column, **group)
+
+    @property
+    def advice(self) -> Message:
+        return say(f"look_at.{self.check.cause}", column=self._column)
+
+    @property
+    def seen(self) -> list[Message]:
+        if self.check.status == "not_checked":
+            return [say(f"not_checked.{self.check.cause}")]
+        return getattr(self, f"_{self.check.code}")()
+
+    @property
+    def pictures(self) -> tuple[Picture, ...]:
+        """The two shares that a failed check set side by side, if it did."""
+        cause, attribute = self.check.cause, str(self.check.attribute)
+        labels: list[Argument]
+        if cause in ("decisions_reversed", "uninformative"):
+            keys, labels, caption = ("tpr", "fpr"), [say("picture.yes"), say("picture.no")], "picture.decision"
+        elif cause == "uneven":
+            labels = [Label(attribute, str(self.check.figures[key])) for key in ("group", "against")]
+            keys, caption = ("value", "against_value"), "picture.lost"
+        elif self._unrecorded_differ and self.audit.kind == "decisions":
+            labels = [say("picture.unrecorded", column=self._column), say("picture.everyone_else")]
+            keys, caption = ("value", "against_value"), f"picture.{self._question}"
+        else:
+            return ()
+        shares = [self._number(key) for key in keys]
+        base = numbers.denominator(*shares)
+        return tuple(
+            Picture("crowd", share, label, OutOf(share, base), say(caption, base=Count(base)))
+            for share, label in zip(shares, labels, strict=True)
+        )
+
+    def _direction(self) -> list[Message]:
+        figures = self.check.figures
+        if "correlation" in figures:
+            return [say("seen.correlation", correlation=Fixed(self._number("correlation"), 2))]
+        ranking = [say("seen.ranking", share=InEvery(self._number("auc"), 100))] if "auc" in figures else []
+        return ranking if self.check.cause == "scores_reversed" else [self._separation(), *ranking]
+
+    def _decides(self) -> list[Message]:
+        if self.check.cause == "all_alike":
+            return [say("seen.all_alike", n=People(self.audit.rows.used))]
+        if "tpr" not in self.check.figures:
+            return [say(f"seen.differ.{self.audit.kind}")]
+        if not self.check.failed:
+            return [say("seen.differ.decisions"), say("seen.informative")]
+        return [self._separation(), say("seen.uninformative")]
+
+    def _separation(self) -> Message:
+        tpr, fpr = self._number("tpr"), self._number("fpr")
+        base = numbers.denominator(tpr, fpr)
+        return say("seen.separation", tpr=InEvery(tpr, base), fpr=InEvery(fpr, base))
+
+    def _groups_recorded(self) -> list[Message]:
+        figures, missing = self.check.figures, self._number("unrecorded")
+        if not missing:
+            return [say("seen.all_recorded", column=self._column)]
+        counted = say("seen.unrecorded", column=self._column, n=Count(missing), of=People(self._number("people")))
+        if "value" not in figures:
+            return [counted]
+        values = self._number("value"), self._number("against_value")
+        who = say("who.unrecorded", column=self._column), say("who.everyone_else")
+        contrast = terms.contrast(self.audit, self._question, *who, *values)
+        return [counted, say("sentence", clause=contrast), say(f"seen.gap.{figures['verdict']}")]
+
+    def _exclusions_even(self) -> list[Message]:
+        if not self.check.failed:
+            lost = self._number("lost")
+            return [say("seen.lost_evenly", n=People(lost)) if lost else say("seen.none_lost")]
+        shares = self._number("value"), self._number("against_value")
+        figures = {
+            key: InEvery(share, numbers.denominator(*shares))
+            for key, share in zip(("one", "other"), shares, strict=True)
+        }
+        return [
+            say(
+                "seen.lost",
+                first=self._who("group"),
+                second=self._who("against"),
+                blank=blank_column(self.audit),
+                **figures,
+            )
+        ]
+
+    def _no_dominant_value(self) -> list[Message]:
+        if not self.check.failed:
+            return [say("seen.no_dominant_value")]
+        attribute, who = self.audit.attribute(self.check.attribute), self._who("group")
+        seen = [say("seen.dominant.few", who=who)]
+        if "value" in self.check.figures:
+            value, mean, without = (self._number(key) for key in ("value", "mean", "mean_without"))
+            means = {"mean": Money(mean, without), "without": Money(without, mean)}
+            seen = [say("seen.dominant", n=People(self._number("people")), value=Money(value), who=who, **means)]
+        largest = sorted(attribute.rows, key=lambda row: (row.name != who.group, -(row.n or 0)))[:3]
+        medians = [
+            say("seen.median", median=Money(row.amounts.median), who=Who(attribute.name, row.name))
+            for row in largest
+            if row.amounts and row.amounts.median is not None
+        ]
+        return [*seen, *([say("seen.medians", medians=listed(medians))] if medians else [])]
+
+    @property
+    def _column(self) -> Column:
+        return Column(self.check.attribute or "")
+
+    @property
+    def _question(self) -> Question:
+        return next(question for question in QUESTIONS if question == self.check.figures["criterion"])
+
+    @property
+    def _unrecorded_differ(self) -> bool:
+        return self.check.code == "groups_recorded" and self.check.figures.get("verdict") == "outside"
+
+    def _who(self, key: str) -> Who:
+        return Who(str(self.check.attribute), str(self.check.figures[key]))
+
+    def _number(self, key: str) -> float:
+        return float(self.check.figures[key] or 0)
+
+
+def blank_column(audit: Audit) -> Message:
+    """What an excluded person lacks."""
+    settings = audit.settings
+    kind = (
+        "decision"
+        if settings.decision
+        else "score"
+        if settings.score
+        else "exposure"
+        if settings.exposure
+        else "amount"
+    )
+    return say(f"blank.{kind}")

@@ -1,0 +1,200 @@
+"""The sentences that state each finding."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from fairreport.render import numbers
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.messages import (
+    Argument,
+    Column,
+    Exact,
+    InEvery,
+    Label,
+    Message,
+    Money,
+    Percent,
+    Who,
+    listed,
+    quoted,
+    say,
+)
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.features import STRONG_PROXY, Condition, Subgroup
+from fairreport.results.tables import Finding, Question
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A finding's two groups and their figures, the worse off first."""
+
+    first: Who
+    second: Who
+    one: float
+    other: float
+
+    @classmethod
+    def of(cls, found: Finding) -> "Sides":
+        sides = [
+            (Who(found.attribute, str(name)), float(found.figures.get(key) or 0))
+            for name, key in ((found.group, "value"), (found.against, "against_value"))
+        ]
+        (first, one), (second, other) = sides[::-1] if found.worse_off == found.against else sides
+        return cls(first, second, one, other)
+
+    def contrast(self, audit: Audit, asked: Question, rest: bool = False) -> Message:
+        one, other = (1 - self.one, 1 - self.other) if rest else (self.one, self.other)
+        return terms.contrast(audit, asked, self.first, self.second, one, other, rest)
+
+
+def finding(audit: Audit, found: Finding) -> list[Message]:
+    return _TELLERS[found.code](audit, found)
+
+
+def four_fifths_sureness(attribute: Attribute, group: str) -> str:
+    """The end of a message's code, for a group under four-fifths. It follows the pair's one judgement."""
+    judgement = attribute.judgement(group, str(attribute.benchmark), "demographic_parity")
+    return _sureness(attribute, group, real=bool(judgement and judgement.real))
+
+
+def sureness_of(audit: Audit, found: Finding) -> str:
+    """The same, for a finding. One from an earlier release keeps its own test."""
+    return _sureness(audit.attribute(found.attribute), str(found.group), real=bool(found.figures["real"]))
+
+
+def _sureness(attribute: Attribute, group: str, real: bool) -> str:
+    ratio = attribute.group(group).impact_ratio
+    return "chance" if not real else "clear" if ratio and ratio.high is not None and ratio.high < 0.8 else "near"
+
+
+def target(audit: Audit, kind: object) -> Message:
+    """What a shadow model regressed."""
+    return say("target.actual" if kind == "outcome" and audit.kind == "amounts" else f"target.{kind}")
+
+
+def conditions(subgroup: Subgroup) -> Argument:
+    return listed(map(_condition, subgroup.conditions))
+
+
+def _condition(condition: Condition) -> Message:
+    column = Column(condition.column)
+    values = listed((quoted(Label(condition.column, value)) for value in condition.values), joined_by="or")
+    ends = {name: Exact(end) for name, end in (("low", condition.low), ("high", condition.high)) if end is not None}
+    if condition.kind == "missing":
+        return say("condition.missing", column=column)
+    if condition.values:
+        clause = say(f"condition.{condition.kind}", column=column, values=values)
+    else:
+        clause = say(f"condition.{'_'.join(ends) or 'recorded'}", column=column, **ends)
+    return say("condition.or_missing", condition=clause) if condition.or_missing else clause
+
+
+def _pairwise(audit: Audit, found: Finding) -> list[Message]:
+    stated = say("sentence", clause=Sides.of(found).contrast(audit, found.question, found.code == "complement_gap"))
+    return [stated, *([say(f"finding.{found.code}")] if found.code in ("near_limit", "amount_gap") else [])]
+
+
+def _withheld(audit: Audit, found: Finding) -> list[Message]:
+    sides = Sides.of(found)
+    compared = terms.subject(audit, found.question)
+    return [
+        say("finding.withheld", first=sides.first, second=sides.second, subject=compared),
+        say("finding.withheld.why"),
+    ]
+
+
+def _four_fifths(audit: Audit, found: Finding) -> list[Message]:
+    sides = Sides.of(found)
+    base = numbers.denominator(sides.one, sides.other)
+    figures = {"one": InEvery(sides.one, base), "other": InEvery(sides.other, base)}
+    code = f"finding.four_fifths.{sureness_of(audit, found)}"
+    return [say(code, first=sides.first, second=sides.second, **figures)]
+
+
+def _within_strata(audit: Audit, found: Finding) -> list[Message]:
+    column, contrast = Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
+    return [
+        say("finding.same_mix", column=column, contrast=contrast),
+        say(f"finding.same_mix.{found.figures['verdict']}"),
+    ]
+
+
+def _reversal(audit: Audit, found: Finding) -> list[Message]:
+    column, contrast = Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
+    doubt = [] if found.figures["reversed_gap_is_real"] else [say("finding.reversal.chance")]
+    return [say("finding.reversal", column=column), say("sentence", clause=contrast), *doubt]
+
+
+def _stratum(audit: Audit, found: Finding) -> list[Message]:
+    figures, sides, column = found.figures, Sides.of(found), str(found.figures["column"])
+    if figures["kind"] == "explained":
+        share = Percent(float(figures["explained"] or 0), 0)
+        return [say("finding.explained", column=Column(column), share=share, first=sides.first, second=sides.second)]
+    where = say(f"finding.{figures['kind']}", column=Column(column), level=quoted(Label(column, str(figures["level"]))))
+    if figures["value"] is None:
+        return [where, *_withheld(audit, found)]
+    return [where, say("finding.there", contrast=sides.contrast(audit, found.question))]
+
+
+def _proxy(audit: Audit, found: Finding) -> list[Message]:
+    figures, sides = found.figures, Sides.of(found)
+    kind = "weak" if float(figures["auc"] or 0) < STRONG_PROXY else "alone" if figures["alone"] else "together"
+    names: dict[str, Argument] = {"column": Column(found.attribute), "feature": quoted(Column(str(figures["feature"])))}
+    return [say(f"finding.proxy.{kind}", first=sides.first, second=sides.second, **names)]
+
+
+def _shadow_model(audit: Audit, found: Finding) -> list[Message]:
+    figures = found.figures
+    groups = {"first": Who(found.attribute, str(found.group)), "second": Who(found.attribute, str(found.against))}
+    if audit.kind == "amounts":
+        gap = Money(abs(float(figures["difference"] or 0)))
+        detail = say(f"finding.shadow.{'higher' if figures['higher'] else 'lower'}", gap=gap, **groups)
+    else:
+        happened = terms.event("predictive_parity" if figures["target"] == "outcome" else "demographic_parity")
+        detail = say(f"finding.shadow.{'more' if figures['higher'] else 'less'}", event=happened, **groups)
+    return [say("finding.shadow", target=target(audit, figures["target"]), column=Column(found.attribute)), detail]
+
+
+def _subgroup(audit: Audit, found: Finding) -> list[Message]:
+    assert audit.subgroups is not None
+    sides, figures = Sides.of(found.model_copy(update={"group": "", "against": "rest"})), found.figures
+    who = say("subgroup.who", conditions=conditions(audit.subgroups.found[int(figures["subgroup"] or 0)]))
+    if audit.kind == "amounts":
+        contrast = terms.contrast(audit, "predictive_parity", who, say("subgroup.rest"), sides.one, sides.other)
+        return [say("sentence", clause=contrast)]
+    code = "finding.subgroup.missed" if figures["measure"] == "fnr" else "finding.subgroup.chosen"
+    return [say(code, who=who, **terms.shares(sides.one, sides.other))]
+
+
+def _calibration(audit: Audit, found: Finding) -> list[Message]:
+    sides = Sides.of(found)
+    groups = {"first": sides.first, "second": sides.second}
+    way = terms.direction(sides.one, sides.other)
+    clause = say(
+        f"contrast.{way}", event=terms.event("predictive_parity"), **groups, **terms.shares(sides.one, sides.other)
+    )
+    harmed = say(f"finding.calibration.{audit.settings.positive_is}", **groups)
+    return [say(f"finding.calibration.{found.figures['scores']}", contrast=clause), harmed]
+
+
+def _abroca(audit: Audit, found: Finding) -> list[Message]:
+    sides = Sides.of(found)
+    return [
+        say("finding.abroca" + ".crossing" * bool(found.figures["crossing"]), first=sides.first, second=sides.second)
+    ]
+
+
+_TELLERS: dict[str, Callable[[Audit, Finding], list[Message]]] = {
+    **dict.fromkeys(("gap", "widest_pair", "near_limit", "amount_gap", "complement_gap", "error_gap"), _pairwise),
+    "withheld_gap": _withheld,
+    "below_four_fifths": _four_fifths,
+    "gap_within_strata": _within_strata,
+    "reversal": _reversal,
+    "stratum_gap": _stratum,
+    "proxy": _proxy,
+    "shadow_model": _shadow_model,
+    "subgroup": _subgroup,
+    "calibration": _calibration,
+    "abroca": _abroca,
+}

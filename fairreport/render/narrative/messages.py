@@ -1,0 +1,157 @@
+"""A Message is a catalogue's code with typed arguments. Nothing here is in any language until it is worded."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+
+@dataclass(frozen=True)
+class Who:
+    """A group as a sentence's subject, such as "women"."""
+
+    attribute: str
+    group: str
+
+
+@dataclass(frozen=True)
+class Label:
+    """A group's or a level's name, as it stands in a table."""
+
+    attribute: str
+    group: str
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Text from the user or their data, which is printed as typed."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Count:
+    number: float
+
+
+@dataclass(frozen=True)
+class People:
+    """A count with its noun, such as "310 defendants"."""
+
+    number: float
+
+
+@dataclass(frozen=True)
+class OutOf:
+    """The 42 of "42 in 100"."""
+
+    share: float
+    base: int = 100
+
+
+@dataclass(frozen=True)
+class InEvery:
+    """A share such as "42 in 100". Without a base, the smallest that tells it truly."""
+
+    share: float | None
+    base: int | None = None
+
+
+@dataclass(frozen=True)
+class Percent:
+    share: float | None
+    digits: int = 1
+
+
+@dataclass(frozen=True)
+class Money:
+    """An amount, with enough digits to tell it from the one that it stands `beside`."""
+
+    amount: float | None
+    beside: float | None = None
+
+
+@dataclass(frozen=True)
+class Rough:
+    """An estimated total of amounts, to two digits."""
+
+    amount: float
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """A number to so many decimals, or more where fewer would put it on one of the `edges`."""
+
+    number: float | None
+    digits: int = 0
+    edges: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Exact:
+    """A cut-off or a setting. One that came from the data may be `shortened`."""
+
+    number: float
+    shortened: bool = False
+
+
+@dataclass(frozen=True)
+class Day:
+    moment: str
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A list such as "a, b and c". Past `most` items, the rest are counted."""
+
+    items: tuple["Argument", ...]
+    most: int | None = 8
+    joined_by: Literal["and", "or"] = "and"
+
+
+@dataclass(frozen=True)
+class Message:
+    """An argument called `n` chooses the plural form."""
+
+    code: str
+    arguments: Mapping[str, "Argument"] = field(default_factory=dict)
+
+
+Argument: TypeAlias = (
+    Message
+    | Who
+    | Label
+    | Column
+    | Verbatim
+    | Count
+    | People
+    | OutOf
+    | InEvery
+    | Percent
+    | Money
+    | Rough
+    | Fixed
+    | Exact
+    | Day
+    | Listed
+)
+
+
+def say(code: str, /, **arguments: Argument) -> Message:
+    return Message(code, arguments)
+
+
+def listed(items: Iterable[Argument], most: int | None = 8, joined_by: Literal["and", "or"] = "and") -> Listed:
+    return Listed(tuple(items), most, joined_by)
+
+
+def columns(names: Iterable[str], joined_by: Literal["and", "or"] = "and") -> Listed:
+    return listed(map(Column, names), joined_by=joined_by)
+
+
+def quoted(text: Argument) -> Message:
+    return say("quoted", text=text)

@@ -1,0 +1,158 @@
+"""Phrases that many sentences share: what a question asks, whom it is about, and the limit."""
+
+from collections.abc import Sequence
+
+from fairreport.render import numbers
+from fairreport.render.narrative.messages import (
+    Argument,
+    Count,
+    Day,
+    Exact,
+    Fixed,
+    InEvery,
+    Message,
+    Money,
+    OutOf,
+    Verbatim,
+    Who,
+    columns,
+    say,
+)
+from fairreport.results.audit import Audit
+from fairreport.results.tables import Question
+from fairreport.settings import LeadCriterion, Presentation, Settings
+
+_FRACTIONS = {1 / 4: "quarter", 1 / 3: "third", 1 / 2: "half", 2 / 3: "two_thirds", 3 / 4: "three_quarters"}
+_MULTIPLES = {2: "twice", 3: "three_times", 4: "four_times", 5: "five_times"}
+_OF_REFERENCE = " in the reference group"
+_REASONS = {
+    "nobody got the positive decision": "reason.none_positive",
+    "nobody had the positive outcome": "reason.none_yes",
+    "nobody had the negative outcome": "reason.none_no",
+}
+
+
+def question(audit: Audit, asked: Question, following: bool = False) -> Message:
+    """`following`: it stands under the first question, and need not repeat its end."""
+    short = following and asked in ("equal_opportunity", "predictive_equality")
+    return say(f"question.{audit.kind}.{asked}{'.short' * short}")
+
+
+def subject(audit: Audit, asked: LeadCriterion | Question) -> Message:
+    """What is compared, as a phrase that follows "the gap in"."""
+    return say(f"subject.{audit.kind}.{asked}")
+
+
+def among(asked: Question, who: Argument) -> Argument:
+    """The people whom a rate is out of."""
+    return who if asked in ("demographic_parity", "absolute_error") else say(f"among.{asked}", who=who)
+
+
+def event(asked: Question, rest: bool = False, n: OutOf | None = None) -> Message:
+    """What happened to the people whom a rate counts, or with `rest` to the others."""
+    kind = "outcome" if asked == "predictive_parity" else "decision"
+    return say(f"event.{kind}{'.rest' * rest}", **({"n": n} if n else {}))
+
+
+def multiple(value: float, other: float) -> Message | None:
+    """How many times the other the value is, in words; None where "more" or "less" says it better."""
+    if not value or not other:
+        return None
+    times = value / other
+    for size, name in (_FRACTIONS | _MULTIPLES).items():
+        if abs(times / size - 1) < 0.045:
+            return say(f"multiple.{name}")
+    if times >= 10:
+        return say("multiple.many", times=Count(numbers.rough(times)))
+    return (
+        say("multiple.some", times=Fixed(times, 1))
+        if times >= 1.3
+        else say("multiple.under_half")
+        if times < 0.5
+        else None
+    )
+
+
+def figure(
+    audit: Audit, asked: Question, value: float | None, beside: float | None, base: int | None = None
+) -> Argument:
+    """One group's answer to a question, with enough digits to tell it from the other's."""
+    if audit.kind == "decisions":
+        return InEvery(value, base or numbers.denominator(value, beside))
+    if asked == "predictive_parity":
+        return Fixed(
+            value and 100 * value, min(1, numbers.decimals_apart(value and 100 * value, beside and 100 * beside, 0))
+        )
+    return Money(value, beside)
+
+
+def contrast(
+    audit: Audit, asked: Question, first: Argument, second: Argument, one: float, other: float, rest: bool = False
+) -> Message:
+    """A clause such as "women were approved less often than men: 40 against 60 in 100"."""
+    if audit.kind == "amounts":
+        figures = {"one": figure(audit, asked, one, other), "other": figure(audit, asked, other, one)}
+        return say(f"contrast.{asked}", first=first, second=second, **figures)
+    clause = say(
+        f"contrast.{direction(one, other)}", first=first, second=second, event=event(asked, rest), **shares(one, other)
+    )
+    return clause if asked == "demographic_parity" else say(f"contrast.among.{asked}", contrast=clause)
+
+
+def shares(one: float, other: float) -> dict[str, Argument]:
+    """The arguments of "{one} against {other}"."""
+    base = numbers.denominator(one, other)
+    return {"one": OutOf(one, base), "other": InEvery(other, base)}
+
+
+def direction(one: float, other: float) -> str:
+    """As the two shares are printed, so that no sentence says "more" of two equal figures."""
+    base = numbers.denominator(one, other)
+    return "same" if numbers.out_of(one, base) == numbers.out_of(other, base) else "more" if one > other else "less"
+
+
+def limit(audit: Audit) -> list[Message]:
+    settings = audit.settings
+    ratio = Exact(100 * settings.min_ratio)
+    if audit.kind == "decisions":
+        return [say("limit.decisions", ratio=ratio, gap=Exact(100 * settings.max_gap)), say("limit.screening")]
+    if audit.provenance.migrated_from:
+        return [say("limit.ratio_alone", ratio=ratio), say("limit.screening")]
+    comparisons = (one for attribute in audit.attributes for one in attribute.comparisons)
+    ratios = [
+        one.criteria.demographic_parity for one in comparisons if one.criteria.demographic_parity.p_value is not None
+    ]
+    no_ratio = ratios and all(one.ratio.value is None for one in ratios)
+    sentences = [
+        say("limit.amounts.no_ratio" if no_ratio else "limit.amounts", ratio=ratio, smd=Exact(settings.max_smd))
+    ]
+    if settings.max_amount_gap is not None:
+        sentences.append(say("limit.amount_gap", gap=Money(settings.max_amount_gap)))
+    if settings.max_gap != Settings.model_fields["max_gap"].default:
+        sentences.append(say("limit.idle_gap"))
+    return [*sentences, say("limit.screening")]
+
+
+def by(audit: Audit, code: str, attributes: Sequence[str], **arguments: Argument) -> Message:
+    """A message that names the attributes, unless the only one is called "group", which adds nothing to "groups"."""
+    names = [audit.presentation.words.columns.get(name, name).casefold() for name in attributes]
+    return say(code if names == ["group"] else f"{code}.by", columns=columns(attributes, "or"), **arguments)
+
+
+def why_not(reason: str, attribute: str, reference: str | None) -> Argument:
+    """A stored reason for a figure that is undefined, in the report's own words."""
+    plain = reason.removesuffix(_OF_REFERENCE)
+    cause: Argument = say(_REASONS[plain]) if plain in _REASONS else Verbatim(plain)
+    return say("reason.among", reason=cause, who=Who(attribute, reference)) if reference and plain != reason else cause
+
+
+def model(presentation: Presentation) -> Argument:
+    details = presentation.model
+    name = Verbatim(details.name) if details.name else say("model.unnamed")
+    return say("model.version", name=name, version=Verbatim(details.version)) if details.version else name
+
+
+def period(presentation: Presentation) -> Message:
+    ends = {"start": presentation.model.data_from, "end": presentation.model.data_to}
+    known = {name: Day(moment) for name, moment in ends.items() if moment}
+    return say(f"period.{'_'.join(known)}" if known else "not_supplied", **known)

@@ -1,0 +1,130 @@
+"""The two groups that page one sets side by side, and the one judgement of them that it cites."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.strata import StratifiedGap
+from fairreport.results.tables import Finding, Group, Judgement, Question, Table
+from fairreport.settings import Criterion
+
+# The findings whose figures are two groups' answers to one question.
+PAIRWISE = ("gap", "widest_pair", "near_limit", "complement_gap", "amount_gap", "error_gap")
+
+
+@dataclass(frozen=True)
+class Spotlight:
+    """`first` is the worse off, if either is.
+
+    finding: the one that these figures are the subject of, if any.
+    column, level: set if the figures are those with the same mix of a column, or in one level of it.
+    judgement: of these figures, as `first` ÷ `second`. An earlier release stored none for some.
+    """
+
+    attribute: Attribute
+    first: Group
+    second: Group
+    question: Question
+    values: tuple[float, float]
+    judgement: Judgement | None
+    finding: Finding | None = None
+    column: str | None = None
+    level: str | None = None
+
+    @property
+    def rest(self) -> bool:
+        """Whether the story is about the people whom the rate leaves out."""
+        return self.finding is not None and self.finding.code == "complement_gap"
+
+    @property
+    def shortfall(self) -> float | None:
+        stored = self.finding.figures.get("shortfall") if self.finding else None
+        return float(stored) if stored else self.judgement.shortfall if self.judgement else None
+
+    def on(self, question: Question) -> Judgement | None:
+        """The two groups' judgement on any question, over all their people."""
+        return self.attribute.judgement(self.first.name, self.second.name, question)
+
+
+def spotlight(audit: Audit, found: Finding | None, lead: Criterion) -> Spotlight | None:
+    """The headline finding's pair. Without one, the least settled gap or, if all are settled, the widest."""
+    attribute = audit.attribute()
+    if found is not None and (chosen := _of_finding(attribute, found)):
+        return chosen
+    candidates = list(_candidates(audit, attribute))
+    if found is not None:
+        pair = {found.group, found.against}
+        own = [one for one in candidates if {one.first.name, one.second.name} == pair and one.column is None]
+        return own[0] if own else None
+    doubtful = [one for one in candidates if one.judgement and one.judgement.verdict == "inconclusive"]
+    if doubtful and audit.recommendation.ground == "too_few":
+        return max(doubtful, key=lambda one: (one.column is None, one.question == lead, *_stake(one)))
+    raw = [one for one in candidates if one.column is None and attribute.reference in (one.first.name, one.second.name)]
+    return max(raw, key=lambda one: (one.question == lead, abs(one.values[0] - one.values[1])), default=None)
+
+
+def _stake(one: Spotlight) -> tuple[bool, float, int]:
+    """A gap that may be beyond the limit comes first, then the one that may affect the most people."""
+    assert one.judgement is not None
+    fewest = min(one.first.n or 0, one.second.n or 0)
+    return bool(one.judgement.beyond), abs(one.values[0] - one.values[1]) * fewest, fewest
+
+
+def _candidates(audit: Audit, attribute: Attribute) -> Iterator[Spotlight]:
+    for comparison, group, against in attribute.compared():
+        for criterion in audit.decisive_criteria:
+            if comparison.criteria[criterion].verdict != "not_assessable":
+                yield from filter(None, [_in_table(attribute, attribute, (group, against), criterion)])
+    for strata in attribute.strata:
+        for gap in (gap for gap in strata.gaps if gap.criterion in audit.decisive_criteria and gap.levels):
+            yield _standardised(attribute, strata.column, gap)
+
+
+def _of_finding(attribute: Attribute, found: Finding) -> Spotlight | None:
+    names, column = (str(found.group), str(found.against)), found.figures.get("column")
+    strata = next((one for one in attribute.strata if one.column == column), None)
+    if found.code in (*PAIRWISE, "below_four_fifths"):
+        return _in_table(attribute, attribute, names, found.question, found)
+    if strata and found.code == "gap_within_strata":
+        gap = next(one for one in strata.gaps if (one.group, one.against, one.criterion) == (*names, found.criterion))
+        return _standardised(attribute, strata.column, gap, found)
+    if strata and "level" in found.figures:
+        level = next(one for one in strata.levels if one.name == found.figures["level"])
+        return _in_table(attribute, level, names, found.question, found, strata.column)
+    return None
+
+
+def _in_table(
+    attribute: Attribute,
+    table: Table,
+    names: tuple[str, str],
+    question: Question,
+    found: Finding | None = None,
+    column: str | None = None,
+) -> Spotlight | None:
+    stored = table.judgement(*names, question)
+    worse_off = stored.worse_off if stored else found and found.worse_off
+    first, second = names[::-1] if worse_off == names[1] else names
+    one, other = (table.group(name).measure(question).value for name in (first, second))
+    if one is None or other is None:
+        return None
+    groups, judgement = (attribute.group(first), attribute.group(second)), table.judgement(first, second, question)
+    return Spotlight(attribute, *groups, question, (one, other), judgement, found, column, column and table.name)
+
+
+def _standardised(attribute: Attribute, column: str, gap: StratifiedGap, found: Finding | None = None) -> Spotlight:
+    sides, judgement = [(gap.group, gap.value or 0.0), (gap.against, gap.against_value or 0.0)], gap.judgement
+    if judgement and judgement.worse_off == gap.against:
+        sides, judgement = sides[::-1], judgement.swapped()
+    (first, one), (second, other) = sides
+    return Spotlight(
+        attribute,
+        attribute.group(first),
+        attribute.group(second),
+        gap.criterion,
+        (one, other),
+        judgement,
+        found,
+        column,
+    )

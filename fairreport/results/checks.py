@@ -1,0 +1,35 @@
+"""The checks on the data and the model, which an all-clear must pass."""
+
+from typing import Literal, get_args
+
+from fairreport.settings.base import Frozen
+
+CheckCode = Literal["direction", "decides", "groups_recorded", "exclusions_even", "no_dominant_value"]
+CHECK_CODES: tuple[CheckCode, ...] = get_args(CheckCode)
+Status = Literal["passed", "failed", "not_checked"]
+
+
+class Check(Frozen):
+    """One check, of the whole audit or of one `attribute`. docs/audit-json.md lists each code's `figures`.
+
+    `figures.cause` is a code for why it failed, or why it was not checked.
+    """
+
+    code: CheckCode
+    status: Status
+    attribute: str | None = None
+    figures: dict[str, bool | int | float | str | None] = {}
+
+    @property
+    def failed(self) -> bool:
+        return self.status == "failed"
+
+    @property
+    def cause(self) -> str | None:
+        cause = self.figures.get("cause")
+        return None if cause is None else str(cause)
+
+    @property
+    def voids_audit(self) -> bool:
+        """Whether it leaves no gap that can be judged: nobody is treated differently, or yes and no may be swapped."""
+        return self.failed and self.cause in ("decisions_reversed", "scores_reversed", "all_alike")
