@@ -46,6 +46,7 @@ TWO = Population((0.7, 0.3), (0.2, -0.7))
 FOUR = Population((0.5, 0.25, 0.15, 0.1), (0.3, -0.7, -0.2, -0.5))
 SIX = Population((0.4, 0.25, 0.15, 0.1, 0.05, 0.05), (0.3, -0.7, -0.2, -0.5, 0.1, -0.3))
 THIN = Population((0.5, 0.2, 0.1, 0.1, 0.03, 0.03, 0.02, 0.02), (0.3, -0.7, 0, -0.3, 0.2, -0.5, 0, -0.2))
+TWELVE = Population((1 / 12,) * 12, tuple(np.linspace(0.3, -0.7, 12)))
 CASES: dict[str, tuple[Population, dict[str, Any]]] = {
     "2 groups, TPR": (TWO, {}),
     "4 groups, TPR": (FOUR, {}),
@@ -55,6 +56,7 @@ CASES: dict[str, tuple[Population, dict[str, Any]]] = {
     "6 groups, FPR": (SIX, {"positive_is": "harm"}),
     "8 groups, some of 400 people, TPR": (THIN, {}),
     "8 groups, some of 400 people, FPR": (THIN, {"positive_is": "harm"}),
+    "12 groups, selection": (TWELVE, {"criterion": "demographic_parity"}),
     "4 groups, selection": (FOUR, {"criterion": "demographic_parity"}),
     "2 groups, selection, top 10%": (TWO, {"criterion": "demographic_parity", "threshold": "top:10%"}),
     "2 groups, PPV, 4 points": (TWO, {"criterion": "predictive_parity", "max_gap": 0.04}),

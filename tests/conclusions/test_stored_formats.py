@@ -1,0 +1,94 @@
+"""What a release stored opens whole, and keeps its conclusions."""
+
+import json
+
+import pytest
+from conclusion_cases import CASES, conclusion
+from conftest import ROOT
+from support import html_of, page_one, run, text_of
+
+import fairreport
+
+FORMAT_1 = ROOT / "tests/stored/format-1"
+FILES = sorted(path.relative_to(FORMAT_1).as_posix() for path in FORMAT_1.rglob("*.json"))
+
+
+def holds(migrated, stored):
+    """Whether every stored figure is still there."""
+    if isinstance(stored, dict):
+        return all(key == "format" or holds(migrated[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(migrated) == len(stored) and all(map(holds, migrated, stored))
+    return migrated == stored
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_format_1_opens_whole_and_renders(name, tmp_path):
+    loaded = fairreport.load(FORMAT_1 / name)
+    assert loaded.format == 2 and holds(json.loads(loaded.to_json()), json.loads((FORMAT_1 / name).read_bytes()))
+    for audit in [model.audit for model in loaded.models] if name == "comparison.json" else [loaded]:
+        assert {check.status for check in audit.checks} == {"not_checked"}
+    written = fairreport.write_report(loaded, tmp_path, format="json,html,xlsx")
+    assert fairreport.load(written[0]) == loaded and "Recommendation:" in text_of(html_of(loaded))
+
+
+def test_an_old_all_clear_stays_and_says_that_it_is_old():
+    audit = fairreport.load(FORMAT_1 / "cases/backwards.json")
+    assert conclusion(audit) == ("within", "keep")
+    assert "made under earlier rules" in page_one(audit) and "No check failed" not in page_one(audit)
+    assert "check passed" not in html_of(audit)
+
+
+def test_format_1_settings_still_give_their_audit():
+    fresh, stored = fairreport.audit(config=FORMAT_1 / "audit.toml"), fairreport.load(FORMAT_1 / "audit.json")
+    assert (fresh.settings, fresh.presentation, fresh.rows) == (stored.settings, stored.presentation, stored.rows)
+    assert fairreport.verify(stored, FORMAT_1 / "loans.csv.gz")
+
+
+def test_a_settings_file_with_a_limit_that_never_applied_still_opens(tmp_path):
+    (tmp_path / "audit.toml").write_text(
+        'groups = ["group"]\namount = "amount"\npositive_is = "harm"\nmax_gap = 0.25\n'
+    )
+    audit = fairreport.audit(CASES / "apr.csv", config=tmp_path / "audit.toml")
+    assert audit.settings.max_gap == 0.25 and "has no effect on amounts" in page_one(audit)
+
+
+@pytest.mark.parametrize(
+    ("name", "note"),
+    [
+        ("small_minority", "recommendation from keep to collect_more_data"),
+        ("backwards", "The check direction was not run then, and would fail today."),
+        ("partial_clear", "verdict from within to outside"),
+        ("monthly_rows", "Today's rules would refuse it. The column 'customer_id'"),
+        ("small_employer", "only its counts are compared"),
+        ("apr", "recommendation from keep to review"),
+    ],
+)
+def test_verify_matches_the_counts_and_notes_what_would_change(name, note):
+    result = run("verify", FORMAT_1 / f"cases/{name}.json", CASES / f"{name}.csv")
+    assert (result.exit_code, result.stdout.splitlines()[0]) == (0, "Every count matches.")
+    assert note in result.stdout
+
+
+def test_verify_finds_a_changed_count_in_format_1(tmp_path):
+    (tmp_path / "audit.json").write_text(
+        (FORMAT_1 / "cases/small_minority.json").read_text().replace('"selected":38', '"selected":48')
+    )
+    result = fairreport.verify(tmp_path / "audit.json", CASES / "small_minority.csv")
+    assert result.differences == ('attributes["group"].groups["Black"].selected: stored 48, recomputed 38',)
+
+
+def test_old_and_new_audits_share_a_comparison_and_a_site(tmp_path):
+    old = fairreport.load(FORMAT_1 / "cases/small_minority.json")
+    new = fairreport.audit(CASES / "small_minority.csv", **old.settings.model_dump(exclude_defaults=True), count="n")
+    assert [model.standing for model in fairreport.compare({"old": old, "new": new}).models] == ["inconclusive"] * 2
+    (tmp_path / "audits/old").mkdir(parents=True)
+    (tmp_path / "audits/old/audit.json").write_bytes((FORMAT_1 / "cases/small_minority.json").read_bytes())
+    fairreport.write_report(new, tmp_path / "audits/new", format="json")
+    assert fairreport.build_site(tmp_path / "audits", tmp_path / "site").audits == 2
+
+
+def test_a_damaged_format_1_file_is_named(tmp_path):
+    (tmp_path / "audit.json").write_text('{"format": 1, "provenance": []}')
+    with pytest.raises(fairreport.FairReportError, match="is damaged"):
+        fairreport.load(tmp_path / "audit.json")
