@@ -106,10 +106,8 @@ def _direction(study: Study, attributes: Sequence[Attribute], alike: bool) -> Ch
     everyone = max(filter(None, (one.overall for one in attributes)), key=lambda row: row.n or 0, default=None)
     if everyone is None or everyone.auc is None or everyone.auc.value is None:
         return _not_checked("direction", "all_alike") if alike else _result("direction", **figures)
-    auc, yes, no = (
-        everyone.auc.value,
-        *(everyone.sample_size(one) for one in ("equal_opportunity", "predictive_equality")),
-    )
+    auc, scored = everyone.auc.value, np.array([run.total for run in study.tally.runs or ()])
+    yes, no = (int(scored[study.tally.outcome == outcome].sum()) for outcome in (1, 0))
     # Mann and Whitney's standard error, for a score that says nothing.
     against = auc < 0.5 - _CLEARLY * math.sqrt((yes + no + 1) / (12 * yes * no))
     return _result("direction", None, "scores_reversed" if against else None, auc=auc, **figures)

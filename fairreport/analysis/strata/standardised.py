@@ -81,7 +81,7 @@ class Strata:
         gaps = {group: one.standardised.gap for (group, _), one in pairs.items() if one.standardised}
         if gaps and gaps[low := min(gaps, key=gaps.__getitem__)] < 0 < gaps[high := max(gaps, key=gaps.__getitem__)]:
             widest = self.pool(low, high)
-            pairs |= {(low, high): widest} if widest.judgement.beyond else {}
+            pairs |= {(low, high): widest} if widest.judgement.beyond or widest.judgement.real else {}
         return pairs
 
     def pool(self, group: int, against: int) -> Pooled:
