@@ -49,9 +49,12 @@ class Answer:
 
 @dataclass(frozen=True)
 class Questions:
+    """`in_doubt`: a check failed, so no answer may look like a pass."""
+
     groups: tuple[Argument, Argument]
     answers: tuple[Answer, ...]
     note: Paragraph
+    in_doubt: bool
 
 
 @dataclass(frozen=True)

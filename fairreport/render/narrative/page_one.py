@@ -175,9 +175,8 @@ def _questions(outline: Outline, pair: Spotlight) -> Questions:
         verdict = pair.judgement.verdict if pair.judgement else None
         answers.append(Answer(wording, _figures(story, pair.question, *pair.values), verdict, is_headline=True))
     note = [*terms.limit(audit), *_table_notes(outline, pair)]
-    return Questions(
-        (Label(name, pair.first.name), Label(name, pair.second.name)), tuple(answers), Paragraph(tuple(note))
-    )
+    groups = Label(name, pair.first.name), Label(name, pair.second.name)
+    return Questions(groups, tuple(answers), Paragraph(tuple(note)), bool(audit.failed_checks))
 
 
 def _figures(story: PairStory, question: Question, one: float | None, other: float | None) -> tuple[Argument, Argument]:
