@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from fairreport.analysis.amounts import with_medians
+from fairreport.analysis.checks import lost_by_group, refuse_reversed, run_checks, unrecorded_findings
 from fairreport.analysis.compliance import annexes
-from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reversed, run_checks
 from fairreport.analysis.conclusions.findings import is_lead_gap, ranked, table_findings
 from fairreport.analysis.conclusions.recommendation import main_gap, recommend
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
@@ -49,6 +49,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
         for findings_of in (table_findings, score_findings, strata_findings)
         for finding in findings_of(study, attribute)
     ]
+    found += [finding for table in (() if study.void else tables[:singles]) for finding in unrecorded_findings(table)]
     findings = ranked(study, found + feature_findings(study, attributes, subgroups))
     attributes = [_concluded(study, attribute, findings, checks) for attribute in attributes]
     return Audit(

@@ -1,7 +1,6 @@
 """Prepare a Reading for analysis: suppress small groups, and settle the references and the lead criterion."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -53,14 +52,9 @@ class Study:
     def decisive(self) -> tuple[Criterion, ...]:
         return decisive_criteria(self.lead, self.settings, self.outcomes)
 
-    @cached_property
+    @property
     def both_signs(self) -> bool:
-        """Whether amounts lie on both sides of 0. A few refunds, under 1% of the total, must not void the ratio."""
-        sides = np.zeros(2)
-        for run in self.tally.runs or ():
-            totals, zero = run.values * run.people, np.searchsorted(run.values, 0)
-            sides += -totals[:zero].sum(), totals[zero:].sum()
-        return bool(sides.min() > 0.01 * sides.sum())
+        return self.tolerance.notable_gap is not None
 
     @property
     def shows_small_groups(self) -> bool:
@@ -114,9 +108,20 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     lead = settings.criterion or (
         "demographic_parity" if settings.selection_profile else _usual_lead(settings, outcomes)
     )
-    return Study(
-        settings, tally, rows, reading.cutoff, tuple(groupings), tuple(skipped), outcomes, lead, Tolerance.of(settings)
-    )
+    tolerance = _tolerance(settings, tally)
+    return Study(settings, tally, rows, reading.cutoff, tuple(groupings), tuple(skipped), outcomes, lead, tolerance)
+
+
+def _tolerance(settings: Settings, tally: Tally) -> Tolerance:
+    """Amounts on both sides of 0 have no ratio. A few refunds, under 1% of the total, must not void it."""
+    sides = np.zeros(2)
+    for run in (tally.runs or ()) if settings.amount else ():
+        totals, zero = run.values * run.people, np.searchsorted(run.values, 0)
+        sides += -totals[:zero].sum(), totals[zero:].sum()
+    if not sides.min() > 0.01 * sides.sum():
+        return Tolerance.of(settings)
+    mean_size = float(sides.sum() / tally.count.sum())
+    return replace(Tolerance.of(settings), notable_gap=(1 - settings.min_ratio) * mean_size)
 
 
 def _without_exposed_people(tally: Tally, rows: Rows, settings: Settings, keep_decisions: bool) -> tuple[Tally, Rows]:

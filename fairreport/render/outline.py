@@ -114,9 +114,19 @@ class Outline:
             finding for finding in kinds.values() if finding.code not in ("below_four_fifths", "subgroup", "abroca")
         ]
         chosen = [finding for finding in low if finding.attribute in singles][:2] or low[: self.low_ratio is None]
+        chosen += self._widest_untold(rest)
         chosen += sorted(rest, key=lambda finding: finding.attribute not in singles)
         chosen += [finding for finding in kinds.values() if finding.code == "subgroup"][: len(chosen) < 2]
         return [finding for finding in self.audit.findings if any(finding is one for one in chosen[:4])]
+
+    def _widest_untold(self, told: list[Finding]) -> list[Finding]:
+        """Gaps rank by people affected, which can leave out a small group that is the furthest behind."""
+        head = self.headline_finding
+        if head is None or head.code not in PAIRWISE:
+            return []
+        alike = [one for one in self.findings(self.audit.attribute(), *PAIRWISE) if one.criterion == head.criterion]
+        widest = max([head, *(one for one in alike if one.is_outside)], key=lambda one: one.width)
+        return [] if widest is head or widest in told else [widest]
 
     def _said_already(self, place: int, finding: Finding) -> bool:
         """Is it on page one already, an intersection's echo of the headline, or a detail about another pair?"""

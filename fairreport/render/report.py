@@ -61,6 +61,11 @@ class Report:
     def text(self, topic: str, macro: str, *arguments: Any) -> str:
         return plain(getattr(self[topic], macro)(*arguments))
 
+    def headline_of(self, audit: Audit) -> str:
+        """That of another audit's own page one."""
+        tell = Report(audit, self._overrides).tell
+        return tell([tell.page.headline])
+
     def render(self, template: str, **extra: Any) -> str:
         try:
             return self.jinja.get_template(template).render(self.context | extra)

@@ -19,6 +19,7 @@ class Spotlight:
 
     finding: the one that these figures are the subject of, if any.
     column, level: set if the figures are those with the same mix of a column, or in one level of it.
+    coverage: for those with the same mix, the share of people in levels that hold both groups.
     judgement: of these figures, as `first` ÷ `second`. An earlier release stored none for some.
     """
 
@@ -31,6 +32,7 @@ class Spotlight:
     finding: Finding | None = None
     column: str | None = None
     level: str | None = None
+    coverage: float = 1
 
     @property
     def rest(self) -> bool:
@@ -90,7 +92,7 @@ def _of_finding(attribute: Attribute, found: Finding) -> Spotlight | None:
         gap = next(one for one in strata.gaps if (one.group, one.against, one.criterion) == (*names, found.criterion))
         return _standardised(attribute, strata.column, gap, found)
     if strata and "level" in found.figures:
-        level = next(one for one in strata.levels if one.name == found.figures["level"])
+        level = next(one for one in strata.tables if one.name == found.figures["level"])
         return _in_table(attribute, level, names, found.question, found, strata.column)
     return None
 
@@ -127,4 +129,5 @@ def _standardised(attribute: Attribute, column: str, gap: StratifiedGap, found: 
         judgement,
         found,
         column,
+        coverage=gap.coverage,
     )

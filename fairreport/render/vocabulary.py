@@ -1,6 +1,7 @@
 """The user's `[words]`, completed with defaults, and the names of groups as they read in a sentence."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -26,6 +27,12 @@ _ADJECTIVES = frozenset(
 _QUALIFIERS = frozenset(("alaska", "binary", "east", "eastern", "middle", "non", "or", "south", "southeast"))
 
 
+def is_currency(unit: str | None) -> bool:
+    """By its symbol, its three-letter code or its English name."""
+    symbol = any(unicodedata.category(letter) == "Sc" for letter in unit or "")
+    return symbol or bool(re.fullmatch(r"[A-Z]{3}|(?i:dollars|euros|pounds|francs|yen|yuan|rupees|pesos)", unit or ""))
+
+
 class Vocabulary:
     def __init__(self, audit: Audit) -> None:
         words, harm = audit.presentation.words, audit.settings.harm
@@ -46,9 +53,10 @@ class Vocabulary:
         self.favourable = self.negative if harm else self.positive
         self.yes = words.outcome_yes or (bad if harm else good)
         self.no = words.outcome_no or ("had the other outcome" if words.outcome_yes else good if harm else bad)
-        self.amount = words.amount or "amount"
+        self.amount, self.unit = words.amount or "amount", words.unit
         self.actual = words.actual or ("cost" if harm else "outcome")
         self._pooled = {(a.name, a.smaller_groups.name) for a in audit.attributes if a.smaller_groups}
+        self._pooled |= {(row.attribute, row.group) for row in audit.rows.lost if row.pooled}
 
     @cached_property
     def phrases(self) -> dict[str, str]:
@@ -124,6 +132,8 @@ class Vocabulary:
             return text
         if unit[-1].isalpha():
             return f"{text} {unit}"
+        if unit[-1] in "%‰°":
+            return text + unit
         sign = text[0] if text[0] in (numbers.MINUS, "+") else ""
         return sign + unit + text.removeprefix(sign)
 

@@ -1,6 +1,6 @@
 """The checks on the data and the model, which an all-clear must pass."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 from fairreport.settings.base import Frozen
 
@@ -19,6 +19,16 @@ class Check(Frozen):
     status: Status
     attribute: str | None = None
     figures: dict[str, bool | int | float | str | None] = {}
+
+    @classmethod
+    def ran(cls, code: CheckCode, attribute: str | None = None, cause: str | None = None, /, **figures: Any) -> Self:
+        """It has failed if there is a cause."""
+        figures = {"cause": cause, **figures} if cause else figures
+        return cls(code=code, status="failed" if cause else "passed", attribute=attribute, figures=figures)
+
+    @classmethod
+    def not_checked(cls, code: CheckCode, cause: str, attribute: str | None = None) -> Self:
+        return cls(code=code, status="not_checked", attribute=attribute, figures={"cause": cause})
 
     @property
     def failed(self) -> bool:

@@ -14,16 +14,20 @@ class Exclusion(Frozen):
 
 
 class Lost(Frozen):
-    """Of one group's `people`, those excluded for a blank decision, score, amount or exposure."""
+    """Of one group's `people`, those excluded for a blank decision, score, amount or exposure.
+
+    `people` is None where it would give away the size of a suppressed group. A `pooled` row has the smaller groups.
+    """
 
     attribute: str
     group: str
-    people: int
+    people: int | None
     lost: int
+    pooled: bool = False
 
     @property
-    def share(self) -> float:
-        return self.lost / self.people
+    def share(self) -> float | None:
+        return self.lost / self.people if self.people else None
 
 
 class Rows(Frozen):

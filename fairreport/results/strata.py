@@ -25,6 +25,9 @@ from fairreport.results.tables import Estimate, Judgement, Table
 from fairreport.settings import Criterion
 from fairreport.settings.base import Frozen
 
+# With less of either group in levels that hold both, the standardised gap describes other people than the raw one.
+ENOUGH_COVERAGE = 0.75
+
 
 class Level(Table):
     """One value of the column. A group with nobody here is listed as suppressed.
@@ -119,7 +122,7 @@ class Stratification(Frozen):
     gaps: for each decisive criterion, then for selection if that is not one.
     unlisted_levels: levels under `min_group` people are listed, wholly suppressed, unless there are very many, as
         with an id. Then they are only counted here.
-    has_missing: some people have no value in the column. They are in no level.
+    has_missing: some people have no value in the column. `unrecorded` is their table, if it can show two groups.
     """
 
     column: str
@@ -128,3 +131,8 @@ class Stratification(Frozen):
     gaps: tuple[StratifiedGap, ...] = ()
     unlisted_levels: int = 0
     has_missing: bool = False
+    unrecorded: Level | None = None
+
+    @property
+    def tables(self) -> tuple[Level, ...]:
+        return self.levels if self.unrecorded is None else (*self.levels, self.unrecorded)

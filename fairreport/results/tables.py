@@ -302,6 +302,10 @@ class Finding(Frozen):
         return self.criterion or "absolute_error"
 
     @property
+    def width(self) -> float:
+        return abs(float(self.figures.get("value") or 0) - float(self.figures.get("against_value") or 0))
+
+    @property
     def is_outside(self) -> bool:
         """Whether it says that a gap between two groups, over all their people, is outside the limit."""
         return self.code in ("gap", "widest_pair", "withheld_gap") or self.figures.get("verdict") == "outside"

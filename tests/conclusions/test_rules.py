@@ -67,7 +67,7 @@ def test_one_persons_extreme_amount_is_not_given_away():
     frame = normal({"A": 50_000, "B": 50_000}, 5000, people=300).reset_index(drop=True)
     frame.loc[0, "amount"] = 7_654_321
     audit = amounts(frame)
-    assert audit.failed_checks[0].figures == {"cause": "dominant_value", "group": "A", "people": 1}
+    assert audit.failed_checks[0].figures == {"cause": "dominant_value", "group": "A"}
     assert "7,654,321" not in text_of(html_of(audit))
 
 

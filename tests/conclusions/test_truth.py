@@ -79,6 +79,10 @@ def test_no_two_statements_disagree(seed):
     assert advice.action != "keep" or audit.verdict == "within"
     assert page.headline.code.startswith("headline.no_gap") == (advice.action == "keep")
 
+    for answer in page.questions.answers if page.questions else ():
+        assert answer.verdict != "outside" or advice.action != "keep"
+        assert answer.verdict != "outside" or answer.figures[0] != answer.figures[1]
+
     said = set(codes_in(page.headline, *page.story.sentences, *page.recommendation.sentences))
     assert not (said & CHANCE and said & NOT_CHANCE)
     if pair and advice.check is None and said & (CHANCE | NOT_CHANCE):

@@ -93,7 +93,7 @@ def test_a_gap_in_one_level():
     even = {"a": (500, 1000), "b": (495, 990)}
     assert kinds(audit_of({"x": {"a": (800, 1000), "b": (200, 990)}, "y": even})) == [("concentrated", "x", "b")]
     cancelling = {"x": {"a": (700, 1000), "b": (400, 990)}, "y": {"a": (400, 1000), "b": (680, 990)}}
-    assert [kind[:2] for kind in kinds(audit_of(cancelling))] == [("only_in_level", "x")]
+    assert [kind[:2] for kind in kinds(audit_of(cancelling))] == [("only_in_level", "x"), ("only_in_level", "y")]
     uneven = {"a": (700, 1000), "b": (400, 990)}
     assert not kinds(audit_of({"x": uneven, "y": uneven}))
 

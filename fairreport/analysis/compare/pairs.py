@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import starmap
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from fairreport.analysis.study import decisive_criteria
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus, PairGap
-from fairreport.results.strata import StratifiedGap
+from fairreport.results.strata import Level, Stratification, StratifiedGap
 from fairreport.results.tables import CRITERIA, Comparison, Estimate, Judgement, Scale, Verdict, parts_of
 from fairreport.settings import Criterion, LeadCriterion
 
@@ -70,21 +71,34 @@ class Standard:
         update = {
             "comparisons": tuple(comparisons),
             "pairs": pair_judge.pairs([*pair_judge.telling_pairs(criteria, settle=attribute.single), *cited]),
-            "strata": tuple(
-                strata.model_copy(update={"gaps": tuple(map(self._restratified, strata.gaps))})
-                for strata in attribute.strata
-            ),
+            "strata": tuple(map(self._restratified, attribute.strata)),
         }
         attribute = attribute.model_copy(update=update)
         verdict = attribute_verdict(attribute, criteria, audit.rows.used, audit.checks)
         return attribute.model_copy(update={"verdict": verdict})
 
-    def _restratified(self, gap: StratifiedGap) -> StratifiedGap:
-        stored = gap.judgement
-        if stored is None or stored.p_value is None:
-            return gap
-        again = Gap(gap.criterion, (gap.group, gap.against), _intervals(stored), (0, 0), 1, stored.p_value, 1, 0)
-        return gap.model_copy(update={"judgement": judge(again, self.tolerance)})
+    def _restratified(self, strata: Stratification) -> Stratification:
+        def gap(one: StratifiedGap) -> StratifiedGap:
+            again = one.judgement and self._again(one.judgement, one.criterion, (one.group, one.against))
+            return one.model_copy(update={"judgement": again})
+
+        def comparison(one: Comparison, *names: str) -> Comparison:
+            criteria: dict[str, Judgement] = {
+                name: self._again(one.criteria[name], name, (names[0], names[1])) for name in CRITERIA
+            }
+            return one.model_copy(update={"criteria": one.criteria.model_copy(update=criteria)})
+
+        def table(level: Level) -> Level:
+            again, first = tuple(starmap(comparison, level.compared())), len(level.comparisons)
+            return level.model_copy(update={"comparisons": again[:first], "pairs": again[first:]})
+
+        parts = {"gaps": tuple(map(gap, strata.gaps)), "levels": tuple(map(table, strata.levels))}
+        return strata.model_copy(update=parts | {"unrecorded": strata.unrecorded and table(strata.unrecorded)})
+
+    def _again(self, stored: Judgement, criterion: Criterion, names: tuple[str, str]) -> Judgement:
+        if stored.p_value is None:
+            return stored
+        return judge(Gap(criterion, names, _intervals(stored), (0, 0), 1, stored.p_value, 1, 0), self.tolerance)
 
 
 def _intervals(judgement: Judgement) -> dict[Scale, Interval]:

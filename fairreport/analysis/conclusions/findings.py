@@ -11,6 +11,7 @@ _LESSER = (
     "error_gap",
     "complement_gap",
     "near_limit",
+    "unrecorded_gap",
     "gap_within_strata",
     "reversal",
     "amount_gap",
@@ -31,7 +32,7 @@ def table_findings(study: Study, attribute: Attribute) -> list[Finding]:
     for finding in _gaps(study, attribute):
         if attribute.reference in (finding.group, finding.against):
             found.append(finding)
-        elif _kind(finding) not in others or _width(finding) > _width(others[_kind(finding)]):
+        elif _kind(finding) not in others or finding.width > others[_kind(finding)].width:
             others[_kind(finding)] = finding
     told = {_kind(finding) for finding in found}
     outside = {finding.question for finding in (*found, *others.values()) if finding.is_outside}
@@ -62,10 +63,6 @@ def is_lead_gap(study: Study, finding: Finding) -> bool:
 
 def _kind(finding: Finding) -> tuple[str, Question, object]:
     return "gap" if finding.is_outside else finding.code, finding.question, finding.figures.get("notable")
-
-
-def _width(finding: Finding) -> float:
-    return abs(float(finding.figures.get("value") or 0) - float(finding.figures.get("against_value") or 0))
 
 
 def _code(study: Study, question: Question, judgement: Judgement) -> str | None:

@@ -83,6 +83,7 @@ def _review_ground(study: Study, finding: Finding) -> Ground | None:
         return "other_criterion"
     matters = {
         "error_gap": True,
+        "unrecorded_gap": True,
         "subgroup": True,
         "amount_gap": figures.get("notable"),
         "below_four_fifths": figures.get("real") and study.settings.selection_profile,
@@ -123,9 +124,11 @@ def _promise(lead: Finding) -> float:
 
 
 def _is_lead(finding: Finding, gap: Finding, attribute: Attribute) -> bool:
-    """Might it explain the gap? What concerns some other pair of the attribute's groups does not."""
+    """Might it explain the gap? What concerns another pair of groups, or points the other way, does not."""
     if finding.code not in _LEADS or finding.attribute not in attribute.columns:
         return False
     side = attribute.columns.index(finding.attribute)
     pair = {value for name in (gap.group, gap.against) for value in attribute.group(str(name)).values[side : side + 1]}
+    if "level" in finding.figures and finding.attribute == gap.attribute and finding.worse_off != gap.worse_off:
+        return False
     return finding.group is None or finding.group in pair

@@ -11,7 +11,7 @@ from fairreport.settings import Criterion
 def attribute_verdict(
     attribute: Attribute, criteria: Sequence[Criterion], used: int, checks: Sequence[Check]
 ) -> Verdict:
-    """Within only if every gap is shown to be, few people are in groups too small to judge, and no check failed."""
+    """Within only if every gap is shown to be, no level's is outside, few people go unjudged, and no check failed."""
     in_table = {verdict for *_, verdict in _table_verdicts(attribute, criteria)}
     said = in_table | {verdict for *_, verdict in _strata_verdicts(attribute, criteria)}
     if "outside" in said:
@@ -19,7 +19,8 @@ def attribute_verdict(
     if in_table <= {"not_assessable"}:
         return "not_assessable"
     failed = any(check.failed and check.attribute in (None, *attribute.columns) for check in checks)
-    return "within" if said == {"within"} and not failed and not many_suppressed(attribute, used) else "inconclusive"
+    in_doubt = failed or many_suppressed(attribute, used) or _outside_in_a_level(attribute, criteria)
+    return "within" if said == {"within"} and not in_doubt else "inconclusive"
 
 
 def audit_verdict(attributes: Sequence[Attribute]) -> Verdict:
@@ -53,6 +54,11 @@ def _table_verdicts(attribute: Attribute, criteria: Sequence[Criterion]) -> Iter
         verdict = worst_of(comparison.criteria[criterion].verdict for criterion in criteria)
         if group not in suppressed or verdict == "outside":
             yield group, against, verdict
+
+
+def _outside_in_a_level(attribute: Attribute, criteria: Sequence[Criterion]) -> bool:
+    compared = (one for strata in attribute.strata for level in strata.tables for one, *_ in level.compared())
+    return any(one.criteria[criterion].verdict == "outside" for one in compared for criterion in criteria)
 
 
 def _strata_verdicts(attribute: Attribute, criteria: Sequence[Criterion]) -> Iterator[tuple[str, str, Verdict]]:

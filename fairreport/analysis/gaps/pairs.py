@@ -80,7 +80,8 @@ class PairJudge:
         With `settle`, that includes one which is not shown to be within the limit on a decisive question.
         """
         for place, question in enumerate(self.panel.questions):
-            if len(self._against_reference(place).one) < 2 or self.void or self._real_and_wide(place, first_look=True):
+            others = np.delete(self.panel.comparable[place] & self._compared_rows, self.reference)
+            if others.sum() < 2 or self.void or self._real_and_wide(place, first_look=True):
                 continue
             found = self._real_and_wide(place, first_look=False)
             watched = question in decisive or self.tolerance.amounts
@@ -89,6 +90,12 @@ class PairJudge:
             yield from ((trial.one, trial.other) for trial in found)
             if settle and question in decisive:
                 yield from self._least_settled(place)
+
+    def other_pairs_outside(self, questions: Collection[Question]) -> Iterator[tuple[int, int]]:
+        """On each question, the widest pair outside the limit that leaves the reference out."""
+        for place in (place for place, question in enumerate(self.panel.questions) if question in questions):
+            if not self.void and np.delete(self.panel.published[place], self.reference).sum() > 1:
+                yield from ((trial.one, trial.other) for trial in self._real_and_wide(place, first_look=False))
 
     def outside(self, questions: Collection[Question]) -> tuple[str, ...]:
         """Who is worse off in the gaps that an audit would find outside the limit on these questions."""
@@ -99,6 +106,10 @@ class PairJudge:
     def real_and_beyond(self, question: int) -> list[Trial]:
         """The pairs that are outside the limit against the reference or, with none, the widest other one that is."""
         return self._real_and_wide(question, first_look=True) or self._real_and_wide(question, first_look=False)
+
+    def real_and_notable(self, question: int) -> list[Trial]:
+        """The same, for gaps that call for a review even inside the limit."""
+        return self._real_and_wide(question, True, notable=True) or self._real_and_wide(question, False, notable=True)
 
     def judgements(self, trials: Sequence[Trial]) -> list[Judgement]:
         panel, comparable = self.panel, self.panel.comparable

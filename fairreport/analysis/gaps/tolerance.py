@@ -22,12 +22,15 @@ _NOTABLE_AMOUNTS: Limits = {"ratio": math.log(1.05), "standardised": 0.1}
 
 @dataclass(frozen=True)
 class Tolerance:
+    """notable_gap: for amounts of both signs, which have no ratio, the gap that stands in for one beyond the limit."""
+
     min_ratio: float
     max_gap: float
     max_smd: float
     max_amount_gap: float | None
     harm: bool
     amounts: bool
+    notable_gap: float | None = None
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -59,6 +62,8 @@ class Tolerance:
         if not self.amounts:
             return is_past(gaps, {"complement": -math.log(self.min_ratio)})
         wide = strain(gaps, _NOTABLE_AMOUNTS) * _EDGE >= 1
+        if question == "demographic_parity" and self.notable_gap:
+            wide |= is_past(gaps, {"difference": self.notable_gap})
         if question == "demographic_parity" and self.max_amount_gap is not None:
             return wide & is_past(gaps, {"difference": self.max_amount_gap})
         return wide & (question != "absolute_error")

@@ -142,16 +142,17 @@ def _usefulness(counts: Array) -> Array:
     return rate_of(counts, "tpr") - rate_of(counts, "fpr")
 
 
-def implied_cost_ratio(ladder: Ladder) -> float:
+def implied_cost_ratio(ladder: Ladder, resting: Array) -> float:
     """p ÷ (1 − p), for the outcome rate p among equally many people on each side of today's cut-off.
 
     At that ratio today's cut-off is the cheapest, so a proposed change is due to fairness alone. Taking as many
     from each side matters for coarse scores, where the cut-off sits on the edge of a large tie.
+    `resting` has each group's pick for that cut-off, which recorded decisions may not follow.
     """
-    bins, today = ladder.bins.sum(axis=0), ladder.today.sum(axis=0)
+    bins, lower = ladder.bins[:, :-1].sum(axis=0), np.cumsum(ladder.bins, axis=1)[np.arange(len(resting)), resting]
     yes = np.cumsum(np.append(0, bins[:, TP] + bins[:, FN]))
     known = yes + np.cumsum(np.append(0, bins[:, FP] + bins[:, TN]))
-    below = today[FN] + today[TN] if ladder.upper_is_positive else today[TP] + today[FP]
+    below = lower[:, [TP, FP, FN, TN]].sum()
     side = min(below, known[-1] - below)
     reach = min(side, max(100, min(known[-1] / 20, side / 2)))
     first, last = np.interp([below - reach, below + reach], known, yes)

@@ -4,6 +4,7 @@ Every rule gives each group an *edge*: a score at or above it is on the upper si
 counts at a fixed list of edges, so a rule is a *pick* of one edge a group, and its counts are a look-up.
 Counts here have the six KINDS and two more: the people RAISED to a positive decision, and those DROPPED from one.
 The groups' axis has one more row too, last, for people with no recorded group.
+People with a decision and no score keep that decision under every rule.
 """
 
 from collections.abc import Iterator
@@ -59,9 +60,10 @@ def cell_counts(study: Study, kinds: Array, edges: Array) -> Array:
     """cells × rules × columns, from edges that are cells × rules."""
     assert study.tally.runs is not None
     below = np.array([run.meeting(own, "below") for run, own in zip(study.tally.runs, edges, strict=True)])[..., None]
-    above = study.tally.count[:, None, None] - below
-    positive, negative = (above, below) if study.settings.high_is_positive else (below, above)
-    return (positive * _IF_POSITIVE[kinds, None] + negative * _IF_NEGATIVE[kinds, None]).astype(np.int64)
+    scored = np.array([run.total for run in study.tally.runs])[:, None, None]
+    positive, negative = (scored - below, below) if study.settings.high_is_positive else (below, scored - below)
+    unscored = (study.tally.count[:, None, None] - scored) * _COLUMNS[kinds, None]
+    return (positive * _IF_POSITIVE[kinds, None] + negative * _IF_NEGATIVE[kinds, None] + unscored).astype(np.int64)
 
 
 def regrouped(grouping: Grouping, counts: Array) -> Grouping:
@@ -83,7 +85,7 @@ def study_under(study: Study, by_cell: Array) -> Study:
 
 @dataclass(frozen=True)
 class Ladder:
-    """`bins` is groups × (edges + 1) × kinds: the people between each edge and the next, by today's kind."""
+    """`bins` is groups × (edges + 2) × kinds: by today's kind, those between two edges, then those with no score."""
 
     edges: Array
     bins: Array
@@ -93,10 +95,11 @@ class Ladder:
     def of(cls, study: Study, grouping: Grouping, edges: Array) -> Self:
         assert study.tally.runs is not None
         edges = np.unique(edges)
-        below = np.zeros((len(grouping.names) + 1, len(KINDS), len(edges) + 2), np.int64)
+        below = np.zeros((len(grouping.names) + 1, len(KINDS), len(edges) + 3), np.int64)
         cells = grouping.group_of.tolist(), cell_kinds(study, grouping).tolist(), study.tally.runs
         for group, kind, run in zip(*cells, strict=True):
-            below[group, kind, 1:-1] += run.meeting(edges, "below")
+            below[group, kind, 1:-2] += run.meeting(edges, "below")
+            below[group, kind, -2] += run.total
         below[:, :, -1] = counts_today(study, grouping)[:, : len(KINDS)]
         return cls(edges, np.ascontiguousarray(np.diff(below).swapaxes(1, 2)), study.settings.high_is_positive)
 
@@ -109,8 +112,8 @@ class Ladder:
     def counts(self) -> Array:
         """groups × edges × columns. They are floats, which hold whole numbers exactly and multiply faster."""
         if_lower, if_upper = (_IF_NEGATIVE, _IF_POSITIVE) if self.upper_is_positive else (_IF_POSITIVE, _IF_NEGATIVE)
-        below = np.cumsum(self.bins, axis=1, dtype=float)
-        return below[:, :-1] @ (if_lower - if_upper) + below[:, -1:] @ if_upper
+        below, unscored = np.cumsum(self.bins[:, :-1], axis=1, dtype=float), self.bins[:, -1:]
+        return below[:, :-1] @ (if_lower - if_upper) + (below[:, -1:] @ if_upper + unscored @ _COLUMNS[: len(KINDS)])
 
     def places(self, edges: Array) -> Array:
         return np.searchsorted(self.edges, edges)

@@ -126,8 +126,9 @@ class Bench:
         watched = tuned.copy()
         watched[list(pair or ())] = True
         by_cost = study.outcomes.usable and known[watched].all()
-        aim = Aim(study, watched, (study.settings.cost_ratio or implied_cost_ratio(ladder)) if by_cost else None)
         picks = ladder.places(edges), ladder.places(cutoff_edges(study, resting))
+        cost_ratio = (study.settings.cost_ratio or implied_cost_ratio(ladder, picks[1])) if by_cost else None
+        aim = Aim(study, watched, cost_ratio)
         return cls(
             study,
             grouping,
@@ -199,7 +200,7 @@ class Bench:
         today = int(np.searchsorted(self.cutoffs, resting_cutoffs(self.study, self.grouping)[-1]))
         searches: dict[OptionName, Search] = {"move_threshold": Family(aim, common, today, pinned=fixed_volume)}
         if not settings.selection_profile:
-            price = implied_cost_ratio(self.ladder) if fixed_volume and aim.cost_ratio else None
+            price = implied_cost_ratio(self.ladder, self.resting) if fixed_volume and aim.cost_ratio else None
             by_group = ByGroup(aim, self.places, self.resting, price=price)
             searches |= {"group_thresholds": by_group, "nobody_loses": replace(by_group, nobody_loses=True)}
         if self.reject is not None:

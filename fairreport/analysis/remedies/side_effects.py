@@ -7,7 +7,7 @@ from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.intervals import finite
 from fairreport.analysis.remedies.aim import spread_of, tuned_groups
 from fairreport.analysis.remedies.ladder import cell_counts, study_under
-from fairreport.analysis.strata import outside_within_strata
+from fairreport.analysis.strata import outside_in_a_level, outside_within_strata
 from fairreport.analysis.study import Study
 from fairreport.analysis.tables import figures_of, judge_of
 from fairreport.inputs.tally import Array
@@ -34,6 +34,10 @@ def aftermaths(study: Study, grouping: Grouping, edges: Array) -> list[Aftermath
             known[key] = _outside(audited, audited.grouping(name))
         return known[key]
 
+    def left_outside(after: Study) -> tuple[str, ...]:
+        in_levels = outside_in_a_level(after, after.grouping(grouping.name), study.decisive)
+        return outside(after, grouping.name) or tuple(dict.fromkeys(in_levels))
+
     def effect(after: Study, other: Grouping) -> SideEffect:
         tuned = tuned_groups(study, other)[:-1]
         return SideEffect(
@@ -45,7 +49,7 @@ def aftermaths(study: Study, grouping: Grouping, edges: Array) -> list[Aftermath
         )
 
     studies = (study_under(study, counts) for counts in by_cell.swapaxes(0, 1))
-    return [Aftermath(outside(after, grouping.name), tuple(effect(after, one) for one in others)) for after in studies]
+    return [Aftermath(left_outside(after), tuple(effect(after, one) for one in others)) for after in studies]
 
 
 def _outside(study: Study, grouping: Grouping) -> tuple[str, ...]:

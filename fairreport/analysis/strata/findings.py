@@ -1,18 +1,21 @@
 """Findings about strata. fairreport/results/strata.py describes their figures."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute
 from fairreport.results.strata import Stratification, StratifiedGap
 from fairreport.results.tables import CRITERIA, QUESTIONS, Finding, higher_is_worse
 
+_MOST_LEVELS = 3
+
 
 def strata_findings(study: Study, attribute: Attribute) -> list[Finding]:
     found = []
     for strata in attribute.strata:
         pooled = [one for gap in strata.gaps for one in _of_gap(study, attribute, strata.column, gap)]
-        found += [*pooled, *_untold_level(attribute, strata, pooled)]
+        found += [*pooled, *_untold_levels(study, attribute, strata, pooled)]
     return found
 
 
@@ -40,6 +43,7 @@ def _of_gap(study: Study, attribute: Attribute, column: str, gap: StratifiedGap)
         says_more &= raw.verdict != "outside" and (raw.verdict, raw.notable) != (judgement.verdict, judgement.notable)
     if says_more:
         sizes = {"affected": judgement.affected, "shortfall": judgement.shortfall, "p_value": judgement.p_value}
+        sizes["coverage"] = gap.coverage
         yield finding("gap_within_strata", gap.standardised.value or 0, verdict=judgement.verdict, **values, **sizes)
     if not decisive:
         return
@@ -56,38 +60,45 @@ def _of_gap(study: Study, attribute: Attribute, column: str, gap: StratifiedGap)
         yield finding("stratum_gap", difference, level_gap=difference, other_levels_gap=level.others, **figures)
 
 
-def _untold_level(attribute: Attribute, strata: Stratification, told: list[Finding]) -> Iterator[Finding]:
-    """A level that is outside the limit on any criterion, if nothing else is, so that it cannot pass unseen."""
-    if any("level" in one.figures or one.is_outside for one in told):
-        return
-    if any(one.criteria[criterion].verdict == "outside" for one, *_ in attribute.compared() for criterion in CRITERIA):
-        return
-    outside = [
-        (judgement, level, comparison.group, question)
-        for level in strata.levels
-        for comparison in level.comparisons
-        for question in QUESTIONS
-        if (judgement := comparison.on(question)) and judgement.verdict == "outside"
-    ]
-    if not outside:
-        return
-    judgement, level, group, question = max(outside, key=lambda one: one[0].affected or 0)
-    value, against_value = (level.group(str(name)).measure(question).value for name in (group, level.reference))
-    yield Finding(
-        code="stratum_gap",
-        attribute=attribute.name,
-        group=group,
-        against=level.reference,
-        worse_off=judgement.worse_off,
-        criterion=None if question == "absolute_error" else question,
-        figures={
-            "column": strata.column,
-            "kind": "only_in_level",
-            "level": level.name,
-            "value": None if against_value is None else value,
-            "against_value": None if value is None else against_value,
-            "level_gap": judgement.difference.value,
-            "p_value": judgement.p_value,
-            "affected": judgement.affected,
-        },
-    )
+def _untold_levels(study: Study, attribute: Attribute, strata: Stratification, told: list[Finding]) -> list[Finding]:
+    """Gaps outside the limit in one level, so that none can pass unseen.
+
+    On a decisive criterion, one for each group that nothing else names as worse off. On any other, one if nothing is.
+    """
+    named = {one.worse_off for one in told if "level" in one.figures or one.is_outside}
+    overall = ((name, one.criteria[name]) for one, *_ in attribute.compared() for name in CRITERIA)
+    outside = [(name, one.worse_off) for name, one in overall if one.verdict == "outside"]
+    in_levels = sorted(_level_gaps(attribute, strata), key=lambda one: -float(one.figures["affected"] or 0))
+    found = []
+    for finding in (one for one in in_levels if one.criterion in study.decisive):
+        if finding.worse_off not in named and (finding.criterion, finding.worse_off) not in outside:
+            named.add(finding.worse_off)
+            found.append(finding)
+    return found[:_MOST_LEVELS] if named or outside else in_levels[:1]
+
+
+def _level_gaps(attribute: Attribute, strata: Stratification) -> Iterator[Finding]:
+    compared = ((level, *pair) for level in strata.tables for pair in level.compared())
+    for (level, comparison, group, against), question in product(compared, QUESTIONS):
+        judgement = comparison.on(question)
+        if judgement is None or judgement.verdict != "outside":
+            continue
+        value, against_value = (level.group(name).measure(question).value for name in (group, against))
+        yield Finding(
+            code="stratum_gap",
+            attribute=attribute.name,
+            group=group,
+            against=against,
+            worse_off=judgement.worse_off,
+            criterion=None if question == "absolute_error" else question,
+            figures={
+                "column": strata.column,
+                "kind": "only_in_level",
+                "level": level.name,
+                "value": None if against_value is None else value,
+                "against_value": None if value is None else against_value,
+                "level_gap": judgement.difference.value,
+                "p_value": judgement.p_value,
+                "affected": judgement.affected,
+            },
+        )

@@ -1,18 +1,24 @@
 """Each level's own table, and how each group is spread over the levels."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from fairreport.analysis.grouping import Grouping, by_column
+from fairreport.analysis.gaps.pairs import PairJudge
+from fairreport.analysis.grouping import UNRECORDED, Grouping, by_column
 from fairreport.analysis.scores import distributions_of
 from fairreport.analysis.strata.patterns import stratified_gaps
 from fairreport.analysis.study import Study
 from fairreport.analysis.suppression import hidden_cells
-from fairreport.analysis.tables import build_table, figures_of, judge_of
+from fairreport.analysis.tables import Figures, build_table, figures_of, judge_of
 from fairreport.inputs.tally import Array
 from fairreport.results.attribute import Attribute
+from fairreport.results.scores import Bins
 from fairreport.results.strata import Level, Mix, Stratification
+from fairreport.settings import Criterion
 
 # Past this many tiny levels the column is something like an id, whose values must not be listed.
 _MOST_SMALL_LEVELS = 20
@@ -25,41 +31,84 @@ def add_strata(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
     return attribute.model_copy(update={"strata": strata})
 
 
-def _stratify(study: Study, grouping: Grouping, attribute: Attribute, column: str) -> Stratification:
-    strata = by_column(study.tally, column, study.settings.min_group)
-    small = strata.suppressed & (strata.sizes > 0)
-    listed = np.flatnonzero(~strata.suppressed | (small & (small.sum() <= _MOST_SMALL_LEVELS)))
-    # After the listed levels come all the unlisted ones together, then the people with no value.
-    place = np.append(np.full(len(strata.names), len(listed)), len(listed) + 1)
-    place[listed] = np.arange(len(listed))
-    level_of = place[strata.group_of]
-    sizes = np.zeros((len(grouping.names) + 1, len(listed) + 2), np.int64)
-    np.add.at(sizes, (grouping.group_of, level_of), study.tally.count)
-    sizes = sizes[:-1]
-    unpublished = _unpublished(sizes.sum(axis=0), strata.suppressed[listed], study.settings.min_group)
-    hidden = hidden_cells(sizes, study.settings.min_group, grouping.suppressed, unpublished)
-    closed = (hidden | (sizes == 0))[:, : len(listed)]
+@dataclass(frozen=True)
+class Levels:
+    """Which cells of one attribute by one column may be shown.
 
-    inner = _suppressing(study)
-    compared = int(np.count_nonzero((~closed).sum(axis=0) > 1))
-    tables = max(compared, 1) * len(study.settings.groups) * len(study.settings.within)
-    levels = []
-    for level, code in enumerate(listed):
-        inside = grouping.inside(level_of == level, closed[:, level])
-        drawn = distributions_of(inner, inside, attribute.scores.bins) if attribute.scores else ()
-        figures = figures_of(inner, inside)
-        table = build_table(figures, judge_of(figures, tables), strata.names[code])
-        levels.append(Level(**dict(table), distributions=drawn))
+    The columns of `sizes` and `hidden` are the listed levels, the unlisted ones together, and the people with no value.
+    """
+
+    study: Study
+    grouping: Grouping
+    names: tuple[str, ...]
+    unlisted: int
+    level_of: Array
+    sizes: Array
+    hidden: Array
+
+    @classmethod
+    def of(cls, study: Study, grouping: Grouping, column: str) -> Self:
+        strata = by_column(study.tally, column, study.settings.min_group)
+        small = strata.suppressed & (strata.sizes > 0)
+        listed = np.flatnonzero(~strata.suppressed | (small & (small.sum() <= _MOST_SMALL_LEVELS)))
+        place = np.append(np.full(len(strata.names), len(listed)), len(listed) + 1)
+        place[listed] = np.arange(len(listed))
+        level_of = place[strata.group_of]
+        sizes = np.zeros((len(grouping.names) + 1, len(listed) + 2), np.int64)
+        np.add.at(sizes, (grouping.group_of, level_of), study.tally.count)
+        sizes = sizes[:-1]
+        unpublished = _unpublished(sizes.sum(axis=0), strata.suppressed[listed], study.settings.min_group)
+        hidden = hidden_cells(sizes, study.settings.min_group, grouping.suppressed, unpublished)
+        names = (*(strata.names[code] for code in listed), "", strata.row_names[UNRECORDED])
+        unlisted = int(small.sum() - small[listed].sum())
+        return cls(_suppressing(study), grouping, names, unlisted, level_of, sizes, hidden)
+
+    @cached_property
+    def closed(self) -> Array:
+        return self.hidden | (self.sizes == 0)
+
+    @cached_property
+    def compared(self) -> list[int]:
+        """The levels that show two groups or more."""
+        return np.flatnonzero((~self.closed).sum(axis=0) > 1).tolist()
+
+    def judged(self, level: int) -> tuple[Figures, PairJudge | None]:
+        settings = self.study.settings
+        figures = figures_of(self.study, self.grouping.inside(self.level_of == level, self.closed[:, level]))
+        return figures, judge_of(figures, max(len(self.compared), 1) * len(settings.groups) * len(settings.within))
+
+    def table(self, level: int, bins: Bins | None) -> Level:
+        figures, judge = self.judged(level)
+        drawn = distributions_of(self.study, figures.grouping, bins) if bins else ()
+        table = dict(build_table(figures, judge, self.names[level]))
+        if judge and np.count_nonzero(~self.closed[:, level]) > 1:
+            table["pairs"] = judge.pairs(judge.other_pairs_outside(self.study.decisive))
+        return Level(**table, distributions=drawn)
+
+
+def outside_in_a_level(study: Study, grouping: Grouping, criteria: Sequence[Criterion]) -> Iterator[str]:
+    """Who is worse off in each level's gaps that are outside the limit."""
+    for column in study.settings.within if grouping.single else ():
+        levels = Levels.of(study, grouping, column)
+        for _, judge in map(levels.judged, levels.compared):
+            yield from judge.outside(criteria) if judge else ()
+
+
+def _stratify(study: Study, grouping: Grouping, attribute: Attribute, column: str) -> Stratification:
+    levels = Levels.of(study, grouping, column)
+    listed, blank = len(levels.names) - 2, len(levels.names) - 1
+    tables = [levels.table(level, attribute.scores.bins if attribute.scores else None) for level in range(listed)]
     return Stratification(
         column=column,
-        levels=tuple(levels),
+        levels=tuple(tables),
+        unrecorded=levels.table(blank, None) if blank in levels.compared else None,
         mix=tuple(
-            _mix(grouping.names[group], sizes[group], hidden[group, : len(listed)])
+            _mix(grouping.names[group], levels.sizes[group], levels.hidden[group, :listed])
             for group in np.flatnonzero(~grouping.suppressed)
         ),
-        gaps=stratified_gaps(study, grouping, attribute, column, levels),
-        unlisted_levels=int(small.sum() - small[listed].sum()),
-        has_missing=bool(sizes[:, -1].any()),
+        gaps=stratified_gaps(study, grouping, attribute, column, tables),
+        unlisted_levels=levels.unlisted,
+        has_missing=bool(levels.sizes[:, -1].any()),
     )
 
 

@@ -15,12 +15,10 @@ from fairreport.analysis.strata.standardised import Pooled, Strata
 from fairreport.analysis.study import Study
 from fairreport.analysis.tables import figures_of, judge_of
 from fairreport.results.attribute import Attribute
-from fairreport.results.strata import Level, LevelGap, StratifiedGap
+from fairreport.results.strata import ENOUGH_COVERAGE, Level, LevelGap, StratifiedGap
 from fairreport.results.tables import Estimate, Judgement
 from fairreport.settings import Criterion
 
-# With less of either group in levels that hold both, the standardised gap describes other people than the raw one.
-_ENOUGH_COVERAGE = 0.75
 # An exact mean over this few hidden levels could be solved for one of them.
 _SOLVABLE_LEVELS = 3
 
@@ -77,7 +75,7 @@ def _described(
         return StratifiedGap(**common, standardised=judgement.difference, judgement=judgement, pattern="unclear")
     tables = [levels[level] for level in pooled.levels.tolist()]
     shown = [table if table and all(table.group(name).n for name in names) else None for table in tables]
-    pattern = _pattern(raw, within, pooled) if pooled.coverage >= _ENOUGH_COVERAGE else "unclear"
+    pattern = _pattern(raw, within, pooled) if pooled.coverage >= ENOUGH_COVERAGE else "unclear"
     standout = _standout(strata, names, raw, pooled, shown)
     # Where a level is outside the limit on the raw gap's own side, the mix of levels is not the story.
     if pattern == "reverses" and standout and (standout.value - standout.against_value) * raw_gap > 0:

@@ -87,13 +87,13 @@ class Strata:
     def pool(self, group: int, against: int) -> Pooled:
         every = self._figures.of([group, against], slice(None))
         levels = np.flatnonzero((every.weight > 0).all(axis=0))
-        both = self._with_borrowed_variances(every.of([0, 1], levels))
+        both = (_with_misfit if self.study.amounts else _with_borrowed_variances)(every.of([0, 1], levels))
         coverage = min(1.0, float((both.weight.sum(axis=1) / every.weight.sum(axis=1)).min()))
         if not len(levels):
             return Pooled(levels, both, coverage, unassessable("no level holds both groups"))
         within = both.standardised()
-        # Mantel-Haenszel's weights favour the levels where both groups are common. A gap must show under both.
-        agreed = standardise(both.value, both.variance, both.weight.prod(axis=0) / both.weight.sum(axis=0))
+        # A gap must show under both sets of weights.
+        agreed = standardise(both.value, both.variance, _shared_weights(both))
         pooled = None if self.study.amounts else mantel_haenszel(every.hits, every.size)
         measure, pair = self._measure(group, against, both, within), (np.array([0]), np.array([1]))
         z, tests = float(measure.z(*pair)[0]), self._tests(against == self.grouping.reference)
@@ -127,15 +127,6 @@ class Strata:
         varies = (variance > 0) & (value > 0) & (value < 1)
         size = np.where(varies, divide(value * (1 - value), variance), 1 / (mix**2 / both.size).sum(axis=1))
         return Rate(value * size, size, weight)
-
-    def _with_borrowed_variances(self, both: LevelFigures) -> LevelFigures:
-        """A small cell's rate takes the variance of the two groups' rate together in its level."""
-        if self.study.amounts:
-            return both
-        people = both.size.sum(axis=0)
-        rate = both.hits.sum(axis=0) / people
-        borrowed = rate * (1 - rate) * people / np.maximum(people - 1, 1) / both.size
-        return both._replace(variance=np.where(both.size < _OWN_VARIANCE, borrowed, both.variance))
 
     @cached_property
     def _whole(self) -> Mean:
@@ -176,6 +167,29 @@ class Strata:
             small = cells.people[group] < _OWN_VARIANCE
             variance[group, small] = np.fmax(variance[group, small], divide(dispersion, cells.weight[group, small]))
         return LevelFigures(cells.value, variance, cells.weight * able, np.zeros(able.shape), cells.people * able)
+
+
+def _with_borrowed_variances(both: LevelFigures) -> LevelFigures:
+    """A small cell's rate takes the variance of the two groups' rate together in its level."""
+    people = both.size.sum(axis=0)
+    rate = both.hits.sum(axis=0) / people
+    borrowed = rate * (1 - rate) * people / np.maximum(people - 1, 1) / both.size
+    return both._replace(variance=np.where(both.size < _OWN_VARIANCE, borrowed, both.variance))
+
+
+def _with_misfit(both: LevelFigures) -> LevelFigures:
+    """Thin levels vary at least as much as their gaps stray from the common one, or one odd amount could settle all."""
+    thin, gaps = (both.size < _OWN_VARIANCE).any(axis=0), both.value[0] - both.value[1]
+    if not thin.any():
+        return both
+    mix, common = both.weight.sum(axis=0)[thin] ** 2, np.average(gaps, weights=_shared_weights(both))
+    seen, expected = mix @ (gaps[thin] - common) ** 2, mix @ both.variance.sum(axis=0)[thin]
+    return both._replace(variance=both.variance + thin * max(seen - expected, 0) / mix.sum() / 2)
+
+
+def _shared_weights(both: LevelFigures) -> Array:
+    """Mantel-Haenszel's, which favour the levels where both groups are common."""
+    return both.weight.prod(axis=0) / both.weight.sum(axis=0)
 
 
 def outside_within_strata(study: Study, grouping: Grouping, criteria: Sequence[Criterion]) -> Iterator[str]:

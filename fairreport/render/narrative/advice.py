@@ -31,6 +31,14 @@ from fairreport.results.tables import Finding, parts_of, worst_of
 
 
 def action(audit: Audit, code: Action) -> Message:
+    advised, stated = audit.recommendation.rule, audit.cutoff
+    if (
+        code == audit.recommendation.action == "move_threshold"
+        and advised
+        and stated
+        and (stated.value, stated.by_group) == (advised.threshold, {})
+    ):
+        return say("action.follow_threshold")
     by_hand = code == "revise_model" and not (audit.settings.score or audit.settings.amount)
     return say("action.revise_decisions" if by_hand else f"action.{code}")
 
@@ -115,7 +123,10 @@ class Advice:
         found = self.outline.headline_finding
         assert found is not None
         if found.code == "gap_within_strata":
-            yield say("advice.within_strata", column=Column(str(found.figures["column"])))
+            raw = self.attribute.judgement(str(found.group), str(found.against), found.question)
+            way = "hidden" if not (raw and raw.real) else "weaker" if raw.worse_off == found.worse_off else "opposite"
+            yield say("advice.within_strata")
+            yield say(f"advice.overall.{way}", column=Column(str(found.figures["column"])))
         else:
             yield say("advice.beyond")
         if found.criterion not in parts_of(self.audit.lead_criterion):
@@ -170,7 +181,8 @@ class Advice:
             yield say("advice.more_people")
 
     def _all_clear(self) -> Iterator[Message]:
-        yield say("advice.kept_then" if self.audit.provenance.migrated_from else "advice.all_clear")
+        several = ".several" * (len(self.audit.settings.groups) > 1)
+        yield say("advice.kept_then" if self.audit.provenance.migrated_from else f"advice.all_clear{several}")
         yield say("advice.audit_again")
 
     def _no_fix(self, single: Option | None) -> Message:

@@ -62,7 +62,7 @@ class CheckStory:
         labels: list[Argument]
         if cause in ("decisions_reversed", "uninformative"):
             keys, labels, caption = ("tpr", "fpr"), [say("picture.yes"), say("picture.no")], "picture.decision"
-        elif cause == "uneven":
+        elif cause == "uneven" and not self._withheld:
             labels = [Label(attribute, str(self.check.figures[key])) for key in ("group", "against")]
             keys, caption = ("value", "against_value"), "picture.lost"
         elif self._unrecorded_differ and self.audit.kind == "decisions":
@@ -114,31 +114,35 @@ class CheckStory:
         if not self.check.failed:
             lost = self._number("lost")
             return [say("seen.lost_evenly", n=People(lost)) if lost else say("seen.none_lost")]
+        sides = {"first": self._who("group"), "second": self._who("against")}
+        if self._withheld:
+            return [say("seen.lost.withheld", blank=blank_column(self.audit), **sides)]
         shares = self._number("value"), self._number("against_value")
         figures = {
             key: InEvery(share, numbers.denominator(*shares))
             for key, share in zip(("one", "other"), shares, strict=True)
         }
-        return [
-            say(
-                "seen.lost",
-                first=self._who("group"),
-                second=self._who("against"),
-                blank=blank_column(self.audit),
-                **figures,
-            )
-        ]
+        return [say("seen.lost", blank=blank_column(self.audit), **sides, **figures)]
 
     def _no_dominant_value(self) -> list[Message]:
         if not self.check.failed:
             return [say("seen.no_dominant_value")]
         attribute, who = self.audit.attribute(self.check.attribute), self._who("group")
-        seen = [say("seen.dominant.few", who=who)]
-        if "value" in self.check.figures:
+        seen = [
+            say("seen.dominant.exposure" if self.check.cause == "dominant_exposure" else "seen.dominant.few", who=who)
+        ]
+        if self.check.cause == "hidden_by_extremes":
+            values = self._number("value"), self._number("against_value")
+            contrast = terms.contrast(self.audit, "demographic_parity", who, self._who("against"), *values)
+            seen = [say("seen.capped" + ".exposure" * bool(self.audit.settings.exposure), contrast=contrast)]
+        elif "value" in self.check.figures:
             value, mean, without = (self._number(key) for key in ("value", "mean", "mean_without"))
             means = {"mean": Money(mean, without), "without": Money(without, mean)}
             seen = [say("seen.dominant", n=People(self._number("people")), value=Money(value), who=who, **means)]
-        largest = sorted(attribute.rows, key=lambda row: (row.name != who.group, -(row.n or 0)))[:3]
+        named = who.group, self.check.figures.get("against")
+        largest = sorted(attribute.rows, key=lambda row: (row.name != named[0], row.name not in named, -(row.n or 0)))[
+            :3
+        ]
         medians = [
             say("seen.median", median=Money(row.amounts.median), who=Who(attribute.name, row.name))
             for row in largest
@@ -153,6 +157,10 @@ class CheckStory:
     @property
     def _question(self) -> Question:
         return next(question for question in QUESTIONS if question == self.check.figures["criterion"])
+
+    @property
+    def _withheld(self) -> bool:
+        return None in (self.check.figures["value"], self.check.figures["against_value"])
 
     @property
     def _unrecorded_differ(self) -> bool:

@@ -12,7 +12,7 @@ from fairreport.render.narrative.messages import (
     InEvery,
     Label,
     Message,
-    Money,
+    MoneyGap,
     Percent,
     Who,
     listed,
@@ -22,6 +22,7 @@ from fairreport.render.narrative.messages import (
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.features import STRONG_PROXY, Condition, Subgroup
+from fairreport.results.strata import ENOUGH_COVERAGE
 from fairreport.results.tables import Finding, Question
 
 
@@ -104,6 +105,14 @@ def _withheld(audit: Audit, found: Finding) -> list[Message]:
     ]
 
 
+def _unrecorded(audit: Audit, found: Finding) -> list[Message]:
+    rest = bool(found.figures["complement"])
+    values = (float(found.figures[key] or 0) for key in ("value", "against_value"))
+    one, other = (1 - value if rest else value for value in values)
+    who = say("who.unrecorded", column=Column(found.attribute)), say("who.everyone_else")
+    return [say("sentence", clause=terms.contrast(audit, found.question, *who, one, other, rest))]
+
+
 def _four_fifths(audit: Audit, found: Finding) -> list[Message]:
     sides = Sides.of(found)
     base = numbers.denominator(sides.one, sides.other)
@@ -114,9 +123,11 @@ def _four_fifths(audit: Audit, found: Finding) -> list[Message]:
 
 def _within_strata(audit: Audit, found: Finding) -> list[Message]:
     column, contrast = Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
+    coverage = float(found.figures["coverage"] or 0)
     return [
         say("finding.same_mix", column=column, contrast=contrast),
         say(f"finding.same_mix.{found.figures['verdict']}"),
+        *[say("story.thin_overlap", column=column, share=Percent(coverage, 0))] * (coverage < ENOUGH_COVERAGE),
     ]
 
 
@@ -148,7 +159,7 @@ def _shadow_model(audit: Audit, found: Finding) -> list[Message]:
     figures = found.figures
     groups = {"first": Who(found.attribute, str(found.group)), "second": Who(found.attribute, str(found.against))}
     if audit.kind == "amounts":
-        gap = Money(abs(float(figures["difference"] or 0)))
+        gap = MoneyGap(abs(float(figures["difference"] or 0)))
         detail = say(f"finding.shadow.{'higher' if figures['higher'] else 'lower'}", gap=gap, **groups)
     else:
         happened = terms.event("predictive_parity" if figures["target"] == "outcome" else "demographic_parity")
@@ -188,6 +199,7 @@ def _abroca(audit: Audit, found: Finding) -> list[Message]:
 _TELLERS: dict[str, Callable[[Audit, Finding], list[Message]]] = {
     **dict.fromkeys(("gap", "widest_pair", "near_limit", "amount_gap", "complement_gap", "error_gap"), _pairwise),
     "withheld_gap": _withheld,
+    "unrecorded_gap": _unrecorded,
     "below_four_fifths": _four_fifths,
     "gap_within_strata": _within_strata,
     "reversal": _reversal,

@@ -76,6 +76,11 @@ class Money:
 
 
 @dataclass(frozen=True)
+class MoneyGap(Money):
+    """The difference of two amounts. Between percentages it is in points."""
+
+
+@dataclass(frozen=True)
 class Rough:
     """An estimated total of amounts, to two digits."""
 

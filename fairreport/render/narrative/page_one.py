@@ -29,7 +29,8 @@ from fairreport.render.outline import Outline
 from fairreport.render.spotlight import Spotlight
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
-from fairreport.results.tables import Question, parts_of
+from fairreport.results.tables import Group, Question, parts_of
+from fairreport.settings import Criterion
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,8 @@ def _questions(outline: Outline, pair: Spotlight) -> Questions:
         values = pair.first.measure(question).value, pair.second.measure(question).value
         judgement, is_headline = pair.on(question), told and question == pair.question and len(asked) > 1
         # An earlier release stored no judgement for its widest pair, beyond the finding that it is outside.
-        verdict = judgement.verdict if judgement else "outside" if pair.finding and question == pair.question else None
+        found_outside = pair.finding and pair.finding.is_outside and (pair.question, pair.column) == (question, None)
+        verdict = judgement.verdict if judgement else "outside" if found_outside else None
         wording = terms.question(audit, question, following=bool(answers))
         is_main = question in lead and pair.question not in lead
         answers.append(Answer(wording, _figures(story, question, *values), verdict, is_headline, is_main))
@@ -260,6 +262,36 @@ def _why_amounts(outline: Outline, pair: Spotlight) -> Iterator[Message]:
     yield say("why.would_widen" if widens else "why.would_narrow")
 
 
+def _lacks(row: Group, question: Question) -> bool:
+    return row.measure(question).value is None
+
+
+def _unsettled_combinations(outline: Outline) -> Iterator[Message]:
+    """The verdict passes over an intersection that is not outside, so page one must not."""
+    unsettled = [one for one in outline.intersections if one.verdict != "within"]
+    if unsettled:
+        yield say("cannot.combinations", columns=columns(dict.fromkeys(c for one in unsettled for c in one.columns)))
+    beyond = [
+        Who(attribute.name, comparison.group)
+        for attribute in unsettled
+        for comparison in attribute.comparisons
+        if any(comparison.criteria[criterion].beyond for criterion in outline.audit.decisive_criteria)
+    ]
+    if beyond:
+        yield say("cannot.combination", who=listed(beyond, 2, "or"))
+
+
+def _unsettled_criteria(outline: Outline) -> list[Criterion]:
+    shown = [
+        comparison.criteria
+        for attribute in outline.singles
+        for comparison, group, _ in attribute.compared()
+        if not attribute.group(group).suppressed
+    ]
+    others = (criterion for criterion in outline.criteria if criterion not in outline.audit.decisive_criteria)
+    return [criterion for criterion in others if any(one[criterion].verdict != "within" for one in shown)]
+
+
 def _cannot_tell(outline: Outline) -> Iterator[Message]:
     audit, advice = outline.audit, outline.audit.recommendation
     for name, groups in advice.unjudged.items():
@@ -267,6 +299,10 @@ def _cannot_tell(outline: Outline) -> Iterator[Message]:
         shown = [
             row.name for row in outline.ordered(attribute) if row.name in groups and row.name != attribute.reference
         ]
+        reference = attribute.group(attribute.reference) if attribute.reference else None
+        if reference and any(_lacks(reference, criterion) for criterion in audit.decisive_criteria):
+            rows = outline.ordered(attribute)
+            shown = [row.name for row in rows if any(_lacks(row, criterion) for criterion in audit.decisive_criteria)]
         if len(shown) > 3:
             yield say(
                 "cannot.settle.many",
@@ -276,9 +312,13 @@ def _cannot_tell(outline: Outline) -> Iterator[Message]:
             )
         elif shown:
             yield say("cannot.settle", who=listed((Who(name, group) for group in shown), joined_by="or"))
-        reference = attribute.group(attribute.reference) if attribute.reference else None
         if shown and reference and (reference.n or 0) < 30 and len(attribute.shown_groups) > 2:
             yield say("cannot.small_reference", who=Who(name, reference.name), n=Count(reference.n or 0))
+    yield from _unsettled_combinations(outline) if audit.verdict == "within" else ()
+    if advice.action == "keep" and (others := _unsettled_criteria(outline)):
+        yield say(
+            "cannot.other_measures", subjects=listed((terms.subject(audit, one) for one in others), joined_by="or")
+        )
     yield from (say("cannot.inferred", column=Column(column)) for column in audit.settings.inferred)
     if audit.provenance.migrated_from:
         yield say("cannot.migrated")

@@ -1,5 +1,6 @@
 """The top of page one when it is about two groups: who, how much, and how sure."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,10 @@ from fairreport.render.narrative.messages import (
     Label,
     Message,
     Money,
+    MoneyGap,
     OutOf,
+    People,
+    Percent,
     Rough,
     Who,
     quoted,
@@ -24,7 +28,12 @@ from fairreport.render.narrative.messages import (
 )
 from fairreport.render.outline import Outline
 from fairreport.render.spotlight import Spotlight
+from fairreport.render.vocabulary import is_currency
 from fairreport.results.audit import Audit
+from fairreport.results.strata import ENOUGH_COVERAGE
+
+# Under this many people, "of every 100" would suggest more than there are.
+_FEW = 30
 
 
 @dataclass(frozen=True)
@@ -55,7 +64,7 @@ class PairStory:
         """The gap as a clause, for a headline."""
         (one, other), asked, groups = self.values, self.pair.question, self.groups
         if self.audit.kind == "amounts" and asked == "demographic_parity":
-            return say(f"claim.amount.{'higher' if one > other else 'lower'}", gap=Money(abs(one - other)), **groups)
+            return say(f"claim.amount.{'higher' if one > other else 'lower'}", gap=MoneyGap(abs(one - other)), **groups)
         if asked == "absolute_error" and (times := terms.multiple(one, other)):
             return say("claim.absolute_error.times", times=times, **groups)
         if self.audit.kind == "amounts":
@@ -88,6 +97,8 @@ class PairStory:
         pair, advice = self.pair, self.audit.recommendation
         if pair.column is not None:
             yield say("story.in_level" if pair.level is not None else "story.same_mix", **self.where)
+        if pair.coverage < ENOUGH_COVERAGE:
+            yield say("story.thin_overlap", share=Percent(pair.coverage, 0), **self.where)
         yield from self._amounts() if self.audit.kind == "amounts" else self._rates()
         if (low := self.outline.low_ratio) is not None:
             yield say(f"story.four_fifths.{findings.sureness_of(self.audit, low)}")
@@ -123,6 +134,9 @@ class PairStory:
         kind = {"demographic_parity": "all", "predictive_parity": "outcome"}.get(asked, "such")
         second = {"who": self.groups["second"], "n": other, "event": terms.event(asked, rest)}
         yield say(f"story.second.{kind}{'.none' * (not other.share)}", base=base, **second)
+        for row in (self.pair.first, self.pair.second) if self.pair.column is None else ():
+            if (people := row.sample_size(asked)) < _FEW:
+                yield say("story.few", n=People(people), who=Who(self.pair.attribute.name, row.name))
 
     def _amounts(self) -> Iterator[Message]:
         pair, (one, other) = self.pair, self.values
@@ -147,10 +161,9 @@ class PairStory:
         if pair.question == "predictive_parity":
             yield from () if amounts else [say(f"story.precision.{self.audit.settings.positive_is}", **self.groups)]
         elif amounts:
-            # Without a unit the amount may be a score or a rate, whose total means nothing.
-            yield from [say("story.total", total=Rough(pair.shortfall), **self.groups)] * bool(
-                self.audit.presentation.words.unit
-            )
+            # A total of points or rates means nothing.
+            if is_currency(self.audit.presentation.words.unit):
+                yield say("story.total", total=Rough(pair.shortfall), **self.groups)
         elif people := numbers.rough(pair.shortfall):
             wrongly = pair.question == "predictive_equality" and self.audit.settings.harm
             decision = say("decision.negative" if pair.rest else "decision.wrongly" if wrongly else "decision.positive")
@@ -164,9 +177,14 @@ class PairStory:
             return
         difference = judgement.difference if (judgement.difference.value or 0) >= 0 else judgement.difference.negated()
         near, far = difference.low or 0, difference.high or 0
-        ends = {"near": self._size(abs(near), far, unit=False), "far": self._size(far, abs(near), unit=True)}
+        ends = {
+            "near": self._size(abs(near), far, unit=False, upper=near < 0),
+            "far": self._size(far, abs(near), unit=True, upper=near <= 0 or not judgement.real),
+        }
         if judgement.real:
-            tight = self._size(near, far, unit=False) == self._size(far, near, unit=False) or near == far
+            tight = self._size(near, far, unit=False) == self._size(far, near, unit=False) or math.isclose(
+                near, far, rel_tol=1e-3
+            )
             yield say("sure.size_unknown" if near <= 0 else "sure.tight" if tight else "sure.between", **ends)
         elif far:
             yield say("sure.or_chance" if near >= 0 else "sure.either_way", **ends)
@@ -175,16 +193,14 @@ class PairStory:
         elif judgement.doubt == "too_few" and near < 0:
             yield say("sure.too_few" if difference.value else "sure.unseen")
 
-    def _size(self, gap: float, beside: float, unit: bool) -> Argument:
+    def _size(self, gap: float, beside: float, unit: bool, upper: bool = False) -> Argument:
         if self.audit.kind == "decisions":
-            return (
-                InEvery(gap, self.base)
-                if unit
-                else Count(max(round(gap * self.base), 0))
-                if gap * self.base >= 0.5
-                else OutOf(gap, self.base)
-            )
+            # "Up to under 1" is no English, and 1 is still an upper bound.
+            gap = max(gap, 1 / self.base) if upper else gap
+            if unit:
+                return InEvery(gap, self.base)
+            return Count(round(gap * self.base)) if gap * self.base >= 0.5 else OutOf(gap, self.base)
         if self.pair.question != "predictive_parity":
-            return Money(gap, beside)
+            return MoneyGap(gap, beside)
         size = Fixed(100 * gap, 0, (0,))
         return say("in_100", n=size) if unit else size

@@ -74,6 +74,8 @@ class Wording:
                 return numbers.in_every(share, base)
             case m.Percent(share, digits):
                 return numbers.percent(share, digits)
+            case m.MoneyGap(amount, beside) if words.unit == "%":
+                return self.text(m.say("percentage_points", n=m.Verbatim(numbers.quantity(amount, beside=beside))))
             case m.Money(amount, beside):
                 return words.money(amount, beside=beside)
             case m.Rough(amount):
