@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fairreport.analysis.gaps.tolerance import Limits, Tolerance, centred, is_inside, is_past
+from fairreport.analysis.gaps.tolerance import Limits, Tolerance, centred, past_on
 from fairreport.analysis.intervals import Interval
 from fairreport.analysis.rounding import significant
 from fairreport.analysis.significance import ALPHA
@@ -40,11 +40,12 @@ def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
     """Outside needs a gap that is beyond the limit and real. Within needs its whole interval inside."""
     limits, real = tolerance.limits(gap.question), bool(gap.p_value < ALPHA)
     sizes = {scale: interval.value for scale, interval in gap.intervals.items()}
-    beyond = tuple(scale for scale, limit in limits.items() if is_past(sizes, {scale: limit}))
+    past = {scale: flags.tolist() for scale, flags in past_on(gap.intervals, limits).items()}
+    beyond = tuple(scale for scale in limits if past[scale][0])
     verdict: Verdict = "inconclusive"
     if beyond and real:
         verdict = "outside"
-    elif is_inside(gap.intervals, limits):
+    elif not any(map(any, past.values())):
         verdict = "within"
     difference = float(sizes["difference"])
     worse = 0 if (difference > 0) == higher_is_worse(gap.question, tolerance.harm) else 1

@@ -14,7 +14,7 @@ import numpy as np
 
 from fairreport.analysis.gaps.judgement import Gap, judge, unassessable
 from fairreport.analysis.gaps.panel import Panel
-from fairreport.analysis.gaps.tolerance import Tolerance, is_inside, strain
+from fairreport.analysis.gaps.tolerance import Tolerance, past_on, strain
 from fairreport.analysis.grouping import SMALLER
 from fairreport.analysis.significance import ALPHA, holm
 from fairreport.inputs.tally import Array
@@ -218,7 +218,10 @@ class PairJudge:
         shown = self._compared_rows & panel.published[question]
         one, other = self._against_reference(question) if first_look else self._among_others(question, shown)
         evidence = np.abs(measure.z(panel.places(question, one), panel.places(question, other)))
-        kept = evidence > (0 if first_look else _LEAST_EVIDENCE)
+        # Even an exact test's p-value is over exp(-z²), so the rest need not be run.
+        kept = evidence > (0.9 * math.sqrt(math.log(self.tables / ALPHA)) if first_look else _LEAST_EVIDENCE)
+        if not kept.any():
+            return []
         one, other, evidence = one[kept], other[kept], evidence[kept]
         gaps = measure.gaps(panel.places(question, one), panel.places(question, other))
         is_wide = self.tolerance.is_notable if notable else self.tolerance.is_beyond
@@ -236,7 +239,7 @@ class PairJudge:
         against_reference = self._against_reference(question)
         pairs = _Pairs(*np.hstack([against_reference, self._among_others(question, panel.ordinary)]))
         intervals = panel.measure.intervals(panel.places(question, pairs.one), panel.places(question, pairs.other))
-        inside = is_inside(intervals, limits)
+        inside = ~np.any(list(past_on(intervals, limits).values()), axis=(0, 1))
         if inside[: len(against_reference.one)].all() and not inside.all():
             ends = ({scale: interval[end] for scale, interval in intervals.items()} for end in (1, 2))
             worst = np.argmax(np.maximum(*(strain(gaps, limits) for gaps in ends)))

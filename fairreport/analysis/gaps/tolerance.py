@@ -71,8 +71,10 @@ class Tolerance:
 
 def centred(scale: Scale, gap: Array) -> Array:
     """A gap on the scale of its limit, where 0 is no gap."""
+    if scale not in ("ratio", "complement"):
+        return gap
     with np.errstate(divide="ignore"):
-        return np.log(gap) if scale in ("ratio", "complement") else gap
+        return np.log(gap)
 
 
 def strain(gaps: Mapping[Scale, Array], limits: Limits) -> Array:
@@ -85,7 +87,6 @@ def is_past(gaps: Mapping[Scale, Array], limits: Limits) -> Array:
     return strain(gaps, limits) > _EDGE
 
 
-def is_inside(intervals: Mapping[Scale, Interval], limits: Limits) -> Array:
-    """Whether the whole of each interval is."""
-    ends = ({scale: interval[end] for scale, interval in intervals.items()} for end in range(3))
-    return ~np.any([is_past(gaps, limits) for gaps in ends], axis=0)
+def past_on(intervals: Mapping[Scale, Interval], limits: Limits) -> dict[Scale, Array]:
+    """For each scale, whether the estimate and each end of its interval is beyond the limit, in that order."""
+    return {scale: np.abs(centred(scale, np.array(intervals[scale]))) / limits[scale] > _EDGE for scale in limits}
