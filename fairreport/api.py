@@ -20,7 +20,7 @@ from fairreport.settings import Config, Output, resolve, validated
 from fairreport.settings.keywords import Keywords
 
 if TYPE_CHECKING:
-    from fairreport.render.site import Site
+    from fairreport.render.writers.site import Site
 
 Location = str | PathLike[str]
 
@@ -103,21 +103,21 @@ def write_report(
     templates: Location | None = None,
 ) -> list[Path]:
     """Write the report's files into a folder. `format` picks from json, html, pdf, md and xlsx."""
-    from fairreport.render.outputs import write
+    from fairreport.render.writers.outputs import write
 
     return write(result, Path(folder), Output.of(format).format, None if templates is None else Path(templates))
 
 
 def chart(result: Audit | ModelComparison, name: str, attribute: str | None = None) -> Any:
     """One of the report's charts, as an Altair chart with its title."""
-    from fairreport.render.drawing import titled_chart
+    from fairreport.render.charts.drawing import titled_chart
 
     return titled_chart(result, name, attribute)
 
 
 def build_site(folder: Location, output: Location = "site", *, templates: Location | None = None) -> "Site":
     """Write a static site over every audit.json below a folder."""
-    from fairreport.render.site import build
+    from fairreport.render.writers.site import build
 
     return build(Path(folder), Path(output), None if templates is None else Path(templates))
 

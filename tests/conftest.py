@@ -5,7 +5,7 @@ import pytest
 
 import fairreport
 from fairreport.demo import SETTINGS, simulated_lender
-from fairreport.render.pdf import printer
+from fairreport.render.writers.pdf import printer
 
 ROOT = Path(__file__).parent.parent
 

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 import fairreport
 from fairreport.cli import main
-from fairreport.render.pages import Pages
 from fairreport.render.report import report_of
+from fairreport.render.writers.pages import Pages
 
 SCORED = {"groups": "group", "score": "score", "threshold": 0.5, "outcome": "repaid", "positive_is": "benefit"}
 FLAGS = [

@@ -11,8 +11,8 @@ import pandas as pd
 from fairreport.analysis.remedies.grid import band
 from fairreport.errors import InputError
 from fairreport.inputs import WholeTable, read_whole
-from fairreport.inputs.cutoffs import decide
-from fairreport.inputs.labels import Labels
+from fairreport.inputs.clean.cutoffs import decide
+from fairreport.inputs.clean.labels import Labels
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import key_of
 from fairreport.results.audit import Audit

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from fairreport.analysis.amounts import with_medians
-from fairreport.analysis.checks import lost_by_group, refuse_reversed, run_checks, unrecorded_findings
 from fairreport.analysis.compliance import annexes
+from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reversed, run_checks, unrecorded_findings
 from fairreport.analysis.conclusions.findings import is_lead_gap, ranked, table_findings
 from fairreport.analysis.conclusions.recommendation import main_gap, recommend
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.disagreement import explain
 from fairreport.analysis.features import add_features, feature_findings
 from fairreport.analysis.fingerprint import people_sha256
+from fairreport.analysis.measures.amounts import with_medians
 from fairreport.analysis.remedies import add_options, add_sweep
 from fairreport.analysis.scores import add_scores, score_findings
 from fairreport.analysis.strata import add_strata, strata_findings

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairreport.analysis.counts import favourable
-from fairreport.analysis.impact import below_four_fifths, is_small
-from fairreport.analysis.intervals import Z, divide, finite, koopman, newcombe
-from fairreport.analysis.significance import fisher, pooled_z
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.counts import favourable
+from fairreport.analysis.study.impact import below_four_fifths, is_small
 from fairreport.results.attribute import Attribute
 from fairreport.results.compliance import AdverseImpact, Annex, Category, ChecklistItem
 from fairreport.results.tables import Estimate
 from fairreport.settings import Presentation, Profile
+from fairreport.stats.intervals import Z, divide, finite, koopman, newcombe
+from fairreport.stats.significance import fisher, pooled_z
 
 
 def annexes(study: Study, attributes: Sequence[Attribute], presentation: Presentation) -> Iterator[Annex]:
@@ -71,8 +71,8 @@ def _impact(study: Study, attribute: Attribute, highest: bool) -> Iterator[Adver
             against=against,
             rate=x1 / n1,
             against_rate=x2 / n2,
-            ratio=koopman(*table).estimate("nobody in the other group got the favourable decision"),
-            difference=newcombe(*table).estimate(),
+            ratio=Estimate.of(koopman(*table), "nobody in the other group got the favourable decision"),
+            difference=Estimate.of(newcombe(*table)),
             below_four_fifths=below_four_fifths(*table),
             z=finite(pooled_z(*table)),
             fisher_p=fisher(*table),

@@ -2,14 +2,14 @@
 
 import math
 
-from fairreport.analysis.counts import fraction
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.intervals import koopman
-from fairreport.analysis.significance import ALPHA, fisher
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.counts import fraction
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.attribute import Attribute
-from fairreport.results.tables import RATE_OF, Disagreement
+from fairreport.results.tables import RATE_OF, Disagreement, Estimate
 from fairreport.settings import Criterion
+from fairreport.stats.intervals import koopman
+from fairreport.stats.significance import ALPHA, fisher
 
 # Base rates whose ratio is surely in this band leave ample room for all three criteria.
 _ALIKE = (0.9, 1 / 0.9)
@@ -49,7 +49,7 @@ def explain(study: Study, grouping: Grouping, attribute: Attribute, wanted: str 
     return Disagreement(
         group=grouping.names[group],
         base_rates="alike" if alike else "differ" if real else "unclear",
-        base_rate_ratio=base.estimate(),
+        base_rate_ratio=Estimate.of(base),
         selection_ratio=ratios["demographic_parity"],
         tpr_ratio=ratios["equal_opportunity"],
         ppv_ratio=ratios["predictive_parity"],

@@ -5,8 +5,8 @@ import json
 
 import numpy as np
 
-from fairreport.analysis.counts import kind_of
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.counts import kind_of
 from fairreport.inputs.tally import Run
 
 

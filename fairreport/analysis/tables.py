@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from fairreport.analysis.amounts import AmountTable
 from fairreport.analysis.gaps.pairs import PairJudge
-from fairreport.analysis.grouping import SHOWN, SMALLER, UNRECORDED, Grouping
-from fairreport.analysis.rates import DecisionTable
+from fairreport.analysis.measures.amounts import AmountTable
+from fairreport.analysis.measures.rates import DecisionTable
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.grouping import SHOWN, SMALLER, UNRECORDED, Grouping
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import Table
 

@@ -39,7 +39,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int, str], None]]:
 
 def summarise(result: "Audit | ModelComparison", written: Sequence[Path]) -> None:
     from fairreport.render.report import report_of
-    from fairreport.render.stamp import left_by_another
+    from fairreport.render.writers.stamp import left_by_another
 
     report = report_of(result)
     for line in report.summary():

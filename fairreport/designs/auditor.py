@@ -13,13 +13,13 @@ from fairreport.designs.fitting import unused_name
 from fairreport.designs.sample import Sample
 from fairreport.errors import InputError
 from fairreport.inputs import Reading, read
-from fairreport.inputs.cutoffs import decide
-from fairreport.inputs.labels import resolve_name
-from fairreport.inputs.tally import Array
+from fairreport.inputs.clean.cutoffs import decide
+from fairreport.inputs.clean.labels import resolve_name
 from fairreport.results.audit import Audit
 from fairreport.results.source import Cutoff
 from fairreport.settings import Config, Layout, Settings, validated
 from fairreport.settings.designs import Designs
+from fairreport.stats import Array
 
 # These were applied when the file was read, and must not be applied to the clean rows again.
 _APPLIED = ("where", "bins", "recode", "missing", "id", "repeats", "reference", "outcome_positive", "outcome_negative")

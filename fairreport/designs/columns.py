@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fairreport.errors import InputError, listed, nearest, shown
-from fairreport.inputs.tally import Array
+from fairreport.stats import Array
 
 # A column's name in a frame, or its position; or several of them.
 Columns = str | int | Sequence[str | int]

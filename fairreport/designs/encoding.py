@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairreport.designs.columns import FitError, is_number, is_ordered, numbers, ranks, value_hashes
 from fairreport.errors import shown
-from fairreport.inputs.tally import Array
+from fairreport.stats import Array
 
 # A category keeps its most common levels, and the rest are pooled: a column of identifiers would fill the memory.
 MOST_LEVELS = 100

@@ -14,10 +14,10 @@ from fairreport.designs.learners import GLM, Boosting, Encoded, Family, Frequenc
 from fairreport.designs.models import MC, MCDP, MDP, MU
 from fairreport.designs.sample import Sample
 from fairreport.errors import InputError, nearest, shown
-from fairreport.inputs.tally import Array
 from fairreport.results.comparison import DesignName
 from fairreport.settings import Config
 from fairreport.settings.designs import Designs
+from fairreport.stats import Array
 
 DESIGNS: tuple[DesignName, ...] = ("M0", "MU", "MDP", "MCDP", "MC")
 # MC is M0 averaged, so one fit serves both.

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_consistent_length, has_fit_parameter
 from fairreport.designs.columns import Columns, FitError, as_frame, is_ordered, names_in
 from fairreport.designs.encoding import Encoding
 from fairreport.errors import nearest, shown
-from fairreport.inputs.tally import Array
+from fairreport.stats import Array
 
 Family = Literal["binomial", "poisson", "gamma", "gaussian"]
 

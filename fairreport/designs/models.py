@@ -13,7 +13,7 @@ from sklearn.utils.metaestimators import available_if
 
 from fairreport.designs.columns import Columns, FitError, as_frame, names_in, row_hashes
 from fairreport.designs.repair import Repair
-from fairreport.inputs.tally import Array
+from fairreport.stats import Array
 
 _MOST_VALUES = 1000
 

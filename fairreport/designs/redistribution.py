@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fairreport.analysis.rounding import significant
-from fairreport.analysis.suppression import hidden_cells
+from fairreport.analysis.study.suppression import hidden_cells
 from fairreport.designs.columns import is_number
 from fairreport.errors import InputError, shown
-from fairreport.inputs.labels import band_names
-from fairreport.inputs.tally import Array
+from fairreport.inputs.clean.labels import band_names
 from fairreport.inputs.text import text_of
 from fairreport.results.comparison import Shift
 from fairreport.results.tables import Table
+from fairreport.stats import Array
+from fairreport.stats.rounding import significant
 
 _MOST_BANDS, _MOST_VALUES = 12, 60
 _NOT_RECORDED = "not recorded"

@@ -20,7 +20,7 @@ from fairreport.designs.columns import (
     row_hashes,
 )
 from fairreport.errors import shown
-from fairreport.inputs.tally import Array
+from fairreport.stats import Array
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from fairreport.designs.fitting import DESIGNS, FITS_A_FOLD, family_of, learners
 from fairreport.designs.redistribution import Bands, Cells
 from fairreport.designs.sample import Sample, read_sample
 from fairreport.errors import InputError
-from fairreport.inputs.tally import Array
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import DesignName, DesignStudy, Focus, ModelComparison, Redistribution, Reversal
 from fairreport.results.tables import parts_of
 from fairreport.settings import Config, Presentation, validated
 from fairreport.settings.designs import Designs
+from fairreport.stats import Array
 
 Progress = Callable[[int, int, str], None]
 

@@ -9,11 +9,11 @@ import pandas as pd
 from fairreport.designs.columns import row_hashes
 from fairreport.errors import InputError, listed, shown
 from fairreport.inputs import CleanRows, read_rows
-from fairreport.inputs.labels import match_name
-from fairreport.inputs.tally import Array
+from fairreport.inputs.clean.labels import match_name
 from fairreport.results.source import Exclusion, Note, Rows
 from fairreport.settings import Config
 from fairreport.settings.designs import Designs
+from fairreport.stats import Array
 
 # Fitting needs a row for each person, so counts are spelled out.
 _MOST_COUNTED = 2_000_000

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairreport.inputs.features import read_features
-from fairreport.inputs.files import open_table
-from fairreport.inputs.identifiers import find_suspects
-from fairreport.inputs.people import choose_people, columns_named, label_people, origin_of
-from fairreport.inputs.reduce import read_outcome
+from fairreport.inputs.clean.features import read_features
+from fairreport.inputs.clean.identifiers import find_suspects
+from fairreport.inputs.clean.people import choose_people, columns_named, label_people, origin_of
+from fairreport.inputs.formats.files import open_table
 from fairreport.inputs.tally import UNKNOWN
+from fairreport.inputs.tally.reduce import read_outcome
 from fairreport.results.source import Note, Rows
 from fairreport.settings import Config
 

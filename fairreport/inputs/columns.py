@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairreport.inputs.tally import Array
 from fairreport.inputs.text import text_of
+from fairreport.stats import Array
 
 _SAMPLE = 2_000
 
@@ -26,7 +26,7 @@ class Column:
     """`values` is a pandas Series or Index, a numpy array or an Arrow array."""
 
     def __init__(self, values: Any) -> None:
-        self.values = _plain(values)
+        self.values: Any = values.values if isinstance(values, Column) else _plain(values)
         self._distinct: Distinct | None = None
 
     def __len__(self) -> int:

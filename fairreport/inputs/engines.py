@@ -11,11 +11,11 @@ from typing import Any
 import narwhals as nw
 
 from fairreport.errors import InputError, shown
-from fairreport.inputs.delimited import HEAD_BYTES, find_shape
-from fairreport.inputs.files import on_the_side, parquet_parts, path_of, sha256_of
-from fairreport.inputs.lazy import reduce_lazy
+from fairreport.inputs.formats.delimited import HEAD_BYTES, find_shape
+from fairreport.inputs.formats.files import on_the_side, parquet_parts, path_of, sha256_of
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.table import places_of
+from fairreport.inputs.tally.lazy import reduce_lazy
 from fairreport.settings import Config
 
 _ENGINES = ("duckdb", "_duckdb", "polars", "pyspark", "py4j", "narwhals")

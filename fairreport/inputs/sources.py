@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from fairreport.errors import InputError
-from fairreport.inputs.delimited import HEAD_BYTES, is_utf8
-from fairreport.inputs.files import is_path, open_table, parquet_parts, path_of, reading_errors
+from fairreport.inputs.clean.identifiers import find_suspects
+from fairreport.inputs.clean.people import columns_named
+from fairreport.inputs.formats.delimited import HEAD_BYTES, is_utf8
+from fairreport.inputs.formats.files import is_path, open_table, parquet_parts, path_of, reading_errors
 from fairreport.inputs.frames import add_arrays, is_lazy
-from fairreport.inputs.guesses import COUNT
-from fairreport.inputs.identifiers import find_suspects
-from fairreport.inputs.people import columns_named
 from fairreport.inputs.reading import Reading
-from fairreport.inputs.reduce import reduce_table
+from fairreport.inputs.starter.guesses import COUNT
 from fairreport.inputs.table import Table
+from fairreport.inputs.tally.reduce import reduce_table
 from fairreport.results.source import Note
 from fairreport.settings import Config
 

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from fairreport.errors import InputError, listed, nearest, shown
 from fairreport.inputs.columns import Column
-from fairreport.inputs.tally import Array
 from fairreport.inputs.text import key_of, text_of
+from fairreport.stats import Array
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -34,9 +34,9 @@ class Table:
     """
 
     header: list[str]
-    load: Callable[[Sequence[int]], list[Column]]
+    load: Callable[[Sequence[int]], list[Any]]
     locate: Callable[[int], str] = lambda row: f"row {row + 1:,}"
-    load_compact: Callable[[Sequence[int], Collection[int]], list[Column]] | None = None
+    load_compact: Callable[[Sequence[int], Collection[int]], list[Any]] | None = None
     separator: str | None = None
     sheet: str | None = None
     frame: Any = None
@@ -64,7 +64,7 @@ class Table:
         as_text = {place for name, found in places.items() if name not in numbers or len(found) > 1 for place in found}
         as_text.update(suspects)
         columns = self.load_compact(needed, set(needed) - as_text) if self.load_compact else self.load(needed)
-        loaded = dict(zip(needed, columns, strict=True))
+        loaded = dict(zip(needed, map(Column, columns), strict=True))
         self.suspects = {place: loaded[place] for place in suspects}
         for name, (first, *twins) in places.items():
             if any(not _same(loaded[first], loaded[twin]) for twin in twins):
@@ -77,7 +77,7 @@ class Table:
     def unused(self) -> list[Column]:
         used = {key_of(name) for name in self.columns}
         places = [place for place, name in enumerate(self.header) if key_of(name) not in used]
-        return self.load(places) if places else []
+        return list(map(Column, self.load(places))) if places else []
 
 
 def places_of(name: str, header: Sequence[str]) -> list[int]:

@@ -12,16 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairreport.errors import InputError, OutputError, shown
-from fairreport.inputs.cleaner import Cleaner
+from fairreport.inputs.clean.cleaner import Cleaner
+from fairreport.inputs.clean.labels import match_name, read_labels
+from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.columns import Column
-from fairreport.inputs.files import open_table
-from fairreport.inputs.labels import match_name, read_labels
-from fairreport.inputs.stray_rows import drop_empty_rows, find_totals
+from fairreport.inputs.formats.files import open_table
 from fairreport.inputs.table import Table
-from fairreport.inputs.tally import UNKNOWN, Array
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import key_of
 from fairreport.results.source import Note
 from fairreport.settings import Layout
+from fairreport.stats import Array
 
 _ROWS_A_WRITE = 100_000
 
@@ -86,7 +87,7 @@ class WholeTable:
             raise OutputError(f"Cannot write {path}: {error.strerror}.") from None
 
     def _columns(self) -> list[Column]:
-        return self._table.load(range(len(self._table.header)))
+        return list(map(Column, self._table.load(range(len(self._table.header)))))
 
     def _check_free(self, name: str) -> None:
         if key_of(name) in map(key_of, self._table.header):

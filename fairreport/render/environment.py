@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, PackageLoader, StrictUndefined
@@ -10,8 +10,8 @@ from markupsafe import Markup, escape
 
 from fairreport.errors import InputError
 from fairreport.render import numbers
-from fairreport.render.narrative.wording import capitalised
-from fairreport.render.vocabulary import series
+from fairreport.render.narrative.vocabulary import series
+from fairreport.render.narrative.wording import Catalogue, capitalised, catalogue_of
 from fairreport.results.features import STRONG_PROXY
 from fairreport.results.tables import parts_of
 
@@ -42,6 +42,14 @@ def environment(overrides: Path | None = None) -> Environment:
 @cache
 def _ours() -> Environment:
     return _configured(PackageLoader("fairreport"))
+
+
+@lru_cache(maxsize=4)
+def catalogue_in(jinja: Environment) -> Catalogue:
+    """The entries of every file in locales/en."""
+    assert jinja.loader is not None
+    names = [name for name in jinja.list_templates(["po"]) if name.startswith("locales/en/")]
+    return catalogue_of("\n".join(jinja.loader.get_source(jinja, name)[0] for name in names))
 
 
 def _configured(loader: BaseLoader) -> Environment:

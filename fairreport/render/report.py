@@ -8,14 +8,14 @@ from jinja2 import TemplateError
 from markupsafe import Markup
 
 from fairreport.errors import InputError
-from fairreport.render.environment import environment, plain
+from fairreport.render.environment import catalogue_in, environment, plain
 from fairreport.render.narrative import Narrator
 from fairreport.render.narrative.document import Picture
-from fairreport.render.narrative.wording import Wording, catalogue_of
-from fairreport.render.outline import Outline
+from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.vocabulary import Vocabulary
+from fairreport.render.narrative.wording import Wording
 from fairreport.render.palette import REFERENCE, SERIES
-from fairreport.render.stamp import stamp_of
-from fairreport.render.vocabulary import Vocabulary
+from fairreport.render.writers.stamp import stamp_of
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
@@ -32,8 +32,7 @@ class Report:
         self.words = Vocabulary(audit)
         self.outline = Outline(audit)
         self.jinja = environment(templates)
-        assert self.jinja.loader is not None
-        catalogue = catalogue_of(self.jinja.loader.get_source(self.jinja, "locales/en.po")[0])
+        catalogue = catalogue_in(self.jinja)
         self.tell = Narrator(self.outline, Wording(catalogue, self.words))
         self._overrides = templates
         self._wording: dict[str, Any] = {}

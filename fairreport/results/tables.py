@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from fairreport.settings import Criterion, LeadCriterion
 from fairreport.settings.base import Frozen
+from fairreport.stats.intervals import Interval, finite
 
 Verdict = Literal["outside", "inconclusive", "within", "not_assessable"]
 RateName = Literal["base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy"]
@@ -46,6 +47,12 @@ class Estimate(Frozen):
     low: float | None = None
     high: float | None = None
     reason: str | None = Field(None, exclude_if=lambda reason: reason is None)
+
+    @classmethod
+    def of(cls, interval: Interval, reason: str = "undefined") -> "Estimate":
+        """`reason` is kept only if the value is undefined or unbounded."""
+        value, low, high = (finite(bound) for bound in interval)
+        return cls(value=value, low=low, high=high, reason=reason if value is None else None)
 
     def negated(self) -> "Estimate":
         value, low, high = (None if end is None else 0.0 - end for end in (self.value, self.high, self.low))

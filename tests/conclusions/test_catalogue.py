@@ -8,11 +8,11 @@ from conftest import ROOT
 from support import from_selections
 
 import fairreport
+from fairreport.render.environment import catalogue_in, environment
 from fairreport.render.narrative.messages import Count, say
-from fairreport.render.narrative.wording import catalogue_of
 from fairreport.render.report import Report
 
-CATALOGUE = catalogue_of((ROOT / "templates/locales/en.po").read_text(encoding="utf-8"))
+CATALOGUE = catalogue_in(environment())
 SOURCES = " ".join(
     path.read_text(encoding="utf-8")
     for folder in ("fairreport/render/narrative", "templates")
@@ -43,7 +43,7 @@ def test_braces_in_a_name_are_text():
 
 def test_a_folder_of_templates_can_reword_page_one(tmp_path):
     shutil.copytree(ROOT / "templates/locales", tmp_path / "own/locales")
-    path = tmp_path / "own/locales/en.po"
+    path = tmp_path / "own/locales/en/advice.po"
     path.write_text(path.read_text(encoding="utf-8").replace("Recommendation:", "We advise:"), encoding="utf-8")
     (page,) = fairreport.write_report(from_selections(UNEVEN), tmp_path, format="html", templates=tmp_path / "own")
     assert "We advise: revise" in page.read_text(encoding="utf-8")

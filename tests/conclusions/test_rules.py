@@ -7,8 +7,8 @@ from conclusion_cases import conclusion, failed
 from support import SCORED, counts_frame, from_counts, from_selections, html_of, page_one, simulated, text_of
 
 import fairreport
-from fairreport.analysis.counts import fraction
-from fairreport.analysis.intervals import wilson
+from fairreport.analysis.study.counts import fraction
+from fairreport.stats.intervals import wilson
 
 
 def amounts(frame, **settings):

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats import multitest, proportion
 
-from fairreport.analysis.intervals import koopman, newcombe, wilson
-from fairreport.analysis.significance import fisher, holm
+from fairreport.stats.intervals import koopman, newcombe, wilson
+from fairreport.stats.significance import fisher, holm
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from support import SCORED, from_counts, from_selections, simulated
 
 import fairreport
-from fairreport.analysis.suppression import hidden_cells
+from fairreport.analysis.study.suppression import hidden_cells
 
 LARGE = {"A": (60, 10, 20, 70), "B": (50, 15, 25, 60)}
 

@@ -31,7 +31,7 @@ HEADER, BODY = TEXT.split("\n", 1)
 )
 @pytest.mark.parametrize("part_bytes", [1, 10**6])
 def test_the_table_is_found(text, part_bytes, tmp_path, monkeypatch):
-    monkeypatch.setattr("fairreport.inputs.delimited._PART_BYTES", part_bytes)
+    monkeypatch.setattr("fairreport.inputs.formats.delimited._PART_BYTES", part_bytes)
     found = reading(written(tmp_path, text))
     assert (confusion(found), ledger(found)) == (CLEAN, {})
     assert found.file_sha256 == hashlib.sha256(text.encode()).hexdigest()

@@ -33,7 +33,9 @@ from input_checks import (
 from pyarrow import parquet
 from sklearn.metrics import roc_auc_score
 
-from fairreport.inputs import id_sample, lazy, sources
+from fairreport.inputs import sources
+from fairreport.inputs.clean import id_sample
+from fairreport.inputs.tally import lazy
 
 
 @pytest.fixture(scope="module")

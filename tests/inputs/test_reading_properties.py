@@ -17,7 +17,7 @@ import pytest
 from input_checks import AUDITS, PRICED, USUAL, cells, everything, reading, simulated
 
 import fairreport
-from fairreport.inputs import delimited, files
+from fairreport.inputs.formats import delimited, files
 from fairreport.inputs.tally import AMOUNT_SUMS
 
 

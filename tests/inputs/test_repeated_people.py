@@ -12,9 +12,11 @@ from input_checks import DECIDED, config, monthly, reading, suspected
 
 import fairreport
 from fairreport.errors import RepeatedPeopleError
-from fairreport.inputs import delimited, id_sample, read_rows, read_whole
+from fairreport.inputs import read_rows, read_whole
+from fairreport.inputs.clean import id_sample
+from fairreport.inputs.clean.identifiers import is_identifier
 from fairreport.inputs.columns import Column
-from fairreport.inputs.identifiers import is_identifier
+from fairreport.inputs.formats import delimited
 
 
 def test_names_of_identifiers():

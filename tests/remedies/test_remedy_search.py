@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from remedy_cases import audit, from_counts, options, people
 
-from fairreport.analysis.counts import fraction
 from fairreport.analysis.remedies.grid import band
 from fairreport.analysis.remedies.options import Bench, Pair
 from fairreport.analysis.remedies.search import ByGroup
 from fairreport.analysis.study import prepare
+from fairreport.analysis.study.counts import fraction
 from fairreport.inputs import read
 from fairreport.results.tables import CRITERIA, RATE_OF
 from fairreport.settings import Settings, resolve

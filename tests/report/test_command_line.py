@@ -8,7 +8,7 @@ from conftest import ROOT
 from support import FLAGS, SCORED, from_selections, run, simulated, text_of
 
 import fairreport
-from fairreport.render.pages import Pages
+from fairreport.render.writers.pages import Pages
 
 FILES = ROOT / "tests/inputs/files"
 CLEAN = ["audit", FILES / "clean.csv", *FLAGS]

@@ -10,7 +10,7 @@ from fairreport.analysis.compare.choice import choose, frontier, uninformative
 from fairreport.analysis.compare.focus import Followed, followed_pairs, shared_attributes
 from fairreport.analysis.compare.pairs import Standard, distance
 from fairreport.analysis.gaps.tolerance import Tolerance
-from fairreport.analysis.rates import NO_OUTCOME
+from fairreport.analysis.measures.rates import NO_OUTCOME
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import (
     Band,

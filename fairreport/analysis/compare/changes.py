@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairreport.analysis.compare.pairs import distance
-from fairreport.analysis.intervals import Z
-from fairreport.analysis.pooling import two_sided
-from fairreport.analysis.significance import ALPHA, holm
 from fairreport.results.comparison import Change, Direction, Focus, PairGap
 from fairreport.results.tables import Estimate
+from fairreport.stats.intervals import Z
+from fairreport.stats.pooling import two_sided
+from fairreport.stats.significance import ALPHA, holm
 
 # From two models' names to the p-value of the difference in their accuracy or RMSE; None if there is no test.
 PerformanceTest = Callable[[str, str], float | None]

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from fairreport.analysis.compare.changes import PerformanceTest
-from fairreport.analysis.significance import ALPHA
 from fairreport.results.comparison import Choice, ChoiceGround, ComparedModel, Relation
 from fairreport.results.tables import Group
+from fairreport.stats.significance import ALPHA
 
 
 def choose(

@@ -10,7 +10,6 @@ from fairreport.analysis.compare.restored import restored_judge
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.gaps.judgement import Gap, judge
 from fairreport.analysis.gaps.tolerance import Tolerance
-from fairreport.analysis.intervals import Interval
 from fairreport.analysis.study import decisive_criteria
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -18,6 +17,7 @@ from fairreport.results.comparison import Focus, PairGap
 from fairreport.results.strata import Level, Stratification, StratifiedGap
 from fairreport.results.tables import CRITERIA, Comparison, Estimate, Judgement, Scale, Verdict, parts_of
 from fairreport.settings import Criterion, LeadCriterion
+from fairreport.stats.intervals import Interval
 
 
 @dataclass(frozen=True)

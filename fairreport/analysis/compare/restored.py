@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from fairreport.analysis.amounts import amount_questions
-from fairreport.analysis.counts import KINDS, denominator, fraction
 from fairreport.analysis.gaps.judgement import BOTH_SIGNS
 from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.gaps.tolerance import Tolerance
-from fairreport.analysis.grouping import POOLS
 from fairreport.analysis.measures import Mean, Measure, Rate
+from fairreport.analysis.measures.amounts import amount_questions
 from fairreport.analysis.measures.mean import critical_t
+from fairreport.analysis.study.counts import KINDS, denominator, fraction
+from fairreport.analysis.study.grouping import POOLS
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.tables import CRITERIA, RATE_OF, Group, Question

@@ -7,7 +7,6 @@ import numpy as np
 
 from fairreport.analysis.conclusions.findings import is_lead_gap
 from fairreport.analysis.conclusions.verdict import unjudged
-from fairreport.analysis.intervals import divide
 from fairreport.analysis.remedies import choose
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute
@@ -15,6 +14,7 @@ from fairreport.results.audit import Action, Ground, Recommendation
 from fairreport.results.checks import Check
 from fairreport.results.features import STRONG_PROXY
 from fairreport.results.tables import Finding
+from fairreport.stats.intervals import divide
 
 _LEADS = ("proxy", "stratum_gap", "shadow_model", "subgroup")
 

@@ -15,9 +15,10 @@ import numpy as np
 from fairreport.analysis.features.error_rates import Errors
 from fairreport.analysis.features.people import MOST_ROWS, Binned, People
 from fairreport.analysis.features.proxies import share_by_code
-from fairreport.analysis.pooling import excess_hits
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array, Run
+from fairreport.inputs.tally import Run
+from fairreport.stats import Array
+from fairreport.stats.pooling import excess_hits
 
 # From a mask of the subgroup's rows and each row's people in one half, a one-sided p-value.
 Test = Callable[[Array, Array], float]

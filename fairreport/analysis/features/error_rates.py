@@ -9,11 +9,11 @@ import numpy as np
 
 from fairreport.analysis.features.people import Binned
 from fairreport.analysis.features.tree import Tree
-from fairreport.analysis.intervals import Interval
 from fairreport.analysis.measures import Mean, Rate
-from fairreport.analysis.pooling import two_sided
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array
+from fairreport.stats import Array
+from fairreport.stats.intervals import Interval
+from fairreport.stats.pooling import two_sided
 
 
 class Contrast(NamedTuple):

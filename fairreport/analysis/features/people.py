@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fairreport.analysis.rounding import round_cuts
-from fairreport.inputs.tally import Array, FeatureRows, Run
+from fairreport.inputs.tally import FeatureRows, Run
 from fairreport.results.features import FeatureNote, Sample
+from fairreport.stats import Array
+from fairreport.stats.rounding import round_cuts
 
 MOST_ROWS = 200_000
 _MOST_LEVELS = 30

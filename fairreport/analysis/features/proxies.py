@@ -7,11 +7,12 @@ from statistics import NormalDist
 import numpy as np
 
 from fairreport.analysis.features.people import MOST_ROWS, Binned, People, draw, thinned
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.significance import ALPHA
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import UNKNOWN, Array
+from fairreport.analysis.study.grouping import Grouping
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.features import PROXY, GroupProxies, Proxies, ProxyFeature
+from fairreport.stats import Array
+from fairreport.stats.significance import ALPHA
 
 _FOLDS = 3
 _FEWEST_PEOPLE = 30

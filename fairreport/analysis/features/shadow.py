@@ -5,18 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.counts import assessable
 from fairreport.analysis.features.people import People, thinned
-from fairreport.analysis.features.regression import SEPARATED, linear, logistic
 from fairreport.analysis.features.terms import Terms, build_terms
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.intervals import Interval
-from fairreport.analysis.pooling import normal_interval, two_sided
-from fairreport.analysis.significance import ALPHA, holm
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import UNKNOWN, Array
+from fairreport.analysis.study.counts import assessable
+from fairreport.analysis.study.grouping import Grouping
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.features import ShadowModel, ShadowTerm
 from fairreport.results.tables import Estimate
+from fairreport.stats import Array
+from fairreport.stats.intervals import Interval
+from fairreport.stats.pooling import normal_interval, two_sided
+from fairreport.stats.regression import SEPARATED, linear, logistic
+from fairreport.stats.significance import ALPHA, holm
 
 _ENTANGLED = "the features give the group away, so its own effect cannot be told from theirs"
 _UNBOUNDED = "with the features, the group predicts the result perfectly, so the odds ratio has no bound"
@@ -112,8 +113,8 @@ def _logistic(study: Study, terms: Terms, y: Array, count: Array) -> Tested | st
         log_odds = normal_interval(value, variance)
         described.append(
             {
-                "log_odds": log_odds.estimate(),
-                "odds_ratio": Interval(*np.exp(log_odds)).estimate(),
+                "log_odds": Estimate.of(log_odds),
+                "odds_ratio": Estimate.of(Interval(*np.exp(log_odds))),
                 "higher": value > 0,
                 "p_value": two_sided(value / math.sqrt(variance)),
                 "large": abs(value) > -math.log(study.tolerance.min_ratio),
@@ -147,7 +148,7 @@ def _linear(terms: Terms, y: Array, count: Array, exposure: Array) -> Tested | s
         value, variance = float(coefficients[column]), max(usual[column, column], robust[column, column])
         described.append(
             {
-                "difference": normal_interval(value, variance).estimate(),
+                "difference": Estimate.of(normal_interval(value, variance)),
                 "higher": value > 0,
                 "p_value": two_sided(value / math.sqrt(variance)),
                 "large": abs(value) >= large_from,

@@ -5,19 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.counts import assessable
 from fairreport.analysis.features.checks import Checks, Test
 from fairreport.analysis.features.error_rates import Errors
 from fairreport.analysis.features.people import Binned, People, draw
 from fairreport.analysis.features.tree import Leaf, condition, members
-from fairreport.analysis.intervals import finite
-from fairreport.analysis.rates import NO_OUTCOME
-from fairreport.analysis.rounding import significant
+from fairreport.analysis.measures.rates import NO_OUTCOME
 from fairreport.analysis.scores.parts import stands_for
-from fairreport.analysis.significance import ALPHA, holm
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import UNKNOWN, Array
+from fairreport.analysis.study.counts import assessable
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.features import Subgroup, SubgroupSearch
+from fairreport.results.tables import Estimate
+from fairreport.stats import Array
+from fairreport.stats.intervals import finite
+from fairreport.stats.rounding import significant
+from fairreport.stats.significance import ALPHA, holm
 
 _FEWEST_IN_LEAF = 20
 
@@ -67,8 +69,8 @@ def search_subgroups(study: Study, people: People) -> SubgroupSearch:
                     attribute=named[0] if named else _most_unusual(columns, rows, inside, people.count[rows]),
                     n=check.n,
                     people=int(significant(2 * check.n, 2)),
-                    value=check.value.estimate(),
-                    against_value=check.others.estimate(),
+                    value=Estimate.of(check.value),
+                    against_value=Estimate.of(check.others),
                     ratio=finite(ratio),
                     affected=significant(2 * check.affected, 2),
                     p_value=p_value,

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairreport.analysis.features.people import People, pool_rare, why_flat
-from fairreport.analysis.features.regression import Design, independent_columns, inverse
-from fairreport.inputs.tally import Array
 from fairreport.results.features import FeatureNote
+from fairreport.stats import Array
+from fairreport.stats.regression import Design, independent_columns, inverse
 
 # A coefficient for each of many tiny levels would bias the group's.
 _FEWEST_IN_LEVEL = 20

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fairreport.analysis.features.people import Binned
-from fairreport.inputs.tally import Array
 from fairreport.results.features import Condition
+from fairreport.stats import Array
 
 _DEPTH = 3
 

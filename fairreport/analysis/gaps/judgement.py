@@ -8,10 +8,10 @@ from statistics import NormalDist
 import numpy as np
 
 from fairreport.analysis.gaps.tolerance import Limits, Tolerance, centred, past_on
-from fairreport.analysis.intervals import Interval
-from fairreport.analysis.rounding import significant
-from fairreport.analysis.significance import ALPHA
 from fairreport.results.tables import Estimate, Judgement, Question, Scale, Verdict, higher_is_worse
+from fairreport.stats.intervals import Interval
+from fairreport.stats.rounding import significant
+from fairreport.stats.significance import ALPHA
 
 BOTH_SIGNS = "the amounts have both signs"
 # Past this, the estimate sits so near the limit that no practical sample would settle it.
@@ -70,18 +70,18 @@ def unassessable(reason: str) -> Judgement:
 
 
 def _estimates(gap: Gap, amounts: bool) -> dict:
-    ratio, difference = gap.intervals["ratio"], gap.intervals["difference"].estimate()
+    ratio, difference = gap.intervals["ratio"], Estimate.of(gap.intervals["difference"])
     if not amounts:
         return {
-            "ratio": ratio.estimate("the reference group's rate is 0"),
-            "complement_ratio": gap.intervals["complement"].estimate("the reference group's rate is 100%"),
+            "ratio": Estimate.of(ratio, "the reference group's rate is 0"),
+            "complement_ratio": Estimate.of(gap.intervals["complement"], "the reference group's rate is 100%"),
             "difference": difference,
         }
     both_signs = np.isnan(ratio.value) and difference.value
     reason = BOTH_SIGNS if both_signs else "the reference group's figure is 0, or of the opposite sign"
-    estimates = {"ratio": ratio.estimate(reason), "difference": difference}
+    estimates = {"ratio": Estimate.of(ratio, reason), "difference": difference}
     if gap.question == "demographic_parity":
-        estimates["standardised"] = gap.intervals["standardised"].estimate("the amounts do not vary")
+        estimates["standardised"] = Estimate.of(gap.intervals["standardised"], "the amounts do not vary")
     return estimates
 
 

@@ -15,10 +15,10 @@ import numpy as np
 from fairreport.analysis.gaps.judgement import Gap, judge, unassessable
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.gaps.tolerance import Tolerance, past_on, strain
-from fairreport.analysis.grouping import SMALLER
-from fairreport.analysis.significance import ALPHA, holm
-from fairreport.inputs.tally import Array
+from fairreport.analysis.study.grouping import SMALLER
 from fairreport.results.tables import CRITERIA, Comparison, Criteria, Judgement, Pair, Question
+from fairreport.stats import Array
+from fairreport.stats.significance import ALPHA, holm
 
 # Exact tests are run on at most this many pairs at a time, those with the strongest evidence.
 _MOST_TESTED = 30

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from fairreport.analysis.measures import Measure
-from fairreport.inputs.tally import Array
 from fairreport.results.tables import Question
+from fairreport.stats import Array
 
 
 @dataclass(frozen=True)

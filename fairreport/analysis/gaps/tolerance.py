@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from fairreport.analysis.intervals import Interval
-from fairreport.inputs.tally import Array
 from fairreport.results.tables import Question, Scale
 from fairreport.settings import Criterion, Settings
+from fairreport.stats import Array
+from fairreport.stats.intervals import Interval
 
 # For each scale that binds, the widest gap inside it. A ratio's is its logarithm.
 Limits = dict[Scale, float]

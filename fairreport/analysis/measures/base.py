@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
-from fairreport.analysis.intervals import Interval
-from fairreport.inputs.tally import Array
 from fairreport.results.tables import Scale
+from fairreport.stats import Array
+from fairreport.stats.intervals import Interval
 
 
 class Measure(Protocol):

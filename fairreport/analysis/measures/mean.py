@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from fairreport.analysis.intervals import Interval, Z, divide
-from fairreport.inputs.tally import Array
 from fairreport.results.tables import Scale
+from fairreport.stats import Array
+from fairreport.stats.intervals import Interval, Z, divide
 
 # Amounts whose standard deviation is over half their mean count as skewed. A group's own variance of them is trusted
 # once its mean is expected to be within 5%, which for gamma-like amounts is four times the size in Cochran's rule.

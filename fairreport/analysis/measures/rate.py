@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairreport.analysis.intervals import Interval, divide, koopman, newcombe, wilson
-from fairreport.analysis.significance import fisher, pooled_z
-from fairreport.inputs.tally import Array
 from fairreport.results.tables import Scale
+from fairreport.stats import Array
+from fairreport.stats.intervals import Interval, divide, koopman, newcombe, wilson
+from fairreport.stats.significance import fisher, pooled_z
 
 
 @dataclass(frozen=True)

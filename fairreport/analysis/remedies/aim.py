@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.counts import FN, FP, KINDS, TN, TP, filled, fraction
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.intervals import divide
 from fairreport.analysis.remedies.ladder import DROPPED, RAISED, Ladder, counts_today
-from fairreport.analysis.rounding import significant
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array
+from fairreport.analysis.study.counts import FN, FP, KINDS, TN, TP, filled, fraction
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.remedies import Guard
 from fairreport.results.tables import RATE_OF, RateName, higher_is_worse
+from fairreport.stats import Array
+from fairreport.stats.intervals import divide
+from fairreport.stats.rounding import significant
 
 FEWEST_TUNED = 100
 # Rates exactly on a limit are inside it, though 0.60 / 0.75 is under 0.8 in floating point.

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.counts import filled, fraction
 from fairreport.analysis.gaps.pairs import PairJudge
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.intervals import divide, finite
 from fairreport.analysis.remedies.aim import Aim, gain_and_loss, rate_of, shown_groups
 from fairreport.analysis.remedies.ladder import regrouped
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.counts import filled, fraction
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.analysis.tables import figures_of as table_of
 from fairreport.analysis.tables import judge_of
-from fairreport.inputs.tally import Array
 from fairreport.results.remedies import GroupFigures, Series
 from fairreport.results.tables import CRITERIA, RATE_OF, Comparison
 from fairreport.settings import Criterion
+from fairreport.stats import Array
+from fairreport.stats.intervals import divide, finite
 
 
 def series(values: Array) -> Series:

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array, Run
+from fairreport.inputs.tally import Run
+from fairreport.stats import Array
 
 MOST_POINTS = 101
 TABLE_THETAS = (0.0, 0.05, 0.1, 0.15, 0.2)

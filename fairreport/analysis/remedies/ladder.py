@@ -15,11 +15,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairreport.analysis.counts import KINDS, POSITIVE, assessable, kind_of
-from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import UNKNOWN, Array, Tally
+from fairreport.analysis.study.counts import KINDS, POSITIVE, assessable, kind_of
+from fairreport.analysis.study.grouping import Grouping
+from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.settings import PositiveWhen
+from fairreport.stats import Array
 
 RAISED, DROPPED = len(KINDS), len(KINDS) + 1
 _OUTCOME = np.array([1, 0, 1, 0, UNKNOWN, UNKNOWN])

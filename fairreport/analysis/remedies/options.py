@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.remedies.aim import Aim, changed, gain_and_loss, implied_cost_ratio, shown_groups, tuned_groups
 from fairreport.analysis.remedies.figures import figures_of, judge_under
 from fairreport.analysis.remedies.grid import MOST_POINTS, grid_of
@@ -22,10 +21,11 @@ from fairreport.analysis.remedies.rules import (
 from fairreport.analysis.remedies.search import NO_MARGIN, OWN_MARGIN, ByGroup, Choice, Family, spans_of
 from fairreport.analysis.remedies.side_effects import aftermaths
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.attribute import Attribute
 from fairreport.results.remedies import Expected, Figures, Guard, Obstacle, Option, OptionName, Rule, Tuning
 from fairreport.results.tables import Finding
+from fairreport.stats import Array
 
 FOLDS = 5
 # Past this many groups × cut-offs, the search's cut-offs are thinned evenly.

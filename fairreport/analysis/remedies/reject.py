@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from fairreport.analysis.counts import filled
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.intervals import finite
 from fairreport.analysis.remedies.aim import changed, rate_of, shown_groups
 from fairreport.analysis.remedies.figures import comparisons_under, contrasts, series
 from fairreport.analysis.remedies.grid import TABLE_THETAS, grid_of
 from fairreport.analysis.remedies.sweep import curve_groups
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array
+from fairreport.analysis.study.counts import filled
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.remedies import RejectRow, Series, ThetaCurve
+from fairreport.stats import Array
+from fairreport.stats.intervals import finite
 
 
 def theta_table(study: Study, grouping: Grouping, counts: Array) -> tuple[RejectRow, ...]:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.grouping import Grouping
 from fairreport.analysis.remedies.grid import band, grid_of
 from fairreport.analysis.remedies.ladder import edges_of, positive_when
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.remedies import Rule, RuleKind
+from fairreport.stats import Array
 
 
 def cutoff_edges(study: Study, cutoffs: Any) -> Array:

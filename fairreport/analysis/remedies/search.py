@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.counts import fraction
 from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.remedies.aim import FEWEST_TUNED, Aim, gain_and_loss
 from fairreport.analysis.remedies.ladder import Ladder
 from fairreport.analysis.remedies.windows import Span, share_a_window, span_of, winners
-from fairreport.inputs.tally import Array
+from fairreport.analysis.study.counts import fraction
 from fairreport.results.tables import RATE_OF
+from fairreport.stats import Array
 
 # The search's stages. A shared margin has the large groups make up for a small one's capped margin, and so stay off
 # the window's edges. The nearest rule is sought in a tolerance widened by these factors.

@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from fairreport.analysis.counts import kind_of
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.intervals import finite
 from fairreport.analysis.remedies.aim import spread_of, tuned_groups
 from fairreport.analysis.remedies.ladder import cell_counts, study_under
 from fairreport.analysis.strata import outside_in_a_level, outside_within_strata
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.counts import kind_of
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.analysis.tables import figures_of, judge_of
-from fairreport.inputs.tally import Array
 from fairreport.results.remedies import SideEffect
+from fairreport.stats import Array
+from fairreport.stats.intervals import finite
 
 
 class Aftermath(NamedTuple):

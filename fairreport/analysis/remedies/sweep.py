@@ -5,9 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.counts import KNOWN, filled, fraction
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.intervals import finite
 from fairreport.analysis.remedies.aim import Aim, changed, rate_of, shown_groups, tuned_groups
 from fairreport.analysis.remedies.figures import contrasts, series
 from fairreport.analysis.remedies.grid import grid_of
@@ -15,10 +12,13 @@ from fairreport.analysis.remedies.ladder import Ladder, outcomes_known, positive
 from fairreport.analysis.remedies.rules import cutoff_edges, resting_cutoffs
 from fairreport.analysis.remedies.search import NO_MARGIN, ByGroup, Field
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array
+from fairreport.analysis.study.counts import KNOWN, filled, fraction
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.attribute import Attribute
 from fairreport.results.remedies import FrontierPoint, Sweep, SweepGroup
 from fairreport.results.tables import RateName
+from fairreport.stats import Array
+from fairreport.stats.intervals import finite
 
 _OUTCOME_RATES: tuple[RateName, ...] = ("tpr", "fnr", "fpr", "ppv", "accuracy")
 # The frontier is traced at these shares of today's gap.

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.counts import fraction
 from fairreport.analysis.gaps.tolerance import Tolerance
-from fairreport.analysis.intervals import divide
 from fairreport.analysis.remedies.aim import SLACK
-from fairreport.inputs.tally import Array
+from fairreport.analysis.study.counts import fraction
 from fairreport.results.tables import RATE_OF
 from fairreport.settings import Criterion
+from fairreport.stats import Array
+from fairreport.stats.intervals import divide
 
 STANDARD_ERRORS = 1.4
 # Past this many groups × windows, the windows are thinned evenly.

@@ -6,9 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairreport.analysis.counts import assessable
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.rates import why_undefined
+from fairreport.analysis.measures.rates import why_undefined
 from fairreport.analysis.scores.abroca import area_between, by_chance
 from fairreport.analysis.scores.calibration import calibrate
 from fairreport.analysis.scores.distributions import choose_bins, distribution, range_of
@@ -16,13 +14,16 @@ from fairreport.analysis.scores.findings import score_findings
 from fairreport.analysis.scores.means import Spread, standardised_difference
 from fairreport.analysis.scores.parts import Parts, outcome_weights, runs_by_group
 from fairreport.analysis.scores.roc import Curve, Weighted
-from fairreport.analysis.significance import ALPHA
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.counts import assessable
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.inputs.table import in_threads
-from fairreport.inputs.tally import Array, Run
+from fairreport.inputs.tally import Run
 from fairreport.results.attribute import Attribute
 from fairreport.results.scores import AbrocaTest, Bins, Distribution, Roc, RocCurve, Scores
 from fairreport.results.tables import Abroca, Comparison, Estimate, Group
+from fairreport.stats import Array
+from fairreport.stats.significance import ALPHA
 
 __all__ = ["add_scores", "distributions_of", "score_findings"]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairreport.analysis.scores.roc import Curve
-from fairreport.inputs.tally import Array
+from fairreport.stats import Array
 
 _BLOCKS = 8192
 _SEGMENTS = 20

@@ -7,17 +7,18 @@ from typing import Literal
 
 import numpy as np
 
-from fairreport.analysis.intervals import wilson
-from fairreport.analysis.pooling import excess_hits, rate_variance, standardise, two_sided
-from fairreport.analysis.rates import SUPPRESSED
-from fairreport.analysis.rounding import round_cuts, significant
+from fairreport.analysis.measures.rates import SUPPRESSED
 from fairreport.analysis.scores.distributions import cuts_of
 from fairreport.analysis.scores.parts import Parts, people_between, places_of, sketch, squares_about, weighted_sum
-from fairreport.analysis.significance import ALPHA
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array, Run
+from fairreport.inputs.tally import Run
 from fairreport.results.scores import Band, Bins, Calibration, CalibrationGap, CalibrationPoint, GroupCalibration
 from fairreport.results.tables import Estimate
+from fairreport.stats import Array
+from fairreport.stats.intervals import wilson
+from fairreport.stats.pooling import excess_hits, rate_variance, standardise, two_sided
+from fairreport.stats.rounding import round_cuts, significant
+from fairreport.stats.significance import ALPHA
 
 _MOST_VALUES = 20
 _SPANS: tuple[Literal["all", "low", "high"], ...] = ("all", "low", "high")
@@ -61,7 +62,7 @@ def _points(parts: Parts, cuts: Array, min_group: int) -> tuple[CalibrationPoint
             sums[band] += weighted_sum(inside, inside.values)
     rates = wilson(hits, people)
     return tuple(
-        CalibrationPoint(n=n, mean_score=significant(sums[band] / n, 4), rate=rates.at(band).estimate())
+        CalibrationPoint(n=n, mean_score=significant(sums[band] / n, 4), rate=Estimate.of(rates.at(band)))
         if n >= min_group
         else CalibrationPoint(rate=Estimate(reason=SUPPRESSED))
         for band, n in enumerate(people.tolist())
@@ -107,7 +108,7 @@ def _gap(study: Study, name: str, pair: tuple[Parts, Parts], cuts: Array, tests:
             n=int(n[0].sum()),
             value=rates.value,
             against_value=rates.against_value,
-            difference=rates.interval.estimate(),
+            difference=Estimate.of(rates.interval),
             p_value=p_value,
             matters=p_value < ALPHA and large,
         )

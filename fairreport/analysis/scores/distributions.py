@@ -6,10 +6,11 @@ from decimal import Decimal
 
 import numpy as np
 
-from fairreport.analysis.rounding import as_written, significant
 from fairreport.analysis.scores.parts import Parts, mean_of, people_between, sketch
-from fairreport.inputs.tally import Array, Run
+from fairreport.inputs.tally import Run
 from fairreport.results.scores import Bins, Distribution, Histogram
+from fairreport.stats import Array
+from fairreport.stats.rounding import as_written, significant
 
 _MOST_BINS = 40
 _TENTHS_OF_A_DECADE = ("1", "1.25", "1.6", "2", "2.5", "3.2", "4", "5", "6.3", "8")

@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple, Self
 
-from fairreport.analysis.pooling import normal_interval
 from fairreport.analysis.scores.parts import Parts, mean_of, squares_about
 from fairreport.results.scores import MeanScore
 from fairreport.results.tables import Estimate
+from fairreport.stats.pooling import normal_interval
 
 
 class Spread(NamedTuple):
@@ -28,7 +28,7 @@ class Spread(NamedTuple):
     def described(self, name: str) -> MeanScore:
         if self.n < 2:
             return MeanScore(group=name, n=self.n, mean=Estimate(value=self.mean), standard_deviation=None)
-        mean = normal_interval(self.mean, self.variance_of_mean * _student_over_normal(self.n - 1) ** 2).estimate()
+        mean = Estimate.of(normal_interval(self.mean, self.variance_of_mean * _student_over_normal(self.n - 1) ** 2))
         return MeanScore(group=name, n=self.n, mean=mean, standard_deviation=math.sqrt(self.squares / (self.n - 1)))
 
 
@@ -42,7 +42,7 @@ def standardised_difference(one: Spread | None, other: Spread | None) -> Estimat
         return Estimate(reason="the scores do not vary")
     d = (one.mean - other.mean) / pooled
     variance = (one.variance_of_mean + other.variance_of_mean) / pooled**2 + d**2 / (2 * freedom)
-    return normal_interval(d, variance).estimate()
+    return Estimate.of(normal_interval(d, variance))
 
 
 def _student_over_normal(freedom: int) -> float:

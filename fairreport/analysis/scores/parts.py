@@ -5,8 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fairreport.analysis.grouping import Grouping
-from fairreport.inputs.tally import UNKNOWN, Array, Run
+from fairreport.analysis.study.grouping import Grouping
+from fairreport.inputs.tally import UNKNOWN, Run
+from fairreport.stats import Array
 
 _SKETCH_POINTS = 1024
 

@@ -7,9 +7,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fairreport.analysis.pooling import normal_interval
-from fairreport.inputs.tally import Array, Run
+from fairreport.inputs.tally import Run
 from fairreport.results.tables import Estimate
+from fairreport.stats import Array
+from fairreport.stats.pooling import normal_interval
 
 
 class Weighted(NamedTuple):

@@ -8,17 +8,17 @@ from typing import Self
 import numpy as np
 
 from fairreport.analysis.gaps.pairs import PairJudge
-from fairreport.analysis.grouping import UNRECORDED, Grouping, by_column
 from fairreport.analysis.scores import distributions_of
 from fairreport.analysis.strata.patterns import stratified_gaps
 from fairreport.analysis.study import Study
-from fairreport.analysis.suppression import hidden_cells
+from fairreport.analysis.study.grouping import UNRECORDED, Grouping, by_column
+from fairreport.analysis.study.suppression import hidden_cells
 from fairreport.analysis.tables import Figures, build_table, figures_of, judge_of
-from fairreport.inputs.tally import Array
 from fairreport.results.attribute import Attribute
 from fairreport.results.scores import Bins
 from fairreport.results.strata import Level, Mix, Stratification
 from fairreport.settings import Criterion
+from fairreport.stats import Array
 
 # Past this many tiny levels the column is something like an id, whose values must not be listed.
 _MOST_SMALL_LEVELS = 20

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from fairreport.analysis.gaps.tolerance import is_past
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.intervals import divide
-from fairreport.analysis.pooling import Standardised, two_sided
-from fairreport.analysis.significance import ALPHA
 from fairreport.analysis.strata.standardised import Pooled, Strata
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.analysis.tables import figures_of, judge_of
 from fairreport.results.attribute import Attribute
 from fairreport.results.strata import ENOUGH_COVERAGE, Level, LevelGap, StratifiedGap
 from fairreport.results.tables import Estimate, Judgement
 from fairreport.settings import Criterion
+from fairreport.stats.intervals import divide
+from fairreport.stats.pooling import Standardised, two_sided
+from fairreport.stats.significance import ALPHA
 
 # An exact mean over this few hidden levels could be solved for one of them.
 _SOLVABLE_LEVELS = 3

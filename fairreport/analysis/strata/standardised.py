@@ -11,19 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.amounts import AmountTable, Moments
-from fairreport.analysis.counts import KINDS, assessable, denominator, fraction, kind_of
 from fairreport.analysis.gaps.judgement import Gap, judge, unassessable
 from fairreport.analysis.gaps.pairs import second_look_tests
-from fairreport.analysis.grouping import Grouping
-from fairreport.analysis.intervals import divide
 from fairreport.analysis.measures import Mean, Measure, Rate
-from fairreport.analysis.pooling import Standardised, mantel_haenszel, rate_variance, standardise, two_sided
+from fairreport.analysis.measures.amounts import AmountTable, Moments
+from fairreport.analysis.strata.mantel_haenszel import mantel_haenszel
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Array
+from fairreport.analysis.study.counts import KINDS, assessable, denominator, fraction, kind_of
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.strata import MantelHaenszel
 from fairreport.results.tables import RATE_OF, Judgement
 from fairreport.settings import Criterion
+from fairreport.stats import Array
+from fairreport.stats.intervals import divide
+from fairreport.stats.pooling import Standardised, rate_variance, standardise, two_sided
 
 # A cell with fewer people says too little about its own variance, and borrows one.
 _OWN_VARIANCE = 10

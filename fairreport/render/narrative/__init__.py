@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from fairreport.render.narrative import advice, findings, reading, terms
-from fairreport.render.narrative.checks import CheckStory
+from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import PageOne, Paragraph
+from fairreport.render.narrative.front import advice, findings, reading
+from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.front.page_one import page_one
 from fairreport.render.narrative.messages import Argument, Column, Fixed, Message, Verbatim, say
-from fairreport.render.narrative.page_one import page_one
+from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.wording import Wording
-from fairreport.render.outline import Outline
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Action
 from fairreport.results.checks import Check

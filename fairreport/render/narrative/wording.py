@@ -9,7 +9,7 @@ from functools import cache
 from fairreport.errors import InputError
 from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
-from fairreport.render.vocabulary import Vocabulary
+from fairreport.render.narrative.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

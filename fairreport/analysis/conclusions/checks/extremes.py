@@ -1,0 +1,119 @@
+"""Whether a few extreme amounts or exposures decide what the averages say."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fairreport.analysis.gaps.pairs import PairJudge
+from fairreport.analysis.measures import Mean
+from fairreport.analysis.study.grouping import SMALLER
+from fairreport.analysis.tables import Figures, judge_of
+from fairreport.inputs.reading import Reading
+from fairreport.inputs.tally import Run
+from fairreport.results.checks import Check
+from fairreport.results.tables import CRITERIA
+from fairreport.stats import Array
+from fairreport.stats.intervals import divide
+from fairreport.stats.rounding import significant
+
+_RARE, _MEAN_MOVED, _DEVIATIONS_MOVED = 0.05, 0.1, 0.1
+# Extremes hide a gap if, in standard deviations, less than this much of it shows with them.
+_SHOWING = 2 / 3
+_QUANTILES = (np.arange(200) + 0.5) / 200
+
+Failure = tuple[str, dict[str, Any]]
+
+
+def no_dominant_value(table: Figures, reading: Reading) -> Check:
+    name = table.grouping.name
+    if not table.study.amounts:
+        return Check.not_checked("no_dominant_value", "not_amounts", name)
+    cause, figures = _one_amount(table, reading) or _few_exposures(table) or _hidden_gap(table) or (None, {})
+    return Check.ran("no_dominant_value", name, cause, **figures)
+
+
+def _one_amount(table: Figures, reading: Reading) -> Failure | None:
+    study, grouping, sums = table.study, table.grouping, table.study.tally.sums
+    assert sums is not None
+    holders, weight = int(sums["extreme_n"].sum()), sums["rest_w"].sum()
+    if not holders or holders >= _RARE * study.tally.count.sum():
+        return None
+    deviation = math.sqrt(max(sums["rest_wxx"].sum() / weight - (sums["rest_wx"].sum() / weight) ** 2, 0))
+    total = {name: grouping.row_totals(sums[name]) for name in ("w", "wx", "rest_w", "rest_wx", "extreme_n")}
+    mean, without = divide(total["wx"], total["w"]), divide(total["rest_wx"], total["rest_w"])
+    # A group in which everyone holds that amount is set against everyone else.
+    without = np.where(total["rest_w"] > 0, without, sums["rest_wx"].sum() / weight)
+    moved = np.abs(np.nan_to_num(mean - without))
+    dominated = (moved > _MEAN_MOVED * np.abs(without)) & (moved > _DEVIATIONS_MOVED * deviation)
+    dominated &= study.ordinary_rows(grouping)
+    if not dominated.any():
+        return None
+    row = int(np.argmax(moved * dominated))
+    figures: dict[str, Any] = {"group": grouping.row_names[row]}
+    # With few on either side, these would give one person's amount away.
+    others = int(table.panel.people[row] - total["extreme_n"][row])
+    if holders >= study.settings.min_group and not 0 < others < study.settings.min_group:
+        figures |= {"people": holders, "value": reading.extreme_amount}
+        figures |= {"mean": float(mean[row]), "mean_without": float(without[row])}
+    return "dominant_value", figures
+
+
+def _few_exposures(table: Figures) -> Failure | None:
+    """Kish's effective size says how many people a weighted mean really rests on."""
+    study, grouping, sums = table.study, table.grouping, table.study.tally.sums
+    assert sums is not None
+    effective = divide(grouping.row_totals(sums["w"]) ** 2, grouping.row_totals(sums["ww"]))
+    few = study.ordinary_rows(grouping) & (effective < np.minimum(10, _RARE * table.panel.people))
+    return ("dominant_exposure", {"group": grouping.row_names[int(np.argmax(few))]}) if few.any() else None
+
+
+def _hidden_gap(table: Figures) -> Failure | None:
+    """A gap that shows with the outer amounts capped. A few large salaries can even out two averages."""
+    study, plain = table.study, judge_of(table, len(table.study.groupings))
+    if plain is None:
+        return None
+    means = _capped_means(table)
+    panel = replace(table.panel, questions=("demographic_parity",), measure=means, published=table.panel.published[:1])
+    capped = PairJudge(panel, plain.reference, study.tolerance, len(study.settings.groups) * len(CRITERIA))
+    trials = [trial for trial in capped.real_and_notable(0) if panel.published[0, [trial.one, trial.other]].all()]
+    for trial, typical, overall in zip(trials, capped.judgements(trials), plain.judgements(trials), strict=True):
+        told = overall.verdict == "outside" or (overall.notable and typical.verdict != "outside")
+        sizes = [(one.standardised and one.standardised.value) or 0 for one in (overall, typical)]
+        if (told and overall.worse_off == typical.worse_off) or divide(*sizes) >= _SHOWING:
+            continue
+        worse, better = sorted(trial[1:], key=lambda row: panel.names[row] != typical.worse_off)
+        values = {"value": significant(means.value[worse], 3), "against_value": significant(means.value[better], 3)}
+        return "hidden_by_extremes", {"group": panel.names[worse], "against": panel.names[better], **values}
+    return None
+
+
+def _capped_means(table: Figures) -> Mean:
+    """Each person counts once, whatever their exposure."""
+    study, grouping = table.study, table.grouping
+    if "capped_sums" not in study.memo:
+        study.memo["capped_sums"] = _capped_sums(study.tally.runs or ())
+    people, total, squares = grouping.row_totals(study.memo["capped_sums"]).T
+    means = Mean.of(total, people, (squares, total, people), people)
+    shown = ~study.hidden_rows(grouping) & (np.arange(len(people)) < len(people) + SMALLER)
+    has_ratio = means.has_ratio & (not study.both_signs)
+    return replace(means, deviation=np.sqrt(means.variance * people), has_ratio=has_ratio).steadied(shown)
+
+
+def _capped_sums(runs: Sequence[Run]) -> Array:
+    """For each cell, its people and the sums of their capped amounts and of the squares."""
+    # The caps need not be exact, and merging every run would take longer than the rest of the audit.
+    filled = [run for run in runs if run.total]
+    points = np.concatenate([run.quantiles(_QUANTILES) for run in filled]).astype(float)
+    order, weights = np.argsort(points), np.repeat([run.total for run in filled], len(_QUANTILES))
+    shares = np.cumsum(weights[order]) / weights.sum()
+    caps = points[order[np.searchsorted(shares, [_RARE, 1 - _RARE])]]
+
+    def sums(run: Run) -> tuple[float, float, float]:
+        values = np.clip(run.values, *caps, dtype=float)
+        weighted = values if run.weights is None else values * run.weights
+        return run.total, weighted.sum(), np.einsum("i,i->", weighted, values)
+
+    return np.array([sums(run) for run in runs])

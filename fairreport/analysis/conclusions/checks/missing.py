@@ -1,0 +1,144 @@
+"""The people whom the groups' figures miss: those with no group, and those lost to a blank."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fairreport.analysis.gaps.pairs import PairJudge
+from fairreport.analysis.gaps.panel import Panel
+from fairreport.analysis.gaps.tolerance import Tolerance
+from fairreport.analysis.measures import Rate
+from fairreport.analysis.study import Study
+from fairreport.analysis.study.grouping import POOLS, RECORDED, SMALLER, UNRECORDED, Grouping, by_column
+from fairreport.analysis.tables import Figures
+from fairreport.inputs.reading import Reading
+from fairreport.results.checks import Check
+from fairreport.results.source import Lost
+from fairreport.results.tables import CRITERIA, Finding, Judgement, Question
+from fairreport.settings import Criterion
+from fairreport.stats.intervals import divide
+
+# The share lost to blanks may differ by 10 points, and by any ratio.
+_EVEN_LOSSES = Tolerance(min_ratio=0, max_gap=0.1, max_smd=1, max_amount_gap=None, harm=True, amounts=False)
+
+
+class _Loss(NamedTuple):
+    """`discreet`: the people who are left belong to a suppressed group, whose size must not follow from this row."""
+
+    group: str
+    people: int
+    lost: int
+    discreet: bool
+
+
+def groups_recorded(table: Figures) -> Check:
+    missing, recorded = (int(table.panel.people[row]) for row in (UNRECORDED, RECORDED))
+    figures: dict[str, Any] = {"unrecorded": missing, "people": missing + recorded}
+    cause, judged = "mostly_unrecorded" if missing > recorded else None, _against_recorded(table)
+    if asked := _main_questions(table.study, judged):
+        question = max(asked, key=lambda one: judged[one].verdict == "outside")
+        judgement = judged[question]
+        figures |= {"criterion": question, **_values(table, question), "verdict": judgement.verdict}
+        figures |= {"low": judgement.difference.low, "high": judgement.difference.high}
+        cause = cause or ("treated_differently" if judgement.verdict == "outside" else None)
+    return Check.ran("groups_recorded", table.grouping.name, cause, **figures)
+
+
+def unrecorded_findings(table: Figures) -> list[Finding]:
+    """A gap that the check lets pass, but that would call for a review if those people were a group."""
+    study, judged = table.study, _against_recorded(table)
+    if any(judged[question].verdict == "outside" for question in _main_questions(study, judged)):
+        return []
+    outside = [question for question, one in judged.items() if one.verdict == "outside"]
+    asked = outside or [question for question in _main_questions(study, judged) if judged[question].notable]
+    if not asked:
+        return []
+    question = max(asked, key=lambda one: judged[one].affected or 0)
+    figures = {"complement": not outside and not study.amounts, "affected": judged[question].affected}
+    return [
+        Finding(
+            code="unrecorded_gap",
+            attribute=table.grouping.name,
+            criterion=question,
+            figures=figures | _values(table, question),
+        )
+    ]
+
+
+def _against_recorded(table: Figures) -> dict[Criterion, Judgement]:
+    """The people with no group against everyone else, on each criterion that can be judged."""
+    study, panel = table.study, table.panel
+    pair = len(panel.names) + UNRECORDED, len(panel.names) + RECORDED
+    if not panel.people[UNRECORDED]:
+        return {}
+    judged = PairJudge(panel, pair[1], study.tolerance, len(study.settings.groups)).comparison(*pair).criteria
+    return {criterion: judged[criterion] for criterion in CRITERIA if judged[criterion].p_value is not None}
+
+
+def _main_questions(study: Study, judged: dict[Criterion, Judgement]) -> list[Criterion]:
+    """Without outcomes for those people, their decisions can still be compared."""
+    return [one for one in study.decisive if one in judged] or [one for one in judged if one == "demographic_parity"]
+
+
+def _values(table: Figures, question: Question) -> dict[str, float | None]:
+    value, against_value = (table.rows[row].measure(question).value for row in (UNRECORDED, RECORDED))
+    return {"value": value, "against_value": against_value}
+
+
+def lost_by_group(study: Study, reading: Reading) -> Iterator[Lost]:
+    for grouping in (one for one in study.groupings if one.single):
+        for group, people, lost, discreet in _losses(study, reading, grouping):
+            size, pooled = None if discreet else people, group == grouping.row_names[SMALLER]
+            yield Lost(attribute=grouping.name, group=group, people=size, lost=lost, pooled=pooled)
+
+
+def _losses(study: Study, reading: Reading, grouping: Grouping) -> list[_Loss]:
+    """For each group that kept or lost enough people to be shown. The rest are together, if they are enough."""
+    if grouping.name not in reading.lost:
+        return []
+    fewest, lost, smaller = study.settings.min_group, reading.lost[grouping.name], grouping.row_names[SMALLER]
+    # The study may have left a few people out, who are still not lost to a blank.
+    read = by_column(reading.tally, grouping.name, fewest)
+    kept, rows = dict(zip(read.names, read.sizes.tolist(), strict=True)), []
+    for name in dict.fromkeys([*kept, *sorted(filter(None, lost))]):
+        left, gone = kept.get(name, 0), lost.get(name, 0)
+        rows.append(_Loss(name if max(left, gone) >= fewest else smaller, left + gone, gone, 0 < left < fewest))
+    pooled, rows = [row for row in rows if row.group == smaller], [row for row in rows if row.group != smaller]
+    people, gone = sum(row.people for row in pooled), sum(row.lost for row in pooled)
+    rows.append(_Loss(smaller, people, gone, any(row.discreet for row in rows)))
+    gone = lost.get(None, 0)
+    rows.append(_Loss(grouping.row_names[UNRECORDED], int(read.row_counts[UNRECORDED].sum()) + gone, gone, False))
+    return [row for row in rows if row.people >= fewest]
+
+
+def exclusions_even(study: Study, reading: Reading, grouping: Grouping) -> Check:
+    """A row with no group and no decision is most often no person at all, so those are not compared."""
+    attribute, losses = grouping.name, _losses(study, reading, grouping)
+    rows, total = (
+        [row for row in losses if row.group != grouping.row_names[UNRECORDED]],
+        sum(row.lost for row in losses),
+    )
+    if len(rows) < 2:
+        return Check.ran("exclusions_even", attribute, lost=total)
+    lost, people = np.pad([(row.lost, row.people) for row in rows], ((0, len(POOLS)), (0, 0))).T
+    panel = Panel(
+        questions=("predictive_equality",),
+        names=(*(row.group for row in rows), *[""] * len(POOLS)),
+        measure=Rate(lost, people, people),
+        people=people,
+        ordinary=people > 0,
+        published=(people > 0)[None],
+        reason=lambda *_: "",
+    )
+    judge = PairJudge(panel, int(np.argmax(people)), _EVEN_LOSSES, len(study.settings.groups))
+    uneven = judge.real_and_beyond(0)
+    if not uneven:
+        return Check.ran("exclusions_even", attribute, lost=total)
+    shares = divide(lost, people)
+    pairs = (sorted((trial.one, trial.other), key=shares.__getitem__) for trial in uneven)
+    fewer, more = max(pairs, key=lambda pair: (shares[pair[1]] - shares[pair[0]]) * people[pair[1]])
+    named = {"group": rows[more].group, "against": rows[fewer].group}
+    sides = {"value": more, "against_value": fewer}
+    values = {key: None if rows[row].discreet else float(shares[row]) for key, row in sides.items()}
+    return Check.ran("exclusions_even", attribute, "uneven", lost=total, **named, **values)

@@ -1,0 +1,152 @@
+"""Each group's counts, rates and impact ratio."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairreport.analysis.gaps.panel import Panel
+from fairreport.analysis.measures import Rate
+from fairreport.analysis.study import Study
+from fairreport.analysis.study.counts import (
+    KNOWN,
+    RATES,
+    assessable,
+    denominator,
+    favourable,
+    fraction,
+    weighted_fraction,
+    weighted_terms,
+)
+from fairreport.analysis.study.grouping import RECORDED, SHOWN, SMALLER, UNRECORDED, Grouping
+from fairreport.analysis.study.impact import below_four_fifths, benchmark_of
+from fairreport.results.tables import CRITERIA, RATE_OF, Confusion, Estimate, Group, RateName, Rates
+from fairreport.stats import Array
+from fairreport.stats.intervals import koopman
+
+SUPPRESSED = "too few people to show"
+NO_OUTCOME = "no outcome was supplied"
+_NOBODY: dict[RateName, str] = {
+    "base_rate": "no outcome is known",
+    "selection_rate": "nobody is in the group",
+    "tpr": "nobody had the positive outcome",
+    "fnr": "nobody had the positive outcome",
+    "fpr": "nobody had the negative outcome",
+    "ppv": "nobody got the positive decision",
+    "npv": "nobody got the negative decision",
+    "accuracy": "no outcome is known",
+}
+
+
+def why_undefined(study: Study, counts: Array, suppressed: bool, rate: RateName) -> str:
+    """The reason to give if this one group's rate is undefined."""
+    if suppressed and not (study.shows_small_groups and rate == "selection_rate"):
+        return SUPPRESSED
+    if assessable(counts, rate, study.outcomes):
+        return _NOBODY[rate]
+    return "too few outcomes are known" if study.settings.outcome else NO_OUTCOME
+
+
+@dataclass(frozen=True)
+class DecisionTable:
+    """The rates of a grouping's rows: its groups, then its pooled rows."""
+
+    study: Study
+    grouping: Grouping
+
+    @cached_property
+    def benchmark(self) -> int | None:
+        """The group whose favourable rate the impact ratios divide by."""
+        return benchmark_of(self.grouping, self.study.settings)
+
+    @cached_property
+    def panel(self) -> Panel:
+        study, counts, hidden = self.study, self.grouping.row_counts, self.study.hidden_rows(self.grouping)
+        people = counts.sum(axis=1)
+        published = np.stack([self._published(RATE_OF[criterion]) for criterion in CRITERIA])
+        judged = published | (people >= study.settings.min_group)
+        hits, size = np.stack([self._fraction(RATE_OF[criterion]) for criterion in CRITERIA], axis=1) * judged
+        weight = np.stack([denominator(counts, RATE_OF[criterion]) for criterion in CRITERIA])
+        return Panel(
+            questions=CRITERIA,
+            names=self.grouping.row_names,
+            measure=Rate(hits.ravel(), size.ravel(), weight.ravel()),
+            people=people,
+            ordinary=study.ordinary_rows(self.grouping),
+            published=published,
+            reason=lambda question, row: why_undefined(study, counts[row], hidden[row], RATE_OF[question]),  # type: ignore[index]
+        )
+
+    @cached_property
+    def rows(self) -> tuple[Group, ...]:
+        study, grouping, counts = self.study, self.grouping, self.grouping.row_counts
+        fractions = {rate: np.multiply(self._fraction(rate), self._published(rate)) for rate in RATES}
+        intervals = {rate: Rate(hits, size, size).estimates() for rate, (hits, size) in fractions.items()}
+        selected, people = fraction(counts, "selection_rate")
+        impacts, listed, rows = self._impacts(), self._published("selection_rate"), []
+        for row, (name, hidden) in enumerate(
+            zip(grouping.row_names, study.hidden_rows(grouping).tolist(), strict=True)
+        ):
+            values = grouping.values[row] if row < len(grouping.values) else ()
+            if not listed[row]:
+                rows.append(Group(name=name, values=values, suppressed=True))
+                continue
+            rates = {
+                rate: Estimate.of(interval.at(row))
+                if interval.value[row] >= 0
+                else Estimate(reason=why_undefined(study, counts[row], hidden, rate))
+                for rate, interval in intervals.items()
+            }
+            figures = {"n": int(people[row]), "selected": int(selected[row]), "rates": Rates(**rates), **impacts[row]}
+            if study.settings.outcome and hidden:
+                figures["outcomes_hidden"] = True
+            elif study.settings.outcome:
+                tp, fp, fn, tn = counts[row, KNOWN].tolist()
+                figures["confusion"] = Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
+                figures["unknown_outcomes"] = int(people[row]) - (tp + fp + fn + tn)
+            rows.append(Group(name=name, values=values, **figures))
+        return tuple(rows)
+
+    def _published(self, rate: RateName) -> Array:
+        published = ~self.study.hidden_rows(self.grouping)
+        published[:SMALLER] |= self.study.shows_small_groups and rate == "selection_rate"
+        return published
+
+    def _fraction(self, rate: RateName) -> tuple[Array, Array]:
+        """By row, and 0 out of 0 where too few outcomes are known. A total weights each group's people apart."""
+        counts = self.grouping.row_counts
+        hits, size = np.array(fraction(counts, rate), float)
+        if self._pooled_terms is not None:
+            hits[[SHOWN, RECORDED]], size[[SHOWN, RECORDED]] = weighted_fraction(self._pooled_terms, rate)
+        able = assessable(counts, rate, self.study.outcomes)
+        return hits * able, size * able
+
+    @cached_property
+    def _pooled_terms(self) -> Array | None:
+        counts = self.grouping.row_counts
+        if counts[RECORDED, KNOWN].sum() in (0, counts[RECORDED].sum()):
+            return None
+        terms = weighted_terms(counts)
+        shown = terms[:SMALLER][~self.grouping.suppressed].sum(axis=0)
+        return np.stack([shown, shown + terms[SMALLER]])
+
+    def _impacts(self) -> list[dict]:
+        """Each row's keywords for its impact ratio. The totals have none, nor do people with no group."""
+        names, best = self.grouping.row_names, self.benchmark
+        impacts: list[dict] = [{} for _ in names]
+        if best is None:
+            return impacts
+        favoured, people = favourable(self.grouping.row_counts, self.study.settings.harm)
+        ratios = koopman(favoured, people, favoured[best], people[best])
+        for row, name in enumerate(names[:UNRECORDED]):
+            if name in self.study.settings.leave_out:
+                impacts[row] = {"impact_ratio": Estimate(reason="left out on request")}
+            elif not people[row] or not favoured[best]:
+                reason = "nobody got the favourable decision" if people[row] else _NOBODY["selection_rate"]
+                impacts[row] = {"impact_ratio": Estimate(reason=reason)}
+            else:
+                impacts[row] = {
+                    "impact_ratio": Estimate(value=1, low=1, high=1) if row == best else Estimate.of(ratios.at(row)),
+                    "below_four_fifths": below_four_fifths(favoured[row], people[row], favoured[best], people[best]),
+                }
+        return impacts

@@ -1,0 +1,134 @@
+"""A Grouping sorts a Tally's cells into the groups of one attribute, or of a pair."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairreport.analysis.study.counts import KINDS, kind_of
+from fairreport.analysis.study.suppression import hidden_cells
+from fairreport.inputs.tally import UNKNOWN, Tally
+from fairreport.stats import Array
+
+MOST_CELLS = 2000
+# The pooled rows that follow the groups: the suppressed ones, people with none, the shown ones, and all with one.
+POOLS = SMALLER, UNRECORDED, SHOWN, RECORDED = range(-4, 0)
+_POOL_NAMES = ("Smaller groups", "Not recorded", "All", "All recorded")
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """
+    group_of: each cell's place in `names`, or UNKNOWN if it is in none.
+    suppressed: a mask over `names`. Nothing about such a group may reach a result.
+    reference: a place in `names`; None if no group can be shown.
+    is_slice: it covers only some of the people, such as those of one stratum.
+    """
+
+    tally: Tally
+    columns: tuple[str, ...]
+    names: tuple[str, ...]
+    values: tuple[tuple[str, ...], ...]
+    group_of: Array
+    suppressed: Array
+    reference: int | None = None
+    is_slice: bool = False
+
+    @property
+    def name(self) -> str:
+        return " × ".join(self.columns)
+
+    @property
+    def single(self) -> bool:
+        return len(self.columns) == 1
+
+    @cached_property
+    def row_names(self) -> tuple[str, ...]:
+        """The groups' names, then the POOLS'."""
+        pooled = (f"{name} (pooled)" if name in self.names and name != "All" else name for name in _POOL_NAMES)
+        return (*self.names, *pooled)
+
+    @cached_property
+    def _counts(self) -> Array:
+        counts = np.zeros((len(self.names) + 1, len(KINDS)), np.int64)
+        np.add.at(counts, (self.group_of, kind_of(self.tally.outcome, self.tally.decision)), self.tally.count)
+        return counts
+
+    @property
+    def counts(self) -> Array:
+        """People by group and kind; see `counts.py`."""
+        return self._counts[:-1]
+
+    @cached_property
+    def row_counts(self) -> Array:
+        """The same, for the groups and then the POOLS."""
+        return with_pools(self._counts, self.suppressed)
+
+    @property
+    def sizes(self) -> Array:
+        return self.counts.sum(axis=1)
+
+    def total(self, by_cell: Array) -> Array:
+        """Add up an array whose first axis is the cells, by group."""
+        return self._totals(by_cell)[:-1]
+
+    def row_totals(self, by_cell: Array) -> Array:
+        """The same, for the groups and then the POOLS."""
+        return with_pools(self._totals(by_cell), self.suppressed)
+
+    def _totals(self, by_cell: Array) -> Array:
+        totals = np.zeros((len(self.names) + 1, *by_cell.shape[1:]), by_cell.dtype)
+        np.add.at(totals, self.group_of, by_cell)
+        return totals
+
+    def largest(self, among: Array) -> int | None:
+        sizes = self.sizes
+        return min(np.flatnonzero(among).tolist(), key=lambda group: (-sizes[group], self.names[group]), default=None)
+
+    def inside(self, cells: Array, suppressed: Array) -> "Grouping":
+        """The same groups and reference, over only the cells that a mask picks."""
+        return replace(self, group_of=np.where(cells, self.group_of, UNKNOWN), suppressed=suppressed, is_slice=True)
+
+
+def with_pools(totals: Array, suppressed: Array) -> Array:
+    """From totals by group, and last for those with no group, to totals by group and then for the POOLS."""
+    groups = totals[:-1]
+    smaller, shown = groups[suppressed].sum(axis=0), groups[~suppressed].sum(axis=0)
+    return np.concatenate([groups, [smaller, totals[-1], shown, smaller + shown]])
+
+
+def by_column(tally: Tally, column: str, min_group: int) -> Grouping:
+    names, codes = tally.labels[column], tally.codes[column]
+    sizes = np.bincount(codes.astype(np.intp) + 1, tally.count, len(names) + 1)[1:]
+    return Grouping(tally, (column,), names, tuple((name,) for name in names), codes.astype(np.intp), sizes < min_group)
+
+
+def cross_sizes(first: Grouping, second: Grouping) -> Array:
+    sizes = np.zeros((len(first.names) + 1, len(second.names) + 1), np.int64)
+    np.add.at(sizes, (first.group_of, second.group_of), first.tally.count)
+    return sizes[:-1, :-1]
+
+
+def crossed(first: Grouping, second: Grouping, min_group: int, list_empty: bool = False) -> Grouping | None:
+    """The intersection, or None if it has nobody, or too many cells to read."""
+    sizes = cross_sizes(first, second)
+    if not 0 < np.count_nonzero(sizes) <= MOST_CELLS:
+        return None
+    hidden = hidden_cells(sizes, min_group, first.suppressed, second.suppressed)
+    listed = (sizes > 0) | hidden | (list_empty and sizes.size <= MOST_CELLS)
+    place = np.full((sizes.shape[0] + 1, sizes.shape[1] + 1), UNKNOWN)
+    place[:-1, :-1][listed] = np.arange(np.count_nonzero(listed))
+    values = tuple((first.names[row], second.names[column]) for row, column in np.argwhere(listed))
+    return Grouping(
+        tally=first.tally,
+        columns=first.columns + second.columns,
+        names=tuple(" × ".join(_bracketed(value) for value in pair) for pair in values),
+        values=values,
+        group_of=place[first.group_of, second.group_of],
+        suppressed=(hidden | (sizes == 0))[listed],
+    )
+
+
+def _bracketed(value: str) -> str:
+    """Keep (a × b, c) and (a, b × c) apart."""
+    return f"({value})" if "×" in value else value

@@ -1,0 +1,145 @@
+"""Outcomes and decisions: which values mean yes, and which no."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NoReturn
+
+import numpy as np
+
+from fairreport.errors import InputError, listed, nearest, shown
+from fairreport.inputs.clean.cleaner import Cleaner
+from fairreport.inputs.tally import UNKNOWN
+from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, key_of, tidy
+from fairreport.stats import Array
+
+Role = Literal["outcome", "decision"]
+
+_MEANINGS = dict.fromkeys(("true", "yes", "y", "1.000"), "1") | dict.fromkeys(("false", "no", "n", "0.000"), "0")
+# Fewer words than for a group: "Declined" and "No response" are things that happen to an application.
+_NOT_KNOWN = frozenset(("unknown", "unk", "notknown", "missing", "notrecorded", "nodata", "notavailable"))
+_MOST_VALUES = 200
+
+
+def meaning_of(key: str) -> str:
+    """One key for all the ways to say yes, and one for no."""
+    return _MEANINGS.get(key, key)
+
+
+@dataclass(frozen=True)
+class YesNo:
+    """`values` is 1, 0 or UNKNOWN by row; `yes` and `no` are the spellings that were read as such."""
+
+    values: Array
+    yes: tuple[str, ...]
+    no: tuple[str, ...]
+    has_unknown: bool
+
+
+def read_yes_no(cleaner: Cleaner, name: str, role: Role, positive: Sequence[str], negative: Sequence[str]) -> YesNo:
+    distinct, recoding = cleaner.table.columns[name].distinct, cleaner.recoding(name)
+    people = cleaner.ledger.people_by(distinct.codes, len(distinct.texts))
+    present = np.flatnonzero(people)
+    if len(present) > _MOST_VALUES:
+        _refuse_numbers(cleaner, name, role)
+        raise InputError(f"The column {shown(name)} has {len(present):,} different values, so it is no --{role}.")
+    spellings = [tidy(recoding.get(key_of(text), text)) for text in distinct.texts.take(present).to_pylist()]
+    keys = [meaning_of(key_of(spelling)) for spelling in spellings]
+    yes, no = ({meaning_of(key_of(value)) for value in values} for values in (positive, negative))
+    if yes & no:
+        raise InputError(f"--{role}-positive and --{role}-negative name the same value. Name it in one of them.")
+    found = {key for key in keys if key in yes | no or not _is_unknown(key, set(keys), cleaner)}
+    spelled = dict(sorted(zip(keys, spellings, strict=True), reverse=True))
+    if not found:
+        raise InputError(f"The column {shown(name)} is blank in every row that is audited. Check --{role}.")
+    if not yes and not no and found <= {"0", "1"}:
+        yes, no = {"1"}, {"0"}
+    elif bool(yes) != bool(no) and len(found) <= 2:
+        _check_named_values(cleaner, name, role, positive or negative, found)
+        yes, no = (yes, found - yes) if yes else (found - no, no)
+    if unassigned := found - yes - no:
+        if not yes and not no and len(found) > 2:
+            _refuse_numbers(cleaner, name, role, {spelled[key] for key in found - {"0", "1"}})
+        odd = [place for place, key in zip(present, keys, strict=True) if key in unassigned - {"0", "1"}]
+        row = cleaner.ledger.first(np.isin(distinct.codes, odd))
+        values = sorted(spelled[key] for key in unassigned)
+        _refuse_unassigned(name, role, values, bool(yes or no), "" if row is None else cleaner.table.locate(row))
+    lookup = np.full(len(people), UNKNOWN, np.int8)
+    lookup[present] = [1 if key in yes else 0 if key in no else UNKNOWN for key in keys]
+    unknown = {key: spelled[key] for key in set(keys) - found}
+    if role == "decision" and not found & no and (doubtful := sorted(unknown.keys() - cleaner.missing)):
+        raise InputError(
+            f"The column {shown(name)} holds only positive decisions and blanks. A blank is never read as no: "
+            f"fill those cells in, or say so with --decision-negative {shown(unknown[doubtful[0]])}."
+        )
+    if words := set(unknown.values()) - {""}:
+        cleaner.note("non_answers", name, values=words)
+    read_yes, read_no = [
+        tuple(sorted({s for s, key in zip(spellings, keys, strict=True) if key in side})) for side in (yes, no)
+    ]
+    is_own_code = distinct.codes.dtype == np.uint8 and (lookup[present] == present).all() and len(lookup) <= 2
+    return YesNo(
+        distinct.codes.view(np.int8) if is_own_code else lookup[distinct.codes], read_yes, read_no, bool(unknown)
+    )
+
+
+def _is_unknown(key: str, keys: set[str], cleaner: Cleaner) -> bool:
+    if key in BLANKS or key in cleaner.missing:
+        return True
+    if key in ("none", "nil"):
+        # Beside one other value, as in None and Arrest, it is an answer.
+        return {"0", "1"} <= keys
+    return key in MAYBE_BLANKS or key in _NOT_KNOWN
+
+
+def _check_named_values(cleaner: Cleaner, name: str, role: Role, named: Sequence[str], found: set[str]) -> None:
+    """A mistyped value would make everyone a no."""
+    texts = cleaner.table.columns[name].distinct.texts[:10_000].to_pylist()
+    spellings = {tidy(text) for text in (*texts, *cleaner.recoding(name).values())}
+    keys = {meaning_of(key_of(spelling)) for spelling in spellings}
+    for value in named:
+        key = meaning_of(key_of(value))
+        is_yes_or_no = found | {key} <= {"0", "1"}
+        if not is_yes_or_no and (key not in keys or (key not in found and len(found) == 2)):
+            choices = sorted(spelling for spelling in spellings if meaning_of(key_of(spelling)) in found)
+            raise InputError(
+                f"No {role} in the column {shown(name)} is {shown(value)}. {nearest(value, choices)} "
+                f"Correct --{role}-positive or --{role}-negative."
+            )
+
+
+def _refuse_numbers(cleaner: Cleaner, name: str, role: Role, odd: set[str] | None = None) -> None:
+    """Fractions, or a great many numbers, are scores or amounts."""
+    numbers = cleaner.try_numbers(name)
+    values = cleaner.ledger.take(numbers.values)
+    values = values[np.isfinite(values)]
+    if numbers.words is None and len(values) and (odd is None or (len(odd) > 1 and (values % 1).any())):
+        raise InputError(_not_yes_or_no(name, role, f"numbers from {values.min():g} to {values.max():g}"))
+
+
+def _not_yes_or_no(name: str, role: Role, held: str) -> str:
+    if role == "decision":
+        return (
+            f"The column {shown(name)} holds {held}. These look like scores, not decisions: "
+            "give the column as --score, with a --threshold."
+        )
+    return (
+        f"The column {shown(name)} holds {held}, but the outcome of a decision is yes or no. "
+        "To audit a quantity against its outcome, use --amount."
+    )
+
+
+def _refuse_unassigned(name: str, role: Role, values: list[str], some_named: bool, place: str) -> NoReturn:
+    if not some_named and all("." in value and value.replace(".", "", 1).isdigit() for value in values):
+        raise InputError(_not_yes_or_no(name, role, listed(values)))
+    where = f" (first at {place})" if place and (some_named or len(values) > 2) else ""
+    way_out = "leave rows out with --where, or name a value that means 'not known' with --missing"
+    if some_named:
+        raise InputError(
+            f"In the column {shown(name)}, {listed(values)} {'is' if len(values) == 1 else 'are'} unassigned{where}. "
+            f"Name each with --{role}-positive or --{role}-negative, {way_out}."
+        )
+    rest = f", and the rest with --{role}-negative; or {way_out}" if len(values) > 2 else ""
+    raise InputError(
+        f"The column {shown(name)} holds {listed(values)}{where}. "
+        f"Say which is the positive {role} with --{role}-positive{rest}."
+    )

@@ -1,0 +1,1 @@
+"""CSV, Parquet, workbook and JSON files, each opened as a Table."""

@@ -1,0 +1,210 @@
+"""A first `audit.toml`, written from guesses."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from fairreport.inputs.clean.yes_no import meaning_of
+from fairreport.inputs.formats.files import open_table, path_of
+from fairreport.inputs.starter.guesses import Guesses, Profile, guess_roles, profile_columns
+from fairreport.inputs.text import key_of
+from fairreport.settings import Layout
+
+_CLOSING = """
+# Details for the report's title block.
+# [model]
+# name = ""
+# version = ""
+# owner = ""
+# purpose = ""
+# data_source = ""
+# author = ""
+"""
+
+
+def starter_settings(path: str | os.PathLike[str], layout: Layout, folder: Path) -> str:
+    """The text of a commented settings file, to be saved in `folder`. It leaves `positive_is` for the user."""
+    table = open_table(path, layout, [])
+    guesses = guess_roles(profile_columns(table, layout), layout.count)
+    given = {"sheet": table.sheet, "encoding": layout.encoding, "decimal": layout.decimal}
+    sections = [
+        [
+            "# Settings for `fairreport audit --config`. Each is a guess from the columns: check them all.",
+            "# A line that starts with # is not in use. A flag overrides the setting of the same name.",
+        ],
+        [_setting("data", _relative(path, folder)), *(_setting(key, value) for key, value in given.items() if value)],
+        [
+            f"# REQUIRED. Does {_positive(guesses)} help the person (a loan, an interview)",
+            "# or hurt them (a denial, a fraud flag, a higher price)? Remove the # from one line.",
+            '# positive_is = "benefit"',
+            '# positive_is = "harm"',
+        ],
+        _groups(guesses),
+        _audited(guesses),
+        _outcome(guesses),
+        _rows(guesses),
+        ['# Keep only some rows, as in "age>=18" or "state=NY|NJ".', "# where = []"],
+        _others(guesses),
+    ]
+    return (
+        "\n\n".join("\n".join(lines) for lines in sections if lines)
+        + "\n"
+        + _CLOSING
+        + "\n"
+        + "\n".join(_words(guesses))
+        + "\n"
+    )
+
+
+def _relative(path: str | os.PathLike[str], folder: Path) -> str:
+    if os.fspath(path) == "-":
+        return "-"
+    data = path_of(path).parent.resolve() / path_of(path).name
+    is_near = data.is_relative_to(folder.resolve().parent)
+    return Path(os.path.relpath(data, folder.resolve()) if is_near else data).as_posix()
+
+
+def _toml(value: Any) -> str:
+    """On one line and with no control character, so that it is as safe in a comment."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _setting(key: str, value: Any, *, in_use: bool = True) -> str:
+    return f"{'' if in_use else '# '}{key} = {_toml(value)}"
+
+
+def _names(columns: list[Profile]) -> list[str]:
+    return [column.name for column in columns]
+
+
+def _positive(guesses: Guesses) -> str:
+    if guesses.decision:
+        return f"{'a yes' if guesses.decision.is_yes_no else 'a positive decision'} in {_toml(guesses.decision.name)}"
+    return "a larger amount" if guesses.amount else "a score that meets the cut-off"
+
+
+def _words(guesses: Guesses) -> list[str]:
+    words = {"people": "applicants"}
+    if guesses.amount:
+        hint, words = (
+            '"the average <amount>" and "the actual <actual>"',
+            words | {"amount": "price", "actual": "cost", "unit": "$"},
+        )
+    else:
+        hint = '"<people> were <positive_decision>" and "<people> who <outcome_yes>"'
+        words |= {"positive_decision": "", "negative_decision": ""}
+        words |= {"outcome_yes": "", "outcome_no": ""} if guesses.outcome else {}
+    names = {column.name: {value: value for value in column.values} for column in guesses.groups if column.values}
+    return [
+        f"# The report's own words. These complete {hint}.",
+        "# [words]",
+        *(_setting(key, value, in_use=False) for key, value in words.items()),
+        "# Names for readers, in place of the ones in the file.",
+        _setting("columns", {column.name: column.name for column in guesses.groups}, in_use=False),
+        _setting("groups", names, in_use=False),
+    ]
+
+
+def _groups(guesses: Guesses) -> list[str]:
+    lines = ["# The protected attributes. Each pair of them is also audited together."]
+    if not guesses.groups:
+        return [*lines, "# REQUIRED. No column looks like one; the columns are listed below.", "# groups = []"]
+    lines.append(_setting("groups", _names(guesses.groups)))
+    if guesses.other_groups:
+        lines.append(f"# These could be protected too: {_toml(_names(guesses.other_groups))}")
+    if bins := {column.name: [25, 45] for column in guesses.groups if column.needs_bins}:
+        lines += ["# Bands: under 25, 25 to under 45, 45 and over.", _setting("bins", bins)]
+    if largest := {
+        column.name: column.values[0] for column in guesses.groups if column.values and not column.needs_bins
+    }:
+        lines += ["# The others are compared with the largest group, unless you name another."]
+        lines.append(_setting("reference", largest, in_use=False))
+    return lines
+
+
+def _audited(guesses: Guesses) -> list[str]:
+    lines = []
+    if score := guesses.score:
+        lines += [
+            f"# The model's score, which runs from {score.low:.3g} to {score.high:.3g}.",
+            _setting("score", score.name),
+            '# The cut-off that is really used: a number, "median" or "top:5%".'
+            + (" Remedies need it." if guesses.decision else " This one is only a guess."),
+            _setting("threshold", 0.5 if score.is_probability else "median", in_use=not guesses.decision),
+            '# A decision is positive when the score is "at-least" the cut-off; or "above", "at-most" or "below" it.',
+            '# positive_when = "at-least"',
+        ]
+    if guesses.decision:
+        lines += ["# The decisions to audit. If this is what really happened, it is the outcome: add a model's score."]
+        lines += _yes_no("decision", guesses.decision)
+    if guesses.amount:
+        lines += ["# The price or other quantity to audit.", _setting("amount", guesses.amount.name)]
+    if guesses.exposure:
+        lines += ["# Amount and outcome are per unit of this.", _setting("exposure", guesses.exposure.name)]
+    return lines or [
+        "# REQUIRED. No column looks like a model's output. Name a score and its cut-off, a decision, or an amount.",
+        *(_setting(key, "", in_use=False) for key in ("score", "threshold", "decision", "amount")),
+    ]
+
+
+def _outcome(guesses: Guesses) -> list[str]:
+    lines = ["# What really happened. Without it, the report compares selection only."]
+    if guesses.outcome is None:
+        return [*lines, '# outcome = ""']
+    if guesses.amount:
+        return [*lines, _setting("outcome", guesses.outcome.name)]
+    return [*lines, *_yes_no("outcome", guesses.outcome)]
+
+
+def _yes_no(role: str, column: Profile) -> list[str]:
+    lines = [_setting(role, column.name)]
+    meaning = "mean a positive decision" if role == "decision" else "a positive decision predicts"
+    if column.is_yes_no:
+        return [
+            *lines,
+            f"# 1, yes or true is the value that {meaning.replace('mean', 'means')}. If not, name it here.",
+            _setting(f"{role}_positive", [v for v in column.values if meaning_of(key_of(v)) == "0"], in_use=False),
+        ]
+    positive, negative = column.sides
+    lines.append(f"# Its values are {_toml(sorted(column.values))}. Name those that {meaning}.")
+    is_settled = bool(positive) and len(positive) + len(negative) == len(column.values)
+    lines.append(_setting(f"{role}_positive", positive, in_use=bool(positive)))
+    if len(column.values) > 2:
+        lines.append(_setting(f"{role}_negative", negative, in_use=bool(negative)))
+        if not is_settled:
+            lines.append("# REQUIRED. Add each other value to one list, or leave its rows out with `where`.")
+    elif not positive:
+        lines.insert(-1, "# REQUIRED.")
+    return lines
+
+
+def _rows(guesses: Guesses) -> list[str]:
+    lines = []
+    if guesses.count:
+        lines += ["# Each row stands for this many people.", _setting("count", guesses.count.name)]
+    if guesses.id and guesses.id.repeats:
+        lines += [
+            "# This column seems to identify people, and its values repeat, which would make the intervals too narrow.",
+            '# Choose "first" or "last" for one row a person, or "keep" to audit records.',
+            _setting("id", guesses.id.name),
+            '# repeats = "first"',
+        ]
+    return lines
+
+
+def _others(guesses: Guesses) -> list[str]:
+    # A table of counts has a column only if it was split by it.
+    strata = _names([column for column in guesses.others if column.values]) if guesses.count else []
+    return [
+        "# Repeat the comparison inside each value of a column, such as a department.",
+        _setting("within", strata, in_use=bool(strata)),
+        "# The model's inputs, to look for proxies and hidden subgroups. Keep only those known when it decided.",
+        _setting("features", [name for name in _names(guesses.others) if name not in strata], in_use=False),
+    ]

@@ -1,0 +1,213 @@
+"""Guess each column's part in an audit from its name and its values."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fairreport.errors import InputError
+from fairreport.inputs.clean.cleaner import Cleaner
+from fairreport.inputs.clean.identifiers import PERSON_ID
+from fairreport.inputs.clean.labels import MOST_GROUPS, named_labels
+from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
+from fairreport.inputs.clean.yes_no import meaning_of
+from fairreport.inputs.columns import Column
+from fairreport.inputs.table import Table, places_of
+from fairreport.inputs.text import MAYBE_BLANKS, key_of, words_of
+from fairreport.settings import Layout
+
+_SAMPLE_ROWS = 100_000
+_MOST_LISTED = 8
+
+# Each is matched against whole words of a name. Within a role, earlier patterns are the stronger signs.
+_PROTECTED = (
+    "race|ethnic\\w*|afam|rasse|raza",
+    "sex|gender|female|male|geschlecht|sexe|sexo|genre",
+    "age|alter|edad|âge",
+    "group|protected|sensitive|minority",
+)
+_ALSO_PROTECTED = "religio\\w*|disab\\w*|nationality|citizen\\w*|origin|marital|veteran|pregnan\\w*|orientation|caste"
+_SCORE = ("^score$", "proba?|probability|pd|propensity", "score|pred|prediction|predicted|risk|rating|decile")
+_DECISION = (
+    "decision|pred|prediction|predicted|yhat",
+    "approved?|approval|accepted|admit|admitted|hired?|selected|shortlisted|callback|interview(ed)?|offer(ed)?|granted",
+    "deny|denied|declined|rejected|flag(ged)?|stage|action",
+)
+_OUTCOME = (
+    "outcome|target|label|actual|truth|y true|^y$",
+    "two year recid|repaid|default(ed)?|recid\\w*|reoffend\\w*|rearrest\\w*|fraud|return(ed)?|churn(ed)?|readmi\\w*",
+    "success|good|bad|paid|qualified|result",
+)
+_AMOUNT = ("premium|price|quote|tariff", "salary|wage|pay|fee|limit|apr|amount")
+_ACTUAL = ("actual|annual cost|pure premium", "cost|loss(es)?|incurred")
+_EXPOSURE = ("exposure|^years$",)
+COUNT = ("^(n|count|freq|frequency|people|persons|applicants|candidates|headcount|number|total|cases)$",)
+_POSITIVE = (
+    "approved?|accept(ed)?|admit(ted)?|hired?|selected|shortlisted|interview(ed)?|offer(ed)?|granted|pass(ed)?|"
+    "repaid|(fully )?paid|good|flagged|high|positive|success|>.*|ja|oui|s[ií]"
+)
+_NEGATIVE = "not? .*|reject(ed)?|denied|deny|declined?|refused|fail(ed)?|default(ed)?|bad|low|negative|<.*|nein|non"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`values` lists the labels, commonest first, only if they are few and recur: ids and free text never appear."""
+
+    name: str
+    distinct: int
+    repeats: bool
+    values: list[str]
+    low: float = np.nan
+    high: float = np.nan
+    is_whole: bool = False
+
+    @property
+    def is_number(self) -> bool:
+        return not np.isnan(self.low)
+
+    @property
+    def is_probability(self) -> bool:
+        return self.low >= 0 and self.high <= 1
+
+    @property
+    def needs_bins(self) -> bool:
+        return self.is_number and self.distinct > _MOST_LISTED and self.says("age|alter|edad|âge")
+
+    @property
+    def is_yes_no(self) -> bool:
+        return bool(self.values) and {meaning_of(key_of(value)) for value in self.values} - MAYBE_BLANKS <= {"0", "1"}
+
+    @property
+    def is_choice(self) -> bool:
+        """Whether it could hold a decision or an outcome."""
+        return self.is_yes_no or (
+            len(self.values) > 1 and (not self.is_number or (self.is_whole and self.distinct == 2))
+        )
+
+    @property
+    def sides(self) -> list[list[str]]:
+        """The values that sound positive, and those that sound negative."""
+        return [sorted(v for v in self.values if re.fullmatch(side, v.casefold())) for side in (_POSITIVE, _NEGATIVE)]
+
+    def says(self, pattern: str) -> bool:
+        return re.search(rf"\b({pattern})\b", words_of(self.name)) is not None
+
+
+@dataclass
+class Guesses:
+    groups: list[Profile] = field(default_factory=list)
+    other_groups: list[Profile] = field(default_factory=list)
+    score: Profile | None = None
+    decision: Profile | None = None
+    amount: Profile | None = None
+    exposure: Profile | None = None
+    outcome: Profile | None = None
+    count: Profile | None = None
+    id: Profile | None = None
+    others: list[Profile] = field(default_factory=list)
+
+
+def profile_columns(table: Table, layout: Layout) -> list[Profile]:
+    places = {title.strip(): place for place, title in reversed(list(enumerate(table.header))) if title.strip()}
+    names = sorted(places, key=places.__getitem__)
+    whole = dict(zip(names, map(Column, table.load([places[name] for name in names])), strict=True))
+    table.columns = dict(whole)
+    if not names or not table.size:
+        raise InputError("The table has no rows under its header.")
+    if table.size > _SAMPLE_ROWS:
+        rows = np.sort(np.random.default_rng(0).choice(table.size, _SAMPLE_ROWS, replace=False))
+        table.columns = {name: column.take(rows) for name, column in whole.items()}
+    cleaner = Cleaner(table, layout.decimal, {}, ())
+    drop_empty_rows(cleaner, names)
+    if (totals := find_totals(cleaner, names[:1], names)) is not None:
+        cleaner.ledger.drop(totals)
+    return [_profile(cleaner, name, whole[name]) for name in names]
+
+
+def _profile(cleaner: Cleaner, name: str, whole: Column) -> Profile:
+    ledger, distinct = cleaner.ledger, cleaner.table.columns[name].distinct
+    count = int(np.count_nonzero(ledger.people_by(distinct.codes, len(distinct.texts))))
+    values = []
+    if count <= MOST_GROUPS:
+        labels = named_labels(cleaner, name, None, is_attribute=False)
+        sizes = pd.Series(labels.categorical()).value_counts()
+        count = len(sizes)
+        if count <= _MOST_LISTED and 2 * count <= sizes.sum() and all(len(value) <= 40 for value in sizes.index):
+            values = sorted(sizes.index, key=lambda value: (-sizes[value], value))
+    found = Profile(name, count, False, values)
+    repeats = any(map(found.says, PERSON_ID)) and _has_repeats(whole)
+    numbers = cleaner.try_numbers(name)
+    known = ledger.take(numbers.values)
+    known = known[np.isfinite(known)]
+    # A stray word does not stop a score from being a score; the audit will name it.
+    if not len(known) or (numbers.words is not None and 10 * ledger.take(numbers.words).sum() > len(known)):
+        return Profile(name, count, repeats, values)
+    return Profile(name, count, repeats, values, float(known.min()), float(known.max()), not (known % 1).any())
+
+
+def _has_repeats(column: Column) -> bool:
+    texts = column.distinct.texts.to_numpy(zero_copy_only=False)
+    return bool((texts[np.bincount(column.distinct.codes, minlength=len(texts)) > 1] != "").any())
+
+
+def guess_roles(columns: list[Profile], count: str | None) -> Guesses:
+    free = list(columns)
+
+    def claim(patterns: tuple[str, ...], fits: Callable[[Profile], bool]) -> Profile | None:
+        for pattern in patterns:
+            if found := [column for column in free if column.says(pattern) and fits(column)]:
+                best = max(found, key=lambda column: (column.says("two year recid"), column.is_probability))
+                free.remove(best)
+                return best
+        return None
+
+    guesses = Guesses()
+    if count:
+        guesses.count = free.pop(places_of(count, [column.name for column in free])[0])
+    else:
+        guesses.count = claim(COUNT, lambda column: column.is_whole and column.low >= 0)
+    guesses.id = claim(PERSON_ID, lambda column: True)
+    for pattern in _PROTECTED:
+        # Ready-made bands are better than ours.
+        found = claim((pattern,), lambda column: 2 <= column.distinct <= MOST_GROUPS and not column.is_number)
+        found = found or claim((pattern,), lambda c: c.needs_bins or (c.is_whole and 2 <= c.distinct <= _MOST_LISTED))
+        if found and (pattern != _PROTECTED[-1] or not guesses.groups):
+            guesses.groups.append(found)
+        elif found:
+            free.append(found)
+    guesses.other_groups = [c for c in free if c.distinct > 1 and c.says("|".join((*_PROTECTED[:3], _ALSO_PROTECTED)))]
+    if not guesses.groups:
+        guesses.groups = [column for column in guesses.other_groups if column.distinct <= MOST_GROUPS]
+        guesses.other_groups = []
+    free[:] = [column for column in free if column not in guesses.groups]
+    _guess_measures(guesses, claim, free)
+    not_inputs = "|".join((*_OUTCOME[:2], *_AMOUNT[:1], *_ACTUAL, "^score|decile|claims|split|fold|id"))
+    guesses.others = [column for column in free if not (guesses.groups and column.says(not_inputs))]
+    return guesses
+
+
+def _guess_measures(guesses: Guesses, claim: Callable[..., Profile | None], free: list[Profile]) -> None:
+    def is_quantity(column: Profile) -> bool:
+        return column.is_number and not column.is_yes_no
+
+    guesses.amount = claim(_AMOUNT[:1], is_quantity) if not any(column.is_yes_no for column in free) else None
+    if not guesses.amount:
+        guesses.score = claim(_SCORE, is_quantity)
+        guesses.outcome = claim(_OUTCOME, lambda column: column.is_choice)
+        guesses.decision = claim(_DECISION, lambda column: column.is_choice)
+        if guesses.score and guesses.decision and not guesses.outcome and guesses.score.name.casefold() == "score":
+            # Beside a score, a lone yes-or-no column that is not called a decision is what the score predicts.
+            if guesses.decision.is_yes_no and not guesses.decision.says(_DECISION[0]):
+                guesses.outcome, guesses.decision = guesses.decision, None
+        elif guesses.outcome and not guesses.score and not guesses.decision:
+            guesses.decision, guesses.outcome = guesses.outcome, None
+    if not (guesses.amount or guesses.score or guesses.decision):
+        guesses.amount = claim(_AMOUNT, is_quantity)
+    if guesses.amount:
+        guesses.exposure = claim(_EXPOSURE, is_quantity)
+        guesses.outcome = claim(_ACTUAL, is_quantity)
+    elif not guesses.outcome and not guesses.decision and sum(column.is_yes_no for column in free) == 1:
+        found = claim((".*",), lambda column: column.is_yes_no)
+        guesses.outcome, guesses.decision = (found, None) if guesses.score else (None, found)

@@ -1,0 +1,1 @@
+"""What page one, the findings and the advice say."""

@@ -1,0 +1,295 @@
+"""The recommendation: what to do, what it costs in people, what it leaves unfixed, and how sure it is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.messages import (
+    Argument,
+    Column,
+    Count,
+    Exact,
+    Fixed,
+    InEvery,
+    Label,
+    Message,
+    People,
+    Percent,
+    Who,
+    columns,
+    listed,
+    quoted,
+    say,
+)
+from fairreport.render.narrative.outline import Outline
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Action, Audit
+from fairreport.results.features import STRONG_PROXY
+from fairreport.results.remedies import Option, Rule
+from fairreport.results.tables import Finding, parts_of, worst_of
+
+
+def action(audit: Audit, code: Action) -> Message:
+    advised, stated = audit.recommendation.rule, audit.cutoff
+    if (
+        code == audit.recommendation.action == "move_threshold"
+        and advised
+        and stated
+        and (stated.value, stated.by_group) == (advised.threshold, {})
+    ):
+        return say("action.follow_threshold")
+    by_hand = code == "revise_model" and not (audit.settings.score or audit.settings.amount)
+    return say("action.revise_decisions" if by_hand else f"action.{code}")
+
+
+def fixes(one: Option) -> Message:
+    """Whether an option leaves no group outside the limit, in a word or two."""
+    if one.fixes:
+        return say("fixes.yes" if is_reliable(one) else "fixes.unsure")
+    return say(
+        "fixes.unreliably" if one.name != "keep" and one.measured.in_tolerance and not one.left_outside else "fixes.no"
+    )
+
+
+def is_reliable(one: Option) -> bool:
+    """An audit from an earlier release has no `reliable`."""
+    return one.assurance == "assured" if one.reliable is None else one.reliable
+
+
+def rule(it: Rule) -> Message:
+    """The whole rule, however many groups it names."""
+    own = [
+        say("rule.for", cutoff=Exact(cutoff), who=Who(str(it.attribute), group))
+        for group, cutoff in it.thresholds.items()
+        if cutoff != it.threshold
+    ]
+    cutoffs = say("rule.common", cutoff=Exact(it.threshold))
+    if own:
+        cutoffs = say("rule.by_group", cutoffs=listed([*own, say("rule.rest", cutoff=Exact(it.threshold))], most=None))
+    if it.kind != "reject_option":
+        return cutoffs
+    sides = {side: Who(str(it.attribute), str(getattr(it, side))) for side in ("favoured", "disfavoured")}
+    return say(f"rule.band.{it.positive_is}", cutoffs=cutoffs, theta=Exact(it.theta or 0), **sides)
+
+
+@dataclass(frozen=True)
+class Advice:
+    outline: Outline
+
+    @property
+    def audit(self) -> Audit:
+        return self.outline.audit
+
+    @property
+    def attribute(self) -> Attribute:
+        return self.audit.attribute()
+
+    def reason(self) -> list[Message]:
+        return list(getattr(self, f"_{self.audit.recommendation.ground}")())
+
+    def option(self, one: Option) -> Iterator[Message]:
+        """Whether an option is a fix, its rule, and what it leaves."""
+        yield from self._obstacle(one)
+        if one.unchanged:
+            yield say("option.no_nearer")
+        else:
+            yield say("option.rule" if one.fixes else "option.nearest", rule=rule(one.rule))
+            yield from self._unfixed(one) if one.fixes else ()
+
+    def _rule_fixes_it(self) -> Iterator[Message]:
+        option = self.attribute.options[self.audit.recommendation.option or 0]
+        yield from self._overrides()
+        yield say("option.rule", rule=rule(option.rule))
+        yield from self._effect(option)
+        yield from self._unfixed(option)
+        yield self._sureness(option)
+
+    def _no_rule_fixes_it(self) -> Iterator[Message]:
+        options, place = self.attribute.options, self.audit.recommendation.option
+        single = next((one for one in options if one.name == "move_threshold"), None)
+        yield self._no_fix(single)
+        nearest = options[place] if place is not None and options[place].permitted else single
+        if nearest and not nearest.unchanged and not nearest.puts_outside:
+            yield from self._nearest(nearest, options[0], told=nearest is single)
+        if by_group := [one for one in options if not one.permitted and one.measured.in_tolerance]:
+            best = min(by_group, key=lambda one: (not one.fixes, len(one.left_outside)))
+            kind = "close" if best.fixes else "leave" if best.left_outside else "narrow"
+            yield say(f"advice.by_group.{kind}", who=self._named(best.left_outside))
+        yield from self._overrides()
+        yield from self._leads()
+
+    def _no_rule_applies(self) -> Iterator[Message]:
+        found = self.outline.headline_finding
+        assert found is not None
+        if found.code == "gap_within_strata":
+            raw = self.attribute.judgement(str(found.group), str(found.against), found.question)
+            way = "hidden" if not (raw and raw.real) else "weaker" if raw.worse_off == found.worse_off else "opposite"
+            yield say("advice.within_strata")
+            yield say(f"advice.overall.{way}", column=Column(str(found.figures["column"])))
+        else:
+            yield say("advice.beyond")
+        if found.criterion not in parts_of(self.audit.lead_criterion):
+            yield say("advice.beyond_the_profile")
+        yield from self._leads()
+
+    def _reverses_in_strata(self) -> Iterator[Message]:
+        column = Column(str(self.audit.findings[self.audit.recommendation.leads[0]].figures["column"]))
+        yield from (say(code, column=column) for code in ("advice.reverses", "advice.fair_ground"))
+
+    def _failed_check(self) -> Iterator[Message]:
+        yield say("advice.no_all_clear")
+        yield CheckStory(self.audit, self.audit.checks[self.audit.recommendation.check or 0]).advice
+
+    def _gap_in_a_stratum(self) -> Iterator[Message]:
+        yield from (say("advice.hidden_overall"), say("advice.owner_decides"))
+
+    def _other_criterion(self) -> Iterator[Message]:
+        found, lead = self.outline.headline_finding, parts_of(self.audit.lead_criterion)
+        assert found is not None
+        yield from (say("advice.not_chance"), say("advice.owner_decides"))
+        judged = [self.attribute.judgement(str(found.group), str(found.against), part) for part in lead]
+        if None in judged:
+            return
+        verdict = worst_of(one.verdict for one in judged if one)
+        near = any(one and one.doubt == "near_limit" for one in judged)
+        yield say(f"advice.main_measure.{'near_limit' if near and verdict == 'inconclusive' else verdict}")
+
+    def _complement(self) -> Iterator[Message]:
+        yield from (say("advice.complement"), say("advice.owner_decides"))
+
+    def _near_limit(self) -> Iterator[Message]:
+        yield say("advice.near_limit")
+
+    def _other_finding(self) -> Iterator[Message]:
+        found = self.outline.headline_finding
+        assert found is not None
+        near = found.figures.get("verdict") == "inconclusive"
+        yield from [say("advice.near_limit")] if near else [say("advice.not_chance"), say("advice.owner_decides")]
+
+    def _inferred(self) -> Iterator[Message]:
+        yield say("advice.inferred", columns=columns(self.audit.settings.inferred))
+
+    def _too_few(self) -> Iterator[Message]:
+        pair = self.outline.pair
+        yield say("advice.no_all_clear")
+        if pair and pair.judgement and pair.judgement.people_needed:
+            smaller = min(pair.first, pair.second, key=lambda group: group.n or 0)
+            sizes = {"needed": Count(pair.judgement.people_needed), "now": Count(smaller.n or 0)}
+            yield say("advice.people_needed", who=Who(pair.attribute.name, smaller.name), **sizes)
+        else:
+            yield say("advice.more_people")
+
+    def _all_clear(self) -> Iterator[Message]:
+        several = ".several" * (len(self.audit.settings.groups) > 1)
+        yield say("advice.kept_then" if self.audit.provenance.migrated_from else f"advice.all_clear{several}")
+        yield say("advice.audit_again")
+
+    def _no_fix(self, single: Option | None) -> Message:
+        audit, pair = self.audit, self.outline.pair
+        if audit.kind == "amounts":
+            fit = pair and pair.on("predictive_parity")
+            follows_cost = audit.lead_criterion == "demographic_parity" and fit and fit.verdict == "within"
+            return say("advice.follows_actual" if follows_cost else "advice.beyond")
+        if audit.settings.threshold is None:
+            return say("advice.no_cutoff" if audit.settings.score else "advice.no_scores")
+        if single is None:
+            return say("advice.untested")
+        if single.fixes and single.puts_outside:
+            return say("advice.opens_another", columns=columns(single.puts_outside))
+        if single.obstacle in ("too_small", "outcomes_unknown", "leaves_a_group"):
+            return say(f"advice.{single.obstacle}", who=self._named(single.left_outside))
+        return say("advice.unreliable" if single.obstacle in (None, "no_margin", "held_out") else "advice.no_single")
+
+    def _nearest(self, nearest: Option, today: Option, told: bool) -> Iterator[Message]:
+        """`told`: the sentence before has already said what stands in this option's way."""
+        gap, kind = nearest.expected.gap, "common" if nearest.name == "move_threshold" else "by_group"
+        if nearest.measured.in_tolerance and nearest.left_outside:
+            if not (told and nearest.obstacle == "leaves_a_group"):
+                yield say(f"advice.nearest.leaves.{kind}", who=self._named(nearest.left_outside))
+        elif nearest.measured.in_tolerance:
+            yield say(f"advice.nearest.unsure.{kind}")
+        elif gap is not None and gap < (today.expected.gap or 0) - 0.01 and nearest.measured.gap is not None:
+            yield say("advice.nearest", rule=rule(nearest.rule), gap=self._gap(nearest.measured.gap))
+
+    def _effect(self, one: Option) -> Iterator[Message]:
+        """First the rule's own figures, on the audited people; then those of the search, on people held out from it."""
+        today, own, held_out = self.attribute.options[0].measured, one.measured, one.expected
+        yield say("effect.people", gain=self._some(own.gain, People), lose=self._some(own.lose, Count))
+        tuning = self.attribute.tuning
+        untuned = [name for name in tuning.untuned if name not in (tuning.group, tuning.against)] if tuning else []
+        if today.gap is not None and own.gap is not None and held_out.gap is not None:
+            code = "effect.gap.larger_groups" if untuned else "effect.gap"
+            yield say(code, before=self._gap(today.gap), after=self._gap(own.gap))
+            if today.accuracy is not None and own.accuracy is not None:
+                yield say("effect.accuracy", before=Percent(today.accuracy), after=Percent(own.accuracy))
+            yield say("effect.held_out", gap=self._gap(held_out.gap))
+        if untuned:
+            yield say("effect.untuned", who=self._named(untuned))
+
+    def _unfixed(self, one: Option) -> Iterator[Message]:
+        audit, comparison = self.audit, one.expected.comparison
+        others = [name for name in self.outline.criteria if name not in parts_of(audit.lead_criterion)]
+        if left := [name for name in others if comparison and comparison.criteria[name].verdict == "outside"]:
+            yield say(
+                "effect.leaves", subjects=listed(say("effect.in", subject=terms.subject(audit, name)) for name in left)
+            )
+        for stays in (True, False):
+            effects = (effect for effect in one.side_effects if effect.outside_after and effect.outside_before == stays)
+            if names := [effect.attribute for effect in effects if effect.attribute in audit.settings.groups]:
+                yield say("effect.stays" if stays else "effect.opens", columns=columns(names))
+        if one.levelling_down:
+            yield say("effect.levelling_down")
+
+    def _sureness(self, one: Option) -> Message:
+        return say("option.reliable" if is_reliable(one) else "option.unreliable")
+
+    def _obstacle(self, one: Option) -> Iterator[Message]:
+        if one.fixes and one.puts_outside:
+            yield say("option.opens_another", columns=columns(one.puts_outside))
+        elif one.fixes:
+            yield from (say("option.closes"), self._sureness(one))
+        else:
+            guards = listed(say(f"guard.{guard}") for guard in one.blocked_by[:2] or ("usefulness",))
+            yield say(f"obstacle.{one.obstacle}", guards=guards, who=self._named(one.left_outside))
+
+    def _overrides(self) -> Iterator[Message]:
+        sweep, own = self.outline.main.sweep, self.attribute is self.outline.main
+        if self.audit.settings.decision and sweep and sweep.current is not None and sweep.changed[sweep.current]:
+            cause = own and sweep.in_tolerance[sweep.current]
+            yield say("advice.overrides" + ".cause" * cause, share=InEvery(sweep.changed[sweep.current]))
+
+    def _leads(self) -> Iterator[Message]:
+        audit = self.audit
+        found = [audit.findings[place] for place in audit.recommendation.leads]
+        leads = [self._lead(one) for one in found if one is found[0] or one.code != "subgroup"][:2]
+        if leads:
+            yield say(f"advice.look.{len(leads)}", **dict(zip(("first", "second"), leads, strict=False)))
+        elif not audit.settings.features:
+            yield say("advice.add_inputs" if audit.settings.score or audit.settings.amount else "advice.add_facts")
+
+    def _lead(self, found: Finding) -> Message:
+        figures, attribute = found.figures, Column(found.attribute)
+        if found.code == "proxy":
+            kind = "weak" if float(figures["auc"] or 0) < STRONG_PROXY else "alone" if figures["alone"] else "together"
+            return say(f"lead.proxy.{kind}", feature=quoted(Column(str(figures["feature"]))), column=attribute)
+        if found.code == "shadow_model":
+            return say("lead.shadow", target=findings.target(self.audit, figures["target"]), column=attribute)
+        if found.code == "subgroup" and self.audit.subgroups:
+            subgroup = self.audit.subgroups.found[int(figures["subgroup"] or 0)]
+            return say("subgroup.who", conditions=findings.conditions(subgroup))
+        column = str(figures["column"])
+        if figures["kind"] == "explained":
+            return say("lead.mix", column=Column(column))
+        return say("lead.level", column=Column(column), level=quoted(Label(column, str(figures["level"]))))
+
+    def _named(self, groups: Sequence[str]) -> Argument:
+        return listed((Who(self.attribute.name, group) for group in groups), 3)
+
+    def _gap(self, gap: float) -> Argument:
+        return Fixed(100 * gap, 0, (0, 100 * self.audit.settings.max_gap))
+
+    @staticmethod
+    def _some(people: int, kind: type[People] | type[Count]) -> Argument:
+        return kind(people) if people else say("nobody")

@@ -1,0 +1,207 @@
+"""The top of page one when it is about two groups: who, how much, and how sure."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from fairreport.render import numbers
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.document import Picture
+from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.messages import (
+    Argument,
+    Column,
+    Count,
+    Fixed,
+    InEvery,
+    Label,
+    Message,
+    Money,
+    MoneyGap,
+    OutOf,
+    People,
+    Percent,
+    Rough,
+    Who,
+    quoted,
+    say,
+)
+from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.spotlight import Spotlight
+from fairreport.render.narrative.vocabulary import is_currency
+from fairreport.results.audit import Audit
+from fairreport.results.strata import ENOUGH_COVERAGE
+
+# Under this many people, "of every 100" would suggest more than there are.
+_FEW = 30
+
+
+@dataclass(frozen=True)
+class PairStory:
+    outline: Outline
+    pair: Spotlight
+
+    @property
+    def audit(self) -> Audit:
+        return self.outline.audit
+
+    @cached_property
+    def groups(self) -> dict[str, Argument]:
+        name = self.pair.attribute.name
+        return {"first": Who(name, self.pair.first.name), "second": Who(name, self.pair.second.name)}
+
+    @cached_property
+    def values(self) -> tuple[float, float]:
+        """The two figures as they are told: for a gap in the complement, the shares that the rate leaves out."""
+        one, other = self.pair.values
+        return (1 - one, 1 - other) if self.pair.rest else (one, other)
+
+    @cached_property
+    def base(self) -> int:
+        return numbers.denominator(*self.values) if self.audit.kind == "decisions" else 100
+
+    def claim(self) -> Message:
+        """The gap as a clause, for a headline."""
+        (one, other), asked, groups = self.values, self.pair.question, self.groups
+        if self.audit.kind == "amounts" and asked == "demographic_parity":
+            return say(f"claim.amount.{'higher' if one > other else 'lower'}", gap=MoneyGap(abs(one - other)), **groups)
+        if asked == "absolute_error" and (times := terms.multiple(one, other)):
+            return say("claim.absolute_error.times", times=times, **groups)
+        if self.audit.kind == "amounts":
+            return say(f"claim.{asked}.{'higher' if one > other else 'lower'}", **groups)
+        parts = {"first": terms.among(asked, groups["first"]), "event": terms.event(asked, self.pair.rest)}
+        if one == 0:
+            return say("claim.none", second=groups["second"], other=InEvery(other), **parts)
+        if times := terms.multiple(one, other):
+            return say("claim.times", second=groups["second"], times=times, **parts)
+        return say("claim.more" if one > other else "claim.less", second=groups["second"], **parts)
+
+    def headline(self) -> Message:
+        pair, advice = self.pair, self.audit.recommendation
+        if pair.level is not None:
+            return say("headline.in_level", claim=self.claim(), **self.where)
+        if pair.column is not None:
+            return say("headline.same_mix", claim=self.claim(), **self.where)
+        if advice.ground == "reverses_in_strata":
+            column = Column(str(self.audit.findings[advice.leads[0]].figures["column"]))
+            return say("headline.overall_only", claim=self.claim(), column=column)
+        return say("sentence", clause=self.claim())
+
+    @property
+    def where(self) -> dict[str, Argument]:
+        column, level = self.pair.column, self.pair.level
+        named: dict[str, Argument] = {"column": Column(column)} if column else {}
+        return named | ({"level": quoted(Label(column, level))} if column and level is not None else {})
+
+    def sentences(self) -> Iterator[Message]:
+        pair, advice = self.pair, self.audit.recommendation
+        if pair.column is not None:
+            yield say("story.in_level" if pair.level is not None else "story.same_mix", **self.where)
+        if pair.coverage < ENOUGH_COVERAGE:
+            yield say("story.thin_overlap", share=Percent(pair.coverage, 0), **self.where)
+        yield from self._amounts() if self.audit.kind == "amounts" else self._rates()
+        if (low := self.outline.low_ratio) is not None:
+            yield say(f"story.four_fifths.{findings.sureness_of(self.audit, low)}")
+        if advice.ground != "reverses_in_strata":
+            yield from self._consequence()
+        yield from self._sureness()
+        if advice.ground == "reverses_in_strata":
+            yield from findings.finding(self.audit, self.audit.findings[advice.leads[0]])
+
+    def pictures(self) -> tuple[Picture, ...]:
+        pair, values, name = self.pair, self.values, self.pair.attribute.name
+        longest, pictures = max(map(abs, values)), []
+        for group, value, beside in zip((pair.first, pair.second), values, values[::-1], strict=True):
+            label, colour = Label(name, group.name), (name, group.name)
+            if self.audit.kind == "amounts":
+                figure = terms.figure(self.audit, pair.question, value, beside)
+                share = abs(value) / longest if longest else 0
+                pictures.append(Picture("bar", share, label, figure, say(f"picture.amounts.{pair.question}"), colour))
+            else:
+                caption = say(f"picture.{pair.question}{'.rest' * pair.rest}", base=Count(self.base))
+                # The crowd shows the whole number that is printed beside it.
+                share = round(value, 2) if self.base == 100 and 0.01 <= value <= 0.99 else value
+                pictures.append(Picture("crowd", share, label, OutOf(value, self.base), caption, colour))
+        return tuple(pictures)
+
+    def _rates(self) -> Iterator[Message]:
+        asked, rest, base = self.pair.question, self.pair.rest, Count(self.base)
+        one, other = (OutOf(value, self.base) for value in self.values)
+        first = terms.among(asked, self.groups["first"])
+        yield say(
+            "story.first" + ".none" * (not one.share), base=base, who=first, n=one, event=terms.event(asked, rest, one)
+        )
+        kind = {"demographic_parity": "all", "predictive_parity": "outcome"}.get(asked, "such")
+        second = {"who": self.groups["second"], "n": other, "event": terms.event(asked, rest)}
+        yield say(f"story.second.{kind}{'.none' * (not other.share)}", base=base, **second)
+        for row in (self.pair.first, self.pair.second) if self.pair.column is None else ():
+            if (people := row.sample_size(asked)) < _FEW:
+                yield say("story.few", n=People(people), who=Who(self.pair.attribute.name, row.name))
+
+    def _amounts(self) -> Iterator[Message]:
+        pair, (one, other) = self.pair, self.values
+        if pair.question != "demographic_parity":
+            first, second = self.groups.values()
+            yield say("sentence", clause=terms.contrast(self.audit, pair.question, first, second, one, other))
+        if pair.question == "absolute_error" or (pair.column is not None and pair.question != "demographic_parity"):
+            return
+        rows = (pair.first, pair.second)
+        if pair.question != "demographic_parity":
+            one, other = (row.measure("demographic_parity").value or 0 for row in rows)
+        yield say("story.amounts", one=Money(one, other), other=Money(other, one), **self.groups)
+        cost, theirs = (row.amounts.mean_actual.value if row.amounts else None for row in rows)
+        if cost is not None and theirs is not None and pair.column is None:
+            yield say("story.actual", one=Money(cost, theirs), other=Money(theirs, cost))
+
+    def _consequence(self) -> Iterator[Message]:
+        """What a real gap comes to, in people or in money."""
+        pair, (one, other), amounts = self.pair, self.values, self.audit.kind == "amounts"
+        if pair.finding is None or not pair.shortfall or pair.question == "absolute_error":
+            return
+        if pair.question == "predictive_parity":
+            yield from () if amounts else [say(f"story.precision.{self.audit.settings.positive_is}", **self.groups)]
+        elif amounts:
+            # A total of points or rates means nothing.
+            if is_currency(self.audit.presentation.words.unit):
+                yield say("story.total", total=Rough(pair.shortfall), **self.groups)
+        elif people := numbers.rough(pair.shortfall):
+            wrongly = pair.question == "predictive_equality" and self.audit.settings.harm
+            decision = say("decision.negative" if pair.rest else "decision.wrongly" if wrongly else "decision.positive")
+            code = "story.fewer" if one > other else "story.more"
+            yield say(code, n=Count(people), decision=decision, **self.groups)
+
+    def _sureness(self) -> Iterator[Message]:
+        """The range is the judgement's own, and is never worded so as to contradict its test."""
+        judgement = self.pair.judgement
+        if judgement is None or judgement.difference.low is None or judgement.difference.high is None:
+            return
+        difference = judgement.difference if (judgement.difference.value or 0) >= 0 else judgement.difference.negated()
+        near, far = difference.low or 0, difference.high or 0
+        ends = {
+            "near": self._size(abs(near), far, unit=False, upper=near < 0),
+            "far": self._size(far, abs(near), unit=True, upper=near <= 0 or not judgement.real),
+        }
+        if judgement.real:
+            tight = self._size(near, far, unit=False) == self._size(far, near, unit=False) or math.isclose(
+                near, far, rel_tol=1e-3
+            )
+            yield say("sure.size_unknown" if near <= 0 else "sure.tight" if tight else "sure.between", **ends)
+        elif far:
+            yield say("sure.or_chance" if near >= 0 else "sure.either_way", **ends)
+        if judgement.verdict == "within" and not self.pair.rest:
+            yield say("sure.within")
+        elif judgement.doubt == "too_few" and near < 0:
+            yield say("sure.too_few" if difference.value else "sure.unseen")
+
+    def _size(self, gap: float, beside: float, unit: bool, upper: bool = False) -> Argument:
+        if self.audit.kind == "decisions":
+            # "Up to under 1" is no English, and 1 is still an upper bound.
+            gap = max(gap, 1 / self.base) if upper else gap
+            if unit:
+                return InEvery(gap, self.base)
+            return Count(round(gap * self.base)) if gap * self.base >= 0.5 else OutOf(gap, self.base)
+        if self.pair.question != "predictive_parity":
+            return MoneyGap(gap, beside)
+        size = Fixed(100 * gap, 0, (0,))
+        return say("in_100", n=size) if unit else size

@@ -1,0 +1,267 @@
+"""Choose what a report dwells on: page one's pair of groups, its other findings, and the groups worth drawing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+from fairreport.render.narrative.spotlight import PAIRWISE, Spotlight, spotlight
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.strata import Level, Stratification, StratifiedGap
+from fairreport.results.tables import RATE_OF, Estimate, Finding, Group, Judgement, Pair, Question, RateName, parts_of
+from fairreport.settings import Criterion
+from fairreport.settings.presentation import Section
+
+_DECISION_QUESTIONS: tuple[Criterion, ...] = (
+    "demographic_parity",
+    "equal_opportunity",
+    "predictive_equality",
+    "predictive_parity",
+)
+_CRITERION_OF: dict[RateName, Criterion] = {rate: name for name, rate in RATE_OF.items()} | {"fnr": "equal_opportunity"}
+
+
+@dataclass(frozen=True)
+class Outline:
+    audit: Audit
+
+    @property
+    def sections(self) -> list[Section]:
+        """An annex appears only with a profile, and amounts have no cut-off to trade on."""
+        audit = self.audit
+        absent = {"annexes": not audit.compliance, "thresholds": audit.kind == "amounts"}
+        chosen = audit.presentation.sections
+        return [one for one in get_args(Section) if not absent.get(one) and (chosen is None or one in chosen)]
+
+    @property
+    def singles(self) -> list[Attribute]:
+        return [attribute for attribute in self.audit.attributes if attribute.single and attribute.overall]
+
+    @property
+    def intersections(self) -> list[Attribute]:
+        return [attribute for attribute in self.audit.attributes if not attribute.single]
+
+    @property
+    def main(self) -> Attribute:
+        """The single attribute that gets every chart."""
+        return self.audit.attribute(self.audit.attribute().columns[0])
+
+    @cached_property
+    def criteria(self) -> tuple[Criterion, ...]:
+        """The criteria that this audit's data can speak to, in the order that page one asks them."""
+        outcomes = self.audit.outcomes
+        if self.audit.kind == "amounts":
+            return (
+                ("demographic_parity", "predictive_parity") if self.audit.settings.outcome else ("demographic_parity",)
+            )
+        if outcomes.usable:
+            return _DECISION_QUESTIONS
+        return ("demographic_parity", "predictive_parity") if outcomes.positive else ("demographic_parity",)
+
+    @property
+    def lead(self) -> Criterion:
+        """The lead criterion; of equalized odds' two halves, the first finding's, or else the less settled."""
+        parts = parts_of(self.audit.lead_criterion)
+        first = self.audit.findings[0].criterion if self.audit.findings else None
+        if first is not None and first in parts:
+            return first
+        comparisons = self.audit.attribute().comparisons
+        hurting_first = parts[::-1] if self.audit.settings.harm else parts
+        return min(hurting_first, key=lambda part: sum(one.criteria[part].verdict == "within" for one in comparisons))
+
+    @property
+    def void(self) -> bool:
+        """Whether a check has left no gap that can be judged."""
+        return any(check.voids_audit for check in self.audit.checks)
+
+    @property
+    def headline_finding(self) -> Finding | None:
+        advice = self.audit.recommendation
+        place = advice.leads[0] if advice.ground == "gap_in_a_stratum" and advice.leads else advice.finding
+        return None if place is None else self.audit.findings[place]
+
+    @cached_property
+    def pair(self) -> Spotlight | None:
+        return spotlight(self.audit, self.headline_finding, self.lead)
+
+    @cached_property
+    def told_pair(self) -> Spotlight | None:
+        """Page one's pair, if its story is about their figures over all their people."""
+        pair, advice = self.pair, self.audit.recommendation
+        if pair is None or pair.column is not None or advice.check is not None:
+            return None
+        return pair if self.headline_finding is None or pair.finding is not None else None
+
+    @cached_property
+    def low_ratio(self) -> Finding | None:
+        """The ratio under four-fifths, if it is the headline's own gap."""
+        pair = self.told_pair
+        if pair is None or pair.question != "demographic_parity" or pair.rest:
+            return None
+        found = self.findings(pair.attribute, "below_four_fifths")
+        return next((one for one in found if (one.group, one.against) == (pair.first.name, pair.second.name)), None)
+
+    @cached_property
+    def also_found(self) -> list[Finding]:
+        """Up to four findings that say something new, in rank order. A ratio under four-fifths always has a place."""
+        kinds: dict[tuple[str, object], Finding] = {}
+        for place, finding in enumerate(self.audit.findings):
+            if not self._said_already(place, finding):
+                kinds.setdefault((finding.attribute, finding.code in PAIRWISE or finding.code), finding)
+        singles = self.audit.settings.groups
+        low = [finding for finding in kinds.values() if finding.code == "below_four_fifths"]
+        rest = [
+            finding for finding in kinds.values() if finding.code not in ("below_four_fifths", "subgroup", "abroca")
+        ]
+        chosen = [finding for finding in low if finding.attribute in singles][:2] or low[: self.low_ratio is None]
+        chosen += self._widest_untold(rest)
+        chosen += sorted(rest, key=lambda finding: finding.attribute not in singles)
+        chosen += [finding for finding in kinds.values() if finding.code == "subgroup"][: len(chosen) < 2]
+        return [finding for finding in self.audit.findings if any(finding is one for one in chosen[:4])]
+
+    def _widest_untold(self, told: list[Finding]) -> list[Finding]:
+        """Gaps rank by people affected, which can leave out a small group that is the furthest behind."""
+        head = self.headline_finding
+        if head is None or head.code not in PAIRWISE:
+            return []
+        alike = [one for one in self.findings(self.audit.attribute(), *PAIRWISE) if one.criterion == head.criterion]
+        widest = max([head, *(one for one in alike if one.is_outside)], key=lambda one: one.width)
+        return [] if widest is head or widest in told else [widest]
+
+    def _said_already(self, place: int, finding: Finding) -> bool:
+        """Is it on page one already, an intersection's echo of the headline, or a detail about another pair?"""
+        pair, names = self.told_pair, {finding.group, finding.against}
+        if finding is self.headline_finding or finding is self.low_ratio:
+            return True
+        if place in self.audit.recommendation.leads[:1] and finding.code != "shadow_model":
+            return True
+        if pair and pair.finding and finding.attribute == pair.attribute.name and finding.code == "stratum_gap":
+            return names != {pair.first.name, pair.second.name}
+        if pair is None or finding.code not in PAIRWISE:
+            return False
+        if finding.attribute == pair.attribute.name:
+            return names == {pair.first.name, pair.second.name} and finding.code != "complement_gap"
+        attribute = self.audit.attribute(finding.attribute)
+        worse_off = dict(zip(attribute.columns, attribute.group(str(finding.worse_off)).values, strict=False))
+        return pair.finding is not None and worse_off.get(pair.attribute.name) == pair.first.name
+
+    @property
+    def listed_findings(self) -> list[Finding]:
+        """Page two's list: the single attributes' findings, each intersection's first, and the first subgroup.
+
+        It is empty if page one has them all.
+        """
+        listed, seen = [], set()
+        for finding in self.audit.findings:
+            kind = "subgroup" if finding.code == "subgroup" else finding.attribute
+            if kind in self.audit.settings.groups or kind not in seen:
+                listed.append(finding)
+            seen.add(kind)
+        told = [
+            self.headline_finding,
+            self.low_ratio,
+            *self.also_found,
+            *(self.audit.findings[n] for n in self.audit.recommendation.leads[:1]),
+        ]
+        return listed[:10] if any(finding not in told for finding in listed) else []
+
+    def findings(self, attribute: Attribute, *codes: str) -> list[Finding]:
+        return [
+            one for one in self.audit.findings if one.attribute == attribute.name and (not codes or one.code in codes)
+        ]
+
+    def by_priority(self, attribute: Attribute) -> list[str]:
+        """The first finding's pair and the reference, then the groups in other findings, then the largest."""
+        found = [one for one in self.findings(attribute) if one.code != "below_four_fifths" or one.figures["real"]]
+        named = [name for finding in found for name in (finding.group, finding.against)]
+        by_size = [group.name for group in sorted(attribute.rows, key=lambda group: -(group.n or 0)) if group.n]
+        shown = set(by_size)
+        return [
+            name
+            for name in dict.fromkeys([*named[:2], attribute.reference, *named, *by_size])
+            if name and name in shown
+        ]
+
+    def notable(self, attribute: Attribute, most: int = 12, among: list[str] | None = None) -> list[Group]:
+        """The groups that matter most, in the order that tables show them."""
+        chosen = [name for name in self.by_priority(attribute) if among is None or name in among][:most]
+        return self.ordered(attribute, [group for group in attribute.rows if group.name in chosen])
+
+    def ordered(self, attribute: Attribute, groups: list[Group] | None = None) -> list[Group]:
+        """Largest first, except that bands and numbered groups keep their own order. The pooled row comes last."""
+        groups = [row for row in attribute.rows if not row.suppressed] if groups is None else groups
+        pooled = [row for row in groups if row is attribute.smaller_groups]
+        groups = [row for row in groups if row is not attribute.smaller_groups]
+        banded = attribute.single and attribute.name in self.audit.settings.bins
+        if banded or all(group.name.isdecimal() for group in groups):
+            place = {group.name: place for place, group in enumerate(attribute.groups)}
+            return sorted(groups, key=lambda group: place[group.name] if banded else int(group.name)) + pooled
+        return sorted(groups, key=lambda group: -(group.n or 0)) + pooled
+
+    def unrecorded(self, attribute: Attribute) -> list[Group]:
+        """The row of people with no group, if it can be shown."""
+        return [attribute.unrecorded] if attribute.unrecorded and not attribute.unrecorded.suppressed else []
+
+    def other_pairs(self, attribute: Attribute) -> list[Pair]:
+        """The pairs without the reference that a finding or page one cites."""
+        named = [{found.group, found.against} for found in self.findings(attribute) if found.code in PAIRWISE]
+        doubtful = self.pair and self.audit.recommendation.ground == "too_few" and self.pair.attribute is attribute
+        named += [{self.pair.first.name, self.pair.second.name}] if self.pair and doubtful else []
+        return [
+            one for one in attribute.pairs if one.against != attribute.reference and {one.group, one.against} in named
+        ]
+
+    def real_gaps(self, attribute: Attribute, question: Question) -> list[tuple[Group, Group]]:
+        """The pairs whose gap the audit judged real, each with the higher figure first."""
+        pairs = [
+            (group, against) if (judgement.difference.value or 0) > 0 else (against, group)
+            for comparison, group, against in attribute.compared()
+            if (judgement := comparison.on(question)) and judgement.real and judgement.difference.value
+        ]
+        # An earlier release stored its widest pair only as a finding.
+        for found in (one for one in self.findings(attribute, "widest_pair") if one.criterion == question):
+            names = str(found.group), str(found.against)
+            pairs.append(
+                names
+                if float(found.figures["value"] or 0) > float(found.figures["against_value"] or 0)
+                else names[::-1]
+            )
+        return [(attribute.group(high), attribute.group(low)) for high, low in pairs]
+
+    def widest_real(self, attribute: Attribute, rate: RateName) -> tuple[Group, Group] | None:
+        """Of those, the widest on a rate, or with "selection_rate" on the mean amount. The higher is first."""
+        question = _CRITERION_OF[rate]
+        pairs = self.real_gaps(attribute, question)
+        widest = max(
+            pairs,
+            key=lambda pair: (pair[0].measure(question).value or 0) - (pair[1].measure(question).value or 0),
+            default=None,
+        )
+        return widest[::-1] if widest and rate == "fnr" else widest
+
+    def judged(self, criterion: Criterion, judgement: Judgement) -> Estimate:
+        """The ratio that the limit binds. For a harm it can be that of the shares spared."""
+        settings, spared = self.audit.settings, judgement.complement_ratio
+        if not (settings.harm and criterion == "demographic_parity" and spared):
+            return judgement.ratio
+        direct_holds, spared_holds = (
+            settings.min_ratio <= (one.value or 0) <= 1 / settings.min_ratio for one in (judgement.ratio, spared)
+        )
+        # An earlier release held the hiring and lending profiles to the shares spared alone.
+        spared_alone = settings.selection_profile and self.audit.provenance.migrated_from
+        return spared if spared_alone or (direct_holds and not spared_holds) else judgement.ratio
+
+    def stratified_gap(self, attribute: Attribute, strata: Stratification) -> StratifiedGap | None:
+        """The lead criterion's gap for the group that matters most."""
+        gaps = [gap for gap in strata.gaps if gap.criterion == self.lead]
+        named = [(one.group, one.against) for one in self.findings(attribute) if one.criterion == self.lead]
+        wanted = [*named, *((name, attribute.reference) for name in self.by_priority(attribute))]
+        return next((gap for pair in wanted for gap in gaps if (gap.group, gap.against) == pair), None)
+
+    def levels(self, strata: Stratification, gap: StratifiedGap, most: int) -> list[Level]:
+        """The largest levels that show both of a gap's groups, and any that stands out, in their own order."""
+        both = [level for level in strata.levels if level.group(gap.group).n and level.group(gap.against).n]
+        standout = gap.standout.level if gap.standout else None
+        largest = sorted(both, key=lambda level: (level.name != standout, -(level.group(gap.group).n or 0)))
+        names = {level.name for level in largest[:most]}
+        return [level for level in both if level.name in names]

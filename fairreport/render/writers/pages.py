@@ -1,0 +1,86 @@
+"""Turn a template into a page, for the screen or for print, with its charts embedded."""
+
+import base64
+import re
+import secrets
+import tomllib
+from concurrent.futures import Future
+from functools import cached_property
+from typing import Any
+
+from markupsafe import Markup
+
+from fairreport.render.charts.drawing import Drawing, drawing_of
+from fairreport.render.charts.explorer import explorer_of
+from fairreport.render.charts.vega import vega
+from fairreport.render.report import Report
+from fairreport.render.writers import pdf
+
+# Vega frames every group with two paths that paint nothing, and the PDF's time follows the number of elements.
+_UNPAINTED = re.compile(r'<path class="(?:back|fore)ground"(?![^>]*(?:fill|stroke)=)[^>]*/>')
+
+
+class Pages:
+    """Each chart is drawn once, however many pages show it."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self._drawings: dict[tuple[object, ...], Drawing | None] = {}
+        self._pictures: dict[str, Future[str]] = {}
+        self._tickets: dict[int, str] = {}
+
+    def html(self, template: str | None = None, **extra: Any) -> str:
+        explorers = {"explorer_of": lambda attribute: explorer_of(self.report, attribute), "vega_runtime": _runtime}
+        return self._embedded(self._draft(template or self.report.template, screen=True, **explorers, **extra))
+
+    def pdf(self, attachment: tuple[str, bytes]) -> bytes:
+        draft = self._draft(self.report.template, screen=False, fonts=pdf.fonts())
+        pdf.printer()  # Loaded while the charts are still being drawn.
+        archive, stamp = self.report.context["presentation"].archive, self.report.stamp
+        claim = self.report.render("pdf-ua.xmp")
+        return pdf.print_page(
+            self._embedded(draft), stamp=stamp, archive=archive, accessibility_claim=claim, attachment=attachment
+        )
+
+    def _draft(self, template: str, **extra: Any) -> str:
+        """The page with a ticket in place of each chart, so that it need not wait for any."""
+        tools = {
+            "draw": self._draw,
+            "picture": self._ticket,
+            "crowd": self._crowd,
+            "stamp": self.report.stamp,
+        }
+        return self.report.render(template, legal=self._legal, **tools, **extra)
+
+    def _embedded(self, draft: str) -> str:
+        uris = {ticket: _uri(_UNPAINTED.sub("", picture.result())) for ticket, picture in self._pictures.items()}
+        return re.sub(r"chart-[0-9a-f]{32}", lambda match: uris.get(match[0], match[0]), draft)
+
+    def _draw(self, name: str, *subject: Any) -> Drawing | None:
+        key = (name, *map(id, subject))
+        if key not in self._drawings:
+            self._drawings[key] = drawing_of(self.report, name, *subject)
+        return self._drawings[key]
+
+    def _ticket(self, drawing: Drawing) -> str:
+        if id(drawing) not in self._tickets:
+            ticket = self._tickets[id(drawing)] = f"chart-{secrets.token_hex(16)}"
+            self._pictures[ticket] = vega().svg(drawing.spec)
+        return self._tickets[id(drawing)]
+
+    def _crowd(self, share: float, shade: str) -> str:
+        return _uri(self.report.render("crowd.svg", share=share, shade=shade))
+
+    @cached_property
+    def _legal(self) -> dict[str, Any]:
+        jinja = self.report.jinja
+        assert jinja.loader is not None
+        return tomllib.loads(jinja.loader.get_source(jinja, "legal.toml")[0])
+
+
+def _uri(svg: str) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.strip().encode()).decode()
+
+
+def _runtime() -> Markup:
+    return Markup(vega().runtime.result().replace("</script", "<\\/script"))

@@ -1,0 +1,121 @@
+"""Print a page to a tagged PDF, with its data attached. Nothing is fetched but data: URLs."""
+
+import base64
+import contextlib
+import io
+import logging
+import platform
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from fairreport.errors import OutputError
+from fairreport.render.writers.shaping import whole_words
+
+_INSTALL_PANGO = {
+    "debian": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
+    "fedora": "sudo dnf install pango",
+    "alpine": "apk add pango font-dejavu",
+    "arch": "sudo pacman -S pango",
+    "Darwin": "brew install pango",
+    "Windows": "pacman -S mingw-w64-ucrt-x86_64-pango (in MSYS2)",
+}
+_EAST_ASIAN = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO", "FULLWIDTH", "HALFWIDTH", "IDEOGRAPHIC")
+
+
+@cache
+def fonts() -> list[tuple[str, int, str]]:
+    """Family, weight and data URI of the faces that make the PDF look the same on every machine."""
+    from font_source_sans_pro import font_files_ttf as sans
+    from font_source_serif_pro import font_files_ttf as serif
+
+    faces = [
+        ("Source Sans Pro", 400, sans["SourceSansPro"]),
+        ("Source Sans Pro", 600, sans["SourceSansProSemibold"]),
+        ("Source Serif Pro", 600, serif["SourceSerifProSemibold"]),
+    ]
+    encoded = [(family, weight, base64.b64encode(Path(file).read_bytes()).decode()) for family, weight, file in faces]
+    return [(family, weight, f"data:font/ttf;base64,{font}") for family, weight, font in encoded]
+
+
+def printer() -> Any:
+    try:
+        # Without Pango, WeasyPrint prints advice of its own before it raises.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint
+    except OSError:
+        raise OutputError(
+            f"The PDF needs the Pango library. Install it with: {_install_line()}\n"
+            "Then `fairreport render` makes the PDF from audit.json."
+        ) from None
+    return weasyprint
+
+
+def print_page(
+    html: str, *, stamp: str, archive: bool, accessibility_claim: str, attachment: tuple[str, bytes]
+) -> bytes:
+    weasyprint = printer()
+    fetcher = weasyprint.URLFetcher(allowed_protocols=["data"])
+    name, content = attachment
+    data = weasyprint.Attachment(
+        file_obj=io.BytesIO(content), name=name, description="Every figure in this report", relationship="Data"
+    )
+    with _logged_faults() as faults, whole_words(html):
+        document = weasyprint.HTML(string=html, url_fetcher=fetcher).render()
+        if archive:
+            # WeasyPrint declares one standard at a time, and this file meets both.
+            declare = document.metadata.generate_rdf_metadata
+            document.metadata.generate_rdf_metadata = lambda *standard: declare(*standard).replace(
+                b"</rdf:RDF>", accessibility_claim.encode() + b"</rdf:RDF>"
+            )
+        pdf = document.write_pdf(
+            pdf_variant="pdf/a-3a" if archive else "pdf/ua-1", pdf_identifier=stamp.encode(), attachments=[data]
+        )
+    _refuse_faults(faults)
+    return pdf
+
+
+@contextlib.contextmanager
+def _logged_faults() -> Iterator[list[logging.LogRecord]]:
+    """WeasyPrint only logs a missing glyph or a broken picture, and carries on."""
+    records: list[logging.LogRecord] = []
+    handler, logger = logging.Handler(logging.WARNING), logging.getLogger("weasyprint")
+    handler.emit = records.append  # type: ignore[assignment, method-assign]
+    logger.addHandler(handler)
+    try:
+        yield records
+    finally:
+        logger.removeHandler(handler)
+
+
+def _refuse_faults(records: list[logging.LogRecord]) -> None:
+    messages = [record.getMessage() for record in records]
+    codes = [code for message in messages if ".notdef" in message for code in re.findall(r"U\+([0-9A-F]+)", message)]
+    if codes:
+        missing = list(dict.fromkeys(chr(int(code, 16)) for code in codes))
+        fonts = " and ".join(dict.fromkeys(map(_font_for, missing)))
+        named = ", ".join(f"U+{ord(character):04X}" for character in missing[:5])
+        raise OutputError(f"No installed font has {named}, so the PDF would show empty boxes. Install {fonts}.")
+    if any(message.startswith(("Failed to load image at 'data:", "Failed to render SVG")) for message in messages):
+        raise OutputError("A picture could not be drawn in the PDF. If [brand] has a logo, check that it opens.")
+
+
+def _font_for(character: str) -> str:
+    script = unicodedata.name(character, "").partition(" ")[0].partition("-")[0]
+    if script in _EAST_ASIAN:
+        return "Noto Sans CJK (on Debian, fonts-noto-cjk)"
+    if unicodedata.category(character)[0] in "LM":
+        return f"Noto Sans {script.title()} (on Debian, fonts-noto-core)"
+    return "Noto Sans Symbols and Noto Color Emoji (on Debian, fonts-noto-core and fonts-noto-color-emoji)"
+
+
+def _install_line() -> str:
+    systems = [platform.system()]
+    with contextlib.suppress(OSError):
+        release = platform.freedesktop_os_release()
+        systems += [release["ID"], *release.get("ID_LIKE", "").split()]
+    known = [_INSTALL_PANGO[system] for system in systems if system in _INSTALL_PANGO]
+    return known[0] if known else "your system's package manager (the package is usually called pango)"

@@ -1,0 +1,121 @@
+"""A static site over a folder of stored audits."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fairreport.errors import FairReportError, InputError
+from fairreport.render.charts.vega import get_ready
+from fairreport.render.report import Report
+from fairreport.render.writers.files import write_together
+from fairreport.render.writers.pages import Pages
+from fairreport.render.writers.stamp import STAMPED, stamp_in
+from fairreport.results.audit import Audit
+from fairreport.results.stored import load_audit
+from fairreport.settings import Presentation
+
+
+@dataclass(frozen=True)
+class Site:
+    """`unreadable` has a message for each audit that was left out."""
+
+    index: Path
+    models: int
+    audits: int
+    unreadable: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One stored audit. `place` is its folder, relative to the one that the site covers."""
+
+    place: Path
+    source: Path
+    report: Report
+
+    @property
+    def model(self) -> str:
+        return self.report.audit.presentation.model.name or (self.place.parts or [self.source.parent.resolve().name])[0]
+
+    @property
+    def date(self) -> str:
+        """The end of the period that the data covers; failing that, the day of the audit."""
+        details = self.report.audit.presentation.model
+        return details.data_to or details.date or details.data_from or self.report.audit.provenance.created[:10]
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """The reports stored beside the audit, less any that another audit left. A missing page is made afresh."""
+        stamp, files = self.report.stamp, {"audit.json": self.source.read_bytes()}
+        for name in STAMPED:
+            path = self.source.with_name(name)
+            if path.is_file() and not path.is_symlink():
+                content = path.read_bytes()
+                files |= {name: content} if stamp_in(content) == stamp else {}
+        return files if "index.html" in files else files | {"index.html": Pages(self.report).html().encode()}
+
+
+def build(folder: Path, output: Path, templates: Path | None) -> Site:
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}.")
+    if (output / "audit.json").exists():
+        raise InputError(f"{output} holds an audit, whose index.html the site would replace. Choose another with -o.")
+    get_ready(["html"], explorer=False)
+    entries, unreadable = [], []
+    for source in _stored_audits(folder, output):
+        place = source.parent.relative_to(folder)
+        try:
+            entries.append(Entry(place, source, Report(load_audit(source), templates)))
+        except FairReportError as error:
+            unreadable.append(str(error).replace(str(source), (place / source.name).as_posix()))
+    if not entries:
+        raise InputError(" ".join([f"There is no readable audit.json below {folder}.", *unreadable[:3]]))
+
+    by_model: dict[str, list[Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: (entry.date, entry.report.audit.provenance.created, entry.place)):
+        by_model.setdefault(entry.model, []).append(entry)
+    files: dict[str, bytes] = {}
+    models, taken = [], set[str]()
+    for name, history in sorted(by_model.items(), key=lambda item: item[0].casefold()):
+        slug, dated = _unique_slug(name, taken), set[str]()
+        links = [_unique_slug(entry.date, dated) for entry in history]
+        for entry, link in zip(history, links, strict=True):
+            files |= {f"models/{slug}/{link}/{file}": content for file, content in entry.files.items()}
+        page = Pages(history[-1].report).html(
+            "site/model.html", name=name, history=list(zip(history, links, strict=True)), dated=_dated(history)
+        )
+        files[f"models/{slug}/index.html"] = page.encode()
+        models.append({"name": name, "slug": slug, "latest": history[-1], "link": links[-1], "audits": len(history)})
+    newest = max(entries, key=lambda entry: entry.date).report
+    markings = dict.fromkeys(filter(None, (entry.report.audit.presentation.marking for entry in entries)))
+    house = Presentation(brand=newest.audit.presentation.brand, marking=", ".join(markings) or None)
+    files["index.html"] = (
+        Pages(newest).html("site/index.html", models=models, unreadable=unreadable, presentation=house).encode()
+    )
+    write_together(output, files)
+    return Site(output / "index.html", len(models), len(entries), tuple(unreadable))
+
+
+def _stored_audits(folder: Path, output: Path) -> Iterator[Path]:
+    """Every audit.json but a site's own copies."""
+    copies = (output / "models").resolve()
+    return (path for path in sorted(folder.rglob("audit.json")) if not path.resolve().is_relative_to(copies))
+
+
+def _dated(history: list[Entry]) -> list[tuple[str, Audit]]:
+    """Each audit under a label of its own, for the chart's axis."""
+    dates = [entry.date for entry in history]
+    repeats = (dates[:place].count(date) for place, date in enumerate(dates))
+    return [
+        (f"{entry.date} ({n + 1})" if n else entry.date, entry.report.audit)
+        for entry, n in zip(history, repeats, strict=True)
+    ]
+
+
+def _unique_slug(name: str, taken: set[str]) -> str:
+    base = re.sub(r"[^a-z0-9]+", "-", name.casefold()).strip("-")[:60] or "model"
+    slug = next(option for n in range(1, len(taken) + 2) if (option := base if n == 1 else f"{base}-{n}") not in taken)
+    taken.add(slug)
+    return slug

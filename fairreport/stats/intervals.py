@@ -1,0 +1,74 @@
+"""95% intervals for proportions, for whole arrays at once. An empty denominator gives NaN."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairreport.stats import Array
+
+Z = 1.959963984540054
+
+
+class Interval(NamedTuple):
+    value: Array
+    low: Array
+    high: Array
+
+    def at(self, *place: int) -> "Interval":
+        return Interval(self.value[place], self.low[place], self.high[place])
+
+
+def finite(number: ArrayLike) -> float | None:
+    value = float(number)  # type: ignore[arg-type]
+    return value if math.isfinite(value) else None
+
+
+def divide(top: ArrayLike, bottom: ArrayLike) -> Array:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.true_divide(top, bottom)
+
+
+def wilson(hits: ArrayLike, people: ArrayLike) -> Interval:
+    k, n = np.asarray(hits, float), np.asarray(people, float)
+    rate = divide(k, n)
+    centre = (k + Z**2 / 2) / (n + Z**2)
+    reach = Z * np.sqrt(n * rate * (1 - rate) + Z**2 / 4) / (n + Z**2)
+    low, high = np.where(rate == 0, 0, centre - reach), np.where(rate == 1, 1, centre + reach)
+    return Interval(rate, low, high)
+
+
+def newcombe(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_people: ArrayLike) -> Interval:
+    """The first rate minus the second (Newcombe 1998, method 10)."""
+    one, two = wilson(hits, people), wilson(other_hits, other_people)
+    gap = one.value - two.value
+    return Interval(
+        gap,
+        gap - np.hypot(one.value - one.low, two.high - two.value),
+        gap + np.hypot(one.high - one.value, two.value - two.low),
+    )
+
+
+def koopman(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_people: ArrayLike) -> Interval:
+    """The first rate over the second (Koopman 1984). Infinite if only the second is 0, and NaN if both are."""
+    x1, n1, x2, n2 = np.broadcast_arrays(*(np.asarray(a, float) for a in (hits, people, other_hits, other_people)))
+    ratio = divide(x1 * n2, x2 * n1)
+    p1, p2 = divide(x1, n1), divide(x2, n2)
+    # The score statistic falls as the tested ratio rises, so bisect for where it crosses +Z and -Z.
+    target = np.array([Z, -Z]).reshape(2, *[1] * x1.ndim)
+    log_ratio, step = np.zeros((2, *x1.shape)), 32.0
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for _ in range(44):
+            step /= 2
+            tested = np.exp(log_ratio)
+            middle = tested * (n1 + x2) + (x1 + n2)
+            root = np.sqrt(np.maximum(middle**2 - tested * (4 * (n1 + n2) * (x1 + x2)), 0))
+            fit2 = 2 * (x1 + x2) / (middle + root)
+            fit1 = tested * fit2
+            # The floor keeps the target's sign when both rates are 100%.
+            error = np.sqrt(np.maximum(fit1 * ((1 - fit1) / n1 + tested * (1 - fit2) / n2), 1e-300))
+            log_ratio += np.where(p1 - tested * p2 > target * error, step, -step)
+    low, high = np.exp(log_ratio)
+    # minimum and maximum carry an undefined ratio's NaN into its limits.
+    return Interval(ratio, np.minimum(np.where(x1 == 0, 0, low), ratio), np.maximum(high, ratio))
