@@ -10,8 +10,9 @@ from markupsafe import Markup, escape
 
 from fairreport.errors import InputError
 from fairreport.render import numbers
+from fairreport.render.narrative.catalogue import Catalogue, catalogue_of
 from fairreport.render.narrative.vocabulary import series
-from fairreport.render.narrative.wording import Catalogue, capitalised, catalogue_of
+from fairreport.render.narrative.wording import capitalised
 from fairreport.results.features import STRONG_PROXY
 from fairreport.results.tables import parts_of
 

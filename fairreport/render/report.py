@@ -9,12 +9,14 @@ from markupsafe import Markup
 
 from fairreport.errors import InputError
 from fairreport.render.environment import catalogue_in, environment, plain
-from fairreport.render.narrative import Narrator
-from fairreport.render.narrative.document import Picture
+from fairreport.render.narrative import Narrator, terms
+from fairreport.render.narrative.document import Document, box
 from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.sections import front
 from fairreport.render.narrative.vocabulary import Vocabulary
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.palette import REFERENCE, SERIES
+from fairreport.render.writers.html import Html
 from fairreport.render.writers.stamp import stamp_of
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -65,9 +67,16 @@ class Report:
         tell = Report(audit, self._overrides).tell
         return tell([tell.page.headline])
 
+    def document(self, screen: bool) -> Document:
+        """The whole report, for a screen or for paper."""
+        page, presentation = self.tell.page, self.audit.presentation
+        first = front.first_page(page, front.density(page, self.tell.wording, presentation.brand.paper))
+        return Document(terms.title(presentation), presentation, (first, box("", front.blocks(self.outline))))
+
     def render(self, template: str, **extra: Any) -> str:
+        html = Html(self.jinja, self.tell.wording, self.context | extra)
         try:
-            return self.jinja.get_template(template).render(self.context | extra)
+            return self.jinja.get_template(template).render(html.context)
         except TemplateError as error:
             frames = traceback.extract_tb(error.__traceback__)
             theirs = [
@@ -81,12 +90,9 @@ class Report:
         """A few lines of plain text, for the terminal."""
         return [plain(Markup(line)) for line in self.render(self.summary_template).strip().split("\n")]
 
-    def shade(self, picture: Picture) -> str:
-        return (
-            SERIES[-1]
-            if picture.group is None
-            else self.colour(self.audit.attribute(picture.group[0]), picture.group[1])
-        )
+    def shade(self, group: tuple[str, str] | None) -> str:
+        """The colour of an attribute's group, by their names; for None, a neutral one."""
+        return SERIES[-1] if group is None else self.colour(self.audit.attribute(group[0]), group[1])
 
     def colour(self, attribute: Attribute, group: str) -> str:
         """A group's colour, the same in every chart. Those that matter most come first, and the rest share a grey."""

@@ -1,6 +1,5 @@
 """From an Audit to what its report says. Python chooses each message; templates/locales holds the words."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +10,7 @@ from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.page_one import page_one
 from fairreport.render.narrative.messages import Argument, Column, Fixed, Message, Verbatim, say
 from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.reasons import why_not
 from fairreport.render.narrative.wording import Wording
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Action
@@ -33,22 +33,12 @@ class Narrator:
     def page(self) -> PageOne:
         return page_one(self.outline)
 
-    @property
-    def setting(self) -> str:
-        """How page one is set so as to fill one sheet: roomy, usual or tight. It goes by the lines that it needs."""
-        page = self.page
-        blocks = (page.story, page.recommendation, *page.explanations, *page.also_found, *page.limits)
-        lines = 2.2 * math.ceil(len(self([page.headline])) / 52) + 5 * bool(page.pictures)
-        lines += sum(math.ceil(len(self(block) + self(block.lead or Verbatim(""))) / 108) + 0.5 for block in blocks)
-        lines += 1.4 * len(page.questions.answers) + 4 if page.questions else 0
-        lines += 3 * (self.outline.audit.presentation.brand.paper == "Letter")
-        return "roomy" if lines < 30 else "usual" if lines < 42 else "tight"
-
-    def __call__(self, part: Argument | Paragraph | list[Message] | str) -> str:
-        """A paragraph's sentences, a list of them, one message, or a code with no arguments."""
+    def __call__(self, part: Argument | Paragraph | list[Message] | str, /, **arguments: Argument | str) -> str:
+        """A paragraph's sentences, a list of them, one message, or a code. An argument that is a str is verbatim."""
         if isinstance(part, Paragraph | list):
             return self.wording.sentences(part.sentences if isinstance(part, Paragraph) else part)
-        return self.wording.text(say(part) if isinstance(part, str) else part)
+        typed = {name: Verbatim(one) if isinstance(one, str) else one for name, one in arguments.items()}
+        return self.wording.text(say(part, **typed) if isinstance(part, str) else part)
 
     def finding(self, found: Finding) -> str:
         return self(findings.finding(self.outline.audit, found))
@@ -103,7 +93,7 @@ class Narrator:
         return self(terms.limit(self.outline.audit))
 
     def why_not(self, reason: str, attribute: Attribute) -> str:
-        return self(terms.why_not(reason, attribute.name, attribute.reference))
+        return self(why_not(reason, attribute.name, attribute.reference))
 
     def columns_read(self) -> str:
         return self(reading.columns_read(self.outline.audit))

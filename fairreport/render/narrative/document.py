@@ -1,24 +1,116 @@
-"""The parts of a document, ready for any writer. They hold messages, and neither markup nor a decision to make."""
+"""The blocks of a document, ready for any writer. They hold messages, and neither markup nor a decision to make.
 
-from dataclasses import dataclass
-from typing import Literal
+A `style` holds hints for the look, separated by spaces. The HTML writer prints them as CSS classes.
+"""
 
-from fairreport.render.narrative.messages import Argument, Message
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+from fairreport.render.narrative.messages import Argument, Capital, Message, Styled, Verbatim, say
 from fairreport.results.tables import Verdict
+from fairreport.settings import Presentation
 
 
 @dataclass(frozen=True)
 class Paragraph:
-    """`lead` is set in bold, ahead of the sentences."""
+    """Sentences, each of which gets a capital. `lead` is set in bold, ahead of them."""
 
-    sentences: tuple[Message, ...]
-    lead: Message | None = None
+    sentences: tuple[Argument, ...]
+    lead: Argument | None = None
+    style: str = ""
+
+    @property
+    def text(self) -> Argument:
+        # What the user typed keeps its own case.
+        sentences = (one if isinstance(one, Verbatim) else Capital(one) for one in self.sentences)
+        return (self.lead and Styled(self.lead, "b"), *sentences)
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Level 1 is a page's headline. A Section has its own, of level 2."""
+
+    text: Argument
+    level: int = 3
+
+
+@dataclass(frozen=True)
+class Items:
+    """A list, with bullets or numbers."""
+
+    paragraphs: tuple[Paragraph, ...]
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: tuple[Argument, ...]
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells are figures, aligned right, unless the style has "prose". With `row_names`, each row's first names it."""
+
+    caption: Argument
+    headings: tuple[Argument, ...]
+    rows: tuple[Row, ...]
+    style: str = ""
+    row_names: bool = True
+    shows_caption: bool = True
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it may run over a page."""
+        return len(self.rows) > (4 if "dense" in self.style else 7)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A chart of render/charts, by name. The writer draws it, and skips one that has nothing to show."""
+
+    chart: str
+    subject: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Box:
+    """Blocks that are set apart or kept together."""
+
+    blocks: tuple["Block", ...]
+    style: str
+
+
+@dataclass(frozen=True)
+class Cover(Box):
+    """A document's first page, which holds its headline."""
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: Argument
+    blocks: tuple["Block", ...]
+    number: int | None = None
+
+
+@dataclass(frozen=True)
+class Contents:
+    sections: tuple[Section, ...]
 
 
 @dataclass(frozen=True)
 class Fact:
-    name: Message
+    name: Argument
     value: Argument
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Named values, side by side."""
+
+    facts: tuple[Fact, ...]
 
 
 @dataclass(frozen=True)
@@ -34,6 +126,28 @@ class Picture:
     figure: Argument
     caption: Message
     group: tuple[str, str] | None = None
+
+    @property
+    def width(self) -> str:
+        """A bar's, for a style sheet."""
+        return f"{self.share:.1%}"
+
+
+@dataclass(frozen=True)
+class Pictures:
+    pictures: tuple[Picture, ...]
+
+
+Block: TypeAlias = Paragraph | Heading | Items | Table | Figure | Box | Section | Contents | Facts | Pictures
+
+
+@dataclass(frozen=True)
+class Document:
+    """`presentation` gives the brand, the marking and the author."""
+
+    title: Argument
+    presentation: Presentation
+    blocks: tuple[Block, ...]
 
 
 @dataclass(frozen=True)
@@ -71,3 +185,65 @@ class PageOne:
     explanations: tuple[Paragraph, ...]
     also_found: tuple[Paragraph, ...]
     limits: tuple[Paragraph, ...]
+
+
+# The builders skip each None, and give None for a block that would be empty. So a section can yield them as they come.
+Blocks: TypeAlias = Iterable[Block | None]
+# One row, by heading. A str is the end of a code that starts with "heading.", and a cell of None drops its column.
+Cells: TypeAlias = Mapping[Any, Argument | None]
+
+
+def paragraph(*sentences: Argument | None, lead: Argument | None = None, style: str = "") -> Paragraph | None:
+    said = tuple(filter(None, sentences))
+    return Paragraph(said, lead, style) if said or lead else None
+
+
+def note(*sentences: Argument | None) -> Paragraph | None:
+    """Small print, under a table or a chart."""
+    return paragraph(*sentences, style="note")
+
+
+def needs(*sentences: Argument | None) -> Paragraph | None:
+    """What could not be computed, and what would add it."""
+    return paragraph(*sentences, style="needs")
+
+
+def items(entries: Iterable[Paragraph | Argument | None], numbered: bool = False) -> Items | None:
+    paragraphs = tuple(one if isinstance(one, Paragraph) else Paragraph((one,)) for one in entries if one)
+    return Items(paragraphs, numbered) if paragraphs else None
+
+
+def table(
+    caption: Argument, rows: Iterable[Cells], style: str = "", row_styles: Mapping[int, str] | None = None
+) -> Table | None:
+    """The caption gets a capital. `row_styles` goes by a row's place."""
+    if not (rows := list(rows)):
+        return None
+    keys, styles = [key for key, cell in rows[0].items() if cell is not None], row_styles or {}
+    headings = tuple(say(f"heading.{key}") if isinstance(key, str) else key for key in keys)
+    body = (Row(tuple(row[key] or () for key in keys), styles.get(place, "")) for place, row in enumerate(rows))
+    return Table(Capital(caption), headings, tuple(body), style)
+
+
+def figure(chart: str, *subject: object) -> Figure:
+    return Figure(chart, subject)
+
+
+def box(style: str, blocks: Blocks) -> Box:
+    return Box(tuple(filter(None, blocks)), style)
+
+
+def cover(blocks: Blocks, style: str = "") -> Cover:
+    return Cover(tuple(filter(None, blocks)), style)
+
+
+def section(anchor: str, title: Argument, blocks: Blocks) -> Section:
+    return Section(anchor, title, tuple(filter(None, blocks)))
+
+
+def publication(
+    title: Argument, presentation: Presentation, first_page: Cover, sections: Iterable[Section], front: Blocks = ()
+) -> Document:
+    """The first page, any `front` matter, the table of contents, and then the sections, numbered."""
+    body = tuple(replace(one, number=number) for number, one in enumerate(sections, 1))
+    return Document(title, presentation, (first_page, box("front", [*front, Contents(body) if body else None]), *body))

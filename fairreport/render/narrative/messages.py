@@ -4,6 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from fairreport.results.tables import Verdict
+
+SYMBOLS: dict[Verdict, str] = {"outside": "▲", "within": "●", "inconclusive": "◆", "not_assessable": "○"}
+
 
 @dataclass(frozen=True)
 class Who:
@@ -11,6 +15,11 @@ class Who:
 
     attribute: str
     group: str
+
+
+@dataclass(frozen=True)
+class Brief(Who):
+    """For a title: the group as a subject if that is short, and otherwise its label in quotes."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +44,7 @@ class Verbatim:
 
 @dataclass(frozen=True)
 class Count:
-    number: float
+    number: float | None
 
 
 @dataclass(frozen=True)
@@ -68,11 +77,44 @@ class Percent:
 
 
 @dataclass(frozen=True)
+class Change:
+    """A rise or a fall in per cent, with its sign."""
+
+    share: float | None
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """A ratio of two groups' figures. It never prints as a limit that it is not on."""
+
+    value: float | None
+
+
+@dataclass(frozen=True)
+class Points:
+    """The difference of two shares, in percentage points."""
+
+    difference: float | None
+    signed: bool = True
+
+
+@dataclass(frozen=True)
+class PValue:
+    value: float | None
+
+
+@dataclass(frozen=True)
 class Money:
     """An amount, with enough digits to tell it from the one that it stands `beside`."""
 
     amount: float | None
     beside: float | None = None
+    signed: bool = False
+
+
+@dataclass(frozen=True)
+class Quantity(Money):
+    """The same, without the unit."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +136,7 @@ class Fixed:
     number: float | None
     digits: int = 0
     edges: tuple[float, ...] = ()
+    signed: bool = False
 
 
 @dataclass(frozen=True)
@@ -123,9 +166,58 @@ class Message:
     """An argument called `n` chooses the plural form."""
 
     code: str
-    arguments: Mapping[str, "Argument"] = field(default_factory=dict)
+    arguments: Mapping[str, "Argument"] = field(default_factory=dict, hash=False)
 
 
+@dataclass(frozen=True)
+class Capital:
+    """Text that opens a sentence or a heading."""
+
+    text: "Argument"
+
+
+@dataclass(frozen=True)
+class Styled:
+    """A run in bold ("b"), in "small" print, as "code", or in any other style that the style sheets name."""
+
+    text: "Argument"
+    style: str
+
+
+@dataclass(frozen=True)
+class Link:
+    text: "Argument"
+    address: str
+
+
+@dataclass(frozen=True)
+class LineBreak:
+    pass
+
+
+@dataclass(frozen=True)
+class Badge:
+    """A verdict, as its symbol and its words."""
+
+    verdict: Verdict
+    short: bool = False
+
+    @property
+    def symbol(self) -> str:
+        return SYMBOLS[self.verdict]
+
+    @property
+    def words(self) -> Capital:
+        short = self.short and self.verdict in ("outside", "within")
+        return Capital(say(f"verdict.{self.verdict}{'.short' * short}"))
+
+
+@dataclass(frozen=True)
+class Mark(Badge):
+    """The symbol alone, for a dense table whose note spells the symbols out."""
+
+
+# A tuple is its parts with spaces between, less any None.
 Argument: TypeAlias = (
     Message
     | Who
@@ -143,6 +235,16 @@ Argument: TypeAlias = (
     | Exact
     | Day
     | Listed
+    | Change
+    | Ratio
+    | Points
+    | PValue
+    | Capital
+    | Styled
+    | Link
+    | LineBreak
+    | Badge
+    | tuple["Argument | None", ...]
 )
 
 
@@ -156,6 +258,14 @@ def listed(items: Iterable[Argument], most: int | None = 8, joined_by: Literal["
 
 def columns(names: Iterable[str], joined_by: Literal["and", "or"] = "and") -> Listed:
     return listed(map(Column, names), joined_by=joined_by)
+
+
+def labels(attribute: str, groups: Iterable[str], most: int | None = 8) -> Listed:
+    return listed((Label(attribute, group) for group in groups), most)
+
+
+def small(text: Argument) -> Styled:
+    return Styled(text, "small")
 
 
 def quoted(text: Argument) -> Message:

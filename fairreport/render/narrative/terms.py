@@ -1,6 +1,6 @@
 """Phrases that many sentences share: what a question asks, whom it is about, and the limit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fairreport.render import numbers
 from fairreport.render.narrative.messages import (
@@ -13,23 +13,71 @@ from fairreport.render.narrative.messages import (
     Message,
     Money,
     OutOf,
+    Percent,
+    Points,
+    Ratio,
     Verbatim,
-    Who,
     columns,
     say,
+    small,
 )
 from fairreport.results.audit import Audit
-from fairreport.results.tables import Question
+from fairreport.results.tables import Estimate, Question, RateName, Verdict
 from fairreport.settings import LeadCriterion, Presentation, Settings
 
 _FRACTIONS = {1 / 4: "quarter", 1 / 3: "third", 1 / 2: "half", 2 / 3: "two_thirds", 3 / 4: "three_quarters"}
 _MULTIPLES = {2: "twice", 3: "three_times", 4: "four_times", 5: "five_times"}
-_OF_REFERENCE = " in the reference group"
-_REASONS = {
-    "nobody got the positive decision": "reason.none_positive",
-    "nobody had the positive outcome": "reason.none_yes",
-    "nobody had the negative outcome": "reason.none_no",
-}
+
+
+def name(audit: Audit, criterion: LeadCriterion) -> Message:
+    """A criterion's name. Like all these phrases it is as it stands in a sentence, and a heading needs a Capital."""
+    return say(f"name.{audit.kind}.{criterion}")
+
+
+def metric(audit: Audit, criterion: LeadCriterion) -> Message:
+    """The name of the figure that a criterion compares."""
+    return say(f"metric.{audit.kind}.{criterion}")
+
+
+def rate(code: RateName) -> Message:
+    """Whom a rate counts, in the reader's words."""
+    return say(f"rate.{code}")
+
+
+def verdict(code: Verdict) -> Message:
+    return say(f"verdict.{code}")
+
+
+def measure(audit: Audit, asked: Question, value: float | None) -> Argument:
+    """The figure that a criterion compares, for a table: a rate, a mean amount, or actual over predicted."""
+    if audit.kind == "decisions":
+        return Percent(value)
+    return Fixed(value, 2) if asked == "predictive_parity" else Money(value)
+
+
+def gap(audit: Audit, asked: Question, difference: float | None) -> Argument:
+    """The difference of two such figures, with its sign."""
+    if audit.kind == "decisions":
+        return Points(difference)
+    return Fixed(difference, 2, signed=True) if asked == "predictive_parity" else Money(difference, signed=True)
+
+
+def span(estimate: Estimate, kind: Callable[[float], Argument]) -> Argument:
+    """An estimate's range, such as "0.61 to 0.74". It is empty if there is none."""
+    if estimate.low is None:
+        return ()
+    if estimate.high is None:
+        return say("range.open", low=kind(estimate.low))
+    return say("range", low=kind(estimate.low), high=kind(estimate.high))
+
+
+def ratio(estimate: Estimate) -> Argument:
+    """A ratio, with its range in small print."""
+    return Ratio(estimate.value), None if estimate.low is None else small(span(estimate, Ratio))
+
+
+def title(presentation: Presentation) -> Message:
+    return say("title.named", model=model(presentation)) if presentation.model.name else say("title")
 
 
 def question(audit: Audit, asked: Question, following: bool = False) -> Message:
@@ -59,9 +107,9 @@ def multiple(value: float, other: float) -> Message | None:
     if not value or not other:
         return None
     times = value / other
-    for size, name in (_FRACTIONS | _MULTIPLES).items():
+    for size, code in (_FRACTIONS | _MULTIPLES).items():
         if abs(times / size - 1) < 0.045:
-            return say(f"multiple.{name}")
+            return say(f"multiple.{code}")
     if times >= 10:
         return say("multiple.many", times=Count(numbers.rough(times)))
     return (
@@ -137,13 +185,6 @@ def by(audit: Audit, code: str, attributes: Sequence[str], **arguments: Argument
     """A message that names the attributes, unless the only one is called "group", which adds nothing to "groups"."""
     names = [audit.presentation.words.columns.get(name, name).casefold() for name in attributes]
     return say(code if names == ["group"] else f"{code}.by", columns=columns(attributes, "or"), **arguments)
-
-
-def why_not(reason: str, attribute: str, reference: str | None) -> Argument:
-    """A stored reason for a figure that is undefined, in the report's own words."""
-    plain = reason.removesuffix(_OF_REFERENCE)
-    cause: Argument = say(_REASONS[plain]) if plain in _REASONS else Verbatim(plain)
-    return say("reason.among", reason=cause, who=Who(attribute, reference)) if reference and plain != reason else cause
 
 
 def model(presentation: Presentation) -> Argument:

@@ -1,45 +1,17 @@
 """Put messages into words, from a gettext catalogue and the user's own `[words]`."""
 
-import gettext
-import io
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from itertools import groupby
+from typing import TypeAlias
 
 from fairreport.errors import InputError
 from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
+from fairreport.render.narrative.catalogue import Catalogue, tokens
 from fairreport.render.narrative.vocabulary import Vocabulary
 
-
-@dataclass(frozen=True)
-class Catalogue:
-    """Each code's sentence, in each plural form."""
-
-    forms: dict[str, tuple[str, ...]]
-    plural: Callable[[int], int]
-
-    def sentence(self, code: str, count: int) -> str:
-        if code not in self.forms:
-            raise InputError(f"The message catalogue has no entry {code!r}. If it is your own, copy that from ours.")
-        forms = self.forms[code]
-        return forms[self.plural(count) if len(forms) > 1 else 0]
-
-
-@cache
-def catalogue_of(source: str) -> Catalogue:
-    """From the text of a .po file."""
-    from babel.messages.pofile import read_po
-
-    catalogue = read_po(io.StringIO(source))
-    forms = {
-        str(entry.id[0] if entry.pluralizable else entry.id): tuple(entry.string)
-        if entry.pluralizable
-        else (str(entry.string),)
-        for entry in catalogue
-        if entry.id and entry.string
-    }
-    return Catalogue(forms, gettext.c2py(catalogue.plural_expr))
+Run: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge
 
 
 @dataclass(frozen=True)
@@ -48,46 +20,103 @@ class Wording:
     words: Vocabulary
 
     def sentences(self, messages: Iterable[m.Argument]) -> str:
-        return " ".join(capitalised(self.text(message)) for message in messages)
+        return self.text(tuple(map(m.Capital, messages)))
 
     def text(self, argument: m.Argument) -> str:
+        """In words, with no styling."""
+        return "".join([run if isinstance(run, str) else self._unstyled(run) for run in self.runs(argument)])
+
+    def runs(self, argument: m.Argument) -> Iterator[Run]:
+        """In words, leaving to the writer each run that is more than plain text."""
+        match argument:
+            case m.Verbatim(text):
+                yield text
+            case m.Message(code, arguments):
+                yield from self._filled(self.catalogue.sentence(code, _count(arguments.get("n"))), arguments)
+            case tuple():
+                for place, part in enumerate(filter(None, argument)):
+                    yield from [" "] * bool(place)
+                    yield from self.runs(part)
+            case m.Capital(text):
+                first, *rest = [*self.runs(text)] or [""]
+                yield from [capitalised(first) if isinstance(first, str) else first, *rest]
+            case m.Styled() | m.Link() | m.LineBreak() | m.Badge():
+                yield argument
+            case _:
+                yield self._value(argument)
+
+    def _filled(self, sentence: str, arguments: Mapping[str, m.Argument]) -> list[Run]:
+        runs: list[Run] = []
+        for tag, held, name, literal in tokens(sentence):
+            if tag:
+                inner = (one if isinstance(one, str) else self._unstyled(one) for one in self._filled(held, arguments))
+                runs.append(m.Styled(m.Verbatim("".join(inner)), tag))
+            elif name in arguments:
+                runs += self.runs(arguments[name])
+            elif name and name not in self.words.phrases:
+                raise InputError(f"The catalogue's sentence {sentence!r} cannot use {{{name}}}.")
+            else:
+                runs.append(literal or self.words.phrases[name])
+        # Neighbours are joined, so that a capital goes by the whole first word.
+        grouped = groupby(runs, lambda run: isinstance(run, str))
+        return [run for plain, group in grouped for run in (["".join(map(str, group))] if plain else group)]
+
+    def _unstyled(self, run: m.Styled | m.Link | m.LineBreak | m.Badge) -> str:
+        match run:
+            case m.Mark():
+                return run.symbol
+            case m.Badge():
+                return f"{run.symbol} {self.text(run.words)}"
+            case m.LineBreak():
+                return "\n"
+        return self.text(run.text)
+
+    def _value(self, argument: m.Argument) -> str:
         words = self.words
         match argument:
-            case m.Message(code, arguments):
-                filled = {name: self.text(one) for name, one in arguments.items()}
-                return self.catalogue.sentence(code, _count(arguments.get("n"))).format_map(words.phrases | filled)
+            case m.Count(number):
+                return numbers.count(number)
+            case m.Percent(share, digits):
+                return numbers.percent(share, digits)
+            case m.Ratio(value):
+                return words.ratio(value)
+            case m.Brief(attribute, group):
+                return words.brief(attribute, group)
             case m.Who(attribute, group):
                 return words.who(attribute, group)
             case m.Label(attribute, group):
                 return words.label(attribute, group)
             case m.Column(name):
                 return words.column(name)
-            case m.Verbatim(text):
-                return text
-            case m.Count(number):
-                return numbers.count(number)
             case m.People(number):
                 return words.counted(number)
             case m.OutOf(share, base):
                 return numbers.out_of(share, base)
             case m.InEvery(share, base):
                 return numbers.in_every(share, base)
-            case m.Percent(share, digits):
-                return numbers.percent(share, digits)
+            case m.Change(share):
+                return numbers.change(share)
+            case m.Points(difference, signed):
+                return words.points(difference, signed)
+            case m.PValue(value):
+                return numbers.p_value(value)
             case m.MoneyGap(amount, beside) if words.unit == "%":
-                return self.text(m.say("percentage_points", n=m.Verbatim(numbers.quantity(amount, beside=beside))))
-            case m.Money(amount, beside):
-                return words.money(amount, beside=beside)
+                return self.text(m.say("percentage_points", n=m.Quantity(amount, beside)))
+            case m.Quantity(amount, beside, signed):
+                return numbers.quantity(amount, signed, beside)
+            case m.Money(amount, beside, signed):
+                return words.money(amount, signed, beside)
             case m.Rough(amount):
                 return words.with_unit(numbers.exact(float(f"{amount:.2g}"), grouped=True))
-            case m.Fixed(number, digits, edges):
-                return numbers.fixed(number, digits, edges)
+            case m.Fixed(number, digits, edges, signed):
+                return numbers.fixed(number, digits, edges, signed)
             case m.Exact(number, shortened):
                 return numbers.about(number) if shortened else numbers.exact(number)
             case m.Day(moment):
                 return numbers.day(moment)
             case m.Listed():
                 return self._listed(argument)
+        raise TypeError(f"{argument!r} is no part of a message")
 
     def _listed(self, listed: m.Listed) -> str:
         items = list(listed.items)
@@ -107,7 +136,7 @@ def capitalised(text: str) -> str:
 def _count(argument: m.Argument | None) -> int:
     match argument:
         case m.Count(number) | m.People(number):
-            return round(number)
+            return round(number or 0)
         case m.OutOf(share, base):
             return round(share * base)
     return 2

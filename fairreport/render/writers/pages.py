@@ -13,6 +13,8 @@ from markupsafe import Markup
 from fairreport.render.charts.drawing import Drawing, drawing_of
 from fairreport.render.charts.explorer import explorer_of
 from fairreport.render.charts.vega import vega
+from fairreport.render.narrative.document import Picture, Row, Table
+from fairreport.render.narrative.messages import Verbatim, say
 from fairreport.render.report import Report
 from fairreport.render.writers import pdf
 
@@ -30,6 +32,7 @@ class Pages:
         self._tickets: dict[int, str] = {}
 
     def html(self, template: str | None = None, **extra: Any) -> str:
+        """With "layout.html" and `document=`, any Document. By default, the report's own."""
         explorers = {"explorer_of": lambda attribute: explorer_of(self.report, attribute), "vega_runtime": _runtime}
         return self._embedded(self._draft(template or self.report.template, screen=True, **explorers, **extra))
 
@@ -48,8 +51,10 @@ class Pages:
             "draw": self._draw,
             "picture": self._ticket,
             "crowd": self._crowd,
+            "data_of": _data_of,
             "stamp": self.report.stamp,
         }
+        extra["document"] = extra.get("document") or self.report.document(extra["screen"])
         return self.report.render(template, legal=self._legal, **tools, **extra)
 
     def _embedded(self, draft: str) -> str:
@@ -68,14 +73,20 @@ class Pages:
             self._pictures[ticket] = vega().svg(drawing.spec)
         return self._tickets[id(drawing)]
 
-    def _crowd(self, share: float, shade: str) -> str:
-        return _uri(self.report.render("crowd.svg", share=share, shade=shade))
+    def _crowd(self, picture: Picture) -> str:
+        return _uri(self.report.render("crowd.svg", share=picture.share, shade=self.report.shade(picture.group)))
 
     @cached_property
     def _legal(self) -> dict[str, Any]:
         jinja = self.report.jinja
         assert jinja.loader is not None
         return tomllib.loads(jinja.loader.get_source(jinja, "legal.toml")[0])
+
+
+def _data_of(drawing: Drawing) -> Table:
+    rows = tuple(Row(tuple(map(Verbatim, row.values()))) for row in drawing.table)
+    caption = say("figure.data", title=Verbatim(drawing.title))
+    return Table(caption, tuple(map(Verbatim, drawing.table[0])), rows, "data", row_names=False)
 
 
 def _uri(svg: str) -> str:

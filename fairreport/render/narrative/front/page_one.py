@@ -27,6 +27,7 @@ from fairreport.render.narrative.messages import (
     say,
 )
 from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.reasons import why_not
 from fairreport.render.narrative.spotlight import Spotlight
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -129,7 +130,7 @@ def _why_unjudged(outline: Outline, attribute: Attribute) -> Iterator[Message]:
     for group in (group for group in outline.ordered(attribute) if group.name != attribute.reference):
         judgements = (attribute.comparison(group.name).criteria[criterion] for criterion in audit.decisive_criteria)
         if blocked := next((one for one in judgements if one.verdict == "not_assessable"), None):
-            reason = terms.why_not(blocked.difference.reason or "", name, attribute.reference)
+            reason = why_not(blocked.difference.reason or "", name, attribute.reference)
             yield say("story.no_answer", who=Who(name, group.name), reason=reason)
             return
     for strata in attribute.strata:
@@ -153,7 +154,7 @@ def _why_nothing(outline: Outline) -> Iterator[Message]:
         return
     criteria = attribute.comparison(others[0].name).criteria
     asked = next((one for one in audit.decisive_criteria if criteria[one].verdict == "not_assessable"), outline.lead)
-    reason = terms.why_not(criteria[asked].difference.reason or "", attribute.name, attribute.reference)
+    reason = why_not(criteria[asked].difference.reason or "", attribute.name, attribute.reference)
     yield say("story.main_question", question=terms.question(audit, asked))
     yield say("story.no_answer", who=Who(attribute.name, others[0].name), reason=reason)
 
@@ -197,7 +198,7 @@ def _table_notes(outline: Outline, pair: Spotlight) -> Iterator[Message]:
         one.ratio.reason or "" for one in judgements if one and one.verdict == "not_assessable"
     ):
         other = pair.second if pair.first.name == attribute.reference else pair.first
-        causes = listed((terms.why_not(reason, attribute.name, attribute.reference) for reason in reasons), 4)
+        causes = listed((why_not(reason, attribute.name, attribute.reference) for reason in reasons), 4)
         yield say("note.not_assessed", who=Who(attribute.name, other.name), reasons=causes)
     if audit.recommendation.check is not None:
         yield say("note.failed_check")
@@ -244,7 +245,7 @@ def _why_amounts(outline: Outline, pair: Spotlight) -> Iterator[Message]:
     assert fit is not None
     if fit.verdict == "not_assessable":
         yield say(
-            "why.no_second", reason=terms.why_not(fit.ratio.reason or "", pair.attribute.name, pair.attribute.reference)
+            "why.no_second", reason=why_not(fit.ratio.reason or "", pair.attribute.name, pair.attribute.reference)
         )
         return
     amount, others = (row.measure("demographic_parity").value or 0 for row in rows)
