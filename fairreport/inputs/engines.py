@@ -1,18 +1,16 @@
 """The engines for tables beyond memory: the user's own, or DuckDB for a large file."""
 
-import glob
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import narwhals as nw
 
 from fairreport.errors import InputError, shown
-from fairreport.inputs.formats.delimited import HEAD_BYTES, find_shape
 from fairreport.inputs.formats.files import on_the_side, parquet_parts, path_of, sha256_of
+from fairreport.inputs.formats.large import open_in_duckdb
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.table import places_of
 from fairreport.inputs.tally.lazy import reduce_lazy
@@ -43,31 +41,10 @@ def read_large_file(source: Any, config: Config, names: Sequence[str]) -> Readin
         options: dict[str, Any] = {"temp_directory": spill, "autoinstall_known_extensions": False}
         with duckdb.connect(config=options | {"preserve_insertion_order": False}) as connection:
             connection.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
-            if parts:
-                files = [glob.escape(str(part.absolute())) for part in parts]
-                relation = connection.read_parquet(files, hive_partitioning=not path.is_file(), union_by_name=True)
-                reading = _read(relation, relation.columns, config, names)
-            else:
-                reading = _read_text(connection, path, config, names)
-    return replace(reading, file=path.name, file_sha256=sha256())
-
-
-def _read_text(connection: Any, path: Path, config: Config, names: Sequence[str]) -> Reading:
-    with path.open("rb") as file:
-        shape = find_shape(file.read(HEAD_BYTES), names)
-    relation = connection.read_csv(
-        glob.escape(str(path.absolute())),
-        auto_detect=False,
-        header=False,
-        skiprows=shape.lines_before,
-        sep=shape.separator,
-        quotechar='"',
-        escapechar='"',
-        columns={f"c{place}": "VARCHAR" for place in range(shape.width)},
-    )
-    size = path.stat().st_size // (_BYTES_A_CELL * shape.width)
-    reading = _read(relation, shape.header[: shape.width], config, names, shape.separator, size)
-    return replace(reading, encoding="utf-8")
+            relation, header, separator = open_in_duckdb(connection, source, names)
+            size = None if parts else path.stat().st_size // (_BYTES_A_CELL * len(header))
+            reading = _read(relation, header, config, names, separator, size)
+    return replace(reading, file=path.name, file_sha256=sha256(), encoding=None if parts else "utf-8")
 
 
 def _read(

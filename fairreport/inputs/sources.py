@@ -8,8 +8,8 @@ from typing import Any
 from fairreport.errors import InputError
 from fairreport.inputs.clean.identifiers import find_suspects
 from fairreport.inputs.clean.people import columns_named
-from fairreport.inputs.formats.delimited import HEAD_BYTES, is_utf8
-from fairreport.inputs.formats.files import is_path, open_table, parquet_parts, path_of, reading_errors
+from fairreport.inputs.formats.files import is_path, open_table
+from fairreport.inputs.formats.large import is_too_large
 from fairreport.inputs.frames import add_arrays, is_lazy
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.starter.guesses import COUNT
@@ -43,7 +43,11 @@ def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None, *
 
         return read_lazy(source, config, names)
     needs_rows = arrays or config.features or config.repeats in ("first", "last")
-    if is_path(source) and not needs_rows and _is_too_large(source, config):
+    if (
+        is_path(source)
+        and not needs_rows
+        and is_too_large(source, config.encoding, MOST_LOADED_ROWS, MOST_LOADED_BYTES)
+    ):
         from fairreport.inputs.engines import read_large_file
 
         return read_large_file(source, config, names)
@@ -65,18 +69,3 @@ def _unused_count(table: Table, config: Config, used: list[str]) -> Iterator[Not
                     f"Each row was read as one person. If “{title.strip()}” says how many it stands for, give --count."
                 )
                 yield Note(code="other", name=advice)
-
-
-def _is_too_large(source: Any, config: Config) -> bool:
-    """Only Parquet and plain UTF-8 text can be left to DuckDB."""
-    path = path_of(source)
-    with reading_errors(source):
-        if parts := parquet_parts(source):
-            from pyarrow import parquet
-
-            return sum(parquet.read_metadata(part).num_rows for part in parts) > MOST_LOADED_ROWS
-        if config.encoding or not path.is_file() or path.stat().st_size <= MOST_LOADED_BYTES:
-            return False
-        with path.open("rb") as file:
-            head = file.read(HEAD_BYTES).rpartition(b"\n")[0]
-    return is_utf8(head) and not head.lstrip().startswith((b"{", b"["))

@@ -105,13 +105,10 @@ def validated(kind: type[Part], values: Mapping[str, Any]) -> Part:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
-    from charset_normalizer import from_bytes
-
     try:
-        text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-        if text is None:
-            raise InputError(f"{path} is not text. Save it as UTF-8.")
-        values = tomllib.loads(str(text))
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it with the encoding UTF-8.") from None
     except OSError as error:
         raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:

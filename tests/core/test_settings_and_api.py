@@ -57,8 +57,8 @@ def test_a_bad_setting_is_named_with_the_way_out(settings, message):
         fairreport.audit(FRAME, **SCORED | settings)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_a_settings_file_in_any_usual_encoding_with_keywords_over_it(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_settings_file_with_keywords_over_it(tmp_path, encoding):
     text = 'data = "in.csv"\r\ngroups = "région"\r\npositive_is = "harm"\r\n'
     text += '[model]\r\nname = "Crédit à la carte"\r\nversion = 2\r\ndate = 2026-05-01\r\n'
     (tmp_path / "audit.toml").write_bytes(text.encode(encoding))

@@ -6,7 +6,10 @@ import hashlib
 import pandas as pd
 import pytest
 import xlsxwriter
-from input_checks import CLEAN, DECIDED, FILES, clean_frame, confusion, ledger, reading, refusal, sizes, written
+from input_checks import CLEAN, DECIDED, FILES, USUAL, clean_frame, confusion, ledger, reading, refusal, sizes, written
+
+from fairreport.errors import InputError
+from fairreport.settings import resolve
 
 TEXT = (FILES / "clean.csv").read_text("utf-8")
 HEADER, BODY = TEXT.split("\n", 1)
@@ -74,6 +77,42 @@ def test_names_survive_their_encoding(names, encoding, tmp_path):
     assert set(sizes(reading(path, encoding=encoding))) == set(names)
     if encoding != "utf-16-le":
         assert set(sizes(reading(path))) == set(names)
+
+
+@pytest.mark.parametrize("late", [0, 30_000])
+@pytest.mark.parametrize(
+    ("names", "encoding", "is_certain"),
+    [
+        (("Non–binary", "Woman"), "cp1252", True),
+        (("Don’t", "18–24"), "cp1252", False),
+        (("М", "Ж"), "cp1251", False),
+        (("Да", "Нет"), "cp1251", False),
+        (("女", "男"), "gb18030", False),
+        (("Ø", "Å"), "utf-8", True),
+        (("≥65", "£20k–£30k"), "utf-8", True),
+        (("😀", "Fémi×nin"), "utf-8-sig", True),
+        (("女", "男"), "utf-16", True),
+    ],
+)
+def test_an_encoding_is_right_or_refused(names, encoding, is_certain, late, tmp_path):
+    text = "group,decision\n" + "plain,1\n" * late + "".join(f"{name},1\n{name},0\n" for name in names) * 9
+    try:
+        assert set(sizes(reading(written(tmp_path, text, encoding=encoding), **DECIDED))) - {"plain"} == set(names)
+    except InputError as error:
+        assert not is_certain and encoding in str(error).partition("--encoding")[0]
+
+
+def test_a_file_of_two_encodings_is_refused(tmp_path):
+    (tmp_path / "joined.csv").write_bytes((TEXT + BODY * 9).encode("utf-8-sig") + BODY.encode("cp1252"))
+    assert "--encoding" in refusal(tmp_path / "joined.csv")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_settings_file_is_utf8_whatever_it_says_of_the_data(encoding, tmp_path):
+    text = 'encoding = "cp1252"\nwhere = ["city!=Köln"]\n'
+    assert "Köln" in str(resolve(written(tmp_path, text, "a.toml", encoding), USUAL).where)
+    with pytest.raises(InputError, match="not UTF-8"):
+        resolve(written(tmp_path, text, "a.toml", "cp1252"), USUAL)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "klingon"])

@@ -90,6 +90,14 @@ def test_a_starter_notices_repeats_and_stages(tmp_path):
     assert (values["decision_positive"], values["decision_negative"]) == (["Hired", "Interview"], ["Rejected"])
 
 
+@pytest.mark.parametrize("about", ["credit_score_type", "ScoreVersion", "risk_model_2", "type_of_rating"])
+def test_a_column_about_the_score_is_not_the_score(about, tmp_path):
+    frame = pd.DataFrame({"ethnicity": ["a", "b"] * 6, "race": ["c", "d"] * 6, about: [1, 2, 9] * 4, "risk": range(12)})
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    values = started(tmp_path / "table.csv", tmp_path)[1]
+    assert (values["groups"], values["score"]) == (["race", "ethnicity"], "risk")
+
+
 def test_a_starter_keeps_users_text_as_text(tmp_path):
     odd = 'x"\\\npositive_is = "harm"\x7f😀'
     frame = pd.DataFrame({f"sex {odd}": [odd, "b"] * 3, "approved": [0, 1] * 3, odd: [f"secret {n}" for n in range(6)]})
@@ -103,6 +111,13 @@ def test_a_starter_keeps_users_text_as_text(tmp_path):
     ("name", "expected"),
     [
         ("compas.csv", {"groups": ["race", "sex", "age_cat"], "score": "decile_score", "outcome": "two_year_recid"}),
+        (
+            "hmda_2024.csv.gz",
+            {
+                "groups": ["derived_race", "derived_ethnicity", "derived_sex", "applicant_age"],
+                "decision": "action_taken",
+            },
+        ),
         ("berkeley_counts.csv", {"groups": ["sex"], "decision": "admitted", "count": "applicants"}),
         ("resume_callbacks.csv", {"groups": ["race", "gender"], "decision": "received_callback"}),
         (

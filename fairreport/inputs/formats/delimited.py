@@ -1,12 +1,10 @@
 """CSV, TSV and other separated text."""
 
-import codecs
 import csv
 import io
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from mmap import mmap
 
 import numpy as np
 import pyarrow as pa
@@ -15,49 +13,14 @@ from pyarrow import csv as arrow_csv
 
 from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.numbers import cast_or_none
+from fairreport.inputs.formats.encoding import Content
 from fairreport.inputs.table import HEADER_ROWS, Table, find_header, holds_all
 
-# A large file is mapped, not copied.
-Content = bytes | mmap
-
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030"]
 HEAD_BYTES = 1 << 20
 LARGE_BYTES = 16 << 20
 _SEPARATORS = ",;\t| "
 _BLOCK_BYTES = 1 << 20
 _PART_BYTES = 32 << 20
-
-
-def as_utf8(content: Content, encoding: str | None) -> tuple[Content, str]:
-    """The text as UTF-8, and the name of the encoding that it was in."""
-    if encoding:
-        try:
-            return bytes(content).decode(encoding).encode(), codecs.lookup(encoding).name
-        except LookupError:
-            raise InputError(f"--encoding {shown(encoding)} is not known. Try utf-8, utf-16 or cp1252.") from None
-        except UnicodeError:
-            raise InputError(f"The file is not in the encoding {shown(encoding)}. Correct --encoding.") from None
-    if is_utf8(content):
-        return content, "utf-8"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(bytes(content), cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if best is None:
-        raise InputError(
-            "The file is not text in an encoding that can be recognised. Name it with --encoding, as in "
-            "--encoding cp1252, or save the table as UTF-8 CSV, Excel or Parquet."
-        )
-    return str(best).encode(), codecs.lookup(best.encoding).name
-
-
-def is_utf8(content: Content) -> bool:
-    """A clean file, however large, goes to the parser without a copy."""
-    offsets = pa.array([0, len(content)], pa.int64()).buffers()[1]
-    try:
-        pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(content)]).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return b"\0" not in content[:1000]
 
 
 @dataclass(frozen=True)
@@ -180,7 +143,6 @@ class _Text:
                 delimiter=shape.separator, newlines_in_values=quoted, invalid_row_handler=self._on_ragged
             ),
             arrow_csv.ConvertOptions(
-                check_utf8=False,
                 column_types=wanted,
                 include_columns=list(wanted),
                 null_values=[""],

@@ -19,14 +19,26 @@ from typing import Any
 import pyarrow as pa
 
 from fairreport.errors import InputError, nearest, shown
-from fairreport.inputs.formats.delimited import LARGE_BYTES, Content, as_utf8, open_delimited
+from fairreport.inputs.formats.delimited import LARGE_BYTES, open_delimited
+from fairreport.inputs.formats.encoding import Content, as_utf8
 from fairreport.inputs.formats.workbooks import cell_column, open_workbook
 from fairreport.inputs.frames import open_arrow, open_frame
 from fairreport.inputs.table import Table
 from fairreport.settings import Layout
 
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*((#|//|```).*\n\s*){0,9}(\[\s*)?\{\s*"')
+# How each form of file starts.
+_FORMS = {
+    "gzip": rb"\x1f\x8b",
+    "parquet": rb"PAR1",
+    "arrow": rb"ARROW1",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "json": rb'(?:\xef\xbb\xbf)?\s*((#|//|```).*\n\s*){0,9}(\[\s*)?\{\s*"',
+    "text": rb"",
+}
+
+
+def form_of(content: Content) -> str:
+    return next(form for form, start in _FORMS.items() if re.match(start, content[:4096]))
 
 
 def is_path(source: Any) -> bool:
@@ -43,11 +55,13 @@ def open_table(source: Any, layout: Layout, names: Sequence[str]) -> Table:
             table = _open_bytes(content.encode() if isinstance(content, str) else content, layout, names)
         else:
             parts = parquet_parts(source)
-            table = _open_parquet(source, parts) if parts else _open_bytes(_content(path_of(source)), layout, names)
+            table = _open_parquet(source, parts) if parts else _open_bytes(content_of(path_of(source)), layout, names)
             table.file = path_of(source).name
     if layout.sheet is not None and table.sheet is None:
         raise InputError("--sheet is for workbooks, and this file is not one. Leave it out.")
     table.frame = None
+    table.load = reading_errors(source)(table.load)
+    table.load_compact = table.load_compact and reading_errors(source)(table.load_compact)
     return table
 
 
@@ -68,6 +82,11 @@ def reading_errors(source: Any) -> Iterator[None]:
         beside = [other.name for other in path.parent.glob("*")]
         offer = nearest(path.name, beside)
         raise InputError(f"There is no file {shown(source, 200)}. {offer * offer.startswith('Did')}".strip()) from None
+    except UnicodeError as error:
+        raise InputError(
+            f"The file is not all in the encoding {getattr(error, 'encoding', 'given')}. Name the right one with "
+            "--encoding, or save the table as UTF-8 CSV."
+        ) from None
     except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or incomplete ({str(error).splitlines()[0]})"
         raise InputError(f"Cannot read {shown(source, 200)}: {cause}.") from None
@@ -131,8 +150,7 @@ def _open_parquet(source: Any, parts: list[Path]) -> Table:
         header, read = dataset.schema.names, dataset.to_table
 
     def load(places: Sequence[int]) -> list[pa.ChunkedArray]:
-        with reading_errors(source):
-            table = read(list(dict.fromkeys(header[place] for place in places)))
+        table = read(list(dict.fromkeys(header[place] for place in places)))
         twin = {place: header[:place].count(header[place]) for place in places}
         return [table.column(table.schema.get_all_field_indices(header[at])[twin[at]]) for at in places]
 
@@ -150,7 +168,7 @@ def _dataset(parts: list[Path]) -> Any:
     return dataset.dataset(list(map(str, parts)), pa.unify_schemas([stored, folders]), partitioning=partitioning)
 
 
-def _content(path: Path) -> Content:
+def content_of(path: Path) -> Content:
     with path.open("rb") as file:
         return (
             file.read() if path.stat().st_size <= LARGE_BYTES else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -159,19 +177,19 @@ def _content(path: Path) -> Content:
 
 def _open_bytes(content: Content, layout: Layout, names: Sequence[str]) -> Table:
     sha256 = on_the_side(lambda raw: hashlib.sha256(raw).hexdigest(), content)
-    if content[:8].startswith(b"\x1f\x8b"):
+    if form_of(content) == "gzip":
         content = gzip.decompress(content)
-    if content[:8].startswith(b"PAR1"):
+    if form_of(content) == "parquet":
         from pyarrow import parquet
 
         table = open_arrow(parquet.ParquetFile(pa.BufferReader(pa.py_buffer(content))).read())
-    elif content[:8].startswith(b"ARROW1"):
+    elif form_of(content) == "arrow":
         table = open_arrow(pa.ipc.open_file(pa.py_buffer(content)).read_all())
-    elif content[:8].startswith(_WORKBOOK_MARKS):
+    elif form_of(content) == "workbook":
         table = open_workbook(bytes(content), names, layout.sheet)
     else:
         content, encoding = as_utf8(content, layout.encoding)
-        table = _open_json(bytes(content)) if _JSON_START.match(content) else open_delimited(content, names)
+        table = _open_json(bytes(content)) if form_of(content) == "json" else open_delimited(content, names)
         table.encoding = encoding
     table.sha256 = sha256
     return table
@@ -181,7 +199,7 @@ def _open_json(content: bytes) -> Table:
     """JSON Lines, or one array of records."""
     from pyarrow import json as arrow_json
 
-    content = content.removeprefix(b"\xef\xbb\xbf")
+    content = content.decode("utf-8-sig").encode()
 
     def lines() -> Iterator[tuple[int, bytes]]:
         return ((number, line) for number, line in enumerate(content.splitlines(), 1) if line.strip())

@@ -23,18 +23,25 @@ _MOST_LISTED = 8
 
 # Each is matched against whole words of a name. Within a role, earlier patterns are the stronger signs.
 _PROTECTED = (
-    "race|ethnic\\w*|afam|rasse|raza",
+    "race|afam|rasse|raza",
+    "ethnic\\w*",
     "sex|gender|female|male|geschlecht|sexe|sexo|genre",
     "age|alter|edad|âge",
     "group|protected|sensitive|minority",
 )
 _ALSO_PROTECTED = "religio\\w*|disab\\w*|nationality|citizen\\w*|origin|marital|veteran|pregnan\\w*|orientation|caste"
+# A name that ends so, such as credit_score_type or denial_reason_1, says something about a thing and does not hold it.
+_ABOUT = (
+    "(type|kind|version|name|source|method|provider|reasons?|date|time|observed|id)( [0-9]+)?$|"
+    "(score|risk|rating) (model|code)( [0-9]+)?$|^(type|kind|source|date) of"
+)
 _SCORE = ("^score$", "proba?|probability|pd|propensity", "score|pred|prediction|predicted|risk|rating|decile")
 _DECISION = (
     "decision|pred|prediction|predicted|yhat",
     "approved?|approval|accepted|admit|admitted|hired?|selected|shortlisted|callback|interview(ed)?|offer(ed)?|granted",
     "deny|denied|declined|rejected|flag(ged)?|stage|action",
 )
+_CODED_DECISION = ("(decision|action|stage)( taken| code)?$",)
 _OUTCOME = (
     "outcome|target|label|actual|truth|y true|^y$",
     "two year recid|repaid|default(ed)?|recid\\w*|reoffend\\w*|rearrest\\w*|fraud|return(ed)?|churn(ed)?|readmi\\w*",
@@ -83,7 +90,9 @@ class Profile:
     def is_choice(self) -> bool:
         """Whether it could hold a decision or an outcome."""
         return self.is_yes_no or (
-            len(self.values) > 1 and (not self.is_number or (self.is_whole and self.distinct == 2))
+            len(self.values) > 1
+            and not self.says("reasons?|date|source")
+            and (not self.is_number or (self.is_whole and self.distinct == 2))
         )
 
     @property
@@ -177,7 +186,7 @@ def guess_roles(columns: list[Profile], count: str | None) -> Guesses:
             guesses.groups.append(found)
         elif found:
             free.append(found)
-    guesses.other_groups = [c for c in free if c.distinct > 1 and c.says("|".join((*_PROTECTED[:3], _ALSO_PROTECTED)))]
+    guesses.other_groups = [c for c in free if c.distinct > 1 and c.says("|".join((*_PROTECTED[:-1], _ALSO_PROTECTED)))]
     if not guesses.groups:
         guesses.groups = [column for column in guesses.other_groups if column.distinct <= MOST_GROUPS]
         guesses.other_groups = []
@@ -190,13 +199,15 @@ def guess_roles(columns: list[Profile], count: str | None) -> Guesses:
 
 def _guess_measures(guesses: Guesses, claim: Callable[..., Profile | None], free: list[Profile]) -> None:
     def is_quantity(column: Profile) -> bool:
-        return column.is_number and not column.is_yes_no
+        return column.is_number and not column.is_yes_no and not column.says(_ABOUT)
 
     guesses.amount = claim(_AMOUNT[:1], is_quantity) if not any(column.is_yes_no for column in free) else None
     if not guesses.amount:
         guesses.score = claim(_SCORE, is_quantity)
         guesses.outcome = claim(_OUTCOME, lambda column: column.is_choice)
         guesses.decision = claim(_DECISION, lambda column: column.is_choice)
+        if not guesses.score:
+            guesses.decision = guesses.decision or claim(_CODED_DECISION, lambda column: len(column.values) > 1)
         if guesses.score and guesses.decision and not guesses.outcome and guesses.score.name.casefold() == "score":
             # Beside a score, a lone yes-or-no column that is not called a decision is what the score predicts.
             if guesses.decision.is_yes_no and not guesses.decision.says(_DECISION[0]):
