@@ -20,6 +20,7 @@ from fairreport.analysis.apply import apply_rule
 from fairreport.analysis.conclusions.findings import is_lead_gap
 from fairreport.analysis.remedies import add_options, add_sweep
 from fairreport.analysis.study import prepare
+from fairreport.analysis.tables import table_of
 from fairreport.inputs import read
 from fairreport.results.tables import parts_of
 from fairreport.settings import Settings, resolve
@@ -140,7 +141,7 @@ def remedy_seconds(data: Any, runs: int, **settings: Any) -> float:
     for _ in range(runs):
         study, start = prepare(reading, config.part(Settings)), time.process_time()
         for grouping, attribute in zip(study.groupings, result.attributes, strict=True):
-            add_sweep(study, grouping, attribute)
+            add_sweep(table_of(study, grouping), attribute)
             gaps = (one for one in result.findings if one.attribute == attribute.name and is_lead_gap(study, one))
             if attribute.options:
                 add_options(study, attribute, next(gaps, None))

@@ -12,12 +12,13 @@ from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_ver
 from fairreport.analysis.disagreement import explain
 from fairreport.analysis.features import add_features, feature_findings
 from fairreport.analysis.fingerprint import people_sha256
-from fairreport.analysis.measures.amounts import with_medians
+from fairreport.analysis.measures.mean_table import with_medians
+from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.remedies import add_options, add_sweep
 from fairreport.analysis.scores import add_scores, score_findings
 from fairreport.analysis.strata import add_strata, strata_findings
 from fairreport.analysis.study import Study, prepare
-from fairreport.analysis.tables import Figures, build_attribute, figures_of
+from fairreport.analysis.tables import build_attribute, table_of
 from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -37,9 +38,9 @@ def analyse(reading: Reading, config: Config) -> Audit:
     refuse_reversed(checks, study, reading)
     if any(check.voids_audit for check in checks):
         study = replace(study, void=True)
-        _, attributes = _compared(study)
+        tables, attributes = _compared(study)
     for add in (add_strata, add_sweep):
-        attributes = [add(study, *pair) for pair in zip(study.groupings, attributes, strict=True)]
+        attributes = list(map(add, tables, attributes))
     # Where yes and no may be swapped, nothing can say who is worse off.
     backwards = checks[0].voids_audit
     attributes, subgroups = (attributes, None) if backwards else add_features(study, attributes)
@@ -53,7 +54,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
     findings = ranked(study, found + feature_findings(study, attributes, subgroups))
     attributes = [_concluded(study, attribute, findings, checks) for attribute in attributes]
     return Audit(
-        kind="amounts" if study.amounts else "decisions",
+        kind=study.settings.kind,
         provenance=_provenance(reading, study, config),
         settings=study.settings,
         presentation=presentation,
@@ -73,8 +74,8 @@ def analyse(reading: Reading, config: Config) -> Audit:
     )
 
 
-def _compared(study: Study) -> tuple[list[Figures], list[Attribute]]:
-    tables = [figures_of(study, grouping) for grouping in study.groupings]
+def _compared(study: Study) -> tuple[list[MeasureTable], list[Attribute]]:
+    tables = [table_of(study, grouping) for grouping in study.groupings]
     return tables, [add_scores(study, table.grouping, build_attribute(table)) for table in tables]
 
 

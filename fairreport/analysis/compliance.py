@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fairreport.analysis.measures import Rate, contrast
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import favourable
 from fairreport.analysis.study.impact import below_four_fifths, is_small
@@ -12,8 +13,7 @@ from fairreport.results.attribute import Attribute
 from fairreport.results.compliance import AdverseImpact, Annex, Category, ChecklistItem
 from fairreport.results.tables import Estimate
 from fairreport.settings import Presentation, Profile
-from fairreport.stats.intervals import Z, divide, finite, koopman, newcombe
-from fairreport.stats.significance import fisher, pooled_z
+from fairreport.stats.intervals import Z, divide, finite
 
 
 def annexes(study: Study, attributes: Sequence[Attribute], presentation: Presentation) -> Iterator[Annex]:
@@ -29,7 +29,7 @@ def annexes(study: Study, attributes: Sequence[Attribute], presentation: Present
                 checklist=checklist,
             )
             continue
-        tested = [] if study.amounts or profile == "eu-ai-act" else attributes[: len(study.settings.groups)]
+        tested = [one for one in attributes if one.single and one.benchmark is not None and profile != "eu-ai-act"]
         impact = [row for one in tested for row in _impact(study, one, highest=profile == "us-employment")]
         yield Annex(profile=profile, impact=tuple(impact), checklist=checklist)
 
@@ -65,17 +65,18 @@ def _impact(study: Study, attribute: Attribute, highest: bool) -> Iterator[Adver
         if place == other or not group.n:
             continue
         table = x1, n1, x2, n2 = favoured[place], people[place], favoured[other], people[other]
+        gap = contrast(Rate.of([x1, x2], [n1, n2]))
         yield AdverseImpact(
             attribute=attribute.name,
             group=group.name,
             against=against,
             rate=x1 / n1,
             against_rate=x2 / n2,
-            ratio=Estimate.of(koopman(*table), "nobody in the other group got the favourable decision"),
-            difference=Estimate.of(newcombe(*table)),
+            ratio=Estimate.of(gap.intervals["ratio"], "nobody in the other group got the favourable decision"),
+            difference=Estimate.of(gap.intervals["difference"]),
             below_four_fifths=below_four_fifths(*table),
-            z=finite(pooled_z(*table)),
-            fisher_p=fisher(*table),
+            z=gap.z if 0 < x1 + x2 < n1 + n2 else None,
+            fisher_p=gap.p_value,
             shortfall_at_pooled_rate=n1 * (x1 + x2) / (n1 + n2) - x1,
             shortfall_at_reference_rate=n1 * x2 / n2 - x1,
             against_is_small=bool(is_small(np.array(people))[other]),
@@ -98,7 +99,7 @@ def _checklist(
     """Each item's code, as in templates/legal.toml, and what shows it to be present."""
     settings, model, filing = study.settings, presentation.model, presentation.filing
     compared = any(attribute.verdict != "not_assessable" for attribute in attributes)
-    accuracy = bool(settings.outcome) if study.amounts else study.outcomes.usable
+    has_rates = any(group.rates for attribute in attributes for group in attribute.groups)
     standardised = any(one.standardised_difference for attribute in attributes for one in attribute.comparisons)
     drivers = any(attribute.proxies for attribute in attributes)
     test_data = {"test_data": filing.test_data_reason and filing.test_data_method} if filing.test_data else {}
@@ -127,8 +128,8 @@ def _checklist(
         },
         "insurance": {
             "impact_ratio": compared,
-            "denial_odds": compared and not study.amounts,
-            "marginal_effects": study.amounts and any(attribute.shadow_model for attribute in attributes),
+            "denial_odds": compared and has_rates,
+            "marginal_effects": any(one.shadow_model and one.shadow_model.kind == "linear" for one in attributes),
             "standardised": standardised,
             "significance": compared,
             "drivers": drivers,
@@ -138,7 +139,7 @@ def _checklist(
             "examined": compared,
             "mitigation": filing.mitigation,
             "representative": filing.representativeness,
-            "accuracy": accuracy,
+            "accuracy": study.outcomes.usable,
             "test_data_described": model.data_source and filing.data_explanation,
             "metrics": compared,
             "signed": presentation.sign_off and all(one.date for one in presentation.sign_off),

@@ -2,14 +2,14 @@
 
 import math
 
+from fairreport.analysis.measures import Rate, contrast
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import fraction
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import RATE_OF, Disagreement, Estimate
 from fairreport.settings import Criterion
-from fairreport.stats.intervals import koopman
-from fairreport.stats.significance import ALPHA, fisher
+from fairreport.stats.significance import ALPHA
 
 # Base rates whose ratio is surely in this band leave ample room for all three criteria.
 _ALIKE = (0.9, 1 / 0.9)
@@ -18,7 +18,7 @@ _TIED: tuple[Criterion, ...] = ("demographic_parity", "equal_opportunity", "pred
 
 def explain(study: Study, grouping: Grouping, attribute: Attribute, wanted: str | None) -> Disagreement | None:
     """For the group of the attribute's first finding; without one, for the largest that can be compared."""
-    if study.amounts or study.void or grouping.reference is None:
+    if study.void or grouping.reference is None:
         return None
     able = [
         grouping.names.index(comparison.group)
@@ -37,10 +37,9 @@ def explain(study: Study, grouping: Grouping, attribute: Attribute, wanted: str 
         return (hits * their_people) / (their_hits * people)
 
     ratios = {criterion: ratio(criterion) for criterion in _TIED}
-    hits, people = fraction(pair, "base_rate")
-    base = koopman(hits[0], people[0], hits[1], people[1])
+    base_rates = contrast(Rate.of(*fraction(pair, "base_rate")))
+    base, real = base_rates.intervals["ratio"], base_rates.p_value < ALPHA
     alike = _ALIKE[0] <= base.low and base.high <= _ALIKE[1]
-    real = fisher(*(round(count) for count in (hits[0], people[0], hits[1], people[1]))) < ALPHA
     # The logarithms of the three add up to that of the base-rate ratio; the largest share in its direction absorbs it.
     direction = 1 if base.value >= 1 else -1
     shares = {

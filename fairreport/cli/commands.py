@@ -12,7 +12,7 @@ from fairreport.cli import options
 from fairreport.cli.options import config_option, output_option, settings_options, templates_option
 from fairreport.cli.terminal import progress_bar, summarise, working
 from fairreport.errors import InputError, OutputError
-from fairreport.render.charts.vega import get_ready
+from fairreport.render.vega import get_ready
 from fairreport.settings import Layout, Output, resolve, validated
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Groups' figures and their comparisons: the tables at the heart of an audit."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -22,6 +22,8 @@ RATE_OF: dict[Criterion, RateName] = {
     "predictive_parity": "ppv",
     "predictive_equality": "fpr",
 }
+# The field of a Judgement that holds each scale.
+FIELD_OF: dict[Scale, str] = {scale: scale for scale in get_args(Scale)} | {"complement": "complement_ratio"}
 CRITERIA = tuple(RATE_OF)
 QUESTIONS: tuple[Question, ...] = (*CRITERIA, "absolute_error")
 _WORST_FIRST: tuple[Verdict, ...] = ("outside", "inconclusive", "not_assessable", "within")

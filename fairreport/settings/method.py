@@ -68,6 +68,10 @@ class Settings(Frozen):
         return 5 * self.min_group
 
     @property
+    def kind(self) -> Literal["decisions", "amounts"]:
+        return "decisions" if self.amount is None else "amounts"
+
+    @property
     def harm(self) -> bool:
         return self.positive_is == "harm"
 

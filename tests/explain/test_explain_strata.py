@@ -5,7 +5,7 @@ from explain_data import binormal, findings, scored
 from statsmodels.stats.contingency_tables import StratifiedTable
 
 import fairreport
-from fairreport.analysis.strata.mantel_haenszel import mantel_haenszel
+from fairreport.analysis.measures.mantel_haenszel import mantel_haenszel
 
 # Admitted and applied, men then women, by department (Bickel, Hammel and O'Connell 1975).
 BERKELEY = {

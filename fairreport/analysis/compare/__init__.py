@@ -9,8 +9,8 @@ from fairreport.analysis.compare.changes import Draft, PerformanceTest, accuracy
 from fairreport.analysis.compare.choice import choose, frontier, uninformative
 from fairreport.analysis.compare.focus import Followed, followed_pairs, shared_attributes
 from fairreport.analysis.compare.pairs import Standard, distance
-from fairreport.analysis.gaps.tolerance import Tolerance
-from fairreport.analysis.measures.rates import NO_OUTCOME
+from fairreport.analysis.measures.limits import tolerance_of
+from fairreport.analysis.measures.rate_table import NO_OUTCOME
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import (
     Band,
@@ -59,7 +59,7 @@ def standard_of(audits: Sequence[Audit]) -> Standard:
         "max_smd": min(one.max_smd for one in limits),
         "max_amount_gap": min(filter(None, (one.max_amount_gap for one in limits)), default=None),
     }
-    return Standard(lead, Tolerance.of(audits[0].settings.model_copy(update=strictest)))
+    return Standard(lead, tolerance_of(audits[0].settings.model_copy(update=strictest)))
 
 
 def side_by_side(
@@ -112,9 +112,7 @@ def side_by_side(
     )
     widest = {name: max(distance(standard.gap(one, pair.pair)) for pair in followed) for name, one in audits.items()}
     tolerance = standard.tolerance
-    limits = {
-        key: getattr(tolerance, key) for key in (("max_smd", "max_amount_gap") if tolerance.amounts else ("max_gap",))
-    }
+    limits = {key: getattr(tolerance, key) for key in tolerance.own_settings}
     return ModelComparison(
         kind=first.kind,
         provenance=_provenance(every),
@@ -130,7 +128,7 @@ def side_by_side(
         band=Band(low=tolerance.min_ratio, high=1 / tolerance.min_ratio, **limits),
         measure=measure,
         differences=likeness.differences_of(list(audits.values()), list(audits), shared),
-        recommendation=choose(finished, relation, ranked, widest, paired),
+        recommendation=choose(finished, relation, measure, ranked, widest, paired),
         models=finished,
     )
 

@@ -11,6 +11,7 @@ from fairreport.stats.significance import ALPHA
 def choose(
     models: Sequence[ComparedModel],
     relation: Relation,
+    measure: str | None,
     errors: Mapping[str, float] | None,
     distances: Mapping[str, float],
     paired_test: PerformanceTest | None,
@@ -51,7 +52,7 @@ def choose(
         return choice
     best = min(errors, key=lambda name: (errors[name], name != chosen))
     cost: float | None = errors[chosen] - errors[best]
-    if cost and models[0].audit.kind == "amounts":
+    if cost and measure == "rmse":
         cost = cost / errors[best] if errors[best] else None
     # The winner was picked from all the candidates, so every pair of them counts as tested. Only a test person by
     # person can show that two models on the same people are as accurate.

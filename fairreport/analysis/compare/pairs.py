@@ -6,16 +6,17 @@ from itertools import starmap
 
 import numpy as np
 
-from fairreport.analysis.compare.restored import restored_judge
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.gaps.judgement import Gap, judge
 from fairreport.analysis.gaps.tolerance import Tolerance
+from fairreport.analysis.measures.limits import tolerance_of
+from fairreport.analysis.measures.restored import restored_judge
 from fairreport.analysis.study import decisive_criteria
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus, PairGap
 from fairreport.results.strata import Level, Stratification, StratifiedGap
-from fairreport.results.tables import CRITERIA, Comparison, Estimate, Judgement, Scale, Verdict, parts_of
+from fairreport.results.tables import CRITERIA, FIELD_OF, Comparison, Estimate, Judgement, Scale, Verdict, parts_of
 from fairreport.settings import Criterion, LeadCriterion
 from fairreport.stats.intervals import Interval
 
@@ -30,7 +31,7 @@ class Standard:
 
     def applied(self, audit: Audit) -> Audit:
         """The audit with the judgements and verdicts that it would have had. Its findings are not touched."""
-        if (audit.lead_criterion, Tolerance.of(audit.settings)) == (self.lead, self.tolerance):
+        if (audit.lead_criterion, tolerance_of(audit.settings)) == (self.lead, self.tolerance):
             return audit
         if id(audit) not in self._judged:
             criteria = decisive_criteria(self.lead, audit.settings, audit.outcomes)
@@ -98,7 +99,7 @@ class Standard:
     def _again(self, stored: Judgement, criterion: Criterion, names: tuple[str, str]) -> Judgement:
         if stored.p_value is None:
             return stored
-        return judge(Gap(criterion, names, _intervals(stored), (0, 0), 1, stored.p_value, 1, 0), self.tolerance)
+        return judge(Gap(criterion, names, _intervals(stored), {}, (0, 0), 1, stored.p_value, 1, 0), self.tolerance)
 
 
 def _intervals(judgement: Judgement) -> dict[Scale, Interval]:
@@ -109,12 +110,7 @@ def _intervals(judgement: Judgement) -> dict[Scale, Interval]:
             *np.array([absent if end is None else end for end in (estimate.value, estimate.low, estimate.high)])
         )
 
-    return {
-        "ratio": interval(judgement.ratio),
-        "complement": interval(judgement.complement_ratio),
-        "difference": interval(judgement.difference),
-        "standardised": interval(judgement.standardised),
-    }
+    return {scale: interval(getattr(judgement, name)) for scale, name in FIELD_OF.items()}
 
 
 def distance(gap: PairGap) -> float:

@@ -72,11 +72,11 @@ def _code(study: Study, question: Question, judgement: Judgement) -> str | None:
         return "error_gap" if judgement.verdict == "outside" else None
     if judgement.verdict == "outside":
         return "withheld_gap" if judgement.difference.value is None else "gap"
-    if judgement.notable and not study.amounts and question in study.decisive:
+    if judgement.notable and judgement.complement_ratio and question in study.decisive:
         return "complement_gap"
     if judgement.verdict == "inconclusive":
         return "near_limit"
-    return "amount_gap" if study.amounts else None
+    return study.tolerance.small_gap_finding
 
 
 def _gaps(study: Study, attribute: Attribute) -> Iterator[Finding]:
@@ -128,7 +128,7 @@ def _adverse_impact(study: Study, attribute: Attribute) -> Finding | None:
     if not below:
         return None
     group, judgement = max(below, key=lambda pair: (pair[1].real, pair[1].shortfall or 0))
-    if not judgement.real and not (attribute.single or study.shows_small_groups):
+    if not judgement.real and not (attribute.single or study.grouping(attribute.name).scope.lists_small_groups):
         return None
     selected = (float(one.measure("demographic_parity").value or 0) for one in (group, benchmark))
     value, against_value = (1 - share if study.settings.harm else share for share in selected)

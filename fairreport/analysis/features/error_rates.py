@@ -1,7 +1,7 @@
 """The error that the subgroup search measures, inside a leaf and outside it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,8 +15,12 @@ from fairreport.stats import Array
 from fairreport.stats.intervals import Interval
 from fairreport.stats.pooling import two_sided
 
+_PAIR = np.array([0]), np.array([1])
+# From a value for each row, its totals inside a leaf and outside it.
+Sums = Callable[[Array | float], Array]
 
-class Contrast(NamedTuple):
+
+class LeafError(NamedTuple):
     """A leaf against everyone else, in one half. `worse` says that it is worse off, by more than the limit."""
 
     n: int
@@ -29,7 +33,7 @@ class Contrast(NamedTuple):
 
 @dataclass(frozen=True)
 class Errors:
-    """The measure, as a ratio of sums: each person in these `rows` adds `top` above the line, and `bottom` below."""
+    """An error rate, as a ratio of sums: each person in these `rows` adds `top` above the line, and `bottom` below."""
 
     study: Study
     rows: Array
@@ -48,29 +52,36 @@ class Errors:
         sums[:, self.rows] = self.top * own, self.bottom * own, own
         return Tree(columns, sums[0], sums[1], sums[2], self.noise(own), fewest)
 
-    def contrast(self, inside: Array, count: Array) -> Contrast | None:
+    def contrast(self, inside: Array, count: Array) -> LeafError | None:
         def sums(by_row: Array | float) -> Array:
             return np.bincount(~inside, count * by_row, 2)
 
-        people, top, bottom = sums(1), sums(self.top), sums(self.bottom)
+        people, bottom = sums(1), sums(self.bottom)
         if people.min() < max(self.study.settings.min_group, 2) or not bottom.min() > 0:
             return None
-        pair, tolerance = (np.array([0]), np.array([1])), self.study.tolerance
-        if self.study.amounts:
-            means = Mean.of(
-                top, bottom, (sums(self.top**2), sums(self.top * self.bottom), sums(self.bottom**2)), people
-            )
-            both, gap = means.estimates(), means.value[0] - means.value[1]
-            # A leaf that happens to have no large claim looks certain by its own variance, so everyone's is a floor.
-            variance = np.maximum(means.variance, self.noise(count) / bottom).sum()
-            p_value = two_sided(gap / math.sqrt(variance)) if variance > 0 else 1.0
-            wide = means.value.max() > 0 and tolerance.is_beyond("predictive_parity", means.gaps(*pair))[0]
-            worse = wide and (gap < 0) == self.study.settings.harm
-        else:
-            # Kish's effective size, so that weights add no certainty. With no weights, these are the counts.
-            scale = bottom / sums(self.bottom**2)
-            rates = Rate(np.minimum(top, bottom) * scale, bottom * scale, bottom)
-            both, p_value = rates.estimates(), float(rates.p_values(*pair)[0])
-            gap = both.value[0] - both.value[1]
-            worse = gap > 0 and tolerance.is_beyond("predictive_equality", rates.gaps(*pair))[0]
-        return Contrast(int(people[0]), both.at(0), both.at(1), p_value, bool(worse), float(abs(gap) * bottom[0]))
+        both, p_value, worse = self._tested(sums, count)
+        affected = abs(both.value[0] - both.value[1]) * bottom[0]
+        return LeafError(int(people[0]), both.at(0), both.at(1), p_value, worse, float(affected))
+
+    def _tested(self, sums: Sums, count: Array) -> tuple[Interval, float, bool]:
+        """The two figures, the p-value of their gap, and whether the leaf is worse off by more than the limit."""
+        top, bottom = sums(self.top), sums(self.bottom)
+        # Kish's effective size, so that weights add no certainty. With no weights, these are the counts.
+        scale = bottom / sums(self.bottom**2)
+        rates = Rate(np.minimum(top, bottom) * scale, bottom * scale, bottom)
+        wide = self.study.tolerance.is_beyond("predictive_equality", rates.gaps(*_PAIR))[0]
+        return rates.estimates(), float(rates.p_values(*_PAIR)[0]), bool(wide and rates.value[0] > rates.value[1])
+
+
+class AmountErrors(Errors):
+    """Actual over predicted amounts."""
+
+    def _tested(self, sums: Sums, count: Array) -> tuple[Interval, float, bool]:
+        top, bottom = sums(self.top), sums(self.bottom)
+        means = Mean.of(top, bottom, (sums(self.top**2), sums(self.top * self.bottom), sums(self.bottom**2)), sums(1))
+        gap = means.value[0] - means.value[1]
+        # A leaf that happens to have no large claim looks certain by its own variance, so everyone's is a floor.
+        variance = np.maximum(means.variance, self.noise(count) / bottom).sum()
+        p_value = two_sided(gap / math.sqrt(variance)) if variance > 0 else 1.0
+        wide = means.value.max() > 0 and self.study.tolerance.is_beyond("predictive_parity", means.gaps(*_PAIR))[0]
+        return means.estimates(), p_value, bool(wide and (gap < 0) == self.study.settings.harm)

@@ -40,12 +40,22 @@ class Tested(NamedTuple):
     terms: list[dict[str, Any]]
 
 
+class Target(NamedTuple):
+    """What is regressed. `values` is by row, and `enough_known` a mask of the groups that can take part."""
+
+    kind: str
+    name: str
+    column: str | None
+    values: Array
+    enough_known: Array | bool = True
+
+
 def shadow_model(study: Study, grouping: Grouping, people: People) -> ShadowModel:
-    about, y, known = _target(study, people)
+    known = (study.tally.outcome[people.cell] != UNKNOWN) | (not study.outcomes.usable)
     sizes = np.bincount(grouping.group_of[people.cell] + 1, people.count * known, len(grouping.names) + 1)[1:]
-    able = ~grouping.suppressed & (sizes >= study.settings.min_group)
-    if about["target"] == "outcome":
-        able &= 2 * sizes >= grouping.sizes if study.amounts else assessable(grouping.counts, "tpr", study.outcomes)
+    target = _target(study, grouping, people, sizes)
+    about: dict[str, Any] = {"kind": target.kind, "target": target.name, "column": target.column}
+    able = ~grouping.suppressed & (sizes >= study.settings.min_group) & target.enough_known
     if grouping.reference is None or not able[grouping.reference] or able.sum() < 2:
         return ShadowModel(**about, reason="it needs the reference and another group, each with enough people")
     order = [*(group for group in np.flatnonzero(able).tolist() if group != grouping.reference), grouping.reference]
@@ -54,11 +64,11 @@ def shadow_model(study: Study, grouping: Grouping, people: People) -> ShadowMode
     group = np.where(known, place[grouping.group_of[people.cell]], UNKNOWN)
     count, sample = thinned(group, people.count)
     rows = np.flatnonzero(count)
-    y, group, count = y[rows], group[rows], count[rows].astype(float)
+    y, group, count = target.values[rows].astype(float), group[rows], count[rows].astype(float)
     about |= {"reference": grouping.names[grouping.reference], "n": int(count.sum()), "sample": sample}
     if y.min() == y.max():
         return ShadowModel(**about, reason=f"the {about['target']} is the same for everyone")
-    information = count.sum() if study.amounts else min((count * y).sum(), (count * (1 - y)).sum())
+    information = count.sum() if target.kind == "linear" else min((count * y).sum(), (count * (1 - y)).sum())
     terms = build_terms(people, rows, count, group, information)
     about |= {"features": terms.features, "dropped": terms.dropped, "notes": terms.notes}
     exposure = np.ones(len(rows)) if people.exposure is None else people.exposure[rows]
@@ -69,26 +79,24 @@ def shadow_model(study: Study, grouping: Grouping, people: People) -> ShadowMode
     elif information < _PEOPLE_A_TERM * terms.used.sum():
         tested = "there are too few people for so many features and groups"
     else:
-        tested = _linear(terms, y, count, exposure) if study.amounts else _logistic(study, terms, y, count)
+        tested = _linear(terms, y, count, exposure) if target.kind == "linear" else _logistic(study, terms, y, count)
     if isinstance(tested, str):
         return ShadowModel(**about, reason=tested)
     names, sizes = [grouping.names[group] for group in order[:-1]], np.bincount(group, count)[:-1]
     return ShadowModel(**about, **_judged(study, tested, int(terms.used[terms.groups].sum()), names, sizes))
 
 
-def _target(study: Study, people: People) -> tuple[dict[str, Any], Array, Array]:
-    """What to regress, in the model's keywords; its values; and the rows that have one."""
-    settings, tally, usable = study.settings, study.tally, study.outcomes.usable
-    kind = "linear" if study.amounts else "logistic"
-    if usable:
-        y = people.actual if study.amounts else tally.outcome[people.cell]
-        about = {"kind": kind, "target": "outcome", "column": settings.outcome}
-    else:
-        y = people.amount if study.amounts else tally.decision[people.cell]
-        column = settings.amount or settings.decision or settings.score
-        about = {"kind": kind, "target": "amount" if study.amounts else "decision", "column": column}
-    assert y is not None
-    return about, y.astype(float), (tally.outcome[people.cell] != UNKNOWN) | (not usable)
+def _target(study: Study, grouping: Grouping, people: People, known_by_group: Array) -> Target:
+    """The outcome if enough are known, and otherwise the model's own output."""
+    settings, tally = study.settings, study.tally
+    if people.amount is not None:
+        if study.outcomes.usable and people.actual is not None:
+            return Target("linear", "outcome", settings.outcome, people.actual, 2 * known_by_group >= grouping.sizes)
+        return Target("linear", "amount", settings.amount, people.amount)
+    if study.outcomes.usable:
+        enough = assessable(grouping.counts, "tpr", study.outcomes)
+        return Target("logistic", "outcome", settings.outcome, tally.outcome[people.cell], enough)
+    return Target("logistic", "decision", settings.decision or settings.score, tally.decision[people.cell])
 
 
 def _logistic(study: Study, terms: Terms, y: Array, count: Array) -> Tested | str:

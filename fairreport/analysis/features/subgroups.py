@@ -1,18 +1,20 @@
 """Search for subgroups that the model fails: grow trees on half of the people, and test their leaves on the rest."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fairreport.analysis.features.checks import Checks, Test
-from fairreport.analysis.features.error_rates import Errors
+from fairreport.analysis.features.error_rates import AmountErrors, Errors
 from fairreport.analysis.features.people import Binned, People, draw
 from fairreport.analysis.features.tree import Leaf, condition, members
-from fairreport.analysis.measures.rates import NO_OUTCOME
+from fairreport.analysis.measures.rate_table import NO_OUTCOME
 from fairreport.analysis.scores.parts import stands_for
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.features import Subgroup, SubgroupSearch
 from fairreport.results.tables import Estimate
@@ -32,13 +34,20 @@ class Candidate(NamedTuple):
     test: Test | None
 
 
+class Sought(NamedTuple):
+    """The error to search for. `checks_for` takes the columns, and each row's people in the first half."""
+
+    measure: str
+    errors: Errors
+    checks_for: Callable[[list[Binned], Array], Checks | None]
+
+
 def search_subgroups(study: Study, people: People) -> SubgroupSearch:
     if not study.outcomes.usable:
         return SubgroupSearch(reason="too few outcomes are known" if study.settings.outcome else NO_OUTCOME)
-    searched, weight = _searched(study)[people.cell], _weights(study)[people.cell]
-    measure, errors = _errors(study, people, searched, weight)
-    columns, rows = [*_group_columns(study, people), *people.binned], errors.rows
-    half = draw(people.count, 0.5, seed=2)
+    columns, half = [*_group_columns(study, people), *people.binned], draw(people.count, 0.5, seed=2)
+    measure, errors, checks_for = (_mistakes if people.amount is None else _amount_errors)(study, people)
+    rows = errors.rows
     first = half[rows]
     second = people.count[rows] - first
     about: dict[str, Any] = {"measure": measure, "columns": tuple(column.name for column in columns)}
@@ -48,7 +57,7 @@ def search_subgroups(study: Study, people: People) -> SubgroupSearch:
     if not noise > 0:
         return SubgroupSearch(**about, reason="the errors do not vary from person to person")
 
-    checks = None if study.amounts else Checks.of(study, people, columns, searched, half, weight, measure != "fnr")
+    checks = checks_for(columns, half)
     targets = [*(checks.targets() if checks else ()), errors]
     tested = []
     for leaf, everyone, test in _candidates(study, people, columns, errors, targets, checks, half):
@@ -112,41 +121,45 @@ def _candidates(
     return kept
 
 
-def _searched(study: Study) -> Array:
-    """The cells whose groups are shown, and have enough known outcomes."""
-    cells = np.ones(len(study.tally.count), bool)
-    for grouping in (grouping for grouping in study.groupings if grouping.single):
-        able = ~grouping.suppressed & (study.amounts | assessable(grouping.counts, "tpr", study.outcomes))
-        cells &= np.append(able, True)[grouping.group_of]
-    return cells
+def _in_groups(study: Study, able: Callable[[Grouping], Array | bool]) -> Array:
+    """The cells whose groups are all shown, and `able`."""
+    singles = (one for one in study.groupings if one.single)
+    return np.all([np.append(~one.suppressed & able(one), True)[one.group_of] for one in singles], axis=0)
 
 
 def _weights(study: Study) -> Array:
     """By cell, how many people with the same groups and decision each one stands for; 0 if the outcome is unknown."""
     tally = study.tally
     known = tally.outcome != UNKNOWN
-    if study.amounts or known.all():
+    if known.all():
         return known.astype(float)
     keys = np.column_stack([*(tally.codes[column] for column in study.settings.groups), tally.decision])
     return known * stands_for(np.unique(keys, axis=0, return_inverse=True)[1].ravel(), tally.count, known)
 
 
-def _errors(study: Study, people: People, searched: Array, weight: Array) -> tuple[str, Errors]:
+def _mistakes(study: Study, people: People) -> Sought:
     """The mistake behind the lead criterion; where that names no one mistake, the one that hurts the person."""
-    tally, known = study.tally, searched & (weight > 0)
-    if study.amounts:
-        assert people.actual is not None and people.amount is not None
-        rows = np.flatnonzero(known)
-        exposure = 1.0 if people.exposure is None else people.exposure[rows]
-        return "actual_to_predicted", Errors(
-            study, rows, people.actual[rows] * exposure, people.amount[rows] * exposure
-        )
+    tally, weight = study.tally, _weights(study)[people.cell]
+    searched = _in_groups(study, lambda grouping: assessable(grouping.counts, "tpr", study.outcomes))[people.cell]
     measures = {"predictive_equality": "fpr", "equal_opportunity": "fnr", "predictive_parity": "false_discovery_rate"}
     measure = measures.get(study.lead, "fpr" if study.settings.harm else "fnr")
     covered = {"fpr": tally.outcome == 0, "fnr": tally.outcome == 1, "false_discovery_rate": tally.decision == 1}
-    rows = np.flatnonzero(known & covered[measure][people.cell])
+    rows = np.flatnonzero(searched & (weight > 0) & covered[measure][people.cell])
     wrong = (tally.outcome != tally.decision)[people.cell[rows]]
-    return measure, Errors(study, rows, wrong * weight[rows], weight[rows])
+
+    def checks_for(columns: list[Binned], half: Array) -> Checks:
+        return Checks.of(study, people, columns, searched, half, weight, measure != "fnr")
+
+    return Sought(measure, Errors(study, rows, wrong * weight[rows], weight[rows]), checks_for)
+
+
+def _amount_errors(study: Study, people: People) -> Sought:
+    """Amounts have no cut-off for a subgroup to redraw, so they need no checks."""
+    assert people.actual is not None and people.amount is not None
+    rows = np.flatnonzero((_in_groups(study, lambda _: True) & (study.tally.outcome != UNKNOWN))[people.cell])
+    exposure = 1.0 if people.exposure is None else people.exposure[rows]
+    errors = AmountErrors(study, rows, people.actual[rows] * exposure, people.amount[rows] * exposure)
+    return Sought("actual_to_predicted", errors, lambda *_: None)
 
 
 def _group_columns(study: Study, people: People) -> list[Binned]:

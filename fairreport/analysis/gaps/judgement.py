@@ -4,11 +4,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from fairreport.analysis.gaps.tolerance import Limits, Tolerance, centred, past_on
-from fairreport.results.tables import Estimate, Judgement, Question, Scale, Verdict, higher_is_worse
+from fairreport.results.tables import FIELD_OF, Estimate, Judgement, Question, Scale, Verdict, higher_is_worse
 from fairreport.stats.intervals import Interval
 from fairreport.stats.rounding import significant
 from fairreport.stats.significance import ALPHA
@@ -22,6 +23,7 @@ _MOST_GROWTH = 200
 class Gap:
     """One group against another on one question, with all that is known before a limit is applied.
 
+    undefined: the measure's reason for each scale on which a gap may have no figure.
     weights: what each group's figure is out of. `fewest` is the headcount of the smaller group.
     p_value: corrected, for as many as `tests` comparisons. `z` is the gap in standard errors.
     """
@@ -29,6 +31,7 @@ class Gap:
     question: Question
     names: tuple[str, str]
     intervals: Mapping[Scale, Interval]
+    undefined: Mapping[Scale, str]
     weights: tuple[float, float]
     fewest: int
     p_value: float
@@ -51,7 +54,7 @@ def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
     worse = 0 if (difference > 0) == higher_is_worse(gap.question, tolerance.harm) else 1
     unsettled = verdict == "inconclusive"
     return Judgement(
-        **_estimates(gap, tolerance.amounts),
+        **_estimates(gap, limits),
         p_value=float(gap.p_value),
         verdict=verdict,
         real=real,
@@ -69,20 +72,16 @@ def unassessable(reason: str) -> Judgement:
     return Judgement(ratio=Estimate(reason=reason), difference=Estimate(reason=reason), verdict="not_assessable")
 
 
-def _estimates(gap: Gap, amounts: bool) -> dict:
-    ratio, difference = gap.intervals["ratio"], Estimate.of(gap.intervals["difference"])
-    if not amounts:
-        return {
-            "ratio": Estimate.of(ratio, "the reference group's rate is 0"),
-            "complement_ratio": Estimate.of(gap.intervals["complement"], "the reference group's rate is 100%"),
-            "difference": difference,
-        }
-    both_signs = np.isnan(ratio.value) and difference.value
-    reason = BOTH_SIGNS if both_signs else "the reference group's figure is 0, or of the opposite sign"
-    estimates = {"ratio": Estimate.of(ratio, reason), "difference": difference}
-    if gap.question == "demographic_parity":
-        estimates["standardised"] = Estimate.of(gap.intervals["standardised"], "the amounts do not vary")
-    return estimates
+def _estimates(gap: Gap, limits: Limits) -> dict[str, Any]:
+    """A gap in standard deviations is stored only where it has a limit."""
+    reasons = dict(gap.undefined)
+    if np.isnan(gap.intervals["ratio"].value) and gap.intervals["difference"].value:
+        reasons["ratio"] = BOTH_SIGNS
+    return {
+        FIELD_OF[scale]: Estimate.of(interval, reasons.get(scale, "undefined"))
+        for scale, interval in gap.intervals.items()
+        if scale != "standardised" or scale in limits
+    }
 
 
 def _people_needed(gap: Gap, limits: Limits, beyond: bool) -> int | None:

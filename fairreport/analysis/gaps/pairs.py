@@ -36,14 +36,15 @@ class Trial(NamedTuple):
     other: int
 
 
-def second_look_tests(comparisons: int, tables: int) -> int:
+def second_look_tests(comparisons: int) -> int:
     """What a second look's p-value is multiplied by. Each kind gets one criterion's share of the 5%."""
-    return comparisons * tables * len(CRITERIA)
+    return comparisons * len(CRITERIA)
 
 
 @dataclass(frozen=True)
 class PairJudge:
-    """
+    """Judges any pair of a panel's rows.
+
     tables: how many such tables share the 5%.
     void: a check has found that no gap can be judged, so only their sizes are kept.
     """
@@ -84,7 +85,7 @@ class PairJudge:
             if others.sum() < 2 or self.void or self._real_and_wide(place, first_look=True):
                 continue
             found = self._real_and_wide(place, first_look=False)
-            watched = question in decisive or self.tolerance.amounts
+            watched = question in decisive or self.tolerance.small_gap_finding
             if not found and watched and not self._real_and_wide(place, first_look=True, notable=True):
                 found = self._real_and_wide(place, first_look=False, notable=True)
             yield from ((trial.one, trial.other) for trial in found)
@@ -125,8 +126,9 @@ class PairJudge:
                     question=panel.questions[trial.question],
                     names=(panel.names[trial.one], panel.names[trial.other]),
                     intervals={scale: interval.at(n) for scale, interval in intervals.items()},
+                    undefined=panel.measure.undefined,
                     weights=(float(weights[first[n]]), float(weights[second[n]])),
-                    fewest=int(min(panel.people[trial.one], panel.people[trial.other])),
+                    fewest=int(min(panel.headcounts[trial.one], panel.headcounts[trial.other])),
                     p_value=tested[n][0],
                     tests=tested[n][1],
                     z=float(z_scores[n]),
@@ -187,7 +189,7 @@ class PairJudge:
             # Rows that only a profile shows must not weaken the tests of the others.
             among = panel.ordinary if panel.ordinary[[one, other]].all() else self._compared_rows
             pairs = math.comb(np.count_nonzero(panel.comparable[question] & among), 2)
-            tests = second_look_tests(max(pairs, 1) if max(one, other) <= self._smaller else 1, self.tables)
+            tests = second_look_tests((max(pairs, 1) if max(one, other) <= self._smaller else 1) * self.tables)
             (raw,) = panel.measure.p_values(*(panel.places(question, np.array([row])) for row in (one, other)))
             tested.append((min(1.0, raw * tests), tests))
         return tested

@@ -1,6 +1,9 @@
 """What a rate and a mean have in common."""
 
-from typing import Protocol
+from collections.abc import Mapping
+from typing import ClassVar, NamedTuple, Protocol
+
+import numpy as np
 
 from fairreport.results.tables import Scale
 from fairreport.stats import Array
@@ -8,7 +11,14 @@ from fairreport.stats.intervals import Interval
 
 
 class Measure(Protocol):
-    """A flat list of figures. `one` and `other` are arrays of places in it, and a gap is `one` against `other`."""
+    """A flat list of estimates that know their variance.
+
+    `one` and `other` are arrays of places in the list, and a gap is `one` against `other`. Headcounts are no part of
+    it: they decide only what is suppressed.
+    """
+
+    # Why a gap has no figure on each scale, when it has none.
+    undefined: ClassVar[Mapping[Scale, str]]
 
     @property
     def value(self) -> Array: ...
@@ -16,6 +26,10 @@ class Measure(Protocol):
     @property
     def weight(self) -> Array:
         """What each figure is out of: people, or for amounts an exposure or a total."""
+
+    @property
+    def effective_size(self) -> Array:
+        """The size of a plain random sample that would be as precise."""
 
     @property
     def comparable(self) -> Array:
@@ -33,3 +47,17 @@ class Measure(Protocol):
 
     def p_values(self, one: Array, other: Array) -> Array:
         """Two-sided, and not corrected."""
+
+
+class Contrast(NamedTuple):
+    """The first of a measure's two figures against the second. Its p-value is not corrected."""
+
+    intervals: dict[Scale, Interval]
+    z: float
+    p_value: float
+
+
+def contrast(measure: Measure) -> Contrast:
+    pair = np.array([0]), np.array([1])
+    intervals = {scale: interval.at(0) for scale, interval in measure.intervals(*pair).items()}
+    return Contrast(intervals, float(measure.z(*pair)[0]), float(measure.p_values(*pair)[0]))

@@ -1,8 +1,8 @@
 """A mean amount, or any other ratio of two sums."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -25,10 +25,15 @@ class Mean:
 
     value: Array
     variance: Array
-    people: Array
+    effective_size: Array
     weight: Array
     deviation: Array
     has_ratio: Array
+
+    undefined: ClassVar[Mapping[Scale, str]] = {
+        "ratio": "the reference group's figure is 0, or of the opposite sign",
+        "standardised": "the amounts do not vary",
+    }
 
     @classmethod
     def of(cls, top: Array, bottom: Array, squares: tuple[Array, Array, Array], people: Array) -> Self:
@@ -50,7 +55,10 @@ class Mean:
         """The pooled variance of a mean of weight 1, over the figures that a mask picks; NaN if none has one."""
         able = among & self.comparable
         return float(
-            divide((self.variance * self.weight * (self.people - 1))[able].sum(), (self.people - 1)[able].sum())
+            divide(
+                (self.variance * self.weight * (self.effective_size - 1))[able].sum(),
+                (self.effective_size - 1)[able].sum(),
+            )
         )
 
     def steadied(self, among: Array) -> Self:
@@ -64,14 +72,14 @@ class Mean:
             return self
         weight, dispersion = self.weight[able], self.dispersion(among)
         mean = abs(np.average(self.value[able], weights=weight))
-        if dispersion * self.people[able].sum() / weight.sum() <= (_SKEWED * mean) ** 2:
+        if dispersion * self.effective_size[able].sum() / weight.sum() <= (_SKEWED * mean) ** 2:
             return self
         pooled = divide(dispersion, self.weight)
         unsteady = pooled > (_STEADY * mean) ** 2
         return replace(self, variance=np.where(unsteady, np.maximum(self.variance, pooled), self.variance))
 
     def estimates(self) -> Interval:
-        reach = critical_t(self.people - 1) * np.sqrt(self.variance)
+        reach = critical_t(self.effective_size - 1) * np.sqrt(self.variance)
         return Interval(self.value, self.value - reach, self.value + reach)
 
     def gaps(self, one: Array, other: Array) -> dict[Scale, Array]:
@@ -91,7 +99,7 @@ class Mean:
         gaps, critical = self.gaps(one, other), critical_t(self._freedom(one, other))
         ratio, difference, smd = gaps["ratio"], gaps["difference"], gaps["standardised"]
         variance, relative = self.variance[one] + self.variance[other], divide(self.variance, self.value**2)
-        reach, freedom = critical * np.sqrt(variance), self.people[one] + self.people[other] - 2
+        reach, freedom = critical * np.sqrt(variance), self.effective_size[one] + self.effective_size[other] - 2
         with np.errstate(over="ignore", invalid="ignore"):
             stretch = np.exp(critical * np.sqrt(relative[one] + relative[other]))
             stretch = np.where(np.isinf(ratio), np.nan, stretch)
@@ -115,14 +123,16 @@ class Mean:
         return 2 * stdtr(self._freedom(one, other), -np.abs(self.z(one, other)))
 
     def _freedom(self, one: Array, other: Array) -> Array:
-        spread = divide(self.variance**2, self.people - 1)
+        spread = divide(self.variance**2, self.effective_size - 1)
         spread = spread[one] + spread[other]
         return np.where(spread > 0, divide((self.variance[one] + self.variance[other]) ** 2, spread), 1)
 
     def _pooled_deviation(self, one: Array, other: Array) -> Array:
         """0 where it is only the rounding of flat amounts."""
-        squares = (self.people - 1) * self.deviation**2
-        pooled = np.sqrt(divide(squares[one] + squares[other], self.people[one] + self.people[other] - 2))
+        squares = (self.effective_size - 1) * self.deviation**2
+        pooled = np.sqrt(
+            divide(squares[one] + squares[other], self.effective_size[one] + self.effective_size[other] - 2)
+        )
         return np.where(pooled <= 1e-7 * np.maximum(np.abs(self.value[one]), np.abs(self.value[other])), 0, pooled)
 
 

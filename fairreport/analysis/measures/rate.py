@@ -1,8 +1,11 @@
 """A share of people, such as a selection rate."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fairreport.results.tables import Scale
 from fairreport.stats import Array
@@ -12,22 +15,31 @@ from fairreport.stats.significance import fisher, pooled_z
 
 @dataclass(frozen=True)
 class Rate:
-    """`hits` out of `size`: the counts, or for a weighted rate those of a plain sample that would be as precise."""
+    """`hits` out of `effective_size`: the counts, or for a weighted rate those of a sample that is as precise."""
 
     hits: Array
-    size: Array
+    effective_size: Array
     weight: Array
+
+    undefined: ClassVar[Mapping[Scale, str]] = {
+        "ratio": "the reference group's rate is 0",
+        "complement": "the reference group's rate is 100%",
+    }
+
+    @classmethod
+    def of(cls, hits: ArrayLike, people: ArrayLike) -> Self:
+        return cls(np.asarray(hits), np.asarray(people), np.asarray(people))
 
     @property
     def value(self) -> Array:
-        return divide(self.hits, self.size)
+        return divide(self.hits, self.effective_size)
 
     @property
     def comparable(self) -> Array:
-        return self.size > 0
+        return self.effective_size > 0
 
     def estimates(self) -> Interval:
-        return wilson(self.hits, self.size)
+        return wilson(self.hits, self.effective_size)
 
     def gaps(self, one: Array, other: Array) -> dict[Scale, Array]:
         hits, size, their_hits, their_size = self._table(one, other)
@@ -51,5 +63,5 @@ class Rate:
         return np.array([fisher(*table) for table in tables], float)
 
     def _table(self, one: Array, other: Array) -> tuple[Array, Array, Array, Array]:
-        hits, size = np.asarray(self.hits, float), np.asarray(self.size, float)
+        hits, size = np.asarray(self.hits, float), np.asarray(self.effective_size, float)
         return hits[one], size[one], hits[other], size[other]

@@ -11,8 +11,7 @@ from fairreport.analysis.remedies.ladder import regrouped
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import filled, fraction
 from fairreport.analysis.study.grouping import Grouping
-from fairreport.analysis.tables import figures_of as table_of
-from fairreport.analysis.tables import judge_of
+from fairreport.analysis.tables import table_of
 from fairreport.results.remedies import GroupFigures, Series
 from fairreport.results.tables import CRITERIA, RATE_OF, Comparison
 from fairreport.settings import Criterion
@@ -63,7 +62,7 @@ def figures_of(aim: Aim, grouping: Grouping, counts: Array) -> dict[str, Any]:
 
 def judge_under(study: Study, grouping: Grouping, counts: Array) -> PairJudge:
     """The judge that an audit of these counts would use."""
-    judge = judge_of(table_of(study, regrouped(grouping, counts)), len(study.groupings))
+    judge = table_of(study, regrouped(grouping, counts)).judge
     assert judge is not None
     return judge
 

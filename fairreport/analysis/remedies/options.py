@@ -52,7 +52,7 @@ class Pair(NamedTuple):
 def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> Attribute:
     """finding: the attribute's first-ranked gap on the lead criterion, if it has one."""
     grouping = study.grouping(attribute.name)
-    if study.amounts or study.cutoff is None or grouping.suppressed.all():
+    if study.cutoff is None or grouping.suppressed.all():
         return attribute
     bench = Bench.of(study, grouping, _pair(study, grouping, attribute, finding))
     options = [bench.keep(fixes=finding is None), *(bench.remedies() if finding else ())]

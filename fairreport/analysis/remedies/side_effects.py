@@ -8,7 +8,7 @@ from fairreport.analysis.strata import outside_in_a_level, outside_within_strata
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import kind_of
 from fairreport.analysis.study.grouping import Grouping
-from fairreport.analysis.tables import figures_of, judge_of
+from fairreport.analysis.tables import table_of
 from fairreport.results.remedies import SideEffect
 from fairreport.stats import Array
 from fairreport.stats.intervals import finite
@@ -53,8 +53,6 @@ def aftermaths(study: Study, grouping: Grouping, edges: Array) -> list[Aftermath
 
 
 def _outside(study: Study, grouping: Grouping) -> tuple[str, ...]:
-    judge = judge_of(figures_of(study, grouping), len(study.groupings))
-    assert judge is not None
-    return tuple(
-        dict.fromkeys((*judge.outside(study.decisive), *outside_within_strata(study, grouping, study.decisive)))
-    )
+    table = table_of(study, grouping)
+    assert table.judge is not None
+    return tuple(dict.fromkeys((*table.judge.outside(study.decisive), *outside_within_strata(table, study.decisive))))

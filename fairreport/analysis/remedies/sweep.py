@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.remedies.aim import Aim, changed, rate_of, shown_groups, tuned_groups
 from fairreport.analysis.remedies.figures import contrasts, series
 from fairreport.analysis.remedies.grid import grid_of
@@ -30,9 +31,10 @@ def curve_groups(study: Study, grouping: Grouping) -> Array:
     return shown_groups(grouping) & np.append(grouping.sizes >= study.settings.min_drawn, False) & grouping.single
 
 
-def add_sweep(study: Study, grouping: Grouping, attribute: Attribute) -> Attribute:
+def add_sweep(table: MeasureTable, attribute: Attribute) -> Attribute:
+    study, grouping = table.study, table.grouping
     listed = curve_groups(study, grouping)
-    if study.amounts or study.tally.runs is None or not listed.any():
+    if study.settings.score is None or not listed.any():
         return attribute
     grid = grid_of(study)
     resting = np.empty(0) if study.cutoff is None else resting_cutoffs(study, grouping)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairreport.analysis.measures.rates import why_undefined
+from fairreport.analysis.measures.rate_table import why_undefined
 from fairreport.analysis.scores.abroca import area_between, by_chance
 from fairreport.analysis.scores.calibration import calibrate
 from fairreport.analysis.scores.distributions import choose_bins, distribution, range_of
@@ -45,10 +45,11 @@ class Scored:
 
 
 def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attribute:
-    if study.tally.runs is None or grouping.suppressed.all() or (study.amounts and not grouping.single):
+    has_score = study.settings.score is not None
+    if study.tally.runs is None or grouping.suppressed.all() or not (has_score or grouping.single):
         return attribute
     runs = runs_by_group(grouping)
-    if study.amounts:
+    if not has_score:
         parts = {grouping.names[group]: Parts.merge(own) for group, own in runs.items()}
         return attribute.model_copy(update={"scores": _distributions(study, grouping, parts)})
 
@@ -89,7 +90,7 @@ def distributions_of(
 ) -> tuple[Distribution, ...]:
     """For the groups that are large enough to draw. `merged` saves merging their runs again."""
     min_group = study.settings.min_group
-    by_outcome = assessable(grouping.counts, "tpr", study.outcomes) & (not study.amounts)
+    by_outcome = assessable(grouping.counts, "tpr", study.outcomes) & (study.settings.score is not None)
     if merged is None:
         large = grouping.sizes >= study.settings.min_drawn
         merged = {grouping.names[g]: Parts.merge(own) for g, own in runs_by_group(grouping).items() if large[g]}
@@ -110,7 +111,7 @@ def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, weights:
     parts = Parts.merge([*(runs[:2] if usable or in_full else ([], [])), runs[2] if in_full else []])
     spread = Spread.of(parts) if in_full and parts.total >= study.settings.min_group else None
     if not usable or not parts.yes.total + parts.no.total:
-        reason = "nobody with a known outcome has a score" if usable else why_undefined(study, counts, False, "tpr")
+        reason = "nobody with a known outcome has a score" if usable else why_undefined(study, counts, "tpr")
     elif parts.yes.total + parts.no.total < study.settings.min_group:
         reason = "too few people have both a score and a known outcome"
     elif not parts.yes.total or not parts.no.total:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from fairreport.analysis.measures.rates import SUPPRESSED
+from fairreport.analysis.measures.rate_table import SUPPRESSED
 from fairreport.analysis.scores.distributions import cuts_of
 from fairreport.analysis.scores.parts import Parts, people_between, places_of, sketch, squares_about, weighted_sum
 from fairreport.analysis.study import Study

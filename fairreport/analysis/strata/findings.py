@@ -35,7 +35,7 @@ def _of_gap(study: Study, attribute: Attribute, column: str, gap: StratifiedGap)
     judgement, raw = gap.judgement, attribute.judgement(gap.group, gap.against, gap.criterion)
     assert judgement is not None
     decisive, values = gap.criterion in study.decisive, {"value": gap.value, "against_value": gap.against_value}
-    if decisive or study.amounts:
+    if decisive or study.tolerance.small_gap_finding:
         says_more = judgement.real and (judgement.verdict != "within" or judgement.notable)
     else:
         says_more = judgement.verdict == "outside"

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from fairreport.analysis.gaps.tolerance import is_past
+from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.strata.standardised import Pooled, Strata
-from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import Grouping
-from fairreport.analysis.tables import figures_of, judge_of
+from fairreport.analysis.study.slices import Slices
 from fairreport.results.attribute import Attribute
 from fairreport.results.strata import ENOUGH_COVERAGE, Level, LevelGap, StratifiedGap
 from fairreport.results.tables import Estimate, Judgement
@@ -24,17 +23,18 @@ _SOLVABLE_LEVELS = 3
 
 
 def stratified_gaps(
-    study: Study, grouping: Grouping, attribute: Attribute, column: str, levels: Sequence[Level]
+    table: MeasureTable, slices: Slices, attribute: Attribute, levels: Sequence[Level]
 ) -> tuple[StratifiedGap, ...]:
     """For each group against the reference, and for each other pair that is outside the limit, raw or standardised."""
-    if study.void:
+    study, grouping = table.study, table.grouping
+    if study.void or table.judge is None:
         return ()
     names, gaps = grouping.names, []
     by_name = {level.name: level for level in levels}
-    by_code = [by_name.get(name) for name in (*study.tally.labels[column], None)]  # type: ignore[arg-type]
+    by_code = [by_name.get(name) for name in (*study.tally.labels[slices.column], None)]  # type: ignore[arg-type]
     criteria: tuple[Criterion, ...] = (*study.decisive, "demographic_parity")
     for criterion in dict.fromkeys(criteria):
-        strata = Strata(study, grouping, column, criterion)
+        strata = Strata(table, slices, criterion)
         pairs, shown = dict(strata.pairs), {group for pair in strata.pairs for group in pair}
         for stored in attribute.pairs:
             pair = tuple(names.index(name) for name in (stored.group, stored.against) if name in names)
@@ -42,19 +42,13 @@ def stratified_gaps(
             if outside and len(pair) == 2 and shown.issuperset(pair) and not {pair, pair[::-1]} & pairs.keys():
                 pairs[pair] = strata.pool(*pair)
         for (group, against), pooled in pairs.items():
-            raw = attribute.judgement(names[group], names[against], criterion) or _raw(strata, group, against)
+            raw = attribute.judgement(names[group], names[against], criterion)
+            raw = raw or table.judge.comparison(group, against).criteria[criterion]
             if against != grouping.reference and raw.worse_off == names[against]:
                 group, against, raw, pooled = against, group, raw.swapped(), strata.pool(against, group)
             if raw.difference.value is not None:
                 gaps.append(_described(strata, (names[group], names[against]), raw, pooled, by_code))
     return tuple(gaps)
-
-
-def _raw(strata: Strata, group: int, against: int) -> Judgement:
-    """For a pair that only the strata single out."""
-    judge = judge_of(figures_of(strata.study, strata.grouping), len(strata.study.groupings))
-    assert judge is not None
-    return judge.comparison(group, against).criteria[strata.criterion]
 
 
 def _described(
@@ -80,7 +74,7 @@ def _described(
     # Where a level is outside the limit on the raw gap's own side, the mix of levels is not the story.
     if pattern == "reverses" and standout and (standout.value - standout.against_value) * raw_gap > 0:
         pattern = "unclear"
-    if strata.study.amounts and 0 < shown.count(None) <= _SOLVABLE_LEVELS:
+    if pooled.figures.can_expose and 0 < shown.count(None) <= _SOLVABLE_LEVELS:
         within, judgement = _blurred(within, judgement)
     return StratifiedGap(
         **common,
@@ -146,7 +140,7 @@ def _standout(
         for place, level in enumerate(levels)
         if level and (judgement := level.judgement(*names, strata.criterion)) and judgement.verdict == "outside"
     }
-    both, raw_gap, tolerance = pooled.figures, raw.difference.value or 0, strata.study.tolerance
+    both, raw_gap, tolerance = pooled.figures, raw.difference.value or 0, strata.table.study.tolerance
     gaps, standardised_gap = both.value[0] - both.value[1], pooled.judgement.difference.value or 0
 
     def order(level: int) -> tuple[bool, float]:
@@ -163,7 +157,7 @@ def _standout(
             # One ratio everywhere gives a wider gap in money where amounts are higher.
             ratio = np.abs(divide(others.value, others.against_value))
             wide = is_past({"ratio": ratio}, {"ratio": tolerance.limits(strata.criterion)["ratio"]})
-            everywhere = tolerance.amounts and others.gap * gaps[level] > 0 and wide
+            everywhere = both.gaps_scale and others.gap * gaps[level] > 0 and wide
             concentrated = p_value * len(levels) < ALPHA and not everywhere
         if concentrated or not told:
             table = levels[level]
@@ -173,7 +167,7 @@ def _standout(
                 level=table.name,
                 value=float(both.value[0, level]),
                 against_value=float(both.value[1, level]),
-                others=None if others is None or (tolerance.amounts and None in levels) else others.gap,
+                others=None if others is None or (both.can_expose and None in levels) else others.gap,
                 levels_outside=int(sum(gaps[other] * gaps[level] > 0 for other in judgements)),
                 p_value=judgements[level].p_value or 0.0,
                 affected=judgements[level].affected or 0.0,

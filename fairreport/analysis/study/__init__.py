@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from fairreport.analysis.gaps.tolerance import Tolerance
+from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.study.counts import KINDS, KNOWN, kind_of, mostly_known
-from fairreport.analysis.study.grouping import SMALLER, UNRECORDED, Grouping, by_column, crossed
+from fairreport.analysis.study.grouping import Grouping, Scope, by_column, crossed
 from fairreport.analysis.study.impact import benchmark_of
+from fairreport.analysis.study.slices import Slices
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally import UNKNOWN, Run, Tally
@@ -17,7 +19,6 @@ from fairreport.results.audit import OutcomeCoverage
 from fairreport.results.source import Cutoff, Exclusion, Rows
 from fairreport.results.tables import parts_of
 from fairreport.settings import Criterion, LeadCriterion, Settings
-from fairreport.stats import Array
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,6 @@ class Study:
     memo: dict[str, Any] = field(default_factory=dict, init=False)
 
     @property
-    def amounts(self) -> bool:
-        return self.settings.amount is not None
-
-    @property
     def lead_parts(self) -> tuple[Criterion, ...]:
         return parts_of(self.lead)
 
@@ -53,28 +50,10 @@ class Study:
     def decisive(self) -> tuple[Criterion, ...]:
         return decisive_criteria(self.lead, self.settings, self.outcomes)
 
-    @property
-    def both_signs(self) -> bool:
-        return self.tolerance.notable_gap is not None
-
-    @property
-    def shows_small_groups(self) -> bool:
-        """New York City's rule publishes every category's selection figures, however small."""
-        return "nyc-ll144" in self.settings.profiles
-
-    def hidden_rows(self, grouping: Grouping) -> Array:
-        """A mask over a grouping's groups and pooled rows. Only a single attribute's own table pools the rest."""
-        hidden = grouping.row_counts.sum(axis=1) < self.settings.min_group
-        hidden[:SMALLER] = grouping.suppressed
-        hidden[[SMALLER, UNRECORDED]] |= not grouping.single or grouping.is_slice
-        return hidden
-
-    def ordinary_rows(self, grouping: Grouping) -> Array:
-        """A mask of the rows that are compared in full: the shown groups, and the smaller ones together."""
-        ordinary = ~self.hidden_rows(grouping)
-        ordinary[UNRECORDED:] = False
-        ordinary[SMALLER] &= not grouping.suppressed.all()
-        return ordinary
+    def slices(self, grouping: Grouping) -> list[Slices]:
+        """One for each `within` column. An intersection is not sliced."""
+        slicings = len(self.settings.groups) * len(self.settings.within)
+        return [Slices(grouping, column, slicings) for column in self.settings.within if grouping.single]
 
     def grouping(self, name: str) -> Grouping:
         return next(grouping for grouping in self.groupings if grouping.name == name)
@@ -84,7 +63,8 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     nyc = "nyc-ll144" in settings.profiles
     tally, rows = _without_exposed_people(reading.tally, reading.rows, settings, keep_decisions=nyc)
     tally = _without_exposed_scores(tally, settings)
-    singles = [by_column(tally, column, settings.min_group) for column in settings.groups]
+    scope = Scope(settings.min_group, lists_small_groups=nyc)
+    singles = [replace(by_column(tally, column, settings.min_group), scope=scope) for column in settings.groups]
     if not nyc and all(single.suppressed.all() for single in singles):
         raise InputError(
             f"Every group has fewer than {settings.min_group} people, so nothing could be shown without exposing them. "
@@ -93,7 +73,7 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     singles = [_referenced(single, reading.reference.get(single.name), settings) for single in singles]
     groupings, skipped = list(singles), []
     for first, second in combinations(singles, 2):
-        pair = crossed(first, second, settings.min_group, list_empty=nyc)
+        pair = crossed(first, second)
         if pair is None:
             skipped.append(f"{first.name} × {second.name}")
             continue
@@ -101,6 +81,7 @@ def prepare(reading: Reading, settings: Settings) -> Study:
         wanted = [name for name, values in zip(pair.names, pair.values, strict=True) if values == both]
         groupings.append(_referenced(pair, wanted[0] if wanted else None, settings))
     _check_left_out(groupings, settings)
+    groupings = [replace(one, scope=replace(one.scope, tables=len(groupings))) for one in groupings]
 
     everyone = np.bincount(kind_of(tally.outcome, tally.decision), tally.count, len(KINDS)).astype(np.int64)
     any_known = bool(everyone[KNOWN].any())
@@ -109,20 +90,8 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     lead = settings.criterion or (
         "demographic_parity" if settings.selection_profile else _usual_lead(settings, outcomes)
     )
-    tolerance = _tolerance(settings, tally)
+    tolerance = tolerance_of(settings, tally)
     return Study(settings, tally, rows, reading.cutoff, tuple(groupings), tuple(skipped), outcomes, lead, tolerance)
-
-
-def _tolerance(settings: Settings, tally: Tally) -> Tolerance:
-    """Amounts on both sides of 0 have no ratio. A few refunds, under 1% of the total, must not void it."""
-    sides = np.zeros(2)
-    for run in (tally.runs or ()) if settings.amount else ():
-        totals, zero = run.values * run.people, np.searchsorted(run.values, 0)
-        sides += -totals[:zero].sum(), totals[zero:].sum()
-    if not sides.min() > 0.01 * sides.sum():
-        return Tolerance.of(settings)
-    mean_size = float(sides.sum() / tally.count.sum())
-    return replace(Tolerance.of(settings), notable_gap=(1 - settings.min_ratio) * mean_size)
 
 
 def _without_exposed_people(tally: Tally, rows: Rows, settings: Settings, keep_decisions: bool) -> tuple[Tally, Rows]:
@@ -161,7 +130,7 @@ def _without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
 
 
 def _referenced(grouping: Grouping, wanted: str | None, settings: Settings) -> Grouping:
-    if "nyc-ll144" in settings.profiles and grouping.suppressed.all():
+    if grouping.scope.lists_small_groups and grouping.suppressed.all():
         reference = benchmark_of(grouping, settings)
     elif wanted is not None and not grouping.suppressed[grouping.names.index(wanted)]:
         reference = grouping.names.index(wanted)
@@ -192,6 +161,6 @@ def decisive_criteria(lead: LeadCriterion, settings: Settings, outcomes: Outcome
 
 
 def _usual_lead(settings: Settings, outcomes: OutcomeCoverage) -> Criterion:
-    if settings.amount or not outcomes.usable:
+    if settings.kind == "amounts" or not outcomes.usable:
         return "demographic_parity"
     return "predictive_equality" if settings.harm else "equal_opportunity"

@@ -1,4 +1,4 @@
-"""A Grouping sorts a Tally's cells into the groups of one attribute, or of a pair."""
+"""The groups of one attribute, or of a pair, over a Tally's cells."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,12 +17,26 @@ _POOL_NAMES = ("Smaller groups", "Not recorded", "All", "All recorded")
 
 
 @dataclass(frozen=True)
-class Grouping:
+class Scope:
+    """What a table may show, and how many tables share the 5% chance of a false alarm with it.
+
+    pools_rest: the suppressed groups together, and the people with no group, each get a row.
+    lists_small_groups: every group's selection figures are published, however small, as New York City's rule asks.
     """
+
+    min_group: int
+    tables: int = 1
+    pools_rest: bool = True
+    lists_small_groups: bool = False
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A Tally's cells, sorted into named groups.
+
     group_of: each cell's place in `names`, or UNKNOWN if it is in none.
     suppressed: a mask over `names`. Nothing about such a group may reach a result.
     reference: a place in `names`; None if no group can be shown.
-    is_slice: it covers only some of the people, such as those of one stratum.
     """
 
     tally: Tally
@@ -31,8 +45,8 @@ class Grouping:
     values: tuple[tuple[str, ...], ...]
     group_of: Array
     suppressed: Array
+    scope: Scope
     reference: int | None = None
-    is_slice: bool = False
 
     @property
     def name(self) -> str:
@@ -68,6 +82,32 @@ class Grouping:
     def sizes(self) -> Array:
         return self.counts.sum(axis=1)
 
+    @cached_property
+    def headcounts(self) -> Array:
+        """The people in each row: the groups, then the POOLS."""
+        return self.row_counts.sum(axis=1)
+
+    @cached_property
+    def hidden_rows(self) -> Array:
+        """A mask of the rows whose figures may not be shown."""
+        hidden = self.headcounts < self.scope.min_group
+        hidden[:SMALLER] = self.suppressed
+        hidden[[SMALLER, UNRECORDED]] |= not self.scope.pools_rest
+        return hidden
+
+    @cached_property
+    def ordinary_rows(self) -> Array:
+        """A mask of the rows that are compared in full: the shown groups, and the smaller ones together."""
+        ordinary = ~self.hidden_rows
+        ordinary[UNRECORDED:] = False
+        ordinary[SMALLER] &= not self.suppressed.all()
+        return ordinary
+
+    @property
+    def shown_group_rows(self) -> Array:
+        """A mask of the rows that are shown groups, and no pool."""
+        return np.append(~self.suppressed, [False] * len(POOLS))
+
     def total(self, by_cell: Array) -> Array:
         """Add up an array whose first axis is the cells, by group."""
         return self._totals(by_cell)[:-1]
@@ -85,10 +125,6 @@ class Grouping:
         sizes = self.sizes
         return min(np.flatnonzero(among).tolist(), key=lambda group: (-sizes[group], self.names[group]), default=None)
 
-    def inside(self, cells: Array, suppressed: Array) -> "Grouping":
-        """The same groups and reference, over only the cells that a mask picks."""
-        return replace(self, group_of=np.where(cells, self.group_of, UNKNOWN), suppressed=suppressed, is_slice=True)
-
 
 def with_pools(totals: Array, suppressed: Array) -> Array:
     """From totals by group, and last for those with no group, to totals by group and then for the POOLS."""
@@ -100,7 +136,8 @@ def with_pools(totals: Array, suppressed: Array) -> Array:
 def by_column(tally: Tally, column: str, min_group: int) -> Grouping:
     names, codes = tally.labels[column], tally.codes[column]
     sizes = np.bincount(codes.astype(np.intp) + 1, tally.count, len(names) + 1)[1:]
-    return Grouping(tally, (column,), names, tuple((name,) for name in names), codes.astype(np.intp), sizes < min_group)
+    values = tuple((name,) for name in names)
+    return Grouping(tally, (column,), names, values, codes.astype(np.intp), sizes < min_group, Scope(min_group))
 
 
 def cross_sizes(first: Grouping, second: Grouping) -> Array:
@@ -109,13 +146,13 @@ def cross_sizes(first: Grouping, second: Grouping) -> Array:
     return sizes[:-1, :-1]
 
 
-def crossed(first: Grouping, second: Grouping, min_group: int, list_empty: bool = False) -> Grouping | None:
+def crossed(first: Grouping, second: Grouping) -> Grouping | None:
     """The intersection, or None if it has nobody, or too many cells to read."""
     sizes = cross_sizes(first, second)
     if not 0 < np.count_nonzero(sizes) <= MOST_CELLS:
         return None
-    hidden = hidden_cells(sizes, min_group, first.suppressed, second.suppressed)
-    listed = (sizes > 0) | hidden | (list_empty and sizes.size <= MOST_CELLS)
+    hidden = hidden_cells(sizes, first.scope.min_group, first.suppressed, second.suppressed)
+    listed = (sizes > 0) | hidden | (first.scope.lists_small_groups and sizes.size <= MOST_CELLS)
     place = np.full((sizes.shape[0] + 1, sizes.shape[1] + 1), UNKNOWN)
     place[:-1, :-1][listed] = np.arange(np.count_nonzero(listed))
     values = tuple((first.names[row], second.names[column]) for row, column in np.argwhere(listed))
@@ -126,6 +163,7 @@ def crossed(first: Grouping, second: Grouping, min_group: int, list_empty: bool 
         values=values,
         group_of=place[first.group_of, second.group_of],
         suppressed=(hidden | (sizes == 0))[listed],
+        scope=replace(first.scope, pools_rest=False),
     )
 
 

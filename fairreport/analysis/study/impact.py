@@ -17,7 +17,7 @@ def benchmark_of(grouping: Grouping, settings: Settings) -> int | None:
     """
     favoured, people = favourable(grouping.counts, settings.harm)
     able = ~grouping.suppressed
-    if "nyc-ll144" in settings.profiles:
+    if grouping.scope.lists_small_groups:
         able = (people > 0) & np.array([name not in settings.leave_out for name in grouping.names], bool)
     elif not settings.hiring_profile:
         large = able & ~is_small(people)

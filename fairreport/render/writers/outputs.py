@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fairreport.errors import InputError, OutputError
-from fairreport.render.charts.vega import get_ready
 from fairreport.render.report import report_of
+from fairreport.render.vega import get_ready
 from fairreport.render.writers.files import write_together
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison

@@ -12,10 +12,10 @@ from markupsafe import Markup
 
 from fairreport.render.charts.drawing import Drawing, drawing_of
 from fairreport.render.charts.explorer import explorer_of
-from fairreport.render.charts.vega import vega
 from fairreport.render.narrative.document import Picture, Row, Table
 from fairreport.render.narrative.messages import Verbatim, say
 from fairreport.render.report import Report
+from fairreport.render.vega import vega
 from fairreport.render.writers import pdf
 
 # Vega frames every group with two paths that paint nothing, and the PDF's time follows the number of elements.

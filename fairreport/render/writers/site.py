@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from fairreport.errors import FairReportError, InputError
-from fairreport.render.charts.vega import get_ready
 from fairreport.render.report import Report
+from fairreport.render.vega import get_ready
 from fairreport.render.writers.files import write_together
 from fairreport.render.writers.pages import Pages
 from fairreport.render.writers.stamp import STAMPED, stamp_in

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from fairreport.analysis.conclusions.checks.extremes import no_dominant_value
+from fairreport.analysis.conclusions.checks import amounts, decisions
+from fairreport.analysis.conclusions.checks.direction import refuse_reversed
 from fairreport.analysis.conclusions.checks.missing import (
     exclusions_even,
     groups_recorded,
     lost_by_group,
     unrecorded_findings,
 )
-from fairreport.analysis.conclusions.checks.model import all_alike, decides, direction, refuse_reversed
+from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
-from fairreport.analysis.tables import Figures
 from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
 from fairreport.results.checks import Check
@@ -20,11 +20,13 @@ __all__ = ["lost_by_group", "refuse_reversed", "run_checks", "unrecorded_finding
 
 
 def run_checks(
-    study: Study, reading: Reading, tables: Sequence[Figures], attributes: Sequence[Attribute]
+    study: Study, reading: Reading, tables: Sequence[MeasureTable], attributes: Sequence[Attribute]
 ) -> list[Check]:
     """`tables` and `attributes` are those of the single attributes."""
-    alike = all_alike(study)
-    checks = [direction(study, attributes, alike), decides(study, alike)]
-    checks += [groups_recorded(table) for table in tables]
-    checks += [exclusions_even(study, reading, table.grouping) for table in tables]
-    return checks + [no_dominant_value(table, reading) for table in tables]
+    own = {"decisions": decisions, "amounts": amounts}[study.settings.kind]
+    return [
+        *own.model_checks(study, attributes),
+        *(groups_recorded(table) for table in tables),
+        *(exclusions_even(study, reading, table.grouping) for table in tables),
+        *(own.no_dominant_value(table, reading) for table in tables),
+    ]

@@ -9,8 +9,7 @@ import numpy as np
 
 from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.measures import Mean
-from fairreport.analysis.study.grouping import SMALLER
-from fairreport.analysis.tables import Figures, judge_of
+from fairreport.analysis.measures.table import MeasureTable
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally import Run
 from fairreport.results.checks import Check
@@ -27,15 +26,12 @@ _QUANTILES = (np.arange(200) + 0.5) / 200
 Failure = tuple[str, dict[str, Any]]
 
 
-def no_dominant_value(table: Figures, reading: Reading) -> Check:
-    name = table.grouping.name
-    if not table.study.amounts:
-        return Check.not_checked("no_dominant_value", "not_amounts", name)
+def no_dominant_value(table: MeasureTable, reading: Reading) -> Check:
     cause, figures = _one_amount(table, reading) or _few_exposures(table) or _hidden_gap(table) or (None, {})
-    return Check.ran("no_dominant_value", name, cause, **figures)
+    return Check.ran("no_dominant_value", table.grouping.name, cause, **figures)
 
 
-def _one_amount(table: Figures, reading: Reading) -> Failure | None:
+def _one_amount(table: MeasureTable, reading: Reading) -> Failure | None:
     study, grouping, sums = table.study, table.grouping, table.study.tally.sums
     assert sums is not None
     holders, weight = int(sums["extreme_n"].sum()), sums["rest_w"].sum()
@@ -48,31 +44,31 @@ def _one_amount(table: Figures, reading: Reading) -> Failure | None:
     without = np.where(total["rest_w"] > 0, without, sums["rest_wx"].sum() / weight)
     moved = np.abs(np.nan_to_num(mean - without))
     dominated = (moved > _MEAN_MOVED * np.abs(without)) & (moved > _DEVIATIONS_MOVED * deviation)
-    dominated &= study.ordinary_rows(grouping)
+    dominated &= grouping.ordinary_rows
     if not dominated.any():
         return None
     row = int(np.argmax(moved * dominated))
     figures: dict[str, Any] = {"group": grouping.row_names[row]}
     # With few on either side, these would give one person's amount away.
-    others = int(table.panel.people[row] - total["extreme_n"][row])
+    others = int(table.panel.headcounts[row] - total["extreme_n"][row])
     if holders >= study.settings.min_group and not 0 < others < study.settings.min_group:
         figures |= {"people": holders, "value": reading.extreme_amount}
         figures |= {"mean": float(mean[row]), "mean_without": float(without[row])}
     return "dominant_value", figures
 
 
-def _few_exposures(table: Figures) -> Failure | None:
+def _few_exposures(table: MeasureTable) -> Failure | None:
     """Kish's effective size says how many people a weighted mean really rests on."""
-    study, grouping, sums = table.study, table.grouping, table.study.tally.sums
+    grouping, sums = table.grouping, table.study.tally.sums
     assert sums is not None
     effective = divide(grouping.row_totals(sums["w"]) ** 2, grouping.row_totals(sums["ww"]))
-    few = study.ordinary_rows(grouping) & (effective < np.minimum(10, _RARE * table.panel.people))
+    few = grouping.ordinary_rows & (effective < np.minimum(10, _RARE * table.panel.headcounts))
     return ("dominant_exposure", {"group": grouping.row_names[int(np.argmax(few))]}) if few.any() else None
 
 
-def _hidden_gap(table: Figures) -> Failure | None:
+def _hidden_gap(table: MeasureTable) -> Failure | None:
     """A gap that shows with the outer amounts capped. A few large salaries can even out two averages."""
-    study, plain = table.study, judge_of(table, len(table.study.groupings))
+    study, plain = table.study, table.judge
     if plain is None:
         return None
     means = _capped_means(table)
@@ -90,16 +86,15 @@ def _hidden_gap(table: Figures) -> Failure | None:
     return None
 
 
-def _capped_means(table: Figures) -> Mean:
+def _capped_means(table: MeasureTable) -> Mean:
     """Each person counts once, whatever their exposure."""
     study, grouping = table.study, table.grouping
     if "capped_sums" not in study.memo:
         study.memo["capped_sums"] = _capped_sums(study.tally.runs or ())
     people, total, squares = grouping.row_totals(study.memo["capped_sums"]).T
     means = Mean.of(total, people, (squares, total, people), people)
-    shown = ~study.hidden_rows(grouping) & (np.arange(len(people)) < len(people) + SMALLER)
-    has_ratio = means.has_ratio & (not study.both_signs)
-    return replace(means, deviation=np.sqrt(means.variance * people), has_ratio=has_ratio).steadied(shown)
+    deviation, has_ratio = np.sqrt(means.variance * people), means.has_ratio & (not study.tolerance.notable_gap)
+    return replace(means, deviation=deviation, has_ratio=has_ratio).steadied(grouping.shown_group_rows)
 
 
 def _capped_sums(runs: Sequence[Run]) -> Array:

@@ -7,11 +7,11 @@ import numpy as np
 
 from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.gaps.panel import Panel
-from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.measures import Rate
+from fairreport.analysis.measures.limits import RateTolerance
+from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import POOLS, RECORDED, SMALLER, UNRECORDED, Grouping, by_column
-from fairreport.analysis.tables import Figures
 from fairreport.inputs.reading import Reading
 from fairreport.results.checks import Check
 from fairreport.results.source import Lost
@@ -20,7 +20,7 @@ from fairreport.settings import Criterion
 from fairreport.stats.intervals import divide
 
 # The share lost to blanks may differ by 10 points, and by any ratio.
-_EVEN_LOSSES = Tolerance(min_ratio=0, max_gap=0.1, max_smd=1, max_amount_gap=None, harm=True, amounts=False)
+_EVEN_LOSSES = RateTolerance(min_ratio=0, max_gap=0.1, max_smd=1, max_amount_gap=None, harm=True)
 
 
 class _Loss(NamedTuple):
@@ -32,8 +32,8 @@ class _Loss(NamedTuple):
     discreet: bool
 
 
-def groups_recorded(table: Figures) -> Check:
-    missing, recorded = (int(table.panel.people[row]) for row in (UNRECORDED, RECORDED))
+def groups_recorded(table: MeasureTable) -> Check:
+    missing, recorded = (int(table.panel.headcounts[row]) for row in (UNRECORDED, RECORDED))
     figures: dict[str, Any] = {"unrecorded": missing, "people": missing + recorded}
     cause, judged = "mostly_unrecorded" if missing > recorded else None, _against_recorded(table)
     if asked := _main_questions(table.study, judged):
@@ -45,7 +45,7 @@ def groups_recorded(table: Figures) -> Check:
     return Check.ran("groups_recorded", table.grouping.name, cause, **figures)
 
 
-def unrecorded_findings(table: Figures) -> list[Finding]:
+def unrecorded_findings(table: MeasureTable) -> list[Finding]:
     """A gap that the check lets pass, but that would call for a review if those people were a group."""
     study, judged = table.study, _against_recorded(table)
     if any(judged[question].verdict == "outside" for question in _main_questions(study, judged)):
@@ -55,7 +55,8 @@ def unrecorded_findings(table: Figures) -> list[Finding]:
     if not asked:
         return []
     question = max(asked, key=lambda one: judged[one].affected or 0)
-    figures = {"complement": not outside and not study.amounts, "affected": judged[question].affected}
+    judgement = judged[question]
+    figures = {"complement": not outside and bool(judgement.complement_ratio), "affected": judgement.affected}
     return [
         Finding(
             code="unrecorded_gap",
@@ -66,11 +67,11 @@ def unrecorded_findings(table: Figures) -> list[Finding]:
     ]
 
 
-def _against_recorded(table: Figures) -> dict[Criterion, Judgement]:
+def _against_recorded(table: MeasureTable) -> dict[Criterion, Judgement]:
     """The people with no group against everyone else, on each criterion that can be judged."""
     study, panel = table.study, table.panel
     pair = len(panel.names) + UNRECORDED, len(panel.names) + RECORDED
-    if not panel.people[UNRECORDED]:
+    if not panel.headcounts[UNRECORDED]:
         return {}
     judged = PairJudge(panel, pair[1], study.tolerance, len(study.settings.groups)).comparison(*pair).criteria
     return {criterion: judged[criterion] for criterion in CRITERIA if judged[criterion].p_value is not None}
@@ -81,7 +82,7 @@ def _main_questions(study: Study, judged: dict[Criterion, Judgement]) -> list[Cr
     return [one for one in study.decisive if one in judged] or [one for one in judged if one == "demographic_parity"]
 
 
-def _values(table: Figures, question: Question) -> dict[str, float | None]:
+def _values(table: MeasureTable, question: Question) -> dict[str, float | None]:
     value, against_value = (table.rows[row].measure(question).value for row in (UNRECORDED, RECORDED))
     return {"value": value, "against_value": against_value}
 
@@ -125,8 +126,8 @@ def exclusions_even(study: Study, reading: Reading, grouping: Grouping) -> Check
     panel = Panel(
         questions=("predictive_equality",),
         names=(*(row.group for row in rows), *[""] * len(POOLS)),
-        measure=Rate(lost, people, people),
-        people=people,
+        measure=Rate.of(lost, people),
+        headcounts=people,
         ordinary=people > 0,
         published=(people > 0)[None],
         reason=lambda *_: "",

@@ -1,28 +1,34 @@
 """Each group's counts, rates and impact ratio."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.measures import Rate
+from fairreport.analysis.measures.levels import LevelRates
+from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import (
+    KINDS,
     KNOWN,
     RATES,
     assessable,
     denominator,
     favourable,
     fraction,
+    kind_of,
     weighted_fraction,
     weighted_terms,
 )
-from fairreport.analysis.study.grouping import RECORDED, SHOWN, SMALLER, UNRECORDED, Grouping
+from fairreport.analysis.study.grouping import RECORDED, SHOWN, SMALLER, UNRECORDED
 from fairreport.analysis.study.impact import below_four_fifths, benchmark_of
+from fairreport.analysis.study.slices import Slices
 from fairreport.results.tables import CRITERIA, RATE_OF, Confusion, Estimate, Group, RateName, Rates
+from fairreport.settings import Criterion
 from fairreport.stats import Array
-from fairreport.stats.intervals import koopman
+from fairreport.stats.intervals import divide, koopman
+from fairreport.stats.pooling import rate_variance
 
 SUPPRESSED = "too few people to show"
 NO_OUTCOME = "no outcome was supplied"
@@ -38,31 +44,21 @@ _NOBODY: dict[RateName, str] = {
 }
 
 
-def why_undefined(study: Study, counts: Array, suppressed: bool, rate: RateName) -> str:
+def why_undefined(study: Study, counts: Array, rate: RateName) -> str:
     """The reason to give if this one group's rate is undefined."""
-    if suppressed and not (study.shows_small_groups and rate == "selection_rate"):
-        return SUPPRESSED
     if assessable(counts, rate, study.outcomes):
         return _NOBODY[rate]
     return "too few outcomes are known" if study.settings.outcome else NO_OUTCOME
 
 
-@dataclass(frozen=True)
-class DecisionTable:
-    """The rates of a grouping's rows: its groups, then its pooled rows."""
-
-    study: Study
-    grouping: Grouping
-
+class RateTable(MeasureTable):
     @cached_property
     def benchmark(self) -> int | None:
-        """The group whose favourable rate the impact ratios divide by."""
         return benchmark_of(self.grouping, self.study.settings)
 
     @cached_property
     def panel(self) -> Panel:
-        study, counts, hidden = self.study, self.grouping.row_counts, self.study.hidden_rows(self.grouping)
-        people = counts.sum(axis=1)
+        study, counts, people = self.study, self.grouping.row_counts, self.grouping.headcounts
         published = np.stack([self._published(RATE_OF[criterion]) for criterion in CRITERIA])
         judged = published | (people >= study.settings.min_group)
         hits, size = np.stack([self._fraction(RATE_OF[criterion]) for criterion in CRITERIA], axis=1) * judged
@@ -71,22 +67,20 @@ class DecisionTable:
             questions=CRITERIA,
             names=self.grouping.row_names,
             measure=Rate(hits.ravel(), size.ravel(), weight.ravel()),
-            people=people,
-            ordinary=study.ordinary_rows(self.grouping),
+            headcounts=people,
+            ordinary=self.grouping.ordinary_rows,
             published=published,
-            reason=lambda question, row: why_undefined(study, counts[row], hidden[row], RATE_OF[question]),  # type: ignore[index]
+            reason=lambda question, row: self._why_undefined(row, RATE_OF[question]),  # type: ignore[index]
         )
 
     @cached_property
     def rows(self) -> tuple[Group, ...]:
         study, grouping, counts = self.study, self.grouping, self.grouping.row_counts
         fractions = {rate: np.multiply(self._fraction(rate), self._published(rate)) for rate in RATES}
-        intervals = {rate: Rate(hits, size, size).estimates() for rate, (hits, size) in fractions.items()}
+        intervals = {rate: Rate.of(hits, size).estimates() for rate, (hits, size) in fractions.items()}
         selected, people = fraction(counts, "selection_rate")
         impacts, listed, rows = self._impacts(), self._published("selection_rate"), []
-        for row, (name, hidden) in enumerate(
-            zip(grouping.row_names, study.hidden_rows(grouping).tolist(), strict=True)
-        ):
+        for row, (name, hidden) in enumerate(zip(grouping.row_names, grouping.hidden_rows.tolist(), strict=True)):
             values = grouping.values[row] if row < len(grouping.values) else ()
             if not listed[row]:
                 rows.append(Group(name=name, values=values, suppressed=True))
@@ -94,7 +88,7 @@ class DecisionTable:
             rates = {
                 rate: Estimate.of(interval.at(row))
                 if interval.value[row] >= 0
-                else Estimate(reason=why_undefined(study, counts[row], hidden, rate))
+                else Estimate(reason=self._why_undefined(row, rate))
                 for rate, interval in intervals.items()
             }
             figures = {"n": int(people[row]), "selected": int(selected[row]), "rates": Rates(**rates), **impacts[row]}
@@ -107,9 +101,23 @@ class DecisionTable:
             rows.append(Group(name=name, values=values, **figures))
         return tuple(rows)
 
+    def by_level(self, slices: Slices, criterion: Criterion) -> LevelRates:
+        tally, rate, outcomes = self.study.tally, RATE_OF[criterion], self.study.outcomes
+        kinds = np.eye(len(KINDS), dtype=int)[kind_of(tally.outcome, tally.decision)]
+        counts = slices.by_level(kinds * tally.count[:, None])
+        able = assessable(counts, rate, outcomes) & assessable(self.grouping.counts, rate, outcomes)[:, None]
+        hits, size = np.array(fraction(counts, rate), float) * able
+        weight = denominator(counts, rate) * (size > 0)
+        return LevelRates(divide(hits, size), rate_variance(hits, size), weight.astype(float), size, hits)
+
+    def _why_undefined(self, row: int, rate: RateName) -> str:
+        if not self._published(rate)[row]:
+            return SUPPRESSED
+        return why_undefined(self.study, self.grouping.row_counts[row], rate)
+
     def _published(self, rate: RateName) -> Array:
-        published = ~self.study.hidden_rows(self.grouping)
-        published[:SMALLER] |= self.study.shows_small_groups and rate == "selection_rate"
+        published = ~self.grouping.hidden_rows
+        published[:SMALLER] |= self.grouping.scope.lists_small_groups and rate == "selection_rate"
         return published
 
     def _fraction(self, rate: RateName) -> tuple[Array, Array]:

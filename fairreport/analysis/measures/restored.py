@@ -7,8 +7,8 @@ from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.measures import Mean, Measure, Rate
-from fairreport.analysis.measures.amounts import amount_questions
 from fairreport.analysis.measures.mean import critical_t
+from fairreport.analysis.measures.mean_table import amount_questions
 from fairreport.analysis.study.counts import KINDS, denominator, fraction
 from fairreport.analysis.study.grouping import POOLS
 from fairreport.results.attribute import Attribute
@@ -26,7 +26,7 @@ def restored_judge(audit: Audit, attribute: Attribute, tolerance: Tolerance) -> 
         questions=questions,
         names=tuple(row.name for row in rows),
         measure=_means(attribute, rows, questions) if amounts else _rates(rows, published),
-        people=np.array([row.n or 0 for row in rows]),
+        headcounts=np.array([row.n or 0 for row in rows]),
         ordinary=np.array([not row.suppressed and (row.n or 0) >= audit.settings.min_group for row in rows]),
         published=published,
         reason=lambda question, row: rows[row].measure(question).reason or "too few people",

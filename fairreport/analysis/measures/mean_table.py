@@ -10,12 +10,16 @@ import numpy as np
 from fairreport.analysis.gaps.judgement import BOTH_SIGNS
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.measures import Mean
-from fairreport.analysis.measures.rates import NO_OUTCOME, SUPPRESSED
+from fairreport.analysis.measures.levels import OWN_VARIANCE, LevelMeans
+from fairreport.analysis.measures.rate_table import NO_OUTCOME, SUPPRESSED
+from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import SMALLER, Grouping
+from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.slices import Slices
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import AmountFigures, Estimate, Group, Question
+from fairreport.settings import Criterion
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide, finite
 from fairreport.stats.rounding import significant
@@ -27,13 +31,14 @@ def amount_questions(has_outcome: bool) -> tuple[Question, ...]:
 
 @dataclass(frozen=True)
 class Moments:
-    """The means of any sets of people."""
+    """The means of any sets of people. `known` counts those whose outcome is known, or is 0 if too few are."""
 
     amount: Mean
     actual: Mean
     actual_to_predicted: Mean
     absolute_error: Mean
     rmse: Array
+    known: Array
 
     @classmethod
     def of(cls, study: Study, total: Callable[[Array], Array], fewest_known: int) -> Self:
@@ -49,16 +54,18 @@ class Moments:
         amount = Mean.of(every["wx"], every["w"], (every["wwxx"], every["wwx"], every["ww"]), every["n"])
         spread = np.maximum(divide(every["wxx"], every["w"]) - amount.value**2, 0)
         deviation = np.sqrt(divide(spread * every["n"], np.maximum(every["n"] - 1, 0)))
+        one_sign = study.tolerance.notable_gap is None
         # Amounts of both signs can add up to nearly nothing, which no outcome can be divided by.
-        predicted = known["wx"] * (not study.both_signs)
+        predicted = known["wx"] * one_sign
         return cls(
-            amount=replace(amount, deviation=deviation, has_ratio=amount.has_ratio & (not study.both_signs)),
+            amount=replace(amount, deviation=deviation, has_ratio=amount.has_ratio & one_sign),
             actual=Mean.of(known["wy"], known["w"], (known["wwyy"], known["wwy"], known["ww"]), known["n"]),
             actual_to_predicted=Mean.of(
                 known["wy"], predicted, (known["wwyy"], known["wwxy"], known["wwxx"]), known["n"]
             ),
             absolute_error=Mean.of(known["we"], known["w"], (known["wwee"], known["wwe"], known["ww"]), known["n"]),
             rmse=np.sqrt(divide(np.maximum(known["wxx"] - 2 * known["wxy"] + known["wyy"], 0), known["w"])),
+            known=known["n"],
         )
 
     def steadied(self, among: Array) -> Self:
@@ -70,21 +77,13 @@ class Moments:
         return others.get(question, self.amount)
 
 
-@dataclass(frozen=True)
-class AmountTable:
-    """The means of a grouping's rows: its groups, then its pooled rows."""
-
-    study: Study
-    grouping: Grouping
-    benchmark = None
-
+class MeanTable(MeasureTable):
     @cached_property
     def moments(self) -> Moments:
-        study, grouping = self.study, self.grouping
-        people, shown = grouping.row_counts.sum(axis=1), ~study.hidden_rows(grouping)
-        judged = shown | (people >= study.settings.min_group)
-        found = Moments.of(study, lambda by_cell: grouping.row_totals(by_cell) * judged, study.settings.min_group)
-        return found.steadied(shown & (np.arange(len(shown)) < len(shown) + SMALLER))
+        grouping, min_group = self.grouping, self.study.settings.min_group
+        judged = ~grouping.hidden_rows | (grouping.headcounts >= min_group)
+        found = Moments.of(self.study, lambda by_cell: grouping.row_totals(by_cell) * judged, min_group)
+        return found.steadied(grouping.shown_group_rows)
 
     @cached_property
     def panel(self) -> Panel:
@@ -93,9 +92,9 @@ class AmountTable:
             questions=questions,
             names=self.grouping.row_names,
             measure=Mean.joined([self.moments.on(question) for question in questions]),
-            people=self.grouping.row_counts.sum(axis=1),
-            ordinary=self.study.ordinary_rows(self.grouping),
-            published=np.tile(~self.study.hidden_rows(self.grouping), (len(questions), 1)),
+            headcounts=self.grouping.headcounts,
+            ordinary=self.grouping.ordinary_rows,
+            published=np.tile(~self.grouping.hidden_rows, (len(questions), 1)),
             reason=lambda _, row: self._why_undefined(row),
         )
 
@@ -104,7 +103,7 @@ class AmountTable:
         found, grouping, rows = self.moments, self.grouping, []
         means = found.amount, found.actual, found.actual_to_predicted, found.absolute_error
         amount, actual, fit, error = (mean.estimates() for mean in means)
-        for row, (name, hidden) in enumerate(zip(grouping.row_names, self.study.hidden_rows(grouping), strict=True)):
+        for row, (name, hidden) in enumerate(zip(grouping.row_names, grouping.hidden_rows, strict=True)):
             values = grouping.values[row] if row < len(grouping.values) else ()
             if hidden:
                 rows.append(Group(name=name, values=values, suppressed=True))
@@ -113,24 +112,39 @@ class AmountTable:
             figures = AmountFigures(
                 exposure=float(found.amount.weight[row]),
                 standard_deviation=finite(found.amount.deviation[row]),
-                known=int(found.actual.people[row]),
+                known=int(found.known[row]),
                 mean_actual=Estimate.of(actual.at(row), reason),
                 actual_to_predicted=Estimate.of(fit.at(row), reason),
                 rmse=finite(found.rmse[row]),
                 mean_absolute_error=Estimate.of(error.at(row), reason),
             )
-            size, mean = int(found.amount.people[row]), Estimate.of(amount.at(row))
+            size, mean = int(grouping.headcounts[row]), Estimate.of(amount.at(row))
             rows.append(Group(name=name, values=values, n=size, mean_amount=mean, amounts=figures))
         return tuple(rows)
 
+    def by_level(self, slices: Slices, criterion: Criterion) -> LevelMeans:
+        cells = Moments.of(self.study, slices.by_level, fewest_known=1).on(criterion)
+        whole, groups = self.moments.on(criterion), len(self.grouping.names)
+        able = ~np.isnan(cells.value) & whole.comparable[:groups, None]
+        variance = cells.steadied(able).variance.copy()
+        for group in np.flatnonzero(able.any(axis=1)):
+            # A small cell takes its group's spread within levels or, with one person in each, over all of them.
+            dispersion = cells.dispersion(able & (np.arange(groups) == group)[:, None])
+            if np.isnan(dispersion):
+                dispersion = whole.variance[group] * whole.weight[group]
+            small = cells.effective_size[group] < OWN_VARIANCE
+            variance[group, small] = np.fmax(variance[group, small], divide(dispersion, cells.weight[group, small]))
+        own = (np.broadcast_to(array[:groups, None], able.shape) for array in (whole.deviation, whole.has_ratio))
+        return LevelMeans(cells.value, variance, cells.weight * able, cells.effective_size * able, *own)
+
     def _why_undefined(self, row: int) -> str:
-        if self.moments.amount.people[row] < 2 or self.study.hidden_rows(self.grouping)[row]:
+        if self.grouping.headcounts[row] < 2 or self.grouping.hidden_rows[row]:
             return SUPPRESSED
         if not self.study.settings.outcome:
             return NO_OUTCOME
-        if not self.moments.actual.people[row]:
+        if not self.moments.known[row]:
             return "too few outcomes are known"
-        return BOTH_SIGNS if self.study.both_signs else "the amounts add up to 0 or less"
+        return BOTH_SIGNS if self.study.tolerance.notable_gap else "the amounts add up to 0 or less"
 
 
 def with_medians(grouping: Grouping, attribute: Attribute) -> Attribute:

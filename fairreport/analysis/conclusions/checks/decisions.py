@@ -1,0 +1,58 @@
+"""The checks on a model that makes decisions."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairreport.analysis.conclusions.checks.direction import CLEARLY, pointing, without_outcomes
+from fairreport.analysis.measures import Rate, contrast
+from fairreport.analysis.measures.table import MeasureTable
+from fairreport.analysis.study import Study
+from fairreport.analysis.study.counts import weighted_fraction, weighted_terms
+from fairreport.analysis.study.grouping import SMALLER, UNRECORDED
+from fairreport.inputs.reading import Reading
+from fairreport.results.attribute import Attribute
+from fairreport.results.checks import Check
+
+_LEAST_SEPARATION = 0.05
+
+
+def model_checks(study: Study, attributes: Sequence[Attribute]) -> tuple[Check, Check]:
+    """`direction` and `decides`."""
+    decisions, rates = np.unique(study.tally.decision).tolist(), _true_and_false_positives(study)
+    alike = Check.ran("decides", None, "all_alike", decision=decisions[0]) if len(decisions) == 1 else None
+    if rates is None:
+        return without_outcomes(study), alike or Check.ran("decides")
+    figures, separation = dict(zip(("tpr", "fpr"), rates.value.tolist(), strict=True)), contrast(rates)
+    _, low, high = map(float, separation.intervals["difference"])
+    cause = "uninformative" if high < _LEAST_SEPARATION else None
+    decides = alike or Check.ran("decides", None, cause, **figures, low=low, high=high)
+    return _direction(study, attributes, math.nan if alike else separation.z, figures), decides
+
+
+def no_dominant_value(table: MeasureTable, reading: Reading) -> Check:
+    return Check.not_checked("no_dominant_value", "not_amounts", table.grouping.name)
+
+
+def _true_and_false_positives(study: Study) -> Rate | None:
+    """Over everyone; None unless both rates can be had."""
+    terms = weighted_terms(study.groupings[0].row_counts)
+    terms = terms[:SMALLER].sum(axis=0) + terms[UNRECORDED]
+    rates = Rate.of(*zip(weighted_fraction(terms, "tpr"), weighted_fraction(terms, "fpr"), strict=True))
+    return rates if study.outcomes.usable and rates.comparable.all() else None
+
+
+def _direction(study: Study, attributes: Sequence[Attribute], z: float, figures: dict[str, float]) -> Check:
+    """`z` is the evidence of the decisions, and NaN if they are all alike."""
+    if z < -CLEARLY:
+        return Check.ran("direction", None, "decisions_reversed", **figures)
+    everyone = max(filter(None, (one.overall for one in attributes)), key=lambda row: row.n or 0, default=None)
+    if everyone is None or everyone.auc is None or everyone.auc.value is None:
+        return Check.not_checked("direction", "all_alike") if math.isnan(z) else pointing(z, None, figures)
+    auc, scored = everyone.auc.value, np.array([run.total for run in study.tally.runs or ()])
+    yes, no = (int(scored[study.tally.outcome == outcome].sum()) for outcome in (1, 0))
+    # Mann and Whitney's standard error, for a score that says nothing.
+    z_of_scores = (auc - 0.5) / math.sqrt((yes + no + 1) / (12 * yes * no))
+    evidence = z_of_scores if z_of_scores < -CLEARLY else float(np.fmax(z, z_of_scores))
+    return pointing(evidence, "scores_reversed", {"auc": auc, **figures})

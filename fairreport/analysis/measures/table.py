@@ -1,0 +1,46 @@
+"""What the tables of rates and of means have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+from fairreport.analysis.gaps.pairs import PairJudge
+from fairreport.analysis.gaps.panel import Panel
+from fairreport.analysis.measures.levels import LevelFigures
+from fairreport.analysis.study import Study
+from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.slices import Slices
+from fairreport.results.tables import Group
+from fairreport.settings import Criterion
+
+
+@dataclass(frozen=True)
+class MeasureTable(ABC):
+    """The figures of a grouping's rows: its groups, then its pooled rows."""
+
+    study: Study
+    grouping: Grouping
+
+    @property
+    def benchmark(self) -> int | None:
+        """The group whose favourable rate the impact ratios divide by."""
+        return None
+
+    @property
+    @abstractmethod
+    def panel(self) -> Panel: ...
+
+    @property
+    @abstractmethod
+    def rows(self) -> tuple[Group, ...]: ...
+
+    @abstractmethod
+    def by_level(self, slices: Slices, criterion: Criterion) -> LevelFigures: ...
+
+    @cached_property
+    def judge(self) -> PairJudge | None:
+        """None if no group can be the reference."""
+        study, reference = self.study, self.grouping.reference
+        if reference is None:
+            return None
+        return PairJudge(self.panel, reference, study.tolerance, self.grouping.scope.tables, study.void)
