@@ -39,7 +39,8 @@ def explain(study: Study, grouping: Grouping, attribute: Attribute, wanted: str 
     ratios = {criterion: ratio(criterion) for criterion in _TIED}
     base_rates = contrast(Rate.of(*fraction(pair, "base_rate")))
     base, real = base_rates.intervals["ratio"], base_rates.p_value < ALPHA
-    alike = _ALIKE[0] <= base.low and base.high <= _ALIKE[1]
+    # Either outcome could have been called positive: 90% and 97% are 10% and 3%.
+    alike = all(_ALIKE[0] <= one.low and one.high <= _ALIKE[1] for one in (base, base_rates.intervals["complement"]))
     # The logarithms of the three add up to that of the base-rate ratio; the largest share in its direction absorbs it.
     direction = 1 if base.value >= 1 else -1
     shares = {

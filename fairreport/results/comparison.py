@@ -9,7 +9,7 @@ from pydantic import Field
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.audit import Audit
-from fairreport.results.tables import Abroca, Estimate, Verdict
+from fairreport.results.tables import Abroca, Estimate, Scale, Verdict
 from fairreport.settings import Criterion, LeadCriterion, Presentation
 from fairreport.settings.base import Frozen
 from fairreport.settings.designs import Designs
@@ -67,6 +67,8 @@ class PairGap(Frozen):
     reference_value: Estimate
     ratio: Estimate
     difference: Estimate
+    complement_ratio: Estimate | None = None
+    standardised: Estimate | None = None
     verdict: Verdict
     real: bool = False
     worse_off: str | None = None
@@ -75,8 +77,9 @@ class PairGap(Frozen):
 class Change(Frozen):
     """One figure of a model (`after`) against the baseline's (`before`).
 
-    measure: accuracy, rmse, or a criterion, whose figures are the ratio `group` ÷ `reference` in `attribute`.
-    direction: for a ratio, better means nearer to 1.
+    measure: accuracy, rmse, or a criterion, whose figures are the gap of `group` against `reference` in `attribute`.
+    scale: what a gap's figures are. It is the ratio, unless there is none or a nearer limit tells another story.
+    direction: for a gap, better means further inside the limit that binds first.
         better, worse: more than chance, after correcting for all of the comparison's changes.
         same: the figures are equal.
         unclear: they differ by no more than chance could explain. Never call it a change.
@@ -88,6 +91,7 @@ class Change(Frozen):
     attribute: str | None = None
     group: str | None = None
     reference: str | None = None
+    scale: Scale = "ratio"
     before: float
     after: float
     direction: Direction

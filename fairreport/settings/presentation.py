@@ -13,7 +13,7 @@ Section = Literal["people", "decisions", "criteria", "scores", "closer", "thresh
 IMAGE_URI = r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$"
 
 
-def _sortable(text: str) -> str:
+def _iso(text: str) -> str:
     """A day, month, quarter or year in ISO form, since the site and `compare` put audits in order by these."""
     from pandas import Period
 
@@ -24,7 +24,14 @@ def _sortable(text: str) -> str:
     raise ValueError(f"write a date such as 2026-06-30, 2026-06, 2026Q2 or 2026, not {shown(text)}")
 
 
-Date = Annotated[Text, AfterValidator(_sortable)]
+Date = Annotated[Text, AfterValidator(_iso)]
+
+
+def last_day(date: str) -> str:
+    """The day on which a Date ends. These sort as text, which `2026Q1` and `2026-09-30` do not."""
+    from pandas import Period
+
+    return str(Period(date).asfreq("D", "end"))
 
 
 class ModelDetails(Frozen):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conclusion_cases import conclusion, failed
-from support import SCORED, counts_frame, from_counts, html_of, page_one, simulated
+from support import SCORED, counts_frame, from_counts, from_selections, html_of, page_one, simulated
 
 import fairreport
 
@@ -198,3 +198,58 @@ def test_a_comparison_passes_on_what_an_audit_found():
     new = from_counts({"A": (2994, 270, 6, 2730), "B": (2790, 270, 210, 2730)})
     text = page_one(fairreport.compare({"Old": old, "New": new}))
     assert "35 times as often" in text and "use New, if the owner accepts" in text
+
+
+def test_a_cut_off_that_only_selects_too_many_is_not_called_useless():
+    people = simulated(40_000, {"A": 0, "B": 0})
+    people["score"] = people.score.where(people.group == "A", 0.5 + (people.score - 0.5) * 0.25)
+    result = fairreport.audit(people, **SCORED | {"threshold": 0.6})
+    page = page_one(result)
+    assert result.attribute().options[1].blocked_by == ("volume",)
+    assert "A single cut-off could close this gap, but would change the number" in page
+    assert "stays useful" not in page
+    assert {one.worse_off for one in result.findings if one.code == "calibration"} == {"B"}
+
+
+def test_amounts_are_explained_on_the_people_whose_outcome_is_known():
+    cheap, dear = ("B", "x", 1000, 3000), ("B", "y", 4000, 2000)
+    frame = paid([("A", "x", 1000, 5000), cheap, dear], spread=100)
+    frame["cost"] = frame.amount.where(frame.job == "x") * np.where(frame.group == "B", 1.05, 1)
+    page = page_one(amounts(frame, outcome="cost", positive_is="harm"))
+    assert "Where the outcome is known, the amount for" in page
+    assert "as a ground for it" not in page and "120% higher" not in page
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_base_rates_of_90_and_97_differ_in_either_coding(flipped):
+    cells = {"A": (14000, 300, 5400, 300), "B": (9000, 800, 9000, 1200)}
+    cells = {name: row[::-1] if flipped else row for name, row in cells.items()}
+    assert from_counts(cells).attribute().disagreement.base_rates == "differ"
+
+
+def test_page_one_names_an_intersection_that_the_rule_leaves_outside():
+    people = simulated(80_000, {"A": 0, "B": -1})
+    people["sex"] = np.resize(["F", *"M" * 9], len(people))
+    swing = (people.sex == "F") * np.where(people.group == "A", 0.2, -0.2)
+    people["score"] = (people.score + swing).clip(0, 1)
+    result = fairreport.audit(people, **SCORED | {"groups": ["group", "sex"]}, allow_group_rules=True)
+    assert result.recommendation.ground == "rule_fixes_it"
+    assert "The gap by group × sex stays outside the limit." in page_one(result)
+
+
+def test_people_with_no_group_are_counted_for_a_named_attribute():
+    people = simulated(10_000, {"A": 0, "B": 0})
+    people["sex"] = np.resize(["F", "M"], len(people))
+    people.loc[:499, "group"] = people.loc[1000:1799, "sex"] = None
+    assert "(800 with no sex)" in page_one(fairreport.audit(people, **SCORED | {"groups": ["group", "sex"]}))
+
+
+def test_the_lowest_ratio_under_four_fifths_is_on_page_one():
+    shares = {"A": (3000, 5000), "B": (2300, 5000), "C": (90, 300), "D": (8, 100)}
+    assert "the lowest ratio is 0.13, for" in page_one(from_selections(shares, profiles="us-employment"))
+
+
+def test_no_place_to_look_is_given_twice():
+    cells = {("A", "x"): (3000, 4000), ("B", "x"): (400, 2000), ("C", "x"): (400, 2000)}
+    cells |= {(group, unit): (500, 1000) for group in "ABC" for unit in "yz"}
+    assert page_one(selections(cells)).count("the cases where unit is") == 1

@@ -235,3 +235,31 @@ def test_a_tie_in_accuracy_goes_to_the_smaller_gap_and_no_model_is_called_as_acc
     assert (found.recommendation.model, found.recommendation.as_good) == ("even", ())
     text = text_of(html_of(found))
     assert "as accurate" not in text and "Without the rows" in text and "not shown to be absent" in text
+
+
+def test_dates_of_any_length_are_put_in_order():
+    dated = {"2026-09-30": 500, "2026Q1": 300, "2025": 400, "2026-10": 450}
+    audits = [
+        from_selections({"A": (500, 1000), "B": (chosen, 1000)}, model={"name": "Risk", "data_to": date})
+        for date, chosen in dated.items()
+    ]
+    found = compare(audits, list(dated))
+    assert found.relation == "periods", "equal groups on different dates are not the same people"
+    assert [one.name for one in found.models] == ["2025", "2026Q1", "2026-09-30", "2026-10"]
+
+
+def test_the_nearest_model_is_found_for_amounts_with_no_ratio():
+    random, group = np.random.default_rng(0), np.resize(["A", "B"], 4000)
+    frames = [
+        pd.DataFrame({"group": group, "z": random.normal(np.where(group == "A", gap, -gap))}) for gap in (0.6, 0.3)
+    ]
+    found = compare([audited(frame, amount="z") for frame in frames], ["wide", "narrow"])
+    assert (found.recommendation.ground, found.recommendation.model) == ("nearest", "narrow")
+    assert [(one.scale, one.direction) for one in found.model("narrow").changes] == [("standardised", "better")]
+
+
+def test_a_gap_that_leaves_the_limit_is_worse_though_its_ratio_nears_1():
+    audits = [from_selections({"A": (a, 100_000), "B": (b, 100_000)}) for a, b in ((19_000, 16_000), (92_000, 81_000))]
+    found = compare(audits, ["old", "new"])
+    assert [(one.scale, one.direction) for one in found.model("new").changes] == [("difference", "worse")]
+    assert "from 3.0 to 11.0 points" in text_of(html_of(found))

@@ -8,7 +8,7 @@ from fairreport.analysis.compare import likeness
 from fairreport.analysis.compare.changes import Draft, PerformanceTest, accuracy_test, direction, gap_change, settled
 from fairreport.analysis.compare.choice import choose, frontier, uninformative
 from fairreport.analysis.compare.focus import Followed, followed_pairs, shared_attributes
-from fairreport.analysis.compare.pairs import Standard, distance
+from fairreport.analysis.compare.pairs import Standard, ratio_distance
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.measures.rate_table import NO_OUTCOME
 from fairreport.results.audit import Audit
@@ -104,13 +104,18 @@ def side_by_side(
             drafts.append(Draft(name, change))
         drafts += [Draft(name, change) for change in _gap_changes(first, audits[name], standard, followed, criteria)]
     changes = settled(drafts)
-    on_plot = {name: distance(model.gaps[focus.criterion]) for name, model in models.items()}
+    on_plot = {name: ratio_distance(model.gaps[focus.criterion]) for name, model in models.items()}
+    if all(model.gaps[focus.criterion].ratio.value is None for model in models.values()):
+        on_plot = {name: standard.distance(one.gaps[focus.criterion], focus.criterion) for name, one in models.items()}
     best = frontier(ranked, on_plot) if ranked else set()
     finished = tuple(
         model.model_copy(update={"changes": tuple(changes.get(name, ())), "frontier": name in best})
         for name, model in models.items()
     )
-    widest = {name: max(distance(standard.gap(one, pair.pair)) for pair in followed) for name, one in audits.items()}
+    widest = {
+        name: max(standard.distance(standard.gap(audit, one.pair), one.pair.criterion) for one in followed)
+        for name, audit in audits.items()
+    }
     tolerance = standard.tolerance
     limits = {key: getattr(tolerance, key) for key in tolerance.own_settings}
     return ModelComparison(
@@ -193,7 +198,7 @@ def _gap_changes(
 ) -> list[Change]:
     focus, *others = followed
     pairs = [*(_on(focus.pair, criterion) for criterion in criteria), *(one.pair for one in others)]
-    changes = [gap_change(pair, standard.gap(before, pair), standard.gap(after, pair)) for pair in dict.fromkeys(pairs)]
+    changes = [gap_change(standard, pair, before, after) for pair in dict.fromkeys(pairs)]
     return list(filter(None, changes))
 
 

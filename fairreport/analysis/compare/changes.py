@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairreport.analysis.compare.pairs import distance
+from fairreport.analysis.compare.pairs import Standard, ratio_distance
+from fairreport.results.audit import Audit
 from fairreport.results.comparison import Change, Direction, Focus, PairGap
-from fairreport.results.tables import Estimate
+from fairreport.results.tables import FIELD_OF, Estimate, Scale
 from fairreport.stats.intervals import Z
 from fairreport.stats.pooling import two_sided
 from fairreport.stats.significance import ALPHA, holm
@@ -37,25 +38,39 @@ def accuracy_test(performance: Mapping[str, Estimate]) -> PerformanceTest:
     return test
 
 
-def gap_change(pair: Focus, before: PairGap, after: PairGap) -> Change | None:
-    if before.ratio.value is None or after.ratio.value is None:
+def gap_change(standard: Standard, pair: Focus, baseline: Audit, audit: Audit) -> Change | None:
+    before, after = standard.gap(baseline, pair), standard.gap(audit, pair)
+    scale = _telling_scale(standard, pair, before, after)
+    ends: list[Estimate] = [getattr(gap, FIELD_OF[scale]) or Estimate() for gap in (before, after)]
+    if ends[0].value is None or ends[1].value is None:
         return None
-    errors, narrowing = [_error(gap.ratio, log=True) for gap in (before, after)], distance(before) - distance(after)
-    if None in errors:  # A ratio of 0 has no logarithm, so go by the differences.
-        errors = [_error(gap.difference) for gap in (before, after)]
-        narrowing = abs(before.difference.value or 0) - abs(after.difference.value or 0)
-    p_value = _p_value(narrowing, *errors)
+    # A ratio of 0 has no logarithm, so its change is tested on the differences.
+    log = scale in ("ratio", "complement") and all(_error(end, log=True) is not None for end in ends)
+    tested = ends if log or scale == "standardised" else [before.difference, after.difference]
+    was, now = (abs(math.log(end.value or 1) if log else end.value or 0) for end in tested)
     return Change(
         measure=pair.criterion,
         attribute=pair.attribute,
         group=pair.group,
         reference=pair.reference,
-        before=before.ratio.value,
-        after=after.ratio.value,
-        direction=direction(before.ratio.value, after.ratio.value, improved=narrowing > 0),
-        p_value=p_value,
+        scale=scale,
+        before=ends[0].value,
+        after=ends[1].value,
+        direction=direction(ends[0].value, ends[1].value, improved=was > now),
+        p_value=_p_value(was - now, *(_error(end, log) for end in tested)),
         reverses=before.real and after.real and before.worse_off != after.worse_off,
     )
+
+
+def _telling_scale(standard: Standard, pair: Focus, before: PairGap, after: PairGap) -> Scale:
+    """A ratio can near 1 while the gap in points leaves its limit. The scale that binds first then tells the change."""
+    was, now = (standard.strains(gap, pair.criterion) for gap in (before, after))
+    if not (shared := [scale for scale in was if scale in now]):
+        return "ratio"
+    narrows = max(was.values()) > max(now.values())
+    if "ratio" in shared and (ratio_distance(before) > ratio_distance(after)) == narrows:
+        return "ratio"
+    return max(shared, key=(was if narrows else now).__getitem__)
 
 
 def direction(before: float, after: float, *, improved: bool) -> Direction:

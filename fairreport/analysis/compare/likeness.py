@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Sequence
 from itertools import chain, count
 from typing import Any
@@ -11,7 +10,7 @@ from fairreport.errors import InputError
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Difference, Relation
 from fairreport.settings import Presentation, Settings
-from fairreport.settings.presentation import ModelDetails
+from fairreport.settings.presentation import ModelDetails, last_day
 
 _MODEL_OUTPUT = ("score", "decision", "amount")
 
@@ -62,18 +61,18 @@ def made_unique(wanted: Sequence[object]) -> list[str]:
 
 
 def relation_of(audits: Sequence[Audit], shared: Sequence[str]) -> Relation:
-    if _alike([_mix(audit, audits, shared) for audit in audits]):
-        return "rivals"
+    """Data of different dates is of different people, even where the groups are as large."""
     periods = [period_of(audit) for audit in audits]
+    if len(set(filter(None, periods))) < 2 and _alike([_mix(audit, audits, shared) for audit in audits]):
+        return "rivals"
     one_model = _alike([audit.presentation.model.name for audit in audits])
     return "periods" if one_model and all(periods) and _distinct(periods) else "different_data"
 
 
 def in_time_order(audits: Sequence[Audit]) -> list[int]:
-    """Oldest first if every date sorts as text does, such as 2025, 2025-06 or 2025 Q2; otherwise as given."""
-    dates = [audit.presentation.model.data_to or audit.presentation.model.data_from or "" for audit in audits]
-    sortable = all(re.fullmatch(r"\d{4}((-\d\d){0,2}|[ -]?[QH]\d)", date) for date in dates)
-    return sorted(range(len(audits)), key=lambda place: dates[place] if sortable else "")
+    """Oldest first, by the day on which each one's data ends."""
+    ends = [last_day(str(audit.presentation.model.data_to or audit.presentation.model.data_from)) for audit in audits]
+    return sorted(range(len(audits)), key=ends.__getitem__)
 
 
 def differences_of(audits: Sequence[Audit], names: Sequence[str], shared: Sequence[str]) -> tuple[Difference, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.gaps.judgement import Gap, judge
-from fairreport.analysis.gaps.tolerance import Tolerance
+from fairreport.analysis.gaps.tolerance import Tolerance, centred
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.measures.restored import restored_judge
 from fairreport.analysis.study import decisive_criteria
@@ -49,6 +49,17 @@ class Standard:
         value, reference_value = (attribute.group(name).measure(pair.criterion) for name in names)
         cited = {key: figure for key, figure in judgement if key in PairGap.model_fields}
         return PairGap(value=value, reference_value=reference_value, **cited)
+
+    def strains(self, gap: PairGap, criterion: Criterion) -> dict[Scale, float]:
+        """The gap as a multiple of each limit that binds it."""
+        sizes = {scale: interval.value for scale, interval in _intervals(gap).items()}
+        limits = self.tolerance.limits(criterion).items()
+        multiples = {scale: float(abs(centred(scale, sizes[scale]))) / limit for scale, limit in limits}
+        return {scale: multiple for scale, multiple in multiples.items() if not math.isnan(multiple)}
+
+    def distance(self, gap: PairGap, criterion: Criterion) -> float:
+        """How far a gap is from parity, by the limit that binds first. Infinite if there is no telling."""
+        return 0.0 if gap.difference.value == 0 else max(self.strains(gap, criterion).values(), default=math.inf)
 
     def others_outside(self, audit: Audit) -> tuple[Criterion, ...]:
         compared = [one for attribute in self.applied(audit).attributes for one, *_ in attribute.compared()]
@@ -102,7 +113,7 @@ class Standard:
         return judge(Gap(criterion, names, _intervals(stored), {}, (0, 0), 1, stored.p_value, 1, 0), self.tolerance)
 
 
-def _intervals(judgement: Judgement) -> dict[Scale, Interval]:
+def _intervals(judgement: Judgement | PairGap) -> dict[Scale, Interval]:
     def interval(estimate: Estimate | None) -> Interval:
         estimate = estimate or Estimate()
         absent = np.nan if estimate.low is None else np.inf
@@ -113,8 +124,8 @@ def _intervals(judgement: Judgement) -> dict[Scale, Interval]:
     return {scale: interval(getattr(judgement, name)) for scale, name in FIELD_OF.items()}
 
 
-def distance(gap: PairGap) -> float:
-    """How far a gap is from parity, the same whichever group is on top. Infinite if there is no telling."""
+def ratio_distance(gap: PairGap) -> float:
+    """How far a ratio is from 1, the same whichever group is on top. Infinite if there is no telling."""
     if gap.difference.value == 0:
         return 0.0
     return abs(math.log(gap.ratio.value)) if gap.ratio.value else math.inf

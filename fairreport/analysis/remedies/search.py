@@ -77,10 +77,10 @@ class Family:
         return Choice(self.picks[row], NEAREST, row) if useful[row] else self.unmoved()
 
     def unguarded(self, ladder: Ladder) -> Array | None:
-        """The cheapest rule in tolerance, whatever the guards say."""
+        """The cheapest rule in tolerance, whatever the guards say; but one that keeps the score useful comes first."""
         counts = ladder.under(self.picks)
-        fits = self.aim.spread(counts).in_tolerance
-        return self.picks[np.argmin(np.where(fits, self._cost(counts), np.inf))] if fits.any() else None
+        fits, useless = self.aim.spread(counts).in_tolerance, self.aim.failures(counts, ladder.today)["usefulness"]
+        return self.picks[np.lexsort((self._cost(counts), useless, ~fits))[0]] if fits.any() else None
 
     def _cost(self, counts: Array) -> Array:
         distance = np.abs(np.arange(len(self.picks)) - self.resting)

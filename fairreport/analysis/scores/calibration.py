@@ -91,6 +91,11 @@ def _gap(study: Study, name: str, pair: tuple[Parts, Parts], cuts: Array, tests:
     hits, people = hits[:, matched], people[:, matched]
     weights = people.prod(axis=0, dtype=float) / people.sum(axis=0)
     lower = np.cumsum(weights) - weights / 2 < weights.sum() / 2
+    # Where the two halves err in opposite ways, the one that holds the cut-off is the one that decides.
+    far_half = None
+    if study.cutoff is not None:
+        under = np.flatnonzero(matched) < np.searchsorted(cuts, study.cutoff.value, "right")
+        far_half = "high" if 2 * weights[under].sum() < weights.sum() else "low"
     found = []
     for span, inside in zip(_SPANS, (np.ones_like(lower), lower, ~lower), strict=True):
         k, n = hits[:, inside], people[:, inside]
@@ -113,4 +118,6 @@ def _gap(study: Study, name: str, pair: tuple[Parts, Parts], cuts: Array, tests:
             matters=p_value < ALPHA and large,
         )
         found.append(gap)
-    return min(found, key=lambda gap: (not gap.matters, gap.scores != "all", gap.p_value), default=None)
+    return min(
+        found, key=lambda gap: (not gap.matters, gap.scores != "all", gap.scores == far_half, gap.p_value), default=None
+    )

@@ -1,5 +1,6 @@
 """The two groups that page one sets side by side, and the one judgement of them that it cites."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from fairreport.settings import Criterion
 
 # The findings whose figures are two groups' answers to one question.
 PAIRWISE = ("gap", "widest_pair", "near_limit", "complement_gap", "amount_gap", "error_gap")
+_OF_KNOWN = ("mean_actual", "actual_to_predicted")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,28 @@ class Spotlight:
     def shortfall(self) -> float | None:
         stored = self.finding.figures.get("shortfall") if self.finding else None
         return float(stored) if stored else self.judgement.shortfall if self.judgement else None
+
+    @property
+    def known_ratios(self) -> tuple[float, float] | None:
+        """The ratios of the mean amounts and of the mean outcomes, both among those whose outcome is known."""
+        figures = [row.amounts for row in (self.first, self.second) if row.amounts]
+        actual, fit = ([getattr(one, name).value or 0 for one in figures] for name in _OF_KNOWN)
+        if len(figures) < 2 or min(*actual, *fit) <= 0:
+            return None
+        return actual[0] / fit[0] / (actual[1] / fit[1]), actual[0] / actual[1]
+
+    @property
+    def has_blank_outcomes(self) -> bool:
+        return any(row.amounts and row.amounts.known != row.n for row in (self.first, self.second))
+
+    @property
+    def follows_actual(self) -> bool:
+        """Whether the outcomes account for the gap in amounts: they fit, and hold at least half of it."""
+        fit, ratios, price = self.on("predictive_parity"), self.known_ratios, self.on("demographic_parity")
+        if not (fit and fit.verdict == "within" and ratios and price and price.ratio.value):
+            return False
+        gap = math.log(price.ratio.value)
+        return math.log(ratios[1]) * gap >= gap**2 / 2
 
     def on(self, question: Question) -> Judgement | None:
         """The two groups' judgement on any question, over all their people."""

@@ -15,6 +15,7 @@ from fairreport.render.writers.stamp import STAMPED, stamp_in
 from fairreport.results.audit import Audit
 from fairreport.results.stored import load_audit
 from fairreport.settings import Presentation
+from fairreport.settings.presentation import last_day
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Entry:
         return details.data_to or details.date or details.data_from or self.report.audit.provenance.created[:10]
 
     @cached_property
+    def age_order(self) -> tuple[str, str, Path]:
+        return last_day(self.date), self.report.audit.provenance.created, self.place
+
+    @cached_property
     def files(self) -> dict[str, bytes]:
         """The reports stored beside the audit, less any that another audit left. A missing page is made afresh."""
         stamp, files = self.report.stamp, {"audit.json": self.source.read_bytes()}
@@ -74,7 +79,7 @@ def build(folder: Path, output: Path, templates: Path | None) -> Site:
         raise InputError(" ".join([f"There is no readable audit.json below {folder}.", *unreadable[:3]]))
 
     by_model: dict[str, list[Entry]] = {}
-    for entry in sorted(entries, key=lambda entry: (entry.date, entry.report.audit.provenance.created, entry.place)):
+    for entry in sorted(entries, key=lambda entry: entry.age_order):
         by_model.setdefault(entry.model, []).append(entry)
     files: dict[str, bytes] = {}
     models, taken = [], set[str]()
@@ -88,7 +93,7 @@ def build(folder: Path, output: Path, templates: Path | None) -> Site:
         )
         files[f"models/{slug}/index.html"] = page.encode()
         models.append({"name": name, "slug": slug, "latest": history[-1], "link": links[-1], "audits": len(history)})
-    newest = max(entries, key=lambda entry: entry.date).report
+    newest = max(entries, key=lambda entry: entry.age_order).report
     markings = dict.fromkeys(filter(None, (entry.report.audit.presentation.marking for entry in entries)))
     house = Presentation(brand=newest.audit.presentation.brand, marking=", ".join(markings) or None)
     files["index.html"] = (

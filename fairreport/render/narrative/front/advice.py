@@ -74,6 +74,10 @@ def rule(it: Rule) -> Message:
     return say(f"rule.band.{it.positive_is}", cutoffs=cutoffs, theta=Exact(it.theta or 0), **sides)
 
 
+def _guards(one: Option) -> Argument:
+    return listed(say(f"guard.{guard}") for guard in one.blocked_by[:2] or ("usefulness",))
+
+
 @dataclass(frozen=True)
 class Advice:
     outline: Outline
@@ -189,8 +193,7 @@ class Advice:
     def _no_fix(self, single: Option | None) -> Message:
         audit, pair = self.audit, self.outline.pair
         if audit.kind == "amounts":
-            fit = pair and pair.on("predictive_parity")
-            follows_cost = audit.lead_criterion == "demographic_parity" and fit and fit.verdict == "within"
+            follows_cost = audit.lead_criterion == "demographic_parity" and pair and pair.follows_actual
             return say("advice.follows_actual" if follows_cost else "advice.beyond")
         if audit.settings.threshold is None:
             return say("advice.no_cutoff" if audit.settings.score else "advice.no_scores")
@@ -200,7 +203,10 @@ class Advice:
             return say("advice.opens_another", columns=columns(single.puts_outside))
         if single.obstacle in ("too_small", "outcomes_unknown", "leaves_a_group"):
             return say(f"advice.{single.obstacle}", who=self._named(single.left_outside))
-        return say("advice.unreliable" if single.obstacle in (None, "no_margin", "held_out") else "advice.no_single")
+        if single.obstacle == "guards" and "usefulness" not in single.blocked_by:
+            return say("advice.guards", guards=_guards(single))
+        codes = {"guards": "advice.no_single", "out_of_reach": "advice.out_of_reach"}
+        return say(codes.get(str(single.obstacle), "advice.unreliable"))
 
     def _nearest(self, nearest: Option, today: Option, told: bool) -> Iterator[Message]:
         """`told`: the sentence before has already said what stands in this option's way."""
@@ -236,8 +242,9 @@ class Advice:
                 "effect.leaves", subjects=listed(say("effect.in", subject=terms.subject(audit, name)) for name in left)
             )
         for stays in (True, False):
-            effects = (effect for effect in one.side_effects if effect.outside_after and effect.outside_before == stays)
-            if names := [effect.attribute for effect in effects if effect.attribute in audit.settings.groups]:
+            names = [it.attribute for it in one.side_effects if it.outside_after and it.outside_before == stays]
+            # An intersection says nothing more where one of its own attributes is named.
+            if names := [name for name in names if not (set(audit.attribute(name).columns) - {name}) & set(names)]:
                 yield say("effect.stays" if stays else "effect.opens", columns=columns(names))
         if one.levelling_down:
             yield say("effect.levelling_down")
@@ -251,8 +258,7 @@ class Advice:
         elif one.fixes:
             yield from (say("option.closes"), self._sureness(one))
         else:
-            guards = listed(say(f"guard.{guard}") for guard in one.blocked_by[:2] or ("usefulness",))
-            yield say(f"obstacle.{one.obstacle}", guards=guards, who=self._named(one.left_outside))
+            yield say(f"obstacle.{one.obstacle}", guards=_guards(one), who=self._named(one.left_outside))
 
     def _overrides(self) -> Iterator[Message]:
         sweep, own = self.outline.main.sweep, self.attribute is self.outline.main
@@ -263,8 +269,8 @@ class Advice:
     def _leads(self) -> Iterator[Message]:
         audit = self.audit
         found = [audit.findings[place] for place in audit.recommendation.leads]
-        leads = [self._lead(one) for one in found if one is found[0] or one.code != "subgroup"][:2]
-        if leads:
+        leads = [self._lead(one) for one in found if one is found[0] or one.code != "subgroup"]
+        if leads := [lead for place, lead in enumerate(leads) if lead not in leads[:place]][:2]:
             yield say(f"advice.look.{len(leads)}", **dict(zip(("first", "second"), leads, strict=False)))
         elif not audit.settings.features:
             yield say("advice.add_inputs" if audit.settings.score or audit.settings.amount else "advice.add_facts")

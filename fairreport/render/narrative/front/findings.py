@@ -14,6 +14,7 @@ from fairreport.render.narrative.messages import (
     Message,
     MoneyGap,
     Percent,
+    Ratio,
     Who,
     listed,
     quoted,
@@ -118,7 +119,23 @@ def _four_fifths(audit: Audit, found: Finding) -> list[Message]:
     base = numbers.denominator(sides.one, sides.other)
     figures = {"one": InEvery(sides.one, base), "other": InEvery(sides.other, base)}
     code = f"finding.four_fifths.{sureness_of(audit, found)}"
-    return [say(code, first=sides.first, second=sides.second, **figures)]
+    return [say(code, first=sides.first, second=sides.second, **figures), *others_under_four_fifths(audit, found)]
+
+
+def others_under_four_fifths(audit: Audit, found: Finding) -> list[Message]:
+    """The finding names the group with the most people affected, and a smaller one may be far lower."""
+    attribute, ratio = audit.attribute(found.attribute), float(found.figures["ratio"] or 0)
+    others = sorted(
+        (row.impact_ratio.value or 0, row.name)
+        for row in attribute.rows
+        if row.below_four_fifths and row.impact_ratio and row.name != found.group
+        if not found.figures["real"] or four_fifths_sureness(attribute, row.name) != "chance"
+    )
+    if not others:
+        return []
+    (lowest, name), who = others[0], listed((Who(attribute.name, name) for _, name in others), 3)
+    kind = "others" if lowest >= ratio else "lower" if len(others) == 1 else "lowest"
+    return [say(f"finding.four_fifths.{kind}", who=who, lowest=Who(attribute.name, name), ratio=Ratio(lowest))]
 
 
 def _within_strata(audit: Audit, found: Finding) -> list[Message]:
@@ -185,7 +202,9 @@ def _calibration(audit: Audit, found: Finding) -> list[Message]:
     clause = say(
         f"contrast.{way}", event=terms.event("predictive_parity"), **groups, **terms.shares(sides.one, sides.other)
     )
-    harmed = say(f"finding.calibration.{audit.settings.positive_is}", **groups)
+    harmed = say(
+        f"finding.calibration.{audit.settings.positive_is}{'.part' * (found.figures['scores'] != 'all')}", **groups
+    )
     return [say(f"finding.calibration.{found.figures['scores']}", contrast=clause), harmed]
 
 

@@ -68,8 +68,9 @@ def page_one(outline: Outline) -> PageOne:
 def _facts(audit: Audit) -> tuple[Fact, ...]:
     details, rows, absent = audit.presentation.model, audit.rows, say("not_supplied")
     counts = {"used": Count(rows.used), "excluded": Count(rows.read - rows.used) if rows.excluded else say("none")}
-    ungrouped = min(attribute.missing for attribute in audit.attributes)
-    people = say("fact.used.ungrouped" if ungrouped else "fact.used", ungrouped=Count(ungrouped), **counts)
+    blankest = max((one for one in audit.attributes if one.single), key=lambda one: one.missing)
+    kind = "" if not blankest.missing else ".ungrouped" if len(audit.settings.groups) == 1 else ".unrecorded"
+    people = say(f"fact.used{kind}", ungrouped=Count(blankest.missing), column=Column(blankest.name), **counts)
     return (
         Fact(say("fact.model"), terms.model(audit.presentation) if details.name else absent),
         Fact(say("fact.period"), terms.period(audit.presentation)),
@@ -241,24 +242,23 @@ def _why(outline: Outline) -> Iterator[Paragraph]:
 
 
 def _why_amounts(outline: Outline, pair: Spotlight) -> Iterator[Message]:
-    fit, rows = pair.on("predictive_parity"), (pair.first, pair.second)
+    fit = pair.on("predictive_parity")
     assert fit is not None
     if fit.verdict == "not_assessable":
         yield say(
             "why.no_second", reason=why_not(fit.ratio.reason or "", pair.attribute.name, pair.attribute.reference)
         )
         return
-    amount, others = (row.measure("demographic_parity").value or 0 for row in rows)
-    cost, theirs = ((row.amounts and row.amounts.mean_actual.value) or 0 for row in rows)
-    if min(amount, others, cost, theirs) <= 0:
+    if pair.known_ratios is None:
         yield say("why.different_things")
         return
-    price, actual = amount / others, cost / theirs
+    price, actual = pair.known_ratios
 
     def apart(ratio: float) -> Message:
         return say("why.higher" if ratio >= 1 else "why.lower", share=Percent(abs(ratio - 1), 0))
 
-    yield say("why.apart", who=Who(pair.attribute.name, pair.first.name), price=apart(price), cost=apart(actual))
+    who = Who(pair.attribute.name, pair.first.name)
+    yield say("why.apart" + ".known" * pair.has_blank_outcomes, who=who, price=apart(price), cost=apart(actual))
     # With equal amounts, the ratio of actual ÷ predicted would be that of the actual figures.
     widens = max(actual, 1 / actual) > max(actual / price, price / actual)
     yield say("why.would_widen" if widens else "why.would_narrow")

@@ -103,6 +103,7 @@ class PairStory:
         yield from self._amounts() if self.audit.kind == "amounts" else self._rates()
         if (low := self.outline.low_ratio) is not None:
             yield say(f"story.four_fifths.{findings.sureness_of(self.audit, low)}")
+            yield from findings.others_under_four_fifths(self.audit, low)
         if advice.ground != "reverses_in_strata":
             yield from self._consequence()
         yield from self._sureness()
@@ -152,7 +153,9 @@ class PairStory:
         yield say("story.amounts", one=Money(one, other), other=Money(other, one), **self.groups)
         cost, theirs = (row.amounts.mean_actual.value if row.amounts else None for row in rows)
         if cost is not None and theirs is not None and pair.column is None:
-            yield say("story.actual", one=Money(cost, theirs), other=Money(theirs, cost))
+            yield say(
+                "story.actual" + ".known" * pair.has_blank_outcomes, one=Money(cost, theirs), other=Money(theirs, cost)
+            )
 
     def _consequence(self) -> Iterator[Message]:
         """What a real gap comes to, in people or in money."""
