@@ -72,7 +72,7 @@ def _impact(study: Study, attribute: Attribute, highest: bool) -> Iterator[Adver
             against=against,
             rate=x1 / n1,
             against_rate=x2 / n2,
-            ratio=Estimate.of(gap.intervals["ratio"], "nobody in the other group got the favourable decision"),
+            ratio=Estimate.of(gap.intervals["ratio"], "other_never_favoured"),
             difference=Estimate.of(gap.intervals["difference"]),
             below_four_fifths=below_four_fifths(*table),
             z=gap.z if 0 < x1 + x2 < n1 + n2 else None,
@@ -88,7 +88,7 @@ def _impact(study: Study, attribute: Attribute, highest: bool) -> Iterator[Adver
 def _odds_ratio(*cells: int) -> Estimate:
     """With Woolf's interval."""
     if 0 in cells:
-        return Estimate(reason="a group had only one kind of decision")
+        return Estimate(reason="one_kind_of_decision")
     value, stretch = cells[0] * cells[3] / (cells[1] * cells[2]), math.exp(Z * math.sqrt(sum(1 / n for n in cells)))
     return Estimate(value=value, low=value / stretch, high=value * stretch)
 

@@ -18,6 +18,7 @@ with the most evidence; `against` is the reference. `worse_off` has more of a ha
 from statistics import NormalDist
 from typing import Literal
 
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import Estimate
 from fairreport.settings.base import Frozen
 
@@ -35,10 +36,11 @@ class Sample(Frozen):
 
 
 class FeatureNote(Frozen):
-    """What was done with a feature. `reason` is a phrase for readers, such as "it has the same value for everyone"."""
+    """Why a feature was left out, or what was done to keep it. `pooled` counts the values that were put together."""
 
     name: str
-    reason: str
+    reason: Reason
+    pooled: int | None = None
 
 
 class ShadowTerm(Frozen):
@@ -88,7 +90,7 @@ class ShadowModel(Frozen):
     dropped: tuple[FeatureNote, ...] = ()
     notes: tuple[FeatureNote, ...] = ()
     sample: Sample | None = None
-    reason: str | None = None
+    reason: Reason | None = None
 
 
 class ProxyFeature(Frozen):
@@ -133,7 +135,7 @@ class Proxies(Frozen):
     untested: tuple[str, ...] = ()
     dropped: tuple[FeatureNote, ...] = ()
     sample: Sample | None = None
-    reason: str | None = None
+    reason: Reason | None = None
 
     @property
     def link(self) -> Literal["proxy", "weak", "none", "unclear"] | None:
@@ -220,4 +222,4 @@ class SubgroupSearch(Frozen):
     held_out: int = 0
     tested: int = 0
     found: tuple[Subgroup, ...] = ()
-    reason: str | None = None
+    reason: Reason | None = None

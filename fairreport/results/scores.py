@@ -13,6 +13,7 @@ overstate a harm or understate a benefit. Figures:
 
 from typing import Literal
 
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import Estimate
 from fairreport.settings.base import Frozen
 
@@ -165,4 +166,4 @@ class Scores(Frozen):
     calibration: Calibration | None = None
     roc: Roc | None = None
     abroca_tests: tuple[AbrocaTest, ...] = ()
-    reason: str | None = None
+    reason: Reason | None = None

@@ -5,6 +5,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from fairreport.results.reasons import Reason
 from fairreport.settings import Criterion, LeadCriterion
 from fairreport.settings.base import Frozen
 from fairreport.stats.intervals import Interval, finite
@@ -48,10 +49,10 @@ class Estimate(Frozen):
     value: float | None = None
     low: float | None = None
     high: float | None = None
-    reason: str | None = Field(None, exclude_if=lambda reason: reason is None)
+    reason: Reason | None = Field(None, exclude_if=lambda reason: reason is None)
 
     @classmethod
-    def of(cls, interval: Interval, reason: str = "undefined") -> "Estimate":
+    def of(cls, interval: Interval, reason: Reason = "undefined") -> "Estimate":
         """`reason` is kept only if the value is undefined or unbounded."""
         value, low, high = (finite(bound) for bound in interval)
         return cls(value=value, low=low, high=high, reason=reason if value is None else None)
@@ -69,7 +70,7 @@ class Estimate(Frozen):
         )
         if self.low is None:
             low = high = None
-        return Estimate(value=value, low=low, high=high, reason="the other figure is 0" if value is None else None)
+        return Estimate(value=value, low=low, high=high, reason="other_figure_0" if value is None else None)
 
 
 class Confusion(Frozen):
@@ -133,8 +134,8 @@ class Group(Frozen):
         if self.amounts and question == "predictive_parity":
             return self.amounts.actual_to_predicted
         if self.amounts and question == "absolute_error":
-            return self.amounts.mean_absolute_error or Estimate(reason="it was not measured")
-        return Estimate(reason="too few people to show" if self.suppressed else "it applies to decisions, not amounts")
+            return self.amounts.mean_absolute_error or Estimate(reason="not_measured")
+        return Estimate(reason="suppressed" if self.suppressed else "decisions_only")
 
     def sample_size(self, question: Question) -> int:
         """How many people that figure rests on."""
@@ -208,7 +209,7 @@ class Abroca(Frozen):
 
     value: float | None = None
     chance: float | None = None
-    reason: str | None = Field(None, exclude_if=lambda reason: reason is None)
+    reason: Reason | None = Field(None, exclude_if=lambda reason: reason is None)
 
 
 class Comparison(Frozen):

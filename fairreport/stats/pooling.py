@@ -1,4 +1,7 @@
-"""Compare two groups over several strata at once: direct standardisation, and observed against expected."""
+"""Compare two groups over several strata at once: direct standardisation, and observed against expected.
+
+Every audit of scores needs these few formulas, and importing statsmodels for them would slow it by half a second.
+"""
 
 import math
 from typing import NamedTuple

@@ -1,6 +1,7 @@
 """What a release stored opens whole, and keeps its conclusions."""
 
 import json
+from typing import get_args
 
 import pytest
 from conclusion_cases import CASES, conclusion
@@ -8,15 +9,19 @@ from conftest import ROOT
 from support import html_of, page_one, run, text_of
 
 import fairreport
+from fairreport.render.environment import catalogue_in, environment
+from fairreport.results.migrations import from_format_1
+from fairreport.results.reasons import Cause
 
 FORMAT_1 = ROOT / "tests/stored/format-1"
 FILES = sorted(path.relative_to(FORMAT_1).as_posix() for path in FORMAT_1.rglob("*.json"))
 
 
 def holds(migrated, stored):
-    """Whether every stored figure is still there."""
+    """Whether every stored figure is still there. A reason is now a code."""
     if isinstance(stored, dict):
-        return all(key == "format" or holds(migrated[key], value) for key, value in stored.items())
+        coded = {"reason": migrated["reason"]} if stored.get("reason") and migrated.get("reason") else {}
+        return all(key == "format" or holds(migrated[key], value) for key, value in (stored | coded).items())
     if isinstance(stored, list):
         return len(migrated) == len(stored) and all(map(holds, migrated, stored))
     return migrated == stored
@@ -92,3 +97,13 @@ def test_a_damaged_format_1_file_is_named(tmp_path):
     (tmp_path / "audit.json").write_text('{"format": 1, "provenance": []}')
     with pytest.raises(fairreport.FairReportError, match="is damaged"):
         fairreport.load(tmp_path / "audit.json")
+
+
+def test_every_reason_has_words_and_a_stored_phrase_becomes_its_code():
+    assert {f"reason.{cause}" for cause in get_args(Cause)} <= catalogue_in(environment()).forms.keys()
+    stored = json.loads((ROOT / "tests/stored/format-1/audit.json").read_text(encoding="utf-8"))
+    stored["attributes"][0]["comparisons"][0]["abroca"] = {"reason": "no outcome is known in the reference group"}
+    stored["settings"]["recode"] = {"gender": {"reason": "undefined word"}}
+    audit = fairreport.Audit.model_validate(from_format_1(stored))
+    assert audit.attributes[0].comparisons[0].abroca.reason == "no_outcome_known_in_reference"
+    assert audit.settings.recode == {"gender": {"reason": "undefined word"}}

@@ -78,7 +78,7 @@ def test_the_linear_fit_matches_statsmodels(rng):
     difference = shadow(audit).terms[0].difference
     assert [difference.low, difference.high] == pytest.approx(list(theirs.conf_int().loc["group_b"]))
     assert (shadow(audit).target, findings(audit, "shadow_model")[0].worse_off) == ("amount", "b")
-    assert "exactly" in shadow(priced(frame.assign(price=100 + 9 * frame.z))).reason
+    assert shadow(priced(frame.assign(price=100 + 9 * frame.z))).reason == "features_give_amounts"
     surcharge = shadow(priced(frame.assign(price=100 + 9 * frame.z + 12 * b))).terms[0]
     assert surcharge.matters and surcharge.difference.value == pytest.approx(12)
 
@@ -139,7 +139,7 @@ def test_awkward_features_are_dropped_or_pooled(rng):
 
     frame["street"] = [f"street-{number}" for number in rng.zipf(1.2, 6000) % 3000]
     model = shadow(featured(frame, features=[*FEATURES, "street"]))
-    assert model.terms[0].odds_ratio.value == pytest.approx(plain, rel=0.05) and "pooled" in model.notes[0].reason
+    assert model.terms[0].odds_ratio.value == pytest.approx(plain, rel=0.05) and model.notes[0].pooled > 1
     assert shadow(featured(frame, features="constant")).reason
 
 
@@ -165,7 +165,7 @@ def test_a_group_with_no_positives_has_no_odds_ratio(rng):
 def test_decisions_that_follow_a_rule(rng):
     frame = with_features(rng, 2000)
     blind = featured(frame.assign(flagged=(frame.x + frame.z > 0) * 1), outcome=None)
-    assert shadow(blind).target == "decision" and "perfectly" in shadow(blind).reason
+    assert shadow(blind).target == "decision" and shadow(blind).reason == "features_separate"
     assert blind.subgroups.reason
     by_group = featured(frame.assign(flagged=(frame.x + (frame.group == "b") > 0) * 1), outcome=None)
     assert shadow(by_group).terms[0].odds_ratio.value is None

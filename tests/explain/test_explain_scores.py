@@ -232,7 +232,7 @@ def test_a_long_right_tail_does_not_squash_the_amounts():
 def test_undefined_areas_give_a_reason():
     frame = binormal(np.random.default_rng(7), (300, 100))
     no_positives = scored(frame.assign(outcome=frame.outcome * (frame.group == "a"))).attributes[0]
-    assert "positive outcome" in no_positives.group("b").auc.reason
+    assert no_positives.group("b").auc.reason == "no_scored_positives"
     assert no_positives.comparisons[0].abroca.value is None
     assert no_positives.scores.distributions[1].without_outcome is None
     for audit in (

@@ -10,7 +10,6 @@ from fairreport.analysis.compare.choice import choose, frontier, uninformative
 from fairreport.analysis.compare.focus import Followed, followed_pairs, shared_attributes
 from fairreport.analysis.compare.pairs import Standard, ratio_distance
 from fairreport.analysis.measures.limits import tolerance_of
-from fairreport.analysis.measures.rate_table import NO_OUTCOME
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import (
     Band,
@@ -162,7 +161,7 @@ def _described(
     details: Mapping[str, Any],
 ) -> ComparedModel:
     table, overall = audit.attribute(focus.attribute), audit.attribute(fullest).overall
-    performance = overall.rates.accuracy if overall and overall.rates else Estimate(reason=NO_OUTCOME)
+    performance = overall.rates.accuracy if overall and overall.rates else Estimate(reason="no_outcome")
     if overall and overall.amounts and overall.amounts.rmse is not None:
         performance = Estimate(value=overall.amounts.rmse)
     by_group = audit.cutoff and set(audit.cutoff.by_group.values()) - {audit.cutoff.value}
@@ -190,7 +189,7 @@ def _abroca(audit: Audit, focus: Focus) -> Abroca | None:
         (group,) = pair - {table.reference}
         return table.comparison(group).abroca
     has_any = any(comparison.abroca for comparison in table.comparisons)
-    return Abroca(reason="this audit has another reference group") if has_any else None
+    return Abroca(reason="other_reference") if has_any else None
 
 
 def _gap_changes(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairreport.inputs.tally import FeatureRows, Run
 from fairreport.results.features import FeatureNote, Sample
+from fairreport.results.reasons import Reason
 from fairreport.stats import Array
 from fairreport.stats.rounding import round_cuts
 
@@ -116,12 +117,12 @@ class People:
         return Binned(feature.name, codes, cuts=cuts)
 
 
-def why_flat(feature: Feature, values: Array) -> str:
+def why_flat(feature: Feature, values: Array) -> Reason:
     distinct = pd.unique(values)
     if len(distinct) == 1:
         is_gap = np.isnan(distinct[0]) if feature.labels is None else distinct[0] < 0
-        return "no value is recorded" if is_gap else "it has the same value for everyone"
-    return "too few people differ on it" if feature.labels is None else "nearly every value is rare, as with an id"
+        return "all_blank" if is_gap else "constant"
+    return "nearly_constant" if feature.labels is None else "like_an_id"
 
 
 def pool_rare(codes: Array, count: Array, fewest: int, most_levels: int) -> tuple[Array, Array]:

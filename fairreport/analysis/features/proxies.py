@@ -26,9 +26,9 @@ def find_proxies(study: Study, grouping: Grouping, people: People) -> Proxies:
     others = [group for group in np.flatnonzero(~grouping.suppressed).tolist() if group != reference]
     large = sorted((group for group in others if sizes[group] >= _FEWEST_PEOPLE), key=lambda group: -sizes[group])
     if reference is None or sizes[reference] < _FEWEST_PEOPLE or not large:
-        return Proxies(reason=f"it needs the reference and another group, each with {_FEWEST_PEOPLE} people or more")
+        return Proxies(reason="too_few_groups")
     if not people.binned:
-        return Proxies(dropped=people.unusable, reason="no feature could be used")
+        return Proxies(dropped=people.unusable, reason="no_usable_feature")
     chosen = large[:_MOST_GROUPS]
     place = np.full(len(names) + 1, UNKNOWN)
     place[[reference, *chosen]] = np.arange(len(chosen) + 1)

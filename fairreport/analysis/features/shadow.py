@@ -12,16 +12,14 @@ from fairreport.analysis.study.counts import assessable
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.features import ShadowModel, ShadowTerm
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import Estimate
 from fairreport.stats import Array
 from fairreport.stats.intervals import Interval
 from fairreport.stats.pooling import normal_interval, two_sided
-from fairreport.stats.regression import SEPARATED, linear, logistic
+from fairreport.stats.regression import SEPARATED, LogisticFit, linear, logistic
 from fairreport.stats.significance import ALPHA, holm
 
-_ENTANGLED = "the features give the group away, so its own effect cannot be told from theirs"
-_UNBOUNDED = "with the features, the group predicts the result perfectly, so the odds ratio has no bound"
-_TOO_VAGUE = "too few people are alike in their features and differ in their result"
 # People with the rarer result (for amounts, people) needed for each coefficient.
 _PEOPLE_A_TERM = 5
 # A standard error over this gives an interval whose ends are 18,000 times apart.
@@ -57,7 +55,7 @@ def shadow_model(study: Study, grouping: Grouping, people: People) -> ShadowMode
     about: dict[str, Any] = {"kind": target.kind, "target": target.name, "column": target.column}
     able = ~grouping.suppressed & (sizes >= study.settings.min_group) & target.enough_known
     if grouping.reference is None or not able[grouping.reference] or able.sum() < 2:
-        return ShadowModel(**about, reason="it needs the reference and another group, each with enough people")
+        return ShadowModel(**about, reason="too_few_groups")
     order = [*(group for group in np.flatnonzero(able).tolist() if group != grouping.reference), grouping.reference]
     place = np.full(len(grouping.names) + 1, UNKNOWN)
     place[order] = np.arange(len(order))
@@ -67,23 +65,23 @@ def shadow_model(study: Study, grouping: Grouping, people: People) -> ShadowMode
     y, group, count = target.values[rows].astype(float), group[rows], count[rows].astype(float)
     about |= {"reference": grouping.names[grouping.reference], "n": int(count.sum()), "sample": sample}
     if y.min() == y.max():
-        return ShadowModel(**about, reason=f"the {about['target']} is the same for everyone")
+        return ShadowModel(**about, reason="constant_target")
     information = count.sum() if target.kind == "linear" else min((count * y).sum(), (count * (1 - y)).sum())
     terms = build_terms(people, rows, count, group, information)
     about |= {"features": terms.features, "dropped": terms.dropped, "notes": terms.notes}
     exposure = np.ones(len(rows)) if people.exposure is None else people.exposure[rows]
     if not terms.features:
-        tested: Tested | str = "no feature could be used"
-    elif not terms.used[terms.groups].any():
-        tested = _ENTANGLED
-    elif information < _PEOPLE_A_TERM * terms.used.sum():
-        tested = "there are too few people for so many features and groups"
+        tested: Tested | Reason = "no_usable_feature"
+    elif not (freedom := terms.inputs.shape[1] - terms.first_group):
+        tested = "group_entangled"
+    elif information < _PEOPLE_A_TERM * terms.inputs.shape[1]:
+        tested = "too_few_for_terms"
     else:
         tested = _linear(terms, y, count, exposure) if target.kind == "linear" else _logistic(study, terms, y, count)
     if isinstance(tested, str):
         return ShadowModel(**about, reason=tested)
     names, sizes = [grouping.names[group] for group in order[:-1]], np.bincount(group, count)[:-1]
-    return ShadowModel(**about, **_judged(study, tested, int(terms.used[terms.groups].sum()), names, sizes))
+    return ShadowModel(**about, **_judged(study, tested, freedom, names, sizes))
 
 
 def _target(study: Study, grouping: Grouping, people: People, known_by_group: Array) -> Target:
@@ -99,73 +97,63 @@ def _target(study: Study, grouping: Grouping, people: People, known_by_group: Ar
     return Target("logistic", "decision", settings.decision or settings.score, tally.decision[people.cell])
 
 
-def _logistic(study: Study, terms: Terms, y: Array, count: Array) -> Tested | str:
-    start, rate = np.zeros(terms.design.width), np.average(y, weights=count)
-    start[0] = math.log(rate / (1 - rate))
-    blind = logistic(terms.design, terms.without_groups, y, count, start)
+def _logistic(study: Study, terms: Terms, y: Array, count: Array) -> Tested | Reason:
+    blind = logistic(terms.without_groups, y, count)
     if blind.deviance < SEPARATED:
-        return "the features alone predict the result perfectly, so nothing is left for the group to explain"
-    full = logistic(terms.design, terms.used, y, count, blind.coefficients)
+        return "features_separate"
+    full = logistic(terms.inputs, y, count)
     if not blind.converged or not (full.converged or full.deviance < SEPARATED):
-        return "the fit did not settle, as happens when the features predict the result almost perfectly"
-    described: list[dict[str, Any]] = []
-    for column, entangled in zip(terms.groups, terms.entangled, strict=True):
-        value, variance = float(full.coefficients[column]), float(full.covariance[column, column])
-        unbounded = full.drifting[column] or full.deviance < SEPARATED
-        if entangled or unbounded or not 0 < variance < _WIDEST_ERROR**2 or abs(value) > 20:
-            none = Estimate(reason=_ENTANGLED if entangled else _UNBOUNDED if unbounded else _TOO_VAGUE)
-            described.append({"odds_ratio": none, "log_odds": none, "large": False})
-            if not entangled:
-                described[-1] |= {"higher": value > 0, "large": True}
-            continue
-        log_odds = normal_interval(value, variance)
-        described.append(
-            {
-                "log_odds": Estimate.of(log_odds),
-                "odds_ratio": Estimate.of(Interval(*np.exp(log_odds))),
-                "higher": value > 0,
-                "p_value": two_sided(value / math.sqrt(variance)),
-                "large": abs(value) > -math.log(study.tolerance.min_ratio),
-            }
-        )
+        return "not_converged"
+    described = [_odds_term(full, place, -math.log(study.tolerance.min_ratio)) for place in terms.places]
     # Wald's test fails just where the effect is greatest, so the likeliest such terms get a likelihood-ratio test.
-    untested = [place for place, term in enumerate(described) if term["large"] and "p_value" not in term]
-    for place in sorted(untested, key=lambda place: -abs(full.coefficients[terms.groups[place]]))[:5]:
-        others = terms.used & (np.arange(len(start)) != terms.groups[place])
-        rest = blind if len(described) == 1 else logistic(terms.design, others, y, count, blind.coefficients)
+    placed = zip(terms.places, described, strict=True)
+    untested = {place: term for place, term in placed if place and term["large"] and "p_value" not in term}
+    for place in sorted(untested, key=lambda place: -abs(full.coefficients[place]))[:5]:
+        rest = blind if len(described) == 1 else logistic(np.delete(terms.inputs, place, axis=1), y, count)
         if rest.converged:
-            described[place]["p_value"] = two_sided(math.sqrt(max(rest.deviance - full.deviance, 0)))
+            untested[place]["p_value"] = two_sided(math.sqrt(max(rest.deviance - full.deviance, 0)))
     return Tested(max(blind.deviance - full.deviance, 0), described)
 
 
-def _linear(terms: Terms, y: Array, count: Array, exposure: Array) -> Tested | str:
+def _odds_term(fit: LogisticFit, place: int | None, large_from: float) -> dict[str, Any]:
+    if place is None:
+        return dict.fromkeys(("odds_ratio", "log_odds"), Estimate(reason="group_entangled")) | {"large": False}
+    value, variance = float(fit.coefficients[place]), float(fit.variances[place])
+    unbounded = fit.drifting[place] or fit.deviance < SEPARATED
+    if unbounded or not 0 < variance < _WIDEST_ERROR**2 or abs(value) > 20:
+        none = Estimate(reason="group_separates" if unbounded else "too_little_overlap")
+        return {"odds_ratio": none, "log_odds": none, "higher": value > 0, "large": True}
+    log_odds = normal_interval(value, variance)
+    sizes = {"log_odds": Estimate.of(log_odds), "odds_ratio": Estimate.of(Interval(*np.exp(log_odds)))}
+    return sizes | _signed(value, variance) | {"large": abs(value) > large_from}
+
+
+def _signed(value: float, variance: float) -> dict[str, Any]:
+    return {"higher": value > 0, "p_value": two_sided(value / math.sqrt(variance))}
+
+
+def _linear(terms: Terms, y: Array, count: Array, exposure: Array) -> Tested | Reason:
     """Tests take the larger of the usual and robust errors: to the robust one, a group with no claims looks certain."""
     mean = np.average(y, weights=count * exposure)
     rounding = 1e-14 * np.average((y - mean) ** 2, weights=count * exposure)
-    coefficients, usual, robust, error = linear(terms.design, terms.used, y - mean, count, exposure)
+    coefficients, usual, robust, error = linear(terms.inputs, y - mean, count, exposure)
     if error < rounding:
-        if linear(terms.design, terms.without_groups, y - mean, count, exposure)[3] < rounding:
-            return "the features alone give the amounts exactly, so nothing is left for the group to explain"
+        if linear(terms.without_groups, y - mean, count, exposure).mean_square_error < rounding:
+            return "features_give_amounts"
         usual = robust = np.eye(len(usual)) * rounding
     large_from = _smallest_large_difference(y, count * exposure)
-    described: list[dict[str, Any]] = []
-    for column, entangled in zip(terms.groups, terms.entangled, strict=True):
-        if entangled:
-            described.append({"difference": Estimate(reason=_ENTANGLED), "large": False})
-            continue
-        value, variance = float(coefficients[column]), max(usual[column, column], robust[column, column])
-        described.append(
-            {
-                "difference": Estimate.of(normal_interval(value, variance)),
-                "higher": value > 0,
-                "p_value": two_sided(value / math.sqrt(variance)),
-                "large": abs(value) >= large_from,
-            }
-        )
-    tested = terms.groups[terms.used[terms.groups]]
-    effects, block = coefficients[tested], np.ix_(tested, tested)
-    wald = min(effects @ np.linalg.pinv(one[block], hermitian=True) @ effects for one in (usual, robust))
-    return Tested(float(wald), described)
+
+    def term(place: int | None) -> dict[str, Any]:
+        if place is None:
+            return {"difference": Estimate(reason="group_entangled"), "large": False}
+        value, variance = float(coefficients[place]), max(usual[place, place], robust[place, place])
+        difference = Estimate.of(normal_interval(value, variance))
+        return _signed(value, variance) | {"difference": difference, "large": abs(value) >= large_from}
+
+    groups = slice(terms.first_group, None)
+    effects = coefficients[groups]
+    wald = min(effects @ np.linalg.pinv(one[groups, groups], hermitian=True) @ effects for one in (usual, robust))
+    return Tested(float(wald), list(map(term, terms.places)))
 
 
 def _smallest_large_difference(y: Array, weights: Array) -> float:

@@ -10,7 +10,6 @@ from fairreport.analysis.features.checks import Checks, Test
 from fairreport.analysis.features.error_rates import AmountErrors, Errors
 from fairreport.analysis.features.people import Binned, People, draw
 from fairreport.analysis.features.tree import Leaf, condition, members
-from fairreport.analysis.measures.rate_table import NO_OUTCOME
 from fairreport.analysis.scores.parts import stands_for
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
@@ -44,7 +43,7 @@ class Sought(NamedTuple):
 
 def search_subgroups(study: Study, people: People) -> SubgroupSearch:
     if not study.outcomes.usable:
-        return SubgroupSearch(reason="too few outcomes are known" if study.settings.outcome else NO_OUTCOME)
+        return SubgroupSearch(reason="too_few_outcomes" if study.settings.outcome else "no_outcome")
     columns, half = [*_group_columns(study, people), *people.binned], draw(people.count, 0.5, seed=2)
     measure, errors, checks_for = (_mistakes if people.amount is None else _amount_errors)(study, people)
     rows = errors.rows
@@ -53,9 +52,9 @@ def search_subgroups(study: Study, people: People) -> SubgroupSearch:
     about: dict[str, Any] = {"measure": measure, "columns": tuple(column.name for column in columns)}
     fewest, noise = max(study.settings.min_group, _FEWEST_IN_LEAF), errors.noise(first)
     if min(first.sum(), second.sum()) < 2 * fewest:
-        return SubgroupSearch(**about, reason="there are too few people to search")
+        return SubgroupSearch(**about, reason="too_few_to_search")
     if not noise > 0:
-        return SubgroupSearch(**about, reason="the errors do not vary from person to person")
+        return SubgroupSearch(**about, reason="constant_errors")
 
     checks = checks_for(columns, half)
     targets = [*(checks.targets() if checks else ()), errors]

@@ -7,7 +7,7 @@ import numpy as np
 from fairreport.analysis.features.people import People, pool_rare, why_flat
 from fairreport.results.features import FeatureNote
 from fairreport.stats import Array
-from fairreport.stats.regression import Design, independent_columns, inverse
+from fairreport.stats.regression import independent_columns
 
 # A coefficient for each of many tiny levels would bias the group's.
 _FEWEST_IN_LEVEL = 20
@@ -16,68 +16,54 @@ _MOST_LEVELS = 100
 
 @dataclass(frozen=True)
 class Terms:
-    """
-    used: a mask of the columns that the others do not repeat. `groups` has each group's column, in the order given.
-    entangled: for each of those, whether the features give it, so that it has no coefficient of its own.
+    """A regression's columns, none of which repeats the others: the features', then from `first_group` the groups'.
+
+    places: each group's column, in the order given; None if the features give the group, so it has no coefficient.
     """
 
-    design: Design
-    used: Array
-    groups: Array
-    entangled: Array
+    inputs: Array
+    first_group: int
+    places: tuple[int | None, ...]
     features: tuple[str, ...]
     dropped: tuple[FeatureNote, ...]
     notes: tuple[FeatureNote, ...]
 
     @property
     def without_groups(self) -> Array:
-        return self.used & (np.arange(len(self.used)) < self.groups[0])
+        return self.inputs[:, : self.first_group]
 
 
 def build_terms(people: People, rows: Array, count: Array, group: Array, information: float) -> Terms:
     """`group` numbers the compared groups from 0, with the reference last. `information` bounds the levels kept."""
-    dense, factors, dropped, notes = [np.ones(len(rows))], [], [], []
-    dense_owners, factor_owners = [""], []
+    columns, owners, dropped, notes = [np.ones(len(rows))], [""], [], []
     categorical = sum(feature.labels is not None for feature in people.features)
     most_levels = int(np.clip(information / 10 / max(categorical, 1), 5, _MOST_LEVELS))
-    for feature in people.features:
-        values, said = feature.values[rows], None
+    # Numbers come first, so that of a number and its bands, it is the number that stays.
+    for feature in sorted(people.features, key=lambda feature: feature.labels is not None):
+        values, name = feature.values[rows], feature.name
         if feature.labels is None:
-            gaps = np.isnan(values)
-            columns = _numeric_columns(values, gaps)
-            dense += columns
-            dense_owners += [feature.name] * len(columns)
-            varies, said = bool(columns), "its gaps have a term of their own" if gaps.any() else None
+            own = _numeric_columns(values, np.isnan(values))
+            notes += [FeatureNote(name=name, reason="blanks_flagged")] * bool(np.isnan(values).any())
         else:
             codes, kept = pool_rare(values, count, max(people.min_group, _FEWEST_IN_LEVEL), most_levels)
-            if varies := codes.min() < codes.max():
-                factors.append(codes)
-                factor_owners.append(feature.name)
-            if (pooled := len(np.unique(values[codes == len(kept)]))) > 1:
-                said = f"{pooled:,} of its less common values were pooled"
-        if not varies:
-            dropped.append(FeatureNote(name=feature.name, reason=why_flat(feature, values)))
-        elif said:
-            notes.append(FeatureNote(name=feature.name, reason=said))
-    design = Design(np.array(dense), [*factors, group])
-    gram = design.gram(count)
-    used = independent_columns(gram)
-    groups = np.arange(design.spans[-1].start, design.width - 1)
-    used[-1] = False
+            own = [codes == code for code in np.unique(codes)[:-1]]
+            pooled = len(np.unique(values[codes == len(kept)]))
+            notes += [FeatureNote(name=name, reason="rare_values_pooled", pooled=pooled)] * (pooled > 1)
+        columns, owners = columns + own, owners + [name] * len(own)
+        dropped += [] if own else [FeatureNote(name=name, reason=why_flat(feature, values))]
+    inputs = np.array([*columns, *(group == code for code in range(group.max()))], float)
+    gram = (inputs * count) @ inputs.T
+    used, is_group = independent_columns(gram), np.arange(len(gram)) >= len(columns)
     # A group that the other columns give leaves every coefficient in that sum without a meaning.
-    recipes = inverse(gram, used) @ gram[:, groups[~used[groups]]]
-    entangled = ~used[groups] | (np.abs(recipes[groups]) > 1e-4).any(axis=1)
-    owners = dense_owners + [
-        name for name, span in zip(factor_owners, design.spans, strict=False) for _ in range(span.start, span.stop)
-    ]
+    recipes = np.linalg.solve(gram[used][:, used], gram[used][:, is_group & ~used])
+    places = np.full(len(gram), None)
+    places[used] = np.where((np.abs(recipes) > 1e-4).any(axis=1), places[used], np.arange(used.sum()))
     taking_part = {name for name, is_used in zip(owners, used, strict=False) if is_used}
-    repeats = [name for name in dict.fromkeys(owners[1:]) if name not in taking_part]
-    dropped += [FeatureNote(name=name, reason="the other features already give it") for name in repeats]
+    dropped += [FeatureNote(name=name, reason="redundant") for name in dict.fromkeys(owners) if name not in taking_part]
     return Terms(
-        design=design,
-        used=used,
-        groups=groups,
-        entangled=entangled,
+        inputs=inputs[used].T,
+        first_group=int(used[~is_group].sum()),
+        places=tuple(places[is_group]),
         features=tuple(feature.name for feature in people.features if feature.name in taking_part),
         dropped=tuple(dropped),
         notes=tuple(note for note in notes if note.name in taking_part),

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from fairreport.analysis.gaps.tolerance import Limits, Tolerance, centred, past_on
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import FIELD_OF, Estimate, Judgement, Question, Scale, Verdict, higher_is_worse
 from fairreport.stats.intervals import Interval
 from fairreport.stats.rounding import significant
 from fairreport.stats.significance import ALPHA
 
-BOTH_SIGNS = "the amounts have both signs"
 # Past this, the estimate sits so near the limit that no practical sample would settle it.
 _MOST_GROWTH = 200
 
@@ -31,7 +31,7 @@ class Gap:
     question: Question
     names: tuple[str, str]
     intervals: Mapping[Scale, Interval]
-    undefined: Mapping[Scale, str]
+    undefined: Mapping[Scale, Reason]
     weights: tuple[float, float]
     fewest: int
     p_value: float
@@ -68,7 +68,7 @@ def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
     )
 
 
-def unassessable(reason: str) -> Judgement:
+def unassessable(reason: Reason) -> Judgement:
     return Judgement(ratio=Estimate(reason=reason), difference=Estimate(reason=reason), verdict="not_assessable")
 
 
@@ -76,7 +76,7 @@ def _estimates(gap: Gap, limits: Limits) -> dict[str, Any]:
     """A gap in standard deviations is stored only where it has a limit."""
     reasons = dict(gap.undefined)
     if np.isnan(gap.intervals["ratio"].value) and gap.intervals["difference"].value:
-        reasons["ratio"] = BOTH_SIGNS
+        reasons["ratio"] = "both_signs"
     return {
         FIELD_OF[scale]: Estimate.of(interval, reasons.get(scale, "undefined"))
         for scale, interval in gap.intervals.items()

@@ -16,6 +16,7 @@ from fairreport.analysis.gaps.judgement import Gap, judge, unassessable
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.gaps.tolerance import Tolerance, past_on, strain
 from fairreport.analysis.study.grouping import SMALLER
+from fairreport.results.reasons import in_reference
 from fairreport.results.tables import CRITERIA, Comparison, Criteria, Judgement, Pair, Question
 from fairreport.stats import Array
 from fairreport.stats.significance import ALPHA, holm
@@ -25,7 +26,7 @@ _MOST_TESTED = 30
 # No gap of fewer standard errors survives a second look's correction.
 _LEAST_EVIDENCE = 2
 
-_FOR_DECISIONS = unassessable("it applies to decisions, not amounts")
+_FOR_DECISIONS = unassessable("decisions_only")
 
 
 class Trial(NamedTuple):
@@ -148,7 +149,7 @@ class PairJudge:
             return judgement
         assert lacking is not None
         reason = panel.reason(panel.questions[trial.question], lacking)
-        blank = unassessable(reason + " in the reference group" * (lacking == self.reference))
+        blank = unassessable(in_reference(reason) if lacking == self.reference else reason)
         if judgement is None or judgement.verdict != "outside":
             return blank
         return blank.model_copy(update={"verdict": "outside", "real": True, "worse_off": judgement.worse_off})

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairreport.analysis.measures import Measure
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import Question
 from fairreport.stats import Array
 
@@ -26,7 +27,7 @@ class Panel:
     headcounts: Array
     ordinary: Array
     published: Array
-    reason: Callable[[Question, int], str]
+    reason: Callable[[Question, int], Reason]
 
     @cached_property
     def comparable(self) -> Array:

@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import Scale
 from fairreport.stats import Array
 from fairreport.stats.intervals import Interval
@@ -18,7 +19,7 @@ class Measure(Protocol):
     """
 
     # Why a gap has no figure on each scale, when it has none.
-    undefined: ClassVar[Mapping[Scale, str]]
+    undefined: ClassVar[Mapping[Scale, Reason]]
 
     @property
     def value(self) -> Array: ...

@@ -1,4 +1,7 @@
-"""The Mantel-Haenszel ratios and test over strata, and Breslow and Day's test that the strata agree."""
+"""The Mantel-Haenszel ratios and test over strata, and Breslow and Day's test that the strata agree.
+
+statsmodels has no interval for the rate ratio, and its import would slow every audit with strata. It is the oracle.
+"""
 
 import math
 
@@ -45,7 +48,7 @@ def mantel_haenszel(hits: Array, people: Array) -> MantelHaenszel:
 
 def _ratio(top: float, bottom: float, log_variance: Array) -> Estimate:
     if not bottom:
-        return Estimate(reason="the rates are too near 0% or 100% for a ratio")
+        return Estimate(reason="extreme_rates")
     if not top or not log_variance > 0:
         return Estimate(value=float(top / bottom))
     return Estimate.of(Interval(*np.exp(normal_interval(math.log(top / bottom), float(log_variance)))))

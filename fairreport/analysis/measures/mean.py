@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import Scale
 from fairreport.stats import Array
 from fairreport.stats.intervals import Interval, Z, divide
@@ -30,9 +31,9 @@ class Mean:
     deviation: Array
     has_ratio: Array
 
-    undefined: ClassVar[Mapping[Scale, str]] = {
-        "ratio": "the reference group's figure is 0, or of the opposite sign",
-        "standardised": "the amounts do not vary",
+    undefined: ClassVar[Mapping[Scale, Reason]] = {
+        "ratio": "reference_0_or_opposite",
+        "standardised": "constant_amounts",
     }
 
     @classmethod

@@ -7,17 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from fairreport.analysis.gaps.judgement import BOTH_SIGNS
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.measures import Mean
 from fairreport.analysis.measures.levels import OWN_VARIANCE, LevelMeans
-from fairreport.analysis.measures.rate_table import NO_OUTCOME, SUPPRESSED
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.analysis.study.slices import Slices
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import AmountFigures, Estimate, Group, Question
 from fairreport.settings import Criterion
 from fairreport.stats import Array
@@ -137,14 +136,14 @@ class MeanTable(MeasureTable):
         own = (np.broadcast_to(array[:groups, None], able.shape) for array in (whole.deviation, whole.has_ratio))
         return LevelMeans(cells.value, variance, cells.weight * able, cells.effective_size * able, *own)
 
-    def _why_undefined(self, row: int) -> str:
+    def _why_undefined(self, row: int) -> Reason:
         if self.grouping.headcounts[row] < 2 or self.grouping.hidden_rows[row]:
-            return SUPPRESSED
+            return "suppressed"
         if not self.study.settings.outcome:
-            return NO_OUTCOME
+            return "no_outcome"
         if not self.moments.known[row]:
-            return "too few outcomes are known"
-        return BOTH_SIGNS if self.study.tolerance.notable_gap else "the amounts add up to 0 or less"
+            return "too_few_outcomes"
+        return "both_signs" if self.study.tolerance.notable_gap else "total_not_positive"
 
 
 def with_medians(grouping: Grouping, attribute: Attribute) -> Attribute:

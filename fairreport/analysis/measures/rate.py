@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import Scale
 from fairreport.stats import Array
 from fairreport.stats.intervals import Interval, divide, koopman, newcombe, wilson
@@ -21,9 +22,9 @@ class Rate:
     effective_size: Array
     weight: Array
 
-    undefined: ClassVar[Mapping[Scale, str]] = {
-        "ratio": "the reference group's rate is 0",
-        "complement": "the reference group's rate is 100%",
+    undefined: ClassVar[Mapping[Scale, Reason]] = {
+        "ratio": "reference_rate_0",
+        "complement": "reference_rate_100",
     }
 
     @classmethod

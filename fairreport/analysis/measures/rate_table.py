@@ -24,31 +24,30 @@ from fairreport.analysis.study.counts import (
 from fairreport.analysis.study.grouping import RECORDED, SHOWN, SMALLER, UNRECORDED
 from fairreport.analysis.study.impact import below_four_fifths, benchmark_of
 from fairreport.analysis.study.slices import Slices
+from fairreport.results.reasons import Reason
 from fairreport.results.tables import CRITERIA, RATE_OF, Confusion, Estimate, Group, RateName, Rates
 from fairreport.settings import Criterion
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide, koopman
 from fairreport.stats.pooling import rate_variance
 
-SUPPRESSED = "too few people to show"
-NO_OUTCOME = "no outcome was supplied"
-_NOBODY: dict[RateName, str] = {
-    "base_rate": "no outcome is known",
-    "selection_rate": "nobody is in the group",
-    "tpr": "nobody had the positive outcome",
-    "fnr": "nobody had the positive outcome",
-    "fpr": "nobody had the negative outcome",
-    "ppv": "nobody got the positive decision",
-    "npv": "nobody got the negative decision",
-    "accuracy": "no outcome is known",
+_NOBODY: dict[RateName, Reason] = {
+    "base_rate": "no_outcome_known",
+    "selection_rate": "nobody_in_group",
+    "tpr": "no_positive_outcomes",
+    "fnr": "no_positive_outcomes",
+    "fpr": "no_negative_outcomes",
+    "ppv": "no_positive_decisions",
+    "npv": "no_negative_decisions",
+    "accuracy": "no_outcome_known",
 }
 
 
-def why_undefined(study: Study, counts: Array, rate: RateName) -> str:
+def why_undefined(study: Study, counts: Array, rate: RateName) -> Reason:
     """The reason to give if this one group's rate is undefined."""
     if assessable(counts, rate, study.outcomes):
         return _NOBODY[rate]
-    return "too few outcomes are known" if study.settings.outcome else NO_OUTCOME
+    return "too_few_outcomes" if study.settings.outcome else "no_outcome"
 
 
 class RateTable(MeasureTable):
@@ -110,9 +109,9 @@ class RateTable(MeasureTable):
         weight = denominator(counts, rate) * (size > 0)
         return LevelRates(divide(hits, size), rate_variance(hits, size), weight.astype(float), size, hits)
 
-    def _why_undefined(self, row: int, rate: RateName) -> str:
+    def _why_undefined(self, row: int, rate: RateName) -> Reason:
         if not self._published(rate)[row]:
-            return SUPPRESSED
+            return "suppressed"
         return why_undefined(self.study, self.grouping.row_counts[row], rate)
 
     def _published(self, rate: RateName) -> Array:
@@ -148,9 +147,9 @@ class RateTable(MeasureTable):
         ratios = koopman(favoured, people, favoured[best], people[best])
         for row, name in enumerate(names[:UNRECORDED]):
             if name in self.study.settings.leave_out:
-                impacts[row] = {"impact_ratio": Estimate(reason="left out on request")}
+                impacts[row] = {"impact_ratio": Estimate(reason="left_out")}
             elif not people[row] or not favoured[best]:
-                reason = "nobody got the favourable decision" if people[row] else _NOBODY["selection_rate"]
+                reason = "no_favourable_decisions" if people[row] else _NOBODY["selection_rate"]
                 impacts[row] = {"impact_ratio": Estimate(reason=reason)}
             else:
                 impacts[row] = {

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fairreport.analysis.gaps.judgement import BOTH_SIGNS
 from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.gaps.tolerance import Tolerance
@@ -29,7 +28,7 @@ def restored_judge(audit: Audit, attribute: Attribute, tolerance: Tolerance) -> 
         headcounts=np.array([row.n or 0 for row in rows]),
         ordinary=np.array([not row.suppressed and (row.n or 0) >= audit.settings.min_group for row in rows]),
         published=published,
-        reason=lambda question, row: rows[row].measure(question).reason or "too few people",
+        reason=lambda question, row: rows[row].measure(question).reason or "suppressed",
     )
     void = any(check.voids_audit for check in audit.checks)
     return PairJudge(panel, panel.names.index(str(attribute.reference)), tolerance, len(audit.attributes), void)
@@ -55,7 +54,7 @@ def _means(attribute: Attribute, rows: list[Group], questions: tuple[Question, .
         row.amounts.standard_deviation if row.amounts and one == questions[0] else None for one, row in entries
     ]
     ratios = (one.criteria.demographic_parity.ratio for one in attribute.comparisons)
-    both_signs = any(ratio.reason == BOTH_SIGNS for ratio in ratios)
+    both_signs = any(ratio.reason == "both_signs" for ratio in ratios)
     has_ratio = np.array([not (both_signs and question == questions[0]) for question, _ in entries])
     variance = ((high - value) / critical_t(people - 1)) ** 2
     return Mean(value, variance, people, people, np.array(deviation, float), has_ratio)

@@ -20,6 +20,7 @@ from fairreport.analysis.study.grouping import Grouping
 from fairreport.inputs.table import in_threads
 from fairreport.inputs.tally import Run
 from fairreport.results.attribute import Attribute
+from fairreport.results.reasons import Reason, in_reference
 from fairreport.results.scores import AbrocaTest, Bins, Distribution, Roc, RocCurve, Scores
 from fairreport.results.tables import Abroca, Comparison, Estimate, Group
 from fairreport.stats import Array
@@ -110,12 +111,13 @@ def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, weights:
     usable = bool(assessable(counts, "tpr", study.outcomes))
     parts = Parts.merge([*(runs[:2] if usable or in_full else ([], [])), runs[2] if in_full else []])
     spread = Spread.of(parts) if in_full and parts.total >= study.settings.min_group else None
+    reason: Reason
     if not usable or not parts.yes.total + parts.no.total:
-        reason = "nobody with a known outcome has a score" if usable else why_undefined(study, counts, "tpr")
+        reason = "no_scored_outcomes" if usable else why_undefined(study, counts, "tpr")
     elif parts.yes.total + parts.no.total < study.settings.min_group:
-        reason = "too few people have both a score and a known outcome"
+        reason = "too_few_scored_outcomes"
     elif not parts.yes.total or not parts.no.total:
-        reason = f"nobody with a score had the {'negative' if parts.yes.total else 'positive'} outcome"
+        reason = "no_scored_negatives" if parts.yes.total else "no_scored_positives"
     else:
         curve = Curve.of(parts.yes, parts.no) if weights is None else _weighted_curve(study, weights)
         return Scored(parts, curve, curve.auc(study.settings.high_is_positive), spread)
@@ -159,7 +161,7 @@ def _compared(
             matters = p_value < ALPHA and area >= _AREA_THAT_MATTERS
             test = AbrocaTest(group=comparison.group, p_value=p_value, matters=matters)
         else:
-            abroca = Abroca(reason=own.auc.reason or f"{reference.auc.reason} in the reference group")
+            abroca = Abroca(reason=own.auc.reason or in_reference(reference.auc.reason or "undefined"))
         difference = standardised_difference(own.spread, reference.spread)
         return comparison.model_copy(update={"abroca": abroca, "standardised_difference": difference}), test
 
@@ -187,7 +189,7 @@ def _curves(study: Study, attribute: Attribute, scored: dict[str, Scored], score
     }
     if not curves:
         reasons = [one.auc.reason for one in scored.values()]
-        return {"reason": reasons[0] if all(reasons) else "no group has enough people to draw"}
+        return {"reason": reasons[0] if all(reasons) else "too_few_to_draw"}
     steps, high = 100 if len(curves) <= 20 else 25, study.settings.high_is_positive
     fpr = np.arange(steps + 1) / steps
     drawn = [

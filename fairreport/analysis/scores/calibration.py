@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 
-from fairreport.analysis.measures.rate_table import SUPPRESSED
 from fairreport.analysis.scores.distributions import cuts_of
 from fairreport.analysis.scores.parts import Parts, people_between, places_of, sketch, squares_about, weighted_sum
 from fairreport.analysis.study import Study
@@ -64,7 +63,7 @@ def _points(parts: Parts, cuts: Array, min_group: int) -> tuple[CalibrationPoint
     return tuple(
         CalibrationPoint(n=n, mean_score=significant(sums[band] / n, 4), rate=Estimate.of(rates.at(band)))
         if n >= min_group
-        else CalibrationPoint(rate=Estimate(reason=SUPPRESSED))
+        else CalibrationPoint(rate=Estimate(reason="suppressed"))
         for band, n in enumerate(people.tolist())
     )
 

@@ -35,11 +35,11 @@ class Spread(NamedTuple):
 def standardised_difference(one: Spread | None, other: Spread | None) -> Estimate:
     """The difference of means over the pooled standard deviation (Cohen's d)."""
     if one is None or other is None or min(one.n, other.n) < 2:
-        return Estimate(reason="too few people have a score")
+        return Estimate(reason="too_few_scores")
     freedom = one.n + other.n - 2
     pooled = math.sqrt((one.squares + other.squares) / freedom)
     if not pooled > 1e-12 * max(abs(one.mean), abs(other.mean)):
-        return Estimate(reason="the scores do not vary")
+        return Estimate(reason="constant_scores")
     d = (one.mean - other.mean) / pooled
     variance = (one.variance_of_mean + other.variance_of_mean) / pooled**2 + d**2 / (2 * freedom)
     return Estimate.of(normal_interval(d, variance))

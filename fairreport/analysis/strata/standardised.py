@@ -64,7 +64,7 @@ class Strata:
         both = every.of([0, 1], levels).steadied()
         coverage = min(1.0, float((both.weight.sum(axis=1) / every.weight.sum(axis=1)).min()))
         if not len(levels):
-            return Pooled(levels, both, coverage, unassessable("no level holds both groups"))
+            return Pooled(levels, both, coverage, unassessable("no_shared_level"))
         # A gap must show under both sets of weights.
         within, agreed = both.standardised(), standardise(both.value, both.variance, both.shared_weights)
         measure, pooled = both.measure(), every.mantel_haenszel()

@@ -130,7 +130,7 @@ def exclusions_even(study: Study, reading: Reading, grouping: Grouping) -> Check
         headcounts=people,
         ordinary=people > 0,
         published=(people > 0)[None],
-        reason=lambda *_: "",
+        reason=lambda *_: "undefined",
     )
     judge = PairJudge(panel, int(np.argmax(people)), _EVEN_LOSSES, len(study.settings.groups))
     uneven = judge.real_and_beyond(0)
