@@ -39,6 +39,7 @@ def shown(value: object, width: int = 60) -> str:
 
 
 def listed(values: Iterable[object], most: int = 12) -> str:
+    """Quote the first few values for a message, and count the rest."""
     items = list(values)
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(shown(item) for item in items[:most]) + rest
@@ -46,6 +47,7 @@ def listed(values: Iterable[object], most: int = 12) -> str:
 
 def nearest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the closest of the choices, or lists them."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    close = get_close_matches(name.casefold(), by_folded, n=1)
+    # Matching takes the square of the names' length.
+    by_folded = {choice.casefold()[:100]: choice for choice in choices}
+    close = get_close_matches(name.casefold()[:100], by_folded, n=1)
     return f"Did you mean {shown(by_folded[close[0]])}?" if close else f"The choices are {listed(by_folded.values())}."

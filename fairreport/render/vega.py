@@ -10,19 +10,24 @@ import subprocess
 import sys
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from fairreport.errors import OutputError
 
 
 class Vega:
+    """The worker process, with a queue of calls to it."""
+
     def __init__(self) -> None:
         command = [sys.executable, "-P", str(Path(__file__).with_name("vega_worker.py"))]
+        self._log = TemporaryFile()  # noqa: SIM115
         # Its own process group keeps Ctrl-C in a notebook from ending it. It stops when its input closes.
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, start_new_session=True
         )
         self._queue = ThreadPoolExecutor(max_workers=1)
         atexit.register(self._stop)
@@ -44,15 +49,15 @@ class Vega:
             answer = json.loads(self._process.stdout.readline())
         except (OSError, ValueError):
             _of_process.cache_clear()
-            raise OutputError(
-                "The charts could not be drawn: vl-convert stopped. Check that it is installed."
-            ) from None
+            self._log.seek(0)
+            said = self._log.read().decode(errors="replace").strip()[-500:]
+            raise OutputError(f"The charts could not be drawn: vl-convert stopped. {said}".strip()) from None
         if "error" in answer:
-            raise OutputError(f"A chart could not be drawn: {answer['error']}")
+            raise OutputError(f"vl-convert could not draw a chart: {answer['error']}")
         return answer["result"]
 
     def _stop(self) -> None:
-        with self._process:
+        with suppress(OSError), self._log, self._process:
             self._process.kill()
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from fairreport.errors import InputError
+from fairreport.limits import MOST_STORED_BYTES, read_small_file
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.results.migrations import from_format_1
@@ -23,9 +24,7 @@ def load(path: str | PathLike[str]) -> Audit | ModelComparison:
     if path.suffix in (".pdf", ".html"):
         raise InputError(f"{path} is the report. Give the audit.json that is stored beside it, or attached to the PDF.")
     try:
-        stored = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        stored = json.loads(read_small_file(path, MOST_STORED_BYTES, "the stored audit"))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged or is not JSON ({error}). Run the audit again.") from None
     written = stored.get("format") if isinstance(stored, dict) else None
@@ -35,7 +34,7 @@ def load(path: str | PathLike[str]) -> Audit | ModelComparison:
         raise InputError(f"{path} is in format {written}, newer than this fairreport's {FORMAT}. Upgrade fairreport.")
     try:
         stored = from_format_1(stored) if written == 1 else stored
-    except (KeyError, TypeError) as error:
+    except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: a part is missing or misshapen ({error}). Run the audit again.") from None
     try:
         return (ModelComparison if "models" in stored else Audit).model_validate(stored)

@@ -1,15 +1,18 @@
 """Merge a TOML file with flags or keywords into one validated Config."""
 
 import base64
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, Field, ValidationError
 
 from fairreport.errors import InputError, nearest, shown
+from fairreport.limits import MOST_NESTING, MOST_SETTINGS_BYTES, check_nesting, read_small_file
 from fairreport.settings.base import CommaSeparated, Frozen
 from fairreport.settings.designs import Designs
 from fairreport.settings.method import Layout, Settings
@@ -20,6 +23,8 @@ Part = TypeVar("Part", bound=BaseModel)
 
 _FLAG_OF_PLURAL = {"groups": "group", "features": "feature", "profiles": "profile"}
 _LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
+# tomllib's time and memory grow with the square of the number of dots in a key.
+_DEEP_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MOST_NESTING}}}"""
 _WAY_OUT = {
     "groups": "Name the protected attribute with --group COLUMN (`groups` in a file or in Python).",
     "positive_is": "Say whether a positive decision, or a larger amount, helps or hurts the person: "
@@ -29,6 +34,8 @@ _WAY_OUT = {
 
 
 class Output(Frozen):
+    """Which files to write, and when to fail the run."""
+
     format: Annotated[tuple[Format, ...], CommaSeparated] = Field(
         ("json", "html", "pdf"), min_length=1, description="Files to write, of json,html,pdf,md,xlsx."
     )
@@ -42,6 +49,8 @@ class Output(Frozen):
 
 
 class Config(Output, Presentation, Layout, Settings):
+    """Every setting of one run."""
+
     data: str | None = None
     designs: Designs | None = None
 
@@ -58,7 +67,7 @@ def flag_of(key: str) -> str:
 
 
 def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> Config:
-    """An override replaces the file's value; a table, such as `reference` or `words`, is merged key by key."""
+    """The Config of a file and its overrides. A table, such as `reference` or `words`, is merged key by key."""
     values = _read_toml(Path(file)) if file is not None else {}
     given = _with_logo({key: value for key, value in overrides.items() if value is not None}, Path())
     # A flag that changes the attributes leaves the file's bands and references for the others behind.
@@ -76,7 +85,7 @@ def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> C
 
 
 def _refuse_idle_settings(config: Config, given: Mapping[str, Any]) -> None:
-    """Someone who sets a limit that does not apply would take the verdict for an answer to it.
+    """Refuse a limit that does not apply, since the verdict would be taken for an answer to it.
 
     A stored settings file must keep opening, so for `max_gap` there, page one says that it had no effect.
     """
@@ -106,17 +115,20 @@ def validated(kind: type[Part], values: Mapping[str, Any]) -> Part:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(path.read_text("utf-8-sig"))
+        text = read_small_file(path, MOST_SETTINGS_BYTES, "the settings file").decode("utf-8-sig")
+        if re.search(_DEEP_KEY, text):
+            raise RecursionError
+        check_nesting(values := tomllib.loads(text))
+    except RecursionError:
+        raise InputError(f"{path} is nested over {MOST_NESTING} levels deep, as no setting is.") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it with the encoding UTF-8.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from None
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. Text needs straight quotes, and a Windows path single ones."
         ) from None
     if isinstance(values.get("data"), str) and values["data"] != "-":
-        values["data"] = str(path.parent / Path(values["data"]).expanduser())
+        values["data"] = str(path.parent / expanduser(values["data"]))  # noqa: PTH111
     return _with_logo(values, path.parent)
 
 
@@ -129,10 +141,7 @@ def _with_logo(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     path = folder / logo
     if path.suffix.lower() not in _LOGO_TYPES or "://" in str(logo):
         raise InputError(f"brand.logo must be a PNG, JPEG or SVG file on this computer, not {shown(logo)}.")
-    try:
-        content = base64.b64encode(path.read_bytes()).decode()
-    except OSError as error:
-        raise InputError(f"Cannot read the logo {path}: {error.strerror}.") from None
+    content = base64.b64encode(read_small_file(path, MOST_SETTINGS_BYTES, "the logo")).decode()
     return {**values, "brand": {**brand, "logo": f"data:image/{_LOGO_TYPES[path.suffix.lower()]};base64,{content}"}}
 
 

@@ -23,7 +23,7 @@ FILES: dict[Format, str] = {
 def write(
     result: Audit | ModelComparison, folder: Path, formats: Sequence[Format], templates: Path | None
 ) -> list[Path]:
-    """If the PDF cannot be made, the other files are still written before the error is raised."""
+    """If the page or the PDF cannot be made, the other files are still written before the error is raised."""
     names = FILES if isinstance(result, Audit) else FILES | {"json": "comparison.json"}
     if "md" in formats and not isinstance(result, Audit):
         raise InputError("A model card describes one model, so a comparison has no md format.")
@@ -35,13 +35,16 @@ def write(
         from fairreport.render.writers.pages import Pages
 
         pages = Pages(report)
-        if "pdf" in formats:
-            try:
+        try:
+            if "pdf" in formats:
                 made["pdf"] = pages.pdf(attachment=(names["json"], made["json"]))
-            except OutputError as error:
-                failure = error
-        if "html" in formats:
-            made["html"] = pages.html().encode()
+        except OutputError as error:
+            failure = error
+        try:
+            if "html" in formats:
+                made["html"] = pages.html().encode()
+        except OutputError as error:
+            failure = error
     if "md" in formats:
         from fairreport.render.writers.card import model_card
 
@@ -53,6 +56,7 @@ def write(
     written = write_together(folder, {names[kind]: made[kind] for kind in FILES if kind in formats and kind in made})
     if failure:
         others = f" Written all the same: {', '.join(map(str, written))}." if written else ""
-        stale = f" The {FILES['pdf']} there is from an earlier run." if (folder / FILES["pdf"]).exists() else ""
+        lost = [names[kind] for kind in formats if kind not in made]
+        stale = "".join(f" The {name} there is from an earlier run." for name in lost if (folder / name).exists())
         raise OutputError(f"{failure}{others}{stale}")
     return written

@@ -3,17 +3,14 @@
 import base64
 import contextlib
 import io
-import logging
 import platform
-import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fairreport.errors import OutputError
-from fairreport.render.writers.shaping import whole_words
+from fairreport.render.writers.weasyprint_internals import declare_also, missing_characters, watch_pictures
 
 _INSTALL_PANGO = {
     "debian": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
@@ -42,10 +39,9 @@ def fonts() -> list[tuple[str, int, str]]:
 
 
 def printer() -> Any:
+    """The weasyprint module, which is slow to import."""
     try:
-        # Without Pango, WeasyPrint prints advice of its own before it raises.
-        with contextlib.redirect_stdout(io.StringIO()):
-            import weasyprint
+        import weasyprint
     except OSError:
         raise OutputError(
             f"The PDF needs the Pango library. Install it with: {_install_line()}\n"
@@ -63,44 +59,21 @@ def print_page(
     data = weasyprint.Attachment(
         file_obj=io.BytesIO(content), name=name, description="Every figure in this report", relationship="Data"
     )
-    with _logged_faults() as faults, whole_words(html):
-        document = weasyprint.HTML(string=html, url_fetcher=fetcher).render()
-        if archive:
-            # WeasyPrint declares one standard at a time, and this file meets both.
-            declare = document.metadata.generate_rdf_metadata
-            document.metadata.generate_rdf_metadata = lambda *standard: declare(*standard).replace(
-                b"</rdf:RDF>", accessibility_claim.encode() + b"</rdf:RDF>"
-            )
-        pdf = document.write_pdf(
-            pdf_variant="pdf/a-3a" if archive else "pdf/ua-1", pdf_identifier=stamp.encode(), attachments=[data]
-        )
-    _refuse_faults(faults)
-    return pdf
-
-
-@contextlib.contextmanager
-def _logged_faults() -> Iterator[list[logging.LogRecord]]:
-    """WeasyPrint only logs a missing glyph or a broken picture, and carries on."""
-    records: list[logging.LogRecord] = []
-    handler, logger = logging.Handler(logging.WARNING), logging.getLogger("weasyprint")
-    handler.emit = records.append  # type: ignore[assignment, method-assign]
-    logger.addHandler(handler)
-    try:
-        yield records
-    finally:
-        logger.removeHandler(handler)
-
-
-def _refuse_faults(records: list[logging.LogRecord]) -> None:
-    messages = [record.getMessage() for record in records]
-    codes = [code for message in messages if ".notdef" in message for code in re.findall(r"U\+([0-9A-F]+)", message)]
-    if codes:
-        missing = list(dict.fromkeys(chr(int(code, 16)) for code in codes))
+    pictures: dict[str, Any] = {}
+    document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(cache=pictures)
+    broken = watch_pictures(pictures)
+    if archive:
+        declare_also(document, accessibility_claim)
+    pdf = document.write_pdf(
+        pdf_variant="pdf/a-3a" if archive else "pdf/ua-1", pdf_identifier=stamp.encode(), attachments=[data]
+    )
+    if missing := missing_characters(document):
         fonts = " and ".join(dict.fromkeys(map(_font_for, missing)))
         named = ", ".join(f"U+{ord(character):04X}" for character in missing[:5])
         raise OutputError(f"No installed font has {named}, so the PDF would show empty boxes. Install {fonts}.")
-    if any(message.startswith(("Failed to load image at 'data:", "Failed to render SVG")) for message in messages):
+    if broken:
         raise OutputError("A picture could not be drawn in the PDF. If [brand] has a logo, check that it opens.")
+    return pdf
 
 
 def _font_for(character: str) -> str:
