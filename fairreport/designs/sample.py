@@ -17,9 +17,6 @@ from fairreport.stats import Array
 
 # Fitting needs a row for each person, so counts are spelled out.
 _MOST_COUNTED = 2_000_000
-_NIL_CLAIMS = (
-    "Some claims cost nothing. They were not counted as claims, so that frequency × severity is the expected cost."
-)
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ def read_sample(source: Any, config: Config, designs: Designs) -> Sample:
     if designs.claims and designs.cost:
         frame = _checked_claims(frame, people, designs.claims, designs.cost)
         if ((frame[designs.claims] > 0) & (frame[designs.cost] == 0)).any():
-            origin = replace(origin, notes=(*origin.notes, Note(code="other", column=designs.cost, name=_NIL_CLAIMS)))
+            origin = replace(origin, notes=(*origin.notes, Note(code="nil_claims", column=designs.cost)))
 
     # Only what the models use decides the order, so that a change of `along` or `within` changes no fit.
     measured = [name for name in (outcome, designs.claims, designs.cost, designs.exposure) if name]
@@ -125,8 +122,8 @@ def _with_exposure(frame: pd.DataFrame, people: Array, name: str | None, rows: R
     _refuse(people, exposure < 0, f"a negative {shown(name)}", f"{name}>0")
     if not (exposure > 0).any():
         raise InputError(f"The column {shown(name)} is 0 or blank in every row. Check `exposure`.")
-    counts = {"no exposure": people[np.isnan(exposure)].sum(), "an exposure of zero": people[exposure == 0].sum()}
-    excluded = [Exclusion(reason=reason, count=int(count)) for reason, count in counts.items() if count]
+    counts: Any = {"no_exposure": people[np.isnan(exposure)].sum(), "zero_exposure": people[exposure == 0].sum()}
+    excluded = [Exclusion(code=reason, count=int(count)) for reason, count in counts.items() if count]
     used = int(people[exposure > 0].sum())
     return exposure > 0, Rows(read=rows.read, used=used, excluded=(*rows.excluded, *excluded))
 

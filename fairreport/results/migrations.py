@@ -11,6 +11,12 @@ from fairreport.results.tables import parts_of
 Stored = dict[str, Any]
 # Where a key named "reason" is a user's own, or is migrated apart.
 _NOT_FIGURES = ("settings", "presentation", "recode", "rows", "audit")
+_EXCLUSIONS = {
+    "a totals row": "totals_row",
+    "a repeat of the same person": "repeat",
+    "an exposure of zero": "zero_exposure",
+    "in a group too small to show": "too_small",
+}
 
 
 def from_format_1(stored: Stored) -> Stored:
@@ -21,9 +27,18 @@ def from_format_1(stored: Stored) -> Stored:
     return _coded(stored) | {
         "format": 2,
         "provenance": stored["provenance"] | {"migrated_from": 1},
+        "rows": stored["rows"] | {"excluded": [_exclusion(**one) for one in stored["rows"].get("excluded", ())]},
         "decisive_criteria": list(parts_of(stored["lead_criterion"])),
         "checks": [{"code": code, "status": "not_checked", "figures": {"cause": "migrated"}} for code in CHECK_CODES],
     }
+
+
+def _exclusion(reason: str, count: int) -> Stored:
+    if (column := reason.removeprefix("no value for ")) != reason:
+        return {"code": "no_value", "count": count, "column": column}
+    if (condition := reason.removeprefix("did not meet ")) != reason:
+        return {"code": "not_met", "count": count, "condition": condition}
+    return {"code": _EXCLUSIONS.get(reason, reason.replace(" ", "_")), "count": count}
 
 
 def _coded(part: Any) -> Any:

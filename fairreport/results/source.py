@@ -5,12 +5,45 @@ from typing import Literal
 from fairreport.settings import Layout, PositiveWhen
 from fairreport.settings.base import Frozen
 
+ExclusionCode = Literal[
+    "totals_row",
+    "no_value",
+    "not_met",
+    "repeat",
+    "no_decision",
+    "no_score",
+    "no_amount",
+    "no_exposure",
+    "zero_exposure",
+    "too_small",
+]
+NoteCode = Literal[
+    "merged",
+    "recoded",
+    "non_answers",
+    "may_mean_missing",
+    "encoding",
+    "repeated_header",
+    "unmatched_filter",
+    "repeats_kept",
+    "unscored",
+    "words_in_feature",
+    "unused_count",
+    "nil_claims",
+    "other",
+]
+
 
 class Exclusion(Frozen):
-    """`reason` is a phrase for readers, such as "no score" or "did not meet age>=18"."""
+    """The people who were left out for one reason.
 
-    reason: str
+    Two reasons come from `where`: "no_value" has the `column` that was blank, and "not_met" the `condition` as typed.
+    """
+
+    code: ExclusionCode
     count: int
+    column: str | None = None
+    condition: str | None = None
 
 
 class Lost(Frozen):
@@ -47,10 +80,17 @@ class Note(Frozen):
     non_answers: `values` of `column` were read as "not recorded".
     may_mean_missing: `values` of `column` were kept as groups, but could mean "not recorded".
     encoding: the file was not Unicode, and was read as `name`.
-    other: `name` is a whole sentence.
+    repeated_header: rows that repeat the header were skipped.
+    unmatched_filter: `where` names the value `name`, which no row has in `column`.
+    repeats_kept: ids in `column` repeat, and every row was kept.
+    unscored: some people have a decision, and no score in `column`.
+    words_in_feature: a few words among the numbers of the feature `column` were read as gaps.
+    unused_count: `column` is named like a count, and each row was read as one person.
+    nil_claims: claims with a cost of 0 in `column` were not counted.
+    other: `name` is a whole sentence, as format 1 stored it.
     """
 
-    code: Literal["merged", "recoded", "non_answers", "may_mean_missing", "encoding", "other"]
+    code: NoteCode
     column: str | None = None
     name: str | None = None
     values: tuple[str, ...] = ()

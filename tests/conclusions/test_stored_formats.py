@@ -19,6 +19,8 @@ FILES = sorted(path.relative_to(FORMAT_1).as_posix() for path in FORMAT_1.rglob(
 
 def holds(migrated, stored):
     """Whether every stored figure is still there. A reason is now a code."""
+    if isinstance(stored, dict) and stored.keys() == {"reason", "count"}:
+        return migrated["count"] == stored["count"] and migrated["code"]
     if isinstance(stored, dict):
         coded = {"reason": migrated["reason"]} if stored.get("reason") and migrated.get("reason") else {}
         return all(key == "format" or holds(migrated[key], value) for key, value in (stored | coded).items())

@@ -37,7 +37,7 @@ def test_a_lone_tiny_group_leaves_every_table():
     audit = from_counts(LARGE | {"Tiny": (1, 1, 1, 0)})
     tiny = audit.attributes[0].group("Tiny")
     assert tiny.model_dump(exclude_defaults=True) == {"name": "Tiny", "values": ("Tiny",), "suppressed": True}
-    assert [(one.count, one.reason) for one in audit.rows.excluded] == [(3, "in a group too small to show")]
+    assert [(one.count, one.code) for one in audit.rows.excluded] == [(3, "too_small")]
     assert audit.rows.used == audit.attributes[0].overall.n == 310
 
 

@@ -142,7 +142,7 @@ def test_a_claim_with_no_cost_is_no_claim_and_a_blank_cost_beside_none_is_zero()
     found = refit(book.assign(cost=book.cost.mask(book.claims == 0)))
     assert [model.mean for model in found.models] == pytest.approx([model.mean for model in tidy.models])
     assert ratio(found, "glm/M0") == pytest.approx(ratio(tidy, "glm/M0"))
-    assert "cost nothing" in found.models[0].audit.provenance.notes[0].name
+    assert found.models[0].audit.provenance.notes[0].code == "nil_claims"
 
 
 def test_three_groups_and_a_second_attribute():

@@ -68,7 +68,7 @@ def selected(found):
 def ledger(found):
     assert found.rows.read == found.rows.used + sum(exclusion.count for exclusion in found.rows.excluded)
     assert found.rows.used == found.tally.count.sum()
-    return {exclusion.reason: exclusion.count for exclusion in found.rows.excluded}
+    return {f"{one.code} {one.column or one.condition or ''}".strip(): one.count for one in found.rows.excluded}
 
 
 def scores(found):

@@ -83,7 +83,7 @@ def test_doubtful_numbers_are_refused_by_line(texts, separator, said, tmp_path):
 def test_missing_codes_serve_every_column():
     frame = two_groups(price=[1, 2, -999, 4, 5], group=["A", "B", "A", "-999", "x"])
     found = reading(frame, missing=[-999, "X"], **PRICED)
-    assert (ledger(found), sizes(found)) == ({"no amount": 1}, {None: 2, "A": 1, "B": 1})
+    assert (ledger(found), sizes(found)) == ({"no_amount": 1}, {None: 2, "A": 1, "B": 1})
     assert scores(reading(two_groups(price=[1, 2, -np.inf]), missing="-inf", **PRICED)) == [1, 2]
 
 
@@ -117,7 +117,7 @@ def test_groups_of_any_dtype(values, names):
 def test_codes_keep_their_zeros(tmp_path):
     path = written(tmp_path, "group,decision\n01,1\n1,0\n1.0,1\n1.10,1\n1.1,0\n")
     assert sizes(reading(path, **DECIDED)) == {"01": 1, "1": 2, "1.1": 1, "1.10": 1}
-    assert ledger(reading(path, where="group!=01", **DECIDED)) == {"did not meet group!=01": 1}
+    assert ledger(reading(path, where="group!=01", **DECIDED)) == {"not_met group!=01": 1}
 
 
 def test_pairs_of_labels_stay_apart():
@@ -262,7 +262,7 @@ def test_totals_in_a_table_of_counts_are_not_people(totals, tmp_path):
     rows = ["Arts,A,yes,1", "Arts,A,no,2", "Arts,B,yes,3", "Arts,B,no,4"]
     rows += ["Law,A,yes,4", "Law,A,no,3", "Law,B,yes,2", "Law,B,no,1"]
     found = reading(written(tmp_path, "\n".join(["school,group,decision,n", *rows, *totals])), count="n", **DECIDED)
-    assert (sizes(found), ledger(found)) == ({"A": 10, "B": 10}, {"a totals row": len(totals)})
+    assert (sizes(found), ledger(found)) == ({"A": 10, "B": 10}, {"totals_row": len(totals)})
 
 
 def test_a_total_that_does_not_add_up_is_refused_unless_recoded():
@@ -321,15 +321,15 @@ def test_a_cutoff_for_each_group():
 def test_a_decision_without_a_score_still_counts():
     frame = two_groups(score=[0.9, np.nan, 0.2, 0.3, 0.4], decision=[1, 1, 0, None, 1])
     found = reading(frame, outcome=None, decision="decision")
-    assert (ledger(found), selected(found), scores(found)) == ({"no decision": 1}, 3, [0.2, 0.4, 0.9])
+    assert (ledger(found), selected(found), scores(found)) == ({"no_decision": 1}, 3, [0.2, 0.4, 0.9])
 
 
 def test_exposures():
     frame = two_groups(price=[1, 2, 3, 4, None], years=[1, 0.5, 0, None, 1])
     assert ledger(reading(frame, exposure="years", **PRICED)) == {
-        "no amount": 1,
-        "no exposure": 1,
-        "an exposure of zero": 1,
+        "no_amount": 1,
+        "no_exposure": 1,
+        "zero_exposure": 1,
     }
     assert "cannot be negative" in refusal(frame.assign(years=-1), exposure="years", **PRICED)
 

@@ -168,7 +168,7 @@ def test_text_numbers_odd_names_and_missing_codes(engine):
     }
     found = reading(engine(frame), **changes)
     assert cells(found) == {("A", -1, 1): 1, ("B", -1, 0): 1}
-    assert ledger(found) == {"no value for age [yrs]": 1, "did not meet age [yrs]>=18": 1, "no score": 2}
+    assert ledger(found) == {"no_value age [yrs]": 1, "not_met age [yrs]>=18": 1, "no_score": 2}
 
 
 def test_faults_are_refused_alike(engine):
@@ -232,7 +232,7 @@ def test_the_median_person_is_the_lower_of_two(engine):
 
 def test_a_bin_that_starts_at_a_missing_code_is_not_blank(engine):
     found = reading(engine(priced((0.0, 1, 1), (0.001, 1, 1), (0.002, 1, 1))), **PRICED, missing=0)
-    assert (ledger(found), found.extreme_amount) == ({"no amount": 1}, 0.001)
+    assert (ledger(found), found.extreme_amount) == ({"no_amount": 1}, 0.001)
 
 
 def test_who_was_lost_to_blanks(engine):

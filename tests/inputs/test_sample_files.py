@@ -57,13 +57,13 @@ def test_is_refused_with_the_cause(name, changes, said):
 @pytest.mark.parametrize(
     ("name", "changes", "excluded"),
     [
-        ("totals_row.csv", {}, {"a totals row": 1}),
+        ("totals_row.csv", {}, {"totals_row": 1}),
         ("outcomes_one_two.csv", {"outcome_positive": 2}, {}),
         ("outcomes_one_two.csv", {"outcome_negative": 1}, {}),
         ("reversed_outcome.csv", {"outcome": "defaulted", "outcome_positive": 0}, {}),
-        ("repeat_people.csv", {"id": "id", "repeats": "first"}, {"a repeat of the same person": 15}),
-        ("repeat_people.csv", {"id": "id", "repeats": "last"}, {"a repeat of the same person": 15}),
-        ("blank_cells.csv", {}, {"no score": 2}),
+        ("repeat_people.csv", {"id": "id", "repeats": "first"}, {"repeat": 15}),
+        ("repeat_people.csv", {"id": "id", "repeats": "last"}, {"repeat": 15}),
+        ("blank_cells.csv", {}, {"no_score": 2}),
         ("declined_to_state.csv", {}, {}),
     ],
 )
@@ -113,7 +113,7 @@ def test_every_stage_must_be_assigned():
     named = {"decision_positive": ["interview", "hired"], "decision_negative": "Rejected"}
     found = reading(FILES / "stages.csv", where="stage!=Withdrew", **named, **stages)
     stage = [line.split(",")[2] for line in (FILES / "stages.csv").read_text("utf-8").split()[1:]]
-    assert ledger(found) == {"did not meet stage!=Withdrew": stage.count("Withdrew")}
+    assert ledger(found) == {"not_met stage!=Withdrew": stage.count("Withdrew")}
     assert found.tally.count[found.tally.decision == 0].sum() == stage.count("Rejected")
     assert found.decision_yes == ("Hired", "Interview")
 

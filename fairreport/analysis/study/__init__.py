@@ -110,7 +110,7 @@ def _without_exposed_people(tally: Tally, rows: Rows, settings: Settings, keep_d
         return tally, rows
     if keep_decisions:
         return replace(tally, outcome=np.where(gone, UNKNOWN, tally.outcome).astype(tally.outcome.dtype)), rows
-    left = Exclusion(reason="in a group too small to show", count=int(tally.count[gone].sum()))
+    left = Exclusion(code="too_small", count=int(tally.count[gone].sum()))
     return tally.keep(~gone), Rows(read=rows.read, used=rows.used - left.count, excluded=(*rows.excluded, left))
 
 

@@ -8,6 +8,12 @@ from fairreport.results.source import Exclusion, Rows
 from fairreport.stats import Array
 
 
+def _exclusion(reason: str, count: int) -> Exclusion:
+    from fairreport.results.migrations import _exclusion
+
+    return Exclusion(**_exclusion(reason, count))
+
+
 class Ledger:
     """`kept` is None while every row is in, and `people` is None while each row is one person.
 
@@ -70,5 +76,5 @@ class Ledger:
         return self.size if self.kept is None else int(np.count_nonzero(self.kept))
 
     def rows(self) -> Rows:
-        excluded = tuple(Exclusion(reason=reason, count=count) for reason, count in self._excluded.items())
+        excluded = tuple(_exclusion(reason, count) for reason, count in self._excluded.items())
         return Rows(read=self.used + sum(self._excluded.values()), used=self.used, excluded=excluded)

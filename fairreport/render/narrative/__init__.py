@@ -10,14 +10,14 @@ from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.page_one import page_one
 from fairreport.render.narrative.messages import Argument, Column, Fixed, Message, Verbatim, say
 from fairreport.render.narrative.outline import Outline
-from fairreport.render.narrative.reasons import why_not
+from fairreport.render.narrative.reasons import why_excluded, why_not
 from fairreport.render.narrative.wording import Wording
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Action
 from fairreport.results.checks import Check
 from fairreport.results.features import PROXY, Subgroup
 from fairreport.results.remedies import Option
-from fairreport.results.source import Note
+from fairreport.results.source import Exclusion, Note
 from fairreport.results.tables import Finding, Group, Question
 from fairreport.settings import LeadCriterion, Presentation
 
@@ -91,6 +91,9 @@ class Narrator:
 
     def limit(self) -> str:
         return self(terms.limit(self.outline.audit))
+
+    def why_excluded(self, exclusion: Exclusion) -> str:
+        return self(why_excluded(exclusion))
 
     def why_not(self, reason: str, attribute: Attribute) -> str:
         return self(why_not(reason, attribute.name, attribute.reference))

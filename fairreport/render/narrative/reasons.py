@@ -15,4 +15,5 @@ def why_not(reason: str | None, attribute: str = "", reference: str | None = Non
 
 
 def why_excluded(exclusion: Exclusion) -> Argument:
-    return Verbatim(exclusion.reason)
+    typed = {"column": exclusion.column, "condition": exclusion.condition}
+    return say(f"excluded.{exclusion.code}", **{name: Verbatim(text) for name, text in typed.items() if text})

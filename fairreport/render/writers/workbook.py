@@ -55,7 +55,9 @@ def workbook(report: Report) -> bytes:
 
 def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
     audit, rows = report.audit, report.audit.rows
-    excluded = [{"step": f"Excluded: {one.reason}", "people": one.count} for one in rows.excluded]
+    excluded = [
+        {"step": f"Excluded: {plain(report.tell.why_excluded(one))}", "people": one.count} for one in rows.excluded
+    ]
     yield "rows", [{"step": "Read", "people": rows.read}, *excluded, {"step": "Used", "people": rows.used}]
     checks = map(report.tell.check, audit.checks)
     yield "checks", [flat(one.check) | {"seen": plain(report.tell(one.seen))} for one in checks]

@@ -23,17 +23,8 @@ from fairreport.results.audit import Audit
 from fairreport.results.source import Note
 from fairreport.results.tables import Group
 
-# Each reason for an exclusion that page one words itself. The others are the user's own filters.
-_EXCLUSIONS = {
-    "no decision": "no_decision",
-    "no score": "no_score",
-    "no amount": "no_amount",
-    "no exposure": "no_exposure",
-    "an exposure of zero": "no_exposure",
-    "a repeat of the same person": "repeat",
-    "in a group too small to show": "too_small",
-    "a totals row": "totals",
-}
+# Page one counts these reasons for an exclusion under another heading.
+_COUNTED_AS = {"no_value": "filtered", "not_met": "filtered", "zero_exposure": "no_exposure"}
 
 
 def everyone(audit: Audit) -> tuple[Group, ...]:
@@ -100,8 +91,8 @@ def left_out(audit: Audit) -> Iterator[Message]:
     """Those with no decision, no group or no outcome, and the groups too small to show."""
     excluded: Counter[str] = Counter()
     for exclusion in audit.rows.excluded:
-        excluded[_EXCLUSIONS.get(exclusion.reason, "filtered")] += exclusion.count
-    del excluded["totals"]
+        excluded[_COUNTED_AS.get(exclusion.code, exclusion.code)] += exclusion.count
+    del excluded["totals_row"]
     yield from (say(f"left_out.{code}", n=Count(count), who=People(count)) for code, count in excluded.items())
     for attribute in (one for one in audit.attributes if one.single):
         column = Column(attribute.name)
