@@ -15,6 +15,7 @@ MOST_LOADED_BYTES = 2 * 10**9
 # A packed file may hold this much, or else this many times its own size. Real tables pack 3 to 30 times.
 MOST_UNPACKED_BYTES = 10**9
 MOST_EXPANSION = 100
+MOST_ROWS_A_BYTE = 10
 MOST_PIPED_BYTES = 5 * 10**9
 
 MOST_ROW_BYTES = 1 << 20

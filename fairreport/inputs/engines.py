@@ -9,7 +9,7 @@ from typing import Any
 import narwhals as nw
 
 from fairreport.errors import InputError, shown
-from fairreport.inputs.formats.files import on_the_side, parquet_parts, path_of, sha256_of
+from fairreport.inputs.formats.files import name_of, on_the_side, parquet_parts, path_of, sha256_of
 from fairreport.inputs.formats.large import open_in_duckdb
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.table import places_of
@@ -17,8 +17,6 @@ from fairreport.inputs.tally.lazy import reduce_lazy
 from fairreport.settings import Config
 
 _ENGINES = ("duckdb", "_duckdb", "polars", "pyspark", "py4j", "narwhals")
-# A rough figure, which sets only how many ids are sampled.
-_BYTES_A_CELL = 8
 
 
 def read_lazy(frame: Any, config: Config, names: Sequence[str]) -> Reading:
@@ -42,9 +40,8 @@ def read_large_file(source: Any, config: Config, names: Sequence[str]) -> Readin
         with duckdb.connect(config=options | {"preserve_insertion_order": False}) as connection:
             connection.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
             relation, header, separator = open_in_duckdb(connection, source, names)
-            size = None if parts else path.stat().st_size // (_BYTES_A_CELL * len(header))
-            reading = _read(relation, header, config, names, separator, size)
-    return replace(reading, file=path.name, file_sha256=sha256(), encoding=None if parts else "utf-8")
+            reading = _read(relation, header, config, names, separator)
+    return replace(reading, file=name_of(source), file_sha256=sha256(), encoding=None if parts else "utf-8")
 
 
 def _read(

@@ -32,9 +32,7 @@ HEADER, BODY = TEXT.split("\n", 1)
         TEXT.rstrip("\n"),
     ],
 )
-@pytest.mark.parametrize("part_bytes", [1, 10**6])
-def test_the_table_is_found(text, part_bytes, tmp_path, monkeypatch):
-    monkeypatch.setattr("fairreport.inputs.formats.delimited._PART_BYTES", part_bytes)
+def test_the_table_is_found(text, tmp_path):
     found = reading(written(tmp_path, text))
     assert (confusion(found), ledger(found)) == (CLEAN, {})
     assert found.file_sha256 == hashlib.sha256(text.encode()).hexdigest()
@@ -52,7 +50,7 @@ def test_the_table_is_found(text, part_bytes, tmp_path, monkeypatch):
         (f'Title\n\n{HEADER}\n"a\nb",A,1,1\n\nc,B,high,0\n'.encode(), "'high' at line 7"),
         (gzip.compress(TEXT.encode())[:-30], "damaged"),
         (b"PAR1 and no more", "damaged"),
-        (b"PK\x03\x04 and no more", "workbook"),
+        (b"PK\x03\x04 and no more", "damaged"),
         (bytes(range(256)) * 9, "--encoding"),
         (b'{"group": "A"}\n{"group": \n', "line 2"),
         (b'{"group":"A","score":1,"repaid":1}\n\n{"group":"B","score":"high","repaid":1}', "'high' at line 3"),

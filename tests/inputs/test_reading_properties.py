@@ -17,7 +17,7 @@ import pytest
 from input_checks import AUDITS, PRICED, USUAL, cells, everything, reading, simulated
 
 import fairreport
-from fairreport.inputs.formats import delimited, files
+from fairreport.inputs.formats import content, delimited
 from fairreport.inputs.tally import AMOUNT_SUMS
 
 
@@ -133,10 +133,10 @@ def test_the_whole_audit_is_the_same_apart_from_its_provenance(audit, tmp_path):
 @pytest.mark.parametrize("form", ["csv", "quoted", "european", "utf-16", "pipes", "gzip", "json lines", "excel"])
 @pytest.mark.parametrize("late_blank", [None, "n/a"])
 def test_the_path_for_large_files_changes_nothing(form, late_blank, tmp_path, monkeypatch):
-    for module in (delimited, files):
+    for module in (delimited, content):
         monkeypatch.setattr(module, "LARGE_BYTES", 0)
-    monkeypatch.setattr(delimited, "HEAD_BYTES", 9000)
-    monkeypatch.setattr(delimited, "_PART_BYTES", 3000)
+    monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 9000)
+    monkeypatch.setattr(delimited, "MOST_ROW_BYTES", 3000)
     frame = simulated(3, 200)
     frame.loc[len(frame) - 1, "price"] = np.nan
     typed = frame.astype({"price": object}).fillna({"price": late_blank}) if late_blank else frame
