@@ -24,19 +24,23 @@
     predictive_parity: outOf("tp", "fp"),
   };
 
+  const fill = (pattern, values) => pattern.map((part) => (part.slot ? values[part.slot] : part)).join("");
+  const fixed = (number, digits, style = "decimal") =>
+    number.toLocaleString(document.documentElement.lang, { style, minimumFractionDigits: digits, maximumFractionDigits: digits });
+
   function percent(share) {
     if (Number.isNaN(share)) return "—";
-    const text = (100 * share).toFixed(1);
-    return share > 0 && text === "0.0" ? "<0.1%" : share < 1 && text === "100.0" ? ">99.9%" : `${text}%`;
+    const [bound, shown] = share > 0 && share < 0.0005 ? ["<", 0.001] : share < 1 && share >= 0.9995 ? [">", 0.999] : ["", share];
+    return bound + fixed(shown, 1, "percent");
   }
 
   // Takes more digits where two would put a ratio on an edge that it is not on.
   function ratioText(ratio) {
-    if (!Number.isFinite(ratio)) return "no ratio";
+    if (!Number.isFinite(ratio)) return data.words.noRatio;
     const edges = [0, data.minRatio, 1 / data.minRatio].filter((edge) => Math.abs(ratio - edge) > 1e-9);
     let digits = 2;
     while (digits < 8 && edges.some((edge) => (ratio.toFixed(digits) - edge) * (ratio - edge) < 1e-18)) digits += 1;
-    return `ratio ${ratio.toFixed(digits)}`;
+    return fill(data.words.ratio, { ratio: fixed(ratio, digits) });
   }
 
   function update() {
@@ -55,7 +59,7 @@
     for (const row of form.querySelectorAll("[data-group]")) {
       const place = +row.dataset.group;
       for (const cell of row.querySelectorAll("[data-count]")) {
-        cell.textContent = data.groups[place][cell.dataset.count][steps[place]].toLocaleString("en");
+        cell.textContent = fixed(data.groups[place][cell.dataset.count][steps[place]], 0);
       }
       for (const { dataset: { criterion }, children } of row.querySelectorAll("[data-criterion]")) {
         children[0].textContent = percent(rate(criterion, place));
@@ -63,17 +67,16 @@
       }
     }
 
-    const sentence = document.getElementById("explorer-sentence");
-    const { among, event } = sentence.dataset;
     const ranked = data.groups
       .map((group, place) => ({ who: group.who, share: rate(data.lead, place) }))
       .filter(({ share }) => !Number.isNaN(share))
       .sort((one, other) => other.share - one.share);
     const [high, low] = [ranked[0], ranked.at(-1)];
-    sentence.textContent = ranked.length < 2
-      ? "At this setting there are too few people to compare."
-      : `At this setting, ${percent(high.share)} of ${high.who}${among} ${event}, against ${percent(low.share)} of ` +
-        `${among ? "such " : ""}${low.who}: a gap of ${(100 * (high.share - low.share)).toFixed(1)} points.`;
+    document.getElementById("explorer-sentence").textContent = ranked.length < 2
+      ? data.words.tooFew
+      : fill(data.words.sentence, {
+        first: high.who, second: low.who, high: percent(high.share), low: percent(low.share), gap: fixed(100 * (high.share - low.share), 1),
+      });
     view.signal("steps", steps).runAsync();
   }
 

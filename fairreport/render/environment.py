@@ -1,7 +1,5 @@
 """The Jinja environment: our templates, behind any folder of the user's that overrides them."""
 
-import re
-import unicodedata
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -54,10 +52,9 @@ def catalogue_in(jinja: Environment) -> Catalogue:
 
 
 def _configured(loader: BaseLoader) -> Environment:
-    # Everything is escaped as HTML, whatever the output; `plain` and `markdown` convert from there.
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     jinja.filters |= {number_filter.__name__: number_filter for number_filter in _NUMBER_FILTERS}
-    jinja.filters |= {"sentence": sentence, "series": _series, "markdown": markdown, "setting": _setting, "zip": zip}
+    jinja.filters |= {"sentence": sentence, "series": _series, "setting": _setting, "zip": zip}
     jinja.globals |= {
         "STRONG_PROXY": STRONG_PROXY,
         "parts_of": parts_of,
@@ -70,19 +67,6 @@ def sentence(text: str, capital: bool = True) -> Markup:
     """One line, with a capital."""
     line = " ".join(escape(text).split())
     return Markup(capitalised(line) if capital else line)
-
-
-def plain(text: str) -> str:
-    """Wording as plain text on one line, with nothing that a terminal would obey."""
-    line = " ".join(escape(text).unescape().split())
-    return "".join("\N{REPLACEMENT CHARACTER}" if unicodedata.category(c) == "Cc" else c for c in line)
-
-
-def markdown(text: str) -> Markup:
-    special = r"[\\`*_\[\]|~$#!@]|^[-+=]|(?<=^\d)[.)](?= )|:(?=//|\w+:)|(?<=www)\."
-    return Markup(
-        re.sub(special, r"\\\g<0>", plain(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
-    )
 
 
 def _setting(value: object) -> str:

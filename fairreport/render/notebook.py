@@ -1,8 +1,10 @@
 """What an Audit shows in a notebook."""
 
+from fairreport.render.narrative.summary import for_notebook
 from fairreport.render.report import Report
 from fairreport.results.audit import Audit
 
 
 def display(audit: Audit) -> str:
-    return Report(audit).render("notebook.html")
+    report = Report(audit)
+    return report.render("notebook.html", blocks=filter(None, for_notebook(report.tell.page)))

@@ -64,10 +64,14 @@ def exact(number: float | None, grouped: bool = False) -> str:
     return digits.replace("-", MINUS)
 
 
-def about(number: float) -> str:
-    """A cut-off that came from the data, whose many digits would tell a reader nothing."""
+def shortened(number: float) -> float:
+    """A cut-off that came from the data, to four digits if its many would tell a reader nothing."""
     short = float(f"{number:.4g}")
-    return exact(number) if len(exact(number)) <= len(exact(short)) + 2 else f"about {exact(short)}"
+    return number if len(exact(number)) <= len(exact(short)) + 2 else short
+
+
+def about(number: float) -> str:
+    return exact(number) if shortened(number) == number else f"about {exact(shortened(number))}"
 
 
 def quantity(number: float | None, signed: bool = False, beside: float | None = None) -> str:

@@ -5,17 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import TemplateError
-from markupsafe import Markup
 
 from fairreport.errors import InputError
-from fairreport.render.environment import catalogue_in, environment, plain
-from fairreport.render.narrative import Narrator, terms
+from fairreport.render.environment import catalogue_in, environment
+from fairreport.render.narrative import Narrator, summary, terms
+from fairreport.render.narrative.comparison import sections as comparison_sections
+from fairreport.render.narrative.comparison.story import ComparisonStory
 from fairreport.render.narrative.document import Document, box
+from fairreport.render.narrative.front.page_one import page_one
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.sections import front
 from fairreport.render.narrative.vocabulary import Vocabulary
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.palette import REFERENCE, SERIES
+from fairreport.render.writers import text
 from fairreport.render.writers.html import Html
 from fairreport.render.writers.stamp import stamp_of
 from fairreport.results.attribute import Attribute
@@ -26,7 +29,6 @@ from fairreport.version import __version__
 
 class Report:
     template = "report.html"
-    summary_template = "summary.txt"
 
     def __init__(self, audit: Audit, templates: Path | None = None) -> None:
         self.audit = audit
@@ -34,8 +36,8 @@ class Report:
         self.words = Vocabulary(audit)
         self.outline = Outline(audit)
         self.jinja = environment(templates)
-        catalogue = catalogue_in(self.jinja)
-        self.tell = Narrator(self.outline, Wording(catalogue, self.words))
+        self.wording = Wording(catalogue_in(self.jinja), self.words)
+        self.tell = Narrator(self.outline, self.wording)
         self._overrides = templates
         self._wording: dict[str, Any] = {}
         self._colours: dict[str, dict[str, str]] = {}
@@ -59,14 +61,6 @@ class Report:
             self._wording[topic] = self.jinja.get_template(f"wording/{topic}.jinja").make_module(self.context)
         return self._wording[topic]
 
-    def text(self, topic: str, macro: str, *arguments: Any) -> str:
-        return plain(getattr(self[topic], macro)(*arguments))
-
-    def headline_of(self, audit: Audit) -> str:
-        """That of another audit's own page one."""
-        tell = Report(audit, self._overrides).tell
-        return tell([tell.page.headline])
-
     def document(self, screen: bool) -> Document:
         """The whole report, for a screen or for paper."""
         page, presentation = self.tell.page, self.audit.presentation
@@ -88,7 +82,7 @@ class Report:
 
     def summary(self) -> list[str]:
         """A few lines of plain text, for the terminal."""
-        return [plain(Markup(line)) for line in self.render(self.summary_template).strip().split("\n")]
+        return text.lines(summary.for_terminal(self.outline, self.tell.page), self.wording)
 
     def shade(self, group: tuple[str, str] | None) -> str:
         """The colour of an attribute's group, by their names; for None, a neutral one."""
@@ -103,10 +97,9 @@ class Report:
 
 
 class ComparisonReport(Report):
-    """It borrows the baseline audit's words and colours, with the limit that every model is held to."""
+    """A comparison of models. It borrows the baseline audit's words and colours, with the limit for every model."""
 
-    template = "comparison.html"
-    summary_template = "comparison/summary.txt"
+    template = "layout.html"
 
     def __init__(self, comparison: ModelComparison, templates: Path | None = None) -> None:
         baseline, band = comparison.model(comparison.baseline).audit, comparison.band
@@ -116,7 +109,17 @@ class ComparisonReport(Report):
         )
         self.comparison = comparison
         self.stamp = stamp_of(*(model.audit for model in comparison.models))
-        self.context |= {"comparison": comparison, "presentation": comparison.presentation}
+        self.context |= {"presentation": comparison.presentation}
+        self.story = ComparisonStory(comparison, self.audit, self._headline_of)
+
+    def document(self, screen: bool) -> Document:
+        return comparison_sections.document(self.story, screen)
+
+    def summary(self) -> list[str]:
+        return text.lines(self.story.summary(), self.wording)
+
+    def _headline_of(self, audit: Audit) -> str:
+        return Wording(self.wording.catalogue, Vocabulary(audit)).sentences([page_one(Outline(audit)).headline])
 
 
 def report_of(result: Audit | ModelComparison, templates: Path | None = None) -> Report:

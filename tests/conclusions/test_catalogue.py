@@ -15,7 +15,7 @@ from fairreport.render.report import Report
 CATALOGUE = catalogue_in(environment())
 SOURCES = " ".join(
     path.read_text(encoding="utf-8")
-    for folder in ("fairreport/render/narrative", "templates")
+    for folder in ("fairreport/render", "templates")
     for path in (ROOT / folder).rglob("*")
     if path.suffix in (".py", ".html", ".jinja", ".md", ".txt")
 )

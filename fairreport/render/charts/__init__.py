@@ -1,4 +1,4 @@
-"""Every chart, by name. Its title and subtitle are the wording macros `<name>_title` and `<name>_subtitle`."""
+"""Every chart, by name. Each is a function that gives a Plot, or None where there is nothing to show."""
 
 from collections.abc import Callable
 

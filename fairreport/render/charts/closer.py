@@ -1,27 +1,45 @@
 """Charts that look for where a gap comes from: intersections, strata, the shadow model, proxies and subgroups."""
 
 from collections import Counter
-from typing import Any
+from functools import partial
 
 import altair as alt
 
-from fairreport.render import numbers
+from fairreport.render.charts import titles
 from fairreport.render.charts.dots import dot, dots, ratio_dots, verdict_dot
 from fairreport.render.charts.heat import heat
-from fairreport.render.charts.style import Plot, mark_at, percent_axis, points_axis, wrapped
-from fairreport.render.environment import plain
+from fairreport.render.charts.style import RANGES, SHAPES, Plot, mark_at, percent_axis, points_axis, wrapped
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.messages import (
+    Argument,
+    Brief,
+    Column,
+    Count,
+    Fixed,
+    Label,
+    Mark,
+    Money,
+    Percent,
+    Ratio,
+    Verbatim,
+    columns,
+    say,
+)
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
+from fairreport.results.features import PROXY
 from fairreport.results.strata import Stratification
-from fairreport.results.tables import Estimate
+from fairreport.results.tables import Estimate, Verdict
 
 _MOST_ROWS = 12
 _MOST_COLUMNS = 6
+_MOST_SUBGROUPS = 4
 
 
 def intersection(report: Report, attribute: Attribute) -> Plot | None:
-    words, lead = report.words, report.outline.lead
+    audit, outline, text, lead = report.audit, report.outline, report.wording.text, report.outline.lead
     if len(attribute.columns) < 2 or all(group.measure(lead).value is None for group in attribute.groups):
         return None
     sides = []
@@ -29,131 +47,123 @@ def intersection(report: Report, attribute: Attribute) -> Plot | None:
         people: Counter[str] = Counter()
         for group in attribute.shown_groups:
             people[group.values[place]] += group.n or 0
-        sides.append((place, column, report.outline.notable(report.audit.attribute(column), _MOST_ROWS, list(people))))
+        sides.append((place, column, outline.notable(audit.attribute(column), _MOST_ROWS, list(people))))
     (down, down_column, downs), (across, across_column, acrosses) = sorted(sides, key=lambda side: -len(side[2]))
     cells = {(group.values[down], group.values[across]): group for group in attribute.groups}
-    outside = {
-        finding.group
-        for finding in report.outline.findings(attribute, "gap", "withheld_gap")
-        if finding.criterion == lead
-    }
-    panel, rows, table = plain(report.tell.question(lead)), [], []
+    outside = {one.group for one in outline.findings(attribute, "gap", "withheld_gap") if one.criterion == lead}
+    panel, rows, table = wrapped(text(terms.question(audit, lead)), 70), [], []
     for one in downs:
         for other in acrosses[:_MOST_COLUMNS]:
             cell = cells.get((one.name, other.name))
             value = cell.measure(lead).value if cell else None
-            text = "nobody" if cell is None else "suppressed" if cell.suppressed else words.measure(lead, value)
-            text += (
-                " ▲"
-                if cell and cell.name in outside
-                else " (reference)"
-                if cell and cell.name == attribute.reference and len(acrosses) < 5
-                else ""
-            )
-            names = words.label(down_column, one.name), words.label(across_column, other.name)
-            place_of = {
-                "panel": wrapped(panel, 70),
-                "row": wrapped(names[0]),
-                "column": wrapped(names[1], 70 // min(len(acrosses), _MOST_COLUMNS)),
-            }
-            rows.append(place_of | {"value": value, "text": text})
-            table.append({"Group": " × ".join(names), "Figure": text})
-    return Plot(heat(rows, None, scale_from_zero=False, row_height=26), rows, table) if rows else None
+            figure = terms.measure(audit, lead, value)
+            if cell is None or cell.suppressed:
+                figure = say("chart.suppressed" if cell else "nobody")
+            if cell and cell.name in outside:
+                figure = (figure, Mark("outside"))
+            elif cell and cell.name == attribute.reference and len(acrosses) < 5:
+                figure = say("as_reference", text=figure)
+            names = text(Label(down_column, one.name)), text(Label(across_column, other.name))
+            where = {"row": wrapped(names[0]), "column": wrapped(names[1], 70 // min(len(acrosses), _MOST_COLUMNS))}
+            rows.append(where | {"panel": panel, "value": value, "text": text(figure)})
+            table.append({"group": Verbatim(" × ".join(names)), "figure": figure})
+    if not rows:
+        return None
+    about = say(
+        "chart.intersection.about",
+        metric=terms.metric(audit, lead),
+        columns=columns(attribute.columns),
+        reference=Brief(attribute.name, str(attribute.reference)),
+    )
+    chart = heat(rows, None, scale_from_zero=False, row_height=26)
+    return Plot(chart, rows, table, titles.intersection(outline, attribute), about)
 
 
 def strata(report: Report, attribute: Attribute, found: Stratification | None = None) -> Plot | None:
     """The gap inside each level, above the raw gap and the one with the mix held equal."""
-    found, words = found or next(iter(attribute.strata), None), report.words
+    found, audit, text = found or next(iter(attribute.strata), None), report.audit, report.wording.text
     gap = report.outline.stratified_gap(attribute, found) if found else None
     if found is None or gap is None:
         return None
-    panel = f"{words.label(attribute.name, gap.group)} minus {words.label(attribute.name, gap.against)}"
-    entries: list[tuple[str, Estimate, Any]] = [
-        (words.label(found.column, level.name), judgement.difference, judgement.verdict)
+    panel = say("chart.minus", first=Label(attribute.name, gap.group), second=Label(attribute.name, gap.against))
+    entries: list[tuple[Argument, Estimate, Verdict | None]] = [
+        (Label(found.column, level.name), judgement.difference, judgement.verdict)
         for level in report.outline.levels(found, gap, _MOST_ROWS)
         if level.reference == gap.against and (judgement := level.comparison(gap.group).criteria[gap.criterion])
     ]
-    entries += [("All, as they are", gap.raw, None), ("All, with the same mix", gap.standardised, None)]
-    rows, table = [], []
+    entries += [(say("chart.strata.raw"), gap.raw, None), (say("chart.strata.standardised"), gap.standardised, None)]
+    written, rows, table = partial(terms.gap, audit, gap.criterion), [], []
     for name, estimate, verdict in entries:
         if estimate.value is not None:
-            text, where = words.gap(gap.criterion, estimate.value), (wrapped(panel, 70), wrapped(name))
-            rows.append(
-                verdict_dot(*where, estimate, text, verdict) if verdict else dot(*where, estimate, text, INK, "square")
-            )
-            span = f"{words.gap(gap.criterion, estimate.low)} to {words.gap(gap.criterion, estimate.high)}"
-            table.append({"Level": name, "Gap": text, "Range": span})
-    axis = alt.Axis(tickCount=6, title=None) if report.audit.kind == "amounts" else points_axis()
-    return (
-        Plot(dots(rows, alt.Scale(zero=True, padding=16, nice=False), axis, [mark_at(0)]), rows, table)
-        if rows
-        else None
-    )
+            mark = wrapped(text(panel), 70), wrapped(text(name)), estimate, text(written(estimate.value))
+            rows.append(verdict_dot(*mark, verdict) if verdict else dot(*mark, INK, "square"))
+            table.append({"level": name, "gap": written(estimate.value), "range": terms.span(estimate, written)})
+    if not rows:
+        return None
+    axis = alt.Axis(tickCount=6, title=None) if audit.kind == "amounts" else points_axis()
+    chart = dots(report, rows, alt.Scale(zero=True, padding=16, nice=False), axis, [mark_at(0)])
+    metric = terms.metric(audit, gap.criterion)
+    about = say(f"chart.strata.about.{audit.kind}", metric=metric, column=Column(found.column))
+    return Plot(chart, rows, table, titles.strata(found.column, gap), (about, SHAPES))
 
 
 def shadow_model(report: Report, attribute: Attribute) -> Plot | None:
-    model, words = attribute.shadow_model, report.words
+    model, text = attribute.shadow_model, report.wording.text
     if model is None:
         return None
     linear, wanted = model.kind == "linear", {group.name for group in report.outline.notable(attribute)}
-    panel = f"{'Difference from' if linear else 'Odds ratio to'} {words.label(attribute.name, str(model.reference))}"
-    written, rows, table = words.money if linear else numbers.ratio, [], []
+    panel = say(f"chart.shadow_model.{model.kind}", reference=Label(attribute.name, str(model.reference)))
+    written, rows, table = Money if linear else Ratio, [], []
     for term in model.terms:
         estimate = term.difference or term.odds_ratio
         if term.group in wanted and estimate and estimate.value is not None:
-            name, text = words.label(attribute.name, term.group), written(estimate.value)
-            rows.append(dot(wrapped(panel, 70), wrapped(name), estimate, text, report.colour(attribute, term.group)))
-            table.append({"Group": name, panel: text, "Range": f"{written(estimate.low)} to {written(estimate.high)}"})
+            name, figure = Label(attribute.name, term.group), written(estimate.value)
+            where = wrapped(text(panel), 70), wrapped(text(name))
+            rows.append(dot(*where, estimate, text(figure), report.colour(attribute, term.group)))
+            table.append({"group": name, panel: figure, "range": terms.span(estimate, written)})
     if not rows:
         return None
     scale, axis = alt.Scale(zero=True, padding=16, nice=False), alt.Axis(tickCount=6, title=None)
-    return Plot(dots(rows, scale, axis, [mark_at(0)]) if linear else ratio_dots(rows, None), rows, table)
+    chart = dots(report, rows, scale, axis, [mark_at(0)]) if linear else ratio_dots(report, rows, None)
+    target = findings.target(report.audit, model.target)
+    about = say(f"chart.shadow_model.about.{'linear' if linear else model.target}", target=target)
+    return Plot(chart, rows, table, titles.shadow_model(report.outline, attribute, model), (about, RANGES))
 
 
 def proxies(report: Report, attribute: Attribute) -> Plot | None:
-    found = attribute.proxies
+    found, text = attribute.proxies, report.wording.text
     if found is None or found.auc is None:
         return None
-    entries = [("All inputs together", found.auc, found.detected)]
-    entries += [(report.words.column(one.name), one.strength, one.detected) for one in found.features[:8]]
-    panel = "How well the inputs give the group away (AUC)"
-    rows = [
-        dot(
-            panel,
-            wrapped(name),
-            Estimate(value=auc, low=0.5, high=auc),
-            numbers.fixed(auc, 2, [0.6]),
-            *(SERIES[0], "triangle-up") if proxy else (MUTED, "circle"),
-        )
-        for name, auc, proxy in entries
-    ]
-    table = [
-        {"Input": name, "AUC": numbers.fixed(auc, 3), "Proxy": "yes" if proxy else "no"} for name, auc, proxy in entries
-    ]
+    entries: list[tuple[Argument, float, bool | None]] = [(say("chart.proxies.all"), found.auc, found.detected)]
+    entries += [(Column(one.name), one.strength, one.detected) for one in found.features[:8]]
+    panel, rows, table = text(say("chart.proxies.panel")), [], []
+    for name, auc, proxy in entries:
+        bar, look = Estimate(value=auc, low=0.5, high=auc), (SERIES[0], "triangle-up") if proxy else (MUTED, "circle")
+        rows.append(dot(panel, wrapped(text(name)), bar, text(Fixed(auc, 2, (PROXY,))), *look))
+        table.append({"input": name, "auc": Fixed(auc, 3), "proxy": say("chart.yes" if proxy else "chart.no")})
     scale = alt.Scale(domain=[min(0.45, *(auc for _, auc, _ in entries)), 1], nice=False)
     axis = alt.Axis(values=[0.5, 0.6, 0.8, 1], format="~g", title=None)
-    return Plot(dots(rows, scale, axis, [mark_at(0.5)]), rows, table)
+    first, second = (Brief(attribute.name, str(name)) for name in (found.group, found.reference))
+    about = say("chart.proxies.about", first=first, second=second)
+    return Plot(dots(report, rows, scale, axis, [mark_at(0.5)]), rows, table, titles.proxies(attribute, found), about)
 
 
 def subgroups(report: Report, attribute: Attribute) -> Plot | None:
-    search = report.audit.subgroups
+    search, text = report.audit.subgroups, report.wording.text
     if search is None or not search.found:
         return None
-    amounts = search.measure == "actual_to_predicted"
-    written, rows, table = numbers.fixed if amounts else numbers.percent, [], []
-    for subgroup in search.found[:4]:
-        name = plain(report.tell.conditions(subgroup))
-        for panel, estimate, colour in (
-            ("In the subgroup", subgroup.value, SERIES[0]),
-            ("Everyone else", subgroup.against_value, REFERENCE),
-        ):
-            rows.append(dot(panel, wrapped(name, 46), estimate, written(estimate.value), colour))
-        table.append(
-            {
-                "Subgroup": name,
-                "Here": written(subgroup.value.value),
-                "Elsewhere": written(subgroup.against_value.value),
-            }
-        )
-    axis = alt.Axis(tickCount=4, title=None) if amounts else percent_axis()
-    return Plot(dots(rows, alt.Scale(zero=True, padding=14, nice=False), axis), rows, table)
+    is_ratio = search.measure == "actual_to_predicted"
+    rows, table = [], []
+    for subgroup in search.found[:_MOST_SUBGROUPS]:
+        cells: dict[str, Argument] = {"subgroup": findings.conditions(subgroup)}
+        sides = ("here", subgroup.value, SERIES[0]), ("elsewhere", subgroup.against_value, REFERENCE)
+        for side, estimate, colour in sides:
+            cells[side] = Fixed(estimate.value, 2) if is_ratio else Percent(estimate.value)
+            where = text(say(f"chart.subgroups.{side}")), wrapped(text(cells["subgroup"]), 46)
+            rows.append(dot(*where, estimate, text(cells[side]), colour))
+        table.append(cells)
+    axis = alt.Axis(tickCount=4, title=None) if is_ratio else percent_axis()
+    chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), axis)
+    code = "chart.subgroups.about.first" if len(search.found) > _MOST_SUBGROUPS else "chart.subgroups.about"
+    about = say(code, measure=say(f"chart.subgroups.{search.measure}"))
+    return Plot(chart, rows, table, say("chart.subgroups", n=Count(len(search.found))), (about, RANGES))

@@ -15,7 +15,9 @@ from fairreport.render.charts.style import (
     side_by_side,
     tolerance_band,
 )
+from fairreport.render.narrative.messages import say
 from fairreport.render.palette import MUTED, VERDICT_COLOURS, VERDICT_SHAPES
+from fairreport.render.report import Report
 from fairreport.results.tables import Estimate, Verdict
 
 _ROUND_RATIOS = (1.25, 2, 4, 10)
@@ -30,13 +32,14 @@ def verdict_dot(panel: str, group: str, estimate: Estimate, text: str, verdict: 
     return dot(panel, group, estimate, text, VERDICT_COLOURS[verdict], VERDICT_SHAPES[verdict])
 
 
-def dots(rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, behind: Sequence[Any] = ()) -> Any:
+def dots(report: Report, rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, behind: Sequence[Any] = ()) -> Any:
     groups, panels = (list(dict.fromkeys(row[field] for row in rows)) for field in ("group", "panel"))
     x = alt.X("value:Q", scale=scale, axis=axis)
     y = alt.Y("group:N", scale=alt.Scale(domain=groups), title=None)
     colour = alt.Color("colour:N", scale=None)
     drawn = base().transform_filter("isValid(datum.value)").encode(y=y)
-    undefined = base().transform_filter("!isValid(datum.value)").mark_text(text="not defined", color=MUTED)
+    absent = report.wording.text(say("chart.undefined"))
+    undefined = base().transform_filter("!isValid(datum.value)").mark_text(text=absent, color=MUTED)
     chart = alt.layer(
         *behind,
         *([undefined.encode(y=y)] if any(row["value"] is None for row in rows) else []),
@@ -54,7 +57,7 @@ def dots(rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, behind: Sequence
     return side_by_side(chart, panels)
 
 
-def ratio_dots(rows: Sequence[Row], min_ratio: float | None) -> Any:
+def ratio_dots(report: Report, rows: Sequence[Row], min_ratio: float | None) -> Any:
     """Ratios on a log scale, so that half and double lie equally far from 1. What runs off it is drawn at its edge."""
     values = [row["value"] for row in rows if row["value"] is not None]
     reach = min(10.0, max([1.6, *(1.35 * max(value, 1 / max(value, 0.01)) for value in values)]))
@@ -68,4 +71,4 @@ def ratio_dots(rows: Sequence[Row], min_ratio: float | None) -> Any:
     ticks = [1 / outer, 1, outer]
     behind = [tolerance_band("x", min_ratio), mark_at(1)] if min_ratio else [mark_at(1)]
     axis = alt.Axis(values=ticks, format="~g", title=None, grid=False, labelFlush=False, labelOverlap=False)
-    return dots(rows, alt.Scale(type="log", domain=[1 / reach, reach], nice=False), axis, behind)
+    return dots(report, rows, alt.Scale(type="log", domain=[1 / reach, reach], nice=False), axis, behind)

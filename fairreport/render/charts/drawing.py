@@ -1,8 +1,7 @@
 """Give a chart its data, its look and its title, for a page or for the Python API."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import altair as alt
@@ -11,6 +10,8 @@ from altair.utils.schemapi import debug_mode
 from fairreport.errors import InputError, nearest, shown
 from fairreport.render.charts import AUDIT_CHARTS, COMPARISON_CHARTS, SITE_CHARTS
 from fairreport.render.charts.style import CONFIG
+from fairreport.render.narrative.document import Table, table
+from fairreport.render.narrative.messages import Capital, say
 from fairreport.render.report import Report, report_of
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
@@ -18,10 +19,12 @@ from fairreport.results.comparison import ModelComparison
 
 @dataclass(frozen=True)
 class Drawing:
+    """A chart as a Vega-Lite specification, with its title in words and its data as a table."""
+
     title: str
     subtitle: str
     spec: dict[str, Any]
-    table: Sequence[Mapping[str, str]]
+    table: Table | None
 
 
 def drawing_of(report: Report, name: str, *subject: Any) -> Drawing | None:
@@ -33,13 +36,10 @@ def drawing_of(report: Report, name: str, *subject: Any) -> Drawing | None:
             return None
         spec = plot.chart.to_dict(validate=False)
     spec |= {"config": CONFIG, "datasets": {"rows": list(plot.rows)}}
-    topic = "charts" if name in AUDIT_CHARTS else "models" if name in COMPARISON_CHARTS else "site"
-    return Drawing(
-        report.text(topic, f"{name}_title", *subject),
-        report.text(topic, f"{name}_subtitle", *subject),
-        spec,
-        plot.table,
-    )
+    title, subtitle = Capital(plot.title), Capital(plot.subtitle)
+    data = table(say("figure.data", title=title), plot.table, "data")
+    text = report.wording.text
+    return Drawing(text(title), text(subtitle), spec, data and replace(data, row_names=False))
 
 
 def titled_chart(result: Audit | ModelComparison, name: str, attribute: str | None) -> Any:

@@ -1,35 +1,49 @@
-"""The data of the threshold explorer: a live chart, and the sweep's counts for its sliders."""
+"""The threshold explorer's data: a live chart, the sweep's counts for its sliders, and the words for its script."""
 
 from typing import Any
 
-from fairreport.render import numbers
 from fairreport.render.charts.drawing import drawing_of
 from fairreport.render.charts.thresholds import swept_groups
+from fairreport.render.narrative.messages import Exact, Styled, Who, say
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 
 
 def explorer_of(report: Report, attribute: Attribute) -> dict[str, Any] | None:
-    sweep, settings = attribute.sweep, report.audit.settings
+    sweep, settings, text = attribute.sweep, report.audit.settings, report.wording.text
     groups = swept_groups(report, attribute)
     drawing = drawing_of(report, "explorer", attribute)
     if sweep is None or drawing is None or sweep.reference is None or len(groups) < 2:
         return None
     start = len(sweep.cutoffs) // 2 if sweep.current is None else sweep.current
+    lead = report.outline.lead if all(group.tp for group in groups) else "demographic_parity"
     return {
         "chart": drawing.spec,
-        "cutoffs": [numbers.exact(cutoff) for cutoff in sweep.cutoffs],
+        "label": drawing.subtitle,
+        "words": {
+            "sentence": _pattern(report, f"chart.explorer.{lead}", "first", "second", "high", "low", "gap"),
+            "ratio": _pattern(report, "chart.explorer.ratio", "ratio"),
+            "noRatio": text(say("chart.explorer.no_ratio")),
+            "tooFew": text(say("chart.explorer.too_few")),
+        },
+        "cutoffs": [text(Exact(cutoff)) for cutoff in sweep.cutoffs],
         "start": start,
-        "lead": report.outline.lead if all(group.tp for group in groups) else "demographic_parity",
+        "lead": lead,
         "weighted": report.audit.provenance.migrated_from is None,
         "minRatio": settings.min_ratio,
         "groups": [
             group.model_dump(include={"name", "n", "selected", "tp", "fp", "fn", "tn"})
             | {
-                "who": report.words.who(attribute.name, group.name),
+                "who": text(Who(attribute.name, group.name)),
                 "reference": group.name == sweep.reference,
                 "start": start if group.current is None else group.current,
             }
             for group in groups
         ],
     }
+
+
+def _pattern(report: Report, code: str, *slots: str) -> list[object]:
+    """A sentence as a list of text and of slots for the script to fill, so that it never parses a user's words."""
+    runs = report.wording.runs(say(code, **{name: Styled((), name) for name in slots}))
+    return [{"slot": run.style} if isinstance(run, Styled) else run for run in runs]

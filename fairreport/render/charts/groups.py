@@ -2,84 +2,94 @@
 
 import altair as alt
 
-from fairreport.render import numbers
+from fairreport.render.charts import titles
 from fairreport.render.charts.dots import dot, dots, ratio_dots, verdict_dot
-from fairreport.render.charts.style import Plot, percent_axis, wrapped
+from fairreport.render.charts.style import RANGES, SHAPES, Plot, percent_axis, wrapped
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.document import Cells
+from fairreport.render.narrative.messages import (
+    Badge,
+    Brief,
+    Capital,
+    Column,
+    Label,
+    Message,
+    Money,
+    Percent,
+    Ratio,
+    say,
+)
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import RateName
 
 
 def selection(report: Report, attribute: Attribute) -> Plot | None:
-    return _rates(report, attribute, "selection_rate")
+    title = titles.spread(report.outline, attribute, "selection_rate", "selection_rate")
+    return _rates(report, attribute, title, "chart.selection.about", "selection_rate")
 
 
 def errors(report: Report, attribute: Attribute) -> Plot | None:
-    return _rates(report, attribute, "fpr", "fnr")
+    hurts: RateName = "fpr" if report.audit.settings.harm else "fnr"
+    title = titles.spread(report.outline, attribute, hurts, hurts)
+    return _rates(report, attribute, title, "chart.errors.about", "fpr", "fnr")
 
 
-def _rates(report: Report, attribute: Attribute, *rates: RateName) -> Plot | None:
-    rows, table = [], []
+def _rates(report: Report, attribute: Attribute, title: Message, about: str, *rates: RateName) -> Plot | None:
+    text, rows = report.wording.text, []
+    table: list[Cells] = []
     for rate in rates:
-        panel = report.text("terms", "rate", rate)
+        panel = Capital(terms.rate(rate))
         for group in report.outline.notable(attribute):
             if group.rates:
-                estimate, label = getattr(group.rates, rate), report.words.label(attribute.name, group.name)
-                text = numbers.percent(estimate.value)
-                heading = wrapped(panel, 76 // len(rates))
-                rows.append(dot(heading, wrapped(label), estimate, text, report.colour(attribute, group.name)))
-                table.append(
-                    {"Measure": panel, "Group": label, "Rate": text, "Range": report.text("terms", "span", estimate)}
-                )
+                estimate, label = getattr(group.rates, rate), Label(attribute.name, group.name)
+                figure, where = Percent(estimate.value), (wrapped(text(panel), 76 // len(rates)), wrapped(text(label)))
+                rows.append(dot(*where, estimate, text(figure), report.colour(attribute, group.name)))
+                table.append({"measure": panel, "group": label, "rate": figure, "range": terms.span(estimate, Percent)})
     if len({row["panel"] for row in rows if row["value"] is not None}) < len(rates):
         return None
     top = min(1.0, 1.1 * max(row["high"] or 0 for row in rows))
-    return Plot(dots(rows, alt.Scale(domain=[0, top], nice=False), percent_axis()), rows, table)
+    chart = dots(report, rows, alt.Scale(domain=[0, top], nice=False), percent_axis())
+    return Plot(chart, rows, table, title, (say(about, column=Column(attribute.name)), RANGES))
 
 
 def means(report: Report, attribute: Attribute) -> Plot | None:
     """Mean amounts, beside the mean outcomes where those are known."""
-    words, rows, table = report.words, [], []
-    for panel, actual in ((f"Average {words.amount}", False), (f"Average actual {words.actual}", True)):
+    text, rows = report.wording.text, []
+    table: list[Cells] = []
+    for panel, actual in ((say("chart.means.amount"), False), (say("chart.means.actual"), True)):
         for group in report.outline.notable(attribute):
             estimate = group.amounts and (group.amounts.mean_actual if actual else group.mean_amount)
             if estimate and estimate.value is not None:
-                label, text = words.label(attribute.name, group.name), words.money(estimate.value)
-                rows.append(
-                    dot(wrapped(panel, 38), wrapped(label), estimate, text, report.colour(attribute, group.name))
-                )
-                span = f"{words.money(estimate.low)} to {words.money(estimate.high)}"
-                table.append({"Measure": panel, "Group": label, "Average": text, "Range": span})
-    axis = alt.Axis(tickCount=4, title=None)
-    return Plot(dots(rows, alt.Scale(zero=True, padding=14, nice=False), axis), rows, table) if rows else None
+                label, mean = Label(attribute.name, group.name), Money(estimate.value)
+                where = wrapped(text(panel), 38), wrapped(text(label))
+                rows.append(dot(*where, estimate, text(mean), report.colour(attribute, group.name)))
+                table.append({"measure": panel, "group": label, "average": mean, "range": terms.span(estimate, Money)})
+    if not rows:
+        return None
+    chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), alt.Axis(tickCount=4, title=None))
+    title = titles.spread(report.outline, attribute, "selection_rate", "mean")
+    about = "chart.means.about.weighted" if report.audit.settings.exposure else "chart.means.about"
+    return Plot(chart, rows, table, title, (say(about, column=Column(attribute.name)), RANGES))
 
 
 def criteria(report: Report, attribute: Attribute) -> Plot | None:
-    words, shown, rows, table = report.words, report.outline.criteria, [], []
+    audit, text, shown, rows = report.audit, report.wording.text, report.outline.criteria, []
+    table: list[Cells] = []
     for criterion in shown:
-        panel = report.text("terms", "name", criterion)
+        panel = Capital(terms.name(audit, criterion))
         for group in report.outline.notable(attribute):
             if group.name != attribute.reference and attribute.comparisons:
-                judgement, label = (
-                    attribute.comparison(group.name).criteria[criterion],
-                    words.label(attribute.name, group.name),
-                )
-                ratio = report.outline.judged(criterion, judgement)
-                text = "no bound" if ratio.value is None and ratio.low is not None else words.ratio(ratio.value)
-                text += "" if ratio is judgement.ratio else "*"
-                rows.append(
-                    verdict_dot(wrapped(panel, 56 // len(shown)), wrapped(label), ratio, text, judgement.verdict)
-                )
-                result = report.text("terms", "verdict", judgement.verdict)
-                table.append(
-                    {
-                        "Criterion": panel,
-                        "Group": label,
-                        "Ratio": text,
-                        "Range": words.ratio_range(ratio),
-                        "Result": result,
-                    }
-                )
+                judgement = attribute.comparison(group.name).criteria[criterion]
+                label, ratio = Label(attribute.name, group.name), report.outline.judged(criterion, judgement)
+                figure = say("chart.no_bound") if ratio.value is None and ratio.low is not None else Ratio(ratio.value)
+                figure = figure if ratio is judgement.ratio else say("chart.starred", figure=figure)
+                where = wrapped(text(panel), 56 // len(shown)), wrapped(text(label))
+                rows.append(verdict_dot(*where, ratio, text(figure), judgement.verdict))
+                cells: Cells = {"criterion": panel, "group": label, "ratio.alone": figure}
+                table.append({**cells, "range": terms.span(ratio, Ratio), "result": Badge(judgement.verdict).words})
     if all(row["low"] is None for row in rows):
         return None
-    return Plot(ratio_dots(rows, report.audit.settings.min_ratio), rows, table)
+    about = say(f"chart.criteria.about.{audit.kind}", reference=Brief(attribute.name, str(attribute.reference)))
+    title = titles.criteria(report.outline, attribute)
+    return Plot(ratio_dots(report, rows, audit.settings.min_ratio), rows, table, title, (about, SHAPES))

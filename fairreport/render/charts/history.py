@@ -7,6 +7,9 @@ import altair as alt
 
 from fairreport.render.charts.lines import drawn_groups, line_colours, line_name, lines
 from fairreport.render.charts.style import Plot, Row, group_fill, only, tolerance_band
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.document import Cells
+from fairreport.render.narrative.messages import Capital, Column, Count, Label, Ratio, Verbatim, say
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -19,26 +22,22 @@ _MOST_TICKS = 6
 def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Audit]]) -> Plot | None:
     """`audits` are dated, oldest first."""
     others = [group.name for group in attribute.shown_groups if group.name != attribute.reference]
-    groups, words = drawn_groups(report, attribute, others, 3), report.words
+    groups, text = drawn_groups(report, attribute, others, 3), report.wording.text
     rows: list[Row] = []
-    table = []
+    table: list[Cells] = []
     for criterion in report.outline.criteria:
-        panel = report.text("terms", "name", criterion)
+        panel = Capital(terms.name(report.audit, criterion))
         for (date, audit), group in product(audits, groups):
             ratio, name = _ratio(audit, attribute, group, criterion), line_name(report, attribute, group)
             if ratio and ratio.value is not None and audit.kind == report.audit.kind:
                 ends = {"y": ratio.value, "low": ratio.low, "high": ratio.high}
                 drawn = {end: min(max(10 if value is None else value, 0.1), 10) for end, value in ends.items()}
-                rows.append({"kind": "line", "panel": panel, "group": name, "x": date} | drawn)
-                figures = {"Ratio": words.ratio(ratio.value), "Range": words.ratio_range(ratio)}
-                table.append({"Criterion": panel, "Date": date, "Group": name} | figures)
+                rows.append({"kind": "line", "panel": text(panel), "group": name, "x": date} | drawn)
+                about: Cells = {"criterion": panel, "date": Verbatim(date), "group": Label(attribute.name, group)}
+                table.append({**about, "ratio.alone": Ratio(ratio.value), "range": terms.span(ratio, Ratio)})
     if not rows:
         return None
-    dates, limit, colours = (
-        [date for date, _ in audits],
-        report.audit.settings.min_ratio,
-        line_colours(report, attribute, groups),
-    )
+    dates, colours = [date for date, _ in audits], line_colours(report, attribute, groups)
     ticks = dates[::-1][:: -(-len(dates) // _MOST_TICKS)]
     x = alt.X(
         "x:N", scale=alt.Scale(domain=dates), axis=alt.Axis(title=None, values=ticks, labelAngle=-35, labelFontSize=10)
@@ -49,13 +48,20 @@ def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Au
     )
     y, fill = alt.Y("y:Q", scale=scale, axis=axis), group_fill()
     behind = [
-        tolerance_band("y", limit),
+        tolerance_band("y", report.audit.settings.min_ratio),
         only("line")
         .mark_bar(size=2, opacity=0.5)
         .encode(x=x, y=alt.Y("low:Q", scale=scale, axis=axis), y2="high:Q", fill=fill),
         only("line").mark_circle(size=36, opacity=1).encode(x=x, y=y, fill=fill),
     ]
-    return Plot(lines(rows, colours, x, y, behind=behind, columns=2), rows, table)
+    past = [one for _, audit in audits for one in audit.attributes if one.name == attribute.name]
+    outside = Count(sum(one.verdict == "outside" for one in past))
+    title = say("chart.history", column=Column(attribute.name), outside=outside, n=Count(len(audits)))
+    subtitle = (
+        say("chart.history.about", reference=Label(attribute.name, str(attribute.reference))),
+        say("chart.history.references") if len({one.reference for one in past}) > 1 else None,
+    )
+    return Plot(lines(rows, colours, x, y, behind=behind, columns=2), rows, table, title, subtitle)
 
 
 def _ratio(audit: Audit, latest: Attribute, group: str, criterion: Criterion) -> Estimate | None:

@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 
 from fairreport.render.charts.style import Row, by_group, only, panel_width, side_by_side, wrapped
+from fairreport.render.narrative.messages import Label
 from fairreport.render.palette import MUTED
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
@@ -14,7 +15,7 @@ MOST_LINES = 4
 
 
 def line_name(report: Report, attribute: Attribute, group: str) -> str:
-    return wrapped(report.words.label(attribute.name, group), 80)
+    return wrapped(report.wording.text(Label(attribute.name, group)), 80)
 
 
 def line_colours(report: Report, attribute: Attribute, groups: Sequence[str]) -> dict[str, str]:

@@ -2,10 +2,13 @@
 
 import altair as alt
 
-from fairreport.render import numbers
 from fairreport.render.charts.dots import ratio_dots, verdict_dot
 from fairreport.render.charts.lines import drawn_groups, line_colours, line_name, lines
-from fairreport.render.charts.style import Plot, Row, mark_at, only, tolerance_band, whole, wrapped
+from fairreport.render.charts.style import SHAPES, Plot, Row, mark_at, only, tolerance_band, whole, wrapped
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.comparison import story
+from fairreport.render.narrative.document import Cells
+from fairreport.render.narrative.messages import Argument, Capital, Change, Column, Count, Label, Ratio, Verbatim, say
 from fairreport.render.palette import MUTED, VERDICT_COLOURS, VERDICT_SHAPES
 from fairreport.render.report import ComparisonReport
 
@@ -14,51 +17,37 @@ _PLOT_WIDTH, _PLOT_HEIGHT = 560, 270
 
 def trade_off(report: ComparisonReport) -> Plot | None:
     """The fairness-accuracy plot."""
-    comparison = report.comparison
-    by_accuracy = comparison.measure == "accuracy"
-    written = numbers.percent if by_accuracy else report.words.money
+    comparison, focus, text = report.comparison, report.comparison.focus, report.wording.text
     rows: list[Row] = []
-    table = []
+    table: list[Cells] = []
     for model in comparison.models:
-        gap = model.gaps[comparison.focus.criterion]
+        gap = model.gaps[focus.criterion]
         if gap.ratio.value and model.performance.value is not None:
             place = {"x": gap.ratio.value, "low": gap.ratio.low, "high": gap.ratio.high, "y": model.performance.value}
-            rows.append(
-                place
-                | {
-                    "kind": "model",
-                    "name": model.name,
-                    "colour": VERDICT_COLOURS[gap.verdict],
-                    "shape": VERDICT_SHAPES[gap.verdict],
-                }
-            )
+            look = {"colour": VERDICT_COLOURS[gap.verdict], "shape": VERDICT_SHAPES[gap.verdict]}
+            rows.append({"kind": "model", "name": model.name} | place | look)
+            performance = story.performance(comparison, model.performance.value)
             table.append(
-                {
-                    "Model": model.name,
-                    "Ratio": report.words.ratio(gap.ratio.value),
-                    "Performance": written(model.performance.value),
-                }
+                {"model": Verbatim(model.name), "ratio.alone": Ratio(gap.ratio.value), "performance": performance}
             )
     if not rows:
         return None
-    ends = [end for row in rows for end in (row["low"], row["high"]) if end] + [
-        comparison.band.low,
-        comparison.band.high,
-    ]
+    band = comparison.band
+    ends = [band.low, band.high, *(end for row in rows for end in (row["low"], row["high"]) if end)]
     margin = 0.12 * (max(ends) - min(ends))
     across = (max(0, min(ends) - margin / 3), max(ends) + margin)
     heights = [row["y"] for row in rows]
     room = max(0.12 * (max(heights) - min(heights)), 0.002 * max(heights), 1e-9)
     up = (min(heights) - room, max(heights) + room)
     _place_labels(rows, across, up)
-    focus, attribute = comparison.focus, comparison.focus.attribute
-    pair = " ÷ ".join(report.words.labels(attribute, [focus.group, focus.reference]))
-    title = f"{report.text('terms', 'name', focus.criterion)}: {pair}"
-    x_scale, x_axis = alt.Scale(domain=across, nice=False, zero=False), alt.Axis(title=title, tickCount=7, grid=False)
+    pair = story.pair(comparison, Label)
+    x_title = text(Capital(say("chart.trade_off.ratio", criterion=terms.name(report.audit, focus.criterion), **pair)))
+    x_scale, x_axis = alt.Scale(domain=across, nice=False, zero=False), alt.Axis(title=x_title, tickCount=7, grid=False)
+    by_accuracy = comparison.measure == "accuracy"
     y_axis = (
-        alt.Axis(title="Accuracy", format=".3~p", tickCount=5)
+        alt.Axis(title=text(say("heading.accuracy")), format=".3~p", tickCount=5)
         if by_accuracy
-        else alt.Axis(title="Typical error, least at the top", tickCount=5)
+        else alt.Axis(title=text(say("chart.trade_off.error")), tickCount=5)
     )
     y_scale = alt.Scale(domain=up, nice=False, zero=False, reverse=not by_accuracy)
     x, y = alt.X("x:Q", scale=x_scale, axis=x_axis), alt.Y("y:Q", scale=y_scale, axis=y_axis)
@@ -66,7 +55,7 @@ def trade_off(report: ComparisonReport) -> Plot | None:
     label_y = alt.Y("label_y:Q", scale=y_scale, axis=y_axis)
     label_x = alt.X("label_x:Q", scale=x_scale, axis=x_axis)
     chart = whole(
-        tolerance_band("x", comparison.band.low),
+        tolerance_band("x", band.low),
         mark_at(1),
         only("model").mark_rule(color=MUTED, strokeWidth=0.4).encode(x=x, y=y, x2="label_x:Q", y2="label_y:Q"),
         only("model")
@@ -77,7 +66,13 @@ def trade_off(report: ComparisonReport) -> Plot | None:
         .encode(x=x, y=y, color=colour, shape=alt.Shape("shape:N", scale=None)),
         only("model").mark_text(align="left", dx=2).encode(x=label_x, y=label_y, text="name:N"),
     )
-    return Plot(chart.properties(width=_PLOT_WIDTH, height=_PLOT_HEIGHT), rows, table)
+    total = len(comparison.models)
+    inside = sum(model.gaps[focus.criterion].verdict == "within" for model in comparison.models)
+    how_many = "some" if inside else "neither" if total == 2 else "none"
+    code = f"chart.trade_off.{'audits' if comparison.relation == 'periods' else 'models'}.{how_many}"
+    title = story.overall(comparison, say(code, n=Count(inside), total=Count(total)))
+    chart = chart.properties(width=_PLOT_WIDTH, height=_PLOT_HEIGHT)
+    return Plot(chart, rows, table, title, (say("chart.trade_off.about"), SHAPES))
 
 
 def _place_labels(rows: list[Row], across: tuple[float, float], up: tuple[float, float]) -> None:
@@ -98,23 +93,22 @@ def _place_labels(rows: list[Row], across: tuple[float, float], up: tuple[float,
 
 
 def gaps(report: ComparisonReport) -> Plot | None:
-    comparison, words, rows, table = report.comparison, report.words, [], []
+    comparison, text, rows = report.comparison, report.wording.text, []
+    table: list[Cells] = []
     for criterion in comparison.criteria:
-        panel = report.text("terms", "name", criterion)
+        panel = Capital(terms.name(report.audit, criterion))
         for model in comparison.models:
-            gap = model.gaps[criterion]
-            text = words.ratio(gap.ratio.value)
-            rows.append(
-                verdict_dot(
-                    wrapped(panel, 56 // len(comparison.criteria)), wrapped(model.name), gap.ratio, text, gap.verdict
-                )
-            )
-            table.append(
-                {"Criterion": panel, "Model": model.name, "Ratio": text, "Range": words.ratio_range(gap.ratio)}
-            )
+            gap, heading = model.gaps[criterion], wrapped(text(panel), 56 // len(comparison.criteria))
+            ratio, span = Ratio(gap.ratio.value), terms.span(gap.ratio, Ratio)
+            rows.append(verdict_dot(heading, wrapped(model.name), gap.ratio, text(ratio), gap.verdict))
+            table.append({"criterion": panel, "model": Verbatim(model.name), "ratio.alone": ratio, "range": span})
     if all(row["low"] is None for row in rows):
         return None
-    return Plot(ratio_dots(rows, comparison.band.low), rows, table)
+    title = say("chart.gaps.none", n=Count(len(comparison.criteria)))
+    if clear := [one.name for one in comparison.models if all(gap.verdict == "within" for gap in one.gaps.values())]:
+        title = story.overall(comparison, say("chart.gaps.clear", **story.named(clear, 2)))
+    about = say("chart.gaps.about", **story.pair(comparison, Label))
+    return Plot(ratio_dots(report, rows, comparison.band.low), rows, table, title, (about, SHAPES))
 
 
 def redistribution(report: ComparisonReport, learner: str | None = None) -> Plot | None:
@@ -122,41 +116,28 @@ def redistribution(report: ComparisonReport, learner: str | None = None) -> Plot
     comparison, study = report.comparison, report.comparison.designs
     if study is None or not study.bands:
         return None
-    attribute, learner = (
-        report.audit.attribute(report.audit.attribute(comparison.focus.attribute).columns[0]),
-        learner or study.learners[0],
-    )
+    attribute = report.audit.attribute(report.audit.attribute(comparison.focus.attribute).columns[0])
+    learner, along = learner or study.learners[0], Column(str(study.settings.along))
     groups = drawn_groups(report, attribute, [group.name for group in attribute.shown_groups])
-    rows: list[Row] = [
-        {
-            "kind": "line",
-            "panel": one.model,
-            "group": line_name(report, attribute, shift.group),
-            "x": shift.band,
-            "y": shift.change,
-        }
-        for one in study.redistribution
-        for shift in one.along
-        if one.attribute == attribute.name
-        and comparison.model(one.model).learner == learner
-        and shift.group in groups
-        and shift.change is not None
-    ]
+    rows: list[Row] = []
+    table: list[Cells] = []
+    largest = []
+    for one in (one for one in study.redistribution if comparison.model(one.model).learner == learner):
+        for shift in (shift for shift in one.along if shift.change is not None):
+            group, band = Label(one.attribute, shift.group), Verbatim(str(shift.band))
+            cells: dict[str, Argument] = {"model": Verbatim(one.model), "group": group}
+            largest.append((shift.change or 0, cells | {"band": band}))
+            if one.attribute == attribute.name and shift.group in groups:
+                line = {"kind": "line", "panel": one.model, "group": line_name(report, attribute, shift.group)}
+                rows.append(line | {"x": shift.band, "y": shift.change})
+                table.append({**cells, along: band, "change": Change(shift.change)})
     if not rows:
         return None
-    along = report.words.column(str(study.settings.along))
-    table = [
-        {"Model": row["panel"], "Group": row["group"], along: row["x"], "Change": numbers.change(row["y"])}
-        for row in rows
-    ]
-    x = alt.X(
-        "x:N",
-        scale=alt.Scale(domain=study.bands),
-        axis=alt.Axis(title=along, labelAngle=-40, labelFontSize=10, labelPadding=2),
-    )
+    axis = alt.Axis(title=report.wording.text(along), labelAngle=-40, labelFontSize=10, labelPadding=2)
+    x = alt.X("x:N", scale=alt.Scale(domain=study.bands), axis=axis)
     y = alt.Y("y:Q", axis=alt.Axis(format="+.3~p", tickCount=5, title=None))
-    return Plot(
-        lines(rows, line_colours(report, attribute, groups), x, y, behind=[mark_at(0, "y")], height=105, columns=2),
-        rows,
-        table,
-    )
+    chart = lines(rows, line_colours(report, attribute, groups), x, y, behind=[mark_at(0, "y")], height=105, columns=2)
+    change, where = max(largest, key=lambda one: one[0])
+    code = "chart.redistribution.rise" if change > 0 else "chart.redistribution.no_rise"
+    about = say(f"chart.redistribution.about.{comparison.kind}", learner=Verbatim(learner), column=along)
+    return Plot(chart, rows, table, say(code, change=Change(change), column=along, **where), about)

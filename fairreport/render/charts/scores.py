@@ -1,13 +1,17 @@
 """Charts of scores: their distributions, their calibration and their ROC curves."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 import altair as alt
 
-from fairreport.render import numbers
+from fairreport.render.charts import titles
 from fairreport.render.charts.lines import drawn_groups, line_colours, line_name, lines
 from fairreport.render.charts.style import Plot, Row, group_fill, only, percent_axis, wrapped
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.document import Cells
+from fairreport.render.narrative.messages import Argument, Capital, Column, Count, Exact, Fixed, Label, Percent, say
 from fairreport.render.palette import MUTED
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
@@ -19,11 +23,11 @@ _MOST_PANELS = 12
 
 
 def distributions(report: Report, attribute: Attribute) -> Plot | None:
-    found, words = attribute.scores.distributions if attribute.scores else (), report.words
-    panels: dict[str, dict[str, Histogram | None]] = {
-        "Everyone": {one.group: one.everyone for one in found},
-        f"Those who {words.yes}": {one.group: one.with_outcome for one in found},
-        f"Those who {words.no}": {one.group: one.without_outcome for one in found},
+    found = attribute.scores.distributions if attribute.scores else ()
+    panels: dict[Argument, dict[str, Histogram | None]] = {
+        say("chart.distributions.everyone"): {one.group: one.everyone for one in found},
+        say("chart.distributions.yes"): {one.group: one.with_outcome for one in found},
+        say("chart.distributions.no"): {one.group: one.without_outcome for one in found},
     }
     return _histograms(report, attribute, panels)
 
@@ -33,52 +37,59 @@ def strata_distributions(report: Report, attribute: Attribute, strata: Stratific
     if strata is None:
         return None
     levels = [level for level in strata.levels if len(level.distributions) > 1][:_MOST_PANELS]
-    named = {report.words.label(strata.column, level.name): level.distributions for level in levels}
-    return _histograms(
-        report, attribute, {name: {one.group: one.everyone for one in found} for name, found in named.items()}, 95
-    )
+    panels: dict[Argument, dict[str, Histogram | None]] = {
+        Label(strata.column, level.name): {one.group: one.everyone for one in level.distributions} for level in levels
+    }
+    if (plot := _histograms(report, attribute, panels, 95)) is None:
+        return None
+    about = say("chart.strata_distributions.about", column=Column(strata.column))
+    title = titles.strata_distributions(report.outline, attribute, strata)
+    return replace(plot, title=title, subtitle=(plot.subtitle, about))
 
 
 def _histograms(
-    report: Report, attribute: Attribute, panels: Mapping[str, Mapping[str, Histogram | None]], height: int = 125
+    report: Report, attribute: Attribute, panels: Mapping[Argument, Mapping[str, Histogram | None]], height: int = 125
 ) -> Plot | None:
     if attribute.scores is None:
         return None
-    bins, cutoff = attribute.scores.bins, report.audit.cutoff
+    bins, cutoff, text = attribute.scores.bins, report.audit.cutoff, report.wording.text
     groups = drawn_groups(report, attribute, [one.group for one in attribute.scores.distributions], 3)
     rows: list[Row] = []
     table = []
-    for panel, histograms in panels.items():
+    for who, histograms in panels.items():
+        panel = wrapped(text(who), 28)
         shown = {group: histogram for group in groups if (histogram := histograms.get(group))}
         for group, histogram in shown.items():
-            name = line_name(report, attribute, group)
+            name, label = line_name(report, attribute, group), Label(attribute.name, group)
             # A step needs a last point, at the far edge, to finish.
             steps = zip(bins.values or bins.edges, (*histogram.shares, histogram.shares[-1]), strict=False)
-            rows += [{"kind": "line", "panel": wrapped(panel, 28), "group": name, "x": x, "y": y} for x, y in steps]
+            rows += [{"kind": "line", "panel": panel, "group": name, "x": x, "y": y} for x, y in steps]
             shares = zip(_bin_names(bins), histogram.shares, strict=True)
-            table += [{"People": panel, "Group": name, "Value": at, "Share": numbers.percent(y)} for at, y in shares]
+            table += [{"people": who, "group": label, "value": at, "share": Percent(y)} for at, y in shares]
         if shown and cutoff and not cutoff.by_group and rows[0]["x"] <= cutoff.value <= rows[-1]["x"]:
-            rows.append({"kind": "now", "panel": wrapped(panel, 28), "x": cutoff.value, "text": "cut-off"})
+            rows.append({"kind": "now", "panel": panel, "x": cutoff.value, "text": text(say("chart.cutoff"))})
     if not rows:
         return None
     ends = (bins.values or bins.edges)[0], (bins.values or bins.edges)[-1]
     scale = alt.Scale(type="log" if bins.logarithmic else "linear", domain=ends, nice=False, zero=False)
-    title = report.words.amount.capitalize() if report.audit.kind == "amounts" else "Score"
-    x = alt.X("x:Q", scale=scale, axis=alt.Axis(title=title, tickCount=5, grid=False, format=",~r"))
+    value = say(f"chart.value.{report.audit.kind}")
+    x = alt.X("x:Q", scale=scale, axis=alt.Axis(title=text(Capital(value)), tickCount=5, grid=False, format=",~r"))
     colours, shape = line_colours(report, attribute, groups), "linear" if bins.values else "step-after"
-    return Plot(
-        lines(rows, colours, x, alt.Y("y:Q", axis=percent_axis()), height=height, interpolate=shape), rows, table
-    )
+    chart = lines(rows, colours, x, alt.Y("y:Q", axis=percent_axis()), height=height, interpolate=shape)
+    about = f"chart.distributions.about.{'values' if bins.values else 'bands'}{'.log' * bins.logarithmic}"
+    open_ended = say("chart.distributions.open") if bins.open_above or bins.open_below else None
+    title = titles.distributions(report.outline, attribute, groups)
+    return Plot(chart, rows, table, title, (say(about, value=value), open_ended))
 
 
-def _bin_names(bins: Bins) -> list[str]:
+def _bin_names(bins: Bins) -> list[Argument]:
     if bins.values:
-        return [numbers.exact(value) for value in bins.values]
-    names = [f"{numbers.exact(low)} to {numbers.exact(high)}" for low, high in pairwise(bins.edges)]
+        return [Exact(value) for value in bins.values]
+    names: list[Argument] = [say("range", low=Exact(low), high=Exact(high)) for low, high in pairwise(bins.edges)]
     if bins.open_below:
-        names[0] = f"under {numbers.exact(bins.edges[1])}"
+        names[0] = say("chart.bin.under", high=Exact(bins.edges[1]))
     if bins.open_above:
-        names[-1] = f"{numbers.exact(bins.edges[-2])} and over"
+        names[-1] = say("chart.bin.over", low=Exact(bins.edges[-2]))
     return names
 
 
@@ -87,9 +98,10 @@ def calibration(report: Report, attribute: Attribute) -> Plot | None:
     if found is None:
         return None
     groups = drawn_groups(report, attribute, [one.group for one in found.groups], 3)
-    panel = report.text("terms", "rate", "base_rate")
+    text = report.wording.text
+    panel, score = text(Capital(terms.rate("base_rate"))), text(say("heading.score"))
     points = [
-        (line_name(report, attribute, one.group), point)
+        (one.group, point)
         for one in found.groups
         for point in one.points
         if one.group in groups and point.rate.value is not None
@@ -97,21 +109,26 @@ def calibration(report: Report, attribute: Attribute) -> Plot | None:
     if len({point.mean_score for _, point in points}) < 2:
         return None
     rows: list[Row] = [
-        {"kind": "line", "panel": panel, "group": name, "x": point.mean_score, "y": point.rate.value}
-        | {"low": point.rate.low, "high": point.rate.high}
+        {"kind": "line", "panel": panel, "group": line_name(report, attribute, name), "x": point.mean_score}
+        | {"y": point.rate.value, "low": point.rate.low, "high": point.rate.high}
         for name, point in points
     ]
     if found.probability:
         rows += [
             {"kind": "diagonal", "panel": panel, "x": end, "y": 1 - end if found.inverted else end} for end in (0, 1)
         ]
-    table = [
-        {"Group": name, "Score": numbers.exact(point.mean_score), "People": numbers.count(point.n)}
-        | {"Rate": numbers.percent(point.rate.value), "Range": report.text("terms", "span", point.rate)}
+    table: list[Cells] = [
+        {
+            "group": Label(attribute.name, name),
+            "score": Exact(point.mean_score),
+            "people": Count(point.n),
+            "rate": Percent(point.rate.value),
+            "range": terms.span(point.rate, Percent),
+        }
         for name, point in points
     ]
     colours = line_colours(report, attribute, groups)
-    x = alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(title="Score", tickCount=8, grid=False))
+    x = alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(title=score, tickCount=8, grid=False))
     y = alt.Y("y:Q", axis=percent_axis())
     behind = [
         only("diagonal").mark_line(color=MUTED, strokeWidth=0.8).encode(x=x, y=y),
@@ -119,7 +136,9 @@ def calibration(report: Report, attribute: Attribute) -> Plot | None:
         .mark_area(opacity=0.12)
         .encode(x=x, y=alt.Y("low:Q", axis=percent_axis()), y2="high:Q", fill=group_fill()),
     ]
-    return Plot(lines(rows, colours, x, y, behind=behind, height=165), rows, table)
+    title = titles.score_test(report.outline, attribute, "calibration")
+    about = say("chart.calibration.about"), say("chart.calibration.diagonal") if found.probability else None
+    return Plot(lines(rows, colours, x, y, behind=behind, height=165), rows, table, title, about)
 
 
 def roc(report: Report, attribute: Attribute) -> Plot | None:
@@ -129,28 +148,25 @@ def roc(report: Report, attribute: Attribute) -> Plot | None:
     reference = str(attribute.reference)
     if found is None or reference not in curves or len(curves) < 2:
         return None
-    groups = drawn_groups(report, attribute, list(curves))
+    groups, text = drawn_groups(report, attribute, list(curves)), report.wording.text
     rows: list[Row] = []
     for group in (group for group in groups if group != reference):
         area = attribute.comparison(group).abroca or Abroca()
-        name = report.words.label(attribute.name, group)
-        panel = f"{wrapped(name, 28)}\nArea {numbers.fixed(area.value, 3)}; chance {numbers.fixed(area.chance, 3)}"
+        sizes = say("chart.abroca.area", area=Fixed(area.value, 3), chance=Fixed(area.chance, 3))
+        panel = f"{wrapped(text(Label(attribute.name, group)), 28)}\n{text(sizes)}"
         between = zip(found.fpr, curves[group], curves[reference], strict=True)
         rows += [{"kind": "area", "panel": panel, "x": x, "y": y, "other": other} for x, y, other in between]
         for one in (group, reference):
             line = {"kind": "line", "panel": panel, "group": line_name(report, attribute, one)}
             rows += [line | {"x": x, "y": y} for x, y in zip(found.fpr, curves[one], strict=True)]
+    headings = {one: say("chart.abroca.tpr", group=Label(attribute.name, one)) for one in groups}
     table = [
-        {"False positive rate": numbers.percent(x)}
-        | {
-            f"True positive rate, {line_name(report, attribute, one)}": numbers.percent(curves[one][place])
-            for one in groups
-        }
+        {"fpr": Percent(x), **{headings[one]: Percent(curves[one][place]) for one in groups}}
         for place, x in enumerate(found.fpr)
     ]
     unit = alt.Scale(domain=[0, 1])
-    x = alt.X("x:Q", scale=unit, axis=percent_axis("False positive rate", 2))
-    y = alt.Y("y:Q", scale=unit, axis=percent_axis("True positive rate", 2))
+    x = alt.X("x:Q", scale=unit, axis=percent_axis(text(say("heading.fpr")), 2))
+    y = alt.Y("y:Q", scale=unit, axis=percent_axis(text(say("heading.tpr")), 2))
     shade = only("area").mark_area(color=MUTED, opacity=0.3).encode(x=x, y=y, y2="other:Q")
     chart = lines(rows, line_colours(report, attribute, groups), x, y, behind=[shade], height=165, most_width=230)
-    return Plot(chart, rows, table)
+    return Plot(chart, rows, table, titles.score_test(report.outline, attribute, "abroca"), say("chart.abroca.about"))

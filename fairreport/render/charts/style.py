@@ -1,4 +1,4 @@
-"""What all charts share: the look, and the Plot that pairs a chart with its data as a table."""
+"""What all charts share: the look, and the Plot that holds a chart with its words."""
 
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -7,12 +7,15 @@ from typing import Any
 
 import altair as alt
 
+from fairreport.render.narrative.document import Cells
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.palette import BAND, INK, MUTED, RULE
 
 WIDTH = 630
 # Charts are laid out in Arial's widths, which are the wider; the PDF then sets them in the report's own face.
 FONT = "'Source Sans Pro', Arial, 'Liberation Sans', sans-serif"
 DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [4, 4], [1, 3])
+RANGES, SHAPES = say("chart.ranges"), say("chart.shapes")
 
 Row = dict[str, Any]
 
@@ -39,11 +42,16 @@ CONFIG = {
 
 @dataclass(frozen=True)
 class Plot:
-    """`rows` are the chart's only data, under fixed field names. `table` is the same for readers, by heading."""
+    """A chart, with a title that states its finding and a subtitle that says what is plotted.
+
+    `rows` are its only data, under fixed field names. `table` is the same for readers, by heading.
+    """
 
     chart: Any
     rows: Sequence[Row]
-    table: Sequence[Mapping[str, str]]
+    table: Sequence[Cells]
+    title: Message
+    subtitle: Argument
 
 
 def base() -> alt.Chart:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 
 from fairreport.render import numbers
+from fairreport.render.charts import titles
 from fairreport.render.charts.heat import heat
 from fairreport.render.charts.lines import MOST_LINES, drawn_groups, line_colours, line_name, lines
 from fairreport.render.charts.style import (
@@ -19,6 +20,20 @@ from fairreport.render.charts.style import (
     whole,
     wrapped,
 )
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.document import Cells
+from fairreport.render.narrative.messages import (
+    Argument,
+    Capital,
+    Exact,
+    Label,
+    LineBreak,
+    Percent,
+    Points,
+    Ratio,
+    Verbatim,
+    say,
+)
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
@@ -26,6 +41,7 @@ from fairreport.results.remedies import SweepGroup
 from fairreport.results.tables import RateName
 
 _HEAT_COLUMNS = 11
+_NOW, _CUTOFF = say("chart.now"), say("heading.cutoff")
 
 
 def swept_groups(report: Report, attribute: Attribute, most: int = MOST_LINES) -> list[SweepGroup]:
@@ -43,43 +59,40 @@ def explorer(report: Report, attribute: Attribute) -> Plot | None:
 
 
 def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
-    found, groups = attribute.sweep, swept_groups(report, attribute)
+    found, groups, text = attribute.sweep, swept_groups(report, attribute), report.wording.text
     if found is None or not groups or len(found.cutoffs) < 2:
         return None
     wanted: Sequence[RateName] = ("selection_rate", "fpr", "fnr")
-    rates = {
-        rate: report.text("terms", "rate", rate) for rate in wanted if any(rate in group.rates for group in groups)
-    }
+    rates = {rate: Capital(terms.rate(rate)) for rate in wanted if any(rate in group.rates for group in groups)}
     rows: list[Row] = []
     for rate, heading in rates.items():
-        panel = wrapped(heading, 28)
+        panel = wrapped(text(heading), 28)
         for place, group in enumerate(groups):
             line = {"kind": "line", "panel": panel, "group": line_name(report, attribute, group.name), "place": place}
             values = zip(found.cutoffs, group.rates.get(rate, ()), strict=False)
             rows += [line | {"step": step, "x": x, "y": y and round(y, 4)} for step, (x, y) in enumerate(values)]
         if found.current is not None:
-            rows.append({"kind": "now", "panel": panel, "x": found.cutoffs[found.current], "text": "now"})
+            rows.append({"kind": "now", "panel": panel, "x": found.cutoffs[found.current], "text": text(_NOW)})
     table = [
-        {"Group": line_name(report, attribute, group.name), "Cut-off": numbers.exact(cutoff)}
-        | {
-            heading: numbers.percent(group.rates[rate][step] if rate in group.rates else None)
-            for rate, heading in rates.items()
+        {
+            "group": Label(attribute.name, group.name),
+            "cutoff": Exact(cutoff),
+            **{name: Percent(group.rates[rate][step] if rate in group.rates else None) for rate, name in rates.items()},
         }
         for group in ([] if live else groups)
         for step, cutoff in enumerate(found.cutoffs)
     ]
     colours = line_colours(report, attribute, [group.name for group in groups])
-    x = alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(title="Cut-off", tickCount=4, grid=False))
+    axis = alt.Axis(title=text(_CUTOFF), tickCount=4, grid=False)
+    x = alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=axis)
     y = alt.Y("y:Q", scale=alt.Scale(domain=[0, 1]), axis=percent_axis())
+    title = titles.sweep(report.outline, attribute, found)
     if not live:
-        return Plot(lines(rows, colours, x, y), rows, table)
+        return Plot(lines(rows, colours, x, y), rows, table, title, say("chart.sweep.about"))
     chosen = only("line").transform_filter("datum.step === steps[datum.place]").mark_circle(size=80, opacity=1)
     steps = alt.param(name="steps", value=[group.current or 0 for group in groups])
-    return Plot(
-        lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=group_fill())]).add_params(steps),
-        rows,
-        table,
-    )
+    chart = lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=group_fill())]).add_params(steps)
+    return Plot(chart, rows, table, title, say("chart.explorer.about"))
 
 
 def heat_map(report: Report, attribute: Attribute) -> Plot | None:
@@ -88,68 +101,52 @@ def heat_map(report: Report, attribute: Attribute) -> Plot | None:
         return None
     stride = -(-(len(found.cutoffs) - 1) // (_HEAT_COLUMNS - 1)) or 1
     steps = range((found.current or 0) % stride, len(found.cutoffs), stride)
-    headings = {step: numbers.exact(found.cutoffs[step]) for step in steps}
+    headings: dict[int, Argument] = {step: Exact(found.cutoffs[step]) for step in steps}
     if found.current is not None:
-        headings[found.current] = numbers.about(found.cutoffs[found.current]).replace("about ", "≈") + "\nnow"
+        now = found.cutoffs[found.current]
+        short = numbers.shortened(now)
+        code = "chart.heat_map.now" if short == now else "chart.heat_map.near"
+        headings[found.current] = say(code, cutoff=Exact(short), newline=LineBreak())
     rates: Sequence[RateName] = ("fpr", "fnr", "accuracy")
-    rows, table = [], []
+    text, rows = report.wording.text, []
+    table: list[Cells] = []
     for rate in rates:
-        panel = report.text("terms", "rate", rate)
+        panel = Capital(terms.rate(rate))
         for group in groups:
-            name, values = report.words.label(attribute.name, group.name), group.rates[rate]
-            cells = {headings[step]: values[step] for step in steps}
-            texts = {column: numbers.percent(value, 0) for column, value in cells.items()}
-            rows += [
-                {
-                    "panel": wrapped(panel, 70),
-                    "row": wrapped(name),
-                    "column": column,
-                    "value": value,
-                    "text": texts[column],
-                }
-                for column, value in cells.items()
-            ]
-            table.append({"Measure": panel, "Group": name} | texts)
-    return Plot(heat(rows, "Cut-off", row_height=18), rows, table)
+            name = Label(attribute.name, group.name)
+            cells = {headings[step]: Percent(group.rates[rate][step], 0) for step in steps}
+            where = {"panel": wrapped(text(panel), 70), "row": wrapped(text(name))}
+            rows += [where | {"column": text(at), "value": one.share, "text": text(one)} for at, one in cells.items()]
+            table.append({"measure": panel, "group": name, **cells})
+    return Plot(
+        heat(rows, text(_CUTOFF), row_height=18), rows, table, say("chart.heat_map"), say("chart.heat_map.about")
+    )
 
 
 def frontier(report: Report, attribute: Attribute) -> Plot | None:
     """Accuracy against the lead gap, for each single cut-off and for the best cut-offs by group."""
-    found = attribute.sweep
+    found, text = attribute.sweep, report.wording.text
     if found is None:
         return None
-    kinds = {
-        "One cut-off": REFERENCE,
-        "One cut-off, too great a change": "#aab2bd",
-        "A cut-off for each group": SERIES[0],
-    }
-    single, useless, by_groups = kinds
+    single, useless, by_groups = (text(say(f"chart.rule.{kind}")) for kind in ("single", "useless", "by_group"))
+    kinds = {single: REFERENCE, useless: "#aab2bd", by_groups: SERIES[0]}
     points = zip(found.cutoffs, found.gap, found.accuracy, found.passes_guards, strict=True)
     rows: list[Row] = [
-        {
-            "kind": "point",
-            "rule": single if useful else useless,
-            "cutoff": numbers.exact(cutoff),
-            "x": gap,
-            "y": accuracy,
-        }
+        {"kind": "point", "rule": single if useful else useless, "cutoff": cutoff, "x": gap, "y": accuracy}
         for cutoff, gap, accuracy, useful in points
     ]
     if found.current is not None and not any(group.current != found.current for group in found.groups):
         rows.append(rows[found.current] | {"kind": "now"})
-    rows += [
-        {"kind": "point", "rule": by_groups, "cutoff": "by group", "x": one.gap, "y": one.accuracy}
-        for one in found.group_frontier
-    ]
+    rows += [{"kind": "point", "rule": by_groups, "x": one.gap, "y": one.accuracy} for one in found.group_frontier]
     rows = [row for row in rows if row["x"] is not None and row["y"] is not None]
     if not rows:
         return None
-    table = [
+    table: list[Cells] = [
         {
-            "Rule": row["rule"],
-            "Cut-off": row["cutoff"],
-            "Gap": report.words.points(row["x"], False),
-            "Accuracy": numbers.percent(row["y"]),
+            "rule": Verbatim(row["rule"]),
+            "cutoff": Exact(row["cutoff"]) if "cutoff" in row else say("chart.by_group"),
+            "gap": Points(row["x"], signed=False),
+            "accuracy": Percent(row["y"]),
         }
         for row in rows
         if row["kind"] == "point"
@@ -160,9 +157,10 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
     present = [kind for kind in kinds if any(row["rule"] == kind for row in rows)]
     shapes = dict(zip(kinds, ("circle", "cross", "diamond"), strict=True))
     legend = alt.Legend(symbolSize=60, symbolStrokeWidth=0)
+    accuracy_axis = percent_axis(text(say("heading.accuracy")))
     at = {
-        "x": alt.X("x:Q", axis=points_axis("Widest gap between groups, in points")),
-        "y": alt.Y("y:Q", scale=alt.Scale(zero=False, padding=16, nice=False), axis=percent_axis("Accuracy")),
+        "x": alt.X("x:Q", axis=points_axis(text(say("chart.frontier.gap")))),
+        "y": alt.Y("y:Q", scale=alt.Scale(zero=False, padding=16, nice=False), axis=accuracy_axis),
     }
     chart = whole(
         mark_at(report.audit.settings.max_gap),
@@ -178,38 +176,34 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
             **at,
         ),
         only("now").mark_point(size=190, color=INK, strokeWidth=1.2).encode(**at),
-        only("now").mark_text(text="now", dy=-14, fontWeight="bold").encode(**at),
+        only("now").mark_text(text=text(_NOW), dy=-14, fontWeight="bold").encode(**at),
     )
-    return Plot(chart.properties(width=560, height=165), rows, table)
+    about = say("chart.frontier.about", metric=terms.metric(report.audit, report.audit.lead_criterion))
+    return Plot(chart.properties(width=560, height=165), rows, table, titles.frontier(attribute, found), about)
 
 
 def theta(report: Report, attribute: Attribute) -> Plot | None:
-    curve = attribute.theta_curve
+    curve, text = attribute.theta_curve, report.wording.text
     if curve is None:
         return None
-    names = {
-        criterion: report.text("terms", "name", criterion)
-        for criterion in report.outline.criteria
-        if criterion in curve.ratios
-    }
-    panel = f"{report.words.label(attribute.name, curve.group)} ÷ {report.words.label(attribute.name, curve.against)}"
+    names = {one: Capital(terms.name(report.audit, one)) for one in report.outline.criteria if one in curve.ratios}
+    panel = wrapped(" ÷ ".join(text(Label(attribute.name, group)) for group in (curve.group, curve.against)), 70)
     rows: list[Row] = [
-        {"kind": "line", "panel": wrapped(panel, 70), "group": name, "x": x, "y": y if y and 0.2 <= y <= 5 else None}
+        {"kind": "line", "panel": panel, "group": text(name), "x": x, "y": y if y and 0.2 <= y <= 5 else None}
         for criterion, name in names.items()
         for x, y in zip(curve.thetas, curve.ratios[criterion], strict=True)
     ]
     if not any(row["y"] for row in rows):
         return None
     table = [
-        {"Theta": numbers.exact(x)}
-        | {name: report.words.ratio(curve.ratios[criterion][step]) for criterion, name in names.items()}
+        {"theta": Exact(x), **{name: Ratio(curve.ratios[criterion][step]) for criterion, name in names.items()}}
         for step, x in enumerate(curve.thetas)
     ]
     band = tolerance_band("y", report.audit.settings.min_ratio)
     x = alt.X(
         "x:Q",
         scale=alt.Scale(nice=False),
-        axis=alt.Axis(title="Width of the band on each side (theta)", tickCount=5, grid=False),
+        axis=alt.Axis(title=text(say("chart.theta.axis")), tickCount=5, grid=False),
     )
     y = alt.Y(
         "y:Q",
@@ -217,5 +211,6 @@ def theta(report: Report, attribute: Attribute) -> Plot | None:
         axis=alt.Axis(values=[0.25, 0.5, 1, 2, 4], format="~g", title=None),
     )
     # These lines are criteria, so they take none of the groups' colours.
-    colours = dict(zip(names.values(), (INK, MUTED, INK, MUTED), strict=False))
-    return Plot(lines(rows, colours, x, y, behind=[band], height=160), rows, table)
+    colours = dict(zip(map(text, names.values()), (INK, MUTED, INK, MUTED), strict=False))
+    title = titles.theta(curve.reverses_at.get(report.outline.lead))
+    return Plot(lines(rows, colours, x, y, behind=[band], height=160), rows, table, title, say("chart.theta.about"))

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from fairreport.results.tables import Verdict
 
+Joiner: TypeAlias = Literal["and", "or", "comma"]
 SYMBOLS: dict[Verdict, str] = {"outside": "▲", "within": "●", "inconclusive": "◆", "not_assessable": "○"}
 
 
@@ -143,7 +144,7 @@ class Fixed:
 class Exact:
     """A cut-off or a setting. One that came from the data may be `shortened`."""
 
-    number: float
+    number: float | None
     shortened: bool = False
 
 
@@ -158,7 +159,7 @@ class Listed:
 
     items: tuple["Argument", ...]
     most: int | None = 8
-    joined_by: Literal["and", "or"] = "and"
+    joined_by: Joiner = "and"
 
 
 @dataclass(frozen=True)
@@ -252,11 +253,11 @@ def say(code: str, /, **arguments: Argument) -> Message:
     return Message(code, arguments)
 
 
-def listed(items: Iterable[Argument], most: int | None = 8, joined_by: Literal["and", "or"] = "and") -> Listed:
+def listed(items: Iterable[Argument], most: int | None = 8, joined_by: Joiner = "and") -> Listed:
     return Listed(tuple(items), most, joined_by)
 
 
-def columns(names: Iterable[str], joined_by: Literal["and", "or"] = "and") -> Listed:
+def columns(names: Iterable[str], joined_by: Joiner = "and") -> Listed:
     return listed(map(Column, names), joined_by=joined_by)
 
 

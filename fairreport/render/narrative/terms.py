@@ -187,6 +187,10 @@ def by(audit: Audit, code: str, attributes: Sequence[str], **arguments: Argument
     return say(code if names == ["group"] else f"{code}.by", columns=columns(attributes, "or"), **arguments)
 
 
+def supplied(text: str | None) -> Argument:
+    return Verbatim(text) if text else say("not_supplied")
+
+
 def model(presentation: Presentation) -> Argument:
     details = presentation.model
     name = Verbatim(details.name) if details.name else say("model.unnamed")

@@ -111,7 +111,7 @@ class Wording:
             case m.Fixed(number, digits, edges, signed):
                 return numbers.fixed(number, digits, edges, signed)
             case m.Exact(number, shortened):
-                return numbers.about(number) if shortened else numbers.exact(number)
+                return numbers.about(number) if number and shortened else numbers.exact(number)
             case m.Day(moment):
                 return numbers.day(moment)
             case m.Listed():

@@ -12,8 +12,7 @@ from markupsafe import Markup
 
 from fairreport.render.charts.drawing import Drawing, drawing_of
 from fairreport.render.charts.explorer import explorer_of
-from fairreport.render.narrative.document import Picture, Row, Table
-from fairreport.render.narrative.messages import Verbatim, say
+from fairreport.render.narrative.document import Picture
 from fairreport.render.report import Report
 from fairreport.render.vega import vega
 from fairreport.render.writers import pdf
@@ -51,7 +50,6 @@ class Pages:
             "draw": self._draw,
             "picture": self._ticket,
             "crowd": self._crowd,
-            "data_of": _data_of,
             "stamp": self.report.stamp,
         }
         extra["document"] = extra.get("document") or self.report.document(extra["screen"])
@@ -81,12 +79,6 @@ class Pages:
         jinja = self.report.jinja
         assert jinja.loader is not None
         return tomllib.loads(jinja.loader.get_source(jinja, "legal.toml")[0])
-
-
-def _data_of(drawing: Drawing) -> Table:
-    rows = tuple(Row(tuple(map(Verbatim, row.values()))) for row in drawing.table)
-    caption = say("figure.data", title=Verbatim(drawing.title))
-    return Table(caption, tuple(map(Verbatim, drawing.table[0])), rows, "data", row_names=False)
 
 
 def _uri(svg: str) -> str:

@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from fairreport.errors import FairReportError, InputError
+from fairreport.render.narrative.document import Document
+from fairreport.render.narrative.site import PublishedAudit, PublishedModel, index_page, model_page
 from fairreport.render.report import Report
 from fairreport.render.vega import get_ready
 from fairreport.render.writers.files import write_together
 from fairreport.render.writers.pages import Pages
 from fairreport.render.writers.stamp import STAMPED, stamp_in
-from fairreport.results.audit import Audit
 from fairreport.results.stored import load_audit
 from fairreport.settings import Presentation
 from fairreport.settings.presentation import last_day
@@ -20,7 +21,7 @@ from fairreport.settings.presentation import last_day
 
 @dataclass(frozen=True)
 class Site:
-    """`unreadable` has a message for each audit that was left out."""
+    """A site that was built. `unreadable` has a message for each audit that was left out."""
 
     index: Path
     models: int
@@ -84,21 +85,17 @@ def build(folder: Path, output: Path, templates: Path | None) -> Site:
     files: dict[str, bytes] = {}
     models, taken = [], set[str]()
     for name, history in sorted(by_model.items(), key=lambda item: item[0].casefold()):
-        slug, dated = _unique_slug(name, taken), set[str]()
-        links = [_unique_slug(entry.date, dated) for entry in history]
-        for entry, link in zip(history, links, strict=True):
+        slug, dates, published = _unique_slug(name, taken), set[str](), []
+        for entry in history:
+            link, origin = _unique_slug(entry.date, dates), "/".join(entry.place.parts)
             files |= {f"models/{slug}/{link}/{file}": content for file, content in entry.files.items()}
-        page = Pages(history[-1].report).html(
-            "site/model.html", name=name, history=list(zip(history, links, strict=True)), dated=_dated(history)
-        )
-        files[f"models/{slug}/index.html"] = page.encode()
-        models.append({"name": name, "slug": slug, "latest": history[-1], "link": links[-1], "audits": len(history)})
+            published.append(PublishedAudit(entry.report.audit, entry.date, link, origin, "report.pdf" in entry.files))
+        models.append(PublishedModel(name, slug, published))
+        files[f"models/{slug}/index.html"] = _page(history[-1].report, model_page(models[-1]))
     newest = max(entries, key=lambda entry: entry.age_order).report
     markings = dict.fromkeys(filter(None, (entry.report.audit.presentation.marking for entry in entries)))
     house = Presentation(brand=newest.audit.presentation.brand, marking=", ".join(markings) or None)
-    files["index.html"] = (
-        Pages(newest).html("site/index.html", models=models, unreadable=unreadable, presentation=house).encode()
-    )
+    files["index.html"] = _page(newest, index_page(models, unreadable, house))
     write_together(output, files)
     return Site(output / "index.html", len(models), len(entries), tuple(unreadable))
 
@@ -109,14 +106,8 @@ def _stored_audits(folder: Path, output: Path) -> Iterator[Path]:
     return (path for path in sorted(folder.rglob("audit.json")) if not path.resolve().is_relative_to(copies))
 
 
-def _dated(history: list[Entry]) -> list[tuple[str, Audit]]:
-    """Each audit under a label of its own, for the chart's axis."""
-    dates = [entry.date for entry in history]
-    repeats = (dates[:place].count(date) for place, date in enumerate(dates))
-    return [
-        (f"{entry.date} ({n + 1})" if n else entry.date, entry.report.audit)
-        for entry, n in zip(history, repeats, strict=True)
-    ]
+def _page(report: Report, document: Document) -> bytes:
+    return Pages(report).html("layout.html", document=document, presentation=document.presentation).encode()
 
 
 def _unique_slug(name: str, taken: set[str]) -> str:

@@ -1,4 +1,7 @@
-"""tables.xlsx: the audit's tables, with real numbers. Text is always written as text, never as a formula or a link."""
+"""tables.xlsx: the audit's tables, with real numbers. Text is always written as text, never as a formula or a link.
+
+Programs read this file, so sheets, columns and codes keep the names of the result's fields in every language.
+"""
 
 import io
 from collections.abc import Iterator
@@ -6,63 +9,74 @@ from typing import Any
 
 import xlsxwriter
 
-from fairreport.render.environment import plain
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.comparison.sections import title as comparison_title
+from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.messages import Verbatim, say
+from fairreport.render.narrative.reasons import why_excluded, why_not
 from fairreport.render.report import ComparisonReport, Report
+from fairreport.results.attribute import Attribute
 from fairreport.results.frames import TABLES, Record, flat
 
-_SHARES = {
-    "base_rate",
-    "selection_rate",
-    "tpr",
-    "fnr",
-    "fpr",
-    "ppv",
-    "npv",
-    "accuracy",
-    "rate",
-    "against_rate",
-    "gap",
-    "change",
-}
+_RATES = ("base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy")
+_SHARES = {*_RATES, "rate", "against_rate", "gap", "change"}
 _ACRONYMS = {"tp", "fp", "fn", "tn", "tpr", "fnr", "fpr", "ppv", "npv", "auc", "abroca", "rmse"}
 _CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "standing", "barred", "item", "code", "status"}
+# The columns that the sheet Key explains, a row each. The catalogue's entry goes by a row's first.
+_EXPLAINED = (
+    ("low", "high"),
+    ("tp", "fp", "fn", "tn"),
+    ("tpr", "fnr"),
+    ("fpr",),
+    ("ppv", "npv"),
+    ("ratio", "difference"),
+    ("p_value", "real"),
+    ("doubt", "people_needed"),
+    ("affected",),
+    ("fixes", "obstacle"),
+    ("assurance", "chance"),
+    ("folds",),
+    ("gap", "gain", "lose"),
+)
 
 
 def workbook(report: Report) -> bytes:
-    content = io.BytesIO()
+    content, text = io.BytesIO(), report.wording.text
+    if isinstance(report, ComparisonReport):
+        presentation, title = report.comparison.presentation, comparison_title(report.comparison)
+        sheets = _comparison_sheets(report)
+    else:
+        presentation, title = report.audit.presentation, terms.title(report.audit.presentation)
+        sheets = _audit_sheets(report)
+    marking = presentation.marking
+    marked = say("workbook.marked", title=title, marking=Verbatim(marking)) if marking else title
+    key = [{"column": ", ".join(map(_heading, row)), "meaning": text(say(f"key.{row[0]}"))} for row in _EXPLAINED]
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        book.set_properties({"title": report.text("terms", "title"), "comments": "Written by fairreport"})
+        book.set_properties({"title": text(title), "comments": "Written by fairreport"})
         summary, wrap = book.add_worksheet("Summary"), book.add_format({"text_wrap": True, "valign": "top"})
         summary.set_column(0, 0, 110)
-        marking = report.context["presentation"].marking
-        summary.write_string(
-            0,
-            0,
-            report.text("terms", "title") + (f" ({marking})" if marking else ""),
-            book.add_format({"bold": True, "font_size": 14}),
-        )
+        summary.write_string(0, 0, text(marked), book.add_format({"bold": True, "font_size": 14}))
         for row, line in enumerate(report.summary(), start=2):
             summary.write_string(row, 0, line, wrap)
-        for name, records in (
-            _comparison_sheets(report) if isinstance(report, ComparisonReport) else _audit_sheets(report)
-        ):
+        for name, records in (*sheets, ("key", key)):
             if records:
                 _add_sheet(book, _heading(name), records)
-        key = (line.partition(": ") for line in report.render("workbook-key.txt").splitlines())
-        _add_sheet(book, "Key", [{"column": column, "meaning": meaning} for column, _, meaning in key])
     return content.getvalue()
 
 
 def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
-    audit, rows = report.audit, report.audit.rows
-    excluded = [
-        {"step": f"Excluded: {plain(report.tell.why_excluded(one))}", "people": one.count} for one in rows.excluded
-    ]
-    yield "rows", [{"step": "Read", "people": rows.read}, *excluded, {"step": "Used", "people": rows.used}]
-    checks = map(report.tell.check, audit.checks)
-    yield "checks", [flat(one.check) | {"seen": plain(report.tell(one.seen))} for one in checks]
+    def worded(record: Record, attribute: Attribute) -> Record:
+        if reason := record.get("reason"):
+            record["reason"] = wording.text(why_not(reason, attribute.name, record.get("against", attribute.reference)))
+        return {"attribute": attribute.name} | record
+
+    audit, rows, wording = report.audit, report.audit.rows, report.wording
+    excluded = [(say("workbook.excluded", reason=why_excluded(one)), one.count) for one in rows.excluded]
+    steps = [(say("workbook.read"), rows.read), *excluded, (say("heading.used"), rows.used)]
+    yield "rows", [{"step": wording.text(step), "people": people} for step, people in steps]
+    yield "checks", [flat(one) | {"seen": wording.sentences(CheckStory(audit, one).seen)} for one in audit.checks]
     for kind, records_of in TABLES.items():
-        yield kind, [{"attribute": one.name} | record for one in audit.attributes for record in records_of(one)]
+        yield kind, [worded(record, one) for one in audit.attributes for record in records_of(one)]
     for annex in audit.compliance:
         yield annex.profile, [flat(row) for row in (*annex.categories, *annex.impact)]
 
@@ -94,13 +108,8 @@ def _add_sheet(book: Any, name: str, records: list[Record]) -> None:
                     None if field.endswith(("p_value", "threshold")) else whole if isinstance(value, int) else decimal
                 )
                 sheet.write_number(row, column, value, share if is_share else style)
-        sheet.set_column(
-            column,
-            column,
-            min(
-                110 if name == "Key" else 45, 2 + max([10, *(len(value) for value in values if isinstance(value, str))])
-            ),
-        )
+        longest = max([10, *(len(value) for value in values if isinstance(value, str))])
+        sheet.set_column(column, column, min(110 if name == "Key" else 45, 2 + longest))
     sheet.set_row(0, 32)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(records), len(fields) - 1)

@@ -1,0 +1,151 @@
+"""The titles of an audit's charts. Each states a finding in 15 words or fewer, and claims nothing untested."""
+
+from collections.abc import Sequence
+
+from fairreport.render import numbers
+from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.messages import Brief, Column, Count, Exact, Message, Money, Percent, Quantity, say
+from fairreport.render.narrative.outline import Outline
+from fairreport.results.attribute import Attribute
+from fairreport.results.features import STRONG_PROXY, Proxies, ShadowModel
+from fairreport.results.remedies import Sweep
+from fairreport.results.strata import Stratification, StratifiedGap
+from fairreport.results.tables import RateName
+
+
+def spread(outline: Outline, attribute: Attribute, rate: RateName, figure: str) -> Message:
+    """Names the widest gap that the audit judged real."""
+    name, what = attribute.name, say(f"chart.figure.{figure}")
+    if outline.void:
+        return say("chart.spread.void", figure=what)
+    if ends := outline.widest_real(attribute, rate):
+        return say("chart.spread.real", figure=what, high=Brief(name, ends[0].name), low=Brief(name, ends[1].name))
+    if len(attribute.shown_groups) > 2:
+        return say("chart.spread.several", figure=what, reference=Brief(name, str(attribute.reference)))
+    return say("chart.spread.none", figure=what)
+
+
+def criteria(outline: Outline, attribute: Attribute) -> Message:
+    found = outline.findings(attribute, "gap")
+    if outline.void or not found:
+        return say("chart.criteria.void" if outline.void else "chart.criteria.none")
+    outside, measures = len({one.criterion for one in found}), len(outline.criteria)
+    return say(
+        f"chart.criteria.{'group' if len({one.group for one in found}) == 1 else 'groups'}"
+        f".{'every' if outside == measures else 'some'}",
+        who=Brief(attribute.name, str(found[0].group)),
+        n=Count(outside),
+        outside=say(f"number.{outside}"),
+        measures=say(f"number.{measures}"),
+    )
+
+
+def distributions(outline: Outline, attribute: Attribute, drawn: Sequence[str]) -> Message:
+    assert attribute.scores is not None
+    means = {one.group: one.everyone.mean for one in attribute.scores.distributions if one.group in drawn}
+    ranked, kind = sorted(means, key=means.__getitem__), outline.audit.kind
+    low, high = ranked[0], ranked[-1]
+    if numbers.quantity(means[low]) == numbers.quantity(means[high]):
+        return say(f"chart.distributions.same.{kind}", n=Count(len(means)), mean=Quantity(means[low]))
+    written = Money if kind == "amounts" else Quantity
+    return say(
+        f"chart.distributions.{'unweighted' if outline.audit.settings.exposure else kind}",
+        high=written(means[high]),
+        low=written(means[low]),
+        first=Brief(attribute.name, high),
+        second=Brief(attribute.name, low),
+    )
+
+
+def score_test(outline: Outline, attribute: Attribute, code: str) -> Message:
+    """For the test of calibration or of ABROCA, by the code of its finding."""
+    name = attribute.name
+    if found := next(iter(outline.findings(attribute, code)), None):
+        return say(f"chart.{code}.found", first=Brief(name, str(found.group)), second=Brief(name, str(found.against)))
+    return say(f"chart.{code}.{'void' if outline.void else 'none'}", column=Column(name))
+
+
+def intersection(outline: Outline, attribute: Attribute) -> Message:
+    gaps = outline.findings(attribute, "gap", "widest_pair", "withheld_gap")
+    found = next((one for one in gaps if one.criterion == outline.lead), None)
+    if outline.void or found is None:
+        return say("chart.intersection.void" if outline.void else "chart.intersection.none")
+    return say("chart.intersection.found", who=Brief(attribute.name, str(found.worse_off)))
+
+
+def strata(column: str, gap: StratifiedGap) -> Message:
+    if gap.judgement and gap.judgement.verdict == "outside" and gap.pattern == "unclear":
+        return say("chart.strata.outside", column=Column(column))
+    differs = gap.standout and gap.pattern in ("none", "unclear")
+    return say(f"chart.strata.{'differs' if differs else gap.pattern}", column=Column(column))
+
+
+def strata_distributions(outline: Outline, attribute: Attribute, found: Stratification) -> Message:
+    gap, value = outline.stratified_gap(attribute, found), say(f"chart.value.{outline.audit.kind}")
+    levels = [{one.group: one.everyone.mean for one in level.distributions} for level in found.levels]
+    pairs = [(one[gap.group], one[gap.against]) for one in levels if gap and gap.group in one and gap.against in one]
+    above, below = sum(one > other for one, other in pairs), sum(one < other for one, other in pairs)
+    if gap is None or not above + below:
+        return say("chart.strata_distributions.none", value=value)
+    return say(
+        f"chart.strata_distributions.{'higher' if above >= below else 'lower'}",
+        value=value,
+        first=Brief(attribute.name, gap.group),
+        second=Brief(attribute.name, gap.against),
+        most=Count(max(above, below)),
+        n=Count(above + below),
+    )
+
+
+def shadow_model(outline: Outline, attribute: Attribute, model: ShadowModel) -> Message:
+    code = "found" if outline.findings(attribute, "shadow_model") else "none"
+    target = findings.target(outline.audit, model.target)
+    return say(f"chart.shadow_model.{code}", target=target, column=Column(attribute.name))
+
+
+def proxies(attribute: Attribute, found: Proxies) -> Message:
+    column = Column(attribute.name)
+    if found.link in ("none", "weak"):
+        return say(f"chart.proxies.link.{found.link}", column=column)
+    if not found.detected or (found.auc or 0) < STRONG_PROXY:
+        return say("chart.proxies.weak" if found.detected else "chart.proxies.unclear", column=column)
+    strongest = found.features[0]
+    code = "alone" if strongest.detected else "together"
+    return say(f"chart.proxies.{code}", column=column, input=Column(strongest.name))
+
+
+def sweep(outline: Outline, attribute: Attribute, found: Sweep) -> Message:
+    cutoff = outline.audit.cutoff
+    if all(gap is None for gap in found.gap):
+        return say("chart.sweep.too_small")
+    if found.current is not None and found.in_tolerance[found.current] and not (cutoff and cutoff.by_group):
+        return say("chart.sweep.not_followed" if found.changed[found.current] else "chart.sweep.inside")
+    useful = any(map(all, zip(found.in_tolerance, found.passes_guards, strict=True)))
+    return say("chart.sweep.others" if useful or _has_option(attribute, "move_threshold") else "chart.sweep.none")
+
+
+def frontier(attribute: Attribute, found: Sweep) -> Message:
+    steps = zip(found.accuracy, found.in_tolerance, found.passes_guards, strict=True)
+    single = max((accuracy for accuracy, *passes in steps if all(passes) and accuracy is not None), default=None)
+    inside = (one.accuracy for one in found.group_frontier if one.in_tolerance and one.accuracy is not None)
+    by_group = max(inside, default=None)
+    if single is not None:
+        differs = by_group is not None and round(single, 3) != round(by_group, 3)
+        code = "chart.frontier.both" if differs else "chart.frontier.single"
+        return say(code, single=Percent(single), by_group=Percent(by_group))
+    if by_group is not None and not _has_option(attribute, "move_threshold"):
+        return say("chart.frontier.by_group")
+    undrawn = _has_option(attribute, "move_threshold", "group_thresholds", "reject_option")
+    return say("chart.frontier.undrawn" if undrawn else "chart.frontier.none")
+
+
+def theta(reverses_at: float | None) -> Message:
+    return say("chart.theta.never") if reverses_at is None else say("chart.theta.reverses", theta=Exact(reverses_at))
+
+
+def _has_option(attribute: Attribute, *kinds: str) -> bool:
+    """The options are searched on finer steps than the charts draw, and can hold a rule that the charts lack."""
+    return any(
+        one.rule.kind in kinds and one.measured.in_tolerance and not one.failed_guards and not one.unchanged
+        for one in attribute.options
+    )

@@ -1,0 +1,84 @@
+"""What a model card says, under the headings of Hugging Face's template."""
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.front import advice, reading
+from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.messages import (
+    Argument,
+    Badge,
+    Capital,
+    Column,
+    Count,
+    Day,
+    Label,
+    Ratio,
+    Verbatim,
+    columns,
+    labels,
+    say,
+)
+from fairreport.render.narrative.outline import Outline
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.tables import Group
+from fairreport.settings import Criterion
+
+
+def blocks(outline: Outline, page: d.PageOne) -> d.Blocks:
+    audit, presentation, details = outline.audit, outline.audit.presentation, outline.audit.presentation.model
+    yield d.Heading(say("card.title", model=terms.model(presentation)), 1)
+    yield d.paragraph(lead=Verbatim(presentation.marking)) if presentation.marking else None
+    yield d.Heading(say("card.details"), 2)
+    owner, purpose, author = map(terms.supplied, (details.owner, details.purpose, details.author))
+    signed = say("card.author", author=author, date=Day(details.date or audit.provenance.created))
+    yield d.items([say("card.owner", owner=owner), say("card.purpose", purpose=purpose), signed])
+
+    yield d.Heading(say("card.risks"), 2)
+    yield from (d.paragraph(lead=Capital(page.headline)), page.story, d.items(page.also_found))
+    yield from (*page.explanations, *page.limits)
+    yield d.Heading(say("card.recommendations"))
+    action = say("sentence", clause=advice.action(audit, audit.recommendation.action))
+    yield d.paragraph(*page.recommendation.sentences, lead=Capital(action))
+
+    yield from (d.Heading(say("card.evaluation"), 2), d.Heading(say("card.testing")), _testing(audit))
+    yield d.Heading(say("card.checks"))
+    yield d.items(say(f"card.check.{one.status}", check=CheckStory(audit, one).name) for one in audit.checks)
+    yield from (d.Heading(say("card.results")), d.paragraph(say("card.cells")))
+    for attribute in outline.singles:
+        yield from _results(outline, attribute)
+
+
+def _testing(audit: Audit) -> d.Items | None:
+    source = terms.supplied(audit.presentation.model.data_source or audit.provenance.file)
+    rows = {"used": Count(audit.rows.used), "read": Count(audit.rows.read)}
+    entries = (
+        say("card.data", source=source, period=terms.period(audit.presentation), **rows),
+        d.paragraph(*reading.columns_read(audit), lead=say("card.reading")),
+        say("card.factors", columns=columns(audit.settings.groups)),
+        d.paragraph(say("card.metrics", criterion=terms.name(audit, audit.lead_criterion)), *terms.limit(audit)),
+    )
+    return d.items(entries)
+
+
+def _results(outline: Outline, attribute: Attribute) -> d.Blocks:
+    def cell(group: Group, criterion: Criterion) -> Argument:
+        figure = terms.measure(outline.audit, criterion, group.measure(criterion).value)
+        if group.name == attribute.reference:
+            return figure
+        judgement = attribute.comparison(group.name).criteria[criterion]
+        ratio = {"ratio": Ratio(judgement.ratio.value), "range": terms.span(judgement.ratio, Ratio)}
+        code = "card.cell.no_ratio" if judgement.ratio.value is None else "card.cell"
+        return say(code, figure=figure, result=Badge(judgement.verdict), **ratio)
+
+    def row(group: Group) -> d.Cells:
+        label = Label(attribute.name, group.name)
+        return {
+            "group": say("as_reference", text=label) if group.name == attribute.reference else label,
+            "count": Count(group.n),
+            **{Capital(terms.name(outline.audit, one)): cell(group, one) for one in outline.criteria},
+        }
+
+    yield d.table(say("card.by", column=Column(attribute.name)), map(row, outline.ordered(attribute)))
+    if hidden := [group.name for group in attribute.groups if group.suppressed]:
+        yield d.paragraph(say("card.suppressed", groups=labels(attribute.name, hidden, 12)))

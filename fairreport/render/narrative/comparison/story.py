@@ -1,0 +1,229 @@
+"""The first page of a comparison: which model to use, why, and where the audits are not alike."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.front import advice
+from fairreport.render.narrative.messages import (
+    Argument,
+    Column,
+    Count,
+    Fixed,
+    Message,
+    Money,
+    Percent,
+    Points,
+    Ratio,
+    Styled,
+    Verbatim,
+    Who,
+    columns,
+    listed,
+    say,
+)
+from fairreport.results.audit import Action, Audit
+from fairreport.results.comparison import ComparedModel, Difference, ModelComparison
+from fairreport.settings import Criterion
+
+
+def pair(comparison: ModelComparison, kind: Callable[[str, str], Argument]) -> dict[str, Argument]:
+    """The two groups in focus, as the arguments `first` and `second`."""
+    focus = comparison.focus
+    return {"first": kind(focus.attribute, focus.group), "second": kind(focus.attribute, focus.reference)}
+
+
+def named(models: Sequence[str], most: int = 4) -> dict[str, Argument]:
+    """The arguments `models` and `n`. As a run of their own, the names keep their case at the start of a sentence."""
+    return {"models": Styled(listed(map(Verbatim, models), most), "model"), "n": Count(len(models))}
+
+
+def overall(comparison: ModelComparison, clause: Message) -> Message:
+    """Marks a claim about two groups as a whole, where an audit also looked inside strata."""
+    stratified = any(model.audit.settings.within for model in comparison.models)
+    return say("compare.overall", clause=clause) if stratified else clause
+
+
+def performance(comparison: ModelComparison, value: float | None) -> Argument:
+    return Percent(value) if comparison.measure == "accuracy" else Money(value)
+
+
+@dataclass(frozen=True)
+class ComparisonStory:
+    """`audit` is the baseline's, with the limit that every model is held to.
+
+    headline_of: gives the headline of a model's own report, in that audit's own words.
+    """
+
+    comparison: ModelComparison
+    audit: Audit
+    headline_of: Callable[[Audit], str]
+
+    @property
+    def baseline(self) -> ComparedModel:
+        return self.comparison.model(self.comparison.baseline)
+
+    @property
+    def chosen(self) -> ComparedModel:
+        """The model that the page dwells on: the recommendation's, or else the baseline."""
+        return self.comparison.model(self.comparison.recommendation.model or self.comparison.baseline)
+
+    def headline(self) -> Message:
+        models, chosen = self.comparison.models, self.chosen
+        code: str = self.comparison.recommendation.ground
+        if code == "only_one":
+            code += ".main_measure" * bool(chosen.others_outside)
+            code += ".permitted" * (sum(model.standing == "within" for model in models) > 1)
+        elif code == "unsettled":
+            code += f".{self._next_step()}"
+        elif code == "nearest" and any(model.standing == "not_assessable" and not model.barred for model in models):
+            code += ".not_assessed"
+        elif code == "nearest" and all(model.standing == "outside" for model in models):
+            code += ".both" if len(models) == 2 else ".all"
+        verdict = terms.verdict(chosen.standing)
+        return say(f"compare.headline.{code}", total=Count(len(models)), model=Verbatim(chosen.name), verdict=verdict)
+
+    def story(self) -> Iterator[Message | None]:
+        comparison, chosen, reversal = self.comparison, self.chosen, self._reversal()
+        yield from (reversal, self._figures(chosen), self._unseen(chosen))
+        others = [name for name in self.audit.settings.groups if name != comparison.focus.attribute]
+        if failing := [name for name, verdict in chosen.verdicts.items() if verdict == "outside" and name in others]:
+            yield say("compare.outside_by", columns=columns(failing))
+        for model in (model for model in comparison.models if model.audit.failed_checks):
+            check = say(f"check.{model.audit.failed_checks[0].code}")
+            yield say("compare.fails_check", check=check, **named([model.name]))
+        if chosen is not self.baseline and reversal is None:
+            yield self._figures(self.baseline)
+        rest = [model for model in comparison.models if model is not chosen and model.standing != "within"]
+        yield from map(self._unseen, rest[:2])
+
+    def recommendation(self) -> d.Paragraph:
+        choice, reasons = self.comparison.recommendation, [*self._reasons()]
+        if choice.passed_over:
+            attributes = columns(self.audit.settings.groups)
+            reasons.append(say("compare.passed_over", columns=attributes, **named(choice.passed_over)))
+        return d.Paragraph(tuple(filter(None, reasons)), say("recommendation", action=self._action()))
+
+    def differences(self) -> list[Message]:
+        return [self._difference(one) for one in self.comparison.differences]
+
+    def summary(self) -> list[d.Box]:
+        """For the terminal."""
+        lines = d.items(map(self._line, self.comparison.models))
+        return [
+            d.box("", [d.paragraph(self.headline()), d.paragraph(*self.story())]),
+            d.box("", [self.recommendation(), lines, *map(d.paragraph, self.differences())]),
+        ]
+
+    def _line(self, model: ComparedModel) -> Message:
+        comparison, gap = self.comparison, model.gaps[self.comparison.focus.criterion]
+        figures = [say("compare.line.ratio", ratio=Ratio(gap.ratio.value))]
+        size = abs(gap.difference.value or 0)
+        if size and comparison.kind == "decisions":
+            figures.append(say("compare.line.points", gap=Points(size, signed=False)))
+        elif size and comparison.focus.criterion == "demographic_parity":
+            figures.append(say("compare.line.gap", gap=Money(size)))
+        figures.append(terms.verdict(model.standing))
+        if comparison.measure:
+            value = performance(comparison, model.performance.value)
+            figures.append(say(f"compare.line.{comparison.measure}", value=value))
+        return say("compare.line", figures=listed(figures, joined_by="comma"), **named([model.name]))
+
+    def _next_step(self) -> Action:
+        audit = self.chosen.audit
+        if audit.failed_checks:
+            return "check_data"
+        return "review" if audit.recommendation.action == "review" else "collect_more_data"
+
+    def _action(self) -> Message:
+        ground, chosen, own = self.comparison.recommendation.ground, self.chosen, self.chosen.audit.recommendation
+        if ground in ("most_accurate", "only_one", "nearest_parity"):
+            has_other_gap = chosen.others_outside or own.finding is not None
+            return say("compare.use.if_accepted" if has_other_gap else "compare.use", model=Verbatim(chosen.name))
+        if ground == "latest":
+            return say("compare.keep_monitoring") if own.action == "keep" else advice.action(chosen.audit, own.action)
+        if ground == "unsettled":
+            return advice.action(chosen.audit, self._next_step())
+        if ground == "not_comparable":
+            return say("compare.same_data")
+        return say("action.revise_model" if ground == "nearest" else "action.review")
+
+    def _reasons(self) -> Iterator[Message | None]:
+        comparison, choice, chosen = self.comparison, self.comparison.recommendation, self.chosen
+        if choice.ground in ("latest", "not_comparable"):
+            yield say(f"compare.because.{choice.ground}", model=Verbatim(chosen.name))
+        elif choice.ground in ("nearest", "unsettled"):
+            yield say("compare.because.nearest", model=Verbatim(chosen.name))
+        elif choice.model:
+            yield self._cost()
+            if not comparison.paired and choice.ground == "most_accurate":
+                yield say("compare.unpaired")
+            elif choice.as_good:
+                yield say("compare.as_good", chosen=Verbatim(chosen.name), **named(choice.as_good))
+            for place, criterion in enumerate(chosen.others_outside[:2]):
+                code = "compare.leaves_gap" if criterion in self.baseline.others_outside else "compare.opens_gap"
+                yield say(code, subject=terms.subject(self.audit, criterion))
+                if place == 0 and criterion in chosen.gaps and chosen.gaps[criterion].verdict == "outside":
+                    yield self._figures(chosen, criterion)
+
+    def _cost(self) -> Message | None:
+        choice, measure = self.comparison.recommendation, self.comparison.measure
+        if choice.most_accurate is None:
+            return None
+        if not choice.cost or choice.most_accurate == choice.model:
+            return say("compare.cost.none")
+        cost = Fixed(100 * choice.cost, 1, (0,)) if measure == "accuracy" else Percent(choice.cost, 2)
+        return say(f"compare.cost.{measure}", cost=cost, model=Verbatim(choice.most_accurate))
+
+    def _figures(self, model: ComparedModel, criterion: Criterion | None = None) -> Message | None:
+        comparison, criterion = self.comparison, criterion or self.comparison.focus.criterion
+        gap, groups = model.gaps[criterion], pair(comparison, Who)
+        (first, second), one, other = groups.values(), gap.value.value, gap.reference_value.value
+        if one is None or other is None:
+            return None
+        if one == other:
+            code = "compare.no_gap.in" if len(comparison.criteria) > 1 else "compare.no_gap"
+            clause = overall(comparison, say(code, subject=terms.subject(self.audit, criterion), **groups))
+        elif gap.worse_off == comparison.focus.reference:
+            clause = terms.contrast(self.audit, criterion, second, first, other, one)
+        else:
+            clause = terms.contrast(self.audit, criterion, first, second, one, other)
+        return say("compare.under", model=Verbatim(model.name), clause=clause)
+
+    def _unseen(self, model: ComparedModel) -> Message | None:
+        """What a model's own audit found, if the two groups' overall figures do not show it."""
+        looks_clear = model.gaps[self.comparison.focus.criterion].verdict == "within"
+        told_later = model.standing == "within" and model.others_outside
+        if model.audit.recommendation.finding is None or not looks_clear or told_later:
+            return None
+        return say("compare.no_all_clear", model=Verbatim(model.name), headline=Verbatim(self.headline_of(model.audit)))
+
+    def _reversal(self) -> Message | None:
+        study = self.comparison.designs
+        if study is None or not study.reversals:
+            return None
+        one = study.reversals[0]
+        pays = is_about_prices(self.comparison) and one.criterion == "demographic_parity"
+        return say(
+            "compare.reversal.pays" if pays else "compare.reversal",
+            column=Column(one.attribute),
+            used=Who(one.attribute, one.worse_off_with),
+            unused=Who(one.attribute, one.worse_off_without),
+        )
+
+    def _difference(self, one: Difference) -> Message:
+        def value(name: str, text: str | None) -> Argument:
+            audit = self.comparison.model(name).audit
+            if text is None:
+                return say("compare.not_set")
+            own: dict[str, Argument] = {"people": Count(audit.rows.used), "period": terms.period(audit.presentation)}
+            return own.get(one.name, Verbatim(text)) if one.about == "data" else Verbatim(text)
+
+        values = (say("compare.value", value=value(*each), model=Verbatim(each[0])) for each in one.values.items())
+        code = f"compare.differ.{one.name if one.about == 'data' else 'setting'}"
+        return say(code, name=Verbatim(one.name), values=listed(values, 6))
+
+
+def is_about_prices(comparison: ModelComparison) -> bool:
+    return comparison.kind == "amounts" and comparison.positive_is == "harm"

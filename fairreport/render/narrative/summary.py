@@ -1,0 +1,47 @@
+"""An audit in a few lines, for the terminal and for a notebook."""
+
+from collections.abc import Iterator
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.front import reading
+from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.messages import Argument, Capital, Column, Count, People, Verbatim, labels, say, small
+from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.reasons import why_excluded
+from fairreport.settings import Settings
+
+
+def for_terminal(outline: Outline, page: d.PageOne) -> list[d.Box]:
+    audit = outline.audit
+    result = say("summary.result", name=terms.name(audit, audit.lead_criterion), verdict=terms.verdict(audit.verdict))
+    failed = (
+        d.paragraph(say("summary.failed", code=Verbatim(check.code)), *CheckStory(audit, check).seen)
+        for check in audit.failed_checks
+    )
+    used = say("summary.used", used=Count(audit.rows.used), read=Count(audit.rows.read))
+    return [
+        d.box("", [d.paragraph(page.headline), page.story]),
+        d.box("", [d.paragraph(result), page.recommendation, d.items([*failed, *page.also_found])]),
+        d.box("", [d.paragraph(used, *reading.columns_read(audit)), d.items(_how_read(outline))]),
+    ]
+
+
+def for_notebook(page: d.PageOne) -> d.Blocks:
+    yield from (d.Heading(Capital(page.headline)), page.story, page.recommendation, d.items(page.also_found))
+    yield d.paragraph(small(page.reading.text))
+
+
+def _how_read(outline: Outline) -> Iterator[Argument]:
+    audit = outline.audit
+    yield from (say("summary.excluded", n=Count(one.count), reason=why_excluded(one)) for one in audit.rows.excluded)
+    yield from map(reading.note, audit.provenance.notes[:8])
+    for one in outline.singles:
+        code = "summary.groups.unrecorded" if one.missing else "summary.groups"
+        groups = labels(one.name, (group.name for group in one.groups))
+        yield say(code, column=Column(one.name), groups=groups, n=People(one.missing))
+    if audit.kind == "amounts" and audit.settings.max_gap != Settings.model_fields["max_gap"].default:
+        yield say("summary.idle_gap")
+    yield from (say("summary.skipped", name=Verbatim(name)) for name in audit.skipped_intersections)
+    if not audit.presentation.words.model_dump(exclude_defaults=True):
+        yield say("summary.own_words")
