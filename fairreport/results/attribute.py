@@ -13,6 +13,7 @@ class Attribute(Table):
     missing: how many people have no value. `unrecorded` is their row, which is not in `groups`.
     overall: the groups that are not suppressed, together.
     verdict: on the audit's `decisive_criteria`, over all groups and strata, and allowing for its checks.
+    output_model: where `shadow_model` is of the outcome, the same regression of the decision or amount.
     """
 
     columns: tuple[str, ...]
@@ -24,6 +25,7 @@ class Attribute(Table):
     scores: Scores | None = None
     strata: tuple[Stratification, ...] = ()
     shadow_model: ShadowModel | None = None
+    output_model: ShadowModel | None = None
     proxies: Proxies | None = None
     sweep: Sweep | None = None
     tuning: Tuning | None = None
@@ -34,6 +36,10 @@ class Attribute(Table):
     @property
     def single(self) -> bool:
         return len(self.columns) == 1
+
+    @property
+    def shadow_models(self) -> tuple[ShadowModel, ...]:
+        return tuple(filter(None, (self.shadow_model, self.output_model)))
 
     @property
     def everyone(self) -> tuple[Group, ...]:

@@ -2,7 +2,7 @@
 
 Findings, with no criterion:
 
-`shadow_model`: the target depends on the group beyond the features. One an attribute, for the term that `matters`
+`shadow_model`: the target depends on the group beyond the features. One a fit, for the term that `matters`
 with the most evidence; `against` is the reference. `worse_off` has more of a harm, or less of a benefit. Figures:
     target (as in ShadowModel), column, higher (true if `group` has more of the target), odds_ratio (None for
     amounts, or if unbounded), difference (amounts only), p_value (the term's, corrected),
@@ -71,6 +71,7 @@ class ShadowModel(Frozen):
         (the score's, for a decision made by a cut-off).
     p_value: the test of all group terms together (likelihood ratio; Wald for a linear model), not corrected.
         `statistic` is its chi-square, on `degrees_of_freedom`. `real` says that it holds after correction.
+    curved: straight lines in the features misled, so the fit also allows for their curves and interactions.
     reason: why there is no test; `p_value` is then None.
     n: the people in the fit. `features`: those that took part.
     dropped: features left out, with the reason. `notes`: features kept, but with rare values pooled or gaps filled.
@@ -85,6 +86,7 @@ class ShadowModel(Frozen):
     statistic: float | None = None
     degrees_of_freedom: int | None = None
     real: bool = False
+    curved: bool = False
     terms: tuple[ShadowTerm, ...] = ()
     features: tuple[str, ...] = ()
     dropped: tuple[FeatureNote, ...] = ()

@@ -115,7 +115,7 @@ def test_amounts_are_told_in_money(data):
     assert "The average premium was €34.81 higher for males than for females." in with_gender
     assert "the premium is 36% higher and the actual cost 41% higher" in with_gender
     without = page_one(fairreport.audit(data / "motor.csv.gz", amount="premium_mu", **settings))
-    assert "For the same actual cost, the premium was higher for females than for males." in without
+    assert "For each unit of actual cost, the premium was higher for females than for males." in without
 
 
 def test_the_simulated_loans(data):

@@ -2,7 +2,7 @@
 
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute
-from fairreport.results.features import SubgroupSearch
+from fairreport.results.features import ShadowModel, SubgroupSearch
 from fairreport.results.tables import Finding
 
 
@@ -14,7 +14,7 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
 
     from fairreport.analysis.features.people import People
     from fairreport.analysis.features.proxies import find_proxies
-    from fairreport.analysis.features.shadow import shadow_model
+    from fairreport.analysis.features.shadow import shadow_models
     from fairreport.analysis.features.subgroups import search_subgroups
 
     people, explained = People.of(study.tally.rows, study.settings.min_group), []
@@ -22,16 +22,20 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
     with threadpool_limits(1):
         for attribute in attributes:
             grouping = study.grouping(attribute.name)
-            parts = {"shadow_model": shadow_model, "proxies": find_proxies} if grouping.single else {}
-            update = {name: build(study, grouping, people) for name, build in parts.items()}
-            explained.append(attribute.model_copy(update=update))
+            if grouping.single:
+                fits = zip(("shadow_model", "output_model"), shadow_models(study, grouping, people), strict=False)
+                attribute = attribute.model_copy(
+                    update={**dict(fits), "proxies": find_proxies(study, grouping, people)}
+                )
+            explained.append(attribute)
         if study.tally.rows.score is not None and study.outcomes.usable:
             people = People.of(study.tally.rows, study.settings.min_group, by_score=True)
         return explained, search_subgroups(study, people)
 
 
 def feature_findings(study: Study, attributes: list[Attribute], subgroups: SubgroupSearch | None) -> list[Finding]:
-    found = [finding for one in attributes for finding in (_shadow_finding(study, one), _proxy_finding(one)) if finding]
+    shadows = [_shadow_finding(study, one, model) for one in attributes for model in one.shadow_models[::-1]]
+    found = list(filter(None, [*shadows, *map(_proxy_finding, attributes)]))
     if subgroups is None:
         return found
     for place, subgroup in enumerate(subgroups.found):
@@ -48,10 +52,8 @@ def feature_findings(study: Study, attributes: list[Attribute], subgroups: Subgr
     return found
 
 
-def _shadow_finding(study: Study, attribute: Attribute) -> Finding | None:
-    model = attribute.shadow_model
-    terms = [term for term in model.terms if term.matters] if model else []
-    if model is None or not terms:
+def _shadow_finding(study: Study, attribute: Attribute, model: ShadowModel) -> Finding | None:
+    if not (terms := [term for term in model.terms if term.matters]):
         return None
     term = min(terms, key=lambda term: (term.p_value, -term.n))
     return Finding(

@@ -1,12 +1,13 @@
-"""The shadow model: does the outcome depend on the group, among people with the same features?"""
+"""The shadow model: does the outcome, or the model's output, depend on the group beyond the features?"""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fairreport.analysis.features.curvature import with_curvature
 from fairreport.analysis.features.people import People, thinned
-from fairreport.analysis.features.terms import Terms, build_terms
+from fairreport.analysis.features.terms import RegressionRows, Terms, build_terms
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
 from fairreport.analysis.study.grouping import Grouping
@@ -29,29 +30,55 @@ _SHARE_OF_MEAN = 0.05
 _SHARE_OF_DEVIATION = 0.1
 # Amounts have both signs when the rarer sign holds this share of their total magnitude.
 _RARER_SIGN = 0.01
+# A fall in the deviance that one more column gives by chance less than once in ten million fits.
+_FAR_WORSE = 30
 
 
 class Tested(NamedTuple):
-    """The chi-square of the group terms together, and each term's keywords, with `large` for its size."""
+    """One fit's tests.
+
+    statistic: the chi-square of the group terms together. `terms` has each term's keywords.
+    sizes: each term as a multiple of the smallest that matters; NaN if it has no figure.
+    misfit: minus twice the log likelihood, but for a constant.
+    """
 
     statistic: float
     terms: list[dict[str, Any]]
+    sizes: Array
+    misfit: float
 
 
 class Target(NamedTuple):
-    """What is regressed. `values` is by row, and `enough_known` a mask of the groups that can take part."""
+    """What is regressed. `values` and `known` are by row, and `enough_known` masks the groups that can take part."""
 
     kind: str
     name: str
     column: str | None
     values: Array
+    known: Array | bool = True
     enough_known: Array | bool = True
 
 
-def shadow_model(study: Study, grouping: Grouping, people: People) -> ShadowModel:
-    known = (study.tally.outcome[people.cell] != UNKNOWN) | (not study.outcomes.usable)
-    sizes = np.bincount(grouping.group_of[people.cell] + 1, people.count * known, len(grouping.names) + 1)[1:]
-    target = _target(study, grouping, people, sizes)
+def shadow_models(study: Study, grouping: Grouping, people: People) -> list[ShadowModel]:
+    """Of the outcome, if enough are known, and of the model's own output."""
+    return [_shadow_model(study, grouping, people, target) for target in _targets(study, grouping, people)]
+
+
+def _targets(study: Study, grouping: Grouping, people: People) -> list[Target]:
+    settings, tally = study.settings, study.tally
+    known = tally.outcome != UNKNOWN
+    if people.amount is None:
+        output = Target("logistic", "decision", settings.decision or settings.score, tally.decision[people.cell])
+        actual, enough = tally.outcome[people.cell], assessable(grouping.counts, "tpr", study.outcomes)
+    else:
+        output = Target("linear", "amount", settings.amount, people.amount)
+        actual, enough = np.asarray(people.actual), 2 * grouping.total(tally.count * known) >= grouping.sizes
+    outcome = Target(output.kind, "outcome", settings.outcome, actual, known[people.cell], enough)
+    return [outcome, output] if study.outcomes.usable else [output]
+
+
+def _shadow_model(study: Study, grouping: Grouping, people: People, target: Target) -> ShadowModel:
+    sizes = np.bincount(grouping.group_of[people.cell] + 1, people.count * target.known, len(grouping.names) + 1)[1:]
     about: dict[str, Any] = {"kind": target.kind, "target": target.name, "column": target.column}
     able = ~grouping.suppressed & (sizes >= study.settings.min_group) & target.enough_known
     if grouping.reference is None or not able[grouping.reference] or able.sum() < 2:
@@ -59,52 +86,53 @@ def shadow_model(study: Study, grouping: Grouping, people: People) -> ShadowMode
     order = [*(group for group in np.flatnonzero(able).tolist() if group != grouping.reference), grouping.reference]
     place = np.full(len(grouping.names) + 1, UNKNOWN)
     place[order] = np.arange(len(order))
-    group = np.where(known, place[grouping.group_of[people.cell]], UNKNOWN)
+    group = np.where(target.known, place[grouping.group_of[people.cell]], UNKNOWN)
     count, sample = thinned(group, people.count)
-    rows = np.flatnonzero(count)
-    y, group, count = target.values[rows].astype(float), group[rows], count[rows].astype(float)
+    used = np.flatnonzero(count)
+    exposure = np.ones(len(used)) if people.exposure is None else people.exposure[used]
+    rows = RegressionRows(used, target.values[used].astype(float), group[used], count[used].astype(float), exposure)
     about |= {"reference": grouping.names[grouping.reference], "n": int(count.sum()), "sample": sample}
-    if y.min() == y.max():
+    if not np.ptp(rows.y):
         return ShadowModel(**about, reason="constant_target")
-    information = count.sum() if target.kind == "linear" else min((count * y).sum(), (count * (1 - y)).sum())
-    terms = build_terms(people, rows, count, group, information)
+    binary = target.kind == "logistic"
+    information = float(np.bincount(rows.y > 0, rows.people).min() if binary else rows.people.sum())
+    terms = build_terms(people, used, rows.people, rows.group, information)
     about |= {"features": terms.features, "dropped": terms.dropped, "notes": terms.notes}
-    exposure = np.ones(len(rows)) if people.exposure is None else people.exposure[rows]
     if not terms.features:
-        tested: Tested | Reason = "no_usable_feature"
-    elif not (freedom := terms.inputs.shape[1] - terms.first_group):
-        tested = "group_entangled"
-    elif information < _PEOPLE_A_TERM * terms.inputs.shape[1]:
-        tested = "too_few_for_terms"
-    else:
-        tested = _linear(terms, y, count, exposure) if target.kind == "linear" else _logistic(study, terms, y, count)
+        return ShadowModel(**about, reason="no_usable_feature")
+    if not (freedom := terms.inputs.shape[1] - terms.first_group):
+        return ShadowModel(**about, reason="group_entangled")
+    if information < _PEOPLE_A_TERM * terms.inputs.shape[1]:
+        return ShadowModel(**about, reason="too_few_for_terms")
+    fit = _logistic if binary else _linear
+    tested = fit(study, rows, terms)
+    if not isinstance(tested, str) and (curved := with_curvature(people, rows, terms, binary)):
+        again = fit(study, *curved)
+        if _misleads(tested, again):
+            tested, about["curved"] = again, True
     if isinstance(tested, str):
         return ShadowModel(**about, reason=tested)
-    names, sizes = [grouping.names[group] for group in order[:-1]], np.bincount(group, count)[:-1]
+    names, sizes = [grouping.names[group] for group in order[:-1]], np.bincount(rows.group, rows.people)[:-1]
     return ShadowModel(**about, **_judged(study, tested, freedom, names, sizes))
 
 
-def _target(study: Study, grouping: Grouping, people: People, known_by_group: Array) -> Target:
-    """The outcome if enough are known, and otherwise the model's own output."""
-    settings, tally = study.settings, study.tally
-    if people.amount is not None:
-        if study.outcomes.usable and people.actual is not None:
-            return Target("linear", "outcome", settings.outcome, people.actual, 2 * known_by_group >= grouping.sizes)
-        return Target("linear", "amount", settings.amount, people.amount)
-    if study.outcomes.usable:
-        enough = assessable(grouping.counts, "tpr", study.outcomes)
-        return Target("logistic", "outcome", settings.outcome, tally.outcome[people.cell], enough)
-    return Target("logistic", "decision", settings.decision or settings.score, tally.decision[people.cell])
+def _misleads(straight: Tested, curved: Tested | Reason) -> bool:
+    """Whether straight lines fit far worse, and so put on a group what belongs to the features, or hide its effect."""
+    if isinstance(curved, str):
+        return curved != "not_converged"
+    moved = ~np.isclose(straight.sizes, curved.sizes, rtol=0.1, atol=0.5, equal_nan=True)
+    return bool(straight.misfit - curved.misfit > _FAR_WORSE and moved.any())
 
 
-def _logistic(study: Study, terms: Terms, y: Array, count: Array) -> Tested | Reason:
+def _logistic(study: Study, rows: RegressionRows, terms: Terms) -> Tested | Reason:
+    y, count, large_from = rows.y, rows.people, -math.log(study.tolerance.min_ratio)
     blind = logistic(terms.without_groups, y, count)
     if blind.deviance < SEPARATED:
         return "features_separate"
     full = logistic(terms.inputs, y, count)
     if not blind.converged or not (full.converged or full.deviance < SEPARATED):
         return "not_converged"
-    described = [_odds_term(full, place, -math.log(study.tolerance.min_ratio)) for place in terms.places]
+    described = [_odds_term(full, place, large_from) for place in terms.places]
     # Wald's test fails just where the effect is greatest, so the likeliest such terms get a likelihood-ratio test.
     placed = zip(terms.places, described, strict=True)
     untested = {place: term for place, term in placed if place and term["large"] and "p_value" not in term}
@@ -112,7 +140,8 @@ def _logistic(study: Study, terms: Terms, y: Array, count: Array) -> Tested | Re
         rest = blind if len(described) == 1 else logistic(np.delete(terms.inputs, place, axis=1), y, count)
         if rest.converged:
             untested[place]["p_value"] = two_sided(math.sqrt(max(rest.deviance - full.deviance, 0)))
-    return Tested(max(blind.deviance - full.deviance, 0), described)
+    sizes = np.array([term["log_odds"].value for term in described], float) / large_from
+    return Tested(max(blind.deviance - full.deviance, 0), described, sizes, full.deviance)
 
 
 def _odds_term(fit: LogisticFit, place: int | None, large_from: float) -> dict[str, Any]:
@@ -132,8 +161,9 @@ def _signed(value: float, variance: float) -> dict[str, Any]:
     return {"higher": value > 0, "p_value": two_sided(value / math.sqrt(variance))}
 
 
-def _linear(terms: Terms, y: Array, count: Array, exposure: Array) -> Tested | Reason:
+def _linear(study: Study, rows: RegressionRows, terms: Terms) -> Tested | Reason:
     """Tests take the larger of the usual and robust errors: to the robust one, a group with no claims looks certain."""
+    y, count, exposure = rows.y, rows.people, rows.exposure
     mean = np.average(y, weights=count * exposure)
     rounding = 1e-14 * np.average((y - mean) ** 2, weights=count * exposure)
     coefficients, usual, robust, error = linear(terms.inputs, y - mean, count, exposure)
@@ -153,7 +183,9 @@ def _linear(terms: Terms, y: Array, count: Array, exposure: Array) -> Tested | R
     groups = slice(terms.first_group, None)
     effects = coefficients[groups]
     wald = min(effects @ np.linalg.pinv(one[groups, groups], hermitian=True) @ effects for one in (usual, robust))
-    return Tested(float(wald), list(map(term, terms.places)))
+    described = list(map(term, terms.places))
+    sizes = np.array([one["difference"].value for one in described], float) / large_from
+    return Tested(float(wald), described, sizes, count.sum() * math.log(max(error, rounding)))
 
 
 def _smallest_large_difference(y: Array, weights: Array) -> float:

@@ -1,6 +1,7 @@
 """Turn the features and the group into a regression's columns."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,16 @@ from fairreport.stats.regression import independent_columns
 # A coefficient for each of many tiny levels would bias the group's.
 _FEWEST_IN_LEVEL = 20
 _MOST_LEVELS = 100
+
+
+class RegressionRows(NamedTuple):
+    """The rows of a fit, by their `places` among the People. `group` counts from 0, with the reference last."""
+
+    places: Array
+    y: Array
+    group: Array
+    people: Array
+    exposure: Array
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairreport.analysis.measures.rate_table import why_undefined
 from fairreport.analysis.scores.abroca import area_between, by_chance
-from fairreport.analysis.scores.calibration import calibrate
+from fairreport.analysis.scores.calibration import KnownOutcomes, calibrate
 from fairreport.analysis.scores.distributions import choose_bins, distribution, range_of
 from fairreport.analysis.scores.findings import score_findings
 from fairreport.analysis.scores.means import Spread, standardised_difference
@@ -43,6 +43,7 @@ class Scored:
     curve: Curve | None
     auc: Estimate
     spread: Spread | None = None
+    weighted: Sequence[tuple[Run, int, float]] = ()
 
 
 def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attribute:
@@ -119,16 +120,21 @@ def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, weights:
     elif not parts.yes.total or not parts.no.total:
         reason = "no_scored_negatives" if parts.yes.total else "no_scored_positives"
     else:
-        curve = Curve.of(parts.yes, parts.no) if weights is None else _weighted_curve(study, weights)
-        return Scored(parts, curve, curve.auc(study.settings.high_is_positive), spread)
+        weighted = [(parts.yes, 1, 1.0), (parts.no, 0, 1.0)] if weights is None else _weighted_runs(study, weights)
+        curve = Curve.of(parts.yes, parts.no) if weights is None else _weighted_curve(weighted)
+        return Scored(parts, curve, curve.auc(study.settings.high_is_positive), spread, weighted)
     return Scored(parts, None, Estimate(reason=reason), spread)
 
 
-def _weighted_curve(study: Study, weights: Array) -> Curve:
+def _weighted_runs(study: Study, weights: Array) -> list[tuple[Run, int, float]]:
     runs, outcome = study.tally.runs, study.tally.outcome
     assert runs is not None
-    sides = (np.flatnonzero((outcome == value) & (weights > 0)).tolist() for value in (1, 0))
-    return Curve.of_weighted(*(Weighted.merge([(runs[cell], weights[cell]) for cell in cells]) for cells in sides))
+    return [cell for cell in zip(runs, outcome.tolist(), weights.tolist(), strict=True) if cell[1] >= 0 and cell[2]]
+
+
+def _weighted_curve(weighted: Sequence[tuple[Run, int, float]]) -> Curve:
+    sides = ([(run, weight) for run, outcome, weight in weighted if outcome == side] for side in (1, 0))
+    return Curve.of_weighted(*map(Weighted.merge, sides))
 
 
 def _overall_auc(study: Study, grouping: Grouping, runs: Sequence[Sequence[Run]], weights: Array) -> Estimate:
@@ -202,7 +208,7 @@ def _curves(study: Study, attribute: Attribute, scored: dict[str, Scored], score
         for name, curve in curves.items()
     ]
     lowest, highest = range_of(one.parts for one in scored.values())
-    parts = {name: scored[name].parts for name in curves}
+    parts = {name: KnownOutcomes(scored[name].parts, scored[name].weighted) for name in curves}
     return {
         "roc": Roc(fpr=tuple(fpr.tolist()), curves=tuple(drawn)),
         "calibration": calibrate(

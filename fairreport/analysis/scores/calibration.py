@@ -1,9 +1,9 @@
 """Does a score mean the same for every group? The outcome rate by band, and a test on narrow slices."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from fairreport.inputs.tally import Run
 from fairreport.results.scores import Band, Bins, Calibration, CalibrationGap, CalibrationPoint, GroupCalibration
 from fairreport.results.tables import Estimate
 from fairreport.stats import Array
-from fairreport.stats.intervals import wilson
+from fairreport.stats.intervals import divide, wilson
 from fairreport.stats.pooling import excess_hits, rate_variance, standardise, two_sided
 from fairreport.stats.rounding import round_cuts, significant
 from fairreport.stats.significance import ALPHA
@@ -23,10 +23,33 @@ _MOST_VALUES = 20
 _SPANS: tuple[Literal["all", "low", "high"], ...] = ("all", "low", "high")
 
 
+class KnownOutcomes(NamedTuple):
+    """A group's scores. `weighted` has runs of them, each with its outcome and the people whom one stands for."""
+
+    parts: Parts
+    weighted: Sequence[tuple[Run, int, float]]
+
+    def between(self, cuts: Array) -> tuple[Array, Array]:
+        """Each band's positive outcomes and people, as those of a plain sample that would be as precise (Kish)."""
+        runs, outcomes, weights = zip(*self.weighted, strict=True)
+        people, weight = np.array([people_between(run, cuts) for run in runs]), np.array(weights)
+        scale = np.nan_to_num(divide(weight @ people, weight**2 @ people))
+        return (weight * outcomes) @ people * scale, weight @ people * scale
+
+    def brier(self, inverted: bool) -> float:
+        errors = sum(weight * squares_about(run, float(outcome != inverted)) for run, outcome, weight in self.weighted)
+        return errors / sum(weight * run.total for run, _, weight in self.weighted)
+
+
 def calibrate(
-    study: Study, groups: Mapping[str, Parts], reference: str | None, bins: Bins, probability: bool, inverted: bool
+    study: Study,
+    groups: Mapping[str, KnownOutcomes],
+    reference: str | None,
+    bins: Bins,
+    probability: bool,
+    inverted: bool,
 ) -> Calibration:
-    sketches = {name: sketch(parts[:2]) for name, parts in groups.items()}
+    sketches = {name: sketch(one.parts[:2]) for name, one in groups.items()}
     if 0 < len(bins.values) <= _MOST_VALUES:
         cuts, bands = cuts_of(bins), tuple(Band(low=value, high=value) for value in bins.values)
     else:
@@ -36,10 +59,8 @@ def calibrate(
         cuts = round_cuts(marks)
         bands = tuple(Band(low=low, high=high) for low, high in pairwise([None, *cuts.tolist(), None]))
     described = []
-    for name, parts in groups.items():
-        errors = squares_about(parts.yes, float(not inverted)) + squares_about(parts.no, float(inverted))
-        brier = errors / (parts.yes.total + parts.no.total) if probability else None
-        points = _points(parts, cuts, study.settings.min_group)
+    for name, group in groups.items():
+        points, brier = _points(group, cuts, study.settings.min_group), group.brier(inverted) if probability else None
         described.append(GroupCalibration(group=name, points=points, brier=brier))
     gaps = []
     if reference is not None and reference in groups:
@@ -52,14 +73,13 @@ def calibrate(
     )
 
 
-def _points(parts: Parts, cuts: Array, min_group: int) -> tuple[CalibrationPoint, ...]:
-    hits = people_between(parts.yes, cuts)
-    people, sums = hits + people_between(parts.no, cuts), np.zeros(len(hits))
-    for run in parts[:2]:
+def _points(group: KnownOutcomes, cuts: Array, min_group: int) -> tuple[CalibrationPoint, ...]:
+    people, sums = people_between(group.parts.yes, cuts) + people_between(group.parts.no, cuts), np.zeros(len(cuts) + 1)
+    for run in group.parts[:2]:
         for band, (start, stop) in enumerate(pairwise(places_of(run, cuts).tolist())):
             inside = Run(run.values[start:stop], None if run.weights is None else run.weights[start:stop])
             sums[band] += weighted_sum(inside, inside.values)
-    rates = wilson(hits, people)
+    rates = wilson(*group.between(cuts))
     return tuple(
         CalibrationPoint(n=n, mean_score=significant(sums[band] / n, 4), rate=Estimate.of(rates.at(band)))
         if n >= min_group
@@ -82,10 +102,9 @@ def _slices(one: Run, other: Run) -> Array:
     return np.unique(np.concatenate(marks))
 
 
-def _gap(study: Study, name: str, pair: tuple[Parts, Parts], cuts: Array, tests: int) -> CalibrationGap | None:
+def _gap(study: Study, name: str, pair: Sequence[KnownOutcomes], cuts: Array, tests: int) -> CalibrationGap | None:
     """Over all scores; or over a half, since a score that is too steep for one group errs both ways and cancels."""
-    hits = np.array([people_between(parts.yes, cuts) for parts in pair])
-    people = hits + np.array([people_between(parts.no, cuts) for parts in pair])
+    hits, people = np.stack([group.between(cuts) for group in pair], axis=1)
     matched = people.all(axis=0)
     hits, people = hits[:, matched], people[:, matched]
     weights = people.prod(axis=0, dtype=float) / people.sum(axis=0)

@@ -19,6 +19,7 @@ from fairreport.results.strata import MantelHaenszel
 from fairreport.results.tables import Judgement
 from fairreport.settings import Criterion
 from fairreport.stats import Array
+from fairreport.stats.intervals import divide
 from fairreport.stats.pooling import Standardised, standardise, two_sided
 
 
@@ -73,12 +74,14 @@ class Strata:
         if pooled is not None:
             own_p, shared_p = two_sided(z), 1.0 if pooled.p_value is None else pooled.p_value
         tests = second_look_tests(self.slices.pooled_comparisons(against == grouping.reference))
+        # What the gap comes to for a group goes by its own mix of levels, and not by the common one.
+        own_totals = both.weight @ (both.value[0] - both.value[1])
         gap = Gap(
             question=self.criterion,
             names=(grouping.names[group], grouping.names[against]),
             intervals=intervals,
             undefined=measure.undefined,
-            weights=tuple(measure.weight.tolist()),
+            weights=tuple(np.maximum(np.nan_to_num(divide(own_totals, within.gap), posinf=0), 0).tolist()),
             fewest=int(grouping.sizes[[group, against]].min()),
             p_value=min(1.0, max(shared_p * tests, own_p)) if within.gap * agreed.gap > 0 else 1.0,
             tests=tests,

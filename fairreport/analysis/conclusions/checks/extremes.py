@@ -71,7 +71,7 @@ def _hidden_gap(table: MeasureTable) -> Failure | None:
     study, plain = table.study, table.judge
     if plain is None:
         return None
-    means = _capped_means(table)
+    means = _means_by_head(table, capped=True)
     panel = replace(table.panel, questions=("demographic_parity",), measure=means, published=table.panel.published[:1])
     capped = PairJudge(panel, plain.reference, study.tolerance, len(study.settings.groups) * len(CRITERIA))
     trials = [trial for trial in capped.real_and_notable(0) if panel.published[0, [trial.one, trial.other]].all()]
@@ -80,31 +80,35 @@ def _hidden_gap(table: MeasureTable) -> Failure | None:
         sizes = [(one.standardised and one.standardised.value) or 0 for one in (overall, typical)]
         if (told and overall.worse_off == typical.worse_off) or divide(*sizes) >= _SHOWING:
             continue
+        # A gap that shows uncapped, with each person counted once, is hidden by the exposures and not by extremes.
+        uncapped = _means_by_head(table, capped=False).gaps(*np.array([trial[1:]]).T)["standardised"][0]
+        if study.settings.exposure and divide(uncapped, sizes[1]) >= _SHOWING:
+            continue
         worse, better = sorted(trial[1:], key=lambda row: panel.names[row] != typical.worse_off)
         values = {"value": significant(means.value[worse], 3), "against_value": significant(means.value[better], 3)}
         return "hidden_by_extremes", {"group": panel.names[worse], "against": panel.names[better], **values}
     return None
 
 
-def _capped_means(table: MeasureTable) -> Mean:
+def _means_by_head(table: MeasureTable, capped: bool) -> Mean:
     """Each person counts once, whatever their exposure."""
     study, grouping = table.study, table.grouping
-    if "capped_sums" not in study.memo:
-        study.memo["capped_sums"] = _capped_sums(study.tally.runs or ())
-    people, total, squares = grouping.row_totals(study.memo["capped_sums"]).T
+    if (key := f"sums capped {capped}") not in study.memo:
+        study.memo[key] = _capped_sums(study.tally.runs or (), capped)
+    people, total, squares = grouping.row_totals(study.memo[key]).T
     means = Mean.of(total, people, (squares, total, people), people)
     deviation, has_ratio = np.sqrt(means.variance * people), means.has_ratio & (not study.tolerance.notable_gap)
     return replace(means, deviation=deviation, has_ratio=has_ratio).steadied(grouping.shown_group_rows)
 
 
-def _capped_sums(runs: Sequence[Run]) -> Array:
+def _capped_sums(runs: Sequence[Run], capped: bool) -> Array:
     """For each cell, its people and the sums of their capped amounts and of the squares."""
     # The caps need not be exact, and merging every run would take longer than the rest of the audit.
     filled = [run for run in runs if run.total]
     points = np.concatenate([run.quantiles(_QUANTILES) for run in filled]).astype(float)
     order, weights = np.argsort(points), np.repeat([run.total for run in filled], len(_QUANTILES))
     shares = np.cumsum(weights[order]) / weights.sum()
-    caps = points[order[np.searchsorted(shares, [_RARE, 1 - _RARE])]]
+    caps = points[order[np.searchsorted(shares, [_RARE, 1 - _RARE])]] if capped else (-np.inf, np.inf)
 
     def sums(run: Run) -> tuple[float, float, float]:
         values = np.clip(run.values, *caps, dtype=float)
