@@ -18,7 +18,15 @@ DesignName = Literal["M0", "MU", "MDP", "MCDP", "MC"]
 Relation = Literal["rivals", "periods", "different_data"]
 Direction = Literal["better", "worse", "same", "unclear", "untested"]
 ChoiceGround = Literal[
-    "most_accurate", "only_one", "nearest_parity", "not_comparable", "unsettled", "nearest", "latest", "none_permitted"
+    "most_accurate",
+    "only_one",
+    "nearest_parity",
+    "not_comparable",
+    "unlike_attributes",
+    "unsettled",
+    "nearest",
+    "latest",
+    "none_permitted",
 ]
 
 
@@ -111,7 +119,7 @@ class ComparedModel(Frozen):
     auc, reference_auc, abroca: for the focus pair; None without scores.
     gaps: the focus pair on each of the comparison's `criteria`.
     verdicts: the lead criterion's verdict in each of its attributes, shared or not.
-    standing: the verdict that an audit of it would have, at this lead criterion and limit.
+    verdict: the verdict that an audit of it would have, at this lead criterion and limit.
     others_outside: the criteria other than the lead that are outside in some attribute.
     frontier: no other model is both more accurate and nearer to parity. False if accuracy is not comparable.
     changes: against the baseline: performance, the focus pair's criteria, then the lead criterion of every
@@ -130,7 +138,7 @@ class ComparedModel(Frozen):
     abroca: Abroca | None = None
     gaps: dict[Criterion, PairGap]
     verdicts: dict[str, Verdict]
-    standing: Verdict
+    verdict: Verdict
     others_outside: tuple[Criterion, ...] = ()
     frontier: bool = False
     changes: tuple[Change, ...] = ()
@@ -152,16 +160,17 @@ class Difference(Frozen):
 
 
 class Choice(Frozen):
-    """The recommendation. `candidates` are the permitted models whose standing is within, the best first.
+    """The recommendation. `candidates` are the permitted models whose verdict is within, the best first.
 
     ground:
         most_accurate: `model` is the most accurate of several candidates.
         only_one: `model` is the only candidate.
-        nearest_parity: there is no outcome to measure accuracy by; `model` is the candidate with the least gap.
+        nearest_parity: accuracy cannot be ranked; `model` is the candidate with the least gap.
         not_comparable: the audits cover different people, so none is chosen; `model` is None.
+        unlike_attributes: the best model was not audited by an attribute that another was, so none is chosen.
         unsettled: no candidate. `model` is the nearest of those not shown to be outside; more data would settle it.
         nearest: every permitted model is outside; `model` is the nearest, and is not endorsed.
-        latest: one model over time; `model` is the last period, and its `standing` is the message.
+        latest: one model over time; `model` is the last period, and its `verdict` is the message.
         none_permitted: every model is barred; `model` is None.
     as_good: other candidates whose accuracy is within chance of the model's, person by person. That needs the rows.
     most_accurate: the most accurate of all the models, barred or not, if accuracy is comparable.
@@ -256,6 +265,7 @@ class ModelComparison(Frozen):
     """Two or more models, or one over time, held to one standard: the baseline's lead criterion, and `band`.
 
     presentation: the baseline's, less any `[model]` detail that the audits do not share.
+    unknown_outcomes: the share of people with no outcome, if it is too large for accuracy to be compared.
     paired: accuracy was tested person by person, from the rows.
     relation: rivals cover the same people. periods are one model on successive data, listed oldest first.
         different_data is anything else. Only rivals' accuracy can be ranked.
@@ -272,6 +282,7 @@ class ModelComparison(Frozen):
     positive_is: Literal["benefit", "harm"]
     relation: Relation
     paired: bool = False
+    unknown_outcomes: float | None = None
     baseline: str
     lead_criterion: LeadCriterion
     attributes: tuple[str, ...]

@@ -101,6 +101,7 @@ TABLES: dict[str, Callable[[Attribute], Iterator[Record]]] = {
     "abroca": _abroca,
     "strata": _strata,
     "shadow_model": lambda attribute: map(flat, attribute.shadow_model.terms if attribute.shadow_model else ()),
+    "output_model": lambda attribute: map(flat, attribute.output_model.terms if attribute.output_model else ()),
     "proxies": lambda attribute: map(flat, attribute.proxies.features if attribute.proxies else ()),
     "sweep": _sweep,
     "options": _options,

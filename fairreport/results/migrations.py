@@ -23,6 +23,8 @@ def from_format_1(stored: Stored) -> Stored:
     """Its checks were never run, and its verdict stays."""
     if "models" in stored:
         models = [_coded(model) | {"audit": from_format_1(model["audit"])} for model in stored["models"]]
+        for model in models:
+            model["verdict"] = model.pop("standing")
         return stored | {"format": 2, "models": models, "paired": stored.get("designs") is not None}
     return _coded(stored) | {
         "format": 2,

@@ -15,6 +15,7 @@ from fairreport.results.reasons import Cause
 
 FORMAT_1 = ROOT / "tests/stored/format-1"
 FILES = sorted(path.relative_to(FORMAT_1).as_posix() for path in FORMAT_1.rglob("*.json"))
+RENAMED = {"standing": "verdict"}
 
 
 def holds(migrated, stored):
@@ -23,7 +24,9 @@ def holds(migrated, stored):
         return migrated["count"] == stored["count"] and migrated["code"]
     if isinstance(stored, dict):
         coded = {"reason": migrated["reason"]} if stored.get("reason") and migrated.get("reason") else {}
-        return all(key == "format" or holds(migrated[key], value) for key, value in (stored | coded).items())
+        return all(
+            key == "format" or holds(migrated[RENAMED.get(key, key)], value) for key, value in (stored | coded).items()
+        )
     if isinstance(stored, list):
         return len(migrated) == len(stored) and all(map(holds, migrated, stored))
     return migrated == stored
@@ -88,7 +91,7 @@ def test_verify_finds_a_changed_count_in_format_1(tmp_path):
 def test_old_and_new_audits_share_a_comparison_and_a_site(tmp_path):
     old = fairreport.load(FORMAT_1 / "cases/small_minority.json")
     new = fairreport.audit(CASES / "small_minority.csv", **old.settings.model_dump(exclude_defaults=True), count="n")
-    assert [model.standing for model in fairreport.compare({"old": old, "new": new}).models] == ["inconclusive"] * 2
+    assert [model.verdict for model in fairreport.compare({"old": old, "new": new}).models] == ["inconclusive"] * 2
     (tmp_path / "audits/old").mkdir(parents=True)
     (tmp_path / "audits/old/audit.json").write_bytes((FORMAT_1 / "cases/small_minority.json").read_bytes())
     fairreport.write_report(new, tmp_path / "audits/new", format="json")

@@ -130,7 +130,7 @@ def test_a_comparison_means_what_an_audit_means(seed):
     lax = {"min_ratio": 0.5} | ({"max_smd": 1} if "amounts" in one.traits else {"max_gap": 0.3})
     strict = one.audit()
     compared = fairreport.compare([strict, one.audit(**lax)], ["strict", "lax"])
-    assert [model.standing for model in compared.models] == [strict.verdict] * 2
+    assert [model.verdict for model in compared.models] == [strict.verdict] * 2
     assert compared.model("lax").verdicts == {attribute.name: attribute.verdict for attribute in strict.attributes}
 
 

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from designs_support import audited, policies
 from sklearn.metrics import roc_auc_score
-from support import from_counts, from_selections, html_of, text_of
+from support import SCORED, from_counts, from_selections, html_of, simulated, text_of
 
+import fairreport
 from fairreport.analysis.compare import compare
 from fairreport.errors import InputError
 from fairreport.results.comparison import ModelComparison
@@ -122,7 +123,7 @@ def test_every_model_is_held_to_the_baselines_standard(rivals):
     lax = model("biased", min_ratio=0.3, max_gap=0.5, criterion="predictive_parity")
     assert lax.verdict == "within"
     found = compare([rivals["fair"], lax])
-    assert (found.model("biased").standing, found.recommendation.model) == ("outside", "fair")
+    assert (found.model("biased").verdict, found.recommendation.model) == ("outside", "fair")
     assert {one.name for one in found.differences} == {"criterion", "min_ratio", "max_gap"}
     assert found.model("biased").others_outside == compare([rivals["fair"], rivals["biased"]]).models[1].others_outside
 
@@ -201,7 +202,7 @@ def test_what_cannot_be_compared_is_refused(rivals):
 def test_a_model_that_is_equal_because_it_is_useless_is_not_recommended(rivals):
     people = PEOPLE.assign(coin=np.random.default_rng(9).normal(size=len(PEOPLE)), nobody=0)
     found = compare([rivals["biased"], model("coin", people), audited(people, decision="nobody", outcome="outcome")])
-    assert [one.standing for one in found.models[1:]] == ["inconclusive", "not_assessable"]
+    assert [one.verdict for one in found.models[1:]] == ["inconclusive", "not_assessable"]
     assert [one.barred for one in found.models[1:]] == ["uninformative"] * 2
     assert (found.recommendation.ground, found.recommendation.model) == ("nearest", "biased")
 
@@ -225,7 +226,7 @@ def test_every_group_is_followed():
 def test_a_model_with_an_unsettled_group_is_not_called_within():
     groups = {"A": (7000, 10000), "B": (6950, 10000), "C": (8, 12)}
     found = compare([from_selections(groups), from_selections(groups | {"B": (4000, 10000)})], ["new", "old"])
-    assert (found.model("new").standing, found.recommendation.ground) == ("inconclusive", "unsettled")
+    assert (found.model("new").verdict, found.recommendation.ground) == ("inconclusive", "unsettled")
 
 
 def test_a_tie_in_accuracy_goes_to_the_smaller_gap_and_no_model_is_called_as_accurate():
@@ -263,3 +264,27 @@ def test_a_gap_that_leaves_the_limit_is_worse_though_its_ratio_nears_1():
     found = compare(audits, ["old", "new"])
     assert [(one.scale, one.direction) for one in found.model("new").changes] == [("difference", "worse")]
     assert "from 3.0 to 11.0 points" in text_of(html_of(found))
+
+
+def test_a_model_is_not_preferred_for_having_been_tested_less():
+    old = from_counts({"A": (800, 200, 200, 800), "B": (800, 200, 200, 800)})
+    cells = {(group, "x"): (480, 100, 20, 400) for group in "AB"} | {
+        (group, "y"): (320, 100, 180, 400) for group in "AB"
+    }
+    found = compare([old, from_counts(cells)], ["old", "new"])
+    assert (found.relation, found.recommendation.ground) == ("rivals", "unlike_attributes")
+    assert "audit each model by the same attributes" in text_of(html_of(found))
+
+
+def test_accuracy_is_not_ranked_where_many_outcomes_are_unknown():
+    people = simulated(20_000, {"A": 0, "B": 0})
+    people["repaid"] = people.repaid.where((people.score > 0.5) | (people.index % 5 < 3))
+    found = compare([fairreport.audit(people, **SCORED | {"threshold": cut}) for cut in (0.3, 0.7)], ["lax", "strict"])
+    assert (found.recommendation.ground, found.recommendation.most_accurate) == ("nearest_parity", None)
+    assert "Accuracy is not ranked, because the outcome is not known for 20%" in text_of(html_of(found))
+
+
+def test_a_comparison_says_what_it_assumes_and_what_may_be_chance():
+    audits = [from_selections({"A": (a, 5000), "B": (b, 5000)}) for a, b in ((1500, 1550), (2500, 3500))]
+    page = text_of(html_of(compare(audits, ["north", "south"])))
+    assert "are taken to cover the same people" in page and "30 against 31 in 100, which could be chance" in page

@@ -151,7 +151,7 @@ def test_three_groups_and_a_second_attribute():
     top = {"groups": ["group", "holder_age"], "bins": {"holder_age": [25, 45]}, "allow_group_rules": True}
     found = refit(book, top=top, along="region")
     assert found.attributes == ("group", "holder_age", "group × holder_age")
-    assert found.model("glm/MU").standing == "outside"
+    assert found.model("glm/MU").verdict == "outside"
     repaired = found.model("glm/MDP").audit
     means = [group.mean_amount.value for group in repaired.attribute("group").groups]
     assert max(means) / min(means) < 1.04

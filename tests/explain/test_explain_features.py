@@ -17,7 +17,7 @@ from scipy import stats
 from simulate_explaining import alarm_rates
 
 import fairreport
-from fairreport.analysis.features.people import thinned
+from fairreport.analysis.features.rows import thinned
 from fairreport.results.features import GroupProxies, Proxies
 
 

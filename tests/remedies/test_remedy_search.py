@@ -8,8 +8,8 @@ import pytest
 from remedy_cases import audit, from_counts, options, people
 
 from fairreport.analysis.remedies.grid import band
-from fairreport.analysis.remedies.options import Bench, Pair
-from fairreport.analysis.remedies.search import ByGroup
+from fairreport.analysis.remedies.options import GapPair, RemedySearch
+from fairreport.analysis.remedies.search import GroupCutoffSearch
 from fairreport.analysis.study import prepare
 from fairreport.analysis.study.counts import fraction
 from fairreport.inputs import read
@@ -17,11 +17,11 @@ from fairreport.results.tables import CRITERIA, RATE_OF
 from fairreport.settings import Settings, resolve
 
 
-def bench_of(frame, **settings):
+def search_of(frame, **settings):
     usual = {"groups": ["group"], "score": "score", "outcome": "y", "count": "n", "outcome_positive": 1}
     config = resolve(None, usual | settings)
     study = prepare(read(frame, config), config.part(Settings))
-    return Bench.of(study, study.groupings[0], Pair(1, 0, 1))
+    return RemedySearch.of(study, study.groupings[0], GapPair(1, 0, 1))
 
 
 def exceeded(settings, criterion, one, other):
@@ -56,14 +56,18 @@ def test_the_search_without_guards_equals_brute_force(criterion, positive_is, se
     no = generator.integers(10, 40, (3, 7)) + np.arange(7)[::-1] * generator.integers(4, 20, (3, 1))
     frame = from_counts({"abc"[g]: {s: (yes[g, s], no[g, s]) for s in range(7)} for g in range(3)})
     cost_ratio, limits = [0.5, 1, 2, 1][seed], {"min_ratio": [0.8, 0.9][seed % 2], "max_gap": [0.1, 0.05][seed // 2]}
-    bench = bench_of(frame, threshold=3, criterion=criterion, positive_is=positive_is, cost_ratio=cost_ratio, **limits)
+    remedy_search = search_of(
+        frame, threshold=3, criterion=criterion, positive_is=positive_is, cost_ratio=cost_ratio, **limits
+    )
     tables = [
         [np.array([yes[g, s:].sum(), no[g, s:].sum(), yes[g, :s].sum(), no[g, :s].sum(), 0, 0]) for s in range(7)]
         for g in range(3)
     ]
-    picks = ByGroup(bench.aim, bench.places, bench.resting).unguarded(bench.ladder)
-    found = None if picks is None else bench.aim.cost(bench.ladder.under(picks)).sum()
-    assert found == brute_force(tables, bench.study, cost_ratio)
+    picks = GroupCutoffSearch(remedy_search.constraints, remedy_search.places, remedy_search.resting).unguarded(
+        remedy_search.by_cutoff
+    )
+    found = None if picks is None else remedy_search.constraints.cost(remedy_search.by_cutoff.under(picks)).sum()
+    assert found == brute_force(tables, remedy_search.study, cost_ratio)
 
 
 def test_rates_exactly_on_the_limit_are_inside():

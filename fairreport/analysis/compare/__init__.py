@@ -19,11 +19,14 @@ from fairreport.results.comparison import (
     Focus,
     ModelComparison,
 )
-from fairreport.results.tables import CRITERIA, Abroca, Estimate
+from fairreport.results.tables import CRITERIA, Abroca, Estimate, Group
 from fairreport.settings import Criterion
 from fairreport.version import __version__
 
 __all__ = ["Standard", "compare", "side_by_side", "standard_of"]
+
+# Each audit fills in unknown outcomes by its own decisions, so with more of them, rivals' accuracies are not alike.
+_FEW_UNKNOWN = 0.05
 
 
 def compare(
@@ -91,12 +94,14 @@ def side_by_side(
         measure = None
     sign = -1 if measure == "accuracy" else 1
     errors = {name: sign * (one.value or 0) for name, one in performance.items()}
-    ranked = errors if measure and relation == "rivals" else None
+    unknown = max(map(_unknown_share, overall.values()))
+    comparable = measure and relation != "different_data" and (relation == "periods" or unknown <= _FEW_UNKNOWN)
+    ranked = errors if comparable and relation == "rivals" else None
     paired, test = test, test or accuracy_test(performance)
 
     drafts = []
     for name in (name for name in audits if name != baseline):
-        if measure and relation != "different_data":
+        if measure and comparable:
             before, after = performance[baseline].value or 0, performance[name].value or 0
             said = direction(before, after, improved=errors[name] < errors[baseline])
             change = Change(measure=measure, before=before, after=after, direction=said, p_value=test(baseline, name))
@@ -124,6 +129,7 @@ def side_by_side(
         positive_is=first.settings.positive_is,
         relation=relation,
         paired=paired is not None,
+        unknown_outcomes=unknown if measure and relation == "rivals" and not comparable else None,
         baseline=baseline,
         lead_criterion=standard.lead,
         attributes=shared,
@@ -135,6 +141,10 @@ def side_by_side(
         recommendation=choose(finished, relation, measure, ranked, widest, paired),
         models=finished,
     )
+
+
+def _unknown_share(everyone: Group | None) -> float:
+    return (everyone.unknown_outcomes or 0) / everyone.n if everyone and everyone.n else 0.0
 
 
 def _assessable(audits: Sequence[Audit], standard: Standard, focus: Focus) -> tuple[Criterion, ...]:
@@ -175,7 +185,7 @@ def _described(
         abroca=_abroca(audit, focus),
         gaps={criterion: standard.gap(audit, _on(focus, criterion)) for criterion in criteria},
         verdicts=standard.verdicts(audit),
-        standing=standard.applied(audit).verdict,
+        verdict=standard.applied(audit).verdict,
         others_outside=standard.others_outside(audit),
         audit=audit,
         **{"barred": "group_rule" if by_group and not audit.settings.allow_group_rules else None, **details},

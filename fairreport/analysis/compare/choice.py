@@ -20,7 +20,7 @@ def choose(
     order = errors or distances
     permitted = [model for model in models if not model.barred]
     candidates = sorted(
-        (model.name for model in permitted if model.standing == "within"),
+        (model.name for model in permitted if model.verdict == "within"),
         key=lambda name: (order[name], distances[name]),
     )
     if relation == "periods":
@@ -33,18 +33,21 @@ def choose(
         ground = "only_one" if len(candidates) == 1 else "most_accurate" if errors else "nearest_parity"
         chosen = candidates[0]
     elif permitted:
-        unsettled = [model for model in permitted if model.standing == "inconclusive"]
+        unsettled = [model for model in permitted if model.verdict == "inconclusive"]
         ground = "unsettled" if unsettled else "nearest"
         chosen = min(
             unsettled or permitted, key=lambda one: (_failures(one), distances[one.name], order[one.name])
         ).name
     else:
         return Choice(ground="none_permitted")
+    audited_by = {model.name: set(model.audit.settings.groups) for model in models}
+    if audited_by[chosen] != set.union(*audited_by.values()):
+        return Choice(ground="unlike_attributes")
     passed_over = [
         model.name
         for model in models
         if model.barred in ("baseline_only", "group_rule")
-        and model.standing == "within"
+        and model.verdict == "within"
         and (not candidates or (errors and errors[model.name] < errors[chosen]))
     ]
     choice = Choice(ground=ground, model=chosen, candidates=tuple(candidates), passed_over=tuple(passed_over))

@@ -12,12 +12,12 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
     import sklearn.ensemble  # noqa: F401  (its threads can be limited only once it is loaded)
     from threadpoolctl import threadpool_limits
 
-    from fairreport.analysis.features.people import People
     from fairreport.analysis.features.proxies import find_proxies
+    from fairreport.analysis.features.rows import DistinctRows
     from fairreport.analysis.features.shadow import shadow_models
     from fairreport.analysis.features.subgroups import search_subgroups
 
-    people, explained = People.of(study.tally.rows, study.settings.min_group), []
+    people, explained = DistinctRows.of(study.tally.rows, study.settings.min_group), []
     # One thread gives the same sums on every machine, and for fits this small it is also quickest.
     with threadpool_limits(1):
         for attribute in attributes:
@@ -29,7 +29,7 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
                 )
             explained.append(attribute)
         if study.tally.rows.score is not None and study.outcomes.usable:
-            people = People.of(study.tally.rows, study.settings.min_group, by_score=True)
+            people = DistinctRows.of(study.tally.rows, study.settings.min_group, by_score=True)
         return explained, search_subgroups(study, people)
 
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from fairreport.analysis.features.people import People, draw
+from fairreport.analysis.features.rows import DistinctRows, draw
 from fairreport.analysis.features.terms import RegressionRows, Terms
 
 _MOST_TRAINED_ON = 25_000
 
 
 def with_curvature(
-    people: People, rows: RegressionRows, terms: Terms, binary: bool
+    people: DistinctRows, rows: RegressionRows, terms: Terms, binary: bool
 ) -> tuple[RegressionRows, Terms] | None:
     """Add a column: what boosted trees, fitted to the other half of the people, expect in the reference group.
 

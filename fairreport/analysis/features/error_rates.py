@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.features.people import Binned
+from fairreport.analysis.features.rows import BinnedColumn
 from fairreport.analysis.features.tree import Tree
 from fairreport.analysis.measures import Mean, Rate
 from fairreport.analysis.study import Study
@@ -32,7 +32,7 @@ class LeafError(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Errors:
+class ErrorRate:
     """An error rate, as a ratio of sums: each person in these `rows` adds `top` above the line, and `bottom` below."""
 
     study: Study
@@ -46,7 +46,7 @@ class Errors:
             return 0.0
         return float((count * (self.top - self.bottom * (count * self.top).sum() / below) ** 2).sum() / below)
 
-    def tree(self, columns: Sequence[Binned], count: Array, fewest: int) -> Tree:
+    def tree(self, columns: Sequence[BinnedColumn], count: Array, fewest: int) -> Tree:
         """`count` has an entry for every row, not only for `rows`."""
         sums, own = np.zeros((3, len(count))), count[self.rows]
         sums[:, self.rows] = self.top * own, self.bottom * own, own
@@ -73,7 +73,7 @@ class Errors:
         return rates.estimates(), float(rates.p_values(*_PAIR)[0]), bool(wide and rates.value[0] > rates.value[1])
 
 
-class AmountErrors(Errors):
+class AmountErrorRate(ErrorRate):
     """Actual over predicted amounts."""
 
     def _tested(self, sums: Sums, count: Array) -> tuple[Interval, float, bool]:

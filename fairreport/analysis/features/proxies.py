@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fairreport.analysis.features.people import MOST_ROWS, Binned, People, draw, thinned
+from fairreport.analysis.features.rows import MOST_ROWS, BinnedColumn, DistinctRows, draw, thinned
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.inputs.tally import UNKNOWN
@@ -21,7 +21,7 @@ _MOST_GROUPS = 20
 _MOST_IN_PAIR = MOST_ROWS // 5
 
 
-def find_proxies(study: Study, grouping: Grouping, people: People) -> Proxies:
+def find_proxies(study: Study, grouping: Grouping, people: DistinctRows) -> Proxies:
     reference, sizes, names = grouping.reference, grouping.sizes, grouping.names
     others = [group for group in np.flatnonzero(~grouping.suppressed).tolist() if group != reference]
     large = sorted((group for group in others if sizes[group] >= _FEWEST_PEOPLE), key=lambda group: -sizes[group])
@@ -55,7 +55,7 @@ def find_proxies(study: Study, grouping: Grouping, people: People) -> Proxies:
 
 
 def _against_reference(
-    name: str, features: Sequence[Binned], rows: Array, member: Array, count: Array, tests: int
+    name: str, features: Sequence[BinnedColumn], rows: Array, member: Array, count: Array, tests: int
 ) -> GroupProxies:
     codes = np.column_stack([feature.codes[rows] for feature in features])
     folds, left = [], count
@@ -100,7 +100,12 @@ def share_by_code(codes: Array, member: Array, count: Array, width: int) -> Arra
 
 
 def _together(
-    features: Sequence[Binned], codes: Array, shares: Sequence[Array], member: Array, train: Array, held_out: Array
+    features: Sequence[BinnedColumn],
+    codes: Array,
+    shares: Sequence[Array],
+    member: Array,
+    train: Array,
+    held_out: Array,
 ) -> Array:
     """Each held-out row's rank by boosted trees, which also catch features that give the group away only jointly."""
     from sklearn.ensemble import HistGradientBoostingClassifier

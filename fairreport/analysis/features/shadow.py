@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fairreport.analysis.features.curvature import with_curvature
-from fairreport.analysis.features.people import People, thinned
+from fairreport.analysis.features.rows import DistinctRows, thinned
 from fairreport.analysis.features.terms import RegressionRows, Terms, build_terms
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
@@ -34,7 +34,7 @@ _RARER_SIGN = 0.01
 _FAR_WORSE = 30
 
 
-class Tested(NamedTuple):
+class GroupTests(NamedTuple):
     """One fit's tests.
 
     statistic: the chi-square of the group terms together. `terms` has each term's keywords.
@@ -59,12 +59,12 @@ class Target(NamedTuple):
     enough_known: Array | bool = True
 
 
-def shadow_models(study: Study, grouping: Grouping, people: People) -> list[ShadowModel]:
+def shadow_models(study: Study, grouping: Grouping, people: DistinctRows) -> list[ShadowModel]:
     """Of the outcome, if enough are known, and of the model's own output."""
     return [_shadow_model(study, grouping, people, target) for target in _targets(study, grouping, people)]
 
 
-def _targets(study: Study, grouping: Grouping, people: People) -> list[Target]:
+def _targets(study: Study, grouping: Grouping, people: DistinctRows) -> list[Target]:
     settings, tally = study.settings, study.tally
     known = tally.outcome != UNKNOWN
     if people.amount is None:
@@ -77,7 +77,7 @@ def _targets(study: Study, grouping: Grouping, people: People) -> list[Target]:
     return [outcome, output] if study.outcomes.usable else [output]
 
 
-def _shadow_model(study: Study, grouping: Grouping, people: People, target: Target) -> ShadowModel:
+def _shadow_model(study: Study, grouping: Grouping, people: DistinctRows, target: Target) -> ShadowModel:
     sizes = np.bincount(grouping.group_of[people.cell] + 1, people.count * target.known, len(grouping.names) + 1)[1:]
     about: dict[str, Any] = {"kind": target.kind, "target": target.name, "column": target.column}
     able = ~grouping.suppressed & (sizes >= study.settings.min_group) & target.enough_known
@@ -116,7 +116,7 @@ def _shadow_model(study: Study, grouping: Grouping, people: People, target: Targ
     return ShadowModel(**about, **_judged(study, tested, freedom, names, sizes))
 
 
-def _misleads(straight: Tested, curved: Tested | Reason) -> bool:
+def _misleads(straight: GroupTests, curved: GroupTests | Reason) -> bool:
     """Whether straight lines fit far worse, and so put on a group what belongs to the features, or hide its effect."""
     if isinstance(curved, str):
         return curved != "not_converged"
@@ -124,7 +124,7 @@ def _misleads(straight: Tested, curved: Tested | Reason) -> bool:
     return bool(straight.misfit - curved.misfit > _FAR_WORSE and moved.any())
 
 
-def _logistic(study: Study, rows: RegressionRows, terms: Terms) -> Tested | Reason:
+def _logistic(study: Study, rows: RegressionRows, terms: Terms) -> GroupTests | Reason:
     y, count, large_from = rows.y, rows.people, -math.log(study.tolerance.min_ratio)
     blind = logistic(terms.without_groups, y, count)
     if blind.deviance < SEPARATED:
@@ -141,7 +141,7 @@ def _logistic(study: Study, rows: RegressionRows, terms: Terms) -> Tested | Reas
         if rest.converged:
             untested[place]["p_value"] = two_sided(math.sqrt(max(rest.deviance - full.deviance, 0)))
     sizes = np.array([term["log_odds"].value for term in described], float) / large_from
-    return Tested(max(blind.deviance - full.deviance, 0), described, sizes, full.deviance)
+    return GroupTests(max(blind.deviance - full.deviance, 0), described, sizes, full.deviance)
 
 
 def _odds_term(fit: LogisticFit, place: int | None, large_from: float) -> dict[str, Any]:
@@ -161,7 +161,7 @@ def _signed(value: float, variance: float) -> dict[str, Any]:
     return {"higher": value > 0, "p_value": two_sided(value / math.sqrt(variance))}
 
 
-def _linear(study: Study, rows: RegressionRows, terms: Terms) -> Tested | Reason:
+def _linear(study: Study, rows: RegressionRows, terms: Terms) -> GroupTests | Reason:
     """Tests take the larger of the usual and robust errors: to the robust one, a group with no claims looks certain."""
     y, count, exposure = rows.y, rows.people, rows.exposure
     mean = np.average(y, weights=count * exposure)
@@ -185,7 +185,7 @@ def _linear(study: Study, rows: RegressionRows, terms: Terms) -> Tested | Reason
     wald = min(effects @ np.linalg.pinv(one[groups, groups], hermitian=True) @ effects for one in (usual, robust))
     described = list(map(term, terms.places))
     sizes = np.array([one["difference"].value for one in described], float) / large_from
-    return Tested(float(wald), described, sizes, count.sum() * math.log(max(error, rounding)))
+    return GroupTests(float(wald), described, sizes, count.sum() * math.log(max(error, rounding)))
 
 
 def _smallest_large_difference(y: Array, weights: Array) -> float:
@@ -196,7 +196,7 @@ def _smallest_large_difference(y: Array, weights: Array) -> float:
     return by_spread if both_signs else min(by_spread, _SHARE_OF_MEAN * float(abs(mean)))
 
 
-def _judged(study: Study, tested: Tested, freedom: int, names: list[str], sizes: Array) -> dict[str, Any]:
+def _judged(study: Study, tested: GroupTests, freedom: int, names: list[str], sizes: Array) -> dict[str, Any]:
     from scipy.special import chdtrc
 
     attributes, p_value = len(study.settings.groups), float(chdtrc(freedom, tested.statistic))

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.features.checks import Checks, Test
-from fairreport.analysis.features.error_rates import AmountErrors, Errors
-from fairreport.analysis.features.people import Binned, People, draw
+from fairreport.analysis.features.error_rates import AmountErrorRate, ErrorRate
+from fairreport.analysis.features.rows import BinnedColumn, DistinctRows, draw
+from fairreport.analysis.features.subgroup_tests import SubgroupTests, Test
 from fairreport.analysis.features.tree import Leaf, condition, members
 from fairreport.analysis.scores.parts import stands_for
 from fairreport.analysis.study import Study
@@ -26,22 +26,22 @@ _FEWEST_IN_LEAF = 20
 
 
 class Candidate(NamedTuple):
-    """`inside` is a mask over all rows. `test` is the check that the first half chose; amounts need none."""
+    """A leaf that looks like a failure. `inside` masks its rows, and `test` is what the second half must confirm."""
 
     leaf: Leaf
     inside: Array
     test: Test | None
 
 
-class Sought(NamedTuple):
+class SoughtError(NamedTuple):
     """The error to search for. `checks_for` takes the columns, and each row's people in the first half."""
 
     measure: str
-    errors: Errors
-    checks_for: Callable[[list[Binned], Array], Checks | None]
+    errors: ErrorRate
+    checks_for: Callable[[list[BinnedColumn], Array], SubgroupTests | None]
 
 
-def search_subgroups(study: Study, people: People) -> SubgroupSearch:
+def search_subgroups(study: Study, people: DistinctRows) -> SubgroupSearch:
     if not study.outcomes.usable:
         return SubgroupSearch(reason="too_few_outcomes" if study.settings.outcome else "no_outcome")
     columns, half = [*_group_columns(study, people), *people.binned], draw(people.count, 0.5, seed=2)
@@ -91,11 +91,11 @@ def search_subgroups(study: Study, people: People) -> SubgroupSearch:
 
 def _candidates(
     study: Study,
-    people: People,
-    columns: list[Binned],
-    errors: Errors,
-    targets: list[Errors],
-    checks: Checks | None,
+    people: DistinctRows,
+    columns: list[BinnedColumn],
+    errors: ErrorRate,
+    targets: list[ErrorRate],
+    checks: SubgroupTests | None,
     half: Array,
 ) -> list[Candidate]:
     """The leaves that look like failures in the first half. Of two that are mostly the same people, the clearer."""
@@ -136,7 +136,7 @@ def _weights(study: Study) -> Array:
     return known * stands_for(np.unique(keys, axis=0, return_inverse=True)[1].ravel(), tally.count, known)
 
 
-def _mistakes(study: Study, people: People) -> Sought:
+def _mistakes(study: Study, people: DistinctRows) -> SoughtError:
     """The mistake behind the lead criterion; where that names no one mistake, the one that hurts the person."""
     tally, weight = study.tally, _weights(study)[people.cell]
     searched = _in_groups(study, lambda grouping: assessable(grouping.counts, "tpr", study.outcomes))[people.cell]
@@ -146,22 +146,22 @@ def _mistakes(study: Study, people: People) -> Sought:
     rows = np.flatnonzero(searched & (weight > 0) & covered[measure][people.cell])
     wrong = (tally.outcome != tally.decision)[people.cell[rows]]
 
-    def checks_for(columns: list[Binned], half: Array) -> Checks:
-        return Checks.of(study, people, columns, searched, half, weight, measure != "fnr")
+    def checks_for(columns: list[BinnedColumn], half: Array) -> SubgroupTests:
+        return SubgroupTests.of(study, people, columns, searched, half, weight, measure != "fnr")
 
-    return Sought(measure, Errors(study, rows, wrong * weight[rows], weight[rows]), checks_for)
+    return SoughtError(measure, ErrorRate(study, rows, wrong * weight[rows], weight[rows]), checks_for)
 
 
-def _amount_errors(study: Study, people: People) -> Sought:
+def _amount_errors(study: Study, people: DistinctRows) -> SoughtError:
     """Amounts have no cut-off for a subgroup to redraw, so they need no checks."""
     assert people.actual is not None and people.amount is not None
     rows = np.flatnonzero((_in_groups(study, lambda _: True) & (study.tally.outcome != UNKNOWN))[people.cell])
     exposure = 1.0 if people.exposure is None else people.exposure[rows]
-    errors = AmountErrors(study, rows, people.actual[rows] * exposure, people.amount[rows] * exposure)
-    return Sought("actual_to_predicted", errors, lambda *_: None)
+    errors = AmountErrorRate(study, rows, people.actual[rows] * exposure, people.amount[rows] * exposure)
+    return SoughtError("actual_to_predicted", errors, lambda *_: None)
 
 
-def _group_columns(study: Study, people: People) -> list[Binned]:
+def _group_columns(study: Study, people: DistinctRows) -> list[BinnedColumn]:
     """Only those in a suppressed group could give it a place in a condition, and they are not searched."""
     columns = []
     for grouping in (grouping for grouping in study.groupings if grouping.single):
@@ -169,7 +169,7 @@ def _group_columns(study: Study, people: People) -> list[Binned]:
         code = np.append(np.full(len(grouping.names), shown[0] if len(shown) else 0), len(shown) + 1)
         code[shown] = np.arange(len(shown))
         levels = tuple(grouping.names[group] for group in shown)
-        columns.append(Binned(grouping.name, code[grouping.group_of][people.cell], levels=levels, protected=True))
+        columns.append(BinnedColumn(grouping.name, code[grouping.group_of][people.cell], levels=levels, protected=True))
     return columns
 
 
@@ -179,8 +179,8 @@ def _is_hidden(study: Study, cells: Array) -> bool:
     return any(np.append(one.suppressed, False)[one.group_of[cells]].all() for one in study.groupings)
 
 
-def _most_unusual(columns: list[Binned], rows: Array, inside: Array, count: Array) -> str:
-    def distance(column: Binned) -> float:
+def _most_unusual(columns: list[BinnedColumn], rows: Array, inside: Array, count: Array) -> str:
+    def distance(column: BinnedColumn) -> float:
         here, everywhere = (np.bincount(column.codes[rows], people) for people in (count * inside, count))
         return float(np.abs(here / here.sum() - everywhere / everywhere.sum()).sum())
 

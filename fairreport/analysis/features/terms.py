@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.features.people import People, pool_rare, why_flat
+from fairreport.analysis.features.rows import DistinctRows, pool_rare, why_flat
 from fairreport.results.features import FeatureNote
 from fairreport.stats import Array
 from fairreport.stats.regression import independent_columns
@@ -16,7 +16,7 @@ _MOST_LEVELS = 100
 
 
 class RegressionRows(NamedTuple):
-    """The rows of a fit, by their `places` among the People. `group` counts from 0, with the reference last."""
+    """The rows of a fit, by their `places` among the DistinctRows. `group` counts from 0, with the reference last."""
 
     places: Array
     y: Array
@@ -44,7 +44,7 @@ class Terms:
         return self.inputs[:, : self.first_group]
 
 
-def build_terms(people: People, rows: Array, count: Array, group: Array, information: float) -> Terms:
+def build_terms(people: DistinctRows, rows: Array, count: Array, group: Array, information: float) -> Terms:
     """`group` numbers the compared groups from 0, with the reference last. `information` bounds the levels kept."""
     columns, owners, dropped, notes = [np.ones(len(rows))], [""], [], []
     categorical = sum(feature.labels is not None for feature in people.features)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.features.people import Binned
+from fairreport.analysis.features.rows import BinnedColumn
 from fairreport.results.features import Condition
 from fairreport.stats import Array
 
@@ -18,7 +18,7 @@ Leaf = dict[int, Array]
 
 
 class Split(NamedTuple):
-    """`evidence` is the split's chi-square, less what the best of so many tries would show by chance."""
+    """A split of a node. `evidence` is its chi-square, less what the best of so many tries would show by chance."""
 
     evidence: float
     column: int
@@ -27,9 +27,9 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Tree:
-    """`top`, `bottom` and `count` are each row's sums. `noise` is the variance of top, for each unit of bottom."""
+    """A tree on each row's `top` over `bottom`, for `count` people. `noise` is top's variance a unit of bottom."""
 
-    columns: Sequence[Binned]
+    columns: Sequence[BinnedColumn]
     top: Array
     bottom: Array
     count: Array
@@ -76,7 +76,7 @@ class Tree:
         return max(splits, key=lambda split: split.evidence, default=None)
 
 
-def _candidate_sides(column: Binned, sums: Array) -> Array:
+def _candidate_sides(column: BinnedColumn, sums: Array) -> Array:
     """Candidates × codes. Bands split at a cut, with gaps on either side; levels split in the order of their rates."""
     codes, present = np.arange(column.width), sums[1] > 0
     if column.cuts is None:
@@ -88,11 +88,11 @@ def _candidate_sides(column: Binned, sums: Array) -> Array:
     return np.vstack([below, below | (codes == codes[-1])]) if present[-1] else below
 
 
-def members(columns: Sequence[Binned], leaf: Leaf, rows: Array | slice) -> Array:
+def members(columns: Sequence[BinnedColumn], leaf: Leaf, rows: Array | slice) -> Array:
     return np.logical_and.reduce([side[columns[place].codes[rows]] for place, side in leaf.items()])
 
 
-def condition(column: Binned, side: Array) -> Condition:
+def condition(column: BinnedColumn, side: Array) -> Condition:
     """A side in words. It names only codes that somebody has, and never a rare value."""
     occurs = np.bincount(column.codes, minlength=column.width) > 0
     common = {"column": column.name, "protected": column.protected}

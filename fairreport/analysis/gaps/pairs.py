@@ -30,7 +30,7 @@ _FOR_DECISIONS = unassessable("decisions_only")
 
 
 class Trial(NamedTuple):
-    """Places in a panel's questions and rows."""
+    """One comparison to judge, as places in a panel's questions and rows."""
 
     question: int
     one: int

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fairreport.analysis.gaps.pairs import PairJudge
-from fairreport.analysis.remedies.aim import Aim, gain_and_loss, rate_of, shown_groups
-from fairreport.analysis.remedies.ladder import regrouped
+from fairreport.analysis.remedies.constraints import Constraints, gain_and_loss, rate_of, shown_groups
+from fairreport.analysis.remedies.cutoff_counts import regrouped
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import filled, fraction
 from fairreport.analysis.study.grouping import Grouping
@@ -34,9 +34,9 @@ def contrasts(counts: Array, other: Array) -> dict[str, dict[Criterion, Series]]
     }
 
 
-def figures_of(aim: Aim, grouping: Grouping, counts: Array) -> dict[str, Any]:
+def figures_of(constraints: Constraints, grouping: Grouping, counts: Array) -> dict[str, Any]:
     """The keywords of Figures, from counts that are groups × columns."""
-    harm, shown, spread = aim.study.settings.harm, shown_groups(grouping), aim.spread(counts)
+    harm, shown, spread = constraints.study.settings.harm, shown_groups(grouping), constraints.spread(counts)
     selected, people = fraction(counts, "selection_rate")
     gain, lose = gain_and_loss(counts, harm)
     whole = {"n": people, "selected": selected, "gain": gain, "lose": lose}
@@ -45,7 +45,7 @@ def figures_of(aim: Aim, grouping: Grouping, counts: Array) -> dict[str, Any]:
     return {name: int(by_group[shown].sum()) for name, by_group in whole.items()} | {
         "selection_rate": float(selected[shown].sum() / people[shown].sum()),
         "accuracy": finite(rate_of(total, "accuracy")),
-        "cost": float(aim.cost(total) / people[shown].sum()),
+        "cost": float(constraints.cost(total) / people[shown].sum()),
         "gap": finite(spread.gap),
         "ratio": finite(spread.ratio),
         "in_tolerance": bool(spread.in_tolerance),

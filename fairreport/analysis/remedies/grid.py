@@ -18,8 +18,8 @@ _SKETCH_SHARES = 1 / (1 + np.exp(-np.linspace(-9, 9, _SKETCH)))
 
 
 @dataclass(frozen=True)
-class Grid:
-    """`sweep` is published. `search` is finer, most of all near today's cut-off. Both hold today's cut-offs."""
+class TrialValues:
+    """The values to try. `sweep` is published; `search` is finer, most of all near today's. Both hold today's."""
 
     spacing: Literal["hundredths", "values", "quantiles"]
     probability: bool
@@ -29,7 +29,7 @@ class Grid:
     thetas: Array
 
 
-def grid_of(study: Study) -> Grid:
+def grid_of(study: Study) -> TrialValues:
     if "grid" not in study.memo:
         study.memo["grid"] = _build(study)
     return study.memo["grid"]
@@ -41,7 +41,7 @@ def band(cutoff: float, theta: float) -> tuple[float, float]:
     return float(middle - reach), float(middle + reach)
 
 
-def _build(study: Study) -> Grid:
+def _build(study: Study) -> TrialValues:
     assert study.tally.runs is not None
     scores = Run.merge([_sketch(run) for run in study.tally.runs])
     values, cutoff = scores.values, study.cutoff
@@ -69,7 +69,7 @@ def _build(study: Study) -> Grid:
     assert fine is not None
     search = np.unique(np.concatenate([sweep, fine, today]))
     thetas = np.zeros(1) if cutoff is None else _thetas(scores, sweep, spacing, probability, cutoff.value)
-    return Grid(spacing, probability, values.dtype, sweep, search, thetas)
+    return TrialValues(spacing, probability, values.dtype, sweep, search, thetas)
 
 
 def _sketch(run: Run) -> Run:

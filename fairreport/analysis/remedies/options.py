@@ -5,10 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.remedies.aim import Aim, changed, gain_and_loss, implied_cost_ratio, shown_groups, tuned_groups
+from fairreport.analysis.remedies.constraints import (
+    Constraints,
+    changed,
+    gain_and_loss,
+    implied_cost_ratio,
+    shown_groups,
+    tuned_groups,
+)
+from fairreport.analysis.remedies.cutoff_counts import CutoffCounts, outcomes_known
 from fairreport.analysis.remedies.figures import figures_of, judge_under
 from fairreport.analysis.remedies.grid import MOST_POINTS, grid_of
-from fairreport.analysis.remedies.ladder import Ladder, outcomes_known
 from fairreport.analysis.remedies.reject import theta_curve, theta_table
 from fairreport.analysis.remedies.rules import (
     cutoff_edges,
@@ -18,8 +25,15 @@ from fairreport.analysis.remedies.rules import (
     rule_of,
     rule_today,
 )
-from fairreport.analysis.remedies.search import NO_MARGIN, OWN_MARGIN, ByGroup, Choice, Family, spans_of
-from fairreport.analysis.remedies.side_effects import aftermaths
+from fairreport.analysis.remedies.search import (
+    NO_MARGIN,
+    OWN_MARGIN,
+    FoundRule,
+    GroupCutoffSearch,
+    OneParameterSearch,
+    spans_of,
+)
+from fairreport.analysis.remedies.side_effects import rule_effects
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.attribute import Attribute
@@ -34,11 +48,11 @@ _MOST_CANDIDATES = 40_000
 # margin and more than two groups, `chance` is too hopeful at any level.
 _LEAST_CHANCE = {"assured": 0.9, "capped": 0.95}
 
-Search = Family | ByGroup
+Search = OneParameterSearch | GroupCutoffSearch
 
 
-class Pair(NamedTuple):
-    """Places in a grouping. `worse_off` is one of the other two."""
+class GapPair(NamedTuple):
+    """The two groups of a gap, as places in a grouping. `worse_off` is one of them."""
 
     group: int
     against: int
@@ -54,13 +68,13 @@ def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> 
     grouping = study.grouping(attribute.name)
     if study.cutoff is None or grouping.suppressed.all():
         return attribute
-    bench = Bench.of(study, grouping, _pair(study, grouping, attribute, finding))
-    options = [bench.keep(fixes=finding is None), *(bench.remedies() if finding else ())]
-    update: dict[str, Any] = {"tuning": bench.tuning(), "options": tuple(options)}
-    if bench.pair and bench.reject is not None and grouping.single:
-        counts = bench.ladder.under(bench.reject)
+    remedy_search = RemedySearch.of(study, grouping, _pair(study, grouping, attribute, finding))
+    options = [remedy_search.keep(fixes=finding is None), *(remedy_search.remedies() if finding else ())]
+    update: dict[str, Any] = {"tuning": remedy_search.tuning(), "options": tuple(options)}
+    if remedy_search.pair and remedy_search.reject is not None and grouping.single:
+        counts = remedy_search.by_cutoff.under(remedy_search.reject)
         update["reject_option"] = theta_table(study, grouping, counts)
-        update["theta_curve"] = theta_curve(study, grouping, counts, *bench.pair)
+        update["theta_curve"] = theta_curve(study, grouping, counts, *remedy_search.pair)
     return attribute.model_copy(update=update)
 
 
@@ -78,7 +92,7 @@ def _distance(option: Option) -> tuple[float, ...]:
     return *shortfalls, not option.measured.in_tolerance, 1 if option.expected.gap is None else option.expected.gap
 
 
-def _pair(study: Study, grouping: Grouping, attribute: Attribute, finding: Finding | None) -> Pair | None:
+def _pair(study: Study, grouping: Grouping, attribute: Attribute, finding: Finding | None) -> GapPair | None:
     """The finding's two groups or, without one, the only two that are shown."""
     names: tuple[str | None, ...] = ()
     if finding:
@@ -88,30 +102,30 @@ def _pair(study: Study, grouping: Grouping, attribute: Attribute, finding: Findi
         judgements = [attribute.comparison(other).criteria[part] for part in study.lead_parts]
         names = other, attribute.reference, max(judgements, key=lambda one: one.affected or 0).worse_off or other
     places = [grouping.names.index(name) for name in names if name in grouping.names]
-    return Pair(*places) if len(places) == 3 and not grouping.suppressed[places].any() else None
+    return GapPair(*places) if len(places) == 3 and not grouping.suppressed[places].any() else None
 
 
 @dataclass(frozen=True)
-class Bench:
-    """One attribute's ladder, with every rule that may be tried on it.
+class RemedySearch:
+    """The search for one attribute's remedies: its counts, and every rule that may be tried on them.
 
-    places: where each of `cutoffs` is on the ladder. resting: each group's pick when a rule does not move it.
+    places: where each of `cutoffs` is among the counted edges. resting: each group's pick when a rule does not move it.
     reject: the reject option's picks, thetas × groups; None if there is no pair, or a profile bars it.
     """
 
     study: Study
     grouping: Grouping
-    pair: Pair | None
-    aim: Aim
+    pair: GapPair | None
+    constraints: Constraints
     tuned: Array
-    ladder: Ladder
+    by_cutoff: CutoffCounts
     cutoffs: Array
     places: Array
     resting: Array
     reject: Array | None
 
     @classmethod
-    def of(cls, study: Study, grouping: Grouping, pair: Pair | None) -> "Bench":
+    def of(cls, study: Study, grouping: Grouping, pair: GapPair | None) -> "RemedySearch":
         resting, cutoffs = resting_cutoffs(study, grouping), grid_of(study).search
         most = max(MOST_POINTS, _MOST_CANDIDATES // len(resting))
         cutoffs = np.union1d(cutoffs[:: -(-len(cutoffs) // most)], resting)
@@ -120,25 +134,25 @@ class Bench:
         by_another = study.cutoff is not None and study.cutoff.attribute not in (None, grouping.name)
         if pair and not study.settings.selection_profile and not by_another:
             reject = reject_edges(study, grouping, pair.worse_off, pair.better_off)
-        ladder = Ladder.of(study, grouping, edges if reject is None else np.append(edges, reject))
+        by_cutoff = CutoffCounts.of(study, grouping, edges if reject is None else np.append(edges, reject))
 
         tuned, known = tuned_groups(study, grouping), outcomes_known(study, grouping)
         watched = tuned.copy()
         watched[list(pair or ())] = True
         by_cost = study.outcomes.usable and known[watched].all()
-        picks = ladder.places(edges), ladder.places(cutoff_edges(study, resting))
-        cost_ratio = (study.settings.cost_ratio or implied_cost_ratio(ladder, picks[1])) if by_cost else None
-        aim = Aim(study, watched, cost_ratio)
+        picks = by_cutoff.places(edges), by_cutoff.places(cutoff_edges(study, resting))
+        cost_ratio = (study.settings.cost_ratio or implied_cost_ratio(by_cutoff, picks[1])) if by_cost else None
+        constraints = Constraints(study, watched, cost_ratio)
         return cls(
             study,
             grouping,
             pair,
-            aim,
+            constraints,
             tuned,
-            ladder,
+            by_cutoff,
             cutoffs,
             *picks,
-            None if reject is None else ladder.places(reject),
+            None if reject is None else by_cutoff.places(reject),
         )
 
     def tuning(self) -> Tuning:
@@ -150,24 +164,24 @@ class Bench:
             worse_off=worse_off,
             tuned=tuple(names[place] for place in np.flatnonzero(self.tuned)),
             untuned=tuple(names[place] for place in np.flatnonzero(shown_groups(self.grouping) & ~self.tuned)),
-            objective="changes" if self.aim.cost_ratio is None else "cost",
-            cost_ratio=self.aim.cost_ratio,
-            cost_implied=self.aim.cost_ratio is not None and settings.cost_ratio is None,
+            objective="changes" if self.constraints.cost_ratio is None else "cost",
+            cost_ratio=self.constraints.cost_ratio,
+            cost_implied=self.constraints.cost_ratio is not None and settings.cost_ratio is None,
             fixed_volume=settings.top_share is not None,
         )
 
     def keep(self, fixes: bool) -> Option:
-        today = self.ladder.today
+        today = self.by_cutoff.today
         figures = self._figures(today, None)
         return Option(name="keep", rule=rule_today(self.study), permitted=True, fixes=fixes, unchanged=True, **figures)
 
     def remedies(self) -> list[Option]:
         searches, barrier = self._searches(), self._barrier()
         choices = {
-            name: search.best(self.ladder) if self._can_search(search, barrier) else search.unmoved()
+            name: search.best(self.by_cutoff) if self._can_search(search, barrier) else search.unmoved()
             for name, search in searches.items()
         }
-        counts = {name: self.ladder.under(choice.picks) for name, choice in choices.items()}
+        counts = {name: self.by_cutoff.under(choice.picks) for name, choice in choices.items()}
         # Decisions already made may not follow the score, and then no cut-off need spare everyone.
         if "nobody_loses" in counts and gain_and_loss(counts["nobody_loses"], self.study.settings.harm)[1].any():
             del choices["nobody_loses"]
@@ -175,11 +189,11 @@ class Bench:
         if "reject_option" in counts and not choices["reject_option"].row and changed(counts["reject_option"]).any():
             del choices["reject_option"]
         moved = [name for name in choices if (choices[name].picks != searches[name].unmoved().picks).any()]
-        held_out = {name: np.zeros_like(self.ladder.today) for name in moved}
-        for rest, fold in self.ladder.splits(FOLDS) if moved else ():
+        held_out = {name: np.zeros_like(self.by_cutoff.today) for name in moved}
+        for rest, fold in self.by_cutoff.splits(FOLDS) if moved else ():
             for name in moved:
                 held_out[name] += fold.under(searches[name].best(rest, choices[name].stage).picks)
-        edges = self.ladder.edges[np.array([choice.picks for choice in choices.values()])]
+        edges = self.by_cutoff.edges[np.array([choice.picks for choice in choices.values()])]
         return [
             Option(
                 name=name,
@@ -188,61 +202,76 @@ class Bench:
                 side_effects=after.side_effects,
                 left_outside=after.left_outside,
                 **self._figures(counts[name], held_out.get(name)),
-                **self._standing(searches[name], choice, held_out.get(name, counts[name]), barrier, after.left_outside),
+                **self._assessment(
+                    searches[name], choice, held_out.get(name, counts[name]), barrier, after.left_outside
+                ),
             )
-            for (name, choice), after in zip(choices.items(), aftermaths(self.study, self.grouping, edges), strict=True)
+            for (name, choice), after in zip(
+                choices.items(), rule_effects(self.study, self.grouping, edges), strict=True
+            )
         ]
 
     def _searches(self) -> dict[OptionName, Search]:
-        aim, settings = self.aim, self.study.settings
+        constraints, settings = self.constraints, self.study.settings
         fixed_volume = settings.top_share is not None
         common = np.repeat(self.places[:, None], len(self.resting), axis=1)
         today = int(np.searchsorted(self.cutoffs, resting_cutoffs(self.study, self.grouping)[-1]))
-        searches: dict[OptionName, Search] = {"move_threshold": Family(aim, common, today, pinned=fixed_volume)}
+        searches: dict[OptionName, Search] = {
+            "move_threshold": OneParameterSearch(constraints, common, today, pinned=fixed_volume)
+        }
         if not settings.selection_profile:
-            price = implied_cost_ratio(self.ladder, self.resting) if fixed_volume and aim.cost_ratio else None
-            by_group = ByGroup(aim, self.places, self.resting, price=price)
+            price = (
+                implied_cost_ratio(self.by_cutoff, self.resting) if fixed_volume and constraints.cost_ratio else None
+            )
+            by_group = GroupCutoffSearch(constraints, self.places, self.resting, price=price)
             searches |= {"group_thresholds": by_group, "nobody_loses": replace(by_group, nobody_loses=True)}
         if self.reject is not None:
-            searches["reject_option"] = Family(aim, self.reject, 0)
+            searches["reject_option"] = OneParameterSearch(constraints, self.reject, 0)
         return searches
 
     def _barrier(self) -> Obstacle | None:
         """What stops every rule from being a fix, whatever the search finds."""
         if self.pair is None:
             return "too_small"
-        if self.study.lead != "demographic_parity" and self.aim.cost_ratio is None:
+        if self.study.lead != "demographic_parity" and self.constraints.cost_ratio is None:
             return "outcomes_unknown"
         return None if self.tuned[list(self.pair)].all() else "too_small"
 
     def _can_search(self, search: Search, barrier: Obstacle | None) -> bool:
         """A group too small to tune gets no cut-off of its own, but one dial for many people can still be turned."""
-        return barrier is None or (barrier == "too_small" and self.pair is not None and isinstance(search, Family))
+        return barrier is None or (
+            barrier == "too_small" and self.pair is not None and isinstance(search, OneParameterSearch)
+        )
 
-    def _standing(
-        self, search: Search, choice: Choice, held_out: Array, barrier: Obstacle | None, left_outside: tuple[str, ...]
+    def _assessment(
+        self,
+        search: Search,
+        choice: FoundRule,
+        held_out: Array,
+        barrier: Obstacle | None,
+        left_outside: tuple[str, ...],
     ) -> dict[str, Any]:
         """Whether the rule is a fix, how sure that is, and what it asks of whom."""
-        counts, obstacle, standing = self.ladder.under(choice.picks), barrier, {}
-        failed, in_tolerance = self._failed(counts), self.aim.spread(counts).in_tolerance
+        counts, obstacle, blocked = self.by_cutoff.under(choice.picks), barrier, {}
+        failed, in_tolerance = self._failed(counts), self.constraints.spread(counts).in_tolerance
         if barrier is None and (failed or not in_tolerance):
-            unguarded = search.unguarded(self.ladder)
-            standing["blocked_by"] = () if unguarded is None else self._failed(self.ladder.under(unguarded))
-            obstacle = "guards" if standing["blocked_by"] else "out_of_reach"
+            unguarded = search.unguarded(self.by_cutoff)
+            blocked["blocked_by"] = () if unguarded is None else self._failed(self.by_cutoff.under(unguarded))
+            obstacle = "guards" if blocked["blocked_by"] else "out_of_reach"
         elif barrier is None and choice.stage >= NO_MARGIN:
             obstacle = "no_margin"
-        elif barrier is None and not self.aim.spread(held_out).in_tolerance:
+        elif barrier is None and not self.constraints.spread(held_out).in_tolerance:
             obstacle = "held_out"
         elif barrier is None and left_outside:
             obstacle = "leaves_a_group"
-        spans = spans_of(self.aim, counts[self.aim.watched], self.ladder.today, OWN_MARGIN)
+        spans = spans_of(self.constraints, counts[self.constraints.watched], self.by_cutoff.today, OWN_MARGIN)
         capped = any(span.capped.any() for span in spans)
         gain, lose = gain_and_loss(counts, self.study.settings.harm)
         helped = self.pair is not None and gain[self.pair.worse_off] > lose[self.pair.worse_off]
         assurance = "none" if choice.stage >= NO_MARGIN else "capped" if capped else "assured"
-        chance = self.aim.chance_of_holding(counts) if in_tolerance else None
-        proven = assurance == "assured" or (assurance == "capped" and self.aim.watched.sum() == 2)
-        return standing | {
+        chance = self.constraints.chance_of_holding(counts) if in_tolerance else None
+        proven = assurance == "assured" or (assurance == "capped" and self.constraints.watched.sum() == 2)
+        return blocked | {
             "fixes": obstacle is None,
             "reliable": bool(obstacle is None and proven and (chance or 0) >= _LEAST_CHANCE[assurance]),
             "obstacle": obstacle,
@@ -254,20 +283,20 @@ class Bench:
         }
 
     def _failed(self, counts: Array) -> tuple[Guard, ...]:
-        return tuple(guard for guard, fails in self.aim.failures(counts, self.ladder.today).items() if fails)
+        return tuple(guard for guard, fails in self.constraints.failures(counts, self.by_cutoff.today).items() if fails)
 
     def _figures(self, counts: Array, held_out: Array | None) -> dict[str, Any]:
-        measured, comparison = figures_of(self.aim, self.grouping, counts), None
+        measured, comparison = figures_of(self.constraints, self.grouping, counts), None
         if self.pair:
             judged = counts if held_out is None else held_out
             comparison = judge_under(self.study, self.grouping, judged).comparison(self.pair.group, self.pair.against)
-        expected = measured if held_out is None else figures_of(self.aim, self.grouping, held_out)
+        expected = measured if held_out is None else figures_of(self.constraints, self.grouping, held_out)
         return {
             "measured": Figures(**measured),
             "expected": Expected(folds=0 if held_out is None else FOLDS, comparison=comparison, **expected),
         }
 
-    def _rule(self, name: OptionName, choice: Choice) -> Rule:
+    def _rule(self, name: OptionName, choice: FoundRule) -> Rule:
         study, grouping = self.study, self.grouping
         if name == "move_threshold":
             return rule_of(study, name, threshold=float(self.cutoffs[choice.row]))

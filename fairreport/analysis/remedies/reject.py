@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairreport.analysis.remedies.aim import changed, rate_of, shown_groups
+from fairreport.analysis.remedies.constraints import changed, rate_of, shown_groups
 from fairreport.analysis.remedies.figures import comparisons_under, contrasts, series
 from fairreport.analysis.remedies.grid import TABLE_THETAS, grid_of
 from fairreport.analysis.remedies.sweep import curve_groups

@@ -1,11 +1,11 @@
-"""Rules as results, and as the edges that a ladder looks up."""
+"""Rules as results, and as the edges that CutoffCounts looks up."""
 
 from typing import Any
 
 import numpy as np
 
+from fairreport.analysis.remedies.cutoff_counts import edges_of, positive_when
 from fairreport.analysis.remedies.grid import band, grid_of
-from fairreport.analysis.remedies.ladder import edges_of, positive_when
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.remedies import Rule, RuleKind

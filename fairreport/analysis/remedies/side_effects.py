@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from fairreport.analysis.remedies.aim import spread_of, tuned_groups
-from fairreport.analysis.remedies.ladder import cell_counts, study_under
+from fairreport.analysis.remedies.constraints import spread_of, tuned_groups
+from fairreport.analysis.remedies.cutoff_counts import cell_counts, study_under
 from fairreport.analysis.strata import outside_in_a_level, outside_within_strata
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import kind_of
@@ -14,14 +14,14 @@ from fairreport.stats import Array
 from fairreport.stats.intervals import finite
 
 
-class Aftermath(NamedTuple):
-    """`left_outside` has the groups of the rule's own attribute that would be worse off, outside the limit."""
+class RuleEffects(NamedTuple):
+    """What a rule leaves behind. `left_outside` has its own attribute's groups that would be outside the limit."""
 
     left_outside: tuple[str, ...]
     side_effects: tuple[SideEffect, ...]
 
 
-def aftermaths(study: Study, grouping: Grouping, edges: Array) -> list[Aftermath]:
+def rule_effects(study: Study, grouping: Grouping, edges: Array) -> list[RuleEffects]:
     """One for each rule, from edges that are rules × groups."""
     by_cell = cell_counts(study, kind_of(study.tally.outcome, study.tally.decision), edges.T[grouping.group_of])
     others = [other for other in study.groupings if other.name != grouping.name and other.reference is not None]
@@ -49,7 +49,7 @@ def aftermaths(study: Study, grouping: Grouping, edges: Array) -> list[Aftermath
         )
 
     studies = (study_under(study, counts) for counts in by_cell.swapaxes(0, 1))
-    return [Aftermath(left_outside(after), tuple(effect(after, one) for one in others)) for after in studies]
+    return [RuleEffects(left_outside(after), tuple(effect(after, one) for one in others)) for after in studies]
 
 
 def _outside(study: Study, grouping: Grouping) -> tuple[str, ...]:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from fairreport.analysis.measures.table import MeasureTable
-from fairreport.analysis.remedies.aim import Aim, changed, rate_of, shown_groups, tuned_groups
+from fairreport.analysis.remedies.constraints import Constraints, changed, rate_of, shown_groups, tuned_groups
+from fairreport.analysis.remedies.cutoff_counts import CutoffCounts, outcomes_known, positive_when
 from fairreport.analysis.remedies.figures import contrasts, series
 from fairreport.analysis.remedies.grid import grid_of
-from fairreport.analysis.remedies.ladder import Ladder, outcomes_known, positive_when
 from fairreport.analysis.remedies.rules import cutoff_edges, resting_cutoffs
-from fairreport.analysis.remedies.search import NO_MARGIN, ByGroup, Field
+from fairreport.analysis.remedies.search import NO_MARGIN, CutoffCandidates, GroupCutoffSearch
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import KNOWN, filled, fraction
 from fairreport.analysis.study.grouping import Grouping
@@ -38,11 +38,11 @@ def add_sweep(table: MeasureTable, attribute: Attribute) -> Attribute:
         return attribute
     grid = grid_of(study)
     resting = np.empty(0) if study.cutoff is None else resting_cutoffs(study, grouping)
-    ladder = Ladder.of(study, grouping, cutoff_edges(study, np.append(grid.sweep, resting)))
-    counts = ladder.counts[:, ladder.places(cutoff_edges(study, grid.sweep))]
+    by_cutoff = CutoffCounts.of(study, grouping, cutoff_edges(study, np.append(grid.sweep, resting)))
+    counts = by_cutoff.counts[:, by_cutoff.places(cutoff_edges(study, grid.sweep))]
     known = outcomes_known(study, grouping)
     tuned = tuned_groups(study, grouping) & listed
-    aim = Aim(study, tuned, cost_ratio=1.0 if known[tuned].all() else None)
+    constraints = Constraints(study, tuned, cost_ratio=1.0 if known[tuned].all() else None)
     reference = grouping.reference if grouping.reference is not None and listed[grouping.reference] else None
     place_of = {cutoff: place for place, cutoff in enumerate(grid.sweep.tolist())}
     current = [place_of.get(cutoff) for cutoff in resting.tolist()] or [None] * len(listed)
@@ -64,8 +64,8 @@ def add_sweep(table: MeasureTable, attribute: Attribute) -> Attribute:
             **details,
         )
 
-    by_cutoff, together = counts.swapaxes(0, 1), filled(counts)[listed].sum(axis=0)
-    spread = aim.spread(by_cutoff)
+    each_cutoff, together = counts.swapaxes(0, 1), filled(counts)[listed].sum(axis=0)
+    spread = constraints.spread(each_cutoff)
     by_group = len(resting) and tuned.sum() >= 2 and not study.settings.selection_profile
     sweep = Sweep(
         spacing=grid.spacing,
@@ -80,33 +80,37 @@ def add_sweep(table: MeasureTable, attribute: Attribute) -> Attribute:
         gap=series(spread.gap),
         ratio=series(spread.ratio),
         in_tolerance=spread.in_tolerance.tolist(),
-        passes_guards=aim.passes(by_cutoff, ladder.today).tolist(),
-        group_frontier=_frontier(aim, grouping, ladder, listed) if by_group else (),
+        passes_guards=constraints.passes(each_cutoff, by_cutoff.today).tolist(),
+        group_frontier=_frontier(constraints, grouping, by_cutoff, listed) if by_group else (),
     )
     return attribute.model_copy(update={"sweep": sweep})
 
 
-def _frontier(aim: Aim, grouping: Grouping, ladder: Ladder, listed: Array) -> tuple[FrontierPoint, ...]:
+def _frontier(
+    constraints: Constraints, grouping: Grouping, by_cutoff: CutoffCounts, listed: Array
+) -> tuple[FrontierPoint, ...]:
     """It keeps to the sweep's own cut-offs, so that it tells nothing that the sweep does not."""
-    study, cutoffs = aim.study, grid_of(aim.study).sweep
-    places = ladder.places(cutoff_edges(study, cutoffs))
-    resting = ladder.places(cutoff_edges(study, resting_cutoffs(study, grouping)))
-    field = Field(ByGroup(aim, places, resting), ladder, guarded=True)
+    study, cutoffs = constraints.study, grid_of(constraints.study).sweep
+    places = by_cutoff.places(cutoff_edges(study, cutoffs))
+    resting = by_cutoff.places(cutoff_edges(study, resting_cutoffs(study, grouping)))
+    field = CutoffCandidates(GroupCutoffSearch(constraints, places, resting), by_cutoff, guarded=True)
     cutoff_at = dict(zip(places.tolist(), cutoffs.tolist(), strict=True))
-    widest = max(float(aim.spread(ladder.today).gap), study.tolerance.max_gap)
+    widest = max(float(constraints.spread(by_cutoff.today).gap), study.tolerance.max_gap)
     points: list[FrontierPoint] = []
     for share in _FRONTIER_SHARES:
         picks = field.cheapest(replace(study.tolerance, min_ratio=1e-9, max_gap=share * widest), NO_MARGIN)
         if picks is None:
             continue
-        counts = ladder.under(picks)
-        spread, together = aim.spread(counts), filled(counts)[listed].sum(axis=0)
+        counts = by_cutoff.under(picks)
+        spread, together = constraints.spread(counts), filled(counts)[listed].sum(axis=0)
         point = FrontierPoint(
             gap=float(spread.gap),
             in_tolerance=bool(spread.in_tolerance),
-            accuracy=None if aim.cost_ratio is None else finite(rate_of(together, "accuracy")),
+            accuracy=None if constraints.cost_ratio is None else finite(rate_of(together, "accuracy")),
             changed=float(changed(together) / fraction(together, "selection_rate")[1]),
-            thresholds={grouping.names[group]: cutoff_at[picks[group]] for group in np.flatnonzero(aim.watched)},
+            thresholds={
+                grouping.names[group]: cutoff_at[picks[group]] for group in np.flatnonzero(constraints.watched)
+            },
         )
         if not points or point.gap > points[-1].gap:
             points.append(point)

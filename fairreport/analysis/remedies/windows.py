@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairreport.analysis.gaps.tolerance import Tolerance
-from fairreport.analysis.remedies.aim import SLACK
+from fairreport.analysis.remedies.constraints import SLACK
 from fairreport.analysis.study.counts import fraction
 from fairreport.results.tables import RATE_OF
 from fairreport.settings import Criterion

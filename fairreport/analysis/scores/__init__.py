@@ -11,9 +11,9 @@ from fairreport.analysis.scores.abroca import area_between, by_chance
 from fairreport.analysis.scores.calibration import KnownOutcomes, calibrate
 from fairreport.analysis.scores.distributions import choose_bins, distribution, range_of
 from fairreport.analysis.scores.findings import score_findings
-from fairreport.analysis.scores.means import Spread, standardised_difference
-from fairreport.analysis.scores.parts import Parts, outcome_weights, runs_by_group
-from fairreport.analysis.scores.roc import Curve, Weighted
+from fairreport.analysis.scores.means import ScoreMoments, standardised_difference
+from fairreport.analysis.scores.parts import ScoresByOutcome, outcome_weights, runs_by_group
+from fairreport.analysis.scores.roc import RocSteps, WeightedScores
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
 from fairreport.analysis.study.grouping import Grouping
@@ -36,13 +36,13 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Scored:
-    """One group that is not suppressed. Without a curve, `auc` says why."""
+class GroupScores:
+    """One shown group's scores, and what they give. Without a curve, `auc` says why."""
 
-    parts: Parts
-    curve: Curve | None
+    parts: ScoresByOutcome
+    curve: RocSteps | None
     auc: Estimate
-    spread: Spread | None = None
+    spread: ScoreMoments | None = None
     weighted: Sequence[tuple[Run, int, float]] = ()
 
 
@@ -52,13 +52,13 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
         return attribute
     runs = runs_by_group(grouping)
     if not has_score:
-        parts = {grouping.names[group]: Parts.merge(own) for group, own in runs.items()}
+        parts = {grouping.names[group]: ScoresByOutcome.merge(own) for group, own in runs.items()}
         return attribute.model_copy(update={"scores": _distributions(study, grouping, parts)})
 
     weights = outcome_weights(grouping)
     partly_known = set(grouping.group_of[weights > 1].tolist())
 
-    def score(group: int) -> Scored | Estimate:
+    def score(group: int) -> GroupScores | Estimate:
         if group < 0:
             everyone = [[run for own in runs.values() for run in own[outcome]] for outcome in (0, 1)]
             return _overall_auc(study, grouping, everyone, weights)
@@ -70,7 +70,7 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
         aucs = dict(zip((grouping.names[group] for group in runs), _each(study, score, runs), strict=True))
         return attribute.model_copy(update={"groups": _with_aucs(attribute.groups, aucs)})
     results: list[Any] = _each(study, score, [-1, *runs])
-    scored: dict[str, Scored] = dict(zip((grouping.names[group] for group in runs), results[1:], strict=True))
+    scored: dict[str, GroupScores] = dict(zip((grouping.names[group] for group in runs), results[1:], strict=True))
     comparisons, tests = _compared(study, attribute, scored)
     scores = _distributions(study, grouping, {name: one.parts for name, one in scored.items()})
     if scores is not None:
@@ -88,14 +88,16 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
 
 
 def distributions_of(
-    study: Study, grouping: Grouping, bins: Bins, merged: dict[str, Parts] | None = None
+    study: Study, grouping: Grouping, bins: Bins, merged: dict[str, ScoresByOutcome] | None = None
 ) -> tuple[Distribution, ...]:
     """For the groups that are large enough to draw. `merged` saves merging their runs again."""
     min_group = study.settings.min_group
     by_outcome = assessable(grouping.counts, "tpr", study.outcomes) & (study.settings.score is not None)
     if merged is None:
         large = grouping.sizes >= study.settings.min_drawn
-        merged = {grouping.names[g]: Parts.merge(own) for g, own in runs_by_group(grouping).items() if large[g]}
+        merged = {
+            grouping.names[g]: ScoresByOutcome.merge(own) for g, own in runs_by_group(grouping).items() if large[g]
+        }
     return tuple(
         distribution(name, merged[name], bins, bool(by_outcome[group]), min_group)
         for group, name in enumerate(grouping.names)
@@ -107,11 +109,13 @@ def _each(study: Study, work: Callable[[Item], Result], items: Iterable[Item]) -
     return in_threads(work, list(items), sum(len(run.values) for run in study.tally.runs or ()))
 
 
-def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, weights: Array | None, in_full: bool) -> Scored:
+def _scored(
+    study: Study, runs: Sequence[Sequence[Run]], counts: Array, weights: Array | None, in_full: bool
+) -> GroupScores:
     """`weights` is by cell, and 0 for other people's cells; None if every outcome is known."""
     usable = bool(assessable(counts, "tpr", study.outcomes))
-    parts = Parts.merge([*(runs[:2] if usable or in_full else ([], [])), runs[2] if in_full else []])
-    spread = Spread.of(parts) if in_full and parts.total >= study.settings.min_group else None
+    parts = ScoresByOutcome.merge([*(runs[:2] if usable or in_full else ([], [])), runs[2] if in_full else []])
+    spread = ScoreMoments.of(parts) if in_full and parts.total >= study.settings.min_group else None
     reason: Reason
     if not usable or not parts.yes.total + parts.no.total:
         reason = "no_scored_outcomes" if usable else why_undefined(study, counts, "tpr")
@@ -121,9 +125,9 @@ def _scored(study: Study, runs: Sequence[Sequence[Run]], counts: Array, weights:
         reason = "no_scored_negatives" if parts.yes.total else "no_scored_positives"
     else:
         weighted = [(parts.yes, 1, 1.0), (parts.no, 0, 1.0)] if weights is None else _weighted_runs(study, weights)
-        curve = Curve.of(parts.yes, parts.no) if weights is None else _weighted_curve(weighted)
-        return Scored(parts, curve, curve.auc(study.settings.high_is_positive), spread, weighted)
-    return Scored(parts, None, Estimate(reason=reason), spread)
+        curve = RocSteps.of(parts.yes, parts.no) if weights is None else _weighted_curve(weighted)
+        return GroupScores(parts, curve, curve.auc(study.settings.high_is_positive), spread, weighted)
+    return GroupScores(parts, None, Estimate(reason=reason), spread)
 
 
 def _weighted_runs(study: Study, weights: Array) -> list[tuple[Run, int, float]]:
@@ -132,9 +136,9 @@ def _weighted_runs(study: Study, weights: Array) -> list[tuple[Run, int, float]]
     return [cell for cell in zip(runs, outcome.tolist(), weights.tolist(), strict=True) if cell[1] >= 0 and cell[2]]
 
 
-def _weighted_curve(weighted: Sequence[tuple[Run, int, float]]) -> Curve:
+def _weighted_curve(weighted: Sequence[tuple[Run, int, float]]) -> RocSteps:
     sides = ([(run, weight) for run, outcome, weight in weighted if outcome == side] for side in (1, 0))
-    return Curve.of_weighted(*map(Weighted.merge, sides))
+    return RocSteps.of_weighted(*map(WeightedScores.merge, sides))
 
 
 def _overall_auc(study: Study, grouping: Grouping, runs: Sequence[Sequence[Run]], weights: Array) -> Estimate:
@@ -152,7 +156,7 @@ def _with_aucs(groups: Sequence[Group], aucs: dict[str, Any]) -> tuple[Group, ..
 
 
 def _compared(
-    study: Study, attribute: Attribute, scored: dict[str, Scored]
+    study: Study, attribute: Attribute, scored: dict[str, GroupScores]
 ) -> tuple[tuple[Comparison, ...], tuple[AbrocaTest, ...]]:
     reference = scored.get(attribute.reference or "")
     pairs = (sum(one.curve is not None for one in scored.values()) - 1) * len(study.settings.groups)
@@ -175,7 +179,7 @@ def _compared(
     return tuple(comparison for comparison, _ in results), tuple(test for _, test in results if test)
 
 
-def _distributions(study: Study, grouping: Grouping, parts: dict[str, Parts]) -> Scores | None:
+def _distributions(study: Study, grouping: Grouping, parts: dict[str, ScoresByOutcome]) -> Scores | None:
     min_group = study.settings.min_group
     if sum(one.total for one in parts.values()) < min_group:
         return None
@@ -186,7 +190,7 @@ def _distributions(study: Study, grouping: Grouping, parts: dict[str, Parts]) ->
     return Scores(bins=bins, distributions=distributions, too_small=tuple(name for name in parts if name not in drawn))
 
 
-def _curves(study: Study, attribute: Attribute, scored: dict[str, Scored], scores: Scores) -> dict[str, Any]:
+def _curves(study: Study, attribute: Attribute, scored: dict[str, GroupScores], scores: Scores) -> dict[str, Any]:
     """The keywords of Scores that need outcomes."""
     curves = {
         name: one.curve

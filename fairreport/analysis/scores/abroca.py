@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.scores.roc import Curve
+from fairreport.analysis.scores.roc import RocSteps
 from fairreport.stats import Array
 
 _BLOCKS = 8192
@@ -14,7 +14,7 @@ _SEGMENTS = 20
 _DRAWS = 400
 
 
-def area_between(one: Curve, other: Curve) -> float:
+def area_between(one: RocSteps, other: RocSteps) -> float:
     """Exact. Where one curve stays clear of the other, a whole block of steps is a difference of two integrals."""
     blocks = max(1, min(_BLOCKS, (len(one.levels) + len(other.levels)) // 24))
     grid = np.linspace(0, 1, blocks + 1)
@@ -39,7 +39,7 @@ def _mean_distance(first: Array, last: Array) -> Array:
     return reach / 2 + np.divide(np.minimum(first * last, 0), reach, out=np.zeros_like(reach), where=reach > 0)
 
 
-class Chance(NamedTuple):
+class ChanceArea(NamedTuple):
     """The area between two groups of these sizes drawn from one curve: its median, and its 95th percentile."""
 
     median: float
@@ -53,7 +53,7 @@ class Chance(NamedTuple):
         return normal.cdf(-normal.inv_cdf(0.95) * math.log(area / self.median) / math.log(self.limit / self.median))
 
 
-def by_chance(one: Curve, other: Curve) -> Chance:
+def by_chance(one: RocSteps, other: RocSteps) -> ChanceArea:
     """Draw both groups' counts in segments of their average curve.
 
     Curves are averaged, and compared, along the diagonal: there each is a continuous function, and areas are unchanged.
@@ -74,22 +74,22 @@ def by_chance(one: Curve, other: Curve) -> Chance:
         heights.append(np.interp(grid + offsets, ((yes + no) / 2 + offsets).ravel(), (yes - no).ravel()))
     apart = heights[0] - heights[1]
     areas = np.sort((_mean_distance(apart[:, :-1], apart[:, 1:]) * np.diff(grid)).sum(axis=1))
-    return Chance(float(areas[_DRAWS // 2]), float(areas[math.ceil(0.95 * (_DRAWS + 1)) - 1]))
+    return ChanceArea(float(areas[_DRAWS // 2]), float(areas[math.ceil(0.95 * (_DRAWS + 1)) - 1]))
 
 
-def _corners(curve: Curve, steps: Array) -> tuple[Array, Array]:
+def _corners(curve: RocSteps, steps: Array) -> tuple[Array, Array]:
     """Both ends of these steps: how far along the diagonal each is, and its share of positives."""
     levels = np.concatenate(([0], np.column_stack([curve.levels[steps], curve.levels[steps + 1]]).ravel(), [1]))
     shares = np.concatenate(([0], np.column_stack([curve.start[steps], curve.end[steps]]).ravel(), [1]))
     return (levels + shares) / 2, levels
 
 
-def _level_along(curve: Curve, knots: Array) -> Array:
+def _level_along(curve: RocSteps, knots: Array) -> Array:
     steps = np.arange(0, len(curve.start), 1 + len(curve.start) // 1000)
     return np.interp(knots, *_corners(curve, steps))
 
 
-def _knots(curve: Curve) -> Array:
+def _knots(curve: RocSteps) -> Array:
     """A large tie is one segment, since nothing inside it is left to chance. Equal segments share the rest."""
     ties = np.empty(0, np.intp)
     if curve.end is not curve.start:

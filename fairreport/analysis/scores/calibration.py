@@ -8,7 +8,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fairreport.analysis.scores.distributions import cuts_of
-from fairreport.analysis.scores.parts import Parts, people_between, places_of, sketch, squares_about, weighted_sum
+from fairreport.analysis.scores.parts import (
+    ScoresByOutcome,
+    people_between,
+    places_of,
+    sketch,
+    squares_about,
+    weighted_sum,
+)
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Run
 from fairreport.results.scores import Band, Bins, Calibration, CalibrationGap, CalibrationPoint, GroupCalibration
@@ -26,7 +33,7 @@ _SPANS: tuple[Literal["all", "low", "high"], ...] = ("all", "low", "high")
 class KnownOutcomes(NamedTuple):
     """A group's scores. `weighted` has runs of them, each with its outcome and the people whom one stands for."""
 
-    parts: Parts
+    parts: ScoresByOutcome
     weighted: Sequence[tuple[Run, int, float]]
 
     def between(self, cuts: Array) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from fairreport.analysis.scores.parts import Parts, mean_of, people_between, sketch
+from fairreport.analysis.scores.parts import ScoresByOutcome, mean_of, people_between, sketch
 from fairreport.inputs.tally import Run
 from fairreport.results.scores import Bins, Distribution, Histogram
 from fairreport.stats import Array
@@ -16,12 +16,12 @@ _MOST_BINS = 40
 _TENTHS_OF_A_DECADE = ("1", "1.25", "1.6", "2", "2.5", "3.2", "4", "5", "6.3", "8")
 
 
-def range_of(groups: Iterable[Parts]) -> tuple[float, float]:
+def range_of(groups: Iterable[ScoresByOutcome]) -> tuple[float, float]:
     ends = as_written(np.concatenate([run.values[[0, -1]] for parts in groups for run in parts if len(run.values)]))
     return float(ends.min()), float(ends.max())
 
 
-def choose_bins(groups: Collection[Parts], min_group: int) -> Bins:
+def choose_bins(groups: Collection[ScoresByOutcome], min_group: int) -> Bins:
     runs = [run for parts in groups for run in parts]
     pooled, (lowest, highest) = sketch(runs), range_of(groups)
     # In a sketch of a long run, one person's score stands for many.
@@ -84,7 +84,7 @@ def cuts_of(bins: Bins) -> Array:
     return (values[1:] + values[:-1]) / 2 if bins.values else np.array(bins.edges[1:-1])
 
 
-def distribution(name: str, parts: Parts, bins: Bins, by_outcome: bool, min_group: int) -> Distribution:
+def distribution(name: str, parts: ScoresByOutcome, bins: Bins, by_outcome: bool, min_group: int) -> Distribution:
     cuts = cuts_of(bins)
 
     def histogram(runs: Sequence[Run]) -> Histogram:

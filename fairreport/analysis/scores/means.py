@@ -3,21 +3,21 @@
 import math
 from typing import NamedTuple, Self
 
-from fairreport.analysis.scores.parts import Parts, mean_of, squares_about
+from fairreport.analysis.scores.parts import ScoresByOutcome, mean_of, squares_about
 from fairreport.results.scores import MeanScore
 from fairreport.results.tables import Estimate
 from fairreport.stats.pooling import normal_interval
 
 
-class Spread(NamedTuple):
-    """`squares` is the sum of squared distances from the mean."""
+class ScoreMoments(NamedTuple):
+    """The mean and spread of some scores. `squares` is the sum of squared distances from the mean."""
 
     n: int
     mean: float
     squares: float
 
     @classmethod
-    def of(cls, parts: Parts) -> Self:
+    def of(cls, parts: ScoresByOutcome) -> Self:
         mean = mean_of(parts)
         return cls(parts.total, mean, sum(squares_about(run, mean) for run in parts))
 
@@ -32,7 +32,7 @@ class Spread(NamedTuple):
         return MeanScore(group=name, n=self.n, mean=mean, standard_deviation=math.sqrt(self.squares / (self.n - 1)))
 
 
-def standardised_difference(one: Spread | None, other: Spread | None) -> Estimate:
+def standardised_difference(one: ScoreMoments | None, other: ScoreMoments | None) -> Estimate:
     """The difference of means over the pooled standard deviation (Cohen's d)."""
     if one is None or other is None or min(one.n, other.n) < 2:
         return Estimate(reason="too_few_scores")

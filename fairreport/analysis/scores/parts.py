@@ -12,7 +12,7 @@ from fairreport.stats import Array
 _SKETCH_POINTS = 1024
 
 
-class Parts(NamedTuple):
+class ScoresByOutcome(NamedTuple):
     """The scores of those without the outcome, with it, and with an unknown one: so an outcome's code indexes it."""
 
     no: Run
@@ -29,7 +29,7 @@ class Parts(NamedTuple):
 
 
 def runs_by_group(grouping: Grouping) -> dict[int, tuple[list[Run], ...]]:
-    """For each group that is not suppressed, its cells' runs by outcome, ready for `Parts.merge`."""
+    """For each group that is not suppressed, its cells' runs by outcome, ready for `ScoresByOutcome.merge`."""
     tally = grouping.tally
     assert tally.runs is not None
     found: dict[int, tuple[list[Run], ...]] = {

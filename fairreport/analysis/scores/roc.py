@@ -13,7 +13,7 @@ from fairreport.stats import Array
 from fairreport.stats.pooling import normal_interval
 
 
-class Weighted(NamedTuple):
+class WeightedScores(NamedTuple):
     """Distinct scores in rising order, with the sum of people's weights at each, and the sum of their squares."""
 
     values: Array
@@ -42,7 +42,7 @@ class Weighted(NamedTuple):
         sums = np.concatenate(([0], np.cumsum(self.weights)))
         return sums / sums[-1]
 
-    def variance_among(self, other: "Weighted") -> float:
+    def variance_among(self, other: "WeightedScores") -> float:
         """These people's part of DeLong's variance: that of the weighted mean of their placements among the others."""
         shares = other.shares
         below, up_to = np.searchsorted(other.values, self.values), np.searchsorted(other.values, self.values, "right")
@@ -53,7 +53,7 @@ class Weighted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Curve:
+class RocSteps:
     """An ROC curve as steps, one for each distinct score among those with the outcome, from the lowest score up.
 
     Step i takes the share of positives from levels[i] to levels[i + 1], while the share of negatives goes from
@@ -68,7 +68,7 @@ class Curve:
     end: Array
     positives: int
     negatives: int
-    weighted: tuple[Weighted, Weighted] | None = None
+    weighted: tuple[WeightedScores, WeightedScores] | None = None
 
     @classmethod
     def of(cls, yes: Run, no: Run) -> Self:
@@ -81,7 +81,7 @@ class Curve:
         return cls(yes.before(np.arange(len(places) + 1)) / positives, start, end, positives, negatives)
 
     @classmethod
-    def of_weighted(cls, yes: Weighted, no: Weighted) -> Self:
+    def of_weighted(cls, yes: WeightedScores, no: WeightedScores) -> Self:
         places, shares = np.searchsorted(no.values, yes.values), no.shares
         tied = no.values.take(places, mode="clip") == yes.values
         start = shares[places]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairreport.analysis.gaps.tolerance import is_past
 from fairreport.analysis.measures.table import MeasureTable
-from fairreport.analysis.strata.standardised import Pooled, Strata
+from fairreport.analysis.strata.standardised import StandardisedPair, Strata
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.attribute import Attribute
 from fairreport.results.strata import ENOUGH_COVERAGE, Level, LevelGap, StratifiedGap
@@ -52,7 +52,7 @@ def stratified_gaps(
 
 
 def _described(
-    strata: Strata, names: tuple[str, str], raw: Judgement, pooled: Pooled, levels: Sequence[Level | None]
+    strata: Strata, names: tuple[str, str], raw: Judgement, pooled: StandardisedPair, levels: Sequence[Level | None]
 ) -> StratifiedGap:
     judgement, within, raw_gap = pooled.judgement, pooled.standardised, raw.difference.value or 0.0
     common: dict[str, Any] = {
@@ -116,7 +116,7 @@ def _p_value(gap: float, variance: float) -> float:
     return two_sided(gap / math.sqrt(variance)) if variance > 0 else float(abs(gap) < 1e-9)
 
 
-def _pattern(raw: Judgement, within: Standardised, pooled: Pooled) -> Any:
+def _pattern(raw: Judgement, within: Standardised, pooled: StandardisedPair) -> Any:
     raw_gap, real = raw.difference.value, pooled.judgement.real
     if not raw.real or not raw_gap:
         return "appears" if real else "none"
@@ -129,7 +129,7 @@ def _pattern(raw: Judgement, within: Standardised, pooled: Pooled) -> Any:
 
 
 def _standout(
-    strata: Strata, names: tuple[str, str], raw: Judgement, pooled: Pooled, levels: Sequence[Level | None]
+    strata: Strata, names: tuple[str, str], raw: Judgement, pooled: StandardisedPair, levels: Sequence[Level | None]
 ) -> LevelGap | None:
     """Of the levels outside the limit that neither pooled gap describes, the one affecting most people.
 

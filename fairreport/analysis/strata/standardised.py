@@ -24,7 +24,7 @@ from fairreport.stats.pooling import Standardised, standardise, two_sided
 
 
 @dataclass(frozen=True)
-class Pooled:
+class StandardisedPair:
     """Two groups over the `levels` that hold both. `agreed_gap` is their gap under Mantel-Haenszel's weights."""
 
     levels: Array
@@ -45,7 +45,7 @@ class Strata:
     criterion: Criterion
 
     @cached_property
-    def pairs(self) -> dict[tuple[int, int], Pooled]:
+    def pairs(self) -> dict[tuple[int, int], StandardisedPair]:
         """Each shown group against the reference, and the two others that end up furthest apart."""
         grouping = self.table.grouping
         reference, able = grouping.reference, self._figures.weight.any(axis=1) & ~grouping.suppressed
@@ -59,13 +59,13 @@ class Strata:
             pairs |= {(low, high): widest} if widest.judgement.beyond or widest.judgement.real else {}
         return pairs
 
-    def pool(self, group: int, against: int) -> Pooled:
+    def pool(self, group: int, against: int) -> StandardisedPair:
         grouping, every = self.table.grouping, self._figures.of([group, against], slice(None))
         levels = np.flatnonzero((every.weight > 0).all(axis=0))
         both = every.of([0, 1], levels).steadied()
         coverage = min(1.0, float((both.weight.sum(axis=1) / every.weight.sum(axis=1)).min()))
         if not len(levels):
-            return Pooled(levels, both, coverage, unassessable("no_shared_level"))
+            return StandardisedPair(levels, both, coverage, unassessable("no_shared_level"))
         # A gap must show under both sets of weights.
         within, agreed = both.standardised(), standardise(both.value, both.variance, both.shared_weights)
         measure, pooled = both.measure(), every.mantel_haenszel()
@@ -87,7 +87,9 @@ class Strata:
             tests=tests,
             z=z,
         )
-        return Pooled(levels, both, coverage, judge(gap, self.table.study.tolerance), within, agreed.gap, pooled)
+        return StandardisedPair(
+            levels, both, coverage, judge(gap, self.table.study.tolerance), within, agreed.gap, pooled
+        )
 
     @cached_property
     def _figures(self) -> LevelFigures:

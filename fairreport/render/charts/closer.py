@@ -29,7 +29,7 @@ from fairreport.render.narrative.messages import (
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
-from fairreport.results.features import PROXY
+from fairreport.results.features import PROXY, ShadowModel
 from fairreport.results.strata import Stratification
 from fairreport.results.tables import Estimate, Verdict
 
@@ -107,8 +107,8 @@ def strata(report: Report, attribute: Attribute, found: Stratification | None = 
     return Plot(chart, rows, table, titles.strata(found.column, gap), (about, SHAPES))
 
 
-def shadow_model(report: Report, attribute: Attribute) -> Plot | None:
-    model, text = attribute.shadow_model, report.wording.text
+def shadow_model(report: Report, attribute: Attribute, model: ShadowModel | None = None) -> Plot | None:
+    model, text = model or attribute.shadow_model, report.wording.text
     if model is None:
         return None
     linear, wanted = model.kind == "linear", {group.name for group in report.outline.notable(attribute)}

@@ -98,7 +98,7 @@ def strata_distributions(outline: Outline, attribute: Attribute, found: Stratifi
 
 
 def shadow_model(outline: Outline, attribute: Attribute, model: ShadowModel) -> Message:
-    code = "found" if outline.findings(attribute, "shadow_model") else "none"
+    code = "found" if any(term.matters for term in model.terms) else "none"
     target = findings.target(outline.audit, model.target)
     return say(f"chart.shadow_model.{code}", target=target, column=Column(attribute.name))
 

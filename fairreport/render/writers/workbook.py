@@ -21,7 +21,7 @@ from fairreport.results.frames import TABLES, Record, flat
 _RATES = ("base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy")
 _SHARES = {*_RATES, "rate", "against_rate", "gap", "change"}
 _ACRONYMS = {"tp", "fp", "fn", "tn", "tpr", "fnr", "fpr", "ppv", "npv", "auc", "abroca", "rmse"}
-_CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "standing", "barred", "item", "code", "status"}
+_CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "barred", "item", "code", "status"}
 # The columns that the sheet Key explains, a row each. The catalogue's entry goes by a row's first.
 _EXPLAINED = (
     ("low", "high"),

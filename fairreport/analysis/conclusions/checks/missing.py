@@ -24,7 +24,9 @@ _EVEN_LOSSES = RateTolerance(min_ratio=0, max_gap=0.1, max_smd=1, max_amount_gap
 
 
 class _Loss(NamedTuple):
-    """`discreet`: the people who are left belong to a suppressed group, whose size must not follow from this row."""
+    """One group's people lost to blanks.
+
+    `discreet`: the people who are left belong to a suppressed group, whose size must not follow from this row."""
 
     group: str
     people: int

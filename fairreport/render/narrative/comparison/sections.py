@@ -5,7 +5,13 @@ from typing import get_args
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.comparison.story import ComparisonStory, is_about_prices, pair, performance
+from fairreport.render.narrative.comparison.story import (
+    ComparisonStory,
+    is_about_prices,
+    is_known_alike,
+    pair,
+    performance,
+)
 from fairreport.render.narrative.messages import (
     Argument,
     Badge,
@@ -58,10 +64,10 @@ def _first_page(story: ComparisonStory) -> d.Blocks:
     comparison, audit, details = story.comparison, story.audit, story.comparison.presentation.model
     singles = [name for name in comparison.attributes if name in audit.settings.groups]
     compared = say("compare.fact.audits", n=Count(len(comparison.models)), columns=columns(singles))
-    people = "compare.fact.same" if comparison.relation == "rivals" else "compare.fact.different"
+    people = "same" if is_known_alike(comparison) else "as_many" if comparison.relation == "rivals" else "different"
     facts = (
         d.Fact(say("compare.fact.compared"), compared),
-        d.Fact(say("fact.people"), say(people, n=Count(audit.rows.used))),
+        d.Fact(say("fact.people"), say(f"compare.fact.{people}", n=Count(audit.rows.used))),
         d.Fact(say("fact.author"), terms.supplied(details.author)),
         d.Fact(say("fact.date"), Day(details.date or comparison.provenance.created)),
     )
@@ -107,7 +113,7 @@ def _models(comparison: ModelComparison, audit: Audit) -> d.Blocks:
             "ratio": terms.ratio(gap.ratio),
             "accuracy": figure if comparison.measure == "accuracy" else None,
             "typical_error": figure if comparison.measure == "rmse" else None,
-            "result": Badge(model.standing, short=True),
+            "result": Badge(model.verdict, short=True),
         }
 
     def sorting(model: ComparedModel) -> d.Cells:

@@ -74,14 +74,14 @@ class ComparisonStory:
         code: str = self.comparison.recommendation.ground
         if code == "only_one":
             code += ".main_measure" * bool(chosen.others_outside)
-            code += ".permitted" * (sum(model.standing == "within" for model in models) > 1)
+            code += ".permitted" * (sum(model.verdict == "within" for model in models) > 1)
         elif code == "unsettled":
             code += f".{self._next_step()}"
-        elif code == "nearest" and any(model.standing == "not_assessable" and not model.barred for model in models):
+        elif code == "nearest" and any(model.verdict == "not_assessable" and not model.barred for model in models):
             code += ".not_assessed"
-        elif code == "nearest" and all(model.standing == "outside" for model in models):
+        elif code == "nearest" and all(model.verdict == "outside" for model in models):
             code += ".both" if len(models) == 2 else ".all"
-        verdict = terms.verdict(chosen.standing)
+        verdict = terms.verdict(chosen.verdict)
         return say(f"compare.headline.{code}", total=Count(len(models)), model=Verbatim(chosen.name), verdict=verdict)
 
     def story(self) -> Iterator[Message | None]:
@@ -95,7 +95,7 @@ class ComparisonStory:
             yield say("compare.fails_check", check=check, **named([model.name]))
         if chosen is not self.baseline and reversal is None:
             yield self._figures(self.baseline)
-        rest = [model for model in comparison.models if model is not chosen and model.standing != "within"]
+        rest = [model for model in comparison.models if model is not chosen and model.verdict != "within"]
         yield from map(self._unseen, rest[:2])
 
     def recommendation(self) -> d.Paragraph:
@@ -124,7 +124,7 @@ class ComparisonStory:
             figures.append(say("compare.line.points", gap=Points(size, signed=False)))
         elif size and comparison.focus.criterion == "demographic_parity":
             figures.append(say("compare.line.gap", gap=Money(size)))
-        figures.append(terms.verdict(model.standing))
+        figures.append(terms.verdict(model.verdict))
         if comparison.measure:
             value = performance(comparison, model.performance.value)
             figures.append(say(f"compare.line.{comparison.measure}", value=value))
@@ -145,18 +145,22 @@ class ComparisonStory:
             return say("compare.keep_monitoring") if own.action == "keep" else advice.action(chosen.audit, own.action)
         if ground == "unsettled":
             return advice.action(chosen.audit, self._next_step())
-        if ground == "not_comparable":
-            return say("compare.same_data")
+        if ground in ("not_comparable", "unlike_attributes"):
+            return say("compare.same_data" if ground == "not_comparable" else "compare.same_attributes")
         return say("action.revise_model" if ground == "nearest" else "action.review")
 
     def _reasons(self) -> Iterator[Message | None]:
         comparison, choice, chosen = self.comparison, self.comparison.recommendation, self.chosen
-        if choice.ground in ("latest", "not_comparable"):
+        if choice.ground in ("latest", "not_comparable", "unlike_attributes"):
             yield say(f"compare.because.{choice.ground}", model=Verbatim(chosen.name))
         elif choice.ground in ("nearest", "unsettled"):
             yield say("compare.because.nearest", model=Verbatim(chosen.name))
         elif choice.model:
             yield self._cost()
+            if comparison.unknown_outcomes:
+                yield say("compare.unknown_outcomes", share=Percent(comparison.unknown_outcomes, 0))
+            if not is_known_alike(comparison):
+                yield say("compare.taken_as_same")
             if not comparison.paired and choice.ground == "most_accurate":
                 yield say("compare.unpaired")
             elif choice.as_good:
@@ -189,12 +193,14 @@ class ComparisonStory:
             clause = terms.contrast(self.audit, criterion, second, first, other, one)
         else:
             clause = terms.contrast(self.audit, criterion, first, second, one, other)
-        return say("compare.under", model=Verbatim(model.name), clause=clause)
+        return say(
+            "compare.under" + ".chance" * (one != other and not gap.real), model=Verbatim(model.name), clause=clause
+        )
 
     def _unseen(self, model: ComparedModel) -> Message | None:
         """What a model's own audit found, if the two groups' overall figures do not show it."""
         looks_clear = model.gaps[self.comparison.focus.criterion].verdict == "within"
-        told_later = model.standing == "within" and model.others_outside
+        told_later = model.verdict == "within" and model.others_outside
         if model.audit.recommendation.finding is None or not looks_clear or told_later:
             return None
         return say("compare.no_all_clear", model=Verbatim(model.name), headline=Verbatim(self.headline_of(model.audit)))
@@ -227,3 +233,8 @@ class ComparisonStory:
 
 def is_about_prices(comparison: ModelComparison) -> bool:
     return comparison.kind == "amounts" and comparison.positive_is == "harm"
+
+
+def is_known_alike(comparison: ModelComparison) -> bool:
+    """Whether more than the groups' sizes shows that the audits cover the same people."""
+    return comparison.relation == "rivals" and bool(comparison.measure or comparison.provenance.data_sha256)

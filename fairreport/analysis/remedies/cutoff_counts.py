@@ -1,6 +1,6 @@
-"""The one evaluator: from any rule to counts of people, without going back to the rows.
+"""How many people get which decision under any rule, without going back to the rows.
 
-Every rule gives each group an *edge*: a score at or above it is on the upper side. A ladder holds each group's
+Every rule gives each group an *edge*: a score at or above it is on the upper side. A by_cutoff holds each group's
 counts at a fixed list of edges, so a rule is a *pick* of one edge a group, and its counts are a look-up.
 Counts here have the six KINDS and two more: the people RAISED to a positive decision, and those DROPPED from one.
 The groups' axis has one more row too, last, for people with no recorded group.
@@ -85,8 +85,10 @@ def study_under(study: Study, by_cell: Array) -> Study:
 
 
 @dataclass(frozen=True)
-class Ladder:
-    """`bins` is groups × (edges + 2) × kinds: by today's kind, those between two edges, then those with no score."""
+class CutoffCounts:
+    """Each group's people between each two cut-offs, from which any rule's counts follow.
+
+    `bins` is groups × (edges + 2) × kinds: by today's kind, those between two edges, then those with no score."""
 
     edges: Array
     bins: Array

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.remedies.ladder import DROPPED, RAISED, Ladder, counts_today
+from fairreport.analysis.remedies.cutoff_counts import DROPPED, RAISED, CutoffCounts, counts_today
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import FN, FP, KINDS, TN, TP, filled, fraction
 from fairreport.analysis.study.grouping import Grouping
@@ -47,8 +47,8 @@ def tuned_groups(study: Study, grouping: Grouping) -> Array:
     return np.all(enough, axis=0) & shown_groups(grouping)
 
 
-class Spread(NamedTuple):
-    """`strain` is the gap as a multiple of the tolerance, by whichever limit binds first. NaN is undefined."""
+class RateSpread(NamedTuple):
+    """How far apart groups' rates lie. `strain` is that as a multiple of the nearest limit. NaN is undefined."""
 
     gap: Array
     ratio: Array
@@ -59,10 +59,10 @@ class Spread(NamedTuple):
         return self.strain <= 1 + SLACK
 
 
-def spread_of(study: Study, counts: Array) -> Spread:
+def spread_of(study: Study, counts: Array) -> RateSpread:
     """How far apart the lead rates lie, from counts that are … × groups × columns."""
     if counts.shape[-2] < 2:
-        return Spread(*np.full((3, *counts.shape[:-2]), np.nan))
+        return RateSpread(*np.full((3, *counts.shape[:-2]), np.nan))
     tolerance, gaps, ratios, strains = study.tolerance, [], [], []
     for part in study.lead_parts:
         rates = rate_of(counts, RATE_OF[part])
@@ -74,12 +74,15 @@ def spread_of(study: Study, counts: Array) -> Spread:
             if binds:
                 with np.errstate(divide="ignore"):
                     strains.append(np.where(low == high, 0, np.log(ratio) / math.log(tolerance.min_ratio)))
-    return Spread(np.max(gaps, axis=0), np.min(ratios, axis=0), np.max(strains, axis=0))
+    return RateSpread(np.max(gaps, axis=0), np.min(ratios, axis=0), np.max(strains, axis=0))
 
 
 @dataclass(frozen=True)
-class Aim:
-    """`watched` masks the groups that must be in tolerance. With no `cost_ratio`, each changed decision costs 1."""
+class Constraints:
+    """What a rule must meet, and what it costs.
+
+    `watched` masks the groups that must be in tolerance. With no `cost_ratio`, each changed decision costs 1.
+    """
 
     study: Study
     watched: Array
@@ -95,7 +98,7 @@ class Aim:
         """Of two rules that cost the same, the one that changes fewer decisions is better."""
         return self.cost(counts) + 1e-6 * changed(counts)
 
-    def spread(self, counts: Array) -> Spread:
+    def spread(self, counts: Array) -> RateSpread:
         return spread_of(self.study, counts[..., self.watched, :])
 
     def chance_of_holding(self, counts: Array) -> float:
@@ -142,14 +145,17 @@ def _usefulness(counts: Array) -> Array:
     return rate_of(counts, "tpr") - rate_of(counts, "fpr")
 
 
-def implied_cost_ratio(ladder: Ladder, resting: Array) -> float:
+def implied_cost_ratio(by_cutoff: CutoffCounts, resting: Array) -> float:
     """p ÷ (1 − p), for the outcome rate p among equally many people on each side of today's cut-off.
 
     At that ratio today's cut-off is the cheapest, so a proposed change is due to fairness alone. Taking as many
     from each side matters for coarse scores, where the cut-off sits on the edge of a large tie.
     `resting` has each group's pick for that cut-off, which recorded decisions may not follow.
     """
-    bins, lower = ladder.bins[:, :-1].sum(axis=0), np.cumsum(ladder.bins, axis=1)[np.arange(len(resting)), resting]
+    bins, lower = (
+        by_cutoff.bins[:, :-1].sum(axis=0),
+        np.cumsum(by_cutoff.bins, axis=1)[np.arange(len(resting)), resting],
+    )
     yes = np.cumsum(np.append(0, bins[:, TP] + bins[:, FN]))
     known = yes + np.cumsum(np.append(0, bins[:, FP] + bins[:, TN]))
     below = lower[:, [TP, FP, FN, TN]].sum()

@@ -28,7 +28,7 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class Binned:
+class BinnedColumn:
     """A column as a few codes: bands between `cuts`, or `levels` and then all rare values. The last code is a gap."""
 
     name: str
@@ -43,7 +43,7 @@ class Binned:
 
 
 @dataclass(frozen=True)
-class People:
+class DistinctRows:
     """One row for each distinct combination of cell, features and amounts, in the order of their hashes."""
 
     features: tuple[Feature, ...]
@@ -81,11 +81,11 @@ class People:
         return cls(kept, rows.cell[first], count, amount, actual, exposure, score, min_group)
 
     @cached_property
-    def _all_binned(self) -> tuple[Binned, ...]:
+    def _all_binned(self) -> tuple[BinnedColumn, ...]:
         return tuple(self._bin(feature) for feature in self.features)
 
     @cached_property
-    def binned(self) -> tuple[Binned, ...]:
+    def binned(self) -> tuple[BinnedColumn, ...]:
         """The features that still vary once rare values are pooled."""
         return tuple(one for one in self._all_binned if one.codes.min() < one.codes.max())
 
@@ -98,10 +98,10 @@ class People:
             if feature.name not in usable
         )
 
-    def _bin(self, feature: Feature) -> Binned:
+    def _bin(self, feature: Feature) -> BinnedColumn:
         if feature.labels is not None:
             codes, kept = pool_rare(feature.values, self.count, self.min_group, _MOST_LEVELS)
-            return Binned(feature.name, codes.astype(np.uint8), levels=tuple(map(str, feature.labels[kept])))
+            return BinnedColumn(feature.name, codes.astype(np.uint8), levels=tuple(map(str, feature.labels[kept])))
         gaps = np.isnan(feature.values)
         # The rows are in a random order, so the first of them are a fair sample.
         head = np.flatnonzero(~gaps)[:MOST_ROWS]
@@ -114,7 +114,7 @@ class People:
         codes = gaps.astype(np.uint8) * np.uint8(len(cuts) + 1)
         for cut in cuts:
             codes += feature.values >= cut
-        return Binned(feature.name, codes, cuts=cuts)
+        return BinnedColumn(feature.name, codes, cuts=cuts)
 
 
 def why_flat(feature: Feature, values: Array) -> Reason:

@@ -12,9 +12,9 @@ from typing import Self
 
 import numpy as np
 
-from fairreport.analysis.features.error_rates import Errors
-from fairreport.analysis.features.people import MOST_ROWS, Binned, People
+from fairreport.analysis.features.error_rates import ErrorRate
 from fairreport.analysis.features.proxies import share_by_code
+from fairreport.analysis.features.rows import MOST_ROWS, BinnedColumn, DistinctRows
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import Run
 from fairreport.stats import Array
@@ -29,8 +29,10 @@ _MARGIN = 0.1
 
 
 @dataclass(frozen=True)
-class Checks:
-    """Arrays are by row. Everything is turned so that the decision in question suits those with a low `score`.
+class SubgroupTests:
+    """The tests of whether the model is wrong about a subgroup.
+
+    Arrays are by row. Scores are signed so that the decision in question suits those with a low one.
 
     given: the row got the decision that the error concerns: the negative one for FNR, and otherwise the positive.
     undeserved: its outcome is known, and makes that decision a mistake.
@@ -40,7 +42,7 @@ class Checks:
     """
 
     study: Study
-    people: People
+    people: DistinctRows
     searched: Array
     first: Array
     weight: Array
@@ -53,8 +55,8 @@ class Checks:
     def of(
         cls,
         study: Study,
-        people: People,
-        columns: Sequence[Binned],
+        people: DistinctRows,
+        columns: Sequence[BinnedColumn],
         searched: Array,
         first: Array,
         weight: Array,
@@ -71,7 +73,7 @@ class Checks:
             risk = _fitted_risk(columns, undeserved, people.count * weight * searched)
         return cls(study, people, searched, first, weight, given, undeserved, score, risk)
 
-    def targets(self) -> list[Errors]:
+    def targets(self) -> list[ErrorRate]:
         """What to grow trees on, net of the score, so that no split is spent on redrawing the cut-off."""
         known, targets = self.searched & (self.weight > 0), []
         if self._scored.any():
@@ -136,13 +138,13 @@ class Checks:
             return 1.0
         return math.erfc((excess - 0.5) / math.sqrt(2 * variance)) / 2
 
-    def _excess(self, event: Array, among: Array, slices: Array) -> Errors:
+    def _excess(self, event: Array, among: Array, slices: Array) -> ErrorRate:
         """Each person's event, less its rate in their slice in the first half."""
         rows = np.flatnonzero(among & (self.first > 0))
         weight, place = self.weight[rows], slices[rows]
         people = self.first[rows] * weight
         expected = np.bincount(place, people * event[rows])[place] / np.bincount(place, people)[place]
-        return Errors(self.study, rows, (event[rows] - expected) * weight, weight)
+        return ErrorRate(self.study, rows, (event[rows] - expected) * weight, weight)
 
     @cached_property
     def _scored(self) -> Array:
@@ -201,7 +203,7 @@ class Checks:
         return np.searchsorted(np.unique(np.concatenate([marks, np.nextafter(tied, np.inf)])), values, side="right")
 
 
-def _fitted_risk(columns: Sequence[Binned], event: Array, weight: Array) -> Array | None:
+def _fitted_risk(columns: Sequence[BinnedColumn], event: Array, weight: Array) -> Array | None:
     """Every row's log odds of the event, by boosted trees fitted to the rows with a weight."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
