@@ -17,7 +17,7 @@ from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.results.stored import load_audit
 from fairreport.settings import Config, Output, resolve, validated
-from fairreport.settings.keywords import Keywords
+from fairreport.settings.keywords import Keywords, described_keywords
 
 if TYPE_CHECKING:
     from fairreport.render.writers.site import Site
@@ -35,6 +35,22 @@ def audit(data: Any = None, *, config: Location | None = None, **settings: Unpac
     arrays = {role: given[role] for role in ("score", "decision", "amount", "outcome") if _is_array(given.get(role))}
     resolved = resolve(config, given | {role: role for role in arrays})
     return analyse(read(_source(data, resolved), resolved, arrays), resolved)
+
+
+audit.__doc__ = f"""{audit.__doc__}
+    Name the protected `groups`, say what a positive decision is, and give what the model put out: a `score` with its
+    `threshold`, a `decision`, or an `amount`. With the `outcome`, mistakes are compared too. Bad input raises
+    FairReportError.
+
+    >>> result = fairreport.audit(
+    ...     "loans.csv", groups=["gender"], score="score", threshold=0.7, outcome="repaid", positive_is="benefit"
+    ... )
+    >>> verdict, action, by_group = result.verdict, result.recommendation.action, result.table()
+    >>> files = fairreport.write_report(result, "report")
+
+    Keywords (one that can repeat takes a value or a list)
+    --------
+{described_keywords()}"""
 
 
 def compare(

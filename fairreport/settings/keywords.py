@@ -1,8 +1,9 @@
 """The settings as typed keywords, so that editors complete them. A test holds this to the fields of Config."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, get_args, get_origin
 
+from fairreport.settings.config import Config
 from fairreport.settings.method import LeadCriterion, PositiveWhen, Profile
 
 Names = str | Sequence[str]
@@ -60,3 +61,29 @@ class Keywords(TypedDict, total=False):
     sections: Names
     archive: bool
     designs: Mapping[str, Any]
+
+
+# The settings that have no flag, and so no description of their own.
+_TABLES = {
+    "recode": 'Renames or merges values, by column: {"sex": {"F": "Female"}}.',
+    "thresholds": 'Cut-offs that some groups have today: {"Women": 0.65}.',
+    "leave_out": "For nyc-ll144: each small category to leave out of the ratios, with its reason.",
+    "model": "name, version, owner, purpose, data_source, data_from, data_to, author and date.",
+    "words": 'The report\'s vocabulary: {"people": "applicants", "positive_decision": "approved"}.',
+    "brand": "The report's logo, colour and paper size.",
+    "filing": "The facts that a compliance annex asks for.",
+    "sign_off": "Who signs the report.",
+    "designs": "The models that `compare_designs` fits.",
+}
+
+
+def described_keywords() -> str:
+    """Each keyword with its choices, its default and what it does, for a docstring."""
+    entries = []
+    for name, kind in Keywords.__annotations__.items():
+        field = Config.model_fields[name]
+        choices = next((get_args(one) for one in (kind, *get_args(kind)) if get_origin(one) is Literal), ())
+        default = f"default {field.default!r}" if isinstance(field.default, str | int | float) else None
+        about = "; ".join(filter(None, [", ".join(map(repr, choices)), "required" if field.is_required() else default]))
+        entries.append(f"    {name}{' : ' * bool(about)}{about}\n        {field.description or _TABLES[name]}\n")
+    return "".join(entries)

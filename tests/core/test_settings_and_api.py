@@ -1,3 +1,4 @@
+import doctest
 import json
 import subprocess
 import sys
@@ -179,3 +180,13 @@ def test_an_unused_column_of_counts_is_pointed_out():
     frame = pd.DataFrame({"sex": ["F", "M"] * 12, "admitted": [0, 0, 1, 1] * 6, "Applicants": 50})
     audit = fairreport.audit(frame, groups="sex", decision="admitted", positive_is="benefit")
     assert "give --count" in audit.provenance.notes[0].name
+
+
+def test_the_docstring_is_enough_for_a_first_audit(tmp_path, monkeypatch):
+    assert all(f"\n    {name}" in fairreport.audit.__doc__ for name in Keywords.__annotations__)
+    monkeypatch.chdir(tmp_path)
+    FRAME.rename(columns={"group": "gender"}).to_csv("loans.csv", index=False)
+    names = {"fairreport": fairreport}
+    for example in doctest.DocTestParser().get_examples(fairreport.audit.__doc__)[:-1]:
+        exec(example.source, names)
+    assert (names["verdict"], list(names["by_group"].index)) == ("outside", ["A", "B"])
