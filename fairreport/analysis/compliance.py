@@ -96,7 +96,7 @@ def _odds_ratio(*cells: int) -> Estimate:
 def _checklist(
     study: Study, attributes: Sequence[Attribute], presentation: Presentation, profile: Profile
 ) -> dict[str, object]:
-    """Each item's code, as in templates/legal.toml, and what shows it to be present."""
+    """Each item's code, as in templates/locales/en/legal.po, and what shows it to be present."""
     settings, model, filing = study.settings, presentation.model, presentation.filing
     compared = any(attribute.verdict != "not_assessable" for attribute in attributes)
     has_rates = any(group.rates for attribute in attributes for group in attribute.groups)

@@ -7,4 +7,4 @@ from fairreport.results.audit import Audit
 
 def display(audit: Audit) -> str:
     report = Report(audit)
-    return report.render("notebook.html", blocks=filter(None, for_notebook(report.tell.page)))
+    return report.render("notebook.html", blocks=filter(None, for_notebook(report.page_one)))

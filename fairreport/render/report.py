@@ -1,6 +1,7 @@
-"""An Audit with all that its templates and charts need."""
+"""An audit or a comparison, ready to be written in any format."""
 
 import traceback
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,13 @@ from jinja2 import TemplateError
 
 from fairreport.errors import InputError
 from fairreport.render.environment import catalogue_in, environment
-from fairreport.render.narrative import Narrator, summary, terms
+from fairreport.render.narrative import summary
 from fairreport.render.narrative.comparison import sections as comparison_sections
 from fairreport.render.narrative.comparison.story import ComparisonStory
-from fairreport.render.narrative.document import Document, box
+from fairreport.render.narrative.document import Document, PageOne
 from fairreport.render.narrative.front.page_one import page_one
 from fairreport.render.narrative.outline import Outline
-from fairreport.render.narrative.sections import front
+from fairreport.render.narrative.sections import audit_document, front
 from fairreport.render.narrative.vocabulary import Vocabulary
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.palette import REFERENCE, SERIES
@@ -28,49 +29,31 @@ from fairreport.version import __version__
 
 
 class Report:
-    template = "report.html"
+    """An audit, its wording and its colours: what every writer and chart starts from."""
 
     def __init__(self, audit: Audit, templates: Path | None = None) -> None:
         self.audit = audit
         self.stamp = stamp_of(audit)
-        self.words = Vocabulary(audit)
         self.outline = Outline(audit)
         self.jinja = environment(templates)
-        self.wording = Wording(catalogue_in(self.jinja), self.words)
-        self.tell = Narrator(self.outline, self.wording)
+        self.wording = Wording(catalogue_in(self.jinja), Vocabulary(audit))
         self._overrides = templates
-        self._wording: dict[str, Any] = {}
         self._colours: dict[str, dict[str, str]] = {}
-        self.context: dict[str, Any] = {
-            "version": __version__,
-            "audit": self.audit,
-            "settings": self.audit.settings,
-            "presentation": self.audit.presentation,
-            "amounts": self.audit.kind == "amounts",
-            "outline": self.outline,
-            "w": self.words,
-            "colour": self.colour,
-            "shade": self.shade,
-            "say": self,
-            "tell": self.tell,
-        }
 
-    def __getitem__(self, topic: str) -> Any:
-        """The macros of templates/wording/<topic>.jinja. A template calls one as `say.<topic>.<macro>(…)`."""
-        if topic not in self._wording:
-            self._wording[topic] = self.jinja.get_template(f"wording/{topic}.jinja").make_module(self.context)
-        return self._wording[topic]
+    @cached_property
+    def page_one(self) -> PageOne:
+        return page_one(self.outline)
 
     def document(self, screen: bool) -> Document:
         """The whole report, for a screen or for paper."""
-        page, presentation = self.tell.page, self.audit.presentation
-        first = front.first_page(page, front.density(page, self.tell.wording, presentation.brand.paper))
-        return Document(terms.title(presentation), presentation, (first, box("", front.blocks(self.outline))))
+        density = front.density(self.page_one, self.wording, self.audit.presentation.brand.paper)
+        return audit_document(self.outline, self.page_one, density, screen)
 
-    def render(self, template: str, **extra: Any) -> str:
-        html = Html(self.jinja, self.tell.wording, self.context | extra)
+    def render(self, template: str, **values: Any) -> str:
+        """A template, filled in. A fault in one of the user's own is reported with its file and line."""
+        context = {"version": __version__, "audit": self.audit, "stamp": self.stamp, "shade": self.shade} | values
         try:
-            return self.jinja.get_template(template).render(html.context)
+            return self.jinja.get_template(template).render(Html(self.jinja, self.wording, context).context)
         except TemplateError as error:
             frames = traceback.extract_tb(error.__traceback__)
             theirs = [
@@ -82,7 +65,7 @@ class Report:
 
     def summary(self) -> list[str]:
         """A few lines of plain text, for the terminal."""
-        return text.lines(summary.for_terminal(self.outline, self.tell.page), self.wording)
+        return text.lines(summary.for_terminal(self.outline, self.page_one), self.wording)
 
     def shade(self, group: tuple[str, str] | None) -> str:
         """The colour of an attribute's group, by their names; for None, a neutral one."""
@@ -99,8 +82,6 @@ class Report:
 class ComparisonReport(Report):
     """A comparison of models. It borrows the baseline audit's words and colours, with the limit for every model."""
 
-    template = "layout.html"
-
     def __init__(self, comparison: ModelComparison, templates: Path | None = None) -> None:
         baseline, band = comparison.model(comparison.baseline).audit, comparison.band
         limit = {"min_ratio": band.low} | band.model_dump(exclude={"low", "high"}, exclude_none=True)
@@ -109,7 +90,6 @@ class ComparisonReport(Report):
         )
         self.comparison = comparison
         self.stamp = stamp_of(*(model.audit for model in comparison.models))
-        self.context |= {"presentation": comparison.presentation}
         self.story = ComparisonStory(comparison, self.audit, self._headline_of)
 
     def document(self, screen: bool) -> Document:

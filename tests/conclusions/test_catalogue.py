@@ -1,7 +1,9 @@
 """The message catalogue, and how its entries are chosen."""
 
+import ast
 import re
 import shutil
+from collections import Counter
 
 import pytest
 from conftest import ROOT
@@ -13,32 +15,73 @@ from fairreport.render.narrative.messages import Count, say
 from fairreport.render.report import Report
 
 CATALOGUE = catalogue_in(environment())
-SOURCES = " ".join(
-    path.read_text(encoding="utf-8")
-    for folder in ("fairreport/render", "templates")
-    for path in (ROOT / folder).rglob("*")
-    if path.suffix in (".py", ".html", ".jinja", ".md", ".txt")
-)
 UNEVEN = {"Women": (300, 1000), "Men": (600, 1000)}
+NODES = [node for path in (ROOT / "fairreport").rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
+IN_TEMPLATES = {
+    code
+    for path in (ROOT / "templates").rglob("*")
+    if path.suffix in (".html", ".css")
+    for code in re.findall(r"""\b(?:tell|css_content)\(["']([\w.]+)["'][,)]""", path.read_text(encoding="utf-8"))
+}
 
 
-def test_every_code_that_is_written_out_has_an_entry():
-    assert set(re.findall(r'\b(?:say|tell)\("([\w.]+)"[,)]', SOURCES)) - CATALOGUE.forms.keys() == set()
+def patterns_of(node):
+    """The codes that an expression spells out, with a group for each part that is filled in."""
+    match node:
+        case ast.Constant(str(code)):
+            return [re.escape(code)]
+        case ast.JoinedStr(parts):
+            return ["".join(re.escape(one.value) if isinstance(one, ast.Constant) else "(.*)" for one in parts)]
+        case ast.BinOp(left, ast.Add()):
+            return [f"{pattern}(.*)" for pattern in patterns_of(left)]
+        case ast.IfExp():
+            return patterns_of(node.body) + patterns_of(node.orelse)
+    return []
+
+
+def test_every_code_that_is_used_has_an_entry():
+    calls = [node for node in NODES if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "say"]
+    patterns = {pattern for call in calls for pattern in patterns_of(call.args[0])} | set(map(re.escape, IN_TEMPLATES))
+    codes = "\n".join(CATALOGUE.forms)
+    assert len(patterns) > 400
+    assert [pattern for pattern in patterns if not re.search(f"^{pattern}$", codes, re.MULTILINE)] == []
+
+
+def test_every_entry_is_used():
+    """A code is written out whole, or can be put together from words that the source holds."""
+    strings = {str(node.value) for node in NODES if isinstance(node, ast.Constant)}
+    words = {"", *(word for string in strings if " " not in string for word in re.split("[._]", string))}
+    words |= {node.arg for node in NODES if isinstance(node, ast.keyword)}
+    formats = {one for node in NODES if isinstance(node, ast.JoinedStr | ast.BinOp) for one in patterns_of(node)}
+    formats = [re.compile(one) for one in formats if re.search(r"^\w+\\\.|\\\.\w+$", one)]
+
+    def can_be_made(code):
+        matches = filter(None, (one.fullmatch(code) for one in formats))
+        return any({word for part in match.groups() for word in re.split("[._]", part)} <= words for match in matches)
+
+    unused = [code for code in CATALOGUE.forms.keys() - strings - IN_TEMPLATES if not can_be_made(code)]
+    assert not unused, ", ".join(sorted(unused))
+
+
+def test_no_code_has_two_entries():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "templates/locales/en").glob("*.po"))
+    assert [code for code, n in Counter(re.findall(r'^msgid "(.*)"', source, re.MULTILINE)).items() if n > 1] == []
 
 
 def test_an_unknown_code_is_an_error():
     with pytest.raises(fairreport.FairReportError, match=r"no entry 'no\.such\.code'"):
-        Report(from_selections(UNEVEN)).tell(say("no.such.code"))
+        Report(from_selections(UNEVEN)).wording.text(say("no.such.code"))
 
 
 def test_plurals_follow_the_count():
-    tell = Report(from_selections(UNEVEN)).tell
+    tell = Report(from_selections(UNEVEN)).wording.text
     assert [tell(say("left_out.repeat", n=Count(n)))[:6] for n in (1, 2)] == ["1 row ", "2 rows"]
 
 
 def test_braces_in_a_name_are_text():
     audit = from_selections({"{people.__class__}": (300, 1000), "{0}": (600, 1000)}, words={"people": "{no}"})
-    assert Report(audit).tell([Report(audit).tell.page.headline]).startswith("{no} in group “{people.__class__}” were")
+    report = Report(audit)
+    assert report.wording.sentences([report.page_one.headline]).startswith("{no} in group “{people.__class__}” were")
 
 
 def test_a_folder_of_templates_can_reword_page_one(tmp_path):

@@ -8,6 +8,7 @@ import truth
 from support import html_of, page_one, text_of
 
 import fairreport
+from fairreport.render.narrative.front.findings import finding
 from fairreport.render.narrative.messages import Listed, Message
 from fairreport.render.report import Report
 from fairreport.results.tables import QUESTIONS
@@ -59,7 +60,7 @@ def judgements_in(audit):
 def test_no_two_statements_disagree(seed):
     audit = drawn(seed).audit()
     report, advice = Report(audit), audit.recommendation
-    page, pair = report.tell.page, report.outline.pair
+    page, pair = report.page_one, report.outline.pair
 
     for judgement in judgements_in(audit):
         assert judgement.verdict != "outside" or judgement.real
@@ -110,9 +111,10 @@ def test_the_whole_report_agrees_with_page_one(seed):
 def test_swapping_two_groups_swaps_the_sentences(seed):
     def said(audit):
         report = Report(audit)
-        page = report.tell.page
+        page = report.page_one
         paragraphs = (page.story, page.recommendation, *page.explanations, *page.also_found, *page.limits)
-        return [report.tell([page.headline]), *map(report.tell, paragraphs), *map(report.tell.finding, audit.findings)]
+        found = (finding(audit, one) for one in audit.findings)
+        return list(map(report.wording.sentences, ([page.headline], *(one.sentences for one in paragraphs), *found)))
 
     swap, original = {"White": "Black", "Black": "White"}, drawn(seed)
     sizes = original.frame.group.value_counts()

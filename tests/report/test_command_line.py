@@ -101,11 +101,11 @@ def test_a_run_that_dies_part_way_leaves_earlier_output_whole(monkeypatch, failu
 
 
 def test_a_broken_template_of_the_users_is_named():
-    Path("ours/sections").mkdir(parents=True)
-    Path("ours/sections/people.html").write_text("\n{{ audit.nothing }}")
+    Path("ours").mkdir()
+    Path("ours/layout.html").write_text("\n{{ audit.nothing }}")
     result = run(*CLEAN, "--format", "html", "--templates", "ours")
     assert result.exit_code == 2
-    assert "people.html, line 2" in result.stderr
+    assert "layout.html, line 2" in result.stderr
 
 
 def test_nobody_elses_file_is_replaced():

@@ -162,8 +162,12 @@ def test_a_comparison_of_designs(data, tmp_path):
 
 def test_house_style(tmp_path):
     Image.new("RGB", (60, 20), "teal").save(tmp_path / "logo.png")
-    (tmp_path / "ours/sections").mkdir(parents=True)
-    (tmp_path / "ours/sections/people.html").write_text("<p>We counted {{ audit.rows.used | count }}.</p>")
+    (tmp_path / "ours/locales/en").mkdir(parents=True)
+    wording = (ROOT / "templates/locales/en/sections.po").read_text(encoding="utf-8")
+    wording = wording.replace("The data holds {read},", "We counted {used}.").replace(
+        "Page {page} of", '\\"{page}\\" </style> of'
+    )
+    (tmp_path / "ours/locales/en/sections.po").write_text(wording, encoding="utf-8")
     audit = fairreport.audit(
         FILES / "clean.csv",
         **SCORED,
@@ -178,6 +182,7 @@ def test_house_style(tmp_path):
     pages, first = pages_of(tmp_path / "out"), pypdf.PdfReader(tmp_path / "out/report.pdf").pages[0]
     assert all("CONFIDENTIAL" in page.replace(" ", "") and "The Bank" in page for page in pages)
     assert all(words in " ".join(pages) for words in ("We counted 45.", "Checked <twice>.", "The audit committee"))
+    assert f'"2" </style> of {len(pages)}' in pages[1]
     assert "three criteria" not in " ".join(pages)
     assert (first.mediabox.width, first.mediabox.height, len(first.images)) == (612, 792, 1)
 

@@ -3,18 +3,16 @@
 from typing import Any
 
 from fairreport.render.charts.drawing import drawing_of
-from fairreport.render.charts.thresholds import swept_groups
 from fairreport.render.narrative.messages import Exact, Styled, Who, say
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 
 
-def explorer_of(report: Report, attribute: Attribute) -> dict[str, Any] | None:
+def explorer_of(report: Report, attribute: Attribute) -> dict[str, Any]:
     sweep, settings, text = attribute.sweep, report.audit.settings, report.wording.text
-    groups = swept_groups(report, attribute)
+    groups = report.outline.swept_groups(attribute)
     drawing = drawing_of(report, "explorer", attribute)
-    if sweep is None or drawing is None or sweep.reference is None or len(groups) < 2:
-        return None
+    assert sweep is not None and drawing is not None
     start = len(sweep.cutoffs) // 2 if sweep.current is None else sweep.current
     lead = report.outline.lead if all(group.tp for group in groups) else "demographic_parity"
     return {

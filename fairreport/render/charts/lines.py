@@ -7,11 +7,10 @@ import altair as alt
 
 from fairreport.render.charts.style import Row, by_group, only, panel_width, side_by_side, wrapped
 from fairreport.render.narrative.messages import Label
+from fairreport.render.narrative.outline import MOST_LINES
 from fairreport.render.palette import MUTED
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
-
-MOST_LINES = 4
 
 
 def line_name(report: Report, attribute: Attribute, group: str) -> str:

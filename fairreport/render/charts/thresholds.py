@@ -7,7 +7,7 @@ import altair as alt
 from fairreport.render import numbers
 from fairreport.render.charts import titles
 from fairreport.render.charts.heat import heat
-from fairreport.render.charts.lines import MOST_LINES, drawn_groups, line_colours, line_name, lines
+from fairreport.render.charts.lines import line_colours, line_name, lines
 from fairreport.render.charts.style import (
     Plot,
     Row,
@@ -37,16 +37,10 @@ from fairreport.render.narrative.messages import (
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
-from fairreport.results.remedies import SweepGroup
 from fairreport.results.tables import RateName
 
 _HEAT_COLUMNS = 11
 _NOW, _CUTOFF = say("chart.now"), say("heading.cutoff")
-
-
-def swept_groups(report: Report, attribute: Attribute, most: int = MOST_LINES) -> list[SweepGroup]:
-    by_name = {group.name: group for group in attribute.sweep.groups} if attribute.sweep else {}
-    return [by_name[name] for name in drawn_groups(report, attribute, list(by_name), most)]
 
 
 def sweep(report: Report, attribute: Attribute) -> Plot | None:
@@ -59,7 +53,7 @@ def explorer(report: Report, attribute: Attribute) -> Plot | None:
 
 
 def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
-    found, groups, text = attribute.sweep, swept_groups(report, attribute), report.wording.text
+    found, groups, text = attribute.sweep, report.outline.swept_groups(attribute), report.wording.text
     if found is None or not groups or len(found.cutoffs) < 2:
         return None
     wanted: Sequence[RateName] = ("selection_rate", "fpr", "fnr")
@@ -96,7 +90,7 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
 
 
 def heat_map(report: Report, attribute: Attribute) -> Plot | None:
-    found, groups = attribute.sweep, [group for group in swept_groups(report, attribute) if "fpr" in group.rates]
+    found, groups = attribute.sweep, [group for group in report.outline.swept_groups(attribute) if "fpr" in group.rates]
     if found is None or not groups:
         return None
     stride = -(-(len(found.cutoffs) - 1) // (_HEAT_COLUMNS - 1)) or 1

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from fairreport.render.narrative.messages import Argument, Capital, Message, Styled, Verbatim, say
+from fairreport.results.attribute import Attribute
 from fairreport.results.tables import Verdict
 from fairreport.settings import Presentation
 
@@ -51,7 +52,10 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells are figures, aligned right, unless the style has "prose". With `row_names`, each row's first names it."""
+    """Cells are figures, aligned right, unless the style has "prose". With `row_names`, each row's first names it.
+
+    group: the attribute and group whose colour it takes, if it is about one.
+    """
 
     caption: Argument
     headings: tuple[Argument, ...]
@@ -59,6 +63,7 @@ class Table:
     style: str = ""
     row_names: bool = True
     shows_caption: bool = True
+    group: tuple[str, str] | None = None
 
     @property
     def is_long(self) -> bool:
@@ -72,6 +77,23 @@ class Figure:
 
     chart: str
     subject: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """Sliders that move an attribute's cut-off, for a screen only, and the frame of the table that they fill in.
+
+    group_sliders: each group's label, or none where a profile rules out cut-offs by group.
+    counts, criteria: the table's headings, by the key under which the script computes each column.
+    """
+
+    attribute: Attribute
+    last_step: int
+    mode: Literal["common", "by-group"]
+    group_sliders: tuple[Argument, ...]
+    row_names: tuple[Argument, ...]
+    counts: Mapping[str, Argument]
+    criteria: Mapping[str, Argument]
 
 
 @dataclass(frozen=True)
@@ -138,7 +160,7 @@ class Pictures:
     pictures: tuple[Picture, ...]
 
 
-Block: TypeAlias = Paragraph | Heading | Items | Table | Figure | Box | Section | Contents | Facts | Pictures
+Block: TypeAlias = Paragraph | Heading | Items | Table | Figure | Explorer | Box | Section | Contents | Facts | Pictures
 
 
 @dataclass(frozen=True)

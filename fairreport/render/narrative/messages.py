@@ -78,6 +78,11 @@ class Percent:
 
 
 @dataclass(frozen=True)
+class BarePercent(Percent):
+    """The same without its sign, for a range beside a figure that has one."""
+
+
+@dataclass(frozen=True)
 class Change:
     """A rise or a fall in per cent, with its sign."""
 

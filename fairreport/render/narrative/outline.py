@@ -7,11 +7,14 @@ from typing import get_args
 from fairreport.render.narrative.spotlight import PAIRWISE, Spotlight, spotlight
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
+from fairreport.results.remedies import SweepGroup
 from fairreport.results.strata import Level, Stratification, StratifiedGap
 from fairreport.results.tables import RATE_OF, Estimate, Finding, Group, Judgement, Pair, Question, RateName, parts_of
 from fairreport.settings import Criterion
 from fairreport.settings.presentation import Section
 
+# More groups than this cannot be told apart as lines in one chart.
+MOST_LINES = 4
 _DECISION_QUESTIONS: tuple[Criterion, ...] = (
     "demographic_parity",
     "equal_opportunity",
@@ -57,6 +60,11 @@ class Outline:
         if outcomes.usable:
             return _DECISION_QUESTIONS
         return ("demographic_parity", "predictive_parity") if outcomes.positive else ("demographic_parity",)
+
+    @property
+    def counts_mistakes(self) -> bool:
+        """Whether there are decisions, and outcomes enough to tell which were wrong."""
+        return "equal_opportunity" in self.criteria
 
     @property
     def lead(self) -> Criterion:
@@ -186,6 +194,11 @@ class Outline:
         """The groups that matter most, in the order that tables show them."""
         chosen = [name for name in self.by_priority(attribute) if among is None or name in among][:most]
         return self.ordered(attribute, [group for group in attribute.rows if group.name in chosen])
+
+    def swept_groups(self, attribute: Attribute, most: int = MOST_LINES) -> list[SweepGroup]:
+        """Of the groups in the sweep of cut-offs, those that matter most."""
+        by_name = {group.name: group for group in attribute.sweep.groups} if attribute.sweep else {}
+        return [by_name[group.name] for group in self.notable(attribute, most, list(by_name))]
 
     def ordered(self, attribute: Attribute, groups: list[Group] | None = None) -> list[Group]:
         """Largest first, except that bands and numbered groups keep their own order. The pooled row comes last."""

@@ -76,6 +76,8 @@ class Wording:
         match argument:
             case m.Count(number):
                 return numbers.count(number)
+            case m.BarePercent(share, digits):
+                return numbers.percent(share, digits).removesuffix("%")
             case m.Percent(share, digits):
                 return numbers.percent(share, digits)
             case m.Ratio(value):

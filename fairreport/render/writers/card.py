@@ -17,7 +17,7 @@ def model_card(report: Report) -> str:
     index = json.dumps([_model_index(report)], indent=2, ensure_ascii=False)
     index = re.sub(r"[\x7f-\x9f\u2028\u2029]|-(?=--)", lambda match: f"\\u{ord(match[0]):04x}", index)
     front_matter = "---\ntags:\n- fairness\nmodel-index: " + index.replace("\n", "\n  ") + "\n---\n"
-    body = Markdown(report.wording).blocks(card.blocks(report.outline, report.tell.page))
+    body = Markdown(report.wording).blocks(card.blocks(report.outline, report.page_one))
     return f"{front_matter}<!-- Written by fairreport {__version__} -->\n\n{body}\n"
 
 

@@ -8,23 +8,39 @@ from jinja2 import Environment
 from jinja2.environment import TemplateModule
 from markupsafe import Markup
 
+from fairreport.render.narrative.catalogue import tokens
 from fairreport.render.narrative.document import Block
-from fairreport.render.narrative.messages import Argument
+from fairreport.render.narrative.messages import Argument, Verbatim, say
 from fairreport.render.narrative.wording import Run, Wording
 
 
 class Html:
-    """`context` is what templates can use, with `show` and `show_blocks` added."""
+    """`context` is what templates can use, with the public methods here added."""
 
     def __init__(self, jinja: Environment, wording: Wording, context: dict[str, Any]) -> None:
         self._jinja, self._wording = jinja, wording
-        self.context = context | {"show": self.show, "show_blocks": self.show_blocks}
+        methods = (self.tell, self.show, self.show_blocks, self.css_content)
+        self.context = context | {method.__name__: method for method in methods}
+
+    def tell(self, text: Argument | str, /, **arguments: Argument | str) -> str:
+        """A message, or a catalogue's code, as plain text. An argument that is a str is printed as it is."""
+        typed = {name: Verbatim(one) if isinstance(one, str) else one for name, one in arguments.items()}
+        return self._wording.text(say(text, **typed) if isinstance(text, str) else text)
 
     def show(self, text: Argument) -> Markup:
+        """A message with its bold, its links and the rest."""
         return self._marked_up(self._wording.runs(text))
 
     def show_blocks(self, *blocks: Block) -> Markup:
         return self._marked_up(blocks)
+
+    def css_content(self, code: str) -> Markup:
+        """A catalogue's entry as the value of a CSS `content`. Each placeholder is the counter of that name."""
+        parts = (
+            f"counter({name})" if name else '"' + "".join(f"\\{ord(letter):06x}" for letter in text) + '"'
+            for *_, name, text in tokens(self._wording.catalogue.sentence(code))
+        )
+        return Markup(" ".join(parts))
 
     def _marked_up(self, parts: Iterable[Block | Run]) -> Markup:
         """Each block, and each run that is more than text, goes to the macro that is named after its class."""

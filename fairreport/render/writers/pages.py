@@ -1,18 +1,17 @@
-"""Turn a template into a page, for the screen or for print, with its charts embedded."""
+"""Turn a Document into a page, for the screen or for print, with its charts embedded."""
 
 import base64
 import re
 import secrets
-import tomllib
 from concurrent.futures import Future
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 from markupsafe import Markup
 
 from fairreport.render.charts.drawing import Drawing, drawing_of
 from fairreport.render.charts.explorer import explorer_of
-from fairreport.render.narrative.document import Picture
+from fairreport.render.narrative.document import Document, Picture
 from fairreport.render.report import Report
 from fairreport.render.vega import vega
 from fairreport.render.writers import pdf
@@ -30,30 +29,25 @@ class Pages:
         self._pictures: dict[str, Future[str]] = {}
         self._tickets: dict[int, str] = {}
 
-    def html(self, template: str | None = None, **extra: Any) -> str:
-        """With "layout.html" and `document=`, any Document. By default, the report's own."""
-        explorers = {"explorer_of": lambda attribute: explorer_of(self.report, attribute), "vega_runtime": _runtime}
-        return self._embedded(self._draft(template or self.report.template, screen=True, **explorers, **extra))
+    def html(self, document: Document | None = None) -> str:
+        """By default, of the report's own Document."""
+        explorer = {"explorer_of": partial(explorer_of, self.report), "vega_runtime": _runtime}
+        return self._embedded(self._draft(document or self.report.document(screen=True), screen=True, **explorer))
 
     def pdf(self, attachment: tuple[str, bytes]) -> bytes:
-        draft = self._draft(self.report.template, screen=False, fonts=pdf.fonts())
+        document = self.report.document(screen=False)
+        draft = self._draft(document, screen=False, fonts=pdf.fonts())
         pdf.printer()  # Loaded while the charts are still being drawn.
-        archive, stamp = self.report.context["presentation"].archive, self.report.stamp
+        archive, stamp = document.presentation.archive, self.report.stamp
         claim = self.report.render("pdf-ua.xmp")
         return pdf.print_page(
             self._embedded(draft), stamp=stamp, archive=archive, accessibility_claim=claim, attachment=attachment
         )
 
-    def _draft(self, template: str, **extra: Any) -> str:
+    def _draft(self, document: Document, **values: Any) -> str:
         """The page with a ticket in place of each chart, so that it need not wait for any."""
-        tools = {
-            "draw": self._draw,
-            "picture": self._ticket,
-            "crowd": self._crowd,
-            "stamp": self.report.stamp,
-        }
-        extra["document"] = extra.get("document") or self.report.document(extra["screen"])
-        return self.report.render(template, legal=self._legal, **tools, **extra)
+        values |= {"draw": self._draw, "picture": self._ticket, "crowd": self._crowd}
+        return self.report.render("layout.html", document=document, presentation=document.presentation, **values)
 
     def _embedded(self, draft: str) -> str:
         uris = {ticket: _uri(_UNPAINTED.sub("", picture.result())) for ticket, picture in self._pictures.items()}
@@ -73,12 +67,6 @@ class Pages:
 
     def _crowd(self, picture: Picture) -> str:
         return _uri(self.report.render("crowd.svg", share=picture.share, shade=self.report.shade(picture.group)))
-
-    @cached_property
-    def _legal(self) -> dict[str, Any]:
-        jinja = self.report.jinja
-        assert jinja.loader is not None
-        return tomllib.loads(jinja.loader.get_source(jinja, "legal.toml")[0])
 
 
 def _uri(svg: str) -> str:

@@ -107,7 +107,7 @@ def _stored_audits(folder: Path, output: Path) -> Iterator[Path]:
 
 
 def _page(report: Report, document: Document) -> bytes:
-    return Pages(report).html("layout.html", document=document, presentation=document.presentation).encode()
+    return Pages(report).html(document).encode()
 
 
 def _unique_slug(name: str, taken: set[str]) -> str:

@@ -229,5 +229,5 @@ def _methods(study: DesignStudy) -> list[d.Paragraph | None]:
     return [
         d.paragraph(fitting, say("compare.record.weighted") if study.weighted else None),
         d.paragraph(say("compare.record.inputs", legitimate=legitimate, others=others), *unrepaired),
-        d.paragraph(say("compare.record.permitted")),
+        d.paragraph(say("compare.record.permitted"), say("legal.group_rules")),
     ]

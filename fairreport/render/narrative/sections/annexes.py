@@ -1,0 +1,189 @@
+"""An annex for each compliance profile: the rule, the figures that it asks for, and a checklist."""
+
+from collections.abc import Iterator
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.sections import parts
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.compliance import AdverseImpact, Annex, Category, ChecklistItem
+from fairreport.results.strata import Stratification
+from fairreport.settings import Profile
+from fairreport.settings.presentation import Section
+
+# For a checklist item, the section that gives its evidence, or the field of [filing] that states it.
+_EVIDENCE: dict[str, Section] = {
+    "across_jobs": "closer",
+    "alternative": "options",
+    "marginal_effects": "closer",
+    "drivers": "closer",
+    "examined": "people",
+    "accuracy": "appendix",
+    "metrics": "criteria",
+    "signed": "appendix",
+    "purpose": "people",
+}
+_STATEMENTS = {
+    "business_need": "business_need",
+    "schedule": "testing_schedule",
+    "mitigation": "mitigation",
+    "representative": "representativeness",
+    "risks": "foreseeable_risks",
+    "test_data_described": "data_explanation",
+}
+_NEED_TWO_GROUPS = ("four_fifths", "impact_ratio", "significance", "examined", "metrics")
+
+
+def blocks(outline: Outline) -> d.Blocks:
+    yield d.paragraph(say("legal.as_of"), say("legal.caution"))
+    for annex in outline.audit.compliance:
+        title = say(f"legal.{annex.profile}")
+        yield d.Heading(say("annex.draft_title", title=title) if annex.draft else title)
+        if annex.draft:
+            yield d.box("recommendation", [d.paragraph(say("annex.draft"))])
+        yield d.paragraph(say(f"legal.{annex.profile}.rule"), m.Styled(say(f"legal.{annex.profile}.source"), "quiet"))
+        if annex.profile == "nyc-ll144":
+            yield from _new_york(outline.audit, annex)
+        elif annex.profile != "eu-ai-act":
+            for attribute in (one for one in outline.singles if one.comparisons):
+                yield _averages(attribute) if outline.audit.kind == "amounts" else None
+                yield from _selection(attribute, annex)
+        rows = (_checklist_row(outline, annex.profile, item) for item in annex.checklist)
+        yield d.table(say("annex.checklist", title=title), rows, "prose")
+
+
+def _checklist_row(outline: Outline, profile: Profile, item: ChecklistItem) -> d.Cells:
+    code, section = item.code, _EVIDENCE.get(item.code)
+    where: Argument
+    if not item.present:
+        where = m.Styled(say("supply.two_groups" if code in _NEED_TWO_GROUPS else f"supply.{code}"), "code")
+    elif code in _STATEMENTS:
+        where = terms.supplied(getattr(outline.audit.presentation.filing, _STATEMENTS[code]))
+    elif section in outline.sections:
+        where = m.Link(parts.title(outline.audit, section), f"#{section}")
+    else:
+        where = say("annex.in_json" if section else "annex.in_annex")
+    status = say("annex.present" if item.present else "annex.to_supply")
+    return {"item": say(f"checklist.{profile}.{code}"), "status": status, "where": where}
+
+
+def _new_york(audit: Audit, annex: Annex) -> d.Blocks:
+    statements = ({"item": item, "statement": text or say("not_supplied")} for item, text in _for_publication(audit))
+    yield d.table(say("nyc.summary"), statements, "prose")
+    for attribute in audit.attributes:
+        categories = [one for one in annex.categories if one.attribute == attribute.name]
+        caption = say("nyc.scoring" if annex.scoring_rates else "nyc.selection", columns=m.columns(attribute.columns))
+        yield d.table(caption, (_category_row(audit, annex, attribute, one) for one in categories))
+        for category in categories:
+            if category.left_out:
+                label, reason = m.Label(attribute.name, category.name), parts.typed(category.left_out)
+                hides = say("nyc.left_out.hides") if category.hides_low_ratio else None
+                yield d.note(say("nyc.left_out.why", group=label, reason=reason), hides)
+    yield d.note(say("nyc.small_categories"))
+
+
+def _for_publication(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
+    model, filing = audit.presentation.model, audit.presentation.filing
+    auditor = "nyc.auditor.independent" if filing.auditor_independent else "nyc.auditor.unstated"
+    yield say("nyc.tool"), terms.model(audit.presentation) if model.name else None
+    yield say("nyc.date"), m.Day(model.date) if model.date else None
+    yield say("nyc.auditor"), say(auditor, name=m.Verbatim(filing.auditor)) if filing.auditor else None
+    yield say("nyc.source"), terms.supplied(model.data_source)
+    yield say("nyc.explanation"), terms.supplied(filing.data_explanation)
+    yield say("nyc.in_use"), m.Day(filing.in_use_since) if filing.in_use_since else None
+    if filing.test_data:
+        yield say("nyc.test_data.why"), terms.supplied(filing.test_data_reason)
+        yield say("nyc.test_data.how"), terms.supplied(filing.test_data_method)
+    for attribute in audit.attributes:
+        yield say("nyc.unknown", columns=m.columns(attribute.columns, "or")), m.Count(attribute.missing)
+
+
+def _category_row(audit: Audit, annex: Annex, attribute: Attribute, category: Category) -> d.Cells:
+    ratio, judgement = (
+        category.impact_ratio,
+        attribute.judgement(category.name, str(attribute.benchmark), "demographic_parity"),
+    )
+    reading: Argument = say("nyc.highest") if category.name == attribute.benchmark else ()
+    if judgement and ratio.value is not None:
+        reading = m.Styled(terms.span(ratio, m.Ratio), "quiet"), m.Badge(judgement.verdict, short=True)
+    above = audit.cutoff and audit.cutoff.positive_when == "above" and not audit.settings.harm
+    return {
+        "category": m.Label(attribute.name, category.name),
+        "assessed": m.Count(category.assessed),
+        "above_median" if annex.scoring_rates and above else "favoured": m.Count(category.favoured),
+        "scoring_rate" if annex.scoring_rates else "selection_rate": m.Percent(category.rate),
+        "impact_ratio": say("nyc.left_out") if category.left_out else m.Fixed(ratio.value, 3, (0.8,)),
+        "reading": reading,
+    }
+
+
+def _averages(attribute: Attribute) -> d.Table | None:
+    rows: Iterator[d.Cells] = (
+        {
+            "group": m.Label(attribute.name, one.group),
+            "ratio": terms.ratio(one.criteria.demographic_parity.ratio),
+            "difference": m.Money(one.criteria.demographic_parity.difference.value, signed=True),
+            "standardised": m.Fixed(one.standardised_difference.value, 2),
+            "welch": m.PValue(one.criteria.demographic_parity.p_value),
+        }
+        for one in attribute.comparisons
+        if one.standardised_difference
+    )
+    return d.table(say("annex.averages", who=parts.reference(attribute)), rows)
+
+
+def _selection(attribute: Attribute, annex: Annex) -> d.Blocks:
+    """Each group's tests for adverse impact. An audit of amounts has none."""
+    if not (tests := [test for test in annex.impact if test.attribute == attribute.name]):
+        return
+    first, against = tests[0], m.Who(attribute.name, tests[0].against)
+    caption = say("annex.selection", who=against, rate=m.Percent(first.against_rate))
+    yield d.table(caption, (_test_row(attribute, annex.profile, test) for test in tests), "criteria")
+    luck = say("annex.small_benchmark", who=against, n=m.Count(attribute.group(first.against).n))
+    yield d.note(say("annex.uncorrected"), luck if first.against_is_small else None)
+    if annex.profile == "us-employment":
+        yield from (_across(attribute, strata) for strata in attribute.strata)
+
+
+def _test_row(attribute: Attribute, profile: Profile, test: AdverseImpact) -> d.Cells:
+    if profile == "us-employment":
+        pooled, highest = m.Fixed(test.shortfall_at_pooled_rate, 1), m.Fixed(test.shortfall_at_reference_rate, 1)
+        figures: d.Cells = {
+            "four_fifths": say("answer.yes" if test.below_four_fifths else "answer.no"),
+            "z": m.Fixed(test.z, 2),
+            "shortfall": say("annex.shortfalls", pooled=pooled, highest=highest),
+            "one_reverses": say("answer.yes" if test.one_selection_reverses else "answer.no"),
+        }
+    else:
+        standardised = attribute.comparison(test.group).standardised_difference
+        figures = {
+            "difference.points": m.Points(test.difference.value),
+            "standardised.scores": m.Fixed(standardised.value if standardised else None, 2),
+            "denial_odds": terms.ratio(test.denial_odds_ratio) if profile == "insurance" else None,
+        }
+    return {
+        "group": m.Label(attribute.name, test.group),
+        "rate": m.Percent(test.rate),
+        "impact_ratio.range": terms.ratio(test.ratio),
+        **figures,
+        "fisher": m.PValue(test.fisher_p),
+    }
+
+
+def _across(attribute: Attribute, strata: Stratification) -> d.Paragraph | None:
+    ratios = [
+        say(
+            "annex.across.ratio",
+            pair=parts.pair_name(attribute, gap.group, gap.against),
+            ratio=m.Ratio(gap.mantel_haenszel.rate_ratio.value),
+            p=m.PValue(gap.mantel_haenszel.p_value),
+        )
+        for gap in strata.gaps
+        if gap.criterion == "demographic_parity" and gap.mantel_haenszel
+    ]
+    code = "annex.across" if ratios else "annex.across.too_few"
+    return d.note(say(code, column=m.Column(strata.column), ratios=m.listed(ratios, most=None)))

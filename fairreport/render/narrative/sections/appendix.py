@@ -1,0 +1,177 @@
+"""Every count and comparison, the methods, a glossary, and the record of the audit."""
+
+from collections.abc import Iterator, Sequence
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.sections import parts
+from fairreport.render.narrative.sections.criteria import judged_ratio
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.tables import Group, Judgement
+from fairreport.settings import Criterion, Presentation, Settings
+
+# On paper, a longer table keeps the rows that matter most.
+_MOST_PRINTED = 40
+
+
+def blocks(outline: Outline, screen: bool) -> d.Blocks:
+    audit = outline.audit
+    yield d.Heading(say("appendix.all_counts"))
+    for attribute in audit.attributes:
+        if attribute.shown_groups:
+            yield from _tables(outline, attribute, screen)
+    yield d.note(say(f"appendix.key.{audit.kind}"))
+    yield d.Heading(say("methods"))
+    yield d.items(_methods(outline, screen))
+    glossary = d.table(say("glossary.table"), _glossary(outline), "prose dense")
+    record = d.table(say("record.table"), _record(audit), "prose dense")
+    ending = [d.Heading(say("glossary")), glossary, d.Heading(say("record")), record, _sign_off(audit.presentation)]
+    yield d.box("together", ending)
+
+
+def _tables(outline: Outline, attribute: Attribute, screen: bool) -> d.Blocks:
+    shortened = not screen and len(attribute.shown_groups) > _MOST_PRINTED
+    printed = outline.notable(attribute, _MOST_PRINTED) if shortened else outline.ordered(attribute)
+    hidden = parts.suppressed(attribute)
+    yield _counts(outline, attribute, outline.ordered(attribute) if attribute.single else printed)
+    yield d.note(
+        say("appendix.shortened", n=m.Count(len(printed))) if shortened else None,
+        say("appendix.suppressed", groups=m.labels(attribute.name, hidden, 200)) if hidden else None,
+    )
+    if attribute.comparisons:
+        yield _comparisons(outline, attribute, [one for one in printed if one.n and one.name != attribute.reference])
+
+
+def _counts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.Table | None:
+    """The groups, their total, and then the rows that are no part of that total."""
+    own = [group for group in groups if group is not attribute.smaller_groups]
+    total = [attribute.overall] if attribute.overall and attribute.single else []
+    beside = [group for group in groups if group is attribute.smaller_groups] + outline.unrecorded(attribute)
+    total_name = say("appendix.all_of_these" if attribute.missing or parts.suppressed(attribute) else "appendix.all")
+    any_unknown = any(group.unknown_outcomes for group in groups)
+    rows = (
+        {
+            "group": total_name if group is attribute.overall else m.Label(attribute.name, group.name),
+            "people": m.Count(group.n),
+            **_figures(outline.audit.settings, group, any_unknown),
+        }
+        for group in (*own, *total, *beside)
+    )
+    caption = say("appendix.counts", column=m.Column(attribute.name))
+    return d.table(caption, rows, "dense", {len(own): "total"} if total else None)
+
+
+def _figures(settings: Settings, group: Group, any_unknown: bool) -> d.Cells:
+    if amounts := group.amounts:
+        return {
+            "mean_amount": m.Money(group.measure("demographic_parity").value),
+            "exposure": m.Quantity(amounts.exposure) if settings.exposure else None,
+            "mean_actual": m.Money(amounts.mean_actual.value) if settings.outcome else None,
+            "rmse": m.Money(amounts.rmse) if settings.outcome else None,
+        }
+    outcomes: d.Cells = {
+        **{cell: m.Count(getattr(group.confusion, cell, None)) for cell in ("tp", "fp", "fn", "tn")},
+        "unknown_outcomes": m.Count(group.unknown_outcomes) if any_unknown else None,
+        "accuracy": m.Percent(group.rates.accuracy.value if group.rates else None),
+    }
+    return {
+        "selected": m.Count(group.selected),
+        **(outcomes if settings.outcome else {}),
+        "impact_ratio": m.Ratio(group.impact_ratio.value if group.impact_ratio else None),
+    }
+
+
+def _comparisons(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.Table | None:
+    def row(group: Group) -> d.Cells:
+        judged = attribute.comparison(group.name).criteria
+        cells = {
+            parts.criterion_heading(outline.audit, one): _test(outline, one, judged[one]) for one in outline.criteria
+        }
+        return {"group": m.Label(attribute.name, group.name), **cells}
+
+    caption = say("appendix.comparisons", reference=m.Label(attribute.name, str(attribute.reference)))
+    return d.table(caption, map(row, groups), "dense" if len(outline.criteria) > 2 else "dense narrow")
+
+
+def _test(outline: Outline, criterion: Criterion, judgement: Judgement) -> Argument:
+    """On three lines: the verdict and the ratio, the gap, and the p-value."""
+    ratio, span = judged_ratio(outline, criterion, judgement), terms.span(outline.judged(criterion, judgement), m.Ratio)
+    first = m.Mark(judgement.verdict), say("appendix.ranged", figure=ratio, range=span) if span else ratio
+    if judgement.p_value is None:
+        return first
+    audit, gap = outline.audit, judgement.difference
+    size, span = terms.gap(audit, criterion, gap.value), parts.gap_range(audit, criterion, gap)
+    second = say("appendix.ranged", figure=size, range=span)
+    return first, m.LineBreak(), second, m.LineBreak(), say("p", p=m.PValue(judgement.p_value))
+
+
+def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message | None]:
+    audit, settings = outline.audit, outline.audit.settings
+    decisions, migrated = audit.kind == "decisions", audit.provenance.migrated_from
+    yield say("methods.ranges.auc" if settings.score and outline.counts_mistakes else f"methods.ranges.{audit.kind}")
+    outside = say("methods.outside.ratio_alone" if migrated and not decisions else f"methods.outside.{audit.kind}")
+    yield d.paragraph(outside, say("methods.correction", tables=m.Count(len(audit.attributes))))
+    spared = say("methods.spared.alone" if settings.selection_profile and migrated else "methods.spared")
+    yield d.paragraph(say("methods.within"), spared if settings.harm and decisions else None)
+    partly_known = any(one.overall and one.overall.unknown_outcomes for one in outline.singles)
+    if outline.counts_mistakes and partly_known and not migrated:
+        yield say("methods.partly_known")
+    suppression = "methods.suppression.nyc" if "nyc-ll144" in settings.profiles else "methods.suppression"
+    yield d.paragraph(say(suppression, n=m.People(settings.min_group)), say("methods.further_cells"))
+    if len(audit.attribute().options) > 1:
+        yield say("methods.options")
+    yield d.paragraph(say("methods.stored" if screen else "methods.attached"), say("methods.verify"))
+
+
+def _glossary(outline: Outline) -> Iterator[d.Cells]:
+    audit, decisions = outline.audit, outline.audit.kind == "decisions"
+    for criterion in outline.criteria:
+        compares = say("glossary.compares", metric=terms.metric(audit, criterion)) if decisions else None
+        yield {
+            "term": parts.criterion_heading(audit, criterion),
+            "meaning": (compares, terms.question(audit, criterion)),
+        }
+    mistakes, sorting = outline.counts_mistakes, outline.counts_mistakes and audit.settings.score
+    used = {"impact_ratio": decisions, "base_rate": mistakes, "accuracy": mistakes, "auc": sorting, "abroca": sorting}
+    for term in (*filter(used.get, used), "p_value"):
+        yield {"term": say(f"glossary.{term}"), "meaning": say(f"glossary.{term}.meaning")}
+
+
+def _record(audit: Audit) -> Iterator[d.Cells]:
+    source = audit.provenance
+    moment: dict[str, Argument] = {"day": m.Day(source.created), "time": m.Verbatim(source.created[11:16])}
+    yield {"item": say("record.made"), "value": say("record.moment", version=m.Verbatim(source.version), **moment)}
+    yield {"item": say("record.data"), "value": m.Verbatim(source.file) if source.file else say("record.in_memory")}
+    yield {"item": say("record.hash"), "value": m.Styled(m.Verbatim(source.data_sha256), "hash")}
+    given = [
+        (m.Styled(m.Verbatim(key), "b"), m.Styled(m.Verbatim(_as_typed(value)), "code"))
+        for key, value in (audit.settings.model_dump() | source.layout.model_dump()).items()
+        if value or isinstance(value, float)
+    ]
+    dotted = tuple(part for setting in given for part in (m.Verbatim("·"), setting))[1:]
+    yield {"item": say("record.settings"), "value": dotted}
+
+
+def _as_typed(setting: object) -> str:
+    """A setting's value, much as a settings file has it, which is the same in every language."""
+    match setting:
+        case dict():
+            return "; ".join(f"{key}: {_as_typed(value)}" for key, value in setting.items())
+        case tuple():
+            return ", ".join(map(_as_typed, setting))
+        case float():
+            return f"{setting:.12g}"
+    return "true" if setting is True else str(setting)
+
+
+def _sign_off(presentation: Presentation) -> d.Table:
+    named = [
+        (m.Verbatim(one.name), m.Verbatim(one.role or ""), m.Day(one.date or ""), ()) for one in presentation.sign_off
+    ]
+    blank = [((), role, (), ()) for role in (say("sign_off.auditor"), say("sign_off.owner"))]
+    headings = (say("heading.name"), say("heading.role"), say("heading.date"), say("heading.signature"))
+    return d.Table(say("sign_off"), headings, tuple(map(d.Row, named or blank)), "prose blank", row_names=False)

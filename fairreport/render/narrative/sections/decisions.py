@@ -1,0 +1,142 @@
+"""What the model decided for each group: its mistakes and impact ratios, or its amounts."""
+
+from collections.abc import Iterator
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.reasons import why_not
+from fairreport.render.narrative.sections import parts
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.tables import Confusion, Estimate, Group, RateName
+from fairreport.settings import Criterion
+
+_MISTAKES: dict[RateName, Criterion] = {"fpr": "predictive_equality", "fnr": "equal_opportunity"}
+
+
+def blocks(outline: Outline) -> d.Blocks:
+    return {"decisions": _decisions, "amounts": _amounts}[outline.audit.kind](outline)
+
+
+def _decisions(outline: Outline) -> d.Blocks:
+    settings = outline.audit.settings
+    for attribute in outline.singles:
+        yield parts.heading_by(attribute)
+        yield from _mistakes(outline, attribute) if outline.counts_mistakes else [d.figure("selection", attribute)]
+        if attribute.benchmark and not outline.void:
+            yield from _impact_ratios(outline, attribute)
+    if not outline.counts_mistakes:
+        yield d.needs(say("mistakes.needs_more" if settings.outcome else "mistakes.needs_outcomes"))
+
+
+def _mistakes(outline: Outline, attribute: Attribute) -> d.Blocks:
+    audit, groups = outline.audit, outline.notable(attribute)
+    if attribute is outline.singles[0]:
+        yield d.paragraph(say("mistakes.kinds"), say(f"mistakes.hurts.{audit.settings.positive_is}"))
+    drawn = outline.notable(attribute, 6)
+    yield d.box("matrices", (_matrix(attribute, one.name, one.confusion) for one in drawn if one.confusion))
+    if any(group.unknown_outcomes for group in groups) and not audit.provenance.migrated_from:
+        yield d.note(say("mistakes.known_only"))
+    yield d.figure("errors", attribute)
+    if len(groups) > 1 and not outline.void:
+        yield d.paragraph(*_widest_gaps(outline, attribute) if len(groups) > 2 else _only_gaps(attribute, groups))
+
+
+def _matrix(attribute: Attribute, group: str, cells: Confusion) -> d.Table:
+    def cell(people: int, right: bool) -> Message:
+        return say("matrix.rightly" if right else "matrix.wrongly", n=m.Count(people))
+
+    label = m.Label(attribute.name, group)
+    headings = (label, say("heading.selected"), say("heading.not_selected"))
+    rows = (
+        d.Row((say("matrix.yes"), cell(cells.tp, True), cell(cells.fn, False))),
+        d.Row((say("matrix.no"), cell(cells.fp, False), cell(cells.tn, True))),
+    )
+    caption = say("matrix", who=m.Who(attribute.name, group))
+    return d.Table(caption, headings, rows, "matrix", shows_caption=False, group=(attribute.name, group))
+
+
+def _widest_gaps(outline: Outline, attribute: Attribute) -> Iterator[Message]:
+    for rate in _MISTAKES:
+        if pair := outline.widest_real(attribute, rate):
+            most, least = (m.Who(attribute.name, group.name) for group in pair)
+            shares = terms.shares(*(getattr(group.rates, rate).value for group in pair))
+            yield say(f"mistakes.widest.{rate}", first=most, second=least, **shares)
+
+
+def _only_gaps(attribute: Attribute, two: list[Group]) -> Iterator[Message]:
+    criteria = attribute.comparison(next(one.name for one in two if one.name != attribute.reference)).criteria
+    for rate, criterion in _MISTAKES.items():
+        if gap := criteria[criterion].difference.value:
+            sureness = "real" if criteria[criterion].real else "chance"
+            yield say(f"mistakes.gap.{rate}.{sureness}", gap=m.Points(abs(gap), signed=False))
+
+
+def _impact_ratios(outline: Outline, attribute: Attribute) -> d.Blocks:
+    audit, groups = outline.audit, outline.notable(attribute)
+
+    def row(group: Group) -> d.Cells:
+        share, ratio = group.measure("demographic_parity").value, group.impact_ratio or Estimate()
+        benchmark = m.Ratio(1), m.small(say("impact.benchmark"))
+        return {
+            "group": m.Label(attribute.name, group.name),
+            "favoured": m.Percent(1 - share if audit.settings.harm and share is not None else share),
+            "impact_ratio.range": benchmark if group.name == attribute.benchmark else terms.ratio(ratio),
+            "four_fifths": _under_four_fifths(audit, attribute, group, ratio),
+        }
+
+    caption = say("impact", column=m.Column(attribute.name), who=m.Who(attribute.name, str(attribute.benchmark)))
+    yield d.table(caption, map(row, groups), "beside")
+    if any(group.impact_ratio and (group.impact_ratio.value or 0) > 1 for group in groups):
+        yield d.note(say("impact.over_one"))
+
+
+def _under_four_fifths(audit: Audit, attribute: Attribute, group: Group, ratio: Estimate) -> Argument:
+    if group.below_four_fifths is None:
+        return m.Capital(why_not(ratio.reason))
+    if not group.below_four_fifths:
+        return say("four_fifths.probably_not" if (ratio.low or 0) < 0.8 else "answer.no")
+    if audit.provenance.migrated_from:
+        return say("four_fifths.estimated")
+    return say(f"four_fifths.{findings.four_fifths_sureness(attribute, group.name)}")
+
+
+def _amounts(outline: Outline) -> d.Blocks:
+    audit = outline.audit
+    for attribute in outline.singles:
+        yield parts.heading_by(attribute)
+        yield d.figure("means", attribute)
+        yield _amounts_table(outline, attribute)
+        if audit.settings.outcome and attribute is outline.singles[0]:
+            yield d.paragraph(say("amounts.fit"), say(f"amounts.fit.{audit.settings.positive_is}"))
+        for found in outline.findings(attribute, "error_gap")[:3]:
+            yield d.paragraph(*findings.finding(audit, found))
+
+
+def _amounts_table(outline: Outline, attribute: Attribute) -> d.Table | None:
+    groups, outcome = outline.notable(attribute), outline.audit.settings.outcome
+    any_median = any(group.amounts and group.amounts.median is not None for group in groups)
+    any_miss = outcome and any(group.amounts and group.amounts.mean_absolute_error for group in groups)
+    rows: Iterator[d.Cells] = (
+        {
+            "group": parts.group_name(attribute, group.name),
+            "average.range": _mean(group.measure("demographic_parity")),
+            "median": m.Money(group.amounts.median) if any_median else None,
+            "spread": m.Money(group.amounts.standard_deviation),
+            "fit": terms.ratio(group.amounts.actual_to_predicted) if outcome else None,
+            "typical_error": m.Money(group.amounts.rmse) if outcome else None,
+            "average_miss": _mean(group.measure("absolute_error")) if any_miss else None,
+        }
+        for group in groups + outline.unrecorded(attribute)
+        if group.amounts
+    )
+    return d.table(say("amounts", column=m.Column(attribute.name)), rows)
+
+
+def _mean(mean: Estimate) -> Argument:
+    span = say("range", low=m.Quantity(mean.low, mean.high), high=m.Quantity(mean.high, mean.low))
+    return parts.with_range(m.Money(mean.value), () if mean.low is None else span)

@@ -1,0 +1,99 @@
+"""Who is in the data, who was left out, and what was checked."""
+
+from collections.abc import Iterator
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.front import reading
+from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.messages import Message, say
+from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.reasons import why_excluded
+from fairreport.render.narrative.sections import parts
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.source import Rows
+from fairreport.results.tables import Group
+
+
+def blocks(outline: Outline) -> d.Blocks:
+    audit = outline.audit
+    yield d.paragraph(*_opening(audit))
+    if audit.rows.excluded:
+        yield _ledger(audit.rows)
+    for check in audit.failed_checks:
+        if check.code == "exclusions_even":
+            yield _blanks(audit.rows, str(check.attribute))
+    yield d.items(map(reading.note, audit.provenance.notes))
+    for attribute in outline.singles:
+        yield from _groups(outline, attribute)
+    yield d.paragraph(say("people.how_to_read"), say("people.as_recorded") if audit.settings.outcome else None)
+    yield _checks(audit)
+
+
+def _opening(audit: Audit) -> Iterator[Message]:
+    model, rows, repeated = audit.presentation.model, audit.rows, audit.settings.repeats == "keep"
+    if model.purpose:
+        yield say("people.purpose", purpose=parts.typed(model.purpose))
+    if model.owner:
+        yield say("people.owner", owner=parts.typed(model.owner))
+    read = say("people.records", n=m.Count(rows.read)) if repeated else m.People(rows.read)
+    yield say("people.some_used" if rows.excluded else "people.all_used", read=read, used=m.Count(rows.used))
+    if repeated:
+        yield say("people.repeated")
+
+
+def _ledger(rows: Rows) -> d.Table | None:
+    excluded = [(say("people.excluded", reason=why_excluded(one)), one.count) for one in rows.excluded]
+    steps = [(say("people.read"), rows.read), *excluded, (say("people.used"), rows.used)]
+    cells: Iterator[d.Cells] = ({"step": step, "people": m.Count(people)} for step, people in steps)
+    return d.table(say("people.ledger"), cells, "narrow", {len(steps) - 1: "total"})
+
+
+def _blanks(rows: Rows, attribute: str) -> d.Table | None:
+    cells: Iterator[d.Cells] = (
+        {
+            "group": m.Label(attribute, row.group),
+            "people": m.Count(row.people),
+            "left_out": m.Count(row.lost),
+            "share": m.Percent(row.share),
+        }
+        for row in rows.lost
+        if row.attribute == attribute
+    )
+    return d.table(say("people.blanks", column=m.Column(attribute)), cells, "narrow")
+
+
+def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
+    groups, column = outline.notable(attribute), m.Column(attribute.name)
+    listed = groups + outline.unrecorded(attribute)
+    any_unknown = any(group.unknown_outcomes for group in listed)
+
+    def row(group: Group) -> d.Cells:
+        rate = group.rates.base_rate if group.rates and outline.counts_mistakes else None
+        return {
+            "group": parts.group_name(attribute, group.name),
+            "people": m.Count(group.n),
+            "unknown_outcomes": m.Count(group.unknown_outcomes) if any_unknown else None,
+            "base_rate": parts.with_range(m.Percent(rate.value), terms.span(rate, m.BarePercent)) if rate else None,
+        }
+
+    style = "beside" if outline.counts_mistakes or any_unknown else "narrow"
+    yield d.table(say("people.groups", column=column), map(row, listed), style)
+    yield parts.left_out(attribute, groups)
+    if attribute.missing:
+        elsewhere = say("people.unrecorded.elsewhere") if len(outline.audit.settings.groups) > 1 else None
+        yield d.note(say("people.unrecorded", column=column, n=m.People(attribute.missing)), elsewhere)
+
+
+def _checks(audit: Audit) -> d.Table | None:
+    rows: Iterator[d.Cells] = (
+        {
+            "check": story.name,
+            "result": m.Styled(say(f"status.{story.check.status}"), f"check {story.check.status}"),
+            "seen": tuple(map(m.Capital, story.seen)),
+        }
+        for story in (CheckStory(audit, check) for check in audit.checks)
+    )
+    return d.table(say("people.checks"), rows, "prose checks")

@@ -1,0 +1,73 @@
+"""The scores before any cut-off: their spread, their calibration, and how well they sort each group."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.messages import Message, say
+from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.reasons import why_not
+from fairreport.render.narrative.sections import parts
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.scores import Scores
+from fairreport.results.tables import Abroca, Estimate
+
+
+def blocks(outline: Outline) -> d.Blocks:
+    scored = [(attribute, attribute.scores) for attribute in outline.singles if attribute.scores]
+    if not scored:
+        yield d.needs(say("scores.needed"))
+    elif outline.counts_mistakes:
+        yield d.paragraph(say("scores.two_ways"))
+    for attribute, scores in scored:
+        is_main = attribute is outline.main
+        if len(scored) > 1:
+            yield parts.heading_by(attribute)
+        if is_main or not outline.counts_mistakes:
+            yield d.figure("distributions", attribute)
+        for chart, code in (("calibration", "calibration"), ("roc", "abroca")):
+            found = outline.findings(attribute, code)
+            if is_main or found:
+                yield d.figure(chart, attribute)
+            yield d.paragraph(*parts.told(outline.audit, found[:3]))
+        yield _sorting(outline, attribute, scores)
+        if slight := [test.group for test in scores.abroca_tests if not test.matters]:
+            areas = {name: _abroca(attribute, name) for name in slight}
+            above = [name for name, area in areas.items() if (area.value or 0) > (area.chance or 0)]
+            yield d.note(say("scores.slight", groups=m.labels(attribute.name, above, 5)) if above else None)
+        yield d.note(*_caveats(outline.audit, attribute, scores))
+
+
+def _abroca(attribute: Attribute, group: str) -> Abroca:
+    return (group != attribute.reference and attribute.comparison(group).abroca) or Abroca()
+
+
+def _sorting(outline: Outline, attribute: Attribute, scores: Scores) -> d.Table | None:
+    calibration = scores.calibration
+    briers = {one.group: one.brier for one in calibration.groups} if calibration and calibration.probability else {}
+
+    def row(group: str, auc: Estimate) -> d.Cells:
+        area = _abroca(attribute, group)
+        return {
+            "group": parts.group_name(attribute, group),
+            "auc.scale": parts.with_range(m.Fixed(auc.value, 3), terms.span(auc, partial(m.Fixed, digits=2))),
+            "abroca.reference": m.Fixed(area.value, 3),
+            "chance_level": m.Fixed(area.chance, 3),
+            "brier": m.Fixed(briers.get(group), 3) if briers else None,
+        }
+
+    rows = (row(one.name, one.auc) for one in outline.notable(attribute) if one.auc and one.auc.value is not None)
+    return d.table(say("scores.sorting", column=m.Column(attribute.name)), rows, "beside")
+
+
+def _caveats(audit: Audit, attribute: Attribute, scores: Scores) -> Iterator[Message]:
+    if scores.too_small:
+        groups = m.labels(attribute.name, scores.too_small)
+        yield say("scores.too_small", n=m.People(audit.settings.min_drawn), groups=groups)
+    if scores.reason:
+        yield say("scores.no_curves", reason=why_not(scores.reason))
+    if audit.provenance.score_bins:
+        yield say("scores.binned", n=m.Count(audit.provenance.score_bins))

@@ -1,0 +1,46 @@
+"""What other cut-offs would do, with sliders to try them on a screen."""
+
+from collections.abc import Sequence
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative.messages import say
+from fairreport.render.narrative.outline import Outline
+from fairreport.render.narrative.sections import parts
+from fairreport.results.remedies import SweepGroup
+
+
+def blocks(outline: Outline, screen: bool) -> d.Blocks:
+    settings, attribute = outline.audit.settings, outline.main
+    sweep, groups = attribute.sweep, outline.swept_groups(attribute)
+    if not settings.score:
+        yield d.needs(say("scores.needed"))
+    elif outline.void:
+        yield d.needs(say("thresholds.void"))
+    elif not sweep or not groups or len(sweep.cutoffs) < 2:
+        yield d.needs(say("thresholds.needed", n=m.People(settings.min_drawn)))
+    else:
+        yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
+        yield d.box("swept", [d.figure("sweep", attribute)])
+        if screen and sweep.reference is not None and len(groups) > 1:
+            yield _explorer(outline, groups, steps=len(sweep.cutoffs))
+        yield d.figure("heat_map", attribute)
+        yield d.figure("frontier", attribute)
+
+
+def _explorer(outline: Outline, groups: Sequence[SweepGroup], steps: int) -> d.Explorer:
+    audit, attribute = outline.audit, outline.main
+    outcomes = all(group.tp for group in groups)
+    counts = ("tp", "fp", "fn", "tn") if outcomes else ("selected",)
+    criteria = outline.criteria if outcomes else ("demographic_parity",)
+    return d.Explorer(
+        attribute=attribute,
+        last_step=steps - 1,
+        group_sliders=()
+        if audit.settings.selection_profile
+        else tuple(m.Label(attribute.name, one.name) for one in groups),
+        mode="by-group" if audit.cutoff and audit.cutoff.by_group else "common",
+        row_names=tuple(parts.group_name(attribute, group.name) for group in groups),
+        counts={count: say(f"explorer.count.{count}") for count in counts},
+        criteria={criterion: parts.criterion_heading(audit, criterion) for criterion in criteria},
+    )

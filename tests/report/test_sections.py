@@ -1,0 +1,88 @@
+"""Each section's text, against the files in snapshots/.
+
+After a change that is meant, run `REFRESH_SNAPSHOTS=1 pytest tests/report/test_sections.py`, and read the diff.
+"""
+
+import os
+from pathlib import Path
+from typing import get_args
+
+import pytest
+from conftest import ROOT
+from support import from_counts, from_selections
+
+import fairreport
+from fairreport.render.narrative import document as d
+from fairreport.render.report import Report
+from fairreport.settings import Profile
+from fairreport.settings.presentation import Section
+
+SNAPSHOTS = Path(__file__).parent / "snapshots"
+
+
+def lines_of(block, text):
+    match block:
+        case d.Box() | d.Section():
+            return [line for inner in block.blocks for line in lines_of(inner, text)]
+        case d.Table():
+            rows = (block.headings, *(row.cells for row in block.rows))
+            cells = (" | ".join(" ".join(text(cell).split()) for cell in row).strip() for row in rows)
+            return [f"[table] {text(block.caption)}", *(f"  {row}" for row in cells)]
+        case d.Items():
+            return [f"- {text(one.text)}" for one in block.paragraphs]
+        case d.Figure():
+            return [f"[chart] {block.chart}"]
+        case d.Explorer():
+            return ["[explorer] " + " | ".join(map(text, (*block.counts.values(), *block.criteria.values())))]
+    return [("## " if isinstance(block, d.Heading) else "") + text(block.text)]
+
+
+def sections_of(audit, screen=True):
+    report = Report(audit)
+    blocks = [block for block in report.document(screen).blocks if isinstance(block, d.Section)]
+    return {block.anchor: lines_of(block, report.wording.text) for block in blocks}
+
+
+@pytest.fixture(scope="module")
+def reports():
+    """Stored audits, and audits of counts, so that no figure depends on a library's version."""
+    stored = ROOT / "tests/stored/format-1"
+    cells = {"Women": (240, 60, 260, 440), "Men": (480, 120, 120, 280), "Other": (9, 3, 4, 8), "Rare": (1, 1, 1, 1)}
+    audits = {
+        "hiring": fairreport.audit(config=ROOT / "examples/hiring/audit.toml"),
+        "mistakes": from_counts(cells, profiles=["us-lending", "insurance", "eu-ai-act"]),
+        "stored scores": fairreport.load(stored / "audit.json"),
+        "stored amounts": fairreport.load(stored / "amounts/audit.json"),
+    }
+    fixed = {"created": "2027-01-04T09:30:00+00:00", "version": "1.0", "data_sha256": "0123"}
+    return {
+        name: sections_of(audit.model_copy(update={"provenance": audit.provenance.model_copy(update=fixed)}))
+        for name, audit in audits.items()
+    }
+
+
+@pytest.mark.parametrize("section", get_args(Section))
+def test_a_section_reads_as_its_snapshot(reports, section):
+    text = "\n".join("\n".join([f"# {name}", *one[section], ""]) for name, one in reports.items() if section in one)
+    path = SNAPSHOTS / f"{section}.txt"
+    if os.environ.get("REFRESH_SNAPSHOTS"):
+        path.write_text(text, encoding="utf-8")
+    assert text == path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("profile", get_args(Profile))
+@pytest.mark.parametrize("present", [True, False])
+def test_every_checklist_item_has_its_words(profile, present):
+    audit = from_selections({"A": (30, 100), "B": (60, 100)}, profiles=[profile], filing={"test_data": True})
+    (annex,) = audit.compliance
+    checklist = tuple(item.model_copy(update={"present": present}) for item in annex.checklist)
+    audit = audit.model_copy(update={"compliance": (annex.model_copy(update={"checklist": checklist}),)})
+    rows = [line.split(" | ") for line in sections_of(audit)["annexes"][-len(checklist) :]]
+    assert {status for _, status, _ in rows} == {"Present" if present else "To supply"}
+
+
+def test_paper_shortens_a_long_table_of_comparisons_and_says_so():
+    audit = from_selections({f"g{n}": (20 + n, 100) for n in range(45)})
+    screen, paper = ("\n".join(sections_of(audit, screen)["appendix"]) for screen in (True, False))
+    assert (screen.count(") p "), paper.count(") p ")) == (44, 39)
+    assert ("cover the 40 groups" in screen, "cover the 40 groups" in paper) == (False, True)
