@@ -148,7 +148,7 @@ def _record(audit: Audit) -> Iterator[d.Cells]:
     yield {"item": say("record.data"), "value": m.Verbatim(source.file) if source.file else say("record.in_memory")}
     yield {"item": say("record.hash"), "value": m.Styled(m.Verbatim(source.data_sha256), "hash")}
     given = [
-        (m.Styled(m.Verbatim(key), "b"), m.Styled(m.Verbatim(_as_typed(value)), "code"))
+        (m.Styled(m.Styled(m.Verbatim(key), "code"), "b"), m.Styled(m.Verbatim(_as_typed(value)), "code"))
         for key, value in (audit.settings.model_dump() | source.layout.model_dump()).items()
         if value or isinstance(value, float)
     ]
