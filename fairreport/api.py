@@ -155,4 +155,5 @@ def _label(source: Audit | Location) -> str:
     if isinstance(source, Audit):
         return source.settings.score or source.settings.amount or source.settings.decision or "Model"
     path = Path(source).resolve()
-    return path.parent.name if path.name == "audit.json" else path.name.removesuffix(".json")
+    name = path.parent.name if path.name == "audit.json" else path.name.removesuffix(".json")
+    return name.encode(errors="replace").decode()

@@ -3,6 +3,7 @@
 They are fixed, not set by free memory, so that one file gives one result on every machine.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,10 @@ MOST_PIPED_BYTES = 5 * 10**9
 
 MOST_ROW_BYTES = 1 << 20
 MOST_COLUMNS = 20_000
+MOST_GROUPS, MOST_STRATA = 200, 2_000
+# The time to lay out a PDF grows with the square of a text's length.
 MOST_NAME_CHARACTERS = 1_000
+MOST_PROSE_CHARACTERS = 100_000
 # A sheet is held as a full rectangle, so one far cell costs as much as a table that reaches it.
 MOST_SPARSE_CELLS = 5_000_000
 
@@ -39,6 +43,12 @@ def read_small_file(path: Path, most_bytes: int, what: str) -> bytes:
     if len(content) > most_bytes:
         raise InputError(f"{shown(path, 200)} is over {most_bytes // 10**6} MB, which is too large for {what}.")
     return content
+
+
+def check_lengths(texts: Iterable[str], where: str, most: int = MOST_NAME_CHARACTERS) -> None:
+    """Refuse a text that is too long to print. `where` says what holds it."""
+    if (longest := max(map(len, texts), default=0)) > most:
+        raise InputError(f"{where} has a text of {longest:,} characters. Shorten it to {most:,} characters or fewer.")
 
 
 def check_nesting(value: Any) -> None:

@@ -82,7 +82,7 @@ def _plain(values: Any) -> Any:
         return values.cast(pa.large_string())
     if pa.types.is_decimal(kind):
         # By way of text, which rounds as a file's reader would.
-        return values.cast(pa.string())
+        return pc.replace_substring_regex(values.cast(pa.string()), "^0E.*", "0")
     if pa.types.is_floating(kind) or (pa.types.is_integer(kind) and not values.null_count):
         return _plain_numpy(values.to_numpy())
     if pa.types.is_integer(kind):

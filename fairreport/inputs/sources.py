@@ -15,12 +15,10 @@ from fairreport.inputs.reading import Reading
 from fairreport.inputs.starter.guesses import COUNT
 from fairreport.inputs.table import Table
 from fairreport.inputs.tally.reduce import reduce_table
+from fairreport.limits import MOST_LOADED_BYTES, MOST_LOADED_ROWS
 from fairreport.results.source import Note
 from fairreport.settings import Config
 
-# Fixed, not set by free memory, so that one file gives one result on every machine.
-MOST_LOADED_ROWS = 30_000_000
-MOST_LOADED_BYTES = 2 * 10**9
 _MOST_COUNT_ROWS = 2000
 
 

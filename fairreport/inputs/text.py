@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\x00\x1a"))
+from fairreport.settings.base import UNPRINTABLE
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _LOOKALIKES = str.maketrans("‘’ʼ“”‐‑‒–—−", "'''\"\"------")
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]*)[.,](0{1,2}|0{4,})")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -18,7 +20,8 @@ _MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})[ T]00:00(:00(\.0+)?)?")
 
 def tidy(text: str) -> str:
     """A cell's text without what the file's form adds: padding, 1.0 for 1, TRUE for True, a date's midnight."""
-    text = " ".join(unicodedata.normalize("NFC", _COLOUR_CODE.sub("", text).translate(_INVISIBLE)).split())
+    text = UNPRINTABLE.sub("", _COLOUR_CODE.sub("", text)).translate(_INVISIBLE)
+    text = " ".join(unicodedata.normalize("NFC", text).split())
     if plain := _WHOLE_NUMBER.fullmatch(text) or _MIDNIGHT.fullmatch(text):
         return plain[1]
     return text.capitalize() if text.lower() in ("true", "false") else text

@@ -1,8 +1,12 @@
 """The strict, frozen base of every settings and result model, and the field types that settings share."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+# Control characters other than white space, and non-characters. No chart or PDF can hold them.
+UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufffe\uffff]")
 
 
 class Frozen(BaseModel):

@@ -12,8 +12,16 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 from pydantic import BaseModel, Field, ValidationError
 
 from fairreport.errors import InputError, nearest, shown
-from fairreport.limits import MOST_NESTING, MOST_SETTINGS_BYTES, check_nesting, read_small_file
-from fairreport.settings.base import CommaSeparated, Frozen
+from fairreport.limits import (
+    MOST_NAME_CHARACTERS,
+    MOST_NESTING,
+    MOST_PROSE_CHARACTERS,
+    MOST_SETTINGS_BYTES,
+    check_lengths,
+    check_nesting,
+    read_small_file,
+)
+from fairreport.settings.base import UNPRINTABLE, CommaSeparated, Frozen
 from fairreport.settings.designs import Designs
 from fairreport.settings.method import Layout, Settings
 from fairreport.settings.presentation import Presentation
@@ -22,6 +30,7 @@ Format = Literal["json", "html", "pdf", "md", "xlsx"]
 Part = TypeVar("Part", bound=BaseModel)
 
 _FLAG_OF_PLURAL = {"groups": "group", "features": "feature", "profiles": "profile"}
+_PROSE = {"where", "notes", "filing", "purpose", "data_source", "leave_out"}
 _LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 # tomllib's time and memory grow with the square of the number of dots in a key.
 _DEEP_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MOST_NESTING}}}"""
@@ -79,9 +88,24 @@ def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> C
     for key, value in given.items():
         both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
         values[key] = values[key] | value if both_tables else value
-    config = validated(Config, values)
+    config = validated(Config, _printable(values))
     _refuse_idle_settings(config, given)
     return config
+
+
+def _printable(value: Any, keys: tuple[Any, ...] = ()) -> Any:
+    """Settings without control characters. Text that is too long for a report, or is not Unicode, is refused."""
+    if isinstance(value, dict):
+        return {_printable(key, keys): _printable(item, (*keys, key)) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_printable(item, keys) for item in value]
+    if not isinstance(value, str) or keys in ((), ("data",), ("brand", "logo")):
+        return value
+    where = f"The setting {shown(keys[0])}"
+    check_lengths([value], where, MOST_PROSE_CHARACTERS if _PROSE & set(keys) else MOST_NAME_CHARACTERS)
+    if value.encode(errors="ignore").decode() != value:
+        raise InputError(f"{where} is not UTF-8 text: {shown(value)}. Set the terminal to UTF-8, or use --config.")
+    return re.sub("[\v\f\x1c-\x1f\x85]", " ", UNPRINTABLE.sub("", value))
 
 
 def _refuse_idle_settings(config: Config, given: Mapping[str, Any]) -> None:

@@ -1,7 +1,9 @@
 """Shared by the tests of reading."""
 
+import zipfile
 from collections import Counter
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 import numpy as np
 import pandas as pd
@@ -88,6 +90,28 @@ def everything(found):
 def written(folder, text, name="table.csv", encoding="utf-8"):
     path = folder / name
     path.write_bytes(text.encode(encoding))
+    return path
+
+
+def ods_cell(value, attributes=""):
+    if pd.isna(value):
+        return "<table:table-cell/>"
+    if isinstance(value, str):
+        attributes, value = f'{attributes} office:value-type="string"', escape(value)
+        return f"<table:table-cell {attributes}><text:p>{value}</text:p></table:table-cell>"
+    return f'<table:table-cell {attributes} office:value-type="float" office:value="{value}"/>'
+
+
+def write_sheets(path, sheets):
+    """An .ods file, from the XML of each sheet's rows."""
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    spaces += ' xmlns:calcext="urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0"'
+    tables = "".join(f'<table:table table:name="{name}">{rows}</table:table>' for name, rows in sheets.items())
+    body = f"<office:body><office:spreadsheet>{tables}</office:spreadsheet></office:body>"
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f"<office:document-content {spaces}>{body}</office:document-content>")
     return path
 
 

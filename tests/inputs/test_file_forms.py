@@ -1,9 +1,14 @@
 """Finding the table in a file, and saying what is wrong when there is none."""
 
+import bz2
 import gzip
 import hashlib
+import json
+import lzma
+import zipfile
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from input_checks import CLEAN, DECIDED, FILES, USUAL, clean_frame, confusion, ledger, reading, refusal, sizes, written
@@ -77,6 +82,7 @@ def test_names_survive_their_encoding(names, encoding, tmp_path):
         assert set(sizes(reading(path))) == set(names)
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
 @pytest.mark.parametrize("late", [0, 30_000])
 @pytest.mark.parametrize(
     ("names", "encoding", "is_certain"),
@@ -84,6 +90,10 @@ def test_names_survive_their_encoding(names, encoding, tmp_path):
         (("Non–binary", "Woman"), "cp1252", True),
         (("Don’t", "18–24"), "cp1252", False),
         (("М", "Ж"), "cp1251", False),
+        (("м", "ж"), "cp1251", False),
+        (("É", "È"), "cp1252", False),
+        (("50 €", "£20k"), "cp1252", True),
+        (("Москва", "Казань"), "cp1251", False),
         (("Да", "Нет"), "cp1251", False),
         (("女", "男"), "gb18030", False),
         (("Ø", "Å"), "utf-8", True),
@@ -92,12 +102,59 @@ def test_names_survive_their_encoding(names, encoding, tmp_path):
         (("女", "男"), "utf-16", True),
     ],
 )
-def test_an_encoding_is_right_or_refused(names, encoding, is_certain, late, tmp_path):
+def test_an_encoding_is_right_or_refused(names, encoding, is_certain, late, end, tmp_path):
     text = "group,decision\n" + "plain,1\n" * late + "".join(f"{name},1\n{name},0\n" for name in names) * 9
+    text = text.replace("\n", end)
     try:
         assert set(sizes(reading(written(tmp_path, text, encoding=encoding), **DECIDED))) - {"plain"} == set(names)
     except InputError as error:
         assert not is_certain and encoding in str(error).partition("--encoding")[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_json_on_one_long_line_keeps_its_accents(encoding, tmp_path):
+    records = [{"group": name, "decision": at % 2} for at in range(2000) for name in ("Métis", "女性")]
+    path = written(tmp_path, json.dumps(records, ensure_ascii=False), encoding=encoding)
+    assert sizes(reading(path, **DECIDED)) == {"Métis": 2000, "女性": 2000}
+
+
+@pytest.mark.parametrize("last", [{}, {"extra": 1}, {"decision": "yes"}])
+@pytest.mark.parametrize("stamp", ["2026-06-30T23:30:00-05:00", "2026-06-30 23:30:00-0500", "2026-06-30T23:30:00Z"])
+def test_json_lines_keep_a_timestamp_s_own_clock(stamp, last, tmp_path):
+    late = {"group": "B", "decision": 1, "at": "2026-07-01T00:30:00+09:00"}
+    records = [{"group": "AB"[at % 2], "decision": at % 2, "at": stamp} for at in range(1200)] + [late | last]
+    path = written(tmp_path, "\n".join(map(json.dumps, records)))
+    assert sizes(reading(path, where="at<=2026-06-30", **DECIDED)) == {"A": 600, "B": 600}
+
+
+@pytest.mark.parametrize(
+    "compress", [bz2.compress, lzma.compress, lambda data: pa.compress(data, "zstd", asbytes=True)]
+)
+def test_a_compressed_file_is_read_unless_it_is_cut_short(compress, tmp_path):
+    (tmp_path / "table").write_bytes(packed := compress(TEXT.encode()))
+    assert confusion(reading(tmp_path / "table")) == CLEAN
+    (tmp_path / "table").write_bytes(packed[:-30])
+    assert "damaged" in refusal(tmp_path / "table")
+
+
+def test_a_zip_archive_must_hold_one_table(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("export/a.csv", TEXT)
+        archive.writestr("__MACOSX/export/._a.csv", "x")
+    assert confusion(reading(path)) == CLEAN
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("b.csv", TEXT)
+    assert "holds 'export/a.csv', 'b.csv'. Unpack it" in refusal(path)
+
+
+@pytest.mark.parametrize(("fault", "said"), [("", None), ('x,A,1,"1\n', "quotation mark"), ("x,A,1\n", "3 cells")])
+def test_a_file_for_duckdb_has_the_same_rules(fault, said, tmp_path, monkeypatch):
+    monkeypatch.setattr("fairreport.inputs.sources.MOST_LOADED_BYTES", 0)
+    text = TEXT.replace("P0007", '"two\nlines"').replace(",White", ', "White"') + " \n,,\n" + fault + "\x1a"
+    if said:
+        assert said in refusal(written(tmp_path, text))
+    else:
+        assert confusion(reading(written(tmp_path, text))) == CLEAN
 
 
 def test_a_file_of_two_encodings_is_refused(tmp_path):

@@ -5,16 +5,14 @@ import io
 import json
 import math
 import sys
-import zipfile
 from collections import Counter
-from xml.sax.saxutils import escape
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from input_checks import AUDITS, PRICED, USUAL, cells, everything, reading, simulated
+from input_checks import AUDITS, PRICED, USUAL, cells, everything, ods_cell, reading, simulated, write_sheets
 
 import fairreport
 from fairreport.inputs.formats import content, delimited
@@ -38,27 +36,8 @@ def saved(write):
 
 
 def write_ods(frame, path):
-    def cell(value):
-        if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{escape(value)}</text:p></table:table-cell>'
-        return (
-            "<table:table-cell/>"
-            if pd.isna(value)
-            else f'<table:table-cell office:value-type="float" office:value="{value}"/>'
-        )
-
-    rows = "".join(
-        f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in [frame.columns, *frame.to_numpy()]
-    )
-    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
-    with zipfile.ZipFile(path, "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr(
-            "content.xml",
-            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="People">'
-            f"{rows}</table:table></office:spreadsheet></office:body></office:document-content>",
-        )
+    rows = ("".join(map(ods_cell, row)) for row in [frame.columns, *frame.to_numpy()])
+    write_sheets(path, {"People": "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)})
 
 
 def write_workbook(frame, path):

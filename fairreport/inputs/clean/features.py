@@ -12,6 +12,7 @@ from fairreport.inputs.clean.cleaner import Cleaner
 from fairreport.inputs.clean.dates import ISO_DATE, parse_dates
 from fairreport.inputs.clean.filters import LEADING_ZERO
 from fairreport.inputs.clean.labels import named_labels
+from fairreport.limits import check_lengths
 
 # Words among this few numbers are levels of a scale, as in 0, 1, 2, 3+.
 _MOST_LEVELS = 12
@@ -23,7 +24,8 @@ def read_features(cleaner: Cleaner, names: Sequence[str], categorical: Sequence[
     columns = {name: None if name in categorical else _as_numbers(cleaner, name) for name in names}
     for name, values in columns.items():
         if values is None:
-            columns[name] = named_labels(cleaner, name, None, is_attribute=False).categorical()
+            columns[name] = levels = named_labels(cleaner, name, None, is_attribute=False).categorical()
+            check_lengths(levels.categories, f"The column {shown(name)}")
     return pd.DataFrame(columns, copy=False)
 
 

@@ -12,9 +12,9 @@ from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.clean.cleaner import Cleaner
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, is_non_answer, key_of, text_of, tidy
+from fairreport.limits import check_lengths
 from fairreport.stats import Array
 
-MOST_GROUPS, MOST_STRATA = 200, 2_000
 # Merging spellings cannot bring more than this many for each allowed group under the limit.
 _SPELLINGS_A_GROUP = 25
 
@@ -75,6 +75,7 @@ def named_labels(cleaner: Cleaner, name: str, most: int | None, *, is_attribute:
     if most is not None and len(spellings) > most:
         raise _too_many(name, len(spellings), most)
     names = {key: chosen.get(key) or _commonest(counts) for key, counts in spellings.items()}
+    check_lengths(names.values() if most else (), f"The column {shown(name)}")
     ordered = sorted(names, key=names.__getitem__)
     places = {key: place for place, key in enumerate(ordered)}
     lookup = np.full(len(people), UNKNOWN, np.int32)

@@ -10,11 +10,12 @@ from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.cleaner import Cleaner
 from fairreport.inputs.clean.filters import Filter, apply_filter
 from fairreport.inputs.clean.identifiers import read_ids
-from fairreport.inputs.clean.labels import MOST_GROUPS, MOST_STRATA, Labels, check_two_groups, read_labels, resolve_name
+from fairreport.inputs.clean.labels import Labels, check_two_groups, read_labels, resolve_name
 from fairreport.inputs.clean.lost import Lost, count_lost, vanished_groups
 from fairreport.inputs.clean.repeated_people import check_repeated_people
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.table import Table, in_threads
+from fairreport.limits import MOST_GROUPS, MOST_STRATA
 from fairreport.settings import Config
 from fairreport.stats import Array
 

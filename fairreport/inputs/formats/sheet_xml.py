@@ -10,8 +10,11 @@ Position = tuple[int, int]
 
 _OFFICE, _TABLE = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table"))
 _XLSX_INDEX = ("workbook.xml", "_rels/workbook.xml.rels")
-_FILLED_CELL = rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)([0-9]+)[^>]*+(?<!/)>"""
-_FORMULA = rb"\s*+<(?:\w+:)?f\b[^>]*+>(?:[^<]*+</(?:\w+:)?f>)?\s*+(?:<(?:\w+:)?v\b[^>]*+>([^<]*+))?"
+_FILLED_CELL = rb""" r=["']([A-Z]++)([0-9]++)[^>]*+(?<!/)>"""
+_FORMULA_CELL = (
+    rb"<(?:\w+:)?c\b[^>]*?" + _FILLED_CELL + rb"\s*+<(?:\w+:)?f\b[^>]*+>(?:[^<]*+</(?:\w+:)?f>)?"
+    rb"\s*+(?:<(?:\w+:)?v\b[^>]*+>([^<]*+))?"
+)
 
 
 @dataclass
@@ -37,7 +40,7 @@ def xlsx_outline(archive: zipfile.ZipFile, title: str) -> SheetOutline:
     xml = archive.read("xl/" + target.removeprefix("/").removeprefix("xl/"))
     last_rows = {cell[1]: cell[2] for cell in re.finditer(_FILLED_CELL, xml)}
     height, width = max(map(int, last_rows.values()), default=0), max(map(_column_number, last_rows), default=0)
-    formulas = list(re.finditer(_FILLED_CELL + _FORMULA, xml)) if re.search(rb"[<:]f[ >/]", xml) else []
+    formulas = list(re.finditer(_FORMULA_CELL, xml)) if re.search(rb"f(?<=[<:]f)[ >/]", xml) else []
     # Libraries that write formulas store no result, or store 0 and ask Excel to calculate on opening.
     asks = any(one.get("fullCalcOnLoad") in ("1", "true") for one in book.iterfind("{*}calcPr"))
     calculated = {cell[1] for cell in formulas if not asks or cell[3] not in (None, b"", b"0")}

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.yes_no import meaning_of
 from fairreport.inputs.formats.files import open_table, path_of
-from fairreport.inputs.starter.guesses import Guesses, Profile, guess_roles, profile_columns
+from fairreport.inputs.starter.guesses import ColumnProfile, Guesses, guess_roles, profile_columns
 from fairreport.inputs.text import key_of
 from fairreport.settings import Layout
 
@@ -63,7 +64,10 @@ def _relative(path: str | os.PathLike[str], folder: Path) -> str:
         return "-"
     data = path_of(path).parent.resolve() / path_of(path).name
     is_near = data.is_relative_to(folder.resolve().parent)
-    return Path(os.path.relpath(data, folder.resolve()) if is_near else data).as_posix()
+    name = Path(os.path.relpath(data, folder.resolve()) if is_near else data).as_posix()
+    if name.encode(errors="ignore").decode() != name:
+        raise InputError(f"The name {shown(name, 200)} is not UTF-8, so a settings file cannot hold it. Rename it.")
+    return name
 
 
 def _toml(value: Any) -> str:
@@ -80,7 +84,7 @@ def _setting(key: str, value: Any, *, in_use: bool = True) -> str:
     return f"{'' if in_use else '# '}{key} = {_toml(value)}"
 
 
-def _names(columns: list[Profile]) -> list[str]:
+def _names(columns: list[ColumnProfile]) -> list[str]:
     return [column.name for column in columns]
 
 
@@ -163,7 +167,7 @@ def _outcome(guesses: Guesses) -> list[str]:
     return [*lines, *_yes_no("outcome", guesses.outcome)]
 
 
-def _yes_no(role: str, column: Profile) -> list[str]:
+def _yes_no(role: str, column: ColumnProfile) -> list[str]:
     lines = [_setting(role, column.name)]
     meaning = "mean a positive decision" if role == "decision" else "a positive decision predicts"
     if column.is_yes_no:

@@ -1,4 +1,4 @@
-"""Guess each column's part in an audit from its name and its values."""
+"""Guess each column's role in an audit from its name and its values."""
 
 import re
 from collections.abc import Callable
@@ -10,12 +10,13 @@ import pandas as pd
 from fairreport.errors import InputError
 from fairreport.inputs.clean.cleaner import Cleaner
 from fairreport.inputs.clean.identifiers import PERSON_ID
-from fairreport.inputs.clean.labels import MOST_GROUPS, named_labels
+from fairreport.inputs.clean.labels import named_labels
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.clean.yes_no import meaning_of
 from fairreport.inputs.columns import Column
 from fairreport.inputs.table import Table, places_of
 from fairreport.inputs.text import MAYBE_BLANKS, key_of, words_of
+from fairreport.limits import MOST_GROUPS
 from fairreport.settings import Layout
 
 _SAMPLE_ROWS = 100_000
@@ -59,8 +60,11 @@ _NEGATIVE = "not? .*|reject(ed)?|denied|deny|declined?|refused|fail(ed)?|default
 
 
 @dataclass(frozen=True)
-class Profile:
-    """`values` lists the labels, commonest first, only if they are few and recur: ids and free text never appear."""
+class ColumnProfile:
+    """A summary of one column.
+
+    `values` lists the labels, commonest first, only if they are few and recur: ids and free text never appear.
+    """
 
     name: str
     distinct: int
@@ -106,19 +110,21 @@ class Profile:
 
 @dataclass
 class Guesses:
-    groups: list[Profile] = field(default_factory=list)
-    other_groups: list[Profile] = field(default_factory=list)
-    score: Profile | None = None
-    decision: Profile | None = None
-    amount: Profile | None = None
-    exposure: Profile | None = None
-    outcome: Profile | None = None
-    count: Profile | None = None
-    id: Profile | None = None
-    others: list[Profile] = field(default_factory=list)
+    """The column that seems to fill each role."""
+
+    groups: list[ColumnProfile] = field(default_factory=list)
+    other_groups: list[ColumnProfile] = field(default_factory=list)
+    score: ColumnProfile | None = None
+    decision: ColumnProfile | None = None
+    amount: ColumnProfile | None = None
+    exposure: ColumnProfile | None = None
+    outcome: ColumnProfile | None = None
+    count: ColumnProfile | None = None
+    id: ColumnProfile | None = None
+    others: list[ColumnProfile] = field(default_factory=list)
 
 
-def profile_columns(table: Table, layout: Layout) -> list[Profile]:
+def profile_columns(table: Table, layout: Layout) -> list[ColumnProfile]:
     places = {title.strip(): place for place, title in reversed(list(enumerate(table.header))) if title.strip()}
     names = sorted(places, key=places.__getitem__)
     whole = dict(zip(names, map(Column, table.load([places[name] for name in names])), strict=True))
@@ -135,7 +141,7 @@ def profile_columns(table: Table, layout: Layout) -> list[Profile]:
     return [_profile(cleaner, name, whole[name]) for name in names]
 
 
-def _profile(cleaner: Cleaner, name: str, whole: Column) -> Profile:
+def _profile(cleaner: Cleaner, name: str, whole: Column) -> ColumnProfile:
     ledger, distinct = cleaner.ledger, cleaner.table.columns[name].distinct
     count = int(np.count_nonzero(ledger.people_by(distinct.codes, len(distinct.texts))))
     values = []
@@ -145,15 +151,15 @@ def _profile(cleaner: Cleaner, name: str, whole: Column) -> Profile:
         count = len(sizes)
         if count <= _MOST_LISTED and 2 * count <= sizes.sum() and all(len(value) <= 40 for value in sizes.index):
             values = sorted(sizes.index, key=lambda value: (-sizes[value], value))
-    found = Profile(name, count, False, values)
+    found = ColumnProfile(name, count, False, values)
     repeats = any(map(found.says, PERSON_ID)) and _has_repeats(whole)
     numbers = cleaner.try_numbers(name)
     known = ledger.take(numbers.values)
     known = known[np.isfinite(known)]
     # A stray word does not stop a score from being a score; the audit will name it.
     if not len(known) or (numbers.words is not None and 10 * ledger.take(numbers.words).sum() > len(known)):
-        return Profile(name, count, repeats, values)
-    return Profile(name, count, repeats, values, float(known.min()), float(known.max()), not (known % 1).any())
+        return ColumnProfile(name, count, repeats, values)
+    return ColumnProfile(name, count, repeats, values, float(known.min()), float(known.max()), not (known % 1).any())
 
 
 def _has_repeats(column: Column) -> bool:
@@ -161,10 +167,10 @@ def _has_repeats(column: Column) -> bool:
     return bool((texts[np.bincount(column.distinct.codes, minlength=len(texts)) > 1] != "").any())
 
 
-def guess_roles(columns: list[Profile], count: str | None) -> Guesses:
+def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
     free = list(columns)
 
-    def claim(patterns: tuple[str, ...], fits: Callable[[Profile], bool]) -> Profile | None:
+    def claim(patterns: tuple[str, ...], fits: Callable[[ColumnProfile], bool]) -> ColumnProfile | None:
         for pattern in patterns:
             if found := [column for column in free if column.says(pattern) and fits(column)]:
                 best = max(found, key=lambda column: (column.says("two year recid"), column.is_probability))
@@ -186,19 +192,22 @@ def guess_roles(columns: list[Profile], count: str | None) -> Guesses:
             guesses.groups.append(found)
         elif found:
             free.append(found)
-    guesses.other_groups = [c for c in free if c.distinct > 1 and c.says("|".join((*_PROTECTED[:-1], _ALSO_PROTECTED)))]
+    protected = [column for column in free if column.says("|".join((*_PROTECTED[:-1], _ALSO_PROTECTED)))]
+    guesses.other_groups = [c for c in protected if c.distinct > 1 and not c.says(f"{_ABOUT}|median|mean|average")]
     if not guesses.groups:
         guesses.groups = [column for column in guesses.other_groups if column.distinct <= MOST_GROUPS]
         guesses.other_groups = []
     free[:] = [column for column in free if column not in guesses.groups]
     _guess_measures(guesses, claim, free)
-    not_inputs = "|".join((*_OUTCOME[:2], *_AMOUNT[:1], *_ACTUAL, "^score|decile|claims|split|fold|id"))
-    guesses.others = [column for column in free if not (guesses.groups and column.says(not_inputs))]
+    not_inputs = "|".join((*_OUTCOME[:2], *_AMOUNT[:1], *_ACTUAL, "^score|decile|claims|split|fold|id|reasons?"))
+    # Another coding of a protected attribute would be found as its proxy, to no purpose.
+    others = [column for column in free if column.distinct > 1 and (column not in protected or column.needs_bins)]
+    guesses.others = [column for column in others if not column.says(not_inputs)] if guesses.groups else free
     return guesses
 
 
-def _guess_measures(guesses: Guesses, claim: Callable[..., Profile | None], free: list[Profile]) -> None:
-    def is_quantity(column: Profile) -> bool:
+def _guess_measures(guesses: Guesses, claim: Callable[..., ColumnProfile | None], free: list[ColumnProfile]) -> None:
+    def is_quantity(column: ColumnProfile) -> bool:
         return column.is_number and not column.is_yes_no and not column.says(_ABOUT)
 
     guesses.amount = claim(_AMOUNT[:1], is_quantity) if not any(column.is_yes_no for column in free) else None
