@@ -50,7 +50,7 @@
       slider.setAttribute("aria-valuetext", data.cutoffs[slider.value]);
       slider.nextElementSibling.textContent = data.cutoffs[slider.value];
     }
-    const steps = data.groups.map((_, place) => +form.elements[mode === "common" ? "cutoff" : `cutoff-${place}`].value);
+    const steps = data.groups.map((_, place) => +form.elements[`cutoff-${mode === "common" ? "all" : place}`].value);
     const rate = (criterion, place) => {
       const [hits, people] = fractions[criterion](data.groups[place], steps[place]);
       return hits / people;

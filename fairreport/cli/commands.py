@@ -195,7 +195,7 @@ def _create(path: Path, text: str) -> None:
 def _publish(result: "Audit | ModelComparison", output: Path, format: Any, templates: Path | None = None) -> None:
     with working("Writing the report"):
         written = fairreport.write_report(result, output, format=format, templates=templates)
-    summarise(result, written)
+    summarise(result, written, templates)
 
 
 ALL = [demo, init, audit, render, apply, compare, designs, site, verify, schema]

@@ -37,11 +37,11 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int, str], None]]:
         yield lambda done, total, step: bar.update(100 * done // total - bar.pos, step)  # type: ignore[arg-type]
 
 
-def summarise(result: "Audit | ModelComparison", written: Sequence[Path]) -> None:
+def summarise(result: "Audit | ModelComparison", written: Sequence[Path], templates: Path | None) -> None:
     from fairreport.render.report import report_of
     from fairreport.render.writers.stamp import left_by_another
 
-    report = report_of(result)
+    report = report_of(result, templates)
     for line in report.summary():
         indent = "  " if line.startswith("- ") else ""
         click.echo(textwrap.fill(line, 100, subsequent_indent=indent) if sys.stdout.isatty() else line)

@@ -1,18 +1,91 @@
-"""Numbers as readers see them. Rounding is honest: it never lands on 0, 100% or a limit that the figure is not on."""
+"""Numbers and dates as readers see them. Rounding never lands on 0, 100% or a limit that the figure is not on."""
 
+import contextlib
 import math
-import re
-from calendar import month_name
 from collections.abc import Iterable
-from decimal import Decimal
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal, localcontext
+from functools import cache
+
+from babel import Locale
+from babel.dates import format_date, format_skeleton
+from babel.numbers import parse_pattern
 
 UNDEFINED = "—"
 MINUS = "−"
 _MOST_DECIMALS = 15
+_pattern = cache(parse_pattern)
 
 
-def count(number: float | None) -> str:
-    return UNDEFINED if number is None else f"{round(number):,}".replace("-", MINUS)
+@dataclass(frozen=True)
+class NumberFormat:
+    """This chooses the digits, and Babel writes them in the locale's way."""
+
+    locale: Locale
+
+    def fixed(self, number: float | None, digits: int = 0, edges: Iterable[float] = (), signed: bool = False) -> str:
+        """Takes more digits where fewer would print the number as one of the edges."""
+        if number is None:
+            return UNDEFINED
+        beside = [edge for edge in edges if abs(number - edge) > 1e-9]
+        while digits < 8 and any((round(number, digits) - edge) * (number - edge) < 1e-18 for edge in beside):
+            digits += 1
+        return self._written(Decimal(f"{number:.{digits}f}"), f"#,##0{_decimals(digits)}", signed)
+
+    def percent(self, share: float | None, digits: int = 1, bare: bool = False) -> str:
+        """`bare` leaves out the per cent sign."""
+        if share is None:
+            return UNDEFINED
+        bound, value, step = "", 100 * share, 10.0**-digits
+        if 0 < value <= step / 2:
+            bound, value = "<", step
+        elif 100 - step / 2 <= value < 100:
+            bound, value = ">", 100 - step
+        digits = 0 if share in (0, 1) else digits
+        return bound + (self.fixed(value, digits) if bare else self._per_cent(value, digits))
+
+    def change(self, share: float | None) -> str:
+        return UNDEFINED if share is None else self._per_cent(100 * share, 1, signed=True)
+
+    def ratio(self, value: float | None, min_ratio: float = 0.8) -> str:
+        if value is not None and 0 < value < 0.005:
+            return "<" + self.fixed(0.01, 2)
+        return self.fixed(value, 2, (0.8, min_ratio, 1 / min_ratio))
+
+    def points(self, difference: float | None, max_gap: float = 0.1, signed: bool = True) -> str:
+        return self.fixed(None if difference is None else 100 * difference, 1, (100 * max_gap, -100 * max_gap), signed)
+
+    def p_value(self, value: float | None) -> str:
+        return "<" + self.fixed(0.001, 3) if value is not None and value < 0.001 else self.fixed(value, 3, (0.05,))
+
+    def exact(self, number: float | None, grouped: bool = False) -> str:
+        """A cut-off or a setting, with all its digits and no exponent."""
+        if number is None:
+            return UNDEFINED
+        digits, whole = _digits(number), "#,##0" if grouped or abs(number) >= 10_000 else "0"
+        return self._written(Decimal(digits), whole + _decimals(len(digits.partition(".")[2])))
+
+    def quantity(self, number: float | None, signed: bool = False, beside: float | None = None) -> str:
+        return self.fixed(number, decimals_of(number, beside), signed=signed)
+
+    def day(self, moment: str) -> str:
+        """An ISO day or month in words; any other text as it is."""
+        with contextlib.suppress(ValueError):
+            return format_date(datetime.strptime(moment.partition("T")[0], "%Y-%m-%d"), "long", self.locale)
+        with contextlib.suppress(ValueError):
+            return format_skeleton("yMMMM", datetime.strptime(moment, "%Y-%m"), locale=self.locale)
+        return moment
+
+    def _per_cent(self, value: float, digits: int, signed: bool = False) -> str:
+        pattern = self.locale.percent_formats[None].pattern.replace("0", f"0{_decimals(digits)}")
+        return self._written(Decimal(f"{value:.{digits}f}") / 100, pattern, signed)
+
+    def _written(self, rounded: Decimal, pattern: str, signed: bool = False) -> str:
+        # Decimal's usual 28 digits are too few for the largest floats.
+        with localcontext(prec=400):
+            size = _pattern(pattern).apply(abs(rounded), self.locale)
+        return (MINUS if rounded < 0 else "+" if signed and rounded else "") + size
 
 
 def rough(number: float) -> int:
@@ -20,68 +93,20 @@ def rough(number: float) -> int:
     return round(float(f"{number:.2g}"))
 
 
-def fixed(number: float | None, digits: int = 2, edges: Iterable[float] = (), signed: bool = False) -> str:
-    """Takes more digits where fewer would print the number as one of the edges."""
-    if number is None:
-        return UNDEFINED
-    beside = [edge for edge in edges if abs(number - edge) > 1e-9]
-    while digits < 8 and any((round(number, digits) - edge) * (number - edge) < 1e-18 for edge in beside):
-        digits += 1
-    rounded = round(number, digits) + 0.0
-    return f"{rounded:{'+' if signed and rounded else ''},.{digits}f}".replace("-", MINUS)
-
-
-def percent(share: float | None, digits: int = 1) -> str:
-    if share is None:
-        return UNDEFINED
-    step = 10.0**-digits
-    if 0 < 100 * share <= step / 2:
-        return f"<{step:.{digits}f}%"
-    if 100 - step / 2 <= 100 * share < 100:
-        return f">{100 - step:.{digits}f}%"
-    return fixed(100 * share, 0 if share in (0, 1) else digits) + "%"
-
-
-def change(share: float | None) -> str:
-    return UNDEFINED if share is None else fixed(100 * share, 1, signed=True) + "%"
-
-
-def ratio(value: float | None, min_ratio: float = 0.8) -> str:
-    if value is not None and 0 < value < 0.005:
-        return "<0.01"
-    return fixed(value, 2, (0.8, min_ratio, 1 / min_ratio))
-
-
-def points(difference: float | None, max_gap: float = 0.1, signed: bool = True) -> str:
-    return fixed(None if difference is None else 100 * difference, 1, (100 * max_gap, -100 * max_gap), signed)
-
-
-def exact(number: float | None, grouped: bool = False) -> str:
-    """A cut-off or a setting, with all its digits and no exponent."""
-    if number is None:
-        return UNDEFINED
-    digits = format(Decimal(f"{number + 0:.12g}"), ",f" if grouped or abs(number) >= 10_000 else "f")
-    return digits.replace("-", MINUS)
-
-
 def shortened(number: float) -> float:
     """A cut-off that came from the data, to four digits if its many would tell a reader nothing."""
     short = float(f"{number:.4g}")
-    return number if len(exact(number)) <= len(exact(short)) + 2 else short
+    return number if len(_digits(number)) <= len(_digits(short)) + 2 else short
 
 
-def about(number: float) -> str:
-    return exact(number) if shortened(number) == number else f"about {exact(shortened(number))}"
-
-
-def quantity(number: float | None, signed: bool = False, beside: float | None = None) -> str:
-    """An amount, with as many decimals as its size calls for, and as tell it from one that it stands beside."""
-    size = max(abs(number or 0), abs(beside or 0))
-    smallest = abs(number or 0) or size
+def decimals_of(amount: float | None, beside: float | None = None) -> int:
+    """As many decimals as an amount's size calls for, and as tell it from one that it stands beside."""
+    size = max(abs(amount or 0), abs(beside or 0))
+    smallest = abs(amount or 0) or size
     decimals = 0 if size >= 1000 and smallest >= 10 else 2
     if 0 < smallest < 0.1:
         decimals = 1 - math.floor(math.log10(smallest))
-    return fixed(number, decimals_apart(number, beside, min(decimals, _MOST_DECIMALS)), signed=signed)
+    return decimals_apart(amount, beside, min(decimals, _MOST_DECIMALS))
 
 
 def decimals_apart(number: float | None, beside: float | None, fewest: int) -> int:
@@ -90,10 +115,6 @@ def decimals_apart(number: float | None, beside: float | None, fewest: int) -> i
         return fewest
     more = range(fewest, fewest + 4)
     return next((decimals for decimals in more if round(number, decimals) != round(beside, decimals)), fewest)
-
-
-def p_value(value: float | None) -> str:
-    return "<0.001" if value is not None and value < 0.001 else fixed(value, 3, (0.05,))
 
 
 def denominator(*shares: float | None) -> int:
@@ -109,25 +130,16 @@ def denominator(*shares: float | None) -> int:
     return 100_000
 
 
-def out_of(share: float | None, base: int = 100) -> str:
-    """The 42 of "42 in 100"."""
-    if share is None:
-        return UNDEFINED
+def out_of(share: float, base: int) -> tuple[int, bool]:
+    """The 42 of "42 in 100", and whether that is none or all of them only by rounding."""
     people = round(share * base)
-    if 0 < share < 1 and people in (0, base):
-        return f"over {base - 1:,}" if people else "under 1"
-    return f"{people:,}"
+    return people, 0 < share < 1 and people in (0, base)
 
 
-def in_every(share: float | None, base: int | None = None) -> str:
-    base = base or (100 if 0.02 <= (share or 0) <= 0.99 else denominator(share))
-    return UNDEFINED if share is None else f"{out_of(share, base)} in {base:,}"
+def _digits(number: float) -> str:
+    return format(Decimal(f"{number:.12g}"), "f")
 
 
-def day(moment: str) -> str:
-    """An ISO day or month in words; any other text as it is."""
-    found = re.fullmatch(r"(\d{4})-(0[1-9]|1[0-2])(?:-(\d\d)(?:T.*)?)?", moment)
-    if not found:
-        return moment
-    month = f"{month_name[int(found[2])]} {found[1]}"
-    return f"{int(found[3])} {month}" if found[3] else month
+def _decimals(digits: int) -> str:
+    """The end of a pattern for so many decimals."""
+    return "." + "0" * digits if digits else ""

@@ -1,43 +1,36 @@
 """An audit or a comparison, ready to be written in any format."""
 
-import traceback
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from jinja2 import TemplateError
 
 from fairreport.errors import InputError
-from fairreport.render.environment import catalogue_in, environment
 from fairreport.render.narrative import summary
+from fairreport.render.narrative.catalogue import load_catalogue
 from fairreport.render.narrative.comparison import sections as comparison_sections
 from fairreport.render.narrative.comparison.story import ComparisonStory
 from fairreport.render.narrative.document import Document, PageOne
 from fairreport.render.narrative.front.page_one import page_one
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.sections import audit_document, front
-from fairreport.render.narrative.vocabulary import Vocabulary
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.palette import REFERENCE, SERIES
 from fairreport.render.writers import text
-from fairreport.render.writers.html import Html
 from fairreport.render.writers.stamp import stamp_of
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
-from fairreport.version import __version__
 
 
 class Report:
     """An audit, its wording and its colours: what every writer and chart starts from."""
 
     def __init__(self, audit: Audit, templates: Path | None = None) -> None:
-        self.audit = audit
+        if templates is not None and not templates.is_dir():
+            raise InputError(f"There is no folder of templates at {templates}.")
+        self.audit, self.templates = audit, templates
         self.stamp = stamp_of(audit)
         self.outline = Outline(audit)
-        self.jinja = environment(templates)
-        self.wording = Wording(catalogue_in(self.jinja), Vocabulary(audit))
-        self._overrides = templates
+        self.wording = Wording(audit, load_catalogue(templates))
         self._colours: dict[str, dict[str, str]] = {}
 
     @cached_property
@@ -48,20 +41,6 @@ class Report:
         """The whole report, for a screen or for paper."""
         density = front.density(self.page_one, self.wording, self.audit.presentation.brand.paper)
         return audit_document(self.outline, self.page_one, density, screen)
-
-    def render(self, template: str, **values: Any) -> str:
-        """A template, filled in. A fault in one of the user's own is reported with its file and line."""
-        context = {"version": __version__, "audit": self.audit, "stamp": self.stamp, "shade": self.shade} | values
-        try:
-            return self.jinja.get_template(template).render(Html(self.jinja, self.wording, context).context)
-        except TemplateError as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            theirs = [
-                frame for frame in frames if self._overrides and Path(frame.filename).is_relative_to(self._overrides)
-            ]
-            if not theirs:
-                raise
-            raise InputError(f"The template {theirs[-1].filename}, line {theirs[-1].lineno}: {error}.") from None
 
     def summary(self) -> list[str]:
         """A few lines of plain text, for the terminal."""
@@ -99,7 +78,7 @@ class ComparisonReport(Report):
         return text.lines(self.story.summary(), self.wording)
 
     def _headline_of(self, audit: Audit) -> str:
-        return Wording(self.wording.catalogue, Vocabulary(audit)).sentences([page_one(Outline(audit)).headline])
+        return Wording(audit, self.wording.catalogue).sentences([page_one(Outline(audit)).headline])
 
 
 def report_of(result: Audit | ModelComparison, templates: Path | None = None) -> Report:

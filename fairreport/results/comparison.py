@@ -111,7 +111,7 @@ class ComparedModel(Frozen):
     """One model, with its whole audit. Its point in the plot is `performance` against `gaps[focus.criterion].ratio`.
 
     learner, design: from `designs` only; the name is then "<learner>/<design>".
-    period: the dates of its data, as "2024-01 to 2024-06", if `[model]` gives any.
+    period: the dates of its data, as "2024-01 – 2024-06", if `[model]` gives any.
     barred: why it cannot be recommended. baseline_only is M0. group_rule needs the attribute to score someone.
         uninformative gives everyone the same decision, or keeps under a quarter of the best rival's TPR − FPR.
     performance: overall accuracy with its interval, or for amounts the RMSE (no interval). No value without an outcome.

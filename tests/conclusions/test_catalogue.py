@@ -2,7 +2,6 @@
 
 import ast
 import re
-import shutil
 from collections import Counter
 
 import pytest
@@ -10,11 +9,11 @@ from conftest import ROOT
 from support import from_selections
 
 import fairreport
-from fairreport.render.environment import catalogue_in, environment
+from fairreport.render.narrative.catalogue import load_catalogue
 from fairreport.render.narrative.messages import Count, say
 from fairreport.render.report import Report
 
-CATALOGUE = catalogue_in(environment())
+CATALOGUE = load_catalogue()
 UNEVEN = {"Women": (300, 1000), "Men": (600, 1000)}
 NODES = [node for path in (ROOT / "fairreport").rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
 IN_TEMPLATES = {
@@ -85,8 +84,22 @@ def test_braces_in_a_name_are_text():
 
 
 def test_a_folder_of_templates_can_reword_page_one(tmp_path):
-    shutil.copytree(ROOT / "templates/locales", tmp_path / "own/locales")
-    path = tmp_path / "own/locales/en/advice.po"
-    path.write_text(path.read_text(encoding="utf-8").replace("Recommendation:", "We advise:"), encoding="utf-8")
+    (tmp_path / "own/locales/en").mkdir(parents=True)
+    (tmp_path / "own/locales/en/house.po").write_text('msgid "recommendation"\nmsgstr "We advise: {action}."\n')
     (page,) = fairreport.write_report(from_selections(UNEVEN), tmp_path, format="html", templates=tmp_path / "own")
     assert "We advise: revise" in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ('msgid "recommendation"\nmsgstr "{advice}"', r"cannot use \{advice\}"),
+        ('msgid "words.people"\nmsgstr "{people}"', r"cannot use \{people\}"),
+        ("recommendation = We advise", "cannot be read"),
+    ],
+)
+def test_a_faulty_entry_of_ones_own_is_named(tmp_path, entry, message):
+    (tmp_path / "locales/en").mkdir(parents=True)
+    (tmp_path / "locales/en/house.po").write_text(entry)
+    with pytest.raises(fairreport.FairReportError, match=message):
+        Report(from_selections(UNEVEN), tmp_path).summary()

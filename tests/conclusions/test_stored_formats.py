@@ -9,7 +9,7 @@ from conftest import ROOT
 from support import html_of, page_one, run, text_of
 
 import fairreport
-from fairreport.render.environment import catalogue_in, environment
+from fairreport.render.narrative.catalogue import load_catalogue
 from fairreport.results.migrations import from_format_1
 from fairreport.results.reasons import Cause
 
@@ -105,7 +105,7 @@ def test_a_damaged_format_1_file_is_named(tmp_path):
 
 
 def test_every_reason_has_words_and_a_stored_phrase_becomes_its_code():
-    assert {f"reason.{cause}" for cause in get_args(Cause)} <= catalogue_in(environment()).forms.keys()
+    assert {f"reason.{cause}" for cause in get_args(Cause)} <= load_catalogue().forms.keys()
     stored = json.loads((ROOT / "tests/stored/format-1/audit.json").read_text(encoding="utf-8"))
     stored["attributes"][0]["comparisons"][0]["abroca"] = {"reason": "no outcome is known in the reference group"}
     stored["settings"]["recode"] = {"gender": {"reason": "undefined word"}}

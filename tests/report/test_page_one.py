@@ -8,7 +8,6 @@ import pytest
 from support import SCORED, counts_frame, from_counts, from_selections, html_of, page_one, simulated, text_of
 
 import fairreport
-from fairreport.render import numbers
 
 UNEVEN = {"Asian": (600, 100, 400, 900), "White": (1600, 400, 400, 1600)}
 
@@ -180,30 +179,6 @@ def test_any_audit_renders_and_reads_as_prose(seed, tmp_path):
     )
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        (numbers.percent(0.0004), "<0.1%"),
-        (numbers.percent(0.9996), ">99.9%"),
-        (numbers.percent(0.996, 0), ">99%"),
-        (numbers.percent(0), "0%"),
-        (numbers.percent(1), "100%"),
-        (numbers.percent(None), "—"),
-        (numbers.ratio(0.7996), "0.7996"),
-        (numbers.ratio(0.6 / 0.75), "0.80"),
-        (numbers.ratio(1.2504), "1.2504"),
-        (numbers.points(-0.1003), "−10.03"),
-        (numbers.points(-0.00001), "0.0"),
-        (numbers.p_value(0.04996), "0.04996"),
-        (numbers.in_every(0.998), "998 in 1,000"),
-        (numbers.in_every(0.004, 100), "under 1 in 100"),
-        (numbers.exact(1e-7), "0.0000001"),
-    ],
-)
-def test_rounding_is_honest(text, expected):
-    assert text == expected
-
-
 def test_a_notebook_shows_the_summary_with_names_as_text():
     audit = fairreport.audit(
         pd.DataFrame({"g": ["<b>x", "y"] * 20, "d": [1, 0] * 20}), groups="g", decision="d", positive_is="harm"
@@ -277,7 +252,6 @@ def test_what_is_not_assessed_names_the_group_in_the_reports_own_words(top_share
 
 def test_a_cut_off_from_the_data_is_short_on_page_one(top_share_of_one_group):
     assert re.search(r"at least about 0\.\d{3,4}, the top 30%", page_one(top_share_of_one_group))
-    assert [numbers.about(value) for value in (5.0, 0.12345, 0.45756749786)] == ["5", "0.12345", "about 0.4576"]
 
 
 def test_the_charts_and_notes_agree_with_the_options(data):

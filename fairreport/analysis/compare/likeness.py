@@ -30,10 +30,9 @@ def check_comparable(audits: Sequence[Audit], names: Sequence[str] | None) -> No
 
 
 def period_of(audit: Audit) -> str | None:
-    start, end = audit.presentation.model.data_from, audit.presentation.model.data_to
-    if start and end:
-        return start if start == end else f"{start} to {end}"
-    return f"from {start}" if start else f"to {end}" if end else None
+    """It has no words, since it can become a model's name in a report of any language."""
+    details = audit.presentation.model
+    return _joined(" – ", *dict.fromkeys([details.data_from, details.data_to])) or None
 
 
 def default_names(audits: Sequence[Audit], fallbacks: Sequence[str | None] | None) -> list[str]:

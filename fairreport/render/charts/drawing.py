@@ -6,6 +6,8 @@ from typing import Any
 
 import altair as alt
 from altair.utils.schemapi import debug_mode
+from babel import Locale
+from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.render.charts import AUDIT_CHARTS, COMPARISON_CHARTS, SITE_CHARTS
@@ -35,11 +37,20 @@ def drawing_of(report: Report, name: str, *subject: Any) -> Drawing | None:
         if plot is None:
             return None
         spec = plot.chart.to_dict(validate=False)
-    spec |= {"config": CONFIG, "datasets": {"rows": list(plot.rows)}}
+    spec |= {
+        "config": CONFIG | {"locale": {"number": _axis_symbols(report.wording.catalogue.locale)}},
+        "datasets": {"rows": list(plot.rows)},
+    }
     title, subtitle = Capital(plot.title), Capital(plot.subtitle)
     data = table(say("figure.data", title=title), plot.table, "data")
     text = report.wording.text
     return Drawing(text(title), text(subtitle), spec, data and replace(data, row_names=False))
+
+
+def _axis_symbols(locale: Locale) -> dict[str, Any]:
+    """Vega writes the numbers on an axis itself, from a d3-format locale."""
+    separators = {"decimal": get_decimal_symbol(locale), "thousands": get_group_symbol(locale)}
+    return separators | {"grouping": [3], "currency": ["", ""], "percent": locale.percent_formats[None].suffix[0]}
 
 
 def titled_chart(result: Audit | ModelComparison, name: str, attribute: str | None) -> Any:

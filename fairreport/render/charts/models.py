@@ -121,20 +121,20 @@ def redistribution(report: ComparisonReport, learner: str | None = None) -> Plot
     groups = drawn_groups(report, attribute, [group.name for group in attribute.shown_groups])
     rows: list[Row] = []
     table: list[Cells] = []
-    largest = []
+    named, largest = report.wording.words.band, []
     for one in (one for one in study.redistribution if comparison.model(one.model).learner == learner):
         for shift in (shift for shift in one.along if shift.change is not None):
-            group, band = Label(one.attribute, shift.group), Verbatim(str(shift.band))
+            group, band = Label(one.attribute, shift.group), Verbatim(named(str(shift.band)))
             cells: dict[str, Argument] = {"model": Verbatim(one.model), "group": group}
             largest.append((shift.change or 0, cells | {"band": band}))
             if one.attribute == attribute.name and shift.group in groups:
                 line = {"kind": "line", "panel": one.model, "group": line_name(report, attribute, shift.group)}
-                rows.append(line | {"x": shift.band, "y": shift.change})
+                rows.append(line | {"x": band.text, "y": shift.change})
                 table.append({**cells, along: band, "change": Change(shift.change)})
     if not rows:
         return None
     axis = alt.Axis(title=report.wording.text(along), labelAngle=-40, labelFontSize=10, labelPadding=2)
-    x = alt.X("x:N", scale=alt.Scale(domain=study.bands), axis=axis)
+    x = alt.X("x:N", scale=alt.Scale(domain=[named(band) for band in study.bands]), axis=axis)
     y = alt.Y("y:Q", axis=alt.Axis(format="+.3~p", tickCount=5, title=None))
     chart = lines(rows, line_colours(report, attribute, groups), x, y, behind=[mark_at(0, "y")], height=105, columns=2)
     change, where = max(largest, key=lambda one: one[0])

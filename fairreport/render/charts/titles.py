@@ -45,7 +45,7 @@ def distributions(outline: Outline, attribute: Attribute, drawn: Sequence[str]) 
     means = {one.group: one.everyone.mean for one in attribute.scores.distributions if one.group in drawn}
     ranked, kind = sorted(means, key=means.__getitem__), outline.audit.kind
     low, high = ranked[0], ranked[-1]
-    if numbers.quantity(means[low]) == numbers.quantity(means[high]):
+    if len({round(mean, numbers.decimals_of(mean)) for mean in means.values()}) == 1:
         return say(f"chart.distributions.same.{kind}", n=Count(len(means)), mean=Quantity(means[low]))
     written = Money if kind == "amounts" else Quantity
     return say(

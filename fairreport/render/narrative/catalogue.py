@@ -4,31 +4,40 @@ import gettext
 import io
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+
+from babel import Locale
+from babel.messages.pofile import PoFileError, read_po
 
 from fairreport.errors import InputError
 
+_OURS = Path(__file__).parents[2] / "templates"
 # The only marks in a sentence. They are read before its arguments are filled in, so a user's text is never parsed.
 _TOKEN = re.compile(r"<(b|small|code)>(.*?)</\1>|\{(\w+)\}|(.[^<{]*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    """Each code's sentence, in each plural form."""
+    """Each code's sentence, in each plural form. Its header gives the `locale`, for numbers, dates and lists."""
 
     forms: Mapping[str, tuple[str, ...]]
     plural: Callable[[int], int]
+    locale: Locale
 
     def sentence(self, code: str, count: int = 2) -> str:
         if code not in self.forms:
-            raise InputError(f"The message catalogue has no entry {code!r}. If it is your own, copy that from ours.")
+            raise InputError(f"The message catalogue has no entry {code!r}.")
         forms = self.forms[code]
         return forms[self.plural(count) if len(forms) > 1 else 0]
 
     def phrase(self, code: str, /, **texts: str) -> str:
         """An entry that holds no marks, filled with text that is already in words."""
-        return self.sentence(code).format_map(texts)
+        parts = tokens(self.sentence(code))
+        if unknown := [name for *_, name, _ in parts if name and name not in texts]:
+            raise InputError(f"The catalogue's entry {code!r} cannot use {{{unknown[0]}}}.")
+        return "".join(texts[name] if name else held + literal for _, held, name, literal in parts)
 
 
 @cache
@@ -37,17 +46,23 @@ def tokens(sentence: str) -> list[tuple[str, str, str, str]]:
     return _TOKEN.findall(sentence)
 
 
-@cache
-def catalogue_of(source: str) -> Catalogue:
-    """From the text of a .po file."""
-    from babel.messages.pofile import read_po
+def load_catalogue(overrides: Path | None = None, language: str = "en") -> Catalogue:
+    """The files of locales/<language>. An entry or a header in a user's folder of templates replaces ours."""
+    folders = (folder / "locales" / language for folder in (_OURS, overrides) if folder)
+    try:
+        return _parsed(*(path.read_text("utf-8-sig") for folder in folders for path in sorted(folder.glob("*.po"))))
+    except (OSError, ValueError, PoFileError) as error:
+        raise InputError(f"The message catalogue in {overrides or _OURS} cannot be read: {error}") from None
 
-    catalogue = read_po(io.StringIO(source))
-    forms = {
-        str(entry.id[0] if entry.pluralizable else entry.id): tuple(entry.string)
-        if entry.pluralizable
-        else (str(entry.string),)
-        for entry in catalogue
-        if entry.id and entry.string
-    }
-    return Catalogue(forms, gettext.c2py(catalogue.plural_expr))
+
+@lru_cache(maxsize=4)
+def _parsed(*sources: str) -> Catalogue:
+    forms: dict[str, tuple[str, ...]] = {}
+    catalogue = Catalogue(forms, gettext.c2py("n != 1"), Locale("en"))
+    for file in (read_po(io.StringIO(source), abort_invalid=True) for source in sources):
+        for entry in (entry for entry in file if entry.id and entry.string):
+            code = entry.id if isinstance(entry.id, str) else entry.id[0]
+            forms[code] = (entry.string,) if isinstance(entry.string, str) else tuple(entry.string or ())
+        if file.locale:
+            catalogue = replace(catalogue, plural=gettext.c2py(file.plural_expr), locale=file.locale)
+    return catalogue

@@ -1,30 +1,20 @@
-"""The user's `[words]`, completed with defaults, and the names of groups as they read in a sentence."""
+"""The user's `[words]`, completed from the catalogue, and the names of groups as they read in a sentence."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from fairreport.render import numbers
-from fairreport.results.audit import Audit
-from fairreport.results.tables import Estimate, Group
+from babel.lists import format_list
 
-_SEXES = {"f": "female", "m": "male"}
-_PLURALS = {"man": "men", "woman": "women", "boy": "boys", "girl": "girls"}
-_PLURALS |= {noun: f"{noun}s" for noun in ("veteran", "student", "citizen", "immigrant")}
-_NOUNS = {*_PLURALS.values(), "males", "females"}
-# A label made of these words can stand before a noun. Any other is quoted, which suits every label and language.
-_ADJECTIVES = frozenset(
-    """
-    aboriginal african alaska alaskan american arab asian bangladeshi bisexual black british buddhist caribbean catholic
-    caucasian chinese christian cis cisgender deaf disabled divorced eastern european filipino gay hawaiian heterosexual
-    hindu hispanic indian indigenous intersex irish islander japanese jewish korean latina latino latinx lesbian married
-    mexican middle mixed multiracial muslim native non binary nonbinary older pacific pakistani pregnant protestant roma
-    rural sikh single south east southeast trans transgender unmarried urban vietnamese white widowed young younger
-    """.split()  # noqa: SIM905
-)
-# These qualify another adjective, and are none alone.
-_QUALIFIERS = frozenset(("alaska", "binary", "east", "eastern", "middle", "non", "or", "south", "southeast"))
+from fairreport.render.narrative.catalogue import Catalogue
+from fairreport.results.audit import Audit
+
+# How the groups of a column with `bins` are named in an audit, whatever the report's language.
+_BANDS = {
+    "band.first": re.compile(r"under (?P<high>\S+)"),
+    "band": re.compile(r"(?P<low>\S+) to under (?P<high>\S+)"),
+    "band.last": re.compile(r"(?P<low>\S+) and over"),
+}
 
 
 def is_currency(unit: str | None) -> bool:
@@ -34,150 +24,134 @@ def is_currency(unit: str | None) -> bool:
 
 
 class Vocabulary:
-    def __init__(self, audit: Audit) -> None:
-        words, harm = audit.presentation.words, audit.settings.harm
-        good, bad = "had a good outcome", "had a bad outcome"
-        self._words, self._settings = words, audit.settings
+    """One audit's words for its people, decisions, columns and groups. The entries are in vocabulary.po."""
+
+    def __init__(self, audit: Audit, catalogue: Catalogue) -> None:
+        self._audit, self._words, self._catalogue = audit, audit.presentation.words, catalogue
         self._columns = {attribute.name: attribute.columns for attribute in audit.attributes}
         self._values = {(a.name, group.name): group.values for a in audit.attributes for group in a.groups}
-        # "M" alone could be any word in any language; beside "F", in a column of that name, it is a sex.
-        self._coded_sexes = {
-            attribute.name
-            for attribute in audit.attributes
-            if attribute.name.casefold() in ("sex", "gender")
-            and set(_SEXES) <= {group.name.casefold() for group in attribute.groups}
-        }
-        self.people = words.people or "people"
-        self.positive = words.positive_decision or ("flagged" if harm else "selected")
-        self.negative = words.negative_decision or (f"not {self.positive}" if harm else "passed over")
-        self.favourable = self.negative if harm else self.positive
-        self.yes = words.outcome_yes or (bad if harm else good)
-        self.no = words.outcome_no or ("had the other outcome" if words.outcome_yes else good if harm else bad)
-        self.amount, self.unit = words.amount or "amount", words.unit
-        self.actual = words.actual or ("cost" if harm else "outcome")
-        self._pooled = {(a.name, a.smaller_groups.name) for a in audit.attributes if a.smaller_groups}
-        self._pooled |= {(row.attribute, row.group) for row in audit.rows.lost if row.pooled}
 
     @cached_property
     def phrases(self) -> dict[str, str]:
         """What any message may use without being given it."""
-        names = ("people", "positive", "negative", "favourable", "yes", "no", "amount", "actual")
-        phrases = {name: getattr(self, name) for name in names} | {"person": self._words.person or "person"}
+        words, default, kind = self._words, self._catalogue.phrase, self._audit.settings.positive_is
+        positive = words.positive_decision or default(f"words.positive.{kind}")
+        negative = words.negative_decision or default(f"words.negative.{kind}", positive=positive)
+        yes, no = ("bad", "good") if self._audit.settings.harm else ("good", "bad")
+        phrases = {
+            "people": words.people or default("words.people"),
+            "person": words.person or default("words.person"),
+            "positive": positive,
+            "negative": negative,
+            "favourable": negative if self._audit.settings.harm else positive,
+            "yes": words.outcome_yes or default(f"words.outcome.{yes}"),
+            "no": words.outcome_no or default(f"words.outcome.{'other' if words.outcome_yes else no}"),
+            "amount": words.amount or default("words.amount"),
+            "actual": words.actual or default(f"words.actual.{kind}"),
+        }
         return phrases | {name.capitalize(): text[:1].upper() + text[1:] for name, text in phrases.items()}
 
     def column(self, name: str) -> str:
         """A column's or an attribute's name for readers."""
-        return " × ".join(
-            self._words.columns.get(one, one.replace("_", " ")) for one in self._columns.get(name, [name])
-        )
+        columns = self._columns.get(name, [name])
+        return " × ".join(self._words.columns.get(one, one.replace("_", " ")) for one in columns)
 
     def label(self, attribute: str, group: str) -> str:
         """A group's or a stratum's name, as it stands in a table or a chart."""
-        values = self._values.get((attribute, group), (group,))
-        renamed = [self._value(*pair) for pair in zip(self._columns.get(attribute, [attribute]), values, strict=True)]
-        return group if tuple(renamed) == values else " × ".join(renamed)
-
-    def columns(self, names: Iterable[str]) -> list[str]:
-        return [self.column(name) for name in names]
-
-    def labels(self, attribute: str, groups: Iterable[Group | str]) -> list[str]:
-        return [self.label(attribute, group if isinstance(group, str) else group.name) for group in groups]
+        if pool := self._pools.get((attribute, group)):
+            name = self._catalogue.phrase(f"pool.{pool}")
+            return self._catalogue.phrase("pool.renamed", name=name) if (attribute, name) in self._values else name
+        parts = self._parts(attribute, group)
+        renamed = [self._value(*part) for part in parts]
+        return group if renamed == [value for _, value in parts] else " × ".join(renamed)
 
     def who(self, attribute: str, group: str) -> str:
         """A group as a sentence's subject: "Asian applicants", "women", or for a code "people with region “2”"."""
-        columns = self._columns.get(attribute, [attribute])
-        if (attribute, group) in self._pooled:
-            by = f" by {self.column(attribute)}" if len(self._settings.groups) > 1 else ""
-            return f"{self.people} in the smaller groups{by}"
-        adjectives, sexes, clauses, noun = [], [], [], self.people
-        for column, value in zip(columns, self._values.get((attribute, group), (group,)), strict=True):
-            name, heading = self._value(column, value), self.column(column)
-            folded = _SEXES.get(name.casefold(), name.casefold()) if column in self._coded_sexes else name.casefold()
+        phrase, people = self._catalogue.phrase, self.phrases["people"]
+        if pool := self._pools.get((attribute, group)):
+            several = pool == "smaller" and len(self._audit.settings.groups) > 1
+            return phrase(f"who.{pool}{'.by' * several}", people=people, column=self.column(attribute))
+        nouns, sex_nouns = self._pairs("who.nouns"), self._pairs("who.sexes")
+        adjectives, sexes, clauses, noun = [], [], [], people
+        for column, value in self._parts(attribute, group):
+            name = self._value(column, value)
+            folded = self._coded_sexes(column).get(name.casefold(), name.casefold())
             qualifier, _, last = folded.rpartition(" ")
-            if (
-                _PLURALS.get(last, last) in _NOUNS
-                and noun == self.people
-                and (not qualifier or _is_adjective(qualifier))
-            ):
+            plural = nouns.get(last, last)
+            is_noun = plural in (*nouns.values(), *sex_nouns.values())
+            if is_noun and noun == people and (not qualifier or self._is_adjective(qualifier)):
                 adjectives += [name.rpartition(" ")[0]] if qualifier else []
-                noun = _PLURALS.get(last, last)
-            elif folded in _SEXES.values() and noun == "people":
-                noun = f"{folded}s"
-            elif folded in _SEXES.values():
+                noun = plural
+            elif folded in sex_nouns and noun == phrase("words.people"):
+                noun = sex_nouns[folded]
+            elif folded in sex_nouns:
                 sexes.append(folded)
-            elif folded.endswith(" " + self.people.casefold()):
+            elif folded.endswith(" " + people.casefold()):
                 noun = name
-            elif column in self._settings.bins:
-                clauses.append(f"aged {name}" if heading.casefold() == "age" else f"with {heading} {name}")
-            elif _is_adjective(name):
+            elif column not in self._audit.settings.bins and self._is_adjective(name):
                 adjectives.append(name)
             else:
-                clauses.append(f"{'in' if heading.casefold().endswith('group') else 'with'} {heading} “{name}”")
-        return " ".join([*adjectives, *sexes, noun, *([" and ".join(clauses)] if clauses else [])])
+                clauses.append(self._clause(column, name))
+        for adjective in reversed([*adjectives, *sexes]):
+            noun = phrase("who.adjective", adjective=adjective, who=noun)
+        described = format_list(clauses, locale=self._catalogue.locale)
+        return phrase("who.described", who=noun, clauses=described) if clauses else noun
 
     def brief(self, attribute: str, group: str) -> str:
         """For a title: the group as a subject if that is short, and otherwise its label."""
         subject = self.who(attribute, group)
-        return subject if len(subject.split()) <= 3 else f"“{self.label(attribute, group)}”"
+        is_short = len(subject.split()) <= 3
+        return subject if is_short else self._catalogue.phrase("quoted", text=self.label(attribute, group))
 
-    def counted(self, people: float) -> str:
-        return f"1 {self._words.person or 'person'}" if round(people) == 1 else f"{numbers.count(people)} {self.people}"
+    @cached_property
+    def _pools(self) -> dict[tuple[str, str], str]:
+        """The kind of each row that the audit made and named itself."""
+        pools = {(row.attribute, row.group): "smaller" for row in self._audit.rows.lost if row.pooled}
+        for one in self._audit.attributes:
+            tables = (one, *(level for strata in one.strata for level in strata.tables))
+            pools |= {(one.name, table.smaller_groups.name): "smaller" for table in tables if table.smaller_groups}
+            blanks = [(one.name, one.unrecorded), *((strata.column, strata.unrecorded) for strata in one.strata)]
+            pools |= {(column, row.name): "unrecorded" for column, row in blanks if row}
+        return pools
 
-    def money(self, amount: float | None, signed: bool = False, beside: float | None = None) -> str:
-        text = numbers.quantity(amount, signed, beside)
-        return text if amount is None else self.with_unit(text)
-
-    def with_unit(self, text: str) -> str:
-        if not (unit := self._words.unit):
-            return text
-        if unit[-1].isalpha():
-            return f"{text} {unit}"
-        if unit[-1] in "%‰°":
-            return text + unit
-        sign = text[0] if text[0] in (numbers.MINUS, "+") else ""
-        return sign + unit + text.removeprefix(sign)
-
-    def ratio(self, value: float | None) -> str:
-        return numbers.ratio(value, self._settings.min_ratio)
-
-    def points(self, difference: float | None, signed: bool = True) -> str:
-        return numbers.points(difference, self._settings.max_gap, signed)
-
-    def measure(self, criterion: str, value: float | None) -> str:
-        """The figure that a criterion compares: a rate, a mean amount, or actual over predicted."""
-        if not self._settings.amount:
-            return numbers.percent(value)
-        return self.money(value) if criterion != "predictive_parity" else numbers.fixed(value)
-
-    def gap(self, criterion: str, difference: float | None) -> str:
-        if not self._settings.amount:
-            return self.points(difference)
-        return (
-            self.money(difference, True) if criterion != "predictive_parity" else numbers.fixed(difference, signed=True)
-        )
-
-    def ratio_range(self, estimate: Estimate) -> str:
-        if estimate.low is None:
-            return ""
-        return f"{self.ratio(estimate.low)} " + (
-            "or more" if estimate.high is None else f"to {self.ratio(estimate.high)}"
-        )
+    def _parts(self, attribute: str, group: str) -> list[tuple[str, str]]:
+        """Each of a group's columns, with its value."""
+        columns, values = self._columns.get(attribute, [attribute]), self._values.get((attribute, group))
+        return list(zip(columns, values, strict=True)) if values else [(attribute, group)]
 
     def _value(self, column: str, value: str) -> str:
-        for_column = self._words.groups.get(column)
-        name = for_column.get(value) if isinstance(for_column, dict) else None
-        anywhere = self._words.groups.get(value)
-        return name or (anywhere if isinstance(anywhere, str) else value)
+        for_column, anywhere = self._words.groups.get(column), self._words.groups.get(value)
+        if own := (isinstance(for_column, dict) and for_column.get(value)) or (isinstance(anywhere, str) and anywhere):
+            return own
+        return self.band(value) if column in self._audit.settings.bins else value
 
+    def band(self, name: str) -> str:
+        """The stored name of a band of numbers, in the catalogue's words."""
+        matches = ((code, pattern.fullmatch(name)) for code, pattern in _BANDS.items())
+        return next((self._catalogue.phrase(code, **ends.groupdict()) for code, ends in matches if ends), name)
 
-def _is_adjective(name: str) -> bool:
-    words = set(re.split("[ /-]+", name.casefold()))
-    return words - {"or"} <= _ADJECTIVES and not words <= _QUALIFIERS - {"binary"} and words != {"binary"}
+    def _clause(self, column: str, name: str) -> str:
+        heading = self.column(column)
+        if column in self._audit.settings.bins:
+            code = "who.aged" if heading.casefold() in self._list("who.age_columns") else "who.in_band"
+        else:
+            code = "who.in" if heading.casefold().endswith(tuple(self._list("who.group_columns"))) else "who.with"
+        return self._catalogue.phrase(code, column=heading, name=name)
 
+    def _coded_sexes(self, column: str) -> dict[str, str]:
+        """The letter M could stand for any word in any language. Beside F, in a column for sex, it is a sex."""
+        if column.casefold() not in self._list("who.sex_columns"):
+            return {}
+        codes, values = self._pairs("who.sex_codes"), {name.casefold() for one, name in self._values if one == column}
+        return codes if codes.keys() <= values else {}
 
-def series(items: Sequence[str], most: int = 8, last: str = "and") -> str:
-    """a, b and c; past `most`, the rest are counted."""
-    items = list(items)
-    if len(items) > most + 1:
-        items = [*items[:most], f"{len(items) - most:,} more"]
-    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    def _is_adjective(self, name: str) -> bool:
+        words, adjectives = re.split("[ /-]+", name.casefold()), self._list("who.adjectives")
+        others = set(words) - adjectives
+        return "-".join(words) in adjectives or (others != set(words) and others <= self._list("who.qualifiers"))
+
+    def _list(self, code: str) -> set[str]:
+        return set(self._catalogue.sentence(code).split())
+
+    def _pairs(self, code: str) -> dict[str, str]:
+        return dict(pair.partition(":")[::2] for pair in self._list(code))

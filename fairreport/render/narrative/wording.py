@@ -1,23 +1,28 @@
 """Put messages into words, from a gettext catalogue and the user's own `[words]`."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeAlias
+
+from babel.lists import format_list
 
 from fairreport.errors import InputError
 from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative.catalogue import Catalogue, tokens
 from fairreport.render.narrative.vocabulary import Vocabulary
+from fairreport.results.audit import Audit
 
 Run: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge
 
 
-@dataclass(frozen=True)
 class Wording:
-    catalogue: Catalogue
-    words: Vocabulary
+    """One audit's messages in one language. Rounding goes by the audit's limits."""
+
+    def __init__(self, audit: Audit, catalogue: Catalogue) -> None:
+        self.catalogue, self.words = catalogue, Vocabulary(audit, catalogue)
+        self._format = numbers.NumberFormat(catalogue.locale)
+        self._settings, self._unit = audit.settings, audit.presentation.words.unit
 
     def sentences(self, messages: Iterable[m.Argument]) -> str:
         return self.text(tuple(map(m.Capital, messages)))
@@ -72,62 +77,79 @@ class Wording:
         return self.text(run.text)
 
     def _value(self, argument: m.Argument) -> str:
-        words = self.words
         match argument:
-            case m.Count(number):
-                return numbers.count(number)
-            case m.BarePercent(share, digits):
-                return numbers.percent(share, digits).removesuffix("%")
-            case m.Percent(share, digits):
-                return numbers.percent(share, digits)
-            case m.Ratio(value):
-                return words.ratio(value)
             case m.Brief(attribute, group):
-                return words.brief(attribute, group)
+                return self.words.brief(attribute, group)
             case m.Who(attribute, group):
-                return words.who(attribute, group)
+                return self.words.who(attribute, group)
             case m.Label(attribute, group):
-                return words.label(attribute, group)
+                return self.words.label(attribute, group)
             case m.Column(name):
-                return words.column(name)
-            case m.People(number):
-                return words.counted(number)
-            case m.OutOf(share, base):
-                return numbers.out_of(share, base)
-            case m.InEvery(share, base):
-                return numbers.in_every(share, base)
-            case m.Change(share):
-                return numbers.change(share)
-            case m.Points(difference, signed):
-                return words.points(difference, signed)
-            case m.PValue(value):
-                return numbers.p_value(value)
-            case m.MoneyGap(amount, beside) if words.unit == "%":
-                return self.text(m.say("percentage_points", n=m.Quantity(amount, beside)))
-            case m.Quantity(amount, beside, signed):
-                return numbers.quantity(amount, signed, beside)
-            case m.Money(amount, beside, signed):
-                return words.money(amount, signed, beside)
-            case m.Rough(amount):
-                return words.with_unit(numbers.exact(float(f"{amount:.2g}"), grouped=True))
-            case m.Fixed(number, digits, edges, signed):
-                return numbers.fixed(number, digits, edges, signed)
-            case m.Exact(number, shortened):
-                return numbers.about(number) if number and shortened else numbers.exact(number)
+                return self.words.column(name)
             case m.Day(moment):
-                return numbers.day(moment)
+                return self._format.day(moment)
             case m.Listed():
                 return self._listed(argument)
+        return self._number(argument)
+
+    def _number(self, argument: m.Argument) -> str:
+        written, phrase = self._format, self.catalogue.phrase
+        match argument:
+            case m.Percent(share, digits):
+                return written.percent(share, digits, bare=isinstance(argument, m.BarePercent))
+            case m.Count(number):
+                return written.fixed(number)
+            case m.Fixed(number, digits, edges, signed):
+                return written.fixed(number, digits, edges, signed)
+            case m.Exact(number, True) if number and numbers.shortened(number) != number:
+                return phrase("number.about", number=written.exact(numbers.shortened(number)))
+            case m.Exact(number):
+                return written.exact(number)
+            case m.Ratio(value):
+                return written.ratio(value, self._settings.min_ratio)
+            case m.Points(difference, signed):
+                return written.points(difference, self._settings.max_gap, signed)
+            case m.Change(share):
+                return written.change(share)
+            case m.PValue(value):
+                return written.p_value(value)
+            case m.People(number):
+                return self.text(m.say("number.people", n=m.Count(number)))
+            case m.OutOf(share, base):
+                people, is_false = numbers.out_of(share, base)
+                if is_false:
+                    return phrase("number.nearly_all" if people else "number.nearly_none", n=written.fixed(base - 1))
+                return written.fixed(people)
+            case m.InEvery(None) | m.Money(None):
+                return numbers.UNDEFINED
+            case m.InEvery(share, base) if share is not None:
+                base = base or (100 if 0.02 <= share <= 0.99 else numbers.denominator(share))
+                return self.text(m.say("number.in_every", n=m.OutOf(share, base), base=m.Count(base)))
+            case m.MoneyGap(amount, beside) if self._unit == "%":
+                return self.text(m.say("percentage_points", n=m.Quantity(amount, beside)))
+            case m.Quantity(amount, beside, signed):
+                return written.quantity(amount, signed, beside)
+            case m.Money(amount, beside, signed):
+                return self._with_unit(written.quantity(amount, signed, beside))
+            case m.Rough(amount):
+                return self._with_unit(written.exact(float(f"{amount:.2g}"), grouped=True))
         raise TypeError(f"{argument!r} is no part of a message")
+
+    def _with_unit(self, number: str) -> str:
+        if not (unit := self._unit):
+            return number
+        kind = "word" if unit[-1].isalpha() else "share" if unit[-1] in "%‰°" else "symbol"
+        sign = number[0] if number[0] in (numbers.MINUS, "+") else ""
+        return sign + self.catalogue.phrase(f"unit.{kind}", number=number.removeprefix(sign), unit=unit)
 
     def _listed(self, listed: m.Listed) -> str:
         items = list(listed.items)
         if listed.most is not None and len(items) > listed.most + 1:
             items = [*items[: listed.most], m.say("list.more", n=m.Count(len(items) - listed.most))]
         texts = [self.text(item) for item in items]
-        if len(texts) < 2:
-            return "".join(texts)
-        return self.text(m.say(f"list.{listed.joined_by}", first=m.Verbatim(", ".join(texts[:-1])), last=items[-1]))
+        if listed.joined_by == "comma":
+            return ", ".join(texts)
+        return format_list(texts, "or" if listed.joined_by == "or" else "standard", self.catalogue.locale)
 
 
 def capitalised(text: str) -> str:

@@ -1,17 +1,47 @@
 """Blocks and messages as HTML, by way of the macros in templates/macros/blocks.html."""
 
+import traceback
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, StrictUndefined, TemplateError
 from jinja2.environment import TemplateModule
 from markupsafe import Markup
 
+from fairreport.errors import InputError
 from fairreport.render.narrative.catalogue import tokens
 from fairreport.render.narrative.document import Block
 from fairreport.render.narrative.messages import Argument, Verbatim, say
 from fairreport.render.narrative.wording import Run, Wording
+from fairreport.render.report import Report
+from fairreport.version import __version__
+
+
+def render(report: Report, template: str, **values: Any) -> str:
+    """A template, filled in. A fault in one of the user's own is reported with its file and line."""
+    # A user's folder is read afresh each time, since a file may have been added to it.
+    jinja = _environment(report.templates) if report.templates else _our_environment()
+    language = str(report.wording.catalogue.locale).replace("_", "-")
+    context = {"version": __version__, "language": language, "audit": report.audit, "stamp": report.stamp}
+    context |= {"shade": report.shade, **values}
+    try:
+        return jinja.get_template(template).render(Html(jinja, report.wording, context).context)
+    except TemplateError as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [one for one in frames if report.templates and Path(one.filename).is_relative_to(report.templates)]
+        if not theirs:
+            raise
+        raise InputError(f"The template {theirs[-1].filename}, line {theirs[-1].lineno}: {error}.") from None
+
+
+def _environment(*overrides: Path) -> Environment:
+    loader = ChoiceLoader([FileSystemLoader(overrides), PackageLoader("fairreport")])
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+_our_environment = cache(_environment)
 
 
 class Html:

@@ -15,9 +15,12 @@ from fairreport.render.narrative.document import Document, Picture
 from fairreport.render.report import Report
 from fairreport.render.vega import vega
 from fairreport.render.writers import pdf
+from fairreport.render.writers.html import render
 
 # Vega frames every group with two paths that paint nothing, and the PDF's time follows the number of elements.
 _UNPAINTED = re.compile(r'<path class="(?:back|fore)ground"(?![^>]*(?:fill|stroke)=)[^>]*/>')
+# Where each of a crowd's hundred figures stands: five rows of twenty.
+_CROWD = [(11 * column + 2.3, 18 * row + 2.6) for row in range(5) for column in range(20)]
 
 
 class Pages:
@@ -39,7 +42,7 @@ class Pages:
         draft = self._draft(document, screen=False, fonts=pdf.fonts())
         pdf.printer()  # Loaded while the charts are still being drawn.
         archive, stamp = document.presentation.archive, self.report.stamp
-        claim = self.report.render("pdf-ua.xmp")
+        claim = render(self.report, "pdf-ua.xmp")
         return pdf.print_page(
             self._embedded(draft), stamp=stamp, archive=archive, accessibility_claim=claim, attachment=attachment
         )
@@ -47,7 +50,7 @@ class Pages:
     def _draft(self, document: Document, **values: Any) -> str:
         """The page with a ticket in place of each chart, so that it need not wait for any."""
         values |= {"draw": self._draw, "picture": self._ticket, "crowd": self._crowd}
-        return self.report.render("layout.html", document=document, presentation=document.presentation, **values)
+        return render(self.report, "layout.html", document=document, presentation=document.presentation, **values)
 
     def _embedded(self, draft: str) -> str:
         uris = {ticket: _uri(_UNPAINTED.sub("", picture.result())) for ticket, picture in self._pictures.items()}
@@ -66,7 +69,10 @@ class Pages:
         return self._tickets[id(drawing)]
 
     def _crowd(self, picture: Picture) -> str:
-        return _uri(self.report.render("crowd.svg", share=picture.share, shade=self.report.shade(picture.group)))
+        whole, part = divmod(round(10_000 * picture.share), 100)
+        figures = {"filled": _CROWD[:whole], "empty": _CROWD[whole:], "last": _CROWD[whole : whole + bool(part)]}
+        level = round(18 * (whole // 20) + 15.7 * (1 - part / 100), 2)
+        return _uri(render(self.report, "crowd.svg", colour=self.report.shade(picture.group), level=level, **figures))
 
 
 def _uri(svg: str) -> str:

@@ -1,6 +1,6 @@
 """tables.xlsx: the audit's tables, with real numbers. Text is always written as text, never as a formula or a link.
 
-Programs read this file, so sheets, columns and codes keep the names of the result's fields in every language.
+Programs read this file, so sheets, columns, groups and codes keep their names of the JSON file in every language.
 """
 
 import io

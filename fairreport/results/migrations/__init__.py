@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from fairreport.results.checks import CHECK_CODES
-from fairreport.results.format_1_reasons import CODES
+from fairreport.results.migrations.format_1_reasons import CODES
 from fairreport.results.reasons import in_reference
 from fairreport.results.tables import parts_of
 
