@@ -24,7 +24,7 @@ MOST_COLUMNS = 20_000
 MOST_GROUPS, MOST_STRATA = 200, 2_000
 # The time to lay out a PDF grows with the square of a text's length.
 MOST_NAME_CHARACTERS = 1_000
-MOST_PROSE_CHARACTERS = 100_000
+MOST_PROSE_CHARACTERS = 20_000
 # A sheet is held as a full rectangle, so one far cell costs as much as a table that reaches it.
 MOST_SPARSE_CELLS = 5_000_000
 

@@ -60,7 +60,10 @@ def _keys(words: str) -> frozenset[str]:
 
 
 # What programs write in an empty cell. No person is in a group of that name.
-BLANKS = _keys(r";#N/A;#NA;#DIV/0!;#VALUE!;#REF!;#NAME?;#NUM!;#NULL!;<NA>;NaT;\N;(blank);(null);-;--;---;.;..;?")
+BLANKS = _keys(
+    r";#N/A;#NA;#DIV/0!;#VALUE!;#REF!;#NAME?;#NUM!;#NULL!;<NA>;NaT;\N;(blank);(null);-;--;---;.;..;?;"
+    "__HIVE_DEFAULT_PARTITION__"
+)
 # No value where a number belongs, but possibly a real group: no religion, North America.
 MAYBE_BLANKS = _keys("None;NA;N/A;N.A.;null;NaN;nil")
 NON_ANSWERS = _keys(

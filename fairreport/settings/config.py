@@ -142,7 +142,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
         text = read_small_file(path, MOST_SETTINGS_BYTES, "the settings file").decode("utf-8-sig")
         if re.search(_DEEP_KEY, text):
             raise RecursionError
-        check_nesting(values := tomllib.loads(text))
+        check_nesting(values := tomllib.loads(re.sub("\r\n?", "\n", text)))
     except RecursionError:
         raise InputError(f"{path} is nested over {MOST_NESTING} levels deep, as no setting is.") from None
     except UnicodeError:

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import hashlib
+import io
 import json
 import lzma
 import zipfile
@@ -137,6 +138,12 @@ def test_a_compressed_file_is_read_unless_it_is_cut_short(compress, tmp_path):
     assert "damaged" in refusal(tmp_path / "table")
 
 
+def test_a_pipe_has_a_limit(monkeypatch):
+    assert confusion(reading(io.StringIO(TEXT))) == CLEAN
+    monkeypatch.setattr("fairreport.limits.MOST_PIPED_BYTES", len(TEXT) - 1)
+    assert "Save the table as a file" in refusal(io.StringIO(TEXT))
+
+
 def test_a_zip_archive_must_hold_one_table(tmp_path):
     with zipfile.ZipFile(path := tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("export/a.csv", TEXT)
@@ -163,8 +170,9 @@ def test_a_file_of_two_encodings_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-def test_a_settings_file_is_utf8_whatever_it_says_of_the_data(encoding, tmp_path):
-    text = 'encoding = "cp1252"\nwhere = ["city!=Köln"]\n'
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_settings_file_is_utf8_whatever_it_says_of_the_data(encoding, end, tmp_path):
+    text = f'encoding = "cp1252"{end}where = ["city!=Köln"]{end}'
     assert "Köln" in str(resolve(written(tmp_path, text, "a.toml", encoding), USUAL).where)
     with pytest.raises(InputError, match="not UTF-8"):
         resolve(written(tmp_path, text, "a.toml", "cp1252"), USUAL)

@@ -110,6 +110,8 @@ CASES = {
     "long name, unused": (lambda: f"{LONG},".encode() + TABLE.replace(b"\n", b"\n,")[:-1], audit(), None),
     "long group name": (lambda: TABLE.replace(b"A", LONG.encode()), audit(formats=ALL), "1,000 characters"),
     "long group name in parquet": (long_labels, audit(formats=ALL), "1,000 characters"),
+    "long model name": (*settings(f'model.name = "{LONG[:1001]}"'), "1,000 characters"),
+    "long notes": (*settings(f'notes = "{LONG}"'), "20,000 characters"),
     "deep JSON": (lambda: b'[{"group":' + b"[" * 10**5 + b"]" * 10**5 + b"}]", audit(), "nested over 32"),
     "deep JSON line": (lambda: RECORD * 2000 + b'{"group":' * 10**5 + b"1" + b"}" * 10**5, audit(), "line 2,001"),
     "long JSON number": (lambda: b'{"group": ' + b"9" * 10**5 + b"}", audit(), "a number is too long"),

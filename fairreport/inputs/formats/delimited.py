@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -89,6 +90,7 @@ class DelimitedText:
                     columns = [pc.replace_substring_regex(column, '^ +"(.*)" *$', r"\1") for column in columns]
                 yield columns
         except pa.ArrowInvalid:
+            time.sleep(0.05)  # Arrow's threads are still winding down, and abort the process if it exits first.
             if pa.float64() in kinds.values():
                 raise  # Most likely a word among the numbers.
             self._refuse_broken_row()
