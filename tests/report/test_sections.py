@@ -86,3 +86,11 @@ def test_paper_shortens_a_long_table_of_comparisons_and_says_so():
     screen, paper = ("\n".join(sections_of(audit, screen)["appendix"]) for screen in (True, False))
     assert (screen.count(") p "), paper.count(") p ")) == (44, 39)
     assert ("cover the 40 groups" in screen, "cover the 40 groups" in paper) == (False, True)
+
+
+def test_a_ratio_of_the_shares_spared_is_starred_between_other_groups_too():
+    selections = {"Low": (8400, 10_000), "Middle": (17_200, 20_000), "High": (8800, 10_000)}
+    lines = sections_of(from_selections(selections, positive_is="harm"))["criteria"]
+    place = lines.index("[table] Ratios between other groups by group")
+    assert lines[place + 2].startswith("  High ÷ Low | 0.75*")
+    assert lines[place + 3].startswith("* The ratio of the shares not flagged")

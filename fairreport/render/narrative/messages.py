@@ -223,7 +223,7 @@ class Mark(Badge):
     """The symbol alone, for a dense table whose note spells the symbols out."""
 
 
-# A tuple is its parts with spaces between, less any None.
+# A tuple is its parts with spaces between, less any None. A LineBreak has no space beside it.
 Argument: TypeAlias = (
     Message
     | Who

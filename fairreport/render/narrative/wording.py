@@ -1,7 +1,7 @@
 """Put messages into words, from a gettext catalogue and the user's own `[words]`."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TypeAlias
 
 from babel.lists import format_list
@@ -39,8 +39,8 @@ class Wording:
             case m.Message(code, arguments):
                 yield from self._filled(self.catalogue.sentence(code, _count(arguments.get("n"))), arguments)
             case tuple():
-                for place, part in enumerate(filter(None, argument)):
-                    yield from [" "] * bool(place)
+                for before, part in pairwise([m.LineBreak(), *filter(None, argument)]):
+                    yield from [] if m.LineBreak() in (before, part) else [" "]
                     yield from self.runs(part)
             case m.Capital(text):
                 first, *rest = [*self.runs(text)] or [""]
