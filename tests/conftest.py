@@ -1,4 +1,6 @@
+import importlib.util
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -40,3 +42,27 @@ def pango():
         printer()
     except fairreport.FairReportError as error:
         require(False, str(error))
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    require(importlib.util.find_spec("pyspark") and shutil.which("java"), "needs pyspark and Java")
+    from engines import start_spark
+
+    session = start_spark(tmp_path_factory.mktemp("warehouse"))
+    yield session
+    session.stop()
+
+
+@pytest.fixture(params=["arrow", "polars", "duckdb", pytest.param("spark", marks=pytest.mark.xdist_group("spark"))])
+def engine(request):
+    """Hands a table to one engine."""
+    from engines import Engine
+
+    return Engine(request.param, request.getfixturevalue("spark") if request.param == "spark" else None)
+
+
+@pytest.fixture
+def every_engine(engine, monkeypatch):
+    """Each table that the test reads is read by an engine too, which must give the same result or refusal."""
+    monkeypatch.setattr("input_checks.SHADOW", [engine])

@@ -1,26 +1,39 @@
 """Decide new rows by a rule that an audit found."""
 
+import csv
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fairreport.analysis.remedies.grid import band
-from fairreport.errors import InputError
-from fairreport.inputs import WholeTable, read_whole
-from fairreport.inputs.clean.cutoffs import decide
-from fairreport.inputs.clean.labels import Labels
+from fairreport.errors import InputError, OutputError, shown
+from fairreport.inputs.arrays import texts_of
+from fairreport.inputs.clean.labels import label_key, read_labels
+from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.clean.rules import CellRules
+from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
+from fairreport.inputs.scan import ALL_ROWS
+from fairreport.inputs.sources import load
+from fairreport.inputs.table import Table
 from fairreport.inputs.tally import UNKNOWN
+from fairreport.inputs.tally.cutoffs import decide
 from fairreport.inputs.text import key_of
 from fairreport.results.audit import Audit
 from fairreport.results.remedies import Rule
 from fairreport.results.source import Cutoff, Note
 from fairreport.settings import Layout, validated
+from fairreport.stats import Array
 
 COLUMN = "new_decision"
+_ROWS_A_WRITE = 10_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +68,7 @@ def apply_rule(
     """
     layout = validated(Layout, {"sheet": sheet, "encoding": encoding, "decimal": decimal})
     table, decisions, _ = _decided(_rule_in(audit_or_rule), data, layout)
-    return table.with_column(COLUMN, decisions)
+    return _with_decisions(table, decisions)
 
 
 def apply_to_file(
@@ -68,7 +81,7 @@ def apply_to_file(
     if target.is_dir() or target.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip"):
         raise InputError(f"The output is a CSV file, so it cannot be {target}. Give a name such as decided.csv.")
     table, decisions, applied = _decided(rule, data, layout or Layout())
-    table.write_csv(target, COLUMN, decisions)
+    _write_csv(table, decisions, target)
     return applied
 
 
@@ -88,26 +101,40 @@ def _rule_in(audit_or_rule: Audit | Rule) -> Rule:
     return recommendation.rule
 
 
-def _decided(rule: Rule, data: Any, layout: Layout) -> tuple[WholeTable, pd.Series, Applied]:
-    table = read_whole(
-        data, layout, score=rule.score, groups=rule.columns, recode=rule.recode, bins=rule.bins, missing=rule.missing
-    )
-    scores, groups = table.scores, _groups_of(rule, table)
+def _read(rule: Rule, data: Any, layout: Layout) -> tuple[Reader, Array, dict[str, pd.Categorical]]:
+    """Every row's score and groups, read as in the audit. A row that is no person, such as a total, has no score."""
+    names = [*rule.columns, rule.score]
+    scan = load(data, layout, names)
+    reader = Reader(scan, CellRules(rule.recode, rule.missing, layout.decimal), names)
+    keys = [label_key(reader, name, rule.bins.get(name)).key for name in rule.columns]
+    reader.numbers(rule.score)
+    reader.settle()
+    reader.check_twins()
+    drop_empty_rows(reader)
+    reader.ledger.drop(find_totals(reader, rule.columns, rule.columns))
+    score = reader.checked_numbers(rule.score)
+    codings = {name: read_labels(reader, name, rule.bins.get(name), None) for name in rule.columns}
+    rows = scan.collect(ALL_ROWS, [*keys, score.name])
+    scores = np.where(scan.row_mask(reader.ledger.kept), rows[score.name].to_numpy(), np.nan).astype(score.dtype)
+    return reader, scores, {name: coding.categorical(rows) for name, coding in codings.items()}
+
+
+def _decided(rule: Rule, data: Any, layout: Layout) -> tuple[Table, pd.Series, Applied]:
+    reader, scores, labels = _read(rule, data, layout)
+    table, groups = reader.scan.table, _groups_of(rule, labels, len(scores))
     cutoff = Cutoff(
         value=rule.threshold, positive_when=rule.positive_when, attribute=rule.attribute, by_group=rule.thresholds
     )
     positive = decide(cutoff, scores, {rule.attribute or "": groups})
-    places = groups.lookup[groups.raw]
     for name, favoured in ((rule.favoured, True), (rule.disfavoured, False)):
-        if rule.theta and name in groups.names:
+        if rule.theta and name in rule.groups:
             low, high = np.array(band(rule.thresholds.get(name, rule.threshold), rule.theta), scores.dtype)
-            inside = (places == groups.names.index(name)) & (scores > low) & (scores < high)
-            positive[inside] = favoured == (rule.positive_is == "benefit")
+            positive[(groups == name) & (scores > low) & (scores < high)] = favoured == (rule.positive_is == "benefit")
 
     blank, no_group = np.isnan(scores), np.zeros(len(scores), bool)
     for column in rule.columns:
-        no_group |= table.groups[column].codes == UNKNOWN
-    unseen = (places == UNKNOWN) & ~no_group & bool(rule.columns)
+        no_group |= labels[column].isna()
+    unseen = groups.isna() & ~no_group & bool(rule.columns)
     chosen = int(positive[~blank].sum())
     applied = Applied(
         rule=rule,
@@ -117,21 +144,70 @@ def _decided(rule: Rule, data: Any, layout: Layout) -> tuple[WholeTable, pd.Seri
         blank_scores=int(blank.sum()),
         unseen_groups=int((unseen & ~blank).sum()),
         missing_groups=int((no_group & ~blank).sum()),
-        notes=table.notes,
+        notes=tuple(reader.notes),
     )
+    if key_of(COLUMN) in map(key_of, table.header):
+        raise InputError(f"The table already has a column {shown(COLUMN)}. Rename or remove it first.")
     return table, pd.Series(pd.arrays.IntegerArray(positive, blank)), applied
 
 
-def _groups_of(rule: Rule, table: WholeTable) -> Labels:
-    """Each row's place among the rule's groups, however this table spells them."""
+def _groups_of(rule: Rule, labels: Mapping[str, pd.Categorical], size: int) -> pd.Categorical:
+    """Each row's group in the rule, however this table spells it."""
     # Each column's values are numbered as the rule lists them; one more number stands for any other value, or none.
     known = [sorted({values[side] for values in rule.groups.values()}) for side in range(len(rule.columns))]
     lookup = np.full([len(names) + 1 for names in known], UNKNOWN)
     for place, values in enumerate(rule.groups.values()):
         lookup[tuple(names.index(value) for names, value in zip(known, values, strict=True))] = place
-    raw = np.zeros(len(table.scores), np.intp)
+    raw = np.zeros(size, np.intp)
     for column, names in zip(rule.columns, known, strict=True):
         number_of = {key_of(name): number for number, name in enumerate(names)}
-        numbers = [number_of.get(key_of(name), len(names)) for name in table.groups[column].categories]
-        raw = raw * (len(names) + 1) + np.array([*numbers, len(names)])[table.groups[column].codes]
-    return Labels(tuple(rule.groups), lookup.ravel(), raw)
+        numbers = [number_of.get(key_of(name), len(names)) for name in labels[column].categories]
+        raw = raw * (len(names) + 1) + np.array([*numbers, len(names)])[labels[column].codes]
+    return pd.Categorical.from_codes(lookup.ravel()[raw], list(rule.groups))
+
+
+def _with_decisions(table: Table, decisions: pd.Series) -> Any:
+    """A new frame of the user's library; for a file, a pandas frame in which text is exactly as typed."""
+    frame = table.frame
+    if frame is None:
+        frame = (
+            pa.table(_columns(table), list(map(str, range(len(table.header)))))
+            .to_pandas()
+            .set_axis(table.header, axis=1)
+        )
+    if isinstance(frame, pd.DataFrame):
+        return frame.assign(**{COLUMN: decisions.array})
+    if isinstance(frame, pa.Table):
+        return frame.append_column(COLUMN, pa.array(decisions))
+    added = nw.from_arrow(pa.table({COLUMN: decisions}), backend="polars")[COLUMN]
+    return nw.from_native(frame, eager_only=True).with_columns(added).to_native()
+
+
+def _columns(table: Table) -> list[pa.ChunkedArray]:
+    return table.load(range(len(table.header)))
+
+
+def _write_csv(table: Table, decisions: pd.Series, path: Path) -> None:
+    """UTF-8 text with the file's own separator. The path is replaced only once all of it is written."""
+    rows = pa.table([texts_of(column) for column in (*_columns(table), decisions)], [*table.header, COLUMN])
+    # The csv module leaves a lone carriage return unquoted, which would end the row.
+    has_return = any(pc.any(pc.match_substring(column, "\r")).as_py() for column in rows.columns)
+    # Without a byte-order mark, Excel would garble the accents of a file that it had saved itself.
+    encoding = "utf-8" if table.encoding in (None, "utf-8") else "utf-8-sig"
+    draft = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding=encoding, newline="") as file:
+                quoting: Any = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
+                writer = csv.writer(file, delimiter=table.separator or ",", lineterminator="\n", quoting=quoting)
+                writer.writerow(rows.column_names)
+                for batch in rows.to_batches(_ROWS_A_WRITE):
+                    writer.writerows(
+                        zip(*(column.to_numpy(zero_copy_only=False).tolist() for column in batch), strict=True)
+                    )
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror}.") from None

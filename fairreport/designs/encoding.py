@@ -1,11 +1,14 @@
-"""Turn a table of numbers and categories into a matrix that a learner can fit."""
+"""The ColumnTransformer that turns a table of numbers and categories into a matrix for a learner."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass
-from typing import Self
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from fairreport.designs.columns import FitError, is_number, is_ordered, numbers, ranks, value_hashes
 from fairreport.errors import shown
@@ -15,74 +18,57 @@ from fairreport.stats import Array
 MOST_LEVELS = 100
 
 
-@dataclass(frozen=True)
-class Indicators:
-    """A column of 0s and 1s for each level. A level that training never met gets the average of them all."""
-
-    seen: pd.Index
-    place: Array
-    shares: Array
-
-    @classmethod
-    def fit(cls, column: pd.Series) -> Self:
-        seen, people = np.unique(value_hashes(column), return_counts=True)
-        place = np.minimum(np.argsort(np.argsort(-people, kind="stable")), MOST_LEVELS)
-        return cls(pd.Index(seen), place, np.bincount(place, people) / people.sum())
-
-    def terms(self, column: pd.Series) -> Array:
-        rows = np.vstack([np.eye(len(self.shares)), self.shares])
-        return rows[np.append(self.place, -1)[self.seen.get_indexer(value_hashes(column))]]
-
-
-@dataclass(frozen=True)
-class Quantity:
-    """A number, or an ordered category's rank. A gap gets the mean, and a column that marks it if training had any.
-
-    `curve` is the training range of a flexible feature, beyond which a polynomial would run wild.
-    """
-
-    levels: pd.Index | None
-    mean: float
-    gaps: bool
-    curve: tuple[float, float] | None
-
-    @classmethod
-    def fit(cls, column: pd.Series, flexible: bool) -> Self:
-        levels = column.cat.categories if is_ordered(column) else None
-        values = numbers(column) if levels is None else ranks(column, levels)
-        known = values[~np.isnan(values)]
-        if flexible and (known <= 0).any():
-            raise FitError(
-                f"{shown(column.name)} is `flexible`, which takes its logarithm, but it has values of 0 or less. "
-                "Take it out of `flexible`, or add a constant to it."
-            )
-        curve = (float(known.min()), float(known.max())) if flexible and len(known) else None
-        return cls(levels, float(known.mean()) if len(known) else 0.0, len(known) < len(values), curve)
-
-    def terms(self, column: pd.Series) -> Array:
-        values = numbers(column) if self.levels is None else ranks(column, self.levels)
-        x = np.where(np.isnan(values), self.mean, values)
-        terms = [x]
-        if self.curve:
-            x = np.clip(x, *self.curve)
-            # Centred powers span the same curves as x, x², x³ and x⁴, and lose far fewer digits.
-            centred = (x - self.mean) / (self.curve[1] - self.curve[0] or 1)
-            terms = [np.log(x), *np.vander(centred, 5, increasing=True).T[1:]]
-        return np.column_stack([*terms, np.isnan(values)] if self.gaps else terms)
-
-
-class Encoding:
+def encoder_for(
+    frame: pd.DataFrame, categorical: Collection[Hashable] = (), flexible: Collection[Hashable] = ()
+) -> ColumnTransformer:
     """Text is a category, and so is each column in `categorical`. Other ordered categories become ranks."""
+    steps = []
+    for place, (name, column) in enumerate(frame.items()):
+        is_quantity = name not in categorical and (is_number(column) or is_ordered(column))
+        if name in flexible and not is_quantity:
+            raise FitError(f"{shown(name)} is not a column of numbers, so it cannot be `flexible`.")
+        steps.append((str(place), _quantity(column, name in flexible) if is_quantity else _category(), place))
+    return ColumnTransformer(steps).set_output(transform="default")
 
-    def __init__(
-        self, frame: pd.DataFrame, categorical: Collection[Hashable] = (), flexible: Collection[Hashable] = ()
-    ) -> None:
-        self.by_column: dict[Hashable, Indicators | Quantity] = {}
-        for name, column in frame.items():
-            is_quantity = name not in categorical and (is_number(column) or is_ordered(column))
-            if name in flexible and not is_quantity:
-                raise FitError(f"{shown(name)} is not a column of numbers, so it cannot be `flexible`.")
-            self.by_column[name] = Quantity.fit(column, name in flexible) if is_quantity else Indicators.fit(column)
 
-    def matrix(self, frame: pd.DataFrame) -> Array:
-        return np.hstack([coder.terms(frame[name]) for name, coder in self.by_column.items()])
+def _category() -> Pipeline:
+    """A column of 0s and 1s for each level. A level that training never met gets the average of them all."""
+    indicators = OneHotEncoder(max_categories=MOST_LEVELS + 1, handle_unknown="ignore", sparse_output=False)
+    return make_pipeline(
+        FunctionTransformer(_levels), indicators, FunctionTransformer(_blank_unseen), SimpleImputer(copy=False)
+    )
+
+
+def _levels(column: pd.Series) -> Array:
+    return value_hashes(column).view(np.int64)[:, None]
+
+
+def _blank_unseen(indicators: Array) -> Array:
+    indicators[~indicators.any(axis=1)] = np.nan
+    return indicators
+
+
+def _quantity(column: pd.Series, flexible: bool) -> Pipeline:
+    """A gap gets the mean, and a column that marks it if training had any."""
+    read = partial(_values, levels=column.cat.categories if is_ordered(column) else None)
+    filled, values = make_pipeline(SimpleImputer(keep_empty_features=True)), read(column)
+    if flexible and (values <= 0).any():
+        raise FitError(
+            f"{shown(column.name)} is `flexible`, which takes its logarithm, but it has values of 0 or less. "
+            "Take it out of `flexible`, or add a constant to it."
+        )
+    if flexible and not np.isnan(values).all():
+        training = {"low": np.nanmin(values), "high": np.nanmax(values), "mean": np.nanmean(values)}
+        filled = make_pipeline(filled, FunctionTransformer(_curve, kw_args=training))
+    return make_pipeline(FunctionTransformer(read), make_union(filled, MissingIndicator(error_on_new=False)))
+
+
+def _values(column: pd.Series, levels: pd.Index | None) -> Array:
+    return (numbers(column) if levels is None else ranks(column, levels))[:, None]
+
+
+def _curve(values: Array, low: float, high: float, mean: float) -> Array:
+    """log x and four powers, within the training range, beyond which a polynomial would run wild."""
+    x = values.clip(low, high)
+    # Centred powers span the same curves as x, x², x³ and x⁴, and lose far fewer digits.
+    return np.hstack([np.log(x), np.vander((x[:, 0] - mean) / (high - low or 1), 5, increasing=True)[:, 1:]])

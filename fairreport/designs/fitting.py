@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from fairreport.designs.columns import row_hashes, value_hashes
 from fairreport.designs.learners import GLM, Boosting, Encoded, Family, FrequencySeverity, import_xgboost
 from fairreport.designs.models import MC, MCDP, MDP, MU
-from fairreport.designs.sample import Sample
+from fairreport.designs.training_data import TrainingData
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.comparison import DesignName
 from fairreport.settings import Config
@@ -72,40 +72,40 @@ def _learner(name: str, learner: Any, family: Family, designs: Designs) -> Any:
     return learner if isinstance(learner, GLM | Boosting) else Encoded(learner, categorical=designs.categorical)
 
 
-def family_of(designs: Designs, sample: Sample) -> Designs:
+def family_of(designs: Designs, data: TrainingData) -> Designs:
     """Settle an amount's family: a log link keeps predictions positive, and suits an outcome that is never negative."""
     if designs.task != "amount":
         return designs
-    lowest = np.nanmin(sample.actual)
+    lowest = np.nanmin(data.actual)
     if (designs.family == "poisson" and lowest < 0) or (designs.family == "gamma" and lowest <= 0):
         needs = "above 0" if designs.family == "gamma" else "of 0 or more"
         raise InputError(f"The family {designs.family} needs outcomes {needs}. Leave `family` out, or use gaussian.")
     return designs.model_copy(update={"family": designs.family or ("gaussian" if lowest < 0 else "poisson")})
 
 
-def folds_of(sample: Sample, config: Config, folds: int) -> Array:
+def folds_of(data: TrainingData, config: Config, folds: int) -> Array:
     """Each person's fold. Every fold gets its share of each group, and of those with a claim or a positive outcome."""
-    size = len(sample.actual)
-    if folds > np.count_nonzero(sample.known):
+    size = len(data.actual)
+    if folds > np.count_nonzero(data.known):
         raise InputError(f"`folds` is {folds}, which is more than the rows with an outcome. Use fewer, such as 5.")
-    strata = (row_hashes(sample.labels[sorted(config.groups)]), sample.actual > 0, sample.known)
+    strata = (row_hashes(data.labels[sorted(config.groups)]), data.actual > 0, data.known)
     fold = np.empty(size, np.intp)
     fold[np.lexsort((np.random.default_rng(0).permutation(size), *strata))] = np.arange(size) % max(folds, 1)
-    if config.id and config.id in sample.columns:
+    if config.id and config.id in data.columns:
         # One person's other rows would give a held-out row away.
-        people = sample.columns[config.id]
+        people = data.columns[config.id]
         fold = np.where(people.isna(), fold, pd.Series(fold).groupby(value_hashes(people)).transform("first"))
     return fold
 
 
 def predict_designs(
-    sample: Sample, config: Config, designs: Designs, learners: Mapping[str, Any], step: Callable[[str], None]
+    data: TrainingData, config: Config, designs: Designs, learners: Mapping[str, Any], step: Callable[[str], None]
 ) -> dict[str, Array]:
     """By "<learner>/<design>", each person's probability or amount. `step` is told of each fit as it starts."""
-    groups, size = list(config.groups), len(sample.actual)
-    table = pd.concat([sample.labels[groups], sample.columns[list(designs.features)]], axis=1)
+    groups, size = list(config.groups), len(data.actual)
+    table = pd.concat([data.labels[groups], data.columns[list(designs.features)]], axis=1)
     key = unused_name("person", table.columns)
-    keyed, fold = table.assign(**{key: np.arange(size)}), folds_of(sample, config, designs.folds)
+    keyed, fold = table.assign(**{key: np.arange(size)}), folds_of(data, config, designs.folds)
     repair: dict[str, Any] = {
         "categorical": designs.categorical,
         "strength": designs.repair,
@@ -122,8 +122,8 @@ def predict_designs(
             held = fold == turn
             if not held.any():
                 raise InputError(f"There are too few people for {designs.folds} folds. Use fewer.")
-            train = sample.known & (~held if designs.folds else held)
-            weights = {} if sample.exposure is None else {"sample_weight": sample.exposure[train]}
+            train = data.known & (~held if designs.folds else held)
+            weights = {} if data.exposure is None else {"sample_weight": data.exposure[train]}
             for design, model, rows in (
                 ("M0", MC(learner, groups), table),
                 ("MU", MU(learner, groups), table),
@@ -136,14 +136,14 @@ def predict_designs(
                     with threadpool_limits(1 if size < _ROWS_FOR_THREADS else None), warnings.catch_warnings():
                         # An overflow is caught below, by its result.
                         warnings.simplefilter("ignore", RuntimeWarning)
-                        model.fit(rows[train], sample.target[train], **weights)
+                        model.fit(rows[train], data.target[train], **weights)
                         predicted[label][held] = ask(model.estimator_ if design == "M0" else model, rows[held])
                         if design == "M0":
                             predicted[f"{name}/MC"][held] = ask(model, rows[held])
                 except ValueError as error:
                     raise InputError(f"{label} could not be fitted. {error}") from error
     for label, values in predicted.items():
-        if not (np.abs(values) < 1e6 * np.nanmax(np.abs(sample.actual))).all():
+        if not (np.abs(values) < 1e6 * np.nanmax(np.abs(data.actual))).all():
             raise InputError(
                 f"{label} predicts an impossibly large amount for someone. Look for an extreme value in a feature, "
                 "and correct it or leave its row out with `where`. With few rows or claims, use fewer features."

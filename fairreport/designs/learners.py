@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import LinAlgWarning
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.utils import ClassifierTags, RegressorTags
@@ -14,7 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_consistent_length, has_fit_parameter
 
 from fairreport.designs.columns import Columns, FitError, as_frame, is_ordered, names_in
-from fairreport.designs.encoding import Encoding
+from fairreport.designs.encoding import encoder_for
 from fairreport.errors import nearest, shown
 from fairreport.stats import Array
 
@@ -48,7 +49,7 @@ class Learner(BaseEstimator):
         with warnings.catch_warnings():
             warnings.simplefilter("error", ConvergenceWarning)
             try:
-                self.model_ = self._fitted(self.encoding_.matrix(frame), y, weights)
+                self.model_ = self._fitted(self.encoding_.fit_transform(frame), y, weights)
             except ConvergenceWarning:
                 raise FitError(
                     "The fit did not converge, so its figures would be wrong. Look for a feature that gives the "
@@ -66,15 +67,15 @@ class Learner(BaseEstimator):
         matrix = self._matrix(X)
         return np.asarray(self.model_.predict_proba(matrix), float)
 
-    def _encoding(self, frame: pd.DataFrame) -> Encoding:
-        return Encoding(frame)
+    def _encoding(self, frame: pd.DataFrame) -> ColumnTransformer:
+        return encoder_for(frame)
 
     def _fitted(self, matrix: Array, y: Array, weights: Array | None) -> Any:
         raise NotImplementedError
 
     def _matrix(self, X: Any) -> Array:
         frame = as_frame(self, X, fitting=False)
-        return self.encoding_.matrix(frame)
+        return self.encoding_.transform(frame)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -101,9 +102,9 @@ class GLM(Learner):
         self.flexible = flexible
         self.max_iter = max_iter
 
-    def _encoding(self, frame: pd.DataFrame) -> Encoding:
+    def _encoding(self, frame: pd.DataFrame) -> ColumnTransformer:
         ordered = [name for name, column in frame.items() if is_ordered(column)]
-        return Encoding(frame, names_in(frame, self.categorical) + ordered, names_in(frame, self.flexible))
+        return encoder_for(frame, names_in(frame, self.categorical) + ordered, names_in(frame, self.flexible))
 
     def _fitted(self, matrix: Array, y: Array, weights: Array | None) -> Any:
         from sklearn.linear_model import GammaRegressor, LinearRegression, LogisticRegression, PoissonRegressor
@@ -210,8 +211,8 @@ class Encoded(Learner):
     def family(self) -> Family:  # type: ignore[override]
         return "binomial" if is_classifier(self.estimator) else "gaussian"
 
-    def _encoding(self, frame: pd.DataFrame) -> Encoding:
-        return Encoding(frame, names_in(frame, self.categorical))
+    def _encoding(self, frame: pd.DataFrame) -> ColumnTransformer:
+        return encoder_for(frame, names_in(frame, self.categorical))
 
     def _fitted(self, matrix: Array, y: Array, weights: Array | None) -> Any:
         model = clone(self.estimator)

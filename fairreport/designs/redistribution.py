@@ -23,6 +23,8 @@ _NOT_RECORDED = "not recorded"
 
 @dataclass(frozen=True)
 class Bands:
+    """The ranges or values of the `along` column, and each person's place among them."""
+
     names: tuple[str, ...]
     codes: Array
 
@@ -69,8 +71,8 @@ def _round_edges(values: Array) -> tuple[float, ...]:
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Sorts people into groups, or into groups by bands. `listed` has each cell's place, group, band and secrecy."""
+class Segments:
+    """People by group, or by group and band. `listed` has each segment's place, group, band, and if it is hidden."""
 
     of_person: Array
     size: int

@@ -12,8 +12,8 @@ from fairreport.analysis.compare.changes import PerformanceTest
 from fairreport.designs.auditor import Auditor
 from fairreport.designs.columns import is_number, is_ordered
 from fairreport.designs.fitting import DESIGNS, FITS_A_FOLD, family_of, learners_of, predict_designs
-from fairreport.designs.redistribution import Bands, Cells
-from fairreport.designs.sample import Sample, read_sample
+from fairreport.designs.redistribution import Bands, Segments
+from fairreport.designs.training_data import TrainingData, read_training_data
 from fairreport.errors import InputError
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import DesignName, DesignStudy, Focus, ModelComparison, Redistribution, Reversal
@@ -40,15 +40,15 @@ def compare_designs(
     """
     designs = _recipe(config)
     learners_of(learners, designs)  # A misnamed learner should not wait for the file to be read.
-    sample = read_sample(source, config, designs)
-    designs = family_of(designs, sample)
+    data = read_training_data(source, config, designs)
+    designs = family_of(designs, data)
     estimators = learners_of(learners, designs)
     designs = designs.model_copy(update={"learners": tuple(estimators)})
-    auditor = Auditor(sample, config, designs)
+    auditor = Auditor(data, config, designs)
     audited = auditor.audited_people()
     bands = None
     if designs.along:
-        along = (sample.labels if designs.along in sample.labels else sample.columns)[designs.along]
+        along = (data.labels if designs.along in data.labels else data.columns)[designs.along]
         bands = Bands.of(along[audited], designs.bands)
 
     done, total = count(), len(estimators) * (FITS_A_FOLD * max(designs.folds, 1) + len(DESIGNS))
@@ -57,9 +57,9 @@ def compare_designs(
         if progress:
             progress(next(done), total, label)
 
-    predicted = predict_designs(sample, config, designs, estimators, lambda label: step(f"Fitting {label}"))
+    predicted = predict_designs(data, config, designs, estimators, lambda label: step(f"Fitting {label}"))
     auditor.check_threshold(predicted.values())
-    weights = (sample.exposure if designs.weighted and sample.exposure is not None else np.ones(len(audited)))[audited]
+    weights = (data.exposure if designs.weighted and data.exposure is not None else np.ones(len(audited)))[audited]
     baseline = f"{'glm' if 'glm' in estimators else next(iter(estimators))}/MU"
     scales = {} if designs.task == "binary" else _scales(predicted, audited, weights, baseline)
     audits, received = {}, {}
@@ -74,9 +74,9 @@ def compare_designs(
         for learner in estimators
         for design in DESIGNS
     }
-    test = paired_test(received, sample.actual[audited], weights)
+    test = paired_test(received, data.actual[audited], weights)
     comparison = side_by_side(audits, baseline, details=details, test=test)
-    unordered = [name for name in designs.features if not (is_number(c := sample.columns[name]) or is_ordered(c))]
+    unordered = [name for name in designs.features if not (is_number(c := data.columns[name]) or is_ordered(c))]
     unrepaired = {"MDP": unordered, "MCDP": [name for name in unordered if name in designs.non_legitimate]}
     study = DesignStudy(
         settings=designs,
@@ -86,7 +86,7 @@ def compare_designs(
         scales=scales,
         unrepaired={design: names for design, names in unrepaired.items() if names},
         bands=bands.names if bands else (),
-        redistribution=tuple(_redistribution(sample, audited, designs, audits[baseline], bands, received, weights)),
+        redistribution=tuple(_redistribution(data, audited, designs, audits[baseline], bands, received, weights)),
         reversals=tuple(_reversals(audits, designs.learners)),
     )
     step("Done")
@@ -142,7 +142,7 @@ def paired_test(received: Mapping[str, Array], actual: Array, weights: Array) ->
 
 
 def _redistribution(
-    sample: Sample,
+    data: TrainingData,
     audited: Array,
     designs: Designs,
     audit: Audit,
@@ -152,9 +152,11 @@ def _redistribution(
 ) -> Iterator[Redistribution]:
     settings = audit.settings
     for attribute in settings.groups:
-        groups, table = sample.labels[attribute][audited], audit.attribute(attribute)
-        by_group = Cells.of(groups, table, None, settings.min_group)
-        by_band = Cells.of(groups, table, bands, settings.min_group) if bands and designs.along != attribute else None
+        groups, table = data.labels[attribute][audited], audit.attribute(attribute)
+        by_group = Segments.of(groups, table, None, settings.min_group)
+        by_band = (
+            Segments.of(groups, table, bands, settings.min_group) if bands and designs.along != attribute else None
+        )
         for learner in designs.learners:
             for design in (design for design in DESIGNS if design != "MU"):
                 model, against = f"{learner}/{design}", f"{learner}/MU"

@@ -1,28 +1,30 @@
-"""What reading a table hands to the analysis."""
+"""What reading a table yields: the cleaned frame, and the Reading that an analysis starts from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 from fairreport.inputs.tally import Tally
 from fairreport.results.source import Cutoff, Note, Rows
+from fairreport.stats import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass(frozen=True)
-class Reading:
-    """
-    reference: the user's `--reference` groups, spelled as in `tally.labels`.
-    cutoff: set whenever there is a `--threshold`.
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where the people came from, and what was done to the table on the way.
+
+    reference: the user's `--reference` groups, spelled as in the labels.
     file, file_sha256: a file's name without its folder, and the hash of its bytes; None for a frame.
     outcome_yes, outcome_no, decision_yes: the values in the data that were read as such.
     score_bins: how many bins an engine reduced the scores to; None when they are exact.
-    extreme_amount: for amounts, the lowest or the highest, whichever is farther from the median person's.
     lost: for each group column, the people left out for a blank decision, score, amount or exposure, by group
         (None for no recorded group). It includes groups that lost everyone, and is empty if nobody was lost.
     """
 
-    tally: Tally
     rows: Rows
-    cutoff: Cutoff | None = None
     reference: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     file: str | None = None
@@ -32,5 +34,47 @@ class Reading:
     outcome_no: tuple[str, ...] = ()
     decision_yes: tuple[str, ...] = ()
     score_bins: int | None = None
-    extreme_amount: float | None = None
     lost: Mapping[str, Mapping[str | None, int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Origin):
+    """The Tally, with its origin.
+
+    cutoff: set whenever there is a `--threshold`.
+    extreme_amount: for amounts, the lowest or the highest, whichever is farther from the median person's.
+    """
+
+    tally: Tally
+    cutoff: Cutoff | None = None
+    extreme_amount: float | None = None
+
+
+@dataclass(frozen=True)
+class CleanedFrame:
+    """The audited people in memory, under the settings' names for the columns.
+
+    labels: the groups and strata. answers: the outcome and decision as 1, 0 or UNKNOWN. numbers: NaN for a blank.
+    count: the people in each row; None if each is one.
+    sums: if an engine binned the amounts, each row's AMOUNT_SUMS, and its `least` amount.
+    """
+
+    origin: Origin
+    labels: Mapping[str, "pd.Categorical"]
+    answers: Mapping[str, Array]
+    numbers: Mapping[str, Array]
+    count: Array | None = None
+    features: "pd.DataFrame | None" = None
+    sums: Mapping[str, Array] | None = None
+
+    def with_numbers(self, columns: Mapping[str, Array]) -> Self:
+        """The same people with further columns, such as a model's predictions."""
+        return replace(self, numbers={**self.numbers, **columns})
+
+    def take(self, rows: Array) -> "CleanedFrame":
+        """These rows in this order, each as one person."""
+        parts = (
+            {name: column[rows] for name, column in part.items()} for part in (self.labels, self.answers, self.numbers)
+        )
+        features = None if self.features is None else self.features.iloc[rows].reset_index(drop=True)
+        return CleanedFrame(self.origin, next(parts), next(parts), next(parts), features=features)

@@ -1,69 +1,106 @@
-"""The way in: choose between loading a table and leaving it to an engine."""
+"""The way in: open a table in memory or on an engine, clean it, and reduce it to the Tally."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from fairreport.errors import InputError
-from fairreport.inputs.clean.identifiers import find_suspects
-from fairreport.inputs.clean.people import columns_named
-from fairreport.inputs.formats.files import is_path, open_table
-from fairreport.inputs.formats.large import is_too_large
-from fairreport.inputs.frames import add_arrays, is_lazy
+import narwhals as nw
+
+from fairreport.errors import InputError, shown
+from fairreport.inputs.clean.people import clean, columns_named
+from fairreport.inputs.formats.files import is_path, name_of, on_the_side, open_table, parquet_parts, path_of, sha256_of
+from fairreport.inputs.formats.large import is_too_large, open_in_duckdb
 from fairreport.inputs.reading import Reading
-from fairreport.inputs.starter.guesses import COUNT
+from fairreport.inputs.scan import Scan
+from fairreport.inputs.scan.dialects import engine_errors, header_of, is_lazy
+from fairreport.inputs.scan.engine import EngineScan
+from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.inputs.table import Table
-from fairreport.inputs.tally.reduce import reduce_table
+from fairreport.inputs.tally.binned import collect_for_tally
+from fairreport.inputs.tally.cutoffs import check_reach
+from fairreport.inputs.tally.reduce import reduce
 from fairreport.limits import MOST_LOADED_BYTES, MOST_LOADED_ROWS
-from fairreport.results.source import Note
-from fairreport.settings import Config
-
-_MOST_COUNT_ROWS = 2000
+from fairreport.settings import Config, Layout
 
 
-def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None, *, cleaned: bool = False) -> Reading:
-    """Reduce a file or a frame to a Tally.
-
-    arrays: by name, columns that the table does not hold.
-    cleaned: the rows have been read once already, so repeated people have been dealt with.
-    """
+def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -> Reading:
+    """Reduce a file, a frame or an engine's table to a Tally. `arrays` are further columns, by name."""
     if not (config.score or config.decision or config.amount):
         raise InputError(
             "Say what to audit: --decision COLUMN for decisions already made, --score COLUMN with --threshold "
             "for a model's scores, or --amount COLUMN for prices."
         )
-    arrays = arrays or {}
-    measures = (config.score, config.decision, config.amount, config.exposure, config.outcome)
-    names = [name for name in columns_named(config, *measures, *config.features) if name not in arrays]
-    if is_lazy(source) and not arrays:
-        from fairreport.inputs.engines import read_lazy
+    with _open(nw.to_native(source, pass_through=True), config, arrays or {}) as scan:
+        frame = collect_for_tally(clean(scan, config), config)
+    reading = reduce(frame, config)
+    check_reach(config, reading)
+    return reading
 
-        return read_lazy(source, config, names)
+
+def load(source: Any, layout: Layout, names: Sequence[str], arrays: Mapping[str, Any] | None = None) -> MemoryScan:
+    """Open a table in memory, for work that needs its rows. `names` tell a file's header from titles above it."""
+    if is_lazy(nw.to_native(source, pass_through=True)):
+        raise InputError(
+            "This needs the rows themselves. Collect the table, or a sample, into a frame in memory first."
+        )
+    return MemoryScan(open_table(source, layout, names), arrays)
+
+
+@contextmanager
+def _open(source: Any, config: Config, arrays: Mapping[str, Any]) -> Iterator[Scan]:
+    names = [name for name in columns_named(config) if name not in arrays]
     needs_rows = arrays or config.features or config.repeats in ("first", "last")
-    if (
+    if is_lazy(source) and not arrays:
+        _refuse_what_needs_rows(config)
+        with engine_errors():
+            yield EngineScan(Table(header_of(source), list), source)
+    elif (
         is_path(source)
         and not needs_rows
         and is_too_large(source, config.encoding, MOST_LOADED_ROWS, MOST_LOADED_BYTES)
     ):
-        from fairreport.inputs.engines import read_large_file
-
-        return read_large_file(source, config, names)
-    table = open_table(source, config, names)
-    is_respelled = config.decimal == "," or config.recode
-    numbers = () if is_respelled else (config.score, config.amount, config.exposure)
-    table.fetch(names, numbers, () if cleaned else find_suspects(table.header, names, config))
-    add_arrays(table, arrays)
-    reading = reduce_table(table, config)
-    return replace(reading, notes=(*reading.notes, *_unused_count(table, config, names)))
+        with TemporaryDirectory() as spill, engine_errors(), _connect(source, spill) as connection:
+            yield _open_large_file(connection, source, names)
+    else:
+        yield load(source, config, names, arrays)
 
 
-def _unused_count(table: Table, config: Config, used: list[str]) -> Iterator[Note]:
-    """A short table with a column called, say, `applicants` is likely to hold counts."""
-    if not config.count and table.size <= _MOST_COUNT_ROWS:
-        for title in table.header:
-            if title.strip() not in used and re.match(COUNT[0], title.strip().casefold()):
-                advice = (
-                    f"Each row was read as one person. If “{title.strip()}” says how many it stands for, give --count."
-                )
-                yield Note(code="other", name=advice)
+def _refuse_what_needs_rows(config: Config) -> None:
+    if config.features:
+        raise InputError(
+            "--feature fits models on rows, which an engine does not hand over. Audit a sample in memory with "
+            "--feature (a pandas frame or a file), or leave --feature out."
+        )
+    if config.repeats in ("first", "last"):
+        raise InputError(
+            f"An engine's rows have no order, so there is no {config.repeats} one. Keep one row a person before "
+            "the audit, or use --repeats keep."
+        )
+
+
+def _connect(source: Any, spill: str) -> Any:
+    try:
+        import duckdb
+    except ImportError:
+        raise InputError(
+            f"{shown(source, 200)} is too large to load, and needs DuckDB: pip install 'fairreport[duckdb]'."
+        ) from None
+    options = {"temp_directory": spill, "autoinstall_known_extensions": False, "preserve_insertion_order": False}
+    connection = duckdb.connect(config=dict[str, Any](options))
+    return connection.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
+
+
+def _open_large_file(connection: Any, source: Any, names: Sequence[str]) -> EngineScan:
+    from pyarrow import parquet
+
+    parts = parquet_parts(source)
+    sha256 = on_the_side(sha256_of, parts or [path_of(source)])
+    relation, header, separator = open_in_duckdb(connection, source, names)
+    table = Table(header, list, separator=separator, file=name_of(source), sha256=sha256)
+    table.encoding = None if parts else "utf-8"
+    stored = parquet.read_schema(parts[0]) if parts else ()
+    zones = {
+        header.index(one.name): one.type.tz for one in stored if one.name in header and getattr(one.type, "tz", None)
+    }
+    return EngineScan(table, relation, zones)

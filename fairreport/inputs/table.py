@@ -1,16 +1,12 @@
 """A table of any origin: its header, and columns that are converted only when asked for."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-import pyarrow.compute as pc
-
 from fairreport.errors import InputError, listed, nearest, shown
-from fairreport.inputs.columns import Column
 from fairreport.inputs.text import key_of, text_of
-from fairreport.stats import Array
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,16 +17,13 @@ HEADER_ROWS = 200
 
 @dataclass
 class Table:
-    """
-    load: the columns at some places in the header.
+    """A header, and the way to load each column under it.
+
+    load: the columns at some places in the header, as arrays of any library.
     locate: where a row is, in words that the user can follow, such as "line 6".
     load_compact: a quicker `load`, which is told the places whose numbers need not keep their spelling.
     separator: a text file's, which hints at its decimal mark.
     frame: the user's own object, if the table came as one.
-    times, sums: when an engine has reduced the rows, how many each row stands for, and their sums of amounts.
-    count_factor: what the `--count` of such a row is multiplied by.
-    amount_range: the least and the most amount in each such row, if the engine has binned them.
-    suspects: by place in the header, the columns that are named like ids and may show repeated people.
     """
 
     header: list[str]
@@ -43,41 +36,6 @@ class Table:
     file: str | None = None
     sha256: Callable[[], str | None] = lambda: None
     encoding: str | None = None
-    times: Array | None = None
-    count_factor: Array | None = None
-    sums: Mapping[str, Array] | None = None
-    amount_range: tuple[Array, Array] | None = None
-    columns: dict[str, Column] = field(default_factory=dict)
-    suspects: dict[int, Column] = field(default_factory=dict)
-
-    @property
-    def size(self) -> int:
-        return len(next(iter(self.columns.values())))
-
-    def fetch(self, names: Iterable[str], numbers: Collection[str | None] = (), suspects: Sequence[int] = ()) -> None:
-        """Load the named columns, under the names as given, and the suspects, all in one pass.
-
-        Those among `numbers` are used only as numbers.
-        """
-        places = {name: places_of(name, self.header) for name in names}
-        needed = sorted({place for found in places.values() for place in found} | {*suspects})
-        as_text = {place for name, found in places.items() if name not in numbers or len(found) > 1 for place in found}
-        as_text.update(suspects)
-        columns = self.load_compact(needed, set(needed) - as_text) if self.load_compact else self.load(needed)
-        loaded = dict(zip(needed, map(Column, columns), strict=True))
-        self.suspects = {place: loaded[place] for place in suspects}
-        for name, (first, *twins) in places.items():
-            if any(not _same(loaded[first], loaded[twin]) for twin in twins):
-                numbers = " and ".join(str(place + 1) for place in (first, *twins))
-                raise InputError(
-                    f"Two different columns are called {shown(name)} (columns {numbers}). Rename or remove one."
-                )
-            self.columns[name] = loaded[first]
-
-    def unused(self) -> list[Column]:
-        used = {key_of(name) for name in self.columns}
-        places = [place for place, name in enumerate(self.header) if key_of(name) not in used]
-        return list(map(Column, self.load(places))) if places else []
 
 
 def places_of(name: str, header: Sequence[str]) -> list[int]:
@@ -94,10 +52,6 @@ def places_of(name: str, header: Sequence[str]) -> list[int]:
 
 def _loose(name: str) -> str:
     return key_of(name).replace("_", "")
-
-
-def _same(one: Column, other: Column) -> bool:
-    return pc.utf8_trim_whitespace(one.texts()).equals(pc.utf8_trim_whitespace(other.texts()))
 
 
 @dataclass(frozen=True, order=True)

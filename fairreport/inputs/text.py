@@ -12,6 +12,8 @@ import pandas as pd
 from fairreport.settings.base import UNPRINTABLE
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+# What pads a cell.
+SPACES = " \t\r\n\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 _LOOKALIKES = str.maketrans("‘’ʼ“”‐‑‒–—−", "'''\"\"------")
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]*)[.,](0{1,2}|0{4,})")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -25,6 +27,12 @@ def tidy(text: str) -> str:
     if plain := _WHOLE_NUMBER.fullmatch(text) or _MIDNIGHT.fullmatch(text):
         return plain[1]
     return text.capitalize() if text.lower() in ("true", "false") else text
+
+
+def printable(text: str) -> str:
+    """A text as typed, for a note, but short and with a visible mark for each control character."""
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", lambda found: ascii(found[0])[1:-1], text)
+    return text if len(text) <= 200 else text[:199] + "…"
 
 
 def key_of(text: str) -> str:
@@ -49,7 +57,7 @@ def text_of(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return str(int(value)) if float(value).is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, Decimal):
-        return format(value.normalize(), "f")
+        return re.sub(r"\.0*$|(\.[0-9]*[1-9])0+$", r"\1", format(value, "f"))
     if isinstance(value, datetime):
         return str(value.date() if value.time() == time() else value.replace(tzinfo=None))
     return str(value)
@@ -70,6 +78,9 @@ NON_ANSWERS = _keys(
     "unknown;unk;not known;missing;blank;no data;no answer;no response;not answered;unanswered;not stated;unstated;"
     "not specified;unspecified;not given;not provided;information not provided;not recorded;unrecorded;not reported;"
     "unreported;not disclosed;undisclosed;not declared;undeclared;not available;not collected;refused;"
+    "unavailable;not asked;not obtained;not identified;not indicated;"
+    "not provided by applicant;"
+    "not provided by applicant in mail internet or telephone application;"
     "dont know;do not know;declined;decline;keine Angabe;unbekannt;inconnu;non renseigné;desconocido;onbekend"
 )
 _DECLINING = re.compile(
@@ -78,12 +89,28 @@ _DECLINING = re.compile(
 )
 _TOTAL = re.compile(
     r"(?:(?:grand|overall|sub) ?-?)?totals?(?: général| general| \(.*\))?|.+ (?:sub)?total"
-    r"|sum|summe|gesamt|gesamtergebnis|insgesamt|totaal|totale|итого|всего|合計|合计|总计"
+    r"|sum|(?:gesamt|zwischen)?summe|(?:gesamt|teil)ergebnis|(?:ins)?gesamt|sous-total|(?:sub)?tota(?:al|le)"
+    r"|итого|всего|合計|合计|总计|小計|小计"
+)
+# Matches every label of a total, or of "all", in each engine's dialect. Java ignores case only in ASCII.
+MAY_BE_TOTAL = r"(?i)tota|sum|gesamt|ergebnis|того|ТОГО|сего|СЕГО|計|计|^[^a-z]*(all|overall|both|every)"
+# What a non-answer may be about, as in "Race Not Available" and "Unknown ethnicity".
+_SUBJECT = (
+    "race|ethnicity|ethnicgroup|ethnicorigin|sex|gender|age|religion|nationality|disability|origin|orientation|"
+    "information|info|data|value|answer|status|and|or|/"
 )
 
 
 def is_non_answer(key: str) -> bool:
-    letters = re.sub(r"[-_.'()]", "", key)
+    """Whether the words say only that there is no answer. "Other/Unknown" also holds people who did answer."""
+    letters = re.sub(r"[-_.,:'()]", "", key)
+    if len(letters) > 100:
+        return False
+    parts = [letters, re.sub(f"^({_SUBJECT})+(is|was)?|({_SUBJECT})+$", "", letters)]
+    return any(all(map(_says_nothing, re.split("/|(?<=n)or|(?<=ed)or", part))) for part in parts)
+
+
+def _says_nothing(letters: str) -> bool:
     return letters in NON_ANSWERS or _DECLINING.fullmatch(letters) is not None
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from designs_support import figures, policies, refit
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -15,7 +16,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from statsmodels.stats.contingency_tables import mcnemar
 
-from fairreport.designs.encoding import Encoding
 from fairreport.designs.run import paired_test
 from fairreport.errors import InputError
 from fairreport.estimators import GLM, M0, MU, FrequencySeverity, Repair
@@ -50,8 +50,8 @@ def spy():
 
 
 def test_nothing_fitted_sees_a_held_out_row(spy, monkeypatch):
-    seen = {Repair: [], Encoding: []}
-    for kind, original in ((Repair, Repair.fit), (Encoding, Encoding.__init__)):
+    seen = {Repair: [], ColumnTransformer: []}
+    for kind, original in ((Repair, Repair.fit), (ColumnTransformer, ColumnTransformer.fit_transform)):
 
         def watched(self, frame, *rest, kind=kind, original=original):
             seen[kind].append(frozenset(frame["serial"]))
@@ -64,8 +64,8 @@ def test_nothing_fitted_sees_a_held_out_row(spy, monkeypatch):
     assert all(trained == everyone - asked for trained, asked in Spy.calls)
     folds = {asked for _, asked in Spy.calls}
     assert sorted(row for fold in folds for row in fold) == sorted(everyone)
-    assert (len(folds), len(seen[Repair]), len(seen[Encoding])) == (4, 8, 16)
-    assert set(seen[Repair]) == set(seen[Encoding]) == {everyone - fold for fold in folds}
+    assert (len(folds), len(seen[Repair]), len(seen[ColumnTransformer])) == (4, 8, 16)
+    assert set(seen[Repair]) == set(seen[ColumnTransformer]) == {everyone - fold for fold in folds}
 
 
 def test_one_persons_rows_stay_in_one_fold(spy):
@@ -233,8 +233,8 @@ def with_first(**values):
     ("data", "keywords", "message"),
     [
         (with_first(cost=-5, claims=1), {}, r"1 row has a negative 'cost'.*where = \['cost>=0'\]"),
-        (with_first(years=-1), {}, "1 row has a negative 'years'"),
-        (BOOK.assign(years=0), {}, "'years' is 0 or blank in every row"),
+        (with_first(years=-1), {}, "'years' holds '-1' at row 0.*cannot be negative"),
+        (BOOK.assign(years=0), {}, "'years' is 0 in every row"),
         (with_first(cost=5, claims=0), {}, "a 'cost' above 0 and no 'claims'"),
         (with_first(cost=np.nan, claims=1), {}, "a blank 'cost'"),
         (BOOK.assign(cost=0), {}, "nothing to predict"),

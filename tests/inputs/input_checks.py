@@ -1,5 +1,6 @@
 """Shared by the tests of reading."""
 
+import re
 import zipfile
 from collections import Counter
 from pathlib import Path
@@ -7,10 +8,15 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from fairreport.errors import InputError, RepeatedPeopleError
 from fairreport.inputs import read
+from fairreport.inputs.arrays import to_arrow
+from fairreport.inputs.clean.people import columns_named
+from fairreport.inputs.formats.files import open_table
+from fairreport.results.remedies import Rule
 from fairreport.settings import resolve
 
 FILES = Path(__file__).parent / "files"
@@ -24,8 +30,46 @@ def config(**changes):
     return resolve(None, USUAL | changes)
 
 
+# While a test uses the fixture `every_engine`, this holds the engine that must agree with each reading.
+SHADOW = []
+
+
 def reading(source, **changes):
+    for engine in SHADOW:
+        assert_engine_agrees(engine, source, config(**changes))
     return read(source, config(**changes))
+
+
+def outcome_of(source, settings):
+    """All that a reading yields, or its refusal without the row's place, which an engine cannot give."""
+    try:
+        found = read(source, settings)
+    except InputError as error:
+        return re.sub(r" \(first at row.*?0\)\)| at row [\d,]+ \(counting from 0\)", "", str(error))
+    return *everything(found), found.notes, found.outcome_yes, found.outcome_no, found.decision_yes
+
+
+def as_arrow(source, settings):
+    """The columns of a frame or a file, in types that every engine has."""
+    table = open_table(source, settings, columns_named(settings))
+    columns = [to_arrow(column) for column in table.load(range(len(table.header)))]
+    columns = [one.cast(pa.string()) if pa.types.is_dictionary(one.type) else one for one in columns]
+    names = [title + " " * table.header[:at].count(title) or "untitled" for at, title in enumerate(table.header)]
+    return pa.table(columns, names)
+
+
+def assert_engine_agrees(engine, source, settings):
+    """The engine reads the same table as pandas does, in either time zone."""
+    if settings.features or settings.repeats in ("first", "last"):
+        return
+    try:
+        table = as_arrow(source, settings)
+    except InputError:
+        return  # The file is refused before it is a table.
+    expected = outcome_of(table.to_pandas(types_mapper=pd.ArrowDtype), settings)
+    for zone in engine.zones_for(table):
+        with engine.in_zone(zone):
+            assert outcome_of(engine(table), settings) == expected
 
 
 def refusal(source, **changes):
@@ -113,6 +157,11 @@ def write_sheets(path, sheets):
         book.writestr("META-INF/manifest.xml", "<manifest/>")
         book.writestr("content.xml", f"<office:document-content {spaces}>{body}</office:document-content>")
     return path
+
+
+def rule(**changes):
+    usual = {"kind": "move_threshold", "score": "score", "threshold": 0.5}
+    return Rule(positive_when="at-least", positive_is="benefit", **usual | changes)
 
 
 def simulated(seed, size=400):

@@ -23,6 +23,8 @@ from input_checks import (
 from fairreport.errors import InputError
 from fairreport.inputs import read
 
+pytestmark = pytest.mark.usefixtures("every_engine")
+
 
 def two_groups(**columns):
     size = len(next(iter(columns.values())))
@@ -349,7 +351,7 @@ def test_features_are_numbers_or_categories_by_their_values():
     levels = {name: list(features[name].cat.categories) for name in ("children", "zip", "job")}
     assert levels == {"children": ["0", "1", "2", "3+"], "zip": ["01234", "90210"], "job": ["Nurse", "Unknown"]}
     assert found.tally.decision[found.tally.rows.cell].tolist() == frame["decision"].tolist()
-    assert "'income'" in found.notes[0].name
+    assert (found.notes[0].code, found.notes[0].column) == ("words_in_feature", "income")
 
 
 @pytest.mark.parametrize("convert", [lambda s: s, np.asarray, list, lambda s: s.to_numpy()[:, None]])

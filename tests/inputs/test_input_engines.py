@@ -1,18 +1,13 @@
-"""One suite for pandas, Polars, DuckDB and a local Spark."""
+"""What is particular to engines: bins, sums and samples of ids, on Polars, DuckDB and a local Spark."""
 
-import importlib.util
 import math
-import os
-import shutil
 import sys
 
-import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from conftest import require
 from input_checks import (
     AUDITS,
     CLEAN,
@@ -30,49 +25,16 @@ from input_checks import (
     sizes,
     suspected,
 )
-from pyarrow import parquet
 from sklearn.metrics import roc_auc_score
 
 from fairreport.inputs import sources
-from fairreport.inputs.clean import id_sample
-from fairreport.inputs.tally import lazy
+from fairreport.inputs.clean import repeated_people
+from fairreport.inputs.tally import binned
 
 
-@pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    require(importlib.util.find_spec("pyspark") and shutil.which("java"), "needs pyspark and Java")
-    from pyspark.sql import SparkSession
-
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    settings = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-    }
-    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
-
-
-@pytest.fixture(params=["pandas", "polars", "duckdb", pytest.param("spark", marks=pytest.mark.xdist_group("spark"))])
-def engine(request, tmp_path, monkeypatch):
-    """Hands a pandas frame to the engine, with NaN left as NaN, and makes it bin however few the rows."""
-    monkeypatch.setattr(lazy, "MOST_EXACT_ROWS", 0)
-
-    def convert(frame):
-        path = str(tmp_path / f"{len(list(tmp_path.iterdir()))}.parquet")
-        columns = {name: pa.array(column, from_pandas=column.dtype.kind != "f") for name, column in frame.items()}
-        parquet.write_table(pa.table(columns), path)
-        if request.param == "spark":
-            return request.getfixturevalue("spark").read.parquet(path)
-        return {"pandas": pd.read_parquet, "polars": pl.scan_parquet, "duckdb": duckdb.read_parquet}[request.param](
-            path
-        )
-
-    return convert
+@pytest.fixture(autouse=True)
+def always_binned(monkeypatch):
+    monkeypatch.setattr(binned, "MOST_EXACT_ROWS", 0)
 
 
 def assert_same_counts(found, expected):
@@ -142,7 +104,7 @@ def test_auc_is_within_a_thousandth(engine, shape, threshold):
     assert_same_counts(found, reading(frame, threshold=threshold))
     exact = [roc_auc_score(rows["repaid"], rows["score"]) for _, rows in frame.groupby("group")]
     assert areas(found) == pytest.approx(exact, abs=0.001)
-    assert (found.score_bins is None) == isinstance(source, pd.DataFrame)
+    assert (found.score_bins is None) == isinstance(source, pa.Table)
 
 
 def test_coarse_scores_stay_exact(engine):
@@ -306,7 +268,7 @@ def test_repeated_people_are_noticed(engine, case):
 
 @pytest.mark.parametrize("spelling", [int, "customer-{:07}@example.com".format], ids=["numbers", "text"])
 def test_a_long_table_is_judged_by_a_sample_of_ids(engine, spelling, monkeypatch):
-    monkeypatch.setattr(id_sample, "MOST_EXAMINED_ROWS", 600)
+    monkeypatch.setattr(repeated_people, "MOST_EXAMINED_ROWS", 600)
     frame = monthly(2000).assign(customer_id=lambda rows: rows["customer_id"].map(spelling), score=np.arange(6000))
     source = engine(frame)
     assert suspected(source) == suspected(source, score="score") == "customer_id"
@@ -317,11 +279,11 @@ def test_steps_that_need_rows_ask_for_them():
     frame = pl.from_pandas(simulated(0)).lazy()
     assert "sample in memory" in refusal(frame, features="age")
     assert "no order" in refusal(frame, id="age", repeats="first")
-    assert "plain numbers" in refusal(frame.with_columns(price=pl.lit("$5")), **PRICED)
 
 
 @pytest.fixture
 def all_files_are_large(monkeypatch):
+    monkeypatch.setattr(binned, "MOST_EXACT_ROWS", 200_000)
     monkeypatch.setattr(sources, "MOST_LOADED_ROWS", 0)
     monkeypatch.setattr(sources, "MOST_LOADED_BYTES", 0)
 
@@ -346,7 +308,7 @@ def test_a_large_csv_goes_through_duckdb(name, request):
 
 
 def test_repeated_people_in_a_large_csv(tmp_path, all_files_are_large, monkeypatch):
-    monkeypatch.setattr(id_sample, "MOST_EXAMINED_ROWS", 600)
+    monkeypatch.setattr(repeated_people, "MOST_EXAMINED_ROWS", 600)
     monthly(2000).to_csv(tmp_path / "monthly.csv", index=False)
     assert suspected(tmp_path / "monthly.csv") == "customer_id"
     assert suspected(tmp_path / "monthly.csv", where="month=1") is None

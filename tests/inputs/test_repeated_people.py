@@ -8,15 +8,14 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from input_checks import DECIDED, config, monthly, reading, suspected
+from input_checks import DECIDED, monthly, reading, rule, suspected
 
 import fairreport
 from fairreport.errors import RepeatedPeopleError
-from fairreport.inputs import read_rows, read_whole
-from fairreport.inputs.clean import id_sample
+from fairreport.inputs.arrays import to_arrow
 from fairreport.inputs.clean.identifiers import is_identifier
-from fairreport.inputs.columns import Column
 from fairreport.inputs.formats import delimited
+from fairreport.inputs.scan import checksums
 
 
 def test_names_of_identifiers():
@@ -62,21 +61,17 @@ def test_a_csv_is_parsed_once(tmp_path, monkeypatch):
     ids=["integers", "floats", "objects", "UUIDs", "chunks", "dictionary", "categories"],
 )
 def test_a_sample_has_all_rows_of_its_ids_in_any_order(column_of, monkeypatch):
-    monkeypatch.setattr(id_sample, "MOST_EXAMINED_ROWS", 3000)
-    monkeypatch.setattr(id_sample, "_BLOCK", 50)
+    monkeypatch.setattr(checksums, "_BLOCK", 50)
     ids = np.arange(30_000) // 3
     shuffled = np.random.default_rng(0).permutation(ids)
-    one, other = (rows[id_sample.sample_ids(Column(column_of(rows)), None)[1]] for rows in (ids, shuffled))
+    one, other = (rows[checksums.drawn(to_arrow(column_of(rows)), 0.1)] for rows in (ids, shuffled))
     assert one.tolist() == sorted(other) == np.repeat(np.unique(one), 3).tolist()
     assert len(one) == pytest.approx(3000, rel=0.1)
 
 
-def test_designs_refuse_and_apply_does_not():
-    frame, settings = monthly(), config(**DECIDED)
-    with pytest.raises(RepeatedPeopleError):
-        read_rows(frame, settings, numbers=[], features=["month"], binary_outcome=False)
-    whole = read_whole(frame, settings, score="decision", groups=["group"], recode={}, bins={}, missing=())
-    assert len(whole.scores) == 600
+def test_apply_decides_every_row_of_a_person():
+    decided = fairreport.apply_rule(rule(score="month", threshold=1), monthly())
+    assert decided["new_decision"].tolist() == [0, 1, 1] * 200
 
 
 @pytest.mark.parametrize("groups", [["race"], ["gender"], ["race", "gender"]])

@@ -7,64 +7,54 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from input_checks import CLEAN, DECIDED, FILES, clean_frame, config, confusion, written
+from input_checks import CLEAN, DECIDED, FILES, clean_frame, config, confusion, rule, written
 
+from fairreport.analysis.apply import apply_rule, apply_to_file
 from fairreport.errors import InputError
-from fairreport.inputs import read, read_rows, read_whole, starter_settings
+from fairreport.inputs import read, starter_settings
+from fairreport.inputs.clean.people import clean
+from fairreport.inputs.sources import load
 from fairreport.settings import Layout, resolve
 
 
-def whole(source, **changes):
-    rules = {"score": "score", "groups": ["group"], "recode": {}, "bins": {}, "missing": ()}
-    return read_whole(source, Layout(), **rules | changes)
-
-
-def test_clean_rows(tmp_path):
+def test_the_cleaned_frame_for_a_model(tmp_path):
     text = 'group,repaid,zone,income,n\nA,yes,1,"1,200",2\na ,,2,,1\nB,no,1,5,3\nB,no,9,5,4\nTotal,,,,10\n'
     settings = config(
         **DECIDED | {"decision": None, "outcome": "repaid"}, count="n", where="zone<9", reference={"group": "b"}
     )
-    found = read_rows(
-        written(tmp_path, text),
-        settings,
-        numbers=["income"],
-        features=["zone"],
-        categorical=["zone"],
-        binary_outcome=True,
-    )
-    expected = {
-        "zone": pd.Categorical(["1", "2", "1"]),
-        "income": [1200, np.nan, 5],
-        "repaid": [1, np.nan, 0],
-        "n": [2, 1, 3],
-        "group": pd.Categorical(["A", "A", "B"]),
-    }
-    pd.testing.assert_frame_equal(found.frame, pd.DataFrame(expected))
+    table = clean(load(written(tmp_path, text), settings, ["group"]), settings, ["income"], ["zone"])
+    frame = table.collect_rows()
+    assert (frame.labels["group"].tolist(), frame.count.tolist()) == (["A", "A", "B"], [2, 1, 3])
+    assert frame.answers["repaid"].tolist() == [1, -1, 0]
+    np.testing.assert_array_equal(frame.numbers["income"], [1200, np.nan, 5])
+    assert table.features(["zone"], ["zone"], frame.count)["zone"].tolist() == ["1", "2", "1"]
+    found = frame.origin
     assert (found.rows.read, found.rows.used, found.reference, found.outcome_yes) == (11, 6, {"group": "B"}, ("yes",))
 
 
 def test_a_file_is_written_back_as_typed(tmp_path):
-    lines = ["zip; Group ;score;note", '01;MÉTIS;0,50;"a;""b""\nc"', "1.0;métis ;;NA", "Total;;9;"]
-    table = whole(written(tmp_path, "\n".join(lines)))
-    np.testing.assert_array_equal(table.scores, [0.5, np.nan, np.nan])
-    assert table.rows_in("group", "Me\u0301tis").tolist() == [True, True, False]
-    assert table.match("group", "White") is None
-    decisions = pd.array([1, None, None], "Int8")
-    table.write_csv(tmp_path / "table.csv", "new", decisions)
-    expected = "".join(f"{line};{added}\n" for line, added in zip(lines, ["new", 1, "", ""], strict=True))
-    assert (tmp_path / "table.csv").read_text("utf-8") == expected
-    assert table.with_column("new", decisions)["zip"].tolist() == ["01", "1.0", "Total"]
+    lines = ["zip; Group ;score;note", '01;MÉTIS;0,40;"a;""b""\nc"', "1.0;métis ;;NA", "Total;;9;"]
+    own = rule(attribute="group", columns=["group"], groups={"Métis": ["Me\u0301tis"]}, thresholds={"Métis": 0.3})
+    source = written(tmp_path, "\n".join(lines))
+    apply_to_file(own, source, tmp_path / "decided.csv")
+    expected = "".join(f"{line};{added}\n" for line, added in zip(lines, ["new_decision", 1, "", ""], strict=True))
+    assert (tmp_path / "decided.csv").read_text("utf-8") == expected
+    assert apply_rule(own, source)["zip"].tolist() == ["01", "1.0", "Total"]
     with pytest.raises(InputError, match="already has a column"):
-        table.with_column("Note", decisions)
+        apply_rule(own, tmp_path / "decided.csv")
+
+
+def test_a_carriage_return_stays_inside_its_cell(tmp_path):
+    apply_to_file(rule(), written(tmp_path, 'score,note\n0.7,"a\rb"\n0.2,c\n'), tmp_path / "decided.csv")
+    assert pd.read_csv(tmp_path / "decided.csv").to_numpy().tolist() == [[0.7, "a\rb", 1], [0.2, "c", 0]]
 
 
 @pytest.mark.parametrize("convert", [lambda frame: frame, pl.from_pandas, pa.Table.from_pandas])
 def test_a_frame_comes_back_in_its_own_library(convert):
     frame = convert(clean_frame().astype({"score": "f4"}))
-    table = whole(frame)
-    result = table.with_column("new", (table.scores > 0.5).astype(int))
-    assert (type(result), table.scores.dtype) == (type(frame), np.float32)
-    assert (result.shape, frame.shape, np.sum(np.asarray(result["new"]))) == ((45, 5), (45, 4), 19)
+    result = apply_rule(rule(), frame)
+    assert (type(result), result.shape, frame.shape) == (type(frame), (45, 5), (45, 4))
+    assert np.sum(np.asarray(result["new_decision"])) == 19
 
 
 def started(path, folder):

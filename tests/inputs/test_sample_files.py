@@ -3,6 +3,8 @@
 import pytest
 from input_checks import CLEAN, FILES, cells, confusion, everything, ledger, reading, refusal, sizes
 
+pytestmark = pytest.mark.usefixtures("every_engine")
+
 
 @pytest.mark.parametrize(
     "name",
@@ -121,7 +123,7 @@ def test_every_stage_must_be_assigned():
 def test_keeping_repeats_audits_records():
     found = reading(FILES / "repeat_people.csv", id="id", repeats="keep")
     assert found.rows.used == 60
-    assert "records, not people" in found.notes[0].name
+    assert found.notes[0].code == "repeats_kept"
 
 
 @pytest.mark.parametrize(

@@ -2,36 +2,46 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
+from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fairreport.inputs.clean.numbers import cast_or_none
-from fairreport.inputs.columns import Column
+from fairreport.inputs.numbers import cast_or_none
+from fairreport.inputs.scan import every, some
 from fairreport.stats import Array
 
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?)?")
+_ISO_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T]([01][0-9]|2[0-3])(:[0-5][0-9]){1,2}(\.[0-9]+)? ?(Z|UTC|[-+][0-9:]+)?$"
 _ZONE = r"(?<=:[0-9]{2})(\.[0-9]+)? ?(?:Z|UTC|[-+][0-9]{2}(?::?[0-9]{2})?)$"
 _NAMED_MONTH = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 
-def plain_dates(column: Column) -> Array | None:
-    """The fast path, by row: None unless the column holds dates, or ISO text with no time zone."""
-    values = column.values
-    if not isinstance(values, pa.ChunkedArray):
-        return None
-    if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
-        local = pc.local_timestamp(values) if pa.types.is_timestamp(values.type) else values
-        return local.cast(pa.timestamp("us"), safe=False).to_numpy()
-    return None if column.text is None else cast_or_none(values, pa.timestamp("us"))
+def day_key(dates: nw.Expr, dtype: Any, exact_on: Sequence[date]) -> tuple[nw.Expr, Any]:
+    """A column of times cut to their day, apart from some days, so that it has few distinct values. Also its type."""
+    if dtype == nw.Datetime:
+        day = dates.dt.date()
+        if not exact_on:
+            return day, nw.Date()
+        is_exact = some(*(day == nw.lit(one) for one in exact_on))
+        return nw.when(is_exact).then(dates.cast(nw.Datetime("us"))).otherwise(day.cast(nw.Datetime("us"))), dtype
+    if dtype == nw.String:
+        day = dates.str.slice(0, 10)
+        is_cut = every(dates.str.contains(_ISO_TIME), *(day != one.isoformat() for one in exact_on))
+        return nw.when(is_cut).then(day).otherwise(dates), dtype
+    return dates, dtype
 
 
 def parse_dates(texts: Sequence[str]) -> tuple[Array, Array]:
     """Each text's time on the local clock (NaT if it has none), and which could be day-first or month-first."""
+    plain = cast_or_none(pa.chunked_array([[text or None for text in texts]], pa.string()), pa.timestamp("us"))
+    if plain is not None:
+        return plain, np.zeros(len(plain), bool)
     series = pd.Series(texts, dtype=object).str.strip().str.replace(_ZONE, r"\1", regex=True)
     dates = _read(series.where(series.str.match(r"[0-9]{4}-[0-9]{1,2}-[0-9]")), ["ISO8601"])
     ambiguous = np.zeros(len(dates), bool)

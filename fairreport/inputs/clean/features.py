@@ -1,60 +1,117 @@
-"""A model's inputs, each as numbers or as categories."""
+"""A model's inputs, each as numbers or as categories. Models are fitted to rows, so these are read in memory."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairreport.errors import shown
-from fairreport.inputs.clean.cleaner import Cleaner
+from fairreport.inputs.arrays import encode
 from fairreport.inputs.clean.dates import ISO_DATE, parse_dates
 from fairreport.inputs.clean.filters import LEADING_ZERO
-from fairreport.inputs.clean.labels import named_labels
+from fairreport.inputs.clean.labels import Naming
+from fairreport.inputs.clean.missing_codes import check_code
+from fairreport.inputs.clean.reader import AMBIGUOUS_NUMBER, INFINITE, LACKS_PERCENT, Reader, refuse_cell
+from fairreport.inputs.clean.rules import NumberTexts
+from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.limits import check_lengths
+from fairreport.stats import Array
 
 # Words among this few numbers are levels of a scale, as in 0, 1, 2, 3+.
 _MOST_LEVELS = 12
 _LEAST_NUMERIC_SHARE = 0.8
 
 
-def read_features(cleaner: Cleaner, names: Sequence[str], categorical: Sequence[str] = ()) -> pd.DataFrame:
+class FeatureColumn:
+    """One column's cells in the rows that a mask keeps, of which each holds `people` or one person."""
+
+    def __init__(self, reader: Reader, name: str, kept: Array, people: Array | None = None) -> None:
+        assert isinstance(reader.scan, MemoryScan)
+        self.reader, self.scan, self.name, self.kept, self.people = reader, reader.scan, name, kept, people
+        self.place, self.rules = reader.places[name], reader.rules(name)
+        self.is_typed = self.scan.dtype(self.place).is_numeric()
+
+    @cached_property
+    def encoded(self) -> tuple[Array, pa.Array]:
+        codes, texts = encode(self.scan.array(self.place))
+        return codes[self.kept], texts
+
+    @cached_property
+    def numbers(self) -> NumberTexts:
+        """By row, with the missing codes still in."""
+        plain = None if self.rules.recoding else self.scan.floats(self.place, self.rules.decimal)
+        if plain is not None:
+            return NumberTexts(plain[self.kept], *np.zeros((3, np.count_nonzero(self.kept)), bool))
+        codes, texts = self.encoded
+        read = (replace(self.rules, decimal=".") if self.is_typed else self.rules).numbers(texts)
+        return NumberTexts(*(part[codes] for part in vars(read).values()))
+
+    def as_categories(self) -> pd.Categorical:
+        codes, texts = self.encoded
+        naming = Naming(texts, np.bincount(codes, self.people, len(texts)), self.rules, is_attribute=False)
+        return pd.Categorical.from_codes(naming.lookup[codes], list(naming.names))
+
+    def as_numbers(self, codes_in_groups: Mapping[str, str]) -> Array | None:
+        """None if the values are categories."""
+        if not self.is_typed:
+            texts = self.scan.array(self.place).cast(pa.large_string())
+            if pc.any(pc.match_substring_regex(texts, LEADING_ZERO + r"[0-9]*\s*$")).as_py():
+                return None
+        read, codes = self.numbers, self.rules.missing_numbers
+        values = np.where(np.isin(read.values, list(codes.values())), np.nan, read.values)
+        known = values[~np.isnan(values)]
+        if read.words.any():
+            if not len(known):
+                return self._as_days(read.words)
+            share = np.average(
+                read.words, weights=(read.words | ~np.isnan(values)) * (1 if self.people is None else self.people)
+            )
+            if len(pd.unique(known)) <= _MOST_LEVELS or 1 - share < _LEAST_NUMERIC_SHARE:
+                return None
+            self.reader.note("words_in_feature", self.name)
+        lacks_percent = read.percent.any() & ~read.percent & (abs(values) > 1)
+        for rows, fault in (
+            (read.ambiguous, AMBIGUOUS_NUMBER),
+            (lacks_percent, LACKS_PERCENT),
+            (np.isinf(values), INFINITE),
+        ):
+            if rows.any():
+                refuse_cell(
+                    self.name, *self.scan.cell(int(np.flatnonzero(self.kept)[rows.argmax()]), self.place), fault
+                )
+        for code, group in codes_in_groups.items():
+            if group != self.name and len(known) and (read.values == codes.get(code, np.nan)).any():
+                check_code(code, group, self.name, codes[code], known.min(), known.max())
+        return values
+
+    def _as_days(self, filled: Array) -> Array | None:
+        """Dates count as days, since each would otherwise be a category of its own."""
+        codes, texts = self.encoded
+        if not all(ISO_DATE.match(texts[code].as_py().strip()) for code in np.unique(codes[filled])):
+            return None
+        days = (parse_dates(texts.to_pylist())[0] - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+        return np.where(filled, days[codes], np.nan)
+
+
+def read_features(
+    reader: Reader,
+    names: Sequence[str],
+    categorical: Sequence[str],
+    people: Array | None,
+    codes_in_groups: Mapping[str, str],
+) -> pd.DataFrame:
     """For the rows that are still in. The values decide each column's kind, so that every file type agrees."""
-    columns = {name: None if name in categorical else _as_numbers(cleaner, name) for name in names}
-    for name, values in columns.items():
+    assert isinstance(reader.scan, MemoryScan)
+    kept, columns = reader.scan.row_mask(reader.ledger.kept), {}
+    for name in names:
+        column = FeatureColumn(reader, name, kept, people)
+        values = None if name in categorical else column.as_numbers(codes_in_groups)
         if values is None:
-            columns[name] = levels = named_labels(cleaner, name, None, is_attribute=False).categorical()
-            check_lengths(levels.categories, f"The column {shown(name)}")
+            values = column.as_categories()
+            check_lengths(values.categories, f"The column {shown(name)}")
+        columns[name] = values
     return pd.DataFrame(columns, copy=False)
-
-
-def _as_numbers(cleaner: Cleaner, name: str) -> Any:
-    ledger, column = cleaner.ledger, cleaner.table.columns[name]
-    if column.numeric is None:
-        texts = column.text if column.text is not None else column.distinct.texts
-        if pc.any(pc.match_substring_regex(texts, LEADING_ZERO + r"[0-9]*\s*$")).as_py():
-            return None
-    numbers = cleaner.try_numbers(name)
-    if numbers.words is not None and ledger.first(numbers.words) is not None:
-        is_number = ~np.isnan(numbers.values)
-        numeric, worded = (int(ledger.people_by(rows.view(np.uint8), 2)[1]) for rows in (is_number, numbers.words))
-        if not numeric:
-            return _as_days(cleaner, name, numbers.words)
-        levels = len(pd.unique(numbers.values[ledger.among_kept(is_number)]))
-        if levels <= _MOST_LEVELS or numeric < _LEAST_NUMERIC_SHARE * (numeric + worded):
-            return None
-        sentence = f"The feature {shown(name)} holds numbers; its few cells that hold words were read as gaps."
-        cleaner.note("other", name, sentence)
-    return ledger.take(cleaner.checked(name, numbers)).astype(np.float64)
-
-
-def _as_days(cleaner: Cleaner, name: str, filled: Any) -> Any:
-    """Dates count as days, since each would otherwise be a category of its own."""
-    distinct = cleaner.table.columns[name].distinct
-    used = np.unique(distinct.codes[cleaner.ledger.among_kept(filled)])
-    if not all(ISO_DATE.match(distinct.texts[code].as_py().strip()) for code in used):
-        return None
-    dates, _ = parse_dates(distinct.texts.to_pylist())
-    days = (dates - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
-    return cleaner.ledger.take(np.where(filled, days[distinct.codes], np.nan))

@@ -3,18 +3,21 @@
 import operator
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
+import narwhals as nw
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairreport.errors import InputError, nearest, shown
-from fairreport.inputs.clean.cleaner import Cleaner
-from fairreport.inputs.clean.dates import ISO_DATE, parse_dates, plain_dates
-from fairreport.inputs.clean.numbers import parse_numbers
+from fairreport.inputs.clean.dates import ISO_DATE, day_key, parse_dates
+from fairreport.inputs.clean.reader import AMBIGUOUS_NUMBER, Reader
 from fairreport.inputs.clean.yes_no import meaning_of
-from fairreport.inputs.text import BLANKS, is_no_value, key_of
+from fairreport.inputs.numbers import parse_numbers
+from fairreport.inputs.scan import ALL_ROWS, Distinct, unless
+from fairreport.inputs.text import BLANKS, is_no_value, key_of, printable
 from fairreport.stats import Array
 
 _CONDITION = re.compile(r"(.+?)(<=|>=|!=|<>|==|=|<|>|≤|≥|≠)(.*)", re.DOTALL)
@@ -25,13 +28,16 @@ LEADING_ZERO = r"^\s*0[0-9]"
 
 @dataclass(frozen=True)
 class Filter:
+    """One condition: its `text` as typed, its parts, and its `number` among the conditions."""
+
     text: str
     column: str
     sign: str
     values: tuple[str, ...]
+    number: int
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, number: int = 0) -> Self:
         parts = _CONDITION.fullmatch(text.strip())
         if parts is None or not parts[3].strip():
             raise InputError(
@@ -42,9 +48,9 @@ class Filter:
         values = tuple(_unquoted(value) for value in parts[3].split("|"))
         if sign in _ORDERS and len(values) > 1:
             raise InputError(f"--where {shown(text)}: only = and != take several values.")
-        return cls(text.strip(), _unquoted(parts[1]), sign, values)
+        return cls(text.strip(), _unquoted(parts[1]), sign, values, number)
 
-    @property
+    @cached_property
     def numbers(self) -> Array:
         """Each value as a number, or NaN."""
         return parse_numbers(pa.array(self.values, pa.string())).values
@@ -68,69 +74,76 @@ def _unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"`" else text
 
 
-def apply_filter(cleaner: Cleaner, condition: Filter) -> None:
-    ledger = cleaner.ledger
-    is_numeric = not np.isnan(condition.numbers).any()
+def filter_key(reader: Reader, condition: Filter) -> Distinct | nw.Expr:
+    """Register what a condition is decided on: a flag that compares numbers, or the column's days or values."""
+    name, scan = condition.column, reader.scan
+    place, key = reader.places[name], f"where{condition.number}"
     if condition.is_dated:
-        blank, meets = _by_date(cleaner, condition)
-    elif is_numeric and (condition.sign in _ORDERS or _holds_only_numbers(cleaner, condition)):
-        numbers = cleaner.numbers(condition.column)
-        blank, meets = np.isnan(numbers), condition.meets(numbers, condition.numbers.astype(numbers.dtype))
+        exact_on = _bounds(condition).astype("datetime64[D]").tolist() if condition.has_time else []
+        days = scan.distinct(key, *day_key(*scan.dates(place), exact_on))
+        reader.watched.setdefault(name, days)
+        return days
+    is_typed = scan.dtype(place).is_numeric() and not reader.rules(name).recoding
+    if np.isnan(condition.numbers).any() or not (condition.sign in _ORDERS or is_typed):
+        return reader.values(name)
+    column = reader.numbers(name)
+    points = column.rounded(condition.numbers)
+    if condition.sign in _ORDERS:
+        return column.flag(key, _ORDERS[condition.sign](column.value, points[0]))
+    return column.flag(key, column.value.is_in(points) == (condition.sign == "="))
+
+
+def apply_filter(reader: Reader, condition: Filter) -> None:
+    ledger, key = reader.ledger, filter_key(reader, condition)
+    if isinstance(key, Distinct):
+        blank, meets = map(key.where, (_by_date if condition.is_dated else _by_value)(reader, condition, key))
     else:
-        blank, meets = _by_text(cleaner, condition)
-    had_people = ledger.used
-    ledger.exclude(blank, f"no value for {condition.column}")
-    ledger.exclude(~meets, f"did not meet {condition.text}")
-    if had_people and not ledger.used:
-        raise InputError(f"No rows are left after --where {shown(condition.text)}. {_hint(cleaner, condition)}")
+        blank, meets = reader.checked_numbers(condition.column).blank, key
+    ledger.exclude(blank, "no_value", column=condition.column)
+    ledger.exclude(unless(meets), "not_met", condition=condition.text)
+    if not ledger.used:
+        raise InputError(f"No rows are left after --where {shown(condition.text)}. {_hint(reader, condition, key)}")
 
 
-def _holds_only_numbers(cleaner: Cleaner, condition: Filter) -> bool:
-    """Codes such as 01 are text, and so are numbers among words."""
-    column = cleaner.table.columns[condition.column]
-    if cleaner.recoding(condition.column):
-        return False
-    if column.numeric is not None:
-        return True
-    is_coded = pc.any(pc.match_substring_regex(column.distinct.texts, LEADING_ZERO)).as_py()
-    return not is_coded and cleaner.try_numbers(condition.column).words is None
-
-
-def _by_date(cleaner: Cleaner, condition: Filter) -> tuple[Array, Array]:
+def _bounds(condition: Filter) -> Array:
     bounds, _ = parse_dates(condition.values)
     if np.isnat(bounds).any():
         raise InputError(f"--where {shown(condition.text)}: there is no such date. Write it as YYYY-MM-DD.")
-    dates = None if cleaner.missing else plain_dates(cleaner.table.columns[condition.column])
-    dates = _typed_dates(cleaner, condition.column) if dates is None else dates
-    # A date without a time stands for its whole day.
-    compared = dates if condition.has_time else dates.astype("datetime64[D]").astype(dates.dtype)
-    return np.isnat(dates), condition.meets(compared, bounds)
+    return bounds
 
 
-def _typed_dates(cleaner: Cleaner, name: str) -> Array:
-    distinct = cleaner.table.columns[name].distinct
-    texts = distinct.texts.to_pylist()
-    if cleaner.missing:
-        texts = ["" if key_of(text) in cleaner.missing else text for text in texts]
+def _by_date(reader: Reader, condition: Filter, days: Distinct) -> tuple[Array, Array]:
+    """Masks of the values that are blank, and of those that meet the condition."""
+    name, texts = condition.column, days.texts.to_pylist()
+    if missing := reader.rules(name).missing_keys:
+        texts = ["" if key_of(text) in missing else text for text in texts]
     dates, ambiguous = parse_dates(texts)
     words = np.isnat(dates)
     words[words] = [not is_no_value(key_of(texts[place])) for place in np.flatnonzero(words)]
     fault = "which could be day-first or month-first. Write the column's dates as YYYY-MM-DD."
-    cleaner.refuse_any(name, ambiguous[distinct.codes], fault)
+    reader.refuse_any(name, days.where(ambiguous), fault)
     fault = "which is not a date. Write it as YYYY-MM-DD or, if it means that there is none, name it with --missing."
-    cleaner.refuse_any(name, words[distinct.codes], fault)
-    return dates[distinct.codes]
+    reader.refuse_any(name, days.where(words), fault)
+    # A date without a time stands for its whole day.
+    compared = dates if condition.has_time else dates.astype("datetime64[D]").astype(dates.dtype)
+    return np.isnat(dates), condition.meets(compared, _bounds(condition))
 
 
-def _by_text(cleaner: Cleaner, condition: Filter) -> tuple[Array, Array]:
-    name = condition.column
-    distinct, recoding = cleaner.table.columns[name].distinct, cleaner.recoding(name)
+def _by_value(reader: Reader, condition: Filter, values: Distinct) -> tuple[Array, Array]:
+    """As numbers if they all are. Codes such as 01 are text, and so are numbers among words."""
+    name, rules = condition.column, reader.rules(condition.column)
+    if not np.isnan(condition.numbers).any() and not rules.recoding:
+        read = rules.numbers(values.texts)
+        if not read.words.any() and not pc.any(pc.match_substring_regex(values.texts, LEADING_ZERO)).as_py():
+            reader.refuse_any(name, values.where(read.ambiguous), AMBIGUOUS_NUMBER)
+            blank = np.isnan(read.values) | np.isin(read.values, list(rules.missing_numbers.values()))
+            return blank, condition.meets(read.values, condition.numbers)
     wanted = [key_of(value) for value in condition.values]
-    raw = [key_of(text) for text in distinct.texts.to_pylist()]
-    keys = [key_of(recoding[key]) if key in recoding and key not in wanted else key for key in raw]
-    blank = np.array([(key in BLANKS or key in cleaner.missing) and key not in wanted for key in keys], bool)
+    raw = [key_of(text) for text in values.texts.to_pylist()]
+    keys = [key_of(rules.recoding[key]) if key in rules.recoding and key not in wanted else key for key in raw]
+    blank = np.array([(key in BLANKS or key in rules.missing_keys) and key not in wanted for key in keys], bool)
     if condition.sign in _ORDERS:
-        if re.match(r"\W?[0-9]", wanted[0]) or not np.isnan(cleaner.try_numbers(name).values).all():
+        if re.match(r"\W?[0-9]", wanted[0]) or not np.isnan(rules.numbers(values.texts).values).all():
             raise InputError(
                 f"--where {shown(condition.text)}: {shown(condition.values[0])} is not a plain number, such as "
                 "1234.5, or a date written as YYYY-MM-DD. Give each condition its own --where."
@@ -141,17 +154,15 @@ def _by_text(cleaner: Cleaner, condition: Filter) -> tuple[Array, Array]:
         present = set(keys)
         for value, key in zip(condition.values, wanted, strict=True):
             if key not in present:
-                cleaner.note("other", name, f"No row has {shown(value)} in {shown(name)}, though --where names it.")
-    meets = condition.meets(np.array(keys, str), wanted)
-    return blank[distinct.codes], meets[distinct.codes]
+                reader.note("unmatched_filter", name, printable(value))
+    return blank, condition.meets(np.array(keys, str), wanted)
 
 
-def _hint(cleaner: Cleaner, condition: Filter) -> str:
-    numbers = cleaner.try_numbers(condition.column)
-    known = numbers.values[~np.isnan(numbers.values)]
-    if len(known) and numbers.words is None and cleaner.table.times is None:
-        return f"That column runs from {known.min():g} to {known.max():g}. Check each condition."
-    texts = cleaner.table.columns[condition.column].distinct.texts
-    if condition.sign == "=" and len(texts) <= 200 and condition.values[0] not in texts.to_pylist():
-        return nearest(condition.values[0], sorted(filter(None, texts.to_pylist())))
+def _hint(reader: Reader, condition: Filter, key: Distinct | nw.Expr) -> str:
+    if not isinstance(key, Distinct):
+        low, high = reader.numbers(condition.column).span(ALL_ROWS)
+        if low <= high:
+            return f"That column runs from {low:g} to {high:g}. Check each condition."
+    elif condition.sign == "=" and len(key.texts) <= 200 and condition.values[0] not in key.texts.to_pylist():
+        return nearest(condition.values[0], sorted(filter(None, key.texts.to_pylist())))
     return "Check each condition: a row must meet them all."

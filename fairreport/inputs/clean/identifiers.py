@@ -1,19 +1,18 @@
 """Columns of ids: which names suggest one, and which cells hold the same id."""
 
 import re
-from collections.abc import Sequence
 
-import numpy as np
-import pyarrow.compute as pc
+import narwhals as nw
 
-from fairreport.inputs.clean.cleaner import Cleaner
 from fairreport.inputs.clean.filters import Filter
-from fairreport.inputs.columns import Column
-from fairreport.inputs.table import places_of
-from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, words_of
+from fairreport.inputs.clean.rules import ColumnRules
+from fairreport.inputs.scan import Scan
+from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, SPACES, words_of
 from fairreport.settings import Config
-from fairreport.stats import Array
 
+# The name of a column that is likely to hold counts of people.
+COUNT = "^(n|count|freq|frequency|people|persons|applicants|candidates|headcount|number|total|cases)$"
+_NO_ID = BLANKS | MAYBE_BLANKS | {"n.a.", "unknown", "missing", "not available", "not recorded"}
 _PERSON = (
     "person|individual|applicant|candidate|customer|cust|cliente?|employee|emp|staff|worker|patient|member|user|"
     "student|borrower|policyholder|claimant|defendant|participant|respondent|subject|"
@@ -36,25 +35,22 @@ def is_identifier(title: str) -> bool:
     return re.search(rf"\b({'|'.join((*PERSON_ID, *_ANY_ID))})\b", words_of(title)) is not None
 
 
-def find_suspects(header: Sequence[str], names: Sequence[str], config: Config) -> list[int]:
-    """The places of the columns that may show repeated people. `names` are the columns that the settings use."""
+def find_suspects(scan: Scan, config: Config) -> list[int]:
+    """The places of the columns that may show repeated people."""
     if config.id or config.count:
         return []
     audited = {*config.groups, config.outcome, config.score, config.decision, config.amount, config.exposure}
     audited -= {*config.within, *(Filter.parse(text).column for text in config.where)}
-    cleared = {place for name in names if name in audited for place in places_of(name, header)}
-    return [place for place, title in enumerate(header) if place not in cleared and is_identifier(title)]
+    cleared = {place for name in audited if name for place in scan.places(name)}
+    return [place for place, title in enumerate(scan.table.header) if place not in cleared and is_identifier(title)]
 
 
-def read_ids(cleaner: Cleaner, column: Column) -> tuple[Array, Array]:
-    """A number for each row, equal where the ids are, and a mask of the rows whose id is not blank."""
-    if (ids := column.numeric) is not None:
-        return ids, ~np.isnan(ids) & ~np.isin(ids, cleaner.missing_numbers)
-    # Case is kept: in some systems it alone tells two ids apart.
-    texts = pc.utf8_trim_whitespace(column.distinct.texts)
-    blank = pc.is_in(pc.utf8_lower(texts), pc.cast(sorted(BLANKS | MAYBE_BLANKS | cleaner.missing), texts.type))
-    ids = column.distinct.codes
-    known = ~blank.to_numpy(zero_copy_only=False)[ids]
-    if not texts.equals(column.distinct.texts):
-        ids = texts.dictionary_encode().indices.to_numpy()[ids]
-    return ids, known
+def ids_in(scan: Scan, place: int, rules: ColumnRules) -> nw.Expr:
+    """A column's ids without padding, and null where there is none. Case is kept: it can tell two ids apart."""
+    ids, dtype = scan.column(place), scan.dtype(place)
+    if dtype.is_integer() or dtype.is_float():
+        ids, codes = ids.fill_nan(None) if dtype.is_float() else ids, list(rules.missing_numbers.values())
+        codes = codes if dtype.is_float() else [int(code) for code in codes if code.is_integer()]
+        return nw.when(~ids.is_in(codes)).then(ids) if codes else ids
+    ids = scan.text(place).str.strip_chars(SPACES)
+    return nw.when(~ids.str.to_lowercase().is_in(sorted(_NO_ID | {code.lower() for code in rules.missing}))).then(ids)

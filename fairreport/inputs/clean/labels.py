@@ -1,98 +1,82 @@
 """Groups and strata: one name for each, however it was typed."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fairreport.errors import InputError, nearest, shown
-from fairreport.inputs.clean.cleaner import Cleaner
+from fairreport.inputs.arrays import take
+from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.clean.rules import ColumnRules
+from fairreport.inputs.scan import Distinct, every, some, unless
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, is_non_answer, key_of, text_of, tidy
 from fairreport.limits import check_lengths
+from fairreport.results.source import NoteCode
 from fairreport.stats import Array
 
 # Merging spellings cannot bring more than this many for each allowed group under the limit.
 _SPELLINGS_A_GROUP = 25
+# As pandas, Polars and R write a band: (25, 45]
+_INTERVAL = re.compile(r"[(\[]([-+]?(?:[0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?|inf)), ?\S+[)\]]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Labels:
-    """A kept row's place in `names` is `lookup[raw[row]]`, or UNKNOWN."""
+class Coding:
+    """What each of a column's values means: its place in `names`, or 1 or 0 for yes or no, or UNKNOWN."""
 
-    names: tuple[str, ...]
+    values: Distinct
     lookup: Array
-    raw: Array
+    names: tuple[str, ...] = ()
 
-    def categorical(self) -> pd.Categorical:
-        return pd.Categorical.from_codes(self.lookup[self.raw], list(self.names))
+    def codes(self, table: pa.Table) -> Array:
+        return take(self.lookup, self.values.codes(table))
 
-
-def read_labels(cleaner: Cleaner, name: str, edges: Sequence[float] | None, most: int | None) -> Labels:
-    """For the rows that are still in. `most` is the limit on the number of names."""
-    if edges:
-        return band_labels(cleaner, cleaner.numbers(name), edges)
-    return named_labels(cleaner, name, most, is_attribute=True)
+    def categorical(self, table: pa.Table) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.codes(table), list(self.names), validate=False)
 
 
-def band_names(edges: Sequence[float]) -> list[str]:
-    texts = [text_of(float(edge)) for edge in edges]
-    return [f"under {texts[0]}", *(f"{a} to under {b}" for a, b in pairwise(texts)), f"{texts[-1]} and over"]
+class Naming:
+    """One name for the spellings of each value that people have. `lookup` gives each text's place in `names`.
+
+    A non-answer is no group of an attribute, but it is a fair level of a feature.
+    """
+
+    def __init__(
+        self, texts: pa.Array, people: Array, rules: ColumnRules, *, is_attribute: bool, order: Sequence[str] = ()
+    ) -> None:
+        present = np.flatnonzero(people)
+        chosen = {key_of(new): tidy(new) for new in rules.recoding.values() if tidy(new)}
+        spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        self.typed: dict[tuple[NoteCode, str], set[str]] = defaultdict(set)
+        keys = []
+        for text, count in zip(texts.take(present).to_pylist(), people[present].tolist(), strict=True):
+            key, fate = _fate(key_of(text), rules, chosen, is_attribute)
+            keys.append(key)
+            self.typed[fate, key].add(text)
+            if key:
+                spellings[key][tidy(text)] += count
+        self.by_key = {key: chosen.get(key) or _commonest(counts) for key, counts in spellings.items()}
+        ordered = _in_order(self.by_key, order) if is_attribute else sorted(self.by_key, key=self.by_key.__getitem__)
+        places = {key: place for place, key in enumerate(ordered)}
+        self.names = tuple(self.by_key[key] for key in ordered)
+        self.lookup = np.full(len(people), UNKNOWN, np.min_scalar_type(-len(places) - 2))
+        self.lookup[present] = [places.get(key, UNKNOWN) for key in keys]
 
 
-def band_labels(cleaner: Cleaner, values: Array, edges: Sequence[float]) -> Labels:
-    names = band_names(edges)
-    raw = np.zeros(len(values), np.min_scalar_type(len(names)))
-    for edge in np.array(edges, values.dtype):
-        raw += values >= edge
-    raw[np.isnan(values)] = len(names)
-    present = np.flatnonzero(cleaner.ledger.people_by(raw, len(names) + 1)[:-1])
-    lookup = np.full(len(names) + 1, UNKNOWN, np.int32)
-    lookup[present] = range(len(present))
-    return Labels(tuple(names[band] for band in present), lookup, cleaner.ledger.take(raw))
-
-
-def named_labels(cleaner: Cleaner, name: str, most: int | None, *, is_attribute: bool) -> Labels:
-    """A non-answer is no group, but it is a fair level of a feature."""
-    distinct, recoding = cleaner.table.columns[name].distinct, cleaner.recoding(name)
-    people = cleaner.ledger.people_by(distinct.codes, len(distinct.texts))
-    present = np.flatnonzero(people)
-    if most is not None and len(present) > most * _SPELLINGS_A_GROUP + len(recoding):
-        raise _too_many(name, len(present), most)
-    chosen = {key_of(new): tidy(new) for new in recoding.values() if tidy(new)}
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    typed: dict[tuple[str, str], set[str]] = defaultdict(set)
-    keys = []
-    for text, count in zip(distinct.texts.take(present).to_pylist(), people[present].tolist(), strict=True):
-        key, fate = _fate(key_of(text), recoding, chosen, cleaner.missing, is_attribute)
-        keys.append(key)
-        typed[fate, key].add(text)
-        if key:
-            spellings[key][tidy(text)] += count
-    if most is not None and len(spellings) > most:
-        raise _too_many(name, len(spellings), most)
-    names = {key: chosen.get(key) or _commonest(counts) for key, counts in spellings.items()}
-    check_lengths(names.values() if most else (), f"The column {shown(name)}")
-    ordered = sorted(names, key=names.__getitem__)
-    places = {key: place for place, key in enumerate(ordered)}
-    lookup = np.full(len(people), UNKNOWN, np.int32)
-    lookup[present] = [places.get(key, UNKNOWN) for key in keys]
-    if is_attribute:
-        _note_fates(cleaner, name, typed, names)
-    return Labels(tuple(names[key] for key in ordered), lookup, cleaner.ledger.take(distinct.codes))
-
-
-def _fate(
-    key: str, recoding: dict[str, str], chosen: dict[str, str], missing: set[str], is_attribute: bool
-) -> tuple[str, str]:
+def _fate(key: str, rules: ColumnRules, chosen: Mapping[str, str], is_attribute: bool) -> tuple[str, NoteCode]:
     """The key of a value's group, "" for none, and the code of the note that says why."""
-    if key in recoding:
-        new = key_of(recoding[key])
+    if key in rules.recoding:
+        new = key_of(rules.recoding[key])
         return new, "recoded" if new else "non_answers"
-    if key not in chosen and (key in BLANKS or key in missing or (is_attribute and is_non_answer(key))):
+    if key not in chosen and (key in BLANKS or key in rules.missing_keys or (is_attribute and is_non_answer(key))):
         return "", "non_answers"
     return key, "may_mean_missing" if key in MAYBE_BLANKS and key not in chosen else "merged"
 
@@ -101,17 +85,82 @@ def _commonest(counts: Counter[str]) -> str:
     return min(counts, key=lambda spelling: (-counts[spelling], spelling))
 
 
-def _note_fates(cleaner: Cleaner, column: str, typed: dict[tuple[str, str], set[str]], names: dict[str, str]) -> None:
-    for (fate, key), texts in sorted(typed.items()):
+def _in_order(names: Mapping[str, str], order: Sequence[str]) -> list[str]:
+    """The keys in the column's own order, then bands by their lower edge, then the rest by name."""
+    places = {key_of(text): place for place, text in enumerate(order)}
+
+    def rank(key: str) -> tuple[int, float, str]:
+        band = _INTERVAL.fullmatch(names[key])
+        return places.get(key, len(order)), float(band[1]) if band else np.inf, names[key]
+
+    return sorted(names, key=rank)
+
+
+def label_key(reader: Reader, name: str, edges: Sequence[float] | None) -> Distinct:
+    return reader.numbers(name).bands(edges) if edges else reader.values(name)
+
+
+def read_labels(reader: Reader, name: str, edges: Sequence[float] | None, most: int | None) -> Coding:
+    """For the rows that are still in. `most` is the limit on the number of names."""
+    if edges:
+        reader.checked_numbers(name)
+        return _bands(reader, name, edges, None)
+    values, rules = reader.values(name), reader.rules(name)
+    people = reader.ledger.people_by(values)
+    if most is not None and (size := np.count_nonzero(people)) > most * _SPELLINGS_A_GROUP + len(rules.recoding):
+        raise _too_many(name, int(size), most)
+    naming = Naming(values.texts, people, rules, is_attribute=True, order=values.order)
+    if most is not None and len(naming.names) > most:
+        raise _too_many(name, len(naming.names), most)
+    check_lengths(naming.names if most else (), f"The column {shown(name)}")
+    _note_fates(reader, name, naming)
+    return Coding(values, naming.lookup, naming.names)
+
+
+def band_names(edges: Sequence[float]) -> list[str]:
+    texts = [text_of(float(edge)) for edge in edges]
+    return [f"under {texts[0]}", *(f"{a} to under {b}" for a, b in pairwise(texts)), f"{texts[-1]} and over"]
+
+
+def _bands(reader: Reader, name: str, edges: Sequence[float], rows: nw.Expr | None) -> Coding:
+    values, names = label_key(reader, name, edges), band_names(edges)
+    bands = np.array([int(text or UNKNOWN) for text in values.texts.to_pylist()])
+    present = np.unique(bands[(reader.ledger.people_by(values, rows) > 0) & (bands != UNKNOWN)])
+    lookup = np.where(np.isin(bands, present), np.searchsorted(present, bands), UNKNOWN).astype(np.int16)
+    return Coding(values, lookup, tuple(names[band] for band in present))
+
+
+def count_lost(reader: Reader, name: str, edges: Sequence[float] | None, kept: Sequence[str]) -> dict[str | None, int]:
+    """The people who were lost to a blank, by group, spelled as in `kept`. None stands for no recorded group."""
+    ledger, values = reader.ledger, label_key(reader, name, edges)
+    rows = some(*ledger.lost.values())
+    everyone = int(ledger.people(rows).sum())
+    # A value that would be refused in an audited row is no group here.
+    rows = every(rows, unless(reader.numbers(name).faulty)) if edges else rows
+    people = ledger.people_by(values, rows)
+    found = (
+        _bands(reader, name, edges, rows)
+        if edges
+        else Naming(values.texts, people, reader.rules(name), is_attribute=True)
+    )
+    counts = np.bincount(found.lookup + 1, people, len(found.names) + 1)[1:].astype(int).tolist()
+    names = [match_name(label, kept) or label for label in found.names]
+    lost = zip([None, *names], [everyone - sum(counts), *counts], strict=True)
+    return {label: count for label, count in lost if count}
+
+
+def _note_fates(reader: Reader, column: str, naming: Naming) -> None:
+    names = naming.by_key
+    for (fate, key), texts in sorted(naming.typed.items()):
         if fate == "recoded":
-            cleaner.note(fate, column, names[key], map(tidy, texts))
+            reader.note(fate, column, names[key], map(tidy, texts))
         elif fate == "non_answers":
             if words := {tidy(text) for text in texts} - {""}:
-                cleaner.note(fate, column, values=words)
+                reader.note(fate, column, values=words)
         elif len(texts) > 1:
-            cleaner.note("merged", column, names[key], texts - {names[key]})
-    if doubtful := [names[key] for fate, key in typed if fate == "may_mean_missing"]:
-        cleaner.note("may_mean_missing", column, values=doubtful)
+            reader.note("merged", column, names[key], texts - {names[key]})
+    if doubtful := [names[key] for fate, key in naming.typed if fate == "may_mean_missing"]:
+        reader.note("may_mean_missing", column, values=doubtful)
 
 
 def _too_many(name: str, count: int, most: int) -> InputError:
@@ -119,15 +168,6 @@ def _too_many(name: str, count: int, most: int) -> InputError:
         f"The column {shown(name)} has {count:,} different values, and the limit is {most:,}. If it holds numbers, "
         f"band them with --bins, as in --bins {shown(name + '=25,45')}; otherwise combine values with [recode]."
     )
-
-
-def check_two_groups(column: str, names: Sequence[str], cause: str | None) -> None:
-    if len(names) < 2:
-        held = f"only one group, {shown(names[0])}" if names else "no recorded group"
-        raise InputError(
-            f"Among the rows that are audited, the column {shown(column)} has {held}, so there is nothing to "
-            f"compare. {cause or 'Check --group, --where and --bins.'}"
-        )
 
 
 def match_name(wanted: str, names: Iterable[str]) -> str | None:

@@ -1,80 +1,70 @@
 """Which rows are still in, and an account of the people who left."""
 
-from typing import Any
-
+import narwhals as nw
 import numpy as np
 
-from fairreport.results.source import Exclusion, Rows
+from fairreport.inputs.scan import ALL_ROWS, NO_ROWS, Distinct, Scan, every, unless
+from fairreport.results.source import Exclusion, ExclusionCode, Rows
 from fairreport.stats import Array
 
 
-def _exclusion(reason: str, count: int) -> Exclusion:
-    from fairreport.results.migrations import _exclusion
-
-    return Exclusion(**_exclusion(reason, count))
-
-
 class Ledger:
-    """`kept` is None while every row is in, and `people` is None while each row is one person.
+    """`kept` selects the rows that are still in, and `lost` those that left for a blank in what is audited.
 
-    `lost` holds, by reason, a mask of the rows that left for a blank in what is audited.
+    `count` is the scan's column of people, once it has been checked. Until then each row is one person.
     """
 
-    def __init__(self, size: int, people: Array | None = None) -> None:
-        self.size = size
-        self.people = people
-        self.kept: Array | None = None
-        self.lost: dict[str, Array] = {}
-        self._excluded: dict[str, int] = {}
+    def __init__(self, scan: Scan) -> None:
+        self.scan = scan
+        self.kept = ALL_ROWS
+        self.count: str | None = None
+        self.lost: dict[ExclusionCode, nw.Expr] = {}
+        self._excluded: list[Exclusion] = []
+        self._cached: tuple[tuple[object, ...], Array] | None = None
 
-    def drop(self, rows: Array) -> None:
-        """Leave out rows that hold nobody."""
-        if rows.any():
-            self.kept = ~rows if self.kept is None else self.kept & ~rows
+    def people(self, rows: nw.Expr | None = None) -> Array:
+        """For each row of the summary, its people if they are among these rows, or else still in."""
+        state = (self.scan.summary, self.kept, self.count)
+        if self._cached is None or any(now is not then for now, then in zip(state, self._cached[0], strict=True)):
+            self._everyone = self.scan.totals(self.count) if self.count else self.scan.sizes
+            self._cached = state, self._among(self.kept)
+        return self._cached[1] if rows is None else self._among(rows)
 
-    def exclude(self, rows: Array, reason: str) -> None:
-        """Each person is counted under the first reason that applies."""
-        rows = self.among_kept(rows)
-        if count := int(np.count_nonzero(rows) if self.people is None else self.people[rows].sum()):
-            self._excluded[reason] = self._excluded.get(reason, 0) + count
-        self.drop(rows)
+    def _among(self, rows: nw.Expr) -> Array:
+        return np.where(self.scan.mask(rows), self._everyone, 0).astype(np.int64)
 
-    def lose(self, rows: Array, reason: str) -> None:
-        """Exclude rows for a blank, and remember which they were."""
-        self.exclude(rows := self.among_kept(rows), reason)
-        if reason in self._excluded:
-            self.lost[reason] = rows
+    def people_in(self, rows: nw.Expr) -> int:
+        """How many of the people still in are in these rows."""
+        return 0 if rows is NO_ROWS else int(self.people()[self.scan.mask(rows)].sum())
 
-    def of_lost(self) -> "Ledger":
-        """A ledger in which only the lost rows are in."""
-        ledger = Ledger(self.size, self.people)
-        ledger.kept = np.logical_or.reduce(list(self.lost.values()))
-        return ledger
-
-    def among_kept(self, rows: Array) -> Array:
-        return rows if self.kept is None else rows & self.kept
-
-    def first(self, rows: Array) -> int | None:
-        """The first of these rows that is still in."""
-        rows = self.among_kept(rows)
-        return int(rows.argmax()) if rows.any() else None
-
-    def take(self, values: Any) -> Any:
-        return values if self.kept is None or values is None else values[self.kept]
-
-    def people_by(self, codes: Array, size: int) -> Array:
-        """How many of the people still in have each code."""
-        codes = self.take(codes)
-        if self.people is None and size <= 8:
-            return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
-        return np.bincount(codes, self.take(self.people), size).astype(np.int64)
+    def people_by(self, values: Distinct, rows: nw.Expr | None = None) -> Array:
+        """How many people have each value."""
+        return np.bincount(values.codes(self.scan.summary), self.people(rows), len(values.texts)).astype(np.int64)
 
     @property
     def used(self) -> int:
-        if self.people is not None:
-            return int(self.take(self.people).sum())
-        return self.size if self.kept is None else int(np.count_nonzero(self.kept))
+        return int(self.people().sum())
+
+    def drop(self, rows: nw.Expr) -> None:
+        """Leave out rows that hold nobody."""
+        if self.scan.holds(rows):
+            self.kept = every(self.kept, unless(rows))
+
+    def exclude(
+        self, rows: nw.Expr, code: ExclusionCode, column: str | None = None, condition: str | None = None
+    ) -> int:
+        """Each person is counted under the first reason that applies."""
+        if count := self.people_in(rows):
+            self._excluded.append(Exclusion(code=code, count=count, column=column, condition=condition))
+            self.kept = every(self.kept, unless(rows))
+        return count
+
+    def lose(self, rows: nw.Expr, code: ExclusionCode) -> None:
+        """Exclude rows for a blank, and remember which they were."""
+        lost = every(self.kept, rows)
+        if self.exclude(rows, code):
+            self.lost[code] = lost
 
     def rows(self) -> Rows:
-        excluded = tuple(_exclusion(reason, count) for reason, count in self._excluded.items())
-        return Rows(read=self.used + sum(self._excluded.values()), used=self.used, excluded=excluded)
+        excluded = tuple(self._excluded)
+        return Rows(read=self.used + sum(one.count for one in excluded), used=self.used, excluded=excluded)

@@ -1,126 +1,281 @@
-"""From a table's rows to the people who are audited: counts, totals, `--where` and repeats."""
+"""From a table's rows to the people who are audited. These rules are the same for every engine and command."""
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from fairreport.errors import InputError, shown
-from fairreport.inputs.clean.cleaner import Cleaner
-from fairreport.inputs.clean.filters import Filter, apply_filter
-from fairreport.inputs.clean.identifiers import read_ids
-from fairreport.inputs.clean.labels import Labels, check_two_groups, read_labels, resolve_name
-from fairreport.inputs.clean.lost import Lost, count_lost, vanished_groups
+from fairreport.errors import InputError, listed, shown
+from fairreport.inputs.clean.features import read_features
+from fairreport.inputs.clean.filters import Filter, apply_filter, filter_key
+from fairreport.inputs.clean.identifiers import COUNT, find_suspects
+from fairreport.inputs.clean.labels import Coding, count_lost, label_key, read_labels, resolve_name
+from fairreport.inputs.clean.missing_codes import check_missing_codes, codes_among_groups
+from fairreport.inputs.clean.number_column import NumberColumn
+from fairreport.inputs.clean.reader import Reader
 from fairreport.inputs.clean.repeated_people import check_repeated_people
+from fairreport.inputs.clean.repeats import handle_repeats
+from fairreport.inputs.clean.rules import CellRules
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
-from fairreport.inputs.table import Table, in_threads
+from fairreport.inputs.clean.yes_no import YesNo, read_yes_no
+from fairreport.inputs.reading import CleanedFrame, Origin
+from fairreport.inputs.scan import Scan, unless
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.limits import MOST_GROUPS, MOST_STRATA
 from fairreport.settings import Config
 from fairreport.stats import Array
 
 _MOST_PEOPLE = 10**12
+# Fourth powers of amounts are summed, and must stay finite.
+_LARGEST_AMOUNT = 1e60
+_MOST_COUNT_ROWS = 2000
 
 
-def columns_named(config: Config, *others: str | None) -> list[str]:
-    """The columns that choosing and labelling the people needs, and any others."""
+@dataclass(frozen=True)
+class CleanedTable:
+    """All that was decided about a table, whose rows are still on their engine. `reader.ledger.kept` selects them."""
+
+    reader: Reader
+    decided: Origin
+    labels: Mapping[str, Coding]
+    answers: Mapping[str, Coding]
+    numbers: Mapping[str, NumberColumn]
+    codes_in_groups: Mapping[str, str]
+
+    @property
+    def keys(self) -> list[str]:
+        return list(dict.fromkeys(coding.values.key for coding in (*self.labels.values(), *self.answers.values())))
+
+    @property
+    def quantities(self) -> list[str]:
+        """The scan's columns of numbers, the count among them."""
+        return list(
+            dict.fromkeys(filter(None, (*(one.name for one in self.numbers.values()), self.reader.ledger.count)))
+        )
+
+    def origin(self) -> Origin:
+        """With the notes so far, which reading features can add to."""
+        return replace(self.decided, notes=tuple(self.reader.notes))
+
+    def collect(self, features: Sequence[str] = ()) -> CleanedFrame:
+        """The people in memory. Without numbers or features, the summary already holds them."""
+        scan, ledger = self.reader.scan, self.reader.ledger
+        if not self.numbers and not features:
+            people = ledger.people()
+            return self.frame_of(scan.summary.select(self.keys).filter(people > 0), people[people > 0])
+        return self.collect_rows(features)
+
+    def collect_rows(self, features: Sequence[str] = ()) -> CleanedFrame:
+        ledger = self.reader.ledger
+        table = self.reader.scan.collect(ledger.kept, [*self.keys, *self.quantities])
+        factors = [
+            table[name].to_numpy().astype(np.int64) for name in ("rows", ledger.count) if name in table.column_names
+        ]
+        count = np.prod(factors, axis=0) if factors else None
+        return self.frame_of(table, count, self.features(features, (), count) if features else None)
+
+    def features(self, names: Sequence[str], categorical: Sequence[str], count: Array | None) -> pd.DataFrame:
+        return read_features(self.reader, names, categorical, count, self.codes_in_groups)
+
+    def frame_of(self, table: pa.Table, count: Array | None, features: pd.DataFrame | None = None) -> CleanedFrame:
+        """From collected rows, which have the keys and the numbers."""
+        return CleanedFrame(
+            origin=self.origin(),
+            labels={name: coding.categorical(table) for name, coding in self.labels.items()},
+            answers={name: coding.codes(table) for name, coding in self.answers.items()},
+            numbers={
+                name: table[one.name].to_numpy().astype(one.dtype, copy=False) for name, one in self.numbers.items()
+            },
+            count=count,
+            features=features,
+        )
+
+
+def columns_named(config: Config) -> list[str]:
+    """Every column that the settings use."""
+    measures = (config.score, config.decision, config.amount, config.exposure, config.outcome)
     filtered = [Filter.parse(text).column for text in config.where]
-    names = [*config.groups, *config.within, *others, *filtered, config.count, config.id]
+    names = [*config.groups, *config.within, *measures, *config.features, *filtered, config.count, config.id]
     return list(dict.fromkeys(name for name in names if name is not None))
 
 
-def choose_people(table: Table, config: Config, yes_no: Sequence[str | None]) -> Cleaner:
-    """`yes_no` are the outcome and decision, where they hold labels and not numbers."""
-    if not table.size:
-        raise InputError("The table has no rows.")
-    labels = [*config.groups, *config.within, *filter(None, yes_no)]
-    columns = {id(column): column for name in labels if (column := table.columns[name]).numeric is None}
-    in_threads(lambda column: column.distinct, list(columns.values()), table.size)
-    cleaner = Cleaner(table, config.decimal, config.recode, config.missing, config.count)
-    ledger = cleaner.ledger
-    drop_empty_rows(cleaner, labels)
-    totals = find_totals(cleaner, config.groups, labels)
-    if totals is not None:
-        # It holds no people, so it counts once, whatever its own count says.
-        ledger.exclude(totals, "a totals row")
-    if config.count:
-        ledger.people = _counts(cleaner, config.count)
-        ledger.drop(ledger.people == 0)
-    if not ledger.used:
-        raise InputError("The table has no people in it: every row is empty, a total, or has a count of 0.")
-    for text in config.where:
-        apply_filter(cleaner, Filter.parse(text))
-    if config.id:
-        _handle_repeats(cleaner, config.id, config.repeats)
-    return cleaner
-
-
-def _counts(cleaner: Cleaner, name: str) -> Array:
-    counts = cleaner.numbers(name)
-    cleaner.refuse_any(name, np.isnan(counts), "but --count needs a number of people in every row. Fill it in.")
-    with np.errstate(invalid="ignore"):
-        faulty = (counts < 0) | (counts % 1 != 0) | (counts > _MOST_PEOPLE)
-    cleaner.refuse_any(name, faulty, "but a --count is a whole number of people, 0 or more. Weights are not supported.")
-    people = np.where(faulty, 0, counts).astype(np.int64)
-    return people if cleaner.table.count_factor is None else people * cleaner.table.count_factor
-
-
-def _handle_repeats(cleaner: Cleaner, name: str, repeats: str | None) -> None:
-    ledger = cleaner.ledger
-    ids, known = read_ids(cleaner, cleaner.table.columns[name])
-    rows = np.flatnonzero(ledger.among_kept(known))
-    if cleaner.table.times is not None:
-        rows = np.repeat(rows, np.minimum(cleaner.table.times[rows], 2))
-    repeated = rows[pd.Series(ids[rows]).duplicated("last" if repeats == "last" else "first").to_numpy()]
-    if not len(repeated):
-        return
-    if repeats is None:
-        first, second = (cleaner.table.locate(int(row)) for row in rows[ids[rows] == ids[repeated[0]]][:2])
-        raise repeats_error(name, len(repeated), f" (first at {first} and {second})" if first else "")
-    if repeats == "keep":
-        cleaner.note("other", name, REPEATS_KEPT)
-    else:
-        ledger.exclude(np.isin(np.arange(ledger.size), repeated), "a repeat of the same person")
-
-
-REPEATS_KEPT = "Some people have several rows, and all were kept: the figures count records, not people."
-
-
-def repeats_error(name: str, count: int, place: str = "") -> InputError:
-    return InputError(
-        f"The ids in {shown(name)} repeat in {count:,} row{'s' * (count != 1)}{place}, so the intervals would be too "
-        "narrow. Use --repeats first or --repeats last for one row a person, or --repeats keep to audit records."
+def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Sequence[str] = ()) -> CleanedTable:
+    """Decide who is audited, and what their cells mean. `numbers` and `features` are further columns, for a model."""
+    conditions = [Filter.parse(text, number) for number, text in enumerate(config.where)]
+    labelled = [*config.groups, *config.within]
+    amounts = [name for name in (config.amount, config.exposure, config.amount and config.outcome) if name]
+    quantities = list(dict.fromkeys([*filter(None, [config.score]), *amounts, *numbers]))
+    yes_no = [name for name in (config.outcome, config.decision) if name and name not in quantities]
+    names = list(dict.fromkeys([*columns_named(config), *numbers, *features]))
+    rules = CellRules(config.recode, config.missing, config.decimal, config.count)
+    rules.check_columns([*scan.table.header, *names])
+    suspects = find_suspects(scan, config)
+    is_respelled = config.decimal == "," or config.recode
+    reader = Reader(
+        scan, rules, names, () if is_respelled else (config.score, config.amount, config.exposure), suspects
     )
 
+    def register_keys() -> None:
+        for name in (*labelled, *yes_no):
+            label_key(reader, name, config.bins.get(name))
+        for name in quantities:
+            reader.numbers(name)
+        for condition in conditions:
+            filter_key(reader, condition)
+        for name in amounts:
+            _too_large(reader.numbers(name))
+        if config.exposure:
+            _signs(reader.numbers(config.exposure))
+        if config.count:
+            _signs(reader.numbers(config.count)), _not_people(reader.numbers(config.count))
 
-def label_people(cleaner: Cleaner, config: Config) -> tuple[dict[str, Labels], dict[str, str], dict[str, Lost]]:
-    """The kept rows' groups and strata, the `--reference` groups as the data spells them, and who was lost."""
-    labels, lost, reasons = {}, {}, list(cleaner.ledger.lost)
-    for column in (*config.groups, *config.within):
-        is_group = column in config.groups
-        labels[column] = read_labels(cleaner, column, config.bins.get(column), MOST_GROUPS if is_group else MOST_STRATA)
-        if is_group:
-            names = labels[column].names
-            if reasons:
-                lost[column] = count_lost(cleaner, column, config.bins.get(column), names)
-            check_two_groups(column, names, vanished_groups(lost.get(column, {}), names, reasons))
-        elif not labels[column].names:
-            raise InputError(f"The column {shown(column)} is blank in every row that is audited. Check --within.")
+    # With every key registered first, one pass over the table serves all the rules.
+    register_keys()
+    if reader.settle():
+        register_keys()
+    if not len(scan.summary):
+        raise InputError("The table has no rows.")
+    reader.check_twins()
+    drop_empty_rows(reader)
+    # A totals row holds no people, so it counts once, whatever its own count says.
+    reader.ledger.exclude(find_totals(reader, config.groups, [*labelled, *yes_no]), "totals_row")
+    in_groups = codes_among_groups(reader, [name for name in labelled if name not in config.bins])
+    check_missing_codes(reader, in_groups, labelled, yes_no)
+    if config.count:
+        _count_people(reader, config.count)
+    if not reader.ledger.used:
+        raise InputError("The table has no people in it: every row is empty, a total, or has a count of 0.")
+    for condition in conditions:
+        apply_filter(reader, condition)
+    if config.id:
+        handle_repeats(reader, config.id, config.repeats)
+    decision = _read_measures(reader, config)
+    outcome = None
+    if config.outcome in yes_no:
+        outcome = read_yes_no(reader, str(config.outcome), "outcome", config.outcome_positive, config.outcome_negative)
+    columns = {name: reader.checked_numbers(name) for name in quantities}
+    labels, lost = _label_people(reader, config)
     reference = {
         column: resolve_name("--reference", column, wanted, labels[column].names)
         for column, wanted in config.reference.items()
     }
-    check_repeated_people(cleaner, [labels[column] for column in config.groups])
-    return labels, reference, lost
-
-
-def origin_of(cleaner: Cleaner) -> dict[str, Any]:
-    """The fields that every result of reading has."""
-    table = cleaner.table
-    return {
-        "rows": cleaner.ledger.rows(),
-        "notes": tuple(cleaner.notes),
-        "file": table.file,
-        "file_sha256": table.sha256(),
-        "encoding": table.encoding,
+    check_repeated_people(reader, suspects, [labels[name] for name in config.groups])
+    _note_unused_count(reader, config)
+    origin = Origin(
+        rows=reader.ledger.rows(),
+        reference=reference,
+        file=scan.table.file,
+        file_sha256=scan.table.sha256(),
+        encoding=scan.table.encoding,
+        outcome_yes=outcome.yes if outcome else (),
+        outcome_no=outcome.no if outcome else (),
+        decision_yes=decision.yes if decision else (),
+        lost=lost,
+    )
+    answers = {
+        name: one.coding for name, one in ((config.outcome, outcome), (config.decision, decision)) if name and one
     }
+    return CleanedTable(reader, origin, labels, answers, columns, in_groups)
+
+
+def _too_large(column: NumberColumn) -> nw.Expr:
+    return column.flag("too_large", (column.value > _LARGEST_AMOUNT) | (column.value < -_LARGEST_AMOUNT))
+
+
+def _signs(column: NumberColumn) -> tuple[nw.Expr, nw.Expr]:
+    return column.flag("negative", column.value < 0), column.flag("zero", column.value == 0)
+
+
+def _not_people(column: NumberColumn) -> nw.Expr:
+    count = column.value.clip(-1.0, float(_MOST_PEOPLE))
+    return column.flag("not_people", (count < 0) | (count.floor() != column.value))
+
+
+def _count_people(reader: Reader, name: str) -> None:
+    column = reader.checked_numbers(name)
+    reader.refuse_any(name, column.blank, "but --count needs a number of people in every row. Fill it in.")
+    fault = "but a --count is a whole number of people, 0 or more. Weights are not supported."
+    reader.refuse_any(name, _not_people(column), fault)
+    reader.ledger.drop(_signs(column)[1])
+    reader.ledger.count = column.name
+
+
+def _read_measures(reader: Reader, config: Config) -> YesNo | None:
+    """Leave out the people who lack what is audited, and return the decisions if they are a column."""
+    ledger, decision = reader.ledger, None
+    if config.decision:
+        decision = read_yes_no(reader, config.decision, "decision", config.decision_positive, config.decision_negative)
+        ledger.lose(decision.coding.values.where(decision.coding.lookup == UNKNOWN), "no_decision")
+    if config.score:
+        blank = _blanks(reader, config.score, "--score")
+        if decision is None:
+            ledger.lose(blank, "no_score")
+        elif ledger.people_in(blank):
+            reader.note("unscored", config.score)
+    if config.amount:
+        ledger.lose(_blank_amounts(reader, config.amount, "--amount"), "no_amount")
+    if config.exposure:
+        blank = _blank_amounts(reader, config.exposure, "--exposure")
+        negative, zero = _signs(reader.numbers(config.exposure))
+        way_out = f"Correct it, or leave such rows out with --where {shown(config.exposure + '>0')}."
+        reader.refuse_any(config.exposure, negative, f"but an exposure cannot be negative. {way_out}")
+        ledger.lose(blank, "no_exposure")
+        ledger.exclude(zero, "zero_exposure")
+        if not ledger.used:
+            raise InputError(f"The column {shown(config.exposure)} is 0 in every row. Check --exposure.")
+    if config.amount and config.outcome:
+        _blank_amounts(reader, config.outcome, "--outcome")
+    return decision
+
+
+def _blanks(reader: Reader, name: str, flag: str) -> nw.Expr:
+    blank = reader.checked_numbers(name).blank
+    if not reader.ledger.people_in(unless(blank)):
+        raise InputError(f"The column {shown(name)} is blank in every row that is audited. Check {flag}.")
+    return blank
+
+
+def _blank_amounts(reader: Reader, name: str, flag: str) -> nw.Expr:
+    blank = _blanks(reader, name, flag)
+    reader.refuse_any(
+        name, _too_large(reader.numbers(name)), "which is too large. Correct it, or name it with --missing."
+    )
+    return blank
+
+
+def _label_people(reader: Reader, config: Config) -> tuple[dict[str, Coding], dict[str, dict[str | None, int]]]:
+    """The kept rows' groups and strata, and the groups of those who were lost to a blank."""
+    labels, lost = {}, {}
+    for name in (*config.groups, *config.within):
+        is_group = name in config.groups
+        labels[name] = read_labels(reader, name, config.bins.get(name), MOST_GROUPS if is_group else MOST_STRATA)
+        names = labels[name].names
+        if is_group and reader.ledger.lost:
+            lost[name] = count_lost(reader, name, config.bins.get(name), names)
+        if is_group and len(names) < 2:
+            raise _one_group(name, names, [one for one in lost.get(name, ()) if one and one not in names], reader)
+        if not names:
+            raise InputError(f"The column {shown(name)} is blank in every row that is audited. Check --within.")
+    return labels, lost
+
+
+def _one_group(name: str, names: Sequence[str], gone: Sequence[str], reader: Reader) -> InputError:
+    held = f"only one group, {shown(names[0])}" if names else "no recorded group"
+    reasons = " or ".join(code.replace("_", " ") for code in reader.ledger.lost)
+    cause = f"Everyone in {listed(gone)} was left out for having {reasons}. Fill in those blanks."
+    return InputError(
+        f"Among the rows that are audited, the column {shown(name)} has {held}, so there is nothing to "
+        f"compare. {cause if gone else 'Check --group, --where and --bins.'}"
+    )
+
+
+def _note_unused_count(reader: Reader, config: Config) -> None:
+    """A short table with a column called, say, `applicants` is likely to hold counts."""
+    if not config.count and reader.scan.sizes.sum() <= _MOST_COUNT_ROWS:
+        for place, title in enumerate(reader.scan.table.header):
+            if place not in reader.places.values() and re.match(COUNT, title.strip().casefold()):
+                reader.note("unused_count", title.strip())

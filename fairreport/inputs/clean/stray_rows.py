@@ -1,147 +1,132 @@
 """Rows that are not people: empty ones, repeats of the header, and totals."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
+import narwhals as nw
 import numpy as np
-import pyarrow.compute as pc
 
-from fairreport.inputs.clean.cleaner import Cleaner
-from fairreport.inputs.columns import Column
+from fairreport.inputs.clean.number_column import NumberColumn
+from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.scan import NO_ROWS, Distinct, every, some, unless
 from fairreport.inputs.table import same_column
-from fairreport.inputs.text import is_total, key_of, tidy
-from fairreport.stats import Array
+from fairreport.inputs.text import MAY_BE_TOTAL, SPACES, is_total, key_of
 
 # Without counts, a label that this many rows carry is a real one, such as a "Total" disability.
 _FEWEST_IN_A_GROUP = 10
-# In a longer table, unused columns are read only if one of the last rows could be a total.
-_SHORT_TABLE, _LAST_ROWS = 100_000, 5
-_MAY_BE_TOTAL = "(?i)tota|sum|gesamt|итого|всего|合計|合计|总计|all|both|every"
+# In a longer table, the columns that are not audited are read only if some row looks like a total.
+SHORT_TABLE = 100_000
 _MEANS_ALL = frozenset(("all", "overall", "both", "everyone", "allgroups", "bothsexes", "allraces", "allages"))
 
 
-def drop_empty_rows(cleaner: Cleaner, labels: Sequence[str]) -> None:
+def drop_empty_rows(reader: Reader) -> None:
     """Also drops the header where joining files has repeated it. Neither is a person, so neither is in the ledger."""
-    table = cleaner.table
-    first = table.columns[labels[0]]
-    if table.times is None and (rows := _blank(first)) is not None:
-        places = np.flatnonzero(rows)
-        for columns in (table.columns.values, table.unused):
-            for column in columns() if len(places) else ():
-                blank = _blank(column.take(places))
-                places = places[:0] if blank is None else places[blank]
-        cleaner.ledger.drop(_mask(places, table.size))
-    if len(table.columns) > 1 and (rows := _titled(first, labels[0])) is not None:
-        places = np.flatnonzero(rows)
-        for name, column in table.columns.items():
-            titled = _titled(column.take(places), name) if len(places) else None
-            places = places[:0] if titled is None else places[titled]
-        if len(places):
-            cleaner.ledger.drop(_mask(places, table.size))
-            cleaner.note("other", name="The header is repeated among the rows, and was skipped there.")
+    scan, ledger = reader.scan, reader.ledger
+    if scan.holds(empty := every(*map(reader.empty, reader.watched))):
+        others = [_is_empty(reader, place) for place in _other_places(reader)]
+        ledger.drop(every(empty, scan.flag("empty", every(*others))) if others else empty)
+    if len(reader.watched) > 1 and scan.holds(titles := every(*(_titled(reader, name) for name in reader.watched))):
+        ledger.drop(titles)
+        reader.note("repeated_header")
 
 
-def find_totals(cleaner: Cleaner, groups: Sequence[str], labels: Sequence[str]) -> Array | None:
-    """A mask of the totals rows. `labels` are the audited columns that hold text, the groups among them."""
-    table, ledger, count = cleaner.table, cleaner.ledger, cleaner.count
-    totals = np.zeros(table.size, bool)
-    is_short = table.size <= _SHORT_TABLE or table.times is not None
-    called_total = _marked(cleaner, labels, is_total)
-    for name, rows in called_total.items():
-        if count:
-            # With a blank beside it, it is a total whatever its count.
-            blanks = (_blank(column) for column in table.columns.values())
-            totals |= rows & np.any([blank for blank in blanks if blank is not None], axis=0)
-        else:
-            codes = table.columns[name].distinct.codes
-            totals |= rows & (np.bincount(codes, table.times)[codes] < _FEWEST_IN_A_GROUP)
-    unused = cache(lambda: [column for column in table.unused() if column.numeric is None])
-    others = [column for name, column in table.columns.items() if name not in labels]
-    ungrouped = _all_blank([table.columns[name] for name in groups]) if groups else ~totals
-    if ungrouped is not None and ungrouped[0 if is_short else -_LAST_ROWS :].any():
-        for column in (*others, *unused()):
-            marked = _rows_where(column, _MAY_BE_TOTAL, is_total)
-            if marked is not None and (count or not (marked & ~ungrouped & ~totals).any()):
-                totals |= marked & ungrouped
+def _other_places(reader: Reader) -> list[int]:
+    """The columns that have no key yet, loaded."""
+    watched = {place for name in reader.watched for place in reader.scan.places(name)}
+    places = [place for place in range(len(reader.scan.table.header)) if place not in watched]
+    reader.scan.load(places)
+    return places
+
+
+def _holds_text(reader: Reader, place: int) -> bool:
+    return reader.scan.dtype(place) in (nw.String, nw.Categorical, nw.Enum)
+
+
+def _is_empty(reader: Reader, place: int) -> nw.Expr:
+    column = reader.scan.column(place)
+    if _holds_text(reader, place):
+        return reader.scan.text(place).str.strip_chars(SPACES).fill_null("") == ""
+    return (column.fill_nan(None) if reader.scan.dtype(place).is_float() else column).is_null()
+
+
+def _titled(reader: Reader, name: str) -> nw.Expr:
+    initial = next((letter for letter in name if letter.isalnum()), "")
+    return reader.rows_where(name, rf"(?i)^[^\pL\pN]*{initial}", lambda text: same_column(text, name))
+
+
+def find_totals(reader: Reader, groups: Sequence[str], labels: Sequence[str]) -> nw.Expr:
+    """The totals rows. `labels` are the audited columns that hold text, the groups among them."""
+    scan, count = reader.scan, reader.cell_rules.count
+    called_total = {name: _labelled(reader, name, is_total, rare=not count) for name in labels}
+    totals = some(*called_total.values())
+    if count and totals is not NO_ROWS:
+        # With a blank beside it, it is a total whatever its count.
+        totals = every(totals, some(*map(reader.empty, reader.watched)))
+    ungrouped = every(reader.ledger.kept, *map(reader.empty, groups))
+    is_short = scan.sizes.sum() <= SHORT_TABLE
+    has_ungrouped = scan.holds(ungrouped) and (is_short or _stands_out(reader, ungrouped))
+    others = _other_texts(reader, labels) if has_ungrouped or (count and is_short) else []
+    for texts in others if has_ungrouped else ():
+        marked = texts.where(texts.passing(MAY_BE_TOTAL, is_total))
+        if count or not groups or not scan.holds(every(marked, unless(ungrouped), unless(totals))):
+            totals = some(totals, every(marked, ungrouped))
     if count:
-        marks = [
-            _rows_where(column, _MAY_BE_TOTAL, _may_mean_all) for column in (*others, *(unused() if is_short else ()))
-        ]
-        totals |= _adding_up(cleaner, [*_marked(cleaner, labels, _may_mean_all).values(), *marks], count, totals)
+        marks = [_labelled(reader, name, _may_mean_all, rare=False) for name in labels]
+        marks += [texts.where(texts.passing(MAY_BE_TOTAL, _may_mean_all)) for texts in others]
+        marks.append(every(*(reader.empty(name) for name in reader.watched if name != count)))
+        totals = some(totals, *_adding_up(reader, marks, reader.numbers(count), totals))
         for name, rows in called_total.items():
             fault = "but its count is not the total of the others. Remove the row or, if it holds people, use [recode]."
-            cleaner.refuse_any(name, rows & ~totals, fault)
-    return ledger.among_kept(totals) if totals.any() else None
-
-
-def _marked(cleaner: Cleaner, names: Sequence[str], test: Callable[[str], bool]) -> dict[str, Array]:
-    """By column, the rows whose text passes the test. A value that `[recode]` names is the user's own."""
-
-    def rows_of(name: str) -> Array | None:
-        own = cleaner.recoding(name)
-        return _rows_where(
-            cleaner.table.columns[name], _MAY_BE_TOTAL, lambda text: test(text) and key_of(text) not in own
-        )
-
-    return {name: rows for name in names if (rows := rows_of(name)) is not None}
-
-
-def _adding_up(cleaner: Cleaner, marks: list[Array | None], count: str, known: Array) -> Array:
-    """Rows that could be people, such as those marked "All", are totals if the counts say so."""
-    table = cleaner.table
-    marks = [*marks, _all_blank([column for name, column in table.columns.items() if name != count])]
-    candidates = [rows for rows in marks if rows is not None and rows.any()]
-    totals = np.zeros(table.size, bool)
-    if candidates:
-        counts = np.nan_to_num(cleaner.try_numbers(count).values, posinf=0, neginf=0) * cleaner.ledger.among_kept(
-            ~known
-        )
-        counts = counts if table.count_factor is None else counts * table.count_factor
-        times_marked = np.sum(candidates, axis=0)
-        people = counts[times_marked == 0].sum()
-        for rows in candidates:
-            # The margins of a cross table, a grand total alone, or subtotals under a grand total.
-            subtotal, alone = counts[rows].sum(), counts[rows & (times_marked == 1)].sum()
-            if subtotal in (counts[~rows].sum(), people) or alone == people:
-                totals |= rows
+            reader.refuse_any(name, every(rows, unless(totals)), fault)
     return totals
+
+
+def _labelled(reader: Reader, name: str, test: Callable[[str], bool], *, rare: bool) -> nw.Expr:
+    """The rows whose text passes the test. A value that `[recode]` names is the user's own."""
+    if (texts := reader.texts(name)) is None:
+        return NO_ROWS
+    chosen = texts.passing(MAY_BE_TOTAL, lambda text: test(text) and key_of(text) not in reader.rules(name).recoding)
+    if rare and chosen.any():
+        chosen &= reader.ledger.people_by(texts) < _FEWEST_IN_A_GROUP
+    return texts.where(chosen)
+
+
+def _stands_out(reader: Reader, ungrouped: nw.Expr) -> bool:
+    """Whether any of these rows is like few others, or has a column's highest number, as a sum would."""
+    if (reader.scan.sizes[reader.scan.mask(ungrouped)] < _FEWEST_IN_A_GROUP).any():
+        return True
+    numbers = [column for column in reader.watched.values() if isinstance(column, NumberColumn)]
+    return any(column.span(ungrouped)[1] > 2 * abs(column.span(unless(ungrouped))[1]) for column in numbers)
+
+
+def _other_texts(reader: Reader, labels: Sequence[str]) -> list[Distinct]:
+    """The texts that could label a total, in every column but `labels`."""
+    scan = reader.scan
+    found = [reader.texts(name) for name in reader.watched if name not in labels]
+    for place in _other_places(reader):
+        if _holds_text(reader, place):
+            text = scan.text(place)
+            found.append(scan.distinct(f"t{place}", nw.when(text.str.contains(MAY_BE_TOTAL)).then(text), nw.String()))
+    return [texts for texts in found if texts is not None]
+
+
+def _adding_up(reader: Reader, marks: list[nw.Expr], count: NumberColumn, known: nw.Expr) -> list[nw.Expr]:
+    """Rows that could be people, such as those marked "All", are totals if the counts say so."""
+    scan = reader.scan
+    if not (marks := [rows for rows in marks if scan.holds(rows)]):
+        return []
+    counts = np.where(
+        scan.mask(every(reader.ledger.kept, unless(known), unless(count.infinite))), scan.totals(count.name), 0
+    )
+    masks = [scan.mask(rows) for rows in marks]
+    times_marked = np.sum(masks, axis=0)
+    people = counts[times_marked == 0].sum()
+    # The margins of a cross table, a grand total alone, or subtotals under a grand total.
+    return [
+        rows
+        for rows, mask in zip(marks, masks, strict=True)
+        if counts[mask].sum() in (counts[~mask].sum(), people) or counts[mask & (times_marked == 1)].sum() == people
+    ]
 
 
 def _may_mean_all(text: str) -> bool:
     return is_total(text) or key_of(text) in _MEANS_ALL
-
-
-def _all_blank(columns: Sequence[Column]) -> Array | None:
-    rows = None
-    for column in columns:
-        if (blank := _blank(column)) is None:
-            return None
-        rows = blank if rows is None else rows & blank
-    return rows
-
-
-def _rows_where(column: Column, pattern: str, test: Callable[[str], bool]) -> Array | None:
-    """The rows, if any, whose text passes the test, which is put only to texts that match the pattern."""
-    if column.numeric is not None:
-        return None
-    texts = column.distinct.texts
-    hits = pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
-    hits[hits] = [test(text) for text in texts.filter(hits).to_pylist()]
-    return hits[column.distinct.codes] if hits.any() else None
-
-
-def _blank(column: Column) -> Array | None:
-    if column.numeric is not None:
-        return np.isnan(column.numeric) if column.numeric.dtype.kind == "f" else None
-    return _rows_where(column, r"^[^\pL\pN]*$", lambda text: not tidy(text))
-
-
-def _titled(column: Column, name: str) -> Array | None:
-    initial = next((letter for letter in name if letter.isalnum()), None)
-    return _rows_where(column, rf"(?i)^[^\pL\pN]*{initial or ''}", lambda text: same_column(text, name))
-
-
-def _mask(places: Array, size: int) -> Array:
-    mask = np.zeros(size, bool)
-    mask[places] = True
-    return mask

@@ -7,10 +7,11 @@ from typing import Literal, NoReturn
 import numpy as np
 
 from fairreport.errors import InputError, listed, nearest, shown
-from fairreport.inputs.clean.cleaner import Cleaner
+from fairreport.inputs.clean.labels import Coding
+from fairreport.inputs.clean.reader import Reader
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, key_of, tidy
-from fairreport.stats import Array
+from fairreport.limits import check_lengths
 
 Role = Literal["outcome", "decision"]
 
@@ -27,63 +28,61 @@ def meaning_of(key: str) -> str:
 
 @dataclass(frozen=True)
 class YesNo:
-    """`values` is 1, 0 or UNKNOWN by row; `yes` and `no` are the spellings that were read as such."""
+    """A column's coding as 1, 0 or UNKNOWN, and the spellings that were read as yes and as no."""
 
-    values: Array
+    coding: Coding
     yes: tuple[str, ...]
     no: tuple[str, ...]
-    has_unknown: bool
 
 
-def read_yes_no(cleaner: Cleaner, name: str, role: Role, positive: Sequence[str], negative: Sequence[str]) -> YesNo:
-    distinct, recoding = cleaner.table.columns[name].distinct, cleaner.recoding(name)
-    people = cleaner.ledger.people_by(distinct.codes, len(distinct.texts))
+def read_yes_no(reader: Reader, name: str, role: Role, positive: Sequence[str], negative: Sequence[str]) -> YesNo:
+    """For the rows that are still in."""
+    distinct, recoding, missing = reader.values(name), reader.rules(name).recoding, reader.rules(name).missing_keys
+    people = reader.ledger.people_by(distinct)
     present = np.flatnonzero(people)
     if len(present) > _MOST_VALUES:
-        _refuse_numbers(cleaner, name, role)
+        _refuse_numbers(reader, name, role)
         raise InputError(f"The column {shown(name)} has {len(present):,} different values, so it is no --{role}.")
     spellings = [tidy(recoding.get(key_of(text), text)) for text in distinct.texts.take(present).to_pylist()]
+    check_lengths(spellings, f"The column {shown(name)}")
     keys = [meaning_of(key_of(spelling)) for spelling in spellings]
     yes, no = ({meaning_of(key_of(value)) for value in values} for values in (positive, negative))
     if yes & no:
         raise InputError(f"--{role}-positive and --{role}-negative name the same value. Name it in one of them.")
-    found = {key for key in keys if key in yes | no or not _is_unknown(key, set(keys), cleaner)}
+    found = {key for key in keys if key in yes | no or not _is_unknown(key, set(keys), missing)}
     spelled = dict(sorted(zip(keys, spellings, strict=True), reverse=True))
     if not found:
         raise InputError(f"The column {shown(name)} is blank in every row that is audited. Check --{role}.")
     if not yes and not no and found <= {"0", "1"}:
         yes, no = {"1"}, {"0"}
     elif bool(yes) != bool(no) and len(found) <= 2:
-        _check_named_values(cleaner, name, role, positive or negative, found)
+        _check_named_values(reader, name, role, positive or negative, found)
         yes, no = (yes, found - yes) if yes else (found - no, no)
     if unassigned := found - yes - no:
         if not yes and not no and len(found) > 2:
-            _refuse_numbers(cleaner, name, role, {spelled[key] for key in found - {"0", "1"}})
-        odd = [place for place, key in zip(present, keys, strict=True) if key in unassigned - {"0", "1"}]
-        row = cleaner.ledger.first(np.isin(distinct.codes, odd))
+            _refuse_numbers(reader, name, role, {spelled[key] for key in found - {"0", "1"}})
+        odd = [at for at, key in zip(present, keys, strict=True) if key in unassigned - {"0", "1"}]
+        place = reader.example(name, distinct.where(np.isin(np.arange(len(people)), odd)))[1] if odd else ""
         values = sorted(spelled[key] for key in unassigned)
-        _refuse_unassigned(name, role, values, bool(yes or no), "" if row is None else cleaner.table.locate(row))
+        _refuse_unassigned(name, role, values, bool(yes or no), place)
     lookup = np.full(len(people), UNKNOWN, np.int8)
     lookup[present] = [1 if key in yes else 0 if key in no else UNKNOWN for key in keys]
     unknown = {key: spelled[key] for key in set(keys) - found}
-    if role == "decision" and not found & no and (doubtful := sorted(unknown.keys() - cleaner.missing)):
+    if role == "decision" and not found & no and (doubtful := sorted(unknown.keys() - missing)):
         raise InputError(
             f"The column {shown(name)} holds only positive decisions and blanks. A blank is never read as no: "
             f"fill those cells in, or say so with --decision-negative {shown(unknown[doubtful[0]])}."
         )
     if words := set(unknown.values()) - {""}:
-        cleaner.note("non_answers", name, values=words)
+        reader.note("non_answers", name, values=words)
     read_yes, read_no = [
         tuple(sorted({s for s, key in zip(spellings, keys, strict=True) if key in side})) for side in (yes, no)
     ]
-    is_own_code = distinct.codes.dtype == np.uint8 and (lookup[present] == present).all() and len(lookup) <= 2
-    return YesNo(
-        distinct.codes.view(np.int8) if is_own_code else lookup[distinct.codes], read_yes, read_no, bool(unknown)
-    )
+    return YesNo(Coding(distinct, lookup), read_yes, read_no)
 
 
-def _is_unknown(key: str, keys: set[str], cleaner: Cleaner) -> bool:
-    if key in BLANKS or key in cleaner.missing:
+def _is_unknown(key: str, keys: set[str], missing: set[str]) -> bool:
+    if key in BLANKS or key in missing:
         return True
     if key in ("none", "nil"):
         # Beside one other value, as in None and Arrest, it is an answer.
@@ -91,10 +90,10 @@ def _is_unknown(key: str, keys: set[str], cleaner: Cleaner) -> bool:
     return key in MAYBE_BLANKS or key in _NOT_KNOWN
 
 
-def _check_named_values(cleaner: Cleaner, name: str, role: Role, named: Sequence[str], found: set[str]) -> None:
+def _check_named_values(reader: Reader, name: str, role: Role, named: Sequence[str], found: set[str]) -> None:
     """A mistyped value would make everyone a no."""
-    texts = cleaner.table.columns[name].distinct.texts[:10_000].to_pylist()
-    spellings = {tidy(text) for text in (*texts, *cleaner.recoding(name).values())}
+    texts = reader.values(name).texts[:10_000].to_pylist()
+    spellings = {tidy(text) for text in (*texts, *reader.rules(name).recoding.values())}
     keys = {meaning_of(key_of(spelling)) for spelling in spellings}
     for value in named:
         key = meaning_of(key_of(value))
@@ -107,12 +106,12 @@ def _check_named_values(cleaner: Cleaner, name: str, role: Role, named: Sequence
             )
 
 
-def _refuse_numbers(cleaner: Cleaner, name: str, role: Role, odd: set[str] | None = None) -> None:
+def _refuse_numbers(reader: Reader, name: str, role: Role, odd: set[str] | None = None) -> None:
     """Fractions, or a great many numbers, are scores or amounts."""
-    numbers = cleaner.try_numbers(name)
-    values = cleaner.ledger.take(numbers.values)
-    values = values[np.isfinite(values)]
-    if numbers.words is None and len(values) and (odd is None or (len(odd) > 1 and (values % 1).any())):
+    distinct = reader.values(name)
+    numbers = reader.rules(name).numbers(distinct.texts.filter(reader.ledger.people_by(distinct) > 0))
+    values = numbers.values[np.isfinite(numbers.values)]
+    if not numbers.words.any() and len(values) and (odd is None or (len(odd) > 1 and (values % 1).any())):
         raise InputError(_not_yes_or_no(name, role, f"numbers from {values.min():g} to {values.max():g}"))
 
 

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fairreport.errors import InputError
-from fairreport.inputs.clean.cleaner import Cleaner
-from fairreport.inputs.clean.identifiers import PERSON_ID
-from fairreport.inputs.clean.labels import named_labels
+from fairreport.inputs.arrays import encode, to_arrow
+from fairreport.inputs.clean.features import FeatureColumn
+from fairreport.inputs.clean.identifiers import COUNT, PERSON_ID
+from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.clean.rules import CellRules
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.clean.yes_no import meaning_of
-from fairreport.inputs.columns import Column
+from fairreport.inputs.frames import open_frame
+from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.inputs.table import Table, places_of
 from fairreport.inputs.text import MAYBE_BLANKS, key_of, words_of
 from fairreport.limits import MOST_GROUPS
@@ -51,7 +55,6 @@ _OUTCOME = (
 _AMOUNT = ("premium|price|quote|tariff", "salary|wage|pay|fee|limit|apr|amount")
 _ACTUAL = ("actual|annual cost|pure premium", "cost|loss(es)?|incurred")
 _EXPOSURE = ("exposure|^years$",)
-COUNT = ("^(n|count|freq|frequency|people|persons|applicants|candidates|headcount|number|total|cases)$",)
 _POSITIVE = (
     "approved?|accept(ed)?|admit(ted)?|hired?|selected|shortlisted|interview(ed)?|offer(ed)?|granted|pass(ed)?|"
     "repaid|(fully )?paid|good|flagged|high|positive|success|>.*|ja|oui|s[ií]"
@@ -125,46 +128,44 @@ class Guesses:
 
 
 def profile_columns(table: Table, layout: Layout) -> list[ColumnProfile]:
+    """A profile of each titled column, from a sample of its rows."""
     places = {title.strip(): place for place, title in reversed(list(enumerate(table.header))) if title.strip()}
     names = sorted(places, key=places.__getitem__)
-    whole = dict(zip(names, map(Column, table.load([places[name] for name in names])), strict=True))
-    table.columns = dict(whole)
-    if not names or not table.size:
+    whole = pa.table(list(map(to_arrow, table.load([places[name] for name in names]))) if names else [], names)
+    if not len(whole):
         raise InputError("The table has no rows under its header.")
-    if table.size > _SAMPLE_ROWS:
-        rows = np.sort(np.random.default_rng(0).choice(table.size, _SAMPLE_ROWS, replace=False))
-        table.columns = {name: column.take(rows) for name, column in whole.items()}
-    cleaner = Cleaner(table, layout.decimal, {}, ())
-    drop_empty_rows(cleaner, names)
-    if (totals := find_totals(cleaner, names[:1], names)) is not None:
-        cleaner.ledger.drop(totals)
-    return [_profile(cleaner, name, whole[name]) for name in names]
+    sample = whole
+    if len(whole) > _SAMPLE_ROWS:
+        sample = whole.take(np.sort(np.random.default_rng(0).choice(len(whole), _SAMPLE_ROWS, replace=False)))
+    scan = MemoryScan(replace(open_frame(sample), separator=table.separator))
+    reader = Reader(scan, CellRules({}, (), layout.decimal), names)
+    for name in names[:2]:
+        reader.values(name)
+    drop_empty_rows(reader)
+    reader.ledger.drop(find_totals(reader, names[:1], names[:2]))
+    kept = scan.row_mask(reader.ledger.kept)
+    return [_profile(FeatureColumn(reader, name, kept), whole[name]) for name in names]
 
 
-def _profile(cleaner: Cleaner, name: str, whole: Column) -> ColumnProfile:
-    ledger, distinct = cleaner.ledger, cleaner.table.columns[name].distinct
-    count = int(np.count_nonzero(ledger.people_by(distinct.codes, len(distinct.texts))))
-    values = []
+def _profile(column: FeatureColumn, whole: pa.ChunkedArray) -> ColumnProfile:
+    name, count, values = column.name, len(pd.unique(column.encoded[0])), []
     if count <= MOST_GROUPS:
-        labels = named_labels(cleaner, name, None, is_attribute=False)
-        sizes = pd.Series(labels.categorical()).value_counts()
+        sizes = pd.Series(column.as_categories()).value_counts()
         count = len(sizes)
         if count <= _MOST_LISTED and 2 * count <= sizes.sum() and all(len(value) <= 40 for value in sizes.index):
             values = sorted(sizes.index, key=lambda value: (-sizes[value], value))
     found = ColumnProfile(name, count, False, values)
     repeats = any(map(found.says, PERSON_ID)) and _has_repeats(whole)
-    numbers = cleaner.try_numbers(name)
-    known = ledger.take(numbers.values)
-    known = known[np.isfinite(known)]
+    known = column.numbers.values[np.isfinite(column.numbers.values)]
     # A stray word does not stop a score from being a score; the audit will name it.
-    if not len(known) or (numbers.words is not None and 10 * ledger.take(numbers.words).sum() > len(known)):
+    if not len(known) or 10 * column.numbers.words.sum() > len(known):
         return ColumnProfile(name, count, repeats, values)
     return ColumnProfile(name, count, repeats, values, float(known.min()), float(known.max()), not (known % 1).any())
 
 
-def _has_repeats(column: Column) -> bool:
-    texts = column.distinct.texts.to_numpy(zero_copy_only=False)
-    return bool((texts[np.bincount(column.distinct.codes, minlength=len(texts)) > 1] != "").any())
+def _has_repeats(column: pa.ChunkedArray) -> bool:
+    codes, texts = encode(column)
+    return any(texts.filter(np.bincount(codes, minlength=len(texts)) > 1).to_pylist())
 
 
 def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
@@ -182,7 +183,7 @@ def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
     if count:
         guesses.count = free.pop(places_of(count, [column.name for column in free])[0])
     else:
-        guesses.count = claim(COUNT, lambda column: column.is_whole and column.low >= 0)
+        guesses.count = claim((COUNT,), lambda column: column.is_whole and column.low >= 0)
     guesses.id = claim(PERSON_ID, lambda column: True)
     for pattern in _PROTECTED:
         # Ready-made bands are better than ours.

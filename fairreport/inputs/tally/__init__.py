@@ -110,7 +110,7 @@ class FeatureRows:
 class Tally:
     """One entry a non-empty cell, sorted by codes (in the order of `labels`), then outcome, then decision.
 
-    labels: each group and stratum column's names, sorted (bands in their numeric order).
+    labels: each group and stratum column's names, sorted (bands and ordered categories in their own order).
     codes: each cell's place in those names, or UNKNOWN.
     outcome: 1, 0 or UNKNOWN. For amounts, 1 if the outcome is known and UNKNOWN if not.
     decision: 1 or 0. For amounts, 0.

@@ -1,150 +1,79 @@
-"""A table, reduced once to the Reading that an audit starts from."""
-
-from dataclasses import dataclass
+"""A cleaned frame, reduced by one group-by to the Reading that an audit starts from."""
 
 import numpy as np
 
-from fairreport.errors import InputError, shown
-from fairreport.inputs.clean.cleaner import Cleaner
-from fairreport.inputs.clean.cutoffs import decide, resolve_cutoff
-from fairreport.inputs.clean.features import read_features
-from fairreport.inputs.clean.people import choose_people, label_people, origin_of
-from fairreport.inputs.clean.yes_no import YesNo, read_yes_no
-from fairreport.inputs.reading import Reading
-from fairreport.inputs.table import Table
-from fairreport.inputs.tally import UNKNOWN, FeatureRows, Tally
-from fairreport.inputs.tally.cells import find_cells
-from fairreport.inputs.tally.extremes import find_extreme
-from fairreport.settings import Config
+from fairreport.inputs.arrays import Combinations, take
+from fairreport.inputs.reading import CleanedFrame, Reading
+from fairreport.inputs.table import in_threads
+from fairreport.inputs.tally import UNKNOWN, FeatureRows, Run, Tally
+from fairreport.inputs.tally.amounts import find_extreme, sums_of_bins, sums_of_rows
+from fairreport.inputs.tally.cutoffs import decide, resolve_cutoff
+from fairreport.settings import Settings
 from fairreport.stats import Array
 
-# Fourth powers of amounts are summed, and must stay finite.
-_LARGEST_AMOUNT = 1e60
 
+def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
+    """The settings say which of the frame's columns are audited."""
+    people, size = frame.count, len(frame.labels[settings.groups[0]])
+    named = {"x": settings.amount, "y": settings.amount and settings.outcome, "w": settings.exposure}
+    amounts = {letter: frame.numbers[name].astype(np.float64, copy=False) for letter, name in named.items() if name}
+    values = frame.numbers[settings.score] if settings.score else amounts.get("x")
 
-@dataclass(frozen=True)
-class _Measures:
-    """For every row of the table. `values` are the scores or the amounts."""
-
-    values: Array | None
-    decision: YesNo | None = None
-    outcome: YesNo | None = None
-    actual: Array | None = None
-    exposure: Array | None = None
-
-
-def reduce_table(table: Table, config: Config) -> Reading:
-    cleaner = choose_people(table, config, [] if config.amount else [config.outcome, config.decision])
-    measures = _read_amounts(cleaner, config) if config.amount else _read_decisions(cleaner, config)
-    labels, reference, lost = label_people(cleaner, config)
-    take = cleaner.ledger.take
-    people, values = take(cleaner.ledger.people), take(measures.values)
-    actual, exposure = take(measures.actual), take(measures.exposure)
-    size = len(labels[config.groups[0]].raw)
-
-    cutoff = None
-    if config.threshold is not None:
-        scored = ~np.isnan(values) if measures.decision else slice(None)
-        cutoff = resolve_cutoff(config, values[scored], None if people is None else people[scored], labels)
-    if measures.decision:
-        decision = take(measures.decision.values)
+    cutoff = resolve_cutoff(frame, settings)
+    if settings.decision:
+        decision = frame.answers[settings.decision]
     else:
-        decision = decide(cutoff, values, labels) if cutoff else np.zeros(size, np.int8)
-    if measures.outcome:
-        outcome = take(measures.outcome.values)
+        decision = decide(cutoff, values, frame.labels) if cutoff and values is not None else np.zeros(size, np.int8)
+    if "y" in amounts:
+        outcome = np.where(np.isnan(amounts["y"]), np.int8(UNKNOWN), np.int8(1))
     else:
-        outcome = np.full(size, UNKNOWN, np.int8)
-        if actual is not None:
-            outcome[~np.isnan(actual)] = 1
+        outcome = frame.answers[settings.outcome] if settings.outcome else np.full(size, UNKNOWN, np.int8)
 
-    cells = find_cells([*labels.values(), outcome, decision], people)
-    sums = rows = extreme = None
-    if config.amount:
-        least, most = map(take, table.amount_range) if table.amount_range else (values, values)
-        extreme, is_extreme = find_extreme(least, most, people)
-        if table.sums is None:
-            sums = cells.sums(values, actual, exposure, extreme)
+    # Codes start at UNKNOWN, which is -1.
+    keys = [*(column.codes for column in frame.labels.values()), outcome, decision]
+    cells = Combinations([key + 1 for key in keys], [*(len(one.categories) + 1 for one in frame.labels.values()), 3, 3])
+    *codes, outcomes, decisions = (part - 1 for part in cells.codes)
+    runs = sums = rows = extreme = None
+    if values is not None:
+        order = cells.order()
+        runs = _runs(values, people, order, cells.sizes)
+    if amounts:
+        extreme = find_extreme(amounts["x"] if frame.sums is None else frame.sums["least"], people)
+        if frame.sums is None or people is None:
+            sums = sums_of_rows(cells, order, amounts, people, extreme)
         else:
-            sums = cells.merged_sums({name: take(terms) for name, terms in table.sums.items()}, is_extreme)
-    if config.features:
-        features = read_features(cleaner, config.features)
-        amount, score = (values, None) if config.amount else (None, values)
-        rows = FeatureRows(features, cells.of_row.astype(np.intp), people, amount, actual, exposure, score)
+            sums = sums_of_bins(cells, frame.sums, people, extreme)
+    if frame.features is not None:
+        score = None if amounts else values
+        cell = cells.of_row.astype(np.intp)
+        rows = FeatureRows(frame.features, cell, people, amounts.get("x"), amounts.get("y"), amounts.get("w"), score)
     tally = Tally(
-        labels={column: found.names for column, found in labels.items()},
-        codes=dict(zip(labels, cells.parts, strict=False)),
-        outcome=cells.parts[-2],
-        decision=cells.parts[-1],
-        count=cells.count,
-        runs=None if values is None else cells.runs(values),
+        labels={name: tuple(column.categories.tolist()) for name, column in frame.labels.items()},
+        codes=dict(zip(frame.labels, codes, strict=True)),
+        outcome=outcomes,
+        decision=decisions,
+        count=cells.sizes if people is None else cells.total(people).astype(np.int64),
+        runs=runs,
         sums=sums,
         rows=rows,
     )
-    return Reading(
-        tally=tally,
-        cutoff=cutoff,
-        reference=reference,
-        outcome_yes=measures.outcome.yes if measures.outcome else (),
-        outcome_no=measures.outcome.no if measures.outcome else (),
-        decision_yes=measures.decision.yes if measures.decision else (),
-        extreme_amount=extreme,
-        lost=lost,
-        **origin_of(cleaner),
-    )
+    return Reading(tally=tally, cutoff=cutoff, extreme_amount=extreme, **vars(frame.origin))
 
 
-def read_outcome(cleaner: Cleaner, config: Config) -> YesNo | None:
-    if config.outcome is None:
-        return None
-    return read_yes_no(cleaner, config.outcome, "outcome", config.outcome_positive, config.outcome_negative)
+def _runs(values: Array, people: Array | None, order: Array, sizes: Array) -> list[Run]:
+    """Each cell's values in order, without NaN."""
+    cells = np.split(order, np.cumsum(sizes)[:-1])
+    batches = [cells[start::4] for start in range(4)]
+    done = in_threads(lambda batch: [_run(values, people, rows) for rows in batch], batches, len(values))
+    return [done[cell % 4][cell // 4] for cell in range(len(cells))]
 
 
-def _read_decisions(cleaner: Cleaner, config: Config) -> _Measures:
-    decision = scores = None
-    if config.decision:
-        decision = read_yes_no(cleaner, config.decision, "decision", config.decision_positive, config.decision_negative)
-        if decision.has_unknown:
-            cleaner.ledger.lose(decision.values == UNKNOWN, "no decision")
-    if config.score:
-        scores = cleaner.numbers(config.score)
-        blank = _blanks(cleaner, config.score, scores, "--score")
-        if decision is None:
-            cleaner.ledger.lose(blank, "no score")
-        elif cleaner.ledger.first(blank) is not None:
-            sentence = "People with a decision but no score count in the rates, and are left out of the curves."
-            cleaner.note("other", config.score, sentence)
-    return _Measures(scores, decision, read_outcome(cleaner, config))
-
-
-def _read_amounts(cleaner: Cleaner, config: Config) -> _Measures:
-    assert config.amount is not None
-    amounts = _amounts(cleaner, config.amount)
-    cleaner.ledger.lose(_blanks(cleaner, config.amount, amounts, "--amount"), "no amount")
-    exposure = actual = None
-    if config.exposure:
-        exposure = _amounts(cleaner, config.exposure)
-        way_out = f"Correct it, or leave such rows out with --where {shown(config.exposure + '>0')}."
-        cleaner.refuse_any(config.exposure, exposure < 0, f"but an exposure cannot be negative. {way_out}")
-        cleaner.ledger.lose(_blanks(cleaner, config.exposure, exposure, "--exposure"), "no exposure")
-        cleaner.ledger.exclude(exposure == 0, "an exposure of zero")
-        if not cleaner.ledger.used:
-            raise InputError(f"The column {shown(config.exposure)} is 0 in every row. Check --exposure.")
-    if config.outcome:
-        actual = _amounts(cleaner, config.outcome)
-        _blanks(cleaner, config.outcome, actual, "--outcome")
-    return _Measures(amounts, actual=actual, exposure=exposure)
-
-
-def _amounts(cleaner: Cleaner, name: str) -> Array:
-    values = cleaner.numbers(name).astype(np.float64, copy=False)
-    cleaner.refuse_any(
-        name, abs(values) > _LARGEST_AMOUNT, "which is too large. Correct it, or name it with --missing."
-    )
-    return values
-
-
-def _blanks(cleaner: Cleaner, name: str, values: Array, flag: str) -> Array:
-    blank = np.isnan(values)
-    if cleaner.ledger.first(~blank) is None:
-        raise InputError(f"The column {shown(name)} is blank in every row that is audited. Check {flag}.")
-    return blank
+def _run(values: Array, people: Array | None, rows: Array) -> Run:
+    values = take(values, rows) + 0  # -0.0 becomes 0.0, so that row order cannot pick between them.
+    if people is None:
+        values.sort()
+    else:
+        order = np.argsort(values)
+        values, people = values[order], people[rows[order]]
+    scored = slice(np.searchsorted(values, np.nan) if np.isnan(values[-1]) else None)
+    return Run.of_sorted(values[scored], None if people is None else people[scored])

@@ -25,8 +25,8 @@ class Zone:
 
 
 @dataclass(frozen=True)
-class Grid:
-    """Each zone lies inside one bin or several of the grid before it, and overrides it there."""
+class ScoreBins:
+    """Bins that are 10 ** -digits wide. Each zone covers one or more of the bins before it, and overrides them."""
 
     digits: int
     is_float32: bool
@@ -63,13 +63,13 @@ class Grid:
             chosen = nw.when((value >= zone.low) & (value < zone.high)).then(of_digits(zone.digits)).otherwise(chosen)
         return chosen
 
-    def refined(self, bins: pd.DataFrame, groupings: list[list[Any]], largest_share: float) -> Self | None:
-        """A finer grid, or None if no bin holds too much of any group.
+    def refined(self, bins: pd.DataFrame, groupings: list[Any], largest_share: float) -> Self | None:
+        """Finer bins, or None if no bin holds too much of any group.
 
         `bins` has `rows`, their `least` and `most` values, and `lower`, `upper` and `digits`.
-        A grouping is a list of arrays of codes, one code for each row of `bins`.
+        A grouping is an array with a code for each row of `bins`.
         """
-        crowded = pd.concat([_crowded(bins, keys, largest_share) for keys in groupings])
+        crowded = pd.concat([_crowded(bins, codes, largest_share) for codes in groupings])
         spread = (crowded["upper"] - crowded["lower"]) / (crowded["most"] - crowded["least"])
         more = np.ceil(np.log10(2 * crowded["share"] / largest_share) + np.log10(spread.clip(1, 1e9))).clip(1, 3)
         limits = [_most_digits(size) for size in np.maximum(crowded["lower"].abs(), crowded["upper"].abs())]
@@ -86,10 +86,9 @@ class Grid:
         return replace(self, zones=tuple(sorted(zones, key=lambda zone: zone.digits)))
 
 
-def _crowded(bins: pd.DataFrame, keys: list[Any], largest_share: float) -> pd.DataFrame:
+def _crowded(bins: pd.DataFrame, codes: Any, largest_share: float) -> pd.DataFrame:
     ways = {"rows": "sum", "least": "min", "most": "max", "upper": "max", "digits": "max"}
-    group = bins.groupby(keys).ngroup().rename("group")
-    found = bins.groupby([group, "lower"]).agg(ways).reset_index()
+    found = bins.assign(group=codes).groupby(["group", "lower"]).agg(ways).reset_index()
     found["share"] = found["rows"] / found.groupby("group")["rows"].transform("sum")
     is_crowded = (found["share"] > largest_share) & (found["rows"] >= _FEWEST_TO_SPLIT)
     return found[is_crowded & (found["least"] < found["most"])]

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 
 from fairreport.errors import InputError, shown
-from fairreport.inputs.clean.labels import Labels, resolve_name
+from fairreport.inputs.clean.labels import resolve_name
+from fairreport.inputs.reading import CleanedFrame, Reading
 from fairreport.results.source import Cutoff
 from fairreport.settings import PositiveWhen, Settings
 from fairreport.stats import Array
@@ -26,30 +28,33 @@ def positive_when_of(settings: Settings) -> PositiveWhen:
     return settings.positive_when
 
 
-def resolve_cutoff(settings: Settings, scores: Array, people: Array | None, labels: Mapping[str, Labels]) -> Cutoff:
-    """`scores` holds no NaN."""
+def resolve_cutoff(frame: CleanedFrame, settings: Settings) -> Cutoff | None:
+    """The threshold as a number, if there is one."""
+    if settings.threshold is None or settings.score is None:
+        return None
     when = positive_when_of(settings)
     if isinstance(settings.threshold, str):
+        scored = ~np.isnan(frame.numbers[settings.score]) if settings.decision else slice(None)
+        scores, people = frame.numbers[settings.score][scored], None if frame.count is None else frame.count[scored]
         return Cutoff(value=_ranked_cutoff(settings.top_share, when, scores, people), positive_when=when)
-    assert settings.threshold is not None
     attribute, by_group = None, {}
     for attribute, cutoffs in settings.thresholds.items():
-        names = labels[attribute].names
+        names = frame.labels[attribute].categories.tolist()
         by_group = {resolve_name("[thresholds]", attribute, name, names): value for name, value in cutoffs.items()}
         if len(by_group) < len(cutoffs):
             raise InputError(f"[thresholds] names one group of {shown(attribute)} twice. Give it one cut-off.")
-    _check_reach(settings, [settings.threshold, *by_group.values()], scores)
     by_group = dict(sorted(by_group.items()))
     return Cutoff(value=settings.threshold, positive_when=when, attribute=attribute, by_group=by_group)
 
 
-def decide(cutoff: Cutoff, scores: Array, labels: Mapping[str, Labels]) -> Array:
+def decide(cutoff: Cutoff, scores: Array, labels: Mapping[str, pd.Categorical]) -> Array:
+    """Each score's decision, as 1 or 0."""
     limit = _like(scores, cutoff.value)
     if cutoff.attribute is not None:
         groups = labels[cutoff.attribute]
         # The last entry serves people with no recorded group.
-        limits = _like(scores, [*(cutoff.by_group.get(name, cutoff.value) for name in groups.names), cutoff.value])
-        limit = limits[groups.lookup][groups.raw]
+        limits = _like(scores, [*(cutoff.by_group.get(name, cutoff.value) for name in groups.categories), cutoff.value])
+        limit = limits[groups.codes]
     return _MEETS[cutoff.positive_when](scores, limit).view(np.int8)
 
 
@@ -58,7 +63,12 @@ def _like(scores: Array, values: float | list[float]) -> Array:
         return np.array(values, scores.dtype)
 
 
-def _check_reach(settings: Settings, cutoffs: list[float], scores: Array) -> None:
+def check_reach(settings: Settings, reading: Reading) -> None:
+    """A cut-off beyond all the scores is on another scale."""
+    if reading.cutoff is None or isinstance(settings.threshold, str):
+        return
+    cutoffs = [reading.cutoff.value, *reading.cutoff.by_group.values()]
+    scores = np.concatenate([run.values[[0, -1]] for run in reading.tally.runs or () if len(run.values)])
     low, high, limits = scores.min(), scores.max(), _like(scores, cutoffs)
     if (limits > high).all() or (limits < low).all():
         nobody = (limits[0] > high) == settings.high_is_positive

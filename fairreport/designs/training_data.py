@@ -8,9 +8,12 @@ import pandas as pd
 
 from fairreport.designs.columns import row_hashes
 from fairreport.errors import InputError, listed, shown
-from fairreport.inputs import CleanRows, read_rows
 from fairreport.inputs.clean.labels import match_name
-from fairreport.results.source import Exclusion, Note, Rows
+from fairreport.inputs.clean.people import clean, columns_named
+from fairreport.inputs.reading import CleanedFrame
+from fairreport.inputs.sources import load
+from fairreport.inputs.tally import UNKNOWN
+from fairreport.results.source import Note
 from fairreport.settings import Config
 from fairreport.settings.designs import Designs
 from fairreport.stats import Array
@@ -20,60 +23,58 @@ _MOST_COUNTED = 2_000_000
 
 
 @dataclass(frozen=True)
-class Sample:
-    """One entry a person in each.
+class TrainingData:
+    """The people that the designs are fitted to, with one entry a person in each field.
 
-    labels: the groups and strata. columns: the features, the audits' own `features`, `along`, and any repeating id.
+    frame: what an audit reads. labels: its groups and strata, as a table.
+    columns: the features, `along`, any repeating id, and what is measured.
     target: what a learner fits: the outcome, or two columns of claims and cost.
     actual: what a prediction is measured against; NaN where it is not known.
-    origin: the ledger, notes and file; its frame is dropped.
     """
 
+    frame: CleanedFrame
     labels: pd.DataFrame
     columns: pd.DataFrame
     target: Array
     actual: Array
     exposure: Array | None
-    origin: CleanRows
 
     @property
     def known(self) -> Array:
         return ~np.isnan(self.actual)
 
 
-def read_sample(source: Any, config: Config, designs: Designs) -> Sample:
+def read_training_data(source: Any, config: Config, designs: Designs) -> TrainingData:
     outcome = None if designs.task == "frequency_severity" else config.outcome
     _check_roles(config, designs, outcome)
-    origin, labels, frame = _read(source, config.model_copy(update={"outcome": outcome}), designs)
-    people = frame.pop(config.count).to_numpy() if config.count else np.ones(len(frame), np.int64)
+    frame, columns = _read(source, config, designs, outcome)
+    labels, people = pd.DataFrame(frame.labels), np.ones(len(columns), np.int64) if frame.count is None else frame.count
     if config.count and people.sum() > _MOST_COUNTED:
         raise InputError(
             f"The counts add up to {people.sum():,} people, and the designs are fitted to at most {_MOST_COUNTED:,} "
             "from a table of counts. Use a sample of them."
         )
-    kept, rows = _with_exposure(frame, people, designs.exposure, origin.rows)
-    frame, labels, people = frame[kept], labels[kept], people[kept]
     if designs.claims and designs.cost:
-        frame = _checked_claims(frame, people, designs.claims, designs.cost)
-        if ((frame[designs.claims] > 0) & (frame[designs.cost] == 0)).any():
-            origin = replace(origin, notes=(*origin.notes, Note(code="nil_claims", column=designs.cost)))
+        columns = _checked_claims(columns, people, designs.claims, designs.cost)
+        if ((columns[designs.claims] > 0) & (columns[designs.cost] == 0)).any():
+            notes = (*frame.origin.notes, Note(code="nil_claims", column=designs.cost))
+            frame = replace(frame, origin=replace(frame.origin, notes=notes))
 
     # Only what the models use decides the order, so that a change of `along` or `within` changes no fit.
     measured = [name for name in (outcome, designs.claims, designs.cost, designs.exposure) if name]
-    parts = [pd.concat([labels, frame], axis=1), frame[measured], frame[sorted(designs.features)]]
+    parts = [pd.concat([labels, columns, frame.features], axis=1), columns[measured], columns[sorted(designs.features)]]
     order = np.lexsort([*map(row_hashes, parts), row_hashes(labels[sorted(config.groups)])])
     order = np.repeat(order, people[order])
-    frame, labels = frame.iloc[order].reset_index(drop=True), labels.iloc[order].reset_index(drop=True)
+    frame, columns = frame.take(order), columns.iloc[order].reset_index(drop=True)
     for name, levels in designs.ordered.items():
-        frame[name] = _in_order(frame[name], levels)
+        columns[name] = _in_order(columns[name], levels)
 
-    exposure = frame[designs.exposure].to_numpy() if designs.exposure else None
-    target = frame[outcome or [designs.claims, designs.cost]].to_numpy(float)
+    exposure = columns[designs.exposure].to_numpy() if designs.exposure else None
+    target = columns[outcome or [designs.claims, designs.cost]].to_numpy(float)
     actual = target if outcome else target[:, 1] / (1 if exposure is None else exposure)
     if len(np.unique(actual[~np.isnan(actual)])) < 2:
         raise InputError(f"The column {shown(outcome or designs.cost)} does not vary, so there is nothing to predict.")
-    labels = labels.apply(lambda column: column.cat.remove_unused_categories())
-    return Sample(labels, frame, target, actual, exposure, replace(origin, frame=pd.DataFrame(), rows=rows))
+    return TrainingData(frame, pd.DataFrame(frame.labels), columns, target, actual, exposure)
 
 
 def _check_roles(config: Config, designs: Designs, outcome: str | None) -> None:
@@ -93,39 +94,20 @@ def _check_roles(config: Config, designs: Designs, outcome: str | None) -> None:
         raise InputError(f"{shown(designs.along)} is a group or a stratum, so give its edges in `bins`, not `bands`.")
 
 
-def _read(source: Any, config: Config, designs: Designs) -> tuple[CleanRows, pd.DataFrame, pd.DataFrame]:
-    labelled = [*config.groups, *config.within]
-    along = [designs.along] if designs.along and designs.along not in labelled else []
+def _read(source: Any, config: Config, designs: Designs, outcome: str | None) -> tuple[CleanedFrame, pd.DataFrame]:
+    """The cleaned frame, and the columns that the models use. The user's own score or decision is ignored."""
+    along = [designs.along] if designs.along and designs.along not in (*config.groups, *config.within) else []
     repeating = [config.id] if config.id and config.repeats == "keep" else []
-    features = list(dict.fromkeys([*designs.features, *config.features, *along, *repeating]))
-    wanted: dict[str, Any] = {
-        "numbers": [name for name in (designs.claims, designs.cost, designs.exposure) if name],
-        "features": features,
-        "categorical": list(designs.ordered),
-        "binary_outcome": designs.task == "binary",
-    }
-    origin = read_rows(source, config, **wanted)
-    frame = origin.frame.drop(columns=labelled)
-    if strata := [name for name in config.within if name in features]:
-        # A stratum comes back as labels or bands, and the model needs the column as it is.
-        bins = {name: edges for name, edges in config.bins.items() if name in config.groups}
-        frame[strata] = read_rows(source, config.model_copy(update={"within": (), "bins": bins}), **wanted).frame[
-            strata
-        ]
-    return origin, origin.frame[labelled], frame
-
-
-def _with_exposure(frame: pd.DataFrame, people: Array, name: str | None, rows: Rows) -> tuple[Array, Rows]:
-    if name is None:
-        return np.ones(len(frame), bool), rows
-    exposure = frame[name].to_numpy()
-    _refuse(people, exposure < 0, f"a negative {shown(name)}", f"{name}>0")
-    if not (exposure > 0).any():
-        raise InputError(f"The column {shown(name)} is 0 or blank in every row. Check `exposure`.")
-    counts: Any = {"no_exposure": people[np.isnan(exposure)].sum(), "zero_exposure": people[exposure == 0].sum()}
-    excluded = [Exclusion(code=reason, count=int(count)) for reason, count in counts.items() if count]
-    used = int(people[exposure > 0].sum())
-    return exposure > 0, Rows(read=rows.read, used=used, excluded=(*rows.excluded, *excluded))
+    features = list(dict.fromkeys([*designs.features, *along, *repeating]))
+    numbers = [name for name in (designs.claims, designs.cost, designs.task != "binary" and outcome) if name]
+    roles = {"score": None, "decision": None, "amount": None, "outcome": outcome, "exposure": designs.exposure}
+    config = config.model_copy(update=roles)
+    table = clean(load(source, config, [*columns_named(config), *numbers, *features]), config, numbers, features)
+    frame = table.collect_rows(config.features)
+    measured = {name: values.astype(np.float64) for name, values in frame.numbers.items()}
+    measured |= {name: np.where(answers == UNKNOWN, np.nan, answers) for name, answers in frame.answers.items()}
+    columns = table.features(features, list(designs.ordered), frame.count)
+    return replace(frame, origin=table.origin()), pd.DataFrame(dict(columns.items()) | measured)
 
 
 def _checked_claims(frame: pd.DataFrame, people: Array, claims: str, cost: str) -> pd.DataFrame:

@@ -1,0 +1,171 @@
+"""Columns of any library as Arrow arrays, and as the codes of their distinct values."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairreport.inputs.text import text_of
+from fairreport.stats import Array
+
+_SAMPLE = 1_000
+_ONE_ARROW_TYPE = ("string", "floating", "integer", "mixed-integer-float", "boolean")
+
+
+def to_arrow(values: Any) -> pa.ChunkedArray:
+    """Numbers, booleans, dates, times on their own clock, text, or a dictionary of text. All else becomes text."""
+    if isinstance(values, pd.Series | pd.Index):
+        values = values.array
+    if isinstance(values, pd.Categorical):
+        codes = pa.array(values.codes, mask=values.isna() if values.codes.min(initial=0) < 0 else None)
+        values = pa.DictionaryArray.from_arrays(codes, texts_of(values.categories), ordered=values.ordered, safe=False)
+    elif isinstance(values, pd.arrays.PeriodArray | pd.arrays.IntervalArray):
+        values = _written(values)
+    elif isinstance(values, np.ndarray | pd.arrays.NumpyExtensionArray | pd.arrays.SparseArray):
+        values = _from_numpy(np.asarray(values))
+    elif not isinstance(values, pa.Array | pa.ChunkedArray):
+        values = pa.array(pd.Series(values))
+    return _plain(values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values]))
+
+
+def _from_numpy(values: Array) -> pa.Array:
+    if values.dtype.kind in "iub":
+        return pa.array(values)
+    if values.dtype.kind == "f":
+        return pa.array(values.astype(np.float32 if values.itemsize <= 4 else np.float64, copy=False))
+    if values.dtype.kind in "Mm":
+        return pa.array(pd.Series(values))
+    sample = values[:: len(values) // _SAMPLE + 1]
+    kind = pd.api.types.infer_dtype(sample)
+    with suppress(pa.ArrowException, UnicodeError, OverflowError, TypeError):
+        if (
+            kind == "string"
+            and len(values) > 10 * _SAMPLE
+            and len(common := pd.unique(sample[pd.notna(sample)])) < _SAMPLE / 5
+        ):
+            return _from_labels(values, common)
+        if kind in _ONE_ARROW_TYPE:
+            return pa.array(values, from_pandas=True)
+    return _written(values)
+
+
+def _from_labels(values: Array, common: Array) -> pa.Array:
+    """Python's strings know their own hash, so looking them up is four times as quick as converting them."""
+    known = pd.Index([*common, None, np.nan], dtype=object)
+    codes = known.get_indexer(pd.Index(values, dtype=object, copy=False))
+    rare = np.flatnonzero(codes < 0)
+    others = _written(values[rare]).dictionary_encode()
+    codes[rare] = others.indices.to_numpy() + len(known)
+    return pa.DictionaryArray.from_arrays(codes, pa.concat_arrays([_written(known), others.dictionary]), safe=False)
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        if is_text(kind.value_type):
+            return column
+        chunks = [
+            pa.DictionaryArray.from_arrays(chunk.indices, texts_of(chunk.dictionary), ordered=kind.ordered)
+            for chunk in column.chunks
+        ]
+        return pa.chunked_array(chunks, pa.dictionary(kind.index_type, pa.large_string(), kind.ordered))
+    if pa.types.is_timestamp(kind):
+        return pc.local_timestamp(column).cast(pa.timestamp("us"), safe=False)
+    if pa.types.is_date(kind):
+        return column.cast(pa.date32(), safe=False)
+    if pa.types.is_string_view(kind):
+        return column.cast(pa.large_string())
+    if pa.types.is_float16(kind):
+        return column.cast(pa.float32())
+    kept = (is_text, pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal128, pa.types.is_boolean)
+    return column if any(test(kind) for test in kept) else pa.chunked_array([_written(column.to_pylist())])
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
+
+
+def _written(values: Any) -> pa.Array:
+    return pa.array([text_of(value).encode(errors="replace") for value in values], pa.large_string())
+
+
+def texts_of(values: Any) -> pa.Array:
+    """Each value as a text file would hold it, with "" for a blank."""
+    column = to_arrow(values)
+    if pa.types.is_floating(column.type):
+        if len(column) <= 100_000:
+            return _written(column.to_numpy())
+        column = pc.if_else(pc.is_nan(column), None, column)
+    elif pa.types.is_boolean(column.type) or pa.types.is_decimal(column.type):
+        return _written(column.to_pylist())
+    texts = column.cast(pa.large_string()).combine_chunks().fill_null("")
+    return pc.replace_substring_regex(texts, r"( 00:00:00)?\.0+$", "") if pa.types.is_timestamp(column.type) else texts
+
+
+def encode(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
+    """Codes and texts, so that row i holds `texts[codes[i]]`. A text may be listed twice, or belong to no row."""
+    if len(column) and not column.null_count and (pa.types.is_integer(column.type) or column.type == pa.float64()):
+        # Small whole numbers, such as 0 and 1, are their own codes.
+        numbers = column.to_numpy()
+        if numbers.min() >= 0 and (most := numbers.max()) < 256:
+            codes = numbers.astype(np.uint8)
+            if numbers.dtype.kind != "f" or (codes == numbers).all():
+                return codes, _written(range(int(most) + 1))
+    encoded = column.dictionary_encode()
+    encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+    codes, texts = encoded.indices, texts_of(encoded.dictionary)
+    if codes.null_count:
+        codes, texts = codes.cast(pa.int32()).fill_null(len(texts)), pa.concat_arrays([texts, _written([""])])
+    return codes.to_numpy().astype(np.min_scalar_type(len(texts))), texts
+
+
+def take(values: Array, places: Array) -> Array:
+    """`values[places]`, not to be written to. numpy would first widen each place to eight bytes."""
+    return pc.take(values, places, boundscheck=False).to_numpy(zero_copy_only=False)
+
+
+class Combinations:
+    """Rows grouped by columns of codes, where a column's codes run from 0 to under its size.
+
+    `codes` holds each combination's codes, in sorted order, and `sizes` its number of rows.
+    """
+
+    def __init__(self, columns: Sequence[Array], sizes: Sequence[int]) -> None:
+        # Arrow's group-by cannot say which group a row is in, and takes several times as long as counting one key.
+        if math.prod(sizes) <= max(len(columns[0]), 1 << 16):
+            self._key = columns[0].astype(np.min_scalar_type(math.prod(sizes)))
+            for codes, size in zip(columns[1:], sizes[1:], strict=True):
+                self._key *= size
+                np.add(self._key, codes, out=self._key, casting="unsafe")
+            found, self._counts = pc.value_counts(self._key), np.zeros(math.prod(sizes), np.int64)
+            self._counts[found.field("values").to_numpy()] = found.field("counts").to_numpy()
+            self.codes = list(np.unravel_index(np.flatnonzero(self._counts), sizes))
+        else:
+            self._key = pd.DataFrame(dict(enumerate(columns))).groupby(list(range(len(columns)))).ngroup().to_numpy()
+            self._counts = np.bincount(self._key)
+            example = np.empty(len(self._counts), np.intp)
+            example[self._key] = np.arange(len(self._key))
+            self.codes = [codes[example].astype(np.intp) for codes in columns]
+        self.sizes = self._counts[self._counts > 0]
+
+    @cached_property
+    def of_row(self) -> Array:
+        return self.spread(np.arange(len(self.sizes), dtype=np.min_scalar_type(len(self.sizes))))
+
+    def spread(self, values: Array) -> Array:
+        """For each row, its combination's value."""
+        return take(values[np.cumsum(self._counts > 0) - 1], self._key)
+
+    def total(self, terms: Array) -> Array:
+        """For each combination, the sum of its rows' terms."""
+        return np.bincount(self._key, terms, len(self._counts))[self._counts > 0]
+
+    def order(self) -> Array:
+        """The rows, combination by combination. Integers in a small range are sorted by counting."""
+        return pc.array_sort_indices(self._key if self._key.itemsize == 1 else self.of_row).to_numpy().view(np.int64)

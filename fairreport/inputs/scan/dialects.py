@@ -1,0 +1,88 @@
+"""What narwhals cannot say, in each engine's own terms. No name in these queries is the user's."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import narwhals as nw
+from narwhals import dependencies
+
+from fairreport.errors import InputError
+
+_ENGINES = ("duckdb", "_duckdb", "polars", "pyspark", "py4j", "narwhals")
+
+
+def _is_spark(frame: Any) -> bool:
+    return dependencies.is_pyspark_dataframe(frame) or dependencies.is_pyspark_connect_dataframe(frame)
+
+
+def is_lazy(frame: Any) -> bool:
+    """Whether an engine holds the rows: DuckDB, Spark, or Polars before `collect`."""
+    return dependencies.is_duckdb_relation(frame) or dependencies.is_polars_lazyframe(frame) or _is_spark(frame)
+
+
+def header_of(frame: Any) -> list[str]:
+    return list(frame.collect_schema() if dependencies.is_polars_lazyframe(frame) else frame.columns)
+
+
+def by_place(frame: Any, zones: Mapping[int, str]) -> Any:
+    """A narwhals frame with columns called c0, c1, …, and with each time on its column's own clock.
+
+    DuckDB and Spark keep no zone with a column, and would use the session's, which is the machine's. Their instants
+    are read in UTC, unless `zones` names another.
+    """
+    names = [f"c{place}" for place in range(len(header_of(frame)))]
+    if _is_spark(frame):
+        utc = "TIMESTAMP_NTZ '1970-01-01 00:00:00' + unix_micros({0}) * INTERVAL '0.000001' SECOND AS {0}"
+        columns = [
+            utc.format(name) if kind == "timestamp" else name
+            for name, (_, kind) in zip(names, frame.dtypes, strict=True)
+        ]
+        return nw.from_native(frame.toDF(*names).selectExpr(*columns))
+    if dependencies.is_duckdb_relation(frame):
+        frame = frame.project(", ".join(f"#{at} AS {name}" for at, name in enumerate(names, 1)))
+        columns = [_duckdb_clock(f"c{at}", str(kind), zones.get(at, "UTC")) for at, kind in enumerate(frame.types)]
+        return nw.from_native(frame.project(*columns))
+    renamed = nw.from_native(frame).rename(dict(zip(header_of(frame), names, strict=True)))
+    times = [name for name, dtype in renamed.collect_schema().items() if dtype == nw.Datetime]
+    return renamed.with_columns(nw.col(name).dt.replace_time_zone(None) for name in times) if times else renamed
+
+
+def _duckdb_clock(name: str, kind: str, zone: str) -> Any:
+    from duckdb import ColumnExpression, ConstantExpression, FunctionExpression
+
+    column = ColumnExpression(name)
+    if kind != "TIMESTAMP WITH TIME ZONE":
+        return column
+    if zone != "UTC" and zone[0] not in "+-":
+        return FunctionExpression("timezone", ConstantExpression(zone), column).alias(name)
+    offset = datetime.strptime(zone.replace("UTC", "Z"), "%z").utcoffset()
+    return (
+        FunctionExpression("make_timestamp", FunctionExpression("epoch_us", column)) + ConstantExpression(offset)
+    ).alias(name)
+
+
+def with_lots(frame: Any, name: str, lots: int) -> Any:
+    """Add the column `lot`: a hash of the named column, from 0 to under `lots`."""
+    native = frame.to_native()
+    if _is_spark(native):
+        return nw.from_native(native.selectExpr("*", f"pmod(xxhash64({name}), {lots}) AS lot"))
+    if dependencies.is_duckdb_relation(native):
+        return nw.from_native(native.project(f"*, hash({name}) % {lots} AS lot"))
+    import polars
+
+    return nw.from_native(native.with_columns(lot=polars.col(name).hash() % lots))
+
+
+@contextmanager
+def engine_errors() -> Iterator[None]:
+    """Turn an engine's own errors into refusals."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.split(".")[0] not in _ENGINES:
+            raise
+        # Later lines can quote a whole row.
+        cause = str(error).strip().partition("\n")[0][:300]
+        raise InputError(f"The engine could not read the table: {cause}") from error
