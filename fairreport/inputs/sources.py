@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import narwhals as nw
 
-from fairreport.errors import InputError, shown
+from fairreport.errors import InputError
 from fairreport.inputs.clean.people import clean, columns_named
-from fairreport.inputs.formats.files import is_path, name_of, on_the_side, open_table, parquet_parts, path_of, sha256_of
-from fairreport.inputs.formats.large import is_too_large, open_in_duckdb
+from fairreport.inputs.formats.files import is_path, open_table
+from fairreport.inputs.formats.large import is_too_large, open_large
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.scan import Scan
 from fairreport.inputs.scan.dialects import engine_errors, header_of, is_lazy
@@ -55,13 +54,9 @@ def _open(source: Any, config: Config, arrays: Mapping[str, Any]) -> Iterator[Sc
         _refuse_what_needs_rows(config)
         with engine_errors():
             yield EngineScan(Table(header_of(source), list), source)
-    elif (
-        is_path(source)
-        and not needs_rows
-        and is_too_large(source, config.encoding, MOST_LOADED_ROWS, MOST_LOADED_BYTES)
-    ):
-        with TemporaryDirectory() as spill, engine_errors(), _connect(source, spill) as connection:
-            yield _open_large_file(connection, source, names)
+    elif is_path(source) and not needs_rows and is_too_large(source, MOST_LOADED_ROWS, MOST_LOADED_BYTES):
+        with engine_errors(), open_large(source, config, names) as opened:
+            yield EngineScan(*opened)
     else:
         yield load(source, config, names, arrays)
 
@@ -77,30 +72,3 @@ def _refuse_what_needs_rows(config: Config) -> None:
             f"An engine's rows have no order, so there is no {config.repeats} one. Keep one row a person before "
             "the audit, or use --repeats keep."
         )
-
-
-def _connect(source: Any, spill: str) -> Any:
-    try:
-        import duckdb
-    except ImportError:
-        raise InputError(
-            f"{shown(source, 200)} is too large to load, and needs DuckDB: pip install 'fairreport[duckdb]'."
-        ) from None
-    options = {"temp_directory": spill, "autoinstall_known_extensions": False, "preserve_insertion_order": False}
-    connection = duckdb.connect(config=dict[str, Any](options))
-    return connection.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
-
-
-def _open_large_file(connection: Any, source: Any, names: Sequence[str]) -> EngineScan:
-    from pyarrow import parquet
-
-    parts = parquet_parts(source)
-    sha256 = on_the_side(sha256_of, parts or [path_of(source)])
-    relation, header, separator = open_in_duckdb(connection, source, names)
-    table = Table(header, list, separator=separator, file=name_of(source), sha256=sha256)
-    table.encoding = None if parts else "utf-8"
-    stored = parquet.read_schema(parts[0]) if parts else ()
-    zones = {
-        header.index(one.name): one.type.tz for one in stored if one.name in header and getattr(one.type, "tz", None)
-    }
-    return EngineScan(table, relation, zones)

@@ -55,8 +55,8 @@ def test_unfinished_parts_are_skipped(pattern, tmp_path):
 @pytest.mark.parametrize("other", [[1, 2], [[1], [2]], [{"a": 1}, None], None])
 def test_parts_may_differ_in_an_unused_column(other, tmp_path):
     part(tmp_path / "a.parquet", note=["x", "y"])
-    part(tmp_path / "b.parquet", note=other)
-    assert sizes(reading(tmp_path, **DECIDED)) == {"A": 2, "B": 2}
+    part(tmp_path / "b.parquet", note=other, group=["A", None])  # A blank group sends the reader to look for totals.
+    assert sizes(reading(tmp_path, **DECIDED)) == {"A": 2, "B": 1, None: 1}
 
 
 def test_parts_may_store_a_used_column_in_different_types(tmp_path):

@@ -2,60 +2,78 @@
 
 import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
 
 from fairreport.errors import InputError, shown
-from fairreport.inputs.clean.identifiers import is_identifier
 from fairreport.inputs.formats.content import content_of, form_of, path_of
-from fairreport.inputs.formats.delimited import open_delimited
-from fairreport.inputs.formats.encoding import encoding_of
-from fairreport.inputs.formats.files import reading_errors
+from fairreport.inputs.formats.delimited import DelimitedText, open_delimited
+from fairreport.inputs.formats.encoding import as_utf8
+from fairreport.inputs.formats.files import name_of, on_the_side, reading_errors, sha256_of
 from fairreport.inputs.formats.parquet import ParquetPart, parquet_parts
-from fairreport.inputs.table import places_of
+from fairreport.inputs.table import Table, places_of
+from fairreport.settings import Layout
 
 
-def is_too_large(source: Any, encoding: str | None, most_rows: int, most_bytes: int) -> bool:
-    """Whether to leave the file to DuckDB, which takes Parquet and plain UTF-8 text."""
+def is_too_large(source: Any, most_rows: int, most_bytes: int) -> bool:
+    """Whether to leave the file to DuckDB, which takes Parquet and separated text."""
     with reading_errors(source):
         if parts := parquet_parts(source):
             return sum(ParquetPart(part).metadata.num_rows for part in parts) > most_rows
         path = path_of(source)
-        if encoding or not path.is_file() or path.stat().st_size <= most_bytes:
-            return False
-        content = content_of(path)
-        return form_of(content) == "text" and encoding_of(content) == "utf-8"
+        return path.is_file() and path.stat().st_size > most_bytes and form_of(content_of(path)) == "text"
 
 
-def open_in_duckdb(connection: Any, source: Any, names: Sequence[str]) -> tuple[Any, list[str], str | None]:
-    """The relation, its header, and the separator if it is text.
+@contextmanager
+def open_large(source: Any, layout: Layout, names: Sequence[str]) -> Iterator[tuple[Table, Any, dict[int, str]]]:
+    """The file's header, its rows as a DuckDB relation, and by place the time zones, which DuckDB forgets."""
+    path, parts = path_of(source), parquet_parts(source)
+    with TemporaryDirectory() as folder, _connect(source, folder) as connection:
+        table = Table([], list, file=name_of(source), sha256=on_the_side(sha256_of, parts or [path]))
+        if parts:
+            relation = connection.read_parquet(
+                list(map(_as_pattern, parts)), hive_partitioning=not path.is_file(), union_by_name=True
+            )
+            zones = {field.name: getattr(field.type, "tz", None) for field in ParquetPart(parts[0]).schema}
+            table.header = [title if title in zones else unquote(title) for title in relation.columns]
+            yield table, relation, {at: zone for at, title in enumerate(table.header) if (zone := zones.get(title))}
+            return
+        with reading_errors(source):
+            content, table.encoding = as_utf8(content_of(path), layout.encoding)
+            text = open_delimited(content, names)
+            table.header, table.separator = text.header[: text.width], text.separator
+            for name in names:
+                places_of(name, table.header)  # A wrong name is refused before the long parse.
+            _copy_to_parquet(text, copy := Path(folder, "rows.parquet"))
+        yield table, connection.read_parquet(_as_pattern(copy)), {}
 
-    Text is parsed once, by the rules for any other size, into a Parquet file in the connection's temporary folder.
-    """
+
+def _connect(source: Any, folder: str) -> Any:
+    try:
+        import duckdb
+    except ImportError:
+        raise InputError(
+            f"{shown(source, 200)} is too large to load, and needs DuckDB: pip install 'fairreport[duckdb]'."
+        ) from None
+    options = {"temp_directory": folder, "autoinstall_known_extensions": False, "preserve_insertion_order": False}
+    connection = duckdb.connect(config=dict[str, Any](options))
+    return connection.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
+
+
+def _copy_to_parquet(text: DelimitedText, path: Path) -> None:
+    """DuckDB's own parser has other rules, and would parse the text again for every query."""
     from pyarrow import parquet
 
-    path = path_of(source)
-    if parts := parquet_parts(source):
-        relation = connection.read_parquet(
-            list(map(_as_pattern, parts)), hive_partitioning=not path.is_file(), union_by_name=True
-        )
-        stored = set(ParquetPart(parts[0]).header)
-        return relation, [title if title in stored else unquote(title) for title in relation.columns], None
-    [(folder,)] = connection.sql("SELECT current_setting('temp_directory')").fetchall()
-    with reading_errors(source):
-        text = open_delimited(content_of(path), names)
-        header = text.header[: text.width]
-        named = {place for name in names for place in places_of(name, header)}
-        kinds = {place: pa.string() for place, title in enumerate(header) if place in named or is_identifier(title)}
-        schema, copy = pa.schema({f"c{place}": kind for place, kind in kinds.items()}), Path(folder, "rows.parquet")
-        with parquet.ParquetWriter(copy, schema, write_statistics=False) as writer:
-            for columns in text.batches(kinds):
-                writer.write_batch(pa.record_batch(columns, schema=schema))
-    return connection.read_parquet(_as_pattern(copy)), [header[place] for place in kinds], text.separator
+    schema = pa.schema({f"c{place}": pa.string() for place in range(text.width)})
+    with parquet.ParquetWriter(path, schema, write_statistics=False) as writer:
+        for columns in text.batches(dict(enumerate(schema.types))):
+            writer.write_batch(pa.record_batch(columns, schema=schema))
 
 
 def _as_pattern(path: Path) -> str:

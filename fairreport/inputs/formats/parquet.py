@@ -119,4 +119,10 @@ def _joined(tables: list[pa.Table], title: str, twin: int) -> pa.ChunkedArray:
     try:
         return pa.concat_tables(pieces, promote_options="permissive")[0]
     except (pa.ArrowTypeError, pa.ArrowInvalid):
-        return pa.concat_tables(piece.cast(pa.schema({title: pa.string()})) for piece in pieces)[0]
+        return pa.chunked_array([_as_text(chunk) for piece in pieces for chunk in piece[0].chunks], pa.string())
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_nested(values.type):
+        return pa.array([None if value is None else str(value) for value in values.to_pylist()], pa.string())
+    return values.cast(pa.string())
