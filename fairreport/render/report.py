@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fairreport.errors import InputError
 from fairreport.render.narrative import summary
-from fairreport.render.narrative.catalogue import load_catalogue
+from fairreport.render.narrative.catalogue import OUR_TEMPLATES, load_catalogue
 from fairreport.render.narrative.comparison import sections as comparison_sections
 from fairreport.render.narrative.comparison.story import ComparisonStory
 from fairreport.render.narrative.document import Document, PageOne
@@ -25,8 +25,8 @@ class Report:
     """An audit, its wording and its colours: what every writer and chart starts from."""
 
     def __init__(self, audit: Audit, templates: Path | None = None) -> None:
-        if templates is not None and not templates.is_dir():
-            raise InputError(f"There is no folder of templates at {templates}.")
+        if templates is not None:
+            _check_overrides(templates)
         self.audit, self.templates = audit, templates
         self.stamp = stamp_of(audit)
         self.outline = Outline(audit)
@@ -79,6 +79,17 @@ class ComparisonReport(Report):
 
     def _headline_of(self, audit: Audit) -> str:
         return Wording(audit, self.wording.catalogue).sentences([page_one(Outline(audit)).headline])
+
+
+def _check_overrides(folder: Path) -> None:
+    """A template that replaces none of ours, and that no other includes, would silently change nothing."""
+    if not folder.is_dir():
+        raise InputError(f"There is no folder of templates at {folder}.")
+    theirs = [path for path in sorted(folder.rglob("*")) if path.suffix in (".html", ".jinja", ".toml", ".txt")]
+    included = b"".join(path.read_bytes() for path in theirs)
+    for name in (path.relative_to(folder).as_posix() for path in theirs):
+        if not (OUR_TEMPLATES / name).exists() and name.encode() not in included:
+            raise InputError(f"{folder / name} replaces none of our templates. Wording goes in locales/en/*.po.")
 
 
 def report_of(result: Audit | ModelComparison, templates: Path | None = None) -> Report:

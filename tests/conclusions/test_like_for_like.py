@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from conclusion_cases import conclusion, failed
 from scipy.special import expit
-from support import page_one
+from support import html_of, page_one, text_of
 
 import fairreport
 
@@ -42,6 +42,7 @@ def test_an_outcome_does_not_hide_lower_odds(random):
     result = audit({"x": x, "y": repaid, "d": approved}, decision="d", outcome="y", features="x")
     assert [(one.figures["target"], one.worse_off) for one in found(result, "shadow_model")] == [("decision", "Women")]
     assert conclusion(result)[1] == "review"
+    assert "no clear sign that the recorded outcome depends on sex" in text_of(html_of(result))
 
 
 def test_a_rule_with_steps_that_never_sees_the_group_is_not_accused(random):

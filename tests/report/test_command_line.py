@@ -108,6 +108,13 @@ def test_a_broken_template_of_the_users_is_named():
     assert "layout.html, line 2" in result.stderr
 
 
+def test_a_template_that_would_change_nothing_is_refused():
+    Path("ours").mkdir()
+    Path("ours/legal.toml").write_text("")
+    result = run(*CLEAN, "--format", "html", "--templates", "ours")
+    assert result.exit_code == 2 and "legal.toml replaces none of our templates" in result.stderr
+
+
 def test_nobody_elses_file_is_replaced():
     Path("report").mkdir()
     Path("report/index.html").write_text("<h1>Our home page</h1>")

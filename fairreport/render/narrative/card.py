@@ -67,9 +67,10 @@ def _results(outline: Outline, attribute: Attribute) -> d.Blocks:
         if group.name == attribute.reference:
             return figure
         judgement = attribute.comparison(group.name).criteria[criterion]
-        ratio = {"ratio": Ratio(judgement.ratio.value), "range": terms.span(judgement.ratio, Ratio)}
-        code = "card.cell.no_ratio" if judgement.ratio.value is None else "card.cell"
-        return say(code, figure=figure, result=Badge(judgement.verdict), **ratio)
+        bound = outline.judged(criterion, judgement)
+        kind = ".no_ratio" if bound.value is None else "" if bound is judgement.ratio else ".spared"
+        ratio = {"ratio": Ratio(bound.value), "range": terms.span(bound, Ratio)}
+        return say(f"card.cell{kind}", figure=figure, result=Badge(judgement.verdict), **ratio)
 
     def row(group: Group) -> d.Cells:
         label = Label(attribute.name, group.name)

@@ -13,7 +13,7 @@ from babel.messages.pofile import PoFileError, read_po
 
 from fairreport.errors import InputError
 
-_OURS = Path(__file__).parents[2] / "templates"
+OUR_TEMPLATES = Path(__file__).parents[2] / "templates"
 # The only marks in a sentence. They are read before its arguments are filled in, so a user's text is never parsed.
 _TOKEN = re.compile(r"<(b|small|code)>(.*?)</\1>|\{(\w+)\}|(.[^<{]*)", re.DOTALL)
 
@@ -48,11 +48,11 @@ def tokens(sentence: str) -> list[tuple[str, str, str, str]]:
 
 def load_catalogue(overrides: Path | None = None, language: str = "en") -> Catalogue:
     """The files of locales/<language>. An entry or a header in a user's folder of templates replaces ours."""
-    folders = (folder / "locales" / language for folder in (_OURS, overrides) if folder)
+    folders = (folder / "locales" / language for folder in (OUR_TEMPLATES, overrides) if folder)
     try:
         return _parsed(*(path.read_text("utf-8-sig") for folder in folders for path in sorted(folder.glob("*.po"))))
     except (OSError, ValueError, PoFileError) as error:
-        raise InputError(f"The message catalogue in {overrides or _OURS} cannot be read: {error}") from None
+        raise InputError(f"The message catalogue in {overrides or OUR_TEMPLATES} cannot be read: {error}") from None
 
 
 @lru_cache(maxsize=4)

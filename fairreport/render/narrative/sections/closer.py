@@ -143,20 +143,21 @@ def _shadow_models(outline: Outline) -> d.Blocks:
     yield d.Heading(say("shadow"))
     yield d.paragraph(say("shadow.meaning"))
     for attribute in outline.singles:
-        if model := attribute.shadow_model:
+        for model in attribute.shadow_models:
             yield d.paragraph(*_shadow_result(outline, attribute, model))
-            if outline.findings(attribute, "shadow_model") or attribute is outline.main:
-                yield from (d.figure("shadow_model", attribute), _inputs_used(model))
+            if any(term.matters for term in model.terms) or model is outline.main.shadow_model:
+                yield from (d.figure("shadow_model", attribute, model), _inputs_used(model))
 
 
 def _shadow_result(outline: Outline, attribute: Attribute, model: ShadowModel) -> Iterator[Message]:
     column, target = m.Column(attribute.name), findings.target(outline.audit, model.target)
     if model.p_value is None:
-        yield say("shadow.unfitted", column=column, reason=why_not(model.reason))
+        yield say("shadow.unfitted", target=target, column=column, reason=why_not(model.reason))
         return
     unfound = say("shadow.slight" if model.real else "shadow.no_sign", target=target, column=column)
-    yield from parts.told(outline.audit, outline.findings(attribute, "shadow_model")[:1]) or [unfound]
-    yield say("shadow.test", n=m.People(model.n), p=parts.p_equals(model.p_value))
+    found = [one for one in outline.findings(attribute, "shadow_model") if one.figures["target"] == model.target]
+    yield from parts.told(outline.audit, found) or [unfound]
+    yield say("shadow.test" + ".curved" * model.curved, n=m.People(model.n), p=parts.p_equals(model.p_value))
     for term in model.terms[:12]:
         if (estimate := term.difference or term.odds_ratio) and estimate.reason:
             yield say("shadow.no_estimate", group=m.Label(attribute.name, term.group), reason=why_not(estimate.reason))
