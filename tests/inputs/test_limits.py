@@ -109,6 +109,7 @@ CASES = {
     "long name, mistyped": (lambda: TABLE.replace(b"group", LONG.encode()), audit(), "no column 'group'"),
     "long name, unused": (lambda: f"{LONG},".encode() + TABLE.replace(b"\n", b"\n,")[:-1], audit(), None),
     "long group name": (lambda: TABLE.replace(b"A", LONG.encode()), audit(formats=ALL), "1,000 characters"),
+    "long text, init": (lambda: TABLE.replace(b"A", LONG.encode()), ["init", "table", "-o", "a.toml"], None),
     "long group name in parquet": (long_labels, audit(formats=ALL), "1,000 characters"),
     "long model name": (*settings(f'model.name = "{LONG[:1001]}"'), "1,000 characters"),
     "long notes": (*settings(f'notes = "{LONG}"'), "20,000 characters"),

@@ -123,5 +123,6 @@ def test_guesses_on_public_data(name, expected, data, tmp_path):
 def test_hmda_has_no_score_and_its_features_leave_out_codes_for_race_and_for_the_decision(data, tmp_path):
     _, values, text = started(data / "hmda_2024.csv.gz", tmp_path)
     features = tomllib.loads(text.partition("\n# features")[2].partition("\n")[0].replace("=", "a =", 1))["a"]
+    assert "Not Available" not in text and '"derived_ethnicity" = "Not Hispanic or Latino"' in text
     assert "score" not in values and {"income", "loan_amount"} <= set(features)
     assert not {"applicant_race-1", "applicant_sex_observed", "denial_reason-1", "activity_year"} & set(features)

@@ -105,7 +105,7 @@ def _words(guesses: Guesses) -> list[str]:
         hint = '"<people> were <positive_decision>" and "<people> who <outcome_yes>"'
         words |= {"positive_decision": "", "negative_decision": ""}
         words |= {"outcome_yes": "", "outcome_no": ""} if guesses.outcome else {}
-    names = {column.name: {value: value for value in column.values} for column in guesses.groups if column.values}
+    names = {column.name: {value: value for value in column.group_names} for column in guesses.groups if column.values}
     return [
         f"# The report's own words. These complete {hint}.",
         "# [words]",
@@ -125,9 +125,7 @@ def _groups(guesses: Guesses) -> list[str]:
         lines.append(f"# These could be protected too: {_toml(_names(guesses.other_groups))}")
     if bins := {column.name: [25, 45] for column in guesses.groups if column.needs_bins}:
         lines += ["# Bands: under 25, 25 to under 45, 45 and over.", _setting("bins", bins)]
-    if largest := {
-        column.name: column.values[0] for column in guesses.groups if column.values and not column.needs_bins
-    }:
+    if largest := {one.name: one.group_names[0] for one in guesses.groups if one.group_names and not one.needs_bins}:
         lines += ["# The others are compared with the largest group, unless you name another."]
         lines.append(_setting("reference", largest, in_use=False))
     return lines

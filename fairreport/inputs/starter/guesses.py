@@ -19,7 +19,7 @@ from fairreport.inputs.clean.yes_no import meaning_of
 from fairreport.inputs.frames import open_frame
 from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.inputs.table import Table, places_of
-from fairreport.inputs.text import MAYBE_BLANKS, key_of, words_of
+from fairreport.inputs.text import MAYBE_BLANKS, is_non_answer, key_of, words_of
 from fairreport.limits import MOST_GROUPS
 from fairreport.settings import Layout
 
@@ -101,6 +101,10 @@ class ColumnProfile:
             and not self.says("reasons?|date|source")
             and (not self.is_number or (self.is_whole and self.distinct == 2))
         )
+
+    @property
+    def group_names(self) -> list[str]:
+        return [value for value in self.values if not is_non_answer(key_of(value))]
 
     @property
     def sides(self) -> list[list[str]]:
