@@ -6,16 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal, localcontext
-from functools import cache
+from functools import lru_cache
 
 from babel import Locale
 from babel.dates import format_date, format_skeleton
-from babel.numbers import parse_pattern
+from babel.numbers import format_decimal
 
 UNDEFINED = "—"
 MINUS = "−"
 _MOST_DECIMALS = 15
-_pattern = cache(parse_pattern)
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class NumberFormat:
         beside = [edge for edge in edges if abs(number - edge) > 1e-9]
         while digits < 8 and any((round(number, digits) - edge) * (number - edge) < 1e-18 for edge in beside):
             digits += 1
-        return self._written(Decimal(f"{number:.{digits}f}"), f"#,##0{_decimals(digits)}", signed)
+        return _written(f"{number:.{digits}f}", f"#,##0{_decimals(digits)}", self.locale, signed)
 
     def percent(self, share: float | None, digits: int = 1, bare: bool = False) -> str:
         """`bare` leaves out the per cent sign."""
@@ -64,7 +63,7 @@ class NumberFormat:
         if number is None:
             return UNDEFINED
         digits, whole = _digits(number), "#,##0" if grouped or abs(number) >= 10_000 else "0"
-        return self._written(Decimal(digits), whole + _decimals(len(digits.partition(".")[2])))
+        return _written(digits, whole + _decimals(len(digits.partition(".")[2])), self.locale)
 
     def quantity(self, number: float | None, signed: bool = False, beside: float | None = None) -> str:
         return self.fixed(number, decimals_of(number, beside), signed=signed)
@@ -79,13 +78,7 @@ class NumberFormat:
 
     def _per_cent(self, value: float, digits: int, signed: bool = False) -> str:
         pattern = self.locale.percent_formats[None].pattern.replace("0", f"0{_decimals(digits)}")
-        return self._written(Decimal(f"{value:.{digits}f}") / 100, pattern, signed)
-
-    def _written(self, rounded: Decimal, pattern: str, signed: bool = False) -> str:
-        # Decimal's usual 28 digits are too few for the largest floats.
-        with localcontext(prec=400):
-            size = _pattern(pattern).apply(abs(rounded), self.locale)
-        return (MINUS if rounded < 0 else "+" if signed and rounded else "") + size
+        return _written(f"{value:.{digits}f}e-2", pattern, self.locale, signed)
 
 
 def rough(number: float) -> int:
@@ -134,6 +127,16 @@ def out_of(share: float, base: int) -> tuple[int, bool]:
     """The 42 of "42 in 100", and whether that is none or all of them only by rounding."""
     people = round(share * base)
     return people, 0 < share < 1 and people in (0, base)
+
+
+@lru_cache(maxsize=8192)
+def _written(rounded: str, pattern: str, locale: Locale, signed: bool = False) -> str:
+    """Cached, since a report's tables repeat the same few thousand figures, and Babel is slow."""
+    number = Decimal(rounded)
+    # Decimal's usual 28 digits are too few for the largest floats.
+    with localcontext(prec=400):
+        size = format_decimal(abs(number), pattern, locale)
+    return (MINUS if number < 0 else "+" if signed and number else "") + size
 
 
 def _digits(number: float) -> str:

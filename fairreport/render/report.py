@@ -6,12 +6,10 @@ from pathlib import Path
 from fairreport.errors import InputError
 from fairreport.render.narrative import summary
 from fairreport.render.narrative.catalogue import OUR_TEMPLATES, load_catalogue
-from fairreport.render.narrative.comparison import sections as comparison_sections
 from fairreport.render.narrative.comparison.story import ComparisonStory
 from fairreport.render.narrative.document import Document, PageOne
 from fairreport.render.narrative.front.page_one import page_one
 from fairreport.render.narrative.outline import Outline
-from fairreport.render.narrative.sections import audit_document, front
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.palette import REFERENCE, SERIES
 from fairreport.render.writers import text
@@ -39,6 +37,9 @@ class Report:
 
     def document(self, screen: bool) -> Document:
         """The whole report, for a screen or for paper."""
+        # Imported here, since an audit that writes only JSON needs none of the sections.
+        from fairreport.render.narrative.sections import audit_document, front
+
         density = front.density(self.page_one, self.wording, self.audit.presentation.brand.paper)
         return audit_document(self.outline, self.page_one, density, screen)
 
@@ -72,7 +73,9 @@ class ComparisonReport(Report):
         self.story = ComparisonStory(comparison, self.audit, self._headline_of)
 
     def document(self, screen: bool) -> Document:
-        return comparison_sections.document(self.story, screen)
+        from fairreport.render.narrative.comparison.sections import document
+
+        return document(self.story, screen)
 
     def summary(self) -> list[str]:
         return text.lines(self.story.summary(), self.wording)

@@ -1,6 +1,7 @@
 """Put messages into words, from a gettext catalogue and the user's own `[words]`."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import groupby, pairwise
 from typing import TypeAlias
 
@@ -23,6 +24,7 @@ class Wording:
         self.catalogue, self.words = catalogue, Vocabulary(audit, catalogue)
         self._format = numbers.NumberFormat(catalogue.locale)
         self._settings, self._unit = audit.settings, audit.presentation.words.unit
+        self._value = cache(self._worded)
 
     def sentences(self, messages: Iterable[m.Argument]) -> str:
         return self.text(tuple(map(m.Capital, messages)))
@@ -47,6 +49,8 @@ class Wording:
                 yield from [capitalised(first) if isinstance(first, str) else first, *rest]
             case m.Styled() | m.Link() | m.LineBreak() | m.Badge():
                 yield argument
+            case m.Listed():
+                yield self._listed(argument)
             case _:
                 yield self._value(argument)
 
@@ -76,7 +80,7 @@ class Wording:
                 return "\n"
         return self.text(run.text)
 
-    def _value(self, argument: m.Argument) -> str:
+    def _worded(self, argument: m.Argument) -> str:
         match argument:
             case m.Brief(attribute, group):
                 return self.words.brief(attribute, group)
@@ -88,8 +92,6 @@ class Wording:
                 return self.words.column(name)
             case m.Day(moment):
                 return self._format.day(moment)
-            case m.Listed():
-                return self._listed(argument)
         return self._number(argument)
 
     def _number(self, argument: m.Argument) -> str:
