@@ -30,25 +30,22 @@ _ROWS_FOR_THREADS = 500_000
 def learners_of(given: Mapping[str, Any] | Sequence[str] | None, designs: Designs) -> dict[str, Any]:
     """Each learner as an unfitted estimator for the task."""
     given = designs.learners if given is None else [given] if isinstance(given, str) else given
-    if not isinstance(given, Mapping | list | tuple) or not (isinstance(given, Mapping) or _all_text(given)):
+    if isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
+        given = {name: name for name in given}
+    if not isinstance(given, Mapping):
         raise InputError("Give `learners` as names, or name each estimator, as in {'forest': RandomForestRegressor()}.")
-    named = given if isinstance(given, Mapping) else {name: name for name in given}
-    if not named:
+    if not given:
         raise InputError("Name at least one learner, such as glm.")
     if designs.task != "frequency_severity":
         family = "binomial" if designs.task == "binary" else designs.family or "gaussian"
-        return {str(name): _learner(name, learner, family, designs) for name, learner in named.items()}
-    pairs = {name: learner if isinstance(learner, tuple) else (learner, learner) for name, learner in named.items()}
+        return {str(name): _learner(name, learner, family, designs) for name, learner in given.items()}
+    pairs = {name: learner if isinstance(learner, tuple) else (learner, learner) for name, learner in given.items()}
     return {
         str(name): FrequencySeverity(
             _learner(name, pair[0], "poisson", designs), _learner(name, pair[-1], "gamma", designs)
         )
         for name, pair in pairs.items()
     }
-
-
-def _all_text(values: Sequence[Any]) -> bool:
-    return all(isinstance(value, str) for value in values)
 
 
 def _learner(name: str, learner: Any, family: Family, designs: Designs) -> Any:
@@ -64,10 +61,9 @@ def _learner(name: str, learner: Any, family: Family, designs: Designs) -> Any:
         raise InputError(
             f"The learner {shown(name)} must be a scikit-learn estimator, or one of {', '.join(_BUILT_IN)}."
         )
-    if is_classifier(learner) != (family == "binomial") or (
-        family == "binomial" and not hasattr(learner, "predict_proba")
-    ):
-        needed = "a classifier with predict_proba" if family == "binomial" else "a regressor"
+    binary = family == "binomial"
+    if is_classifier(learner) != binary or (binary and not hasattr(learner, "predict_proba")):
+        needed = "a classifier with predict_proba" if binary else "a regressor"
         raise InputError(f"The task {designs.task} needs {needed}, which the learner {shown(name)} is not.")
     return learner if isinstance(learner, GLM | Boosting) else Encoded(learner, categorical=designs.categorical)
 

@@ -1,6 +1,7 @@
 """The learners that a design wraps. Each takes a frame as it comes, with text and gaps."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -87,6 +88,7 @@ class Learner(BaseEstimator):
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class GLM(Learner):
     """An unpenalised generalised linear model: logit link for binomial, log for poisson and gamma, or least squares.
 
@@ -94,13 +96,11 @@ class GLM(Learner):
     flexible: columns that enter as x, log x, x², x³ and x⁴.
     """
 
-    def __init__(
-        self, family: Family, *, categorical: Columns = (), flexible: Columns = (), max_iter: int = 100
-    ) -> None:
-        self.family = family
-        self.categorical = categorical
-        self.flexible = flexible
-        self.max_iter = max_iter
+    family: Family
+    _: KW_ONLY
+    categorical: Columns = ()
+    flexible: Columns = ()
+    max_iter: int = 100
 
     def _encoding(self, frame: pd.DataFrame) -> ColumnTransformer:
         ordered = [name for name, column in frame.items() if is_ordered(column)]
@@ -150,28 +150,20 @@ class GLM(Learner):
         return (super()._matrix(X) - self.centre_) @ self.basis_
 
 
+@dataclass(eq=False, repr=False)
 class Boosting(Learner):
     """Shallow gradient-boosted trees, from scikit-learn or XGBoost.
 
     A fifth of the training rows is set aside, and no more trees are added once they stop helping there.
     """
 
-    def __init__(
-        self,
-        family: Family,
-        *,
-        xgboost: bool = False,
-        max_depth: int = 2,
-        learning_rate: float = 0.15,
-        max_iter: int = 500,
-        random_state: int = 0,
-    ) -> None:
-        self.family = family
-        self.xgboost = xgboost
-        self.max_depth = max_depth
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.random_state = random_state
+    family: Family
+    _: KW_ONLY
+    xgboost: bool = False
+    max_depth: int = 2
+    learning_rate: float = 0.15
+    max_iter: int = 500
+    random_state: int = 0
 
     def _fitted(self, matrix: Array, y: Array, weights: Array | None) -> Any:
         shared = {"max_depth": self.max_depth, "learning_rate": self.learning_rate, "random_state": self.random_state}
@@ -200,12 +192,12 @@ class Boosting(Learner):
         return model.fit(matrix[fit], y[fit], sample_weight=weights[fit], verbose=False, **watched)
 
 
+@dataclass(eq=False, repr=False)
 class Encoded(Learner):
     """Any scikit-learn estimator, given numbers only: categories become indicators, and gaps are filled."""
 
-    def __init__(self, estimator: Any, *, categorical: Columns = ()) -> None:
-        self.estimator = estimator
-        self.categorical = categorical
+    estimator: Any
+    categorical: Columns = ()
 
     @property
     def family(self) -> Family:  # type: ignore[override]
@@ -220,6 +212,7 @@ class Encoded(Learner):
         return fit_weighted(model.set_params(**dict.fromkeys(unseeded, 0)), matrix, y, weights)
 
 
+@dataclass(eq=False, repr=False)
 class FrequencySeverity(BaseEstimator):
     """Expected cost for a unit of exposure: claims per unit, times cost per claim.
 
@@ -227,9 +220,8 @@ class FrequencySeverity(BaseEstimator):
     A claim that cost nothing is not counted, since it would raise the frequency and not lower the severity.
     """
 
-    def __init__(self, frequency: Any, severity: Any) -> None:
-        self.frequency = frequency
-        self.severity = severity
+    frequency: Any
+    severity: Any
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame, y = as_frame(self, X, fitting=True), np.asarray(y, float)

@@ -1,7 +1,7 @@
 """The five designs of Xin and Huang, each a wrapper round any scikit-learn classifier or regressor."""
 
-from collections.abc import Hashable
 from copy import deepcopy
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,12 +18,13 @@ from fairreport.stats import Array
 _MOST_VALUES = 1000
 
 
+@dataclass(eq=False, repr=False)
 class Design(MetaEstimatorMixin, BaseEstimator):
     """`attribute` is the protected column's name or position, or a list of them. `estimator_` is the fitted model."""
 
-    def __init__(self, estimator: Any, attribute: Columns) -> None:
-        self.estimator = estimator
-        self.attribute = attribute
+    estimator: Any
+    attribute: Columns
+    _needs_attribute_at_scoring = True
 
     def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
         """`fit_params`, such as sample_weight, go to the estimator."""
@@ -57,12 +58,9 @@ class Design(MetaEstimatorMixin, BaseEstimator):
     def _inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
         return frame
 
-    def _unused(self) -> list[Hashable]:
-        """The training columns that a frame may leave out at scoring."""
-        return []
-
     def _scoring_frame(self, X: Any) -> pd.DataFrame:
-        return as_frame(self, X, fitting=False, optional=self._unused() if hasattr(self, "estimator_") else ())
+        optional = () if self._needs_attribute_at_scoring else getattr(self, "attribute_", ())
+        return as_frame(self, X, fitting=False, optional=optional)
 
     def _ask(self, method: str, X: Any) -> Array:
         inputs = self._inputs(self._scoring_frame(X))
@@ -90,77 +88,40 @@ class M0(Design):
 class MU(Design):
     """Unawareness: the model never sees the attribute, and does not need it at scoring."""
 
+    _needs_attribute_at_scoring = False
+
     def _inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
         return frame.drop(columns=self.attribute_, errors="ignore")
 
-    def _unused(self) -> list[Hashable]:
-        return self.attribute_
 
-
+@dataclass(eq=False, repr=False)
 class MDP(Design):
     """Demographic parity: MU on features that were all repaired. It needs the attribute at scoring.
 
     The keywords are those of Repair, and `repair_` is the fitted one. The `key` column is not used as a feature.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        attribute: Columns,
-        *,
-        categorical: Columns = (),
-        strength: float = 1.0,
-        key: str | int | None = None,
-        min_group: int = 10,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(estimator, attribute)
-        self.categorical = categorical
-        self.strength = strength
-        self.key = key
-        self.min_group = min_group
-        self.random_state = random_state
-
-    def _features_to_repair(self) -> Columns | None:
-        return None
+    _: KW_ONLY
+    categorical: Columns = ()
+    strength: float = 1.0
+    key: str | int | None = None
+    min_group: int = 10
+    random_state: int = 0
 
     def _learn(self, frame: pd.DataFrame) -> None:
         shared = {name: getattr(self, name) for name in ("categorical", "strength", "key", "min_group", "random_state")}
-        repair = Repair(self.attribute, features=self._features_to_repair(), **shared)
+        repair = Repair(self.attribute, features=getattr(self, "non_legitimate", None), **shared)
         self.repair_ = repair.set_output(transform="default").fit(frame)
 
     def _inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
         return self.repair_.transform(frame).drop(columns=self.attribute_ + self.repair_.key_)
 
 
+@dataclass(eq=False, repr=False)
 class MCDP(MDP):
     """Conditional demographic parity: MU with only the `non_legitimate` features repaired."""
 
-    def __init__(
-        self,
-        estimator: Any,
-        attribute: Columns,
-        non_legitimate: Columns,
-        *,
-        categorical: Columns = (),
-        strength: float = 1.0,
-        key: str | int | None = None,
-        min_group: int = 10,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(
-            estimator,
-            attribute,
-            categorical=categorical,
-            strength=strength,
-            key=key,
-            min_group=min_group,
-            random_state=random_state,
-        )
-        self.non_legitimate = non_legitimate
-
-    def _features_to_repair(self) -> Columns:
-        return self.non_legitimate
+    non_legitimate: Columns
 
 
 class MC(Design):
@@ -169,15 +130,14 @@ class MC(Design):
     No feature can then stand in for the attribute, and it is not needed at scoring.
     """
 
+    _needs_attribute_at_scoring = False
+
     def _learn(self, frame: pd.DataFrame) -> None:
         _, first, people = np.unique(row_hashes(frame[self.attribute_]), return_index=True, return_counts=True)
         if len(first) > _MOST_VALUES:
             raise FitError(f"The attribute has {len(first):,} values, too many to average over. Cut it into bands.")
         self.columns_ = list(frame.columns)
         self.values_, self.shares_ = frame[self.attribute_].iloc[first].reset_index(drop=True), people / len(frame)
-
-    def _unused(self) -> list[Hashable]:
-        return self.attribute_
 
     def _ask(self, method: str, X: Any) -> Array:
         frame = self._scoring_frame(X).drop(columns=self.attribute_, errors="ignore")

@@ -1,7 +1,7 @@
 """The disparate impact remover (Feldman, Friedler, Moeller, Scheidegger and Venkatasubramanian, 2015)."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -72,6 +72,7 @@ class FeatureRepair:
         return self.target.quantile(shares)
 
 
+@dataclass(eq=False, repr=False)
 class Repair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Move each value to the same quantile of the median of the groups' distributions.
 
@@ -85,24 +86,14 @@ class Repair(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     min_group: smaller groups, and new ones, are placed by everyone's distribution, and do not shape the target.
     """
 
-    def __init__(
-        self,
-        attribute: Columns,
-        *,
-        features: Columns | None = None,
-        categorical: Columns = (),
-        strength: float = 1.0,
-        key: str | int | None = None,
-        min_group: int = 10,
-        random_state: int = 0,
-    ) -> None:
-        self.attribute = attribute
-        self.features = features
-        self.categorical = categorical
-        self.strength = strength
-        self.key = key
-        self.min_group = min_group
-        self.random_state = random_state
+    attribute: Columns
+    _: KW_ONLY
+    features: Columns | None = None
+    categorical: Columns = ()
+    strength: float = 1.0
+    key: str | int | None = None
+    min_group: int = 10
+    random_state: int = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if not 0 <= self.strength <= 1:
