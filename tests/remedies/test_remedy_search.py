@@ -21,7 +21,7 @@ def search_of(frame, **settings):
     usual = {"groups": ["group"], "score": "score", "outcome": "y", "count": "n", "outcome_positive": 1}
     config = resolve(None, usual | settings)
     study = prepare(read(frame, config), config.part(Settings))
-    return RemedySearch.of(study, study.groupings[0], GapPair(1, 0, 1))
+    return RemedySearch(study, study.groupings[0], GapPair(1, 0, 1))
 
 
 def exceeded(settings, criterion, one, other):

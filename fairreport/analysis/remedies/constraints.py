@@ -152,10 +152,8 @@ def implied_cost_ratio(by_cutoff: CutoffCounts, resting: Array) -> float:
     from each side matters for coarse scores, where the cut-off sits on the edge of a large tie.
     `resting` has each group's pick for that cut-off, which recorded decisions may not follow.
     """
-    bins, lower = (
-        by_cutoff.bins[:, :-1].sum(axis=0),
-        np.cumsum(by_cutoff.bins, axis=1)[np.arange(len(resting)), resting],
-    )
+    bins = by_cutoff.bins[:, :-1].sum(axis=0)
+    lower = np.cumsum(by_cutoff.bins, axis=1)[np.arange(len(resting)), resting]
     yes = np.cumsum(np.append(0, bins[:, TP] + bins[:, FN]))
     known = yes + np.cumsum(np.append(0, bins[:, FP] + bins[:, TN]))
     below = lower[:, [TP, FP, FN, TN]].sum()

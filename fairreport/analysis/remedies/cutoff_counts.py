@@ -1,6 +1,6 @@
 """How many people get which decision under any rule, without going back to the rows.
 
-Every rule gives each group an *edge*: a score at or above it is on the upper side. A by_cutoff holds each group's
+Every rule gives each group an *edge*: a score at or above it is on the upper side. CutoffCounts has each group's
 counts at a fixed list of edges, so a rule is a *pick* of one edge a group, and its counts are a look-up.
 Counts here have the six KINDS and two more: the people RAISED to a positive decision, and those DROPPED from one.
 The groups' axis has one more row too, last, for people with no recorded group.
@@ -13,13 +13,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import KINDS, POSITIVE, assessable, kind_of
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.inputs.tally import UNKNOWN, Tally
-from fairreport.settings import PositiveWhen
 from fairreport.stats import Array
 
 RAISED, DROPPED = len(KINDS), len(KINDS) + 1
@@ -29,15 +27,6 @@ _COLUMNS = np.eye(len(KINDS) + 2)
 # Where a person of each kind is counted after a positive decision, and after a negative one.
 _IF_POSITIVE = _COLUMNS[kind_of(_OUTCOME, np.ones_like(_DECISION))] + np.outer(1 - _DECISION, _COLUMNS[RAISED])
 _IF_NEGATIVE = _COLUMNS[kind_of(_OUTCOME, np.zeros_like(_DECISION))] + np.outer(_DECISION, _COLUMNS[DROPPED])
-
-
-def positive_when(study: Study) -> PositiveWhen:
-    return study.settings.positive_when if study.cutoff is None else study.cutoff.positive_when
-
-
-def edges_of(cutoffs: ArrayLike, when: PositiveWhen, dtype: np.dtype) -> Array:
-    edges = np.asarray(cutoffs, dtype)
-    return np.nextafter(edges, dtype.type(np.inf)) if when in ("above", "at-most") else edges
 
 
 def outcomes_known(study: Study, grouping: Grouping) -> Array:

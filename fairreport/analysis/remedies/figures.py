@@ -13,7 +13,7 @@ from fairreport.analysis.study.counts import filled, fraction
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.analysis.tables import table_of
 from fairreport.results.remedies import GroupFigures, Series
-from fairreport.results.tables import CRITERIA, RATE_OF, Comparison
+from fairreport.results.tables import CRITERIA, RATE_OF
 from fairreport.settings import Criterion
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide, finite
@@ -65,9 +65,3 @@ def judge_under(study: Study, grouping: Grouping, counts: Array) -> PairJudge:
     judge = table_of(study, regrouped(grouping, counts)).judge
     assert judge is not None
     return judge
-
-
-def comparisons_under(study: Study, grouping: Grouping, counts: Array) -> tuple[Comparison, ...]:
-    """What an audit of these counts would say of each shown group."""
-    hidden = {name for name, suppressed in zip(grouping.names, grouping.suppressed, strict=True) if suppressed}
-    return tuple(one for one in judge_under(study, grouping, counts).comparisons() if one.group not in hidden)

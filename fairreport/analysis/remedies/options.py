@@ -1,6 +1,6 @@
 """An attribute's options: search each kind of rule, check it on held-out people, and say what it does."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from fairreport.analysis.remedies.constraints import (
 from fairreport.analysis.remedies.cutoff_counts import CutoffCounts, outcomes_known
 from fairreport.analysis.remedies.figures import figures_of, judge_under
 from fairreport.analysis.remedies.grid import MOST_POINTS, grid_of
-from fairreport.analysis.remedies.reject import theta_curve, theta_table
+from fairreport.analysis.remedies.reject import reject_figures
 from fairreport.analysis.remedies.rules import (
     cutoff_edges,
     own_cutoffs,
@@ -25,15 +25,9 @@ from fairreport.analysis.remedies.rules import (
     rule_of,
     rule_today,
 )
-from fairreport.analysis.remedies.search import (
-    NO_MARGIN,
-    OWN_MARGIN,
-    FoundRule,
-    GroupCutoffSearch,
-    OneParameterSearch,
-    spans_of,
-)
-from fairreport.analysis.remedies.side_effects import rule_effects
+from fairreport.analysis.remedies.search import NO_MARGIN, FoundRule, GroupCutoffSearch, OneParameterSearch
+from fairreport.analysis.remedies.side_effects import RuleEffects, rule_effects
+from fairreport.analysis.remedies.windows import span_of
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.attribute import Attribute
@@ -68,13 +62,11 @@ def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> 
     grouping = study.grouping(attribute.name)
     if study.cutoff is None or grouping.suppressed.all():
         return attribute
-    remedy_search = RemedySearch.of(study, grouping, _pair(study, grouping, attribute, finding))
-    options = [remedy_search.keep(fixes=finding is None), *(remedy_search.remedies() if finding else ())]
-    update: dict[str, Any] = {"tuning": remedy_search.tuning(), "options": tuple(options)}
-    if remedy_search.pair and remedy_search.reject is not None and grouping.single:
-        counts = remedy_search.by_cutoff.under(remedy_search.reject)
-        update["reject_option"] = theta_table(study, grouping, counts)
-        update["theta_curve"] = theta_curve(study, grouping, counts, *remedy_search.pair)
+    search = RemedySearch(study, grouping, _pair(study, grouping, attribute, finding))
+    options = search.keep(fixes=finding is None), *(search.remedies() if finding else ())
+    update: dict[str, Any] = {"tuning": search.tuning(), "options": options}
+    if search.pair and search.reject is not None and grouping.single:
+        update |= reject_figures(study, grouping, search.by_cutoff.under(search.reject), *search.pair)
     return attribute.model_copy(update=update)
 
 
@@ -105,7 +97,6 @@ def _pair(study: Study, grouping: Grouping, attribute: Attribute, finding: Findi
     return GapPair(*places) if len(places) == 3 and not grouping.suppressed[places].any() else None
 
 
-@dataclass(frozen=True)
 class RemedySearch:
     """The search for one attribute's remedies: its counts, and every rule that may be tried on them.
 
@@ -113,47 +104,26 @@ class RemedySearch:
     reject: the reject option's picks, thetas × groups; None if there is no pair, or a profile bars it.
     """
 
-    study: Study
-    grouping: Grouping
-    pair: GapPair | None
-    constraints: Constraints
-    tuned: Array
-    by_cutoff: CutoffCounts
-    cutoffs: Array
-    places: Array
-    resting: Array
-    reject: Array | None
-
-    @classmethod
-    def of(cls, study: Study, grouping: Grouping, pair: GapPair | None) -> "RemedySearch":
+    def __init__(self, study: Study, grouping: Grouping, pair: GapPair | None) -> None:
+        self.study, self.grouping, self.pair = study, grouping, pair
         resting, cutoffs = resting_cutoffs(study, grouping), grid_of(study).search
         most = max(MOST_POINTS, _MOST_CANDIDATES // len(resting))
-        cutoffs = np.union1d(cutoffs[:: -(-len(cutoffs) // most)], resting)
-        edges, reject = cutoff_edges(study, cutoffs), None
+        self.cutoffs = np.union1d(cutoffs[:: -(-len(cutoffs) // most)], resting)
+        edges, reject = cutoff_edges(study, self.cutoffs), None
         # A band around one cut-off would silently drop those that another attribute's groups have today.
         by_another = study.cutoff is not None and study.cutoff.attribute not in (None, grouping.name)
         if pair and not study.settings.selection_profile and not by_another:
             reject = reject_edges(study, grouping, pair.worse_off, pair.better_off)
-        by_cutoff = CutoffCounts.of(study, grouping, edges if reject is None else np.append(edges, reject))
+        self.by_cutoff = CutoffCounts.of(study, grouping, edges if reject is None else np.append(edges, reject))
+        self.places, self.resting = self.by_cutoff.places(edges), self.by_cutoff.places(cutoff_edges(study, resting))
+        self.reject = None if reject is None else self.by_cutoff.places(reject)
 
-        tuned, known = tuned_groups(study, grouping), outcomes_known(study, grouping)
-        watched = tuned.copy()
+        self.tuned = tuned_groups(study, grouping)
+        watched = self.tuned.copy()
         watched[list(pair or ())] = True
-        by_cost = study.outcomes.usable and known[watched].all()
-        picks = by_cutoff.places(edges), by_cutoff.places(cutoff_edges(study, resting))
-        cost_ratio = (study.settings.cost_ratio or implied_cost_ratio(by_cutoff, picks[1])) if by_cost else None
-        constraints = Constraints(study, watched, cost_ratio)
-        return cls(
-            study,
-            grouping,
-            pair,
-            constraints,
-            tuned,
-            by_cutoff,
-            cutoffs,
-            *picks,
-            None if reject is None else by_cutoff.places(reject),
-        )
+        by_cost = study.outcomes.usable and outcomes_known(study, grouping)[watched].all()
+        ratio = (study.settings.cost_ratio or implied_cost_ratio(self.by_cutoff, self.resting)) if by_cost else None
+        self.constraints = Constraints(study, watched, ratio)
 
     def tuning(self) -> Tuning:
         names, settings = self.grouping.names, self.study.settings
@@ -171,16 +141,12 @@ class RemedySearch:
         )
 
     def keep(self, fixes: bool) -> Option:
-        today = self.by_cutoff.today
-        figures = self._figures(today, None)
+        figures = self._figures(self.by_cutoff.today, None)
         return Option(name="keep", rule=rule_today(self.study), permitted=True, fixes=fixes, unchanged=True, **figures)
 
     def remedies(self) -> list[Option]:
-        searches, barrier = self._searches(), self._barrier()
-        choices = {
-            name: search.best(self.by_cutoff) if self._can_search(search, barrier) else search.unmoved()
-            for name, search in searches.items()
-        }
+        searches = self._searches()
+        choices = {name: self._best(search) for name, search in searches.items()}
         counts = {name: self.by_cutoff.under(choice.picks) for name, choice in choices.items()}
         # Decisions already made may not follow the score, and then no cut-off need spare everyone.
         if "nobody_loses" in counts and gain_and_loss(counts["nobody_loses"], self.study.settings.harm)[1].any():
@@ -194,22 +160,8 @@ class RemedySearch:
             for name in moved:
                 held_out[name] += fold.under(searches[name].best(rest, choices[name].stage).picks)
         edges = self.by_cutoff.edges[np.array([choice.picks for choice in choices.values()])]
-        return [
-            Option(
-                name=name,
-                rule=self._rule(name, choice),
-                permitted=name == "move_threshold" or self.study.settings.allow_group_rules,
-                side_effects=after.side_effects,
-                left_outside=after.left_outside,
-                **self._figures(counts[name], held_out.get(name)),
-                **self._assessment(
-                    searches[name], choice, held_out.get(name, counts[name]), barrier, after.left_outside
-                ),
-            )
-            for (name, choice), after in zip(
-                choices.items(), rule_effects(self.study, self.grouping, edges), strict=True
-            )
-        ]
+        effects = zip(choices, rule_effects(self.study, self.grouping, edges), strict=True)
+        return [self._option(name, searches[name], choices[name], held_out.get(name), after) for name, after in effects]
 
     def _searches(self) -> dict[OptionName, Search]:
         constraints, settings = self.constraints, self.study.settings
@@ -220,9 +172,8 @@ class RemedySearch:
             "move_threshold": OneParameterSearch(constraints, common, today, pinned=fixed_volume)
         }
         if not settings.selection_profile:
-            price = (
-                implied_cost_ratio(self.by_cutoff, self.resting) if fixed_volume and constraints.cost_ratio else None
-            )
+            priced = fixed_volume and constraints.cost_ratio
+            price = implied_cost_ratio(self.by_cutoff, self.resting) if priced else None
             by_group = GroupCutoffSearch(constraints, self.places, self.resting, price=price)
             searches |= {"group_thresholds": by_group, "nobody_loses": replace(by_group, nobody_loses=True)}
         if self.reject is not None:
@@ -237,50 +188,54 @@ class RemedySearch:
             return "outcomes_unknown"
         return None if self.tuned[list(self.pair)].all() else "too_small"
 
-    def _can_search(self, search: Search, barrier: Obstacle | None) -> bool:
+    def _best(self, search: Search) -> FoundRule:
         """A group too small to tune gets no cut-off of its own, but one dial for many people can still be turned."""
-        return barrier is None or (
-            barrier == "too_small" and self.pair is not None and isinstance(search, OneParameterSearch)
-        )
+        barrier = self._barrier()
+        if barrier is None or (barrier == "too_small" and self.pair and isinstance(search, OneParameterSearch)):
+            return search.best(self.by_cutoff)
+        return search.unmoved()
 
-    def _assessment(
-        self,
-        search: Search,
-        choice: FoundRule,
-        held_out: Array,
-        barrier: Obstacle | None,
-        left_outside: tuple[str, ...],
-    ) -> dict[str, Any]:
+    def _option(
+        self, name: OptionName, search: Search, choice: FoundRule, held_out: Array | None, after: RuleEffects
+    ) -> Option:
         """Whether the rule is a fix, how sure that is, and what it asks of whom."""
-        counts, obstacle, blocked = self.by_cutoff.under(choice.picks), barrier, {}
+        counts, obstacle = self.by_cutoff.under(choice.picks), self._barrier()
         failed, in_tolerance = self._failed(counts), self.constraints.spread(counts).in_tolerance
-        if barrier is None and (failed or not in_tolerance):
-            unguarded = search.unguarded(self.by_cutoff)
-            blocked["blocked_by"] = () if unguarded is None else self._failed(self.by_cutoff.under(unguarded))
-            obstacle = "guards" if blocked["blocked_by"] else "out_of_reach"
-        elif barrier is None and choice.stage >= NO_MARGIN:
-            obstacle = "no_margin"
-        elif barrier is None and not self.constraints.spread(held_out).in_tolerance:
-            obstacle = "held_out"
-        elif barrier is None and left_outside:
-            obstacle = "leaves_a_group"
-        spans = spans_of(self.constraints, counts[self.constraints.watched], self.by_cutoff.today, OWN_MARGIN)
-        capped = any(span.capped.any() for span in spans)
+        blocked_by: tuple[Guard, ...] = ()
+        if obstacle is None:
+            if failed or not in_tolerance:
+                unguarded = search.unguarded(self.by_cutoff)
+                blocked_by = () if unguarded is None else self._failed(self.by_cutoff.under(unguarded))
+                obstacle = "guards" if blocked_by else "out_of_reach"
+            elif choice.stage >= NO_MARGIN:
+                obstacle = "no_margin"
+            elif held_out is not None and not self.constraints.spread(held_out).in_tolerance:
+                obstacle = "held_out"
+            elif after.left_outside:
+                obstacle = "leaves_a_group"
+        watched, parts = counts[self.constraints.watched], self.study.lead_parts
+        capped = any(span_of(watched, part, self.study.tolerance, margin=True).capped.any() for part in parts)
         gain, lose = gain_and_loss(counts, self.study.settings.harm)
         helped = self.pair is not None and gain[self.pair.worse_off] > lose[self.pair.worse_off]
         assurance = "none" if choice.stage >= NO_MARGIN else "capped" if capped else "assured"
         chance = self.constraints.chance_of_holding(counts) if in_tolerance else None
-        proven = assurance == "assured" or (assurance == "capped" and self.constraints.watched.sum() == 2)
-        return blocked | {
-            "fixes": obstacle is None,
-            "reliable": bool(obstacle is None and proven and (chance or 0) >= _LEAST_CHANCE[assurance]),
-            "obstacle": obstacle,
-            "assurance": assurance,
-            "chance": chance,
-            "failed_guards": failed,
-            "unchanged": not changed(counts).any(),
-            "levelling_down": bool(lose[shown_groups(self.grouping)].any() and not helped),
-        }
+        proven = assurance == "assured" or (assurance == "capped" and len(watched) == 2)
+        return Option(
+            name=name,
+            rule=self._rule(name, choice),
+            permitted=name == "move_threshold" or self.study.settings.allow_group_rules,
+            fixes=obstacle is None,
+            reliable=bool(obstacle is None and proven and (chance or 0) >= _LEAST_CHANCE[assurance]),
+            obstacle=obstacle,
+            blocked_by=blocked_by,
+            assurance=assurance,
+            chance=chance,
+            failed_guards=failed,
+            unchanged=not changed(counts).any(),
+            levelling_down=bool(lose[shown_groups(self.grouping)].any() and not helped),
+            **after._asdict(),
+            **self._figures(counts, held_out),
+        )
 
     def _failed(self, counts: Array) -> tuple[Guard, ...]:
         return tuple(guard for guard, fails in self.constraints.failures(counts, self.by_cutoff.today).items() if fails)
@@ -302,11 +257,9 @@ class RemedySearch:
             return rule_of(study, name, threshold=float(self.cutoffs[choice.row]))
         if name == "reject_option":
             assert self.pair is not None
-            sides = {
-                "favoured": grouping.names[self.pair.worse_off],
-                "disfavoured": grouping.names[self.pair.better_off],
-            }
-            return rule_of(study, name, grouping, theta=float(grid_of(study).thetas[choice.row]), **sides)
+            favoured, disfavoured = grouping.names[self.pair.worse_off], grouping.names[self.pair.better_off]
+            theta = float(grid_of(study).thetas[choice.row])
+            return rule_of(study, name, grouping, theta=theta, favoured=favoured, disfavoured=disfavoured)
         moved = self.cutoffs[np.searchsorted(self.places, choice.picks)]
         cutoffs = np.where(choice.picks == self.resting, resting_cutoffs(study, grouping), moved)
         tuned = {grouping.names[group]: float(cutoffs[group]) for group in np.flatnonzero(self.tuned)}

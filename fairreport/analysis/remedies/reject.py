@@ -1,9 +1,9 @@
 """The reject option's table and curve, on the audited people."""
 
-import numpy as np
+from typing import Any
 
 from fairreport.analysis.remedies.constraints import changed, rate_of, shown_groups
-from fairreport.analysis.remedies.figures import comparisons_under, contrasts, series
+from fairreport.analysis.remedies.figures import contrasts, judge_under, series
 from fairreport.analysis.remedies.grid import TABLE_THETAS, grid_of
 from fairreport.analysis.remedies.sweep import curve_groups
 from fairreport.analysis.study import Study
@@ -14,38 +14,33 @@ from fairreport.stats import Array
 from fairreport.stats.intervals import finite
 
 
-def theta_table(study: Study, grouping: Grouping, counts: Array) -> tuple[RejectRow, ...]:
-    """`counts` is thetas × groups × columns. The fixed thetas mean something for probabilities only."""
-    grid = grid_of(study)
-    if not grid.probability:
-        return ()
-    together = filled(counts)[:, shown_groups(grouping)].sum(axis=1)
-    return tuple(
-        RejectRow(
-            theta=theta,
-            accuracy=finite(rate_of(together[row], "accuracy")),
-            changed=int(changed(together[row])),
-            comparisons=comparisons_under(study, grouping, counts[row]),
-        )
-        for theta, row in zip(TABLE_THETAS, np.searchsorted(grid.thetas, TABLE_THETAS), strict=True)
-    )
-
-
-def theta_curve(
+def reject_figures(
     study: Study, grouping: Grouping, counts: Array, group: int, against: int, favoured: int
-) -> ThetaCurve | None:
-    if not curve_groups(study, grouping)[[group, against]].all():
-        return None
-    thetas, apart = grid_of(study).thetas.tolist(), contrasts(counts[:, group], counts[:, against])
-    return ThetaCurve(
-        group=grouping.names[group],
-        against=grouping.names[against],
-        favoured=grouping.names[favoured],
-        thetas=thetas,
-        accuracy=series(rate_of(filled(counts)[:, shown_groups(grouping)].sum(axis=1), "accuracy")),
-        reverses_at={criterion: _reversal(thetas, gaps) for criterion, gaps in apart["differences"].items()},
-        **apart,
-    )
+) -> dict[str, Any]:
+    """An Attribute's `reject_option` and `theta_curve`, from counts that are thetas × groups × columns."""
+    grid, together = grid_of(study), filled(counts)[:, shown_groups(grouping)].sum(axis=1)
+    thetas, accuracy, curve = grid.thetas.tolist(), rate_of(together, "accuracy"), None
+    hidden = {name for name, suppressed in zip(grouping.names, grouping.suppressed, strict=True) if suppressed}
+
+    def table_row(theta: float) -> RejectRow:
+        row = thetas.index(theta)
+        shown = [one for one in judge_under(study, grouping, counts[row]).comparisons() if one.group not in hidden]
+        moved = int(changed(together[row]))
+        return RejectRow(theta=theta, accuracy=finite(accuracy[row]), changed=moved, comparisons=shown)
+
+    if curve_groups(study, grouping)[[group, against]].all():
+        apart = contrasts(counts[:, group], counts[:, against])
+        curve = ThetaCurve(
+            group=grouping.names[group],
+            against=grouping.names[against],
+            favoured=grouping.names[favoured],
+            thetas=thetas,
+            accuracy=series(accuracy),
+            reverses_at={criterion: _reversal(thetas, gaps) for criterion, gaps in apart["differences"].items()},
+            **apart,
+        )
+    # The table's fixed thetas mean something for probabilities only.
+    return {"reject_option": tuple(map(table_row, TABLE_THETAS)) if grid.probability else (), "theta_curve": curve}
 
 
 def _reversal(thetas: list[float], gaps: Series) -> float | None:

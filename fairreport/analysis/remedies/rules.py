@@ -4,16 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.remedies.cutoff_counts import edges_of, positive_when
 from fairreport.analysis.remedies.grid import band, grid_of
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.remedies import Rule, RuleKind
+from fairreport.settings import PositiveWhen
 from fairreport.stats import Array
 
 
-def cutoff_edges(study: Study, cutoffs: Any) -> Array:
-    return edges_of(cutoffs, positive_when(study), grid_of(study).dtype)
+def positive_when(study: Study) -> PositiveWhen:
+    return study.settings.positive_when if study.cutoff is None else study.cutoff.positive_when
+
+
+def cutoff_edges(study: Study, cutoffs: Any, when: PositiveWhen | None = None) -> Array:
+    """The lowest score on the upper side of each cut-off. `when` is by default today's."""
+    edges = np.asarray(cutoffs, grid_of(study).dtype)
+    return np.nextafter(edges, np.inf) if (when or positive_when(study)) in ("above", "at-most") else edges
 
 
 def own_cutoffs(study: Study, grouping: Grouping) -> dict[str, float]:
@@ -32,12 +38,11 @@ def resting_cutoffs(study: Study, grouping: Grouping) -> Array:
 def reject_edges(study: Study, grouping: Grouping, favoured: int, disfavoured: int) -> Array:
     """thetas × groups. Inside the band one group all goes to the upper side, and the other to the lower."""
     grid, cutoffs = grid_of(study), resting_cutoffs(study, grouping)
-    up, down = (
-        (favoured, disfavoured) if study.settings.high_is_positive != study.settings.harm else (disfavoured, favoured)
-    )
+    upper_is_favourable = study.settings.high_is_positive != study.settings.harm
+    up, down = (favoured, disfavoured) if upper_is_favourable else (disfavoured, favoured)
     edges = np.tile(cutoff_edges(study, cutoffs), (len(grid.thetas), 1))
-    edges[1:, up] = edges_of([band(cutoffs[up], theta)[0] for theta in grid.thetas[1:]], "above", grid.dtype)
-    edges[1:, down] = edges_of([band(cutoffs[down], theta)[1] for theta in grid.thetas[1:]], "at-least", grid.dtype)
+    edges[1:, up] = cutoff_edges(study, [band(cutoffs[up], theta)[0] for theta in grid.thetas[1:]], "above")
+    edges[1:, down] = cutoff_edges(study, [band(cutoffs[down], theta)[1] for theta in grid.thetas[1:]], "at-least")
     return edges
 
 

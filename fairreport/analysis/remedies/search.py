@@ -29,17 +29,12 @@ class FoundRule(NamedTuple):
     row: int = 0
 
 
-def spans_of(
-    constraints: Constraints, counts: Array, today: Array, stage: int, tolerance: Tolerance | None = None
-) -> list[Span]:
+def _spans(constraints: Constraints, counts: Array, today: Array, stage: int, tolerance: Tolerance) -> list[Span]:
     spans = []
     for part in constraints.study.lead_parts:
-        fewest = (
-            fraction(today[constraints.watched], RATE_OF[part])[1].min(initial=np.inf)
-            if stage == SHARED_MARGIN
-            else np.inf
-        )
-        spans.append(span_of(counts, part, tolerance or constraints.study.tolerance, stage < NO_MARGIN, fewest))
+        sizes = fraction(today[constraints.watched], RATE_OF[part])[1]
+        fewest = sizes.min(initial=np.inf) if stage == SHARED_MARGIN else np.inf
+        spans.append(span_of(counts, part, tolerance, stage < NO_MARGIN, fewest))
     return spans
 
 
@@ -68,14 +63,13 @@ class OneParameterSearch:
     def best(self, by_cutoff: CutoffCounts, first_stage: int = SHARED_MARGIN) -> FoundRule:
         constraints, counts, rows = self.constraints, by_cutoff.under(self.picks), np.arange(len(self.picks))
         watched = counts[:, constraints.watched]
-        useful = constraints.passes(counts, by_cutoff.today) & _measurable(
-            constraints, watched, by_cutoff.today[constraints.watched]
-        ).all(axis=1)
+        useful = constraints.passes(counts, by_cutoff.today)
+        useful &= _measurable(constraints, watched, by_cutoff.today[constraints.watched]).all(axis=1)
         if self.pinned:
             useful &= rows == self.resting
-        cost = self._cost(counts)
+        cost, tolerance = self._cost(counts), constraints.study.tolerance
         for stage in range(first_stage, NEAREST):
-            fits = useful & share_a_window(spans_of(constraints, watched, by_cutoff.today, stage))
+            fits = useful & share_a_window(_spans(constraints, watched, by_cutoff.today, stage, tolerance))
             if fits.any():
                 row = int(np.argmin(np.where(fits, cost, np.inf)))
                 return FoundRule(self.picks[row], stage, row)
@@ -85,10 +79,8 @@ class OneParameterSearch:
     def unguarded(self, by_cutoff: CutoffCounts) -> Array | None:
         """The cheapest rule in tolerance, whatever the guards say; but one that keeps the score useful comes first."""
         counts = by_cutoff.under(self.picks)
-        fits, useless = (
-            self.constraints.spread(counts).in_tolerance,
-            self.constraints.failures(counts, by_cutoff.today)["usefulness"],
-        )
+        fits = self.constraints.spread(counts).in_tolerance
+        useless = self.constraints.failures(counts, by_cutoff.today)["usefulness"]
         return self.picks[np.lexsort((self._cost(counts), useless, ~fits))[0]] if fits.any() else None
 
     def _cost(self, counts: Array) -> Array:
@@ -110,19 +102,16 @@ class GroupCutoffSearch:
     price: float | None = None
 
     def unmoved(self) -> FoundRule:
-        return FoundRule(self.resting, len(_WIDENING))
+        return FoundRule(self.resting, NEAREST)
 
     def best(self, by_cutoff: CutoffCounts, first_stage: int = SHARED_MARGIN) -> FoundRule:
-        field = CutoffCandidates(self, by_cutoff, guarded=True)
-        tolerance, strain = (
-            self.constraints.study.tolerance,
-            self.constraints.spread(by_cutoff.under(self.resting)).strain,
-        )
+        candidates, tolerance = CutoffCandidates(self, by_cutoff, guarded=True), self.constraints.study.tolerance
+        strain = self.constraints.spread(by_cutoff.under(self.resting)).strain
         for stage, factor in list(enumerate(_WIDENING))[first_stage:]:
             if stage >= NEAREST and factor >= strain:
                 break
             wider = replace(tolerance, min_ratio=tolerance.min_ratio**factor, max_gap=tolerance.max_gap * factor)
-            picks = field.cheapest(wider, stage)
+            picks = candidates.cheapest(wider, stage)
             if picks is not None:
                 return FoundRule(picks, stage)
         return self.unmoved()
@@ -149,16 +138,13 @@ class CutoffCandidates:
             # A harsher cut-off that happens to catch nobody here would catch somebody new.
             kinder = steps >= 0 if harm == by_cutoff.upper_is_positive else steps <= 0
             self.allowed &= kinder & (gain_and_loss(self.counts, harm)[1] == 0)
-        aims = (
-            [constraints]
-            if search.price is None
-            else [replace(constraints, cost_ratio=search.price * by) for by in _PRICES]
-        )
+        ratios = [constraints.cost_ratio] if search.price is None else [search.price * by for by in _PRICES]
+        aims = [replace(constraints, cost_ratio=ratio) for ratio in ratios]
         self.costs = [each.ranking_cost(self.counts) + 1e-9 * np.abs(steps) for each in aims]
 
     def cheapest(self, tolerance: Tolerance, stage: int) -> Array | None:
         constraints = self.search.constraints
-        spans = spans_of(constraints, self.counts, self.today, stage, tolerance)
+        spans = _spans(constraints, self.counts, self.today, stage, tolerance)
         found = np.concatenate([winners(spans, self.allowed, cost) for cost in self.costs])
         if not len(found):
             return None

@@ -7,10 +7,10 @@ import numpy as np
 
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.remedies.constraints import Constraints, changed, rate_of, shown_groups, tuned_groups
-from fairreport.analysis.remedies.cutoff_counts import CutoffCounts, outcomes_known, positive_when
+from fairreport.analysis.remedies.cutoff_counts import CutoffCounts, outcomes_known
 from fairreport.analysis.remedies.figures import contrasts, series
 from fairreport.analysis.remedies.grid import grid_of
-from fairreport.analysis.remedies.rules import cutoff_edges, resting_cutoffs
+from fairreport.analysis.remedies.rules import cutoff_edges, positive_when, resting_cutoffs
 from fairreport.analysis.remedies.search import NO_MARGIN, CutoffCandidates, GroupCutoffSearch
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import KNOWN, filled, fraction
@@ -39,8 +39,8 @@ def add_sweep(table: MeasureTable, attribute: Attribute) -> Attribute:
     grid = grid_of(study)
     resting = np.empty(0) if study.cutoff is None else resting_cutoffs(study, grouping)
     by_cutoff = CutoffCounts.of(study, grouping, cutoff_edges(study, np.append(grid.sweep, resting)))
-    counts = by_cutoff.counts[:, by_cutoff.places(cutoff_edges(study, grid.sweep))]
-    known = outcomes_known(study, grouping)
+    places, resting_places = (by_cutoff.places(cutoff_edges(study, cutoffs)) for cutoffs in (grid.sweep, resting))
+    counts, known = by_cutoff.counts[:, places], outcomes_known(study, grouping)
     tuned = tuned_groups(study, grouping) & listed
     constraints = Constraints(study, tuned, cost_ratio=1.0 if known[tuned].all() else None)
     reference = grouping.reference if grouping.reference is not None and listed[grouping.reference] else None
@@ -67,6 +67,7 @@ def add_sweep(table: MeasureTable, attribute: Attribute) -> Attribute:
     each_cutoff, together = counts.swapaxes(0, 1), filled(counts)[listed].sum(axis=0)
     spread = constraints.spread(each_cutoff)
     by_group = len(resting) and tuned.sum() >= 2 and not study.settings.selection_profile
+    search = GroupCutoffSearch(constraints, places, resting_places)
     sweep = Sweep(
         spacing=grid.spacing,
         positive_when=positive_when(study),
@@ -81,24 +82,22 @@ def add_sweep(table: MeasureTable, attribute: Attribute) -> Attribute:
         ratio=series(spread.ratio),
         in_tolerance=spread.in_tolerance.tolist(),
         passes_guards=constraints.passes(each_cutoff, by_cutoff.today).tolist(),
-        group_frontier=_frontier(constraints, grouping, by_cutoff, listed) if by_group else (),
+        group_frontier=_frontier(search, grouping, by_cutoff, listed) if by_group else (),
     )
     return attribute.model_copy(update={"sweep": sweep})
 
 
 def _frontier(
-    constraints: Constraints, grouping: Grouping, by_cutoff: CutoffCounts, listed: Array
-) -> tuple[FrontierPoint, ...]:
-    """It keeps to the sweep's own cut-offs, so that it tells nothing that the sweep does not."""
-    study, cutoffs = constraints.study, grid_of(constraints.study).sweep
-    places = by_cutoff.places(cutoff_edges(study, cutoffs))
-    resting = by_cutoff.places(cutoff_edges(study, resting_cutoffs(study, grouping)))
-    field = CutoffCandidates(GroupCutoffSearch(constraints, places, resting), by_cutoff, guarded=True)
-    cutoff_at = dict(zip(places.tolist(), cutoffs.tolist(), strict=True))
+    search: GroupCutoffSearch, grouping: Grouping, by_cutoff: CutoffCounts, listed: Array
+) -> list[FrontierPoint]:
+    """The best cut-offs by group at each gap. They are the sweep's own, so they tell nothing that it does not."""
+    constraints, study = search.constraints, search.constraints.study
+    candidates = CutoffCandidates(search, by_cutoff, guarded=True)
+    cutoff_at = dict(zip(search.places.tolist(), grid_of(study).sweep.tolist(), strict=True))
     widest = max(float(constraints.spread(by_cutoff.today).gap), study.tolerance.max_gap)
     points: list[FrontierPoint] = []
     for share in _FRONTIER_SHARES:
-        picks = field.cheapest(replace(study.tolerance, min_ratio=1e-9, max_gap=share * widest), NO_MARGIN)
+        picks = candidates.cheapest(replace(study.tolerance, min_ratio=1e-9, max_gap=share * widest), NO_MARGIN)
         if picks is None:
             continue
         counts = by_cutoff.under(picks)
@@ -114,4 +113,4 @@ def _frontier(
         )
         if not points or point.gap > points[-1].gap:
             points.append(point)
-    return tuple(points)
+    return points
