@@ -9,7 +9,7 @@ from fairreport.results.tables import Finding
 def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attribute], SubgroupSearch | None]:
     if study.tally.rows is None or not study.settings.features:
         return attributes, None
-    import sklearn.ensemble  # noqa: F401  (its threads can be limited only once it is loaded)
+    # These load scikit-learn, which is slow, and whose threads can be limited only once it is loaded.
     from threadpoolctl import threadpool_limits
 
     from fairreport.analysis.features.proxies import find_proxies
@@ -23,10 +23,8 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
         for attribute in attributes:
             grouping = study.grouping(attribute.name)
             if grouping.single:
-                fits = zip(("shadow_model", "output_model"), shadow_models(study, grouping, people), strict=False)
-                attribute = attribute.model_copy(
-                    update={**dict(fits), "proxies": find_proxies(study, grouping, people)}
-                )
+                update = shadow_models(study, grouping, people) | {"proxies": find_proxies(study, grouping, people)}
+                attribute = attribute.model_copy(update=update)
             explained.append(attribute)
         if study.tally.rows.score is not None and study.outcomes.usable:
             people = DistinctRows.of(study.tally.rows, study.settings.min_group, by_score=True)

@@ -50,7 +50,7 @@ class ErrorRate:
         """`count` has an entry for every row, not only for `rows`."""
         sums, own = np.zeros((3, len(count))), count[self.rows]
         sums[:, self.rows] = self.top * own, self.bottom * own, own
-        return Tree(columns, sums[0], sums[1], sums[2], self.noise(own), fewest)
+        return Tree(columns, sums, self.noise(own), fewest)
 
     def contrast(self, inside: Array, count: Array) -> LeafError | None:
         def sums(by_row: Array | float) -> Array:

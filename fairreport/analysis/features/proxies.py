@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from fairreport.analysis.features.rows import MOST_ROWS, BinnedColumn, DistinctRows, draw, thinned
 from fairreport.analysis.study import Study
@@ -17,6 +19,7 @@ from fairreport.stats.significance import ALPHA
 _FOLDS = 3
 _FEWEST_PEOPLE = 30
 _MOST_GROUPS = 20
+_TREES = {"max_iter": 20, "learning_rate": 0.3, "max_leaf_nodes": 8, "l2_regularization": 5.0}
 # An AUC from this many rows of each side is good to about 0.003, and more would only cost time.
 _MOST_IN_PAIR = MOST_ROWS // 5
 
@@ -41,11 +44,7 @@ def find_proxies(study: Study, grouping: Grouping, people: DistinctRows) -> Prox
         found.append(_against_reference(names[one], people.binned, rows, group[rows] == side, count[rows], tests))
     found.sort(key=lambda one: (not one.detected, -one.auc if one.detected else one.chance - one.auc))
     return Proxies(
-        detected=found[0].detected,
-        auc=found[0].auc,
-        chance=found[0].chance,
-        features=found[0].features,
-        group=found[0].group,
+        **{name: getattr(found[0], name) for name in ("group", "detected", "auc", "chance", "features")},
         reference=names[reference],
         groups=tuple(found),
         untested=tuple(names[group] for group in others if group not in chosen),
@@ -57,7 +56,7 @@ def find_proxies(study: Study, grouping: Grouping, people: DistinctRows) -> Prox
 def _against_reference(
     name: str, features: Sequence[BinnedColumn], rows: Array, member: Array, count: Array, tests: int
 ) -> GroupProxies:
-    codes = np.column_stack([feature.codes[rows] for feature in features])
+    codes = [feature.codes[rows] for feature in features]
     folds, left = [], count
     for remaining in range(_FOLDS, 0, -1):
         folds.append(draw(left, 1 / remaining, seed=10 + remaining))
@@ -67,11 +66,15 @@ def _against_reference(
         train = count - held_out
         if not (train[member].any() and train[~member].any()):
             continue
-        shares = [share_by_code(codes[:, place], member, train, one.width) for place, one in enumerate(features)]
+        shares = [share_by_code(codes[place], member, train, one.width) for place, one in enumerate(features)]
         for place, share in enumerate(shares):
-            wins[place] += _wins(np.unique(share, return_inverse=True)[1][codes[:, place]], member, held_out)
-        if len(features) > 1:
-            wins[-1] += _wins(_together(features, codes, shares, member, train, held_out), member, held_out)
+            wins[place] += _wins(np.unique(share, return_inverse=True)[1][codes[place]], member, held_out)
+        if len(features) > 1 and (scored := held_out > 0).any():
+            # Boosted trees also catch features that give the group away only jointly.
+            inputs, fitted = tree_inputs(features, codes, shares), train > 0
+            trees = boosted_trees(inputs[fitted], member[fitted], train[fitted], _TREES)
+            ranks = np.unique(trees.decision_function(inputs[scored]), return_inverse=True)[1]
+            wins[-1] += _wins(ranks, member[scored], held_out[scored])
         pairs += float(held_out[member].sum()) * float(held_out[~member].sum())
     aucs = wins / pairs
     # Folds learn from each other's people, which can double the variance that independent people would give.
@@ -99,37 +102,17 @@ def share_by_code(codes: Array, member: Array, count: Array, width: int) -> Arra
     return (members + 5 * members.sum() / everyone.sum()) / (everyone + 5)
 
 
-def _together(
-    features: Sequence[BinnedColumn],
-    codes: Array,
-    shares: Sequence[Array],
-    member: Array,
-    train: Array,
-    held_out: Array,
-) -> Array:
-    """Each held-out row's rank by boosted trees, which also catch features that give the group away only jointly."""
-    from sklearn.ensemble import HistGradientBoostingClassifier
+def tree_inputs(columns: Sequence[BinnedColumn], codes: Sequence[Array], shares: Sequence[Array]) -> Array:
+    """Bands keep their codes. Levels have no order, so each is replaced by its share."""
+    parts = zip(columns, codes, shares, strict=True)
+    return np.stack([share[own] if one.cuts is None else own for one, own, share in parts], axis=1, dtype=float)
 
-    inputs = codes.astype(float)
-    for place, feature in enumerate(features):
-        if feature.cuts is None:
-            inputs[:, place] = shares[place][codes[:, place]]
-    fitted, scored = train > 0, held_out > 0
-    weights = train[fitted]
-    model = HistGradientBoostingClassifier(
-        max_iter=20,
-        learning_rate=0.3,
-        max_leaf_nodes=8,
-        l2_regularization=5.0,
-        # Rows that stand for many people are enough for a leaf.
-        min_samples_leaf=math.ceil(20 / weights.mean()),
-        early_stopping=False,
-        random_state=0,
-    ).fit(inputs[fitted], member[fitted], sample_weight=weights if weights.max() > 1 else None)
-    ranks = np.zeros(len(codes), np.intp)
-    if scored.any():
-        ranks[scored] = np.unique(model.decision_function(inputs[scored]), return_inverse=True)[1]
-    return ranks
+
+def boosted_trees(inputs: Array, event: Array, count: Array, settings: dict[str, Any]) -> Any:
+    # Rows that stand for many people are enough for a leaf.
+    leaf = math.ceil(20 / count.mean())
+    trees = HistGradientBoostingClassifier(min_samples_leaf=leaf, early_stopping=False, random_state=0, **settings)
+    return trees.fit(inputs, event, sample_weight=count if count.max() > 1 else None)
 
 
 def _wins(ranks: Array, member: Array, count: Array) -> float:

@@ -81,13 +81,9 @@ class DistinctRows:
         return cls(kept, rows.cell[first], count, amount, actual, exposure, score, min_group)
 
     @cached_property
-    def _all_binned(self) -> tuple[BinnedColumn, ...]:
-        return tuple(self._bin(feature) for feature in self.features)
-
-    @cached_property
     def binned(self) -> tuple[BinnedColumn, ...]:
         """The features that still vary once rare values are pooled."""
-        return tuple(one for one in self._all_binned if one.codes.min() < one.codes.max())
+        return tuple(one for one in map(self._bin, self.features) if one.codes.min() < one.codes.max())
 
     @cached_property
     def unusable(self) -> tuple[FeatureNote, ...]:
@@ -98,15 +94,18 @@ class DistinctRows:
             if feature.name not in usable
         )
 
+    def run_of(self, values: Array, among: Array) -> Run:
+        # The rows are in a random order, so the first of them are a fair sample.
+        rows = np.flatnonzero(among)[:MOST_ROWS]
+        rows = rows[np.argsort(values[rows])]
+        return Run.of_sorted(values[rows], self.count[rows])
+
     def _bin(self, feature: Feature) -> BinnedColumn:
         if feature.labels is not None:
             codes, kept = pool_rare(feature.values, self.count, self.min_group, _MOST_LEVELS)
             return BinnedColumn(feature.name, codes.astype(np.uint8), levels=tuple(map(str, feature.labels[kept])))
         gaps = np.isnan(feature.values)
-        # The rows are in a random order, so the first of them are a fair sample.
-        head = np.flatnonzero(~gaps)[:MOST_ROWS]
-        head = head[np.argsort(feature.values[head])]
-        run, cuts = Run.of_sorted(feature.values[head], self.count[head]), np.empty(0)
+        run, cuts = self.run_of(feature.values, ~gaps), np.empty(0)
         if run.total:
             cuts = round_cuts(run.values if len(run.values) <= len(_MARKS) else run.quantiles(_MARKS))
             below = run.before(np.searchsorted(run.values, cuts))
@@ -165,6 +164,5 @@ def _bits(feature: Feature) -> Array:
     if feature.labels is None:
         return feature.values.view(np.uint64)
     # By name, since a label that only excluded rows use would shift the codes.
-    return np.append(pd.util.hash_array(feature.labels.to_numpy(object), categorize=False), np.uint64(0))[
-        feature.values
-    ]
+    by_name = pd.util.hash_array(feature.labels.to_numpy(object), categorize=False)
+    return np.append(by_name, np.uint64(0))[feature.values]

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
 from fairreport.analysis.features.curvature import with_curvature
 from fairreport.analysis.features.rows import DistinctRows, thinned
@@ -16,7 +17,7 @@ from fairreport.results.features import ShadowModel, ShadowTerm
 from fairreport.results.reasons import Reason
 from fairreport.results.tables import Estimate
 from fairreport.stats import Array
-from fairreport.stats.intervals import Interval
+from fairreport.stats.intervals import Interval, finite
 from fairreport.stats.pooling import normal_interval, two_sided
 from fairreport.stats.regression import SEPARATED, LogisticFit, linear, logistic
 from fairreport.stats.significance import ALPHA, holm
@@ -59,12 +60,8 @@ class Target(NamedTuple):
     enough_known: Array | bool = True
 
 
-def shadow_models(study: Study, grouping: Grouping, people: DistinctRows) -> list[ShadowModel]:
-    """Of the outcome, if enough are known, and of the model's own output."""
-    return [_shadow_model(study, grouping, people, target) for target in _targets(study, grouping, people)]
-
-
-def _targets(study: Study, grouping: Grouping, people: DistinctRows) -> list[Target]:
+def shadow_models(study: Study, grouping: Grouping, people: DistinctRows) -> dict[str, ShadowModel]:
+    """By their fields in an Attribute: the fit of the outcome, if enough are known, and of the model's own output."""
     settings, tally = study.settings, study.tally
     known = tally.outcome != UNKNOWN
     if people.amount is None:
@@ -74,7 +71,8 @@ def _targets(study: Study, grouping: Grouping, people: DistinctRows) -> list[Tar
         output = Target("linear", "amount", settings.amount, people.amount)
         actual, enough = np.asarray(people.actual), 2 * grouping.total(tally.count * known) >= grouping.sizes
     outcome = Target(output.kind, "outcome", settings.outcome, actual, known[people.cell], enough)
-    return [outcome, output] if study.outcomes.usable else [output]
+    targets = {"shadow_model": outcome, "output_model": output} if study.outcomes.usable else {"shadow_model": output}
+    return {field: _shadow_model(study, grouping, people, target) for field, target in targets.items()}
 
 
 def _shadow_model(study: Study, grouping: Grouping, people: DistinctRows, target: Target) -> ShadowModel:
@@ -113,7 +111,7 @@ def _shadow_model(study: Study, grouping: Grouping, people: DistinctRows, target
     if isinstance(tested, str):
         return ShadowModel(**about, reason=tested)
     names, sizes = [grouping.names[group] for group in order[:-1]], np.bincount(rows.group, rows.people)[:-1]
-    return ShadowModel(**about, **_judged(study, tested, freedom, names, sizes))
+    return ShadowModel(**about, degrees_of_freedom=freedom, **_judged(study, tested, freedom, names, sizes))
 
 
 def _misleads(straight: GroupTests, curved: GroupTests | Reason) -> bool:
@@ -197,20 +195,11 @@ def _smallest_large_difference(y: Array, weights: Array) -> float:
 
 
 def _judged(study: Study, tested: GroupTests, freedom: int, names: list[str], sizes: Array) -> dict[str, Any]:
-    from scipy.special import chdtrc
-
     attributes, p_value = len(study.settings.groups), float(chdtrc(freedom, tested.statistic))
     real = p_value * attributes < ALPHA
     corrected = holm(np.array([term.get("p_value", np.nan) for term in tested.terms]), attributes)
     terms = []
     for name, size, term, adjusted in zip(names, sizes, tested.terms, corrected.tolist(), strict=True):
         matters = bool(term.pop("large") and real and adjusted < ALPHA)
-        known = None if math.isnan(adjusted) else adjusted
-        terms.append(ShadowTerm(group=name, n=int(size), corrected_p_value=known, matters=matters, **term))
-    return {
-        "p_value": p_value,
-        "statistic": tested.statistic,
-        "degrees_of_freedom": freedom,
-        "real": real,
-        "terms": tuple(terms),
-    }
+        terms.append(ShadowTerm(group=name, n=int(size), corrected_p_value=finite(adjusted), matters=matters, **term))
+    return {"p_value": p_value, "statistic": tested.statistic, "real": real, "terms": tuple(terms)}

@@ -8,27 +8,25 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from fairreport.analysis.features.error_rates import ErrorRate
-from fairreport.analysis.features.proxies import share_by_code
+from fairreport.analysis.features.proxies import boosted_trees, share_by_code, tree_inputs
 from fairreport.analysis.features.rows import MOST_ROWS, BinnedColumn, DistinctRows
+from fairreport.analysis.scores.calibration import is_large_gap, slice_shares
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Run
 from fairreport.stats import Array
 from fairreport.stats.pooling import excess_hits
 
 # From a mask of the subgroup's rows and each row's people in one half, a one-sided p-value.
 Test = Callable[[Array, Array], float]
 
-_MOST_SLICES = 100
 # With no score, this share of the people on each side of the implied cut-off are taken to be at it.
 _MARGIN = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass
 class SubgroupTests:
     """The tests of whether the model is wrong about a subgroup.
 
@@ -37,41 +35,32 @@ class SubgroupTests:
     given: the row got the decision that the error concerns: the negative one for FNR, and otherwise the positive.
     undeserved: its outcome is known, and makes that decision a mistake.
     searched: its groups take part. first: its people in the first half. weight: 0 if its outcome is unknown.
-    score: NaN where there is none.
-    risk: the log odds of `undeserved` that the features give, as a stand-in for the score; None if none is needed.
+    score: NaN where there is none. positive: the error concerns positive decisions.
     """
 
     study: Study
     people: DistinctRows
+    columns: Sequence[BinnedColumn]
     searched: Array
     first: Array
     weight: Array
-    given: Array
-    undeserved: Array
-    score: Array
-    risk: Array | None
+    positive: bool
 
-    @classmethod
-    def of(
-        cls,
-        study: Study,
-        people: DistinctRows,
-        columns: Sequence[BinnedColumn],
-        searched: Array,
-        first: Array,
-        weight: Array,
-        positive: bool,
-    ) -> Self:
-        """`positive` says that the error concerns positive decisions."""
-        given = study.tally.decision[people.cell] == positive
-        undeserved = study.tally.outcome[people.cell] == (not positive)
-        score = np.full(len(first), np.nan) if people.score is None else people.score
-        score = -score if positive == study.settings.high_is_positive else score
-        risk = None
-        if people.count[searched & np.isnan(score)].sum() >= 2 * study.settings.min_group:
-            # On both halves: the fit never sees a decision, and a noisier one both hides failures and invents them.
-            risk = _fitted_risk(columns, undeserved, people.count * weight * searched)
-        return cls(study, people, searched, first, weight, given, undeserved, score, risk)
+    def __post_init__(self) -> None:
+        self.given = self.study.tally.decision[self.people.cell] == self.positive
+        self.undeserved = self.study.tally.outcome[self.people.cell] == (not self.positive)
+        score = np.full(len(self.first), np.nan) if self.people.score is None else self.people.score
+        self.score = -score if self.positive == self.study.settings.high_is_positive else score
+        self._scored = self.searched & ~np.isnan(self.score)
+        self._judged = self.searched & self.given & (self.weight > 0)
+
+    @cached_property
+    def risk(self) -> Array | None:
+        """The log odds of `undeserved` by the features, as a stand-in for the score; None if none is needed."""
+        if self.people.count[self.searched & ~self._scored].sum() < 2 * self.study.settings.min_group:
+            return None
+        # On both halves: the fit never sees a decision, and a noisier one both hides failures and invents them.
+        return _fitted_risk(self.columns, self.undeserved, self.people.count * self.weight * self.searched)
 
     def targets(self) -> list[ErrorRate]:
         """What to grow trees on, net of the score, so that no split is spent on redrawing the cut-off."""
@@ -133,8 +122,7 @@ class SubgroupTests:
             return 1.0
         excess, variance = excess_hits(hits, people)
         own, others = np.average(hits / people, axis=1, weights=people.prod(axis=0) / people.sum(axis=0))
-        tolerance = self.study.tolerance
-        if not variance > 0 or not (own - others >= tolerance.max_gap / 2 or others < own * tolerance.min_ratio):
+        if not variance > 0 or not is_large_gap(self.study, others, own):
             return 1.0
         return math.erfc((excess - 0.5) / math.sqrt(2 * variance)) / 2
 
@@ -145,14 +133,6 @@ class SubgroupTests:
         people = self.first[rows] * weight
         expected = np.bincount(place, people * event[rows])[place] / np.bincount(place, people)[place]
         return ErrorRate(self.study, rows, (event[rows] - expected) * weight, weight)
-
-    @cached_property
-    def _scored(self) -> Array:
-        return self.searched & ~np.isnan(self.score)
-
-    @cached_property
-    def _judged(self) -> Array:
-        return self.searched & self.given & (self.weight > 0)
 
     @cached_property
     def _by_judged_score(self) -> Array:
@@ -184,19 +164,13 @@ class SubgroupTests:
         assert self.risk is not None
         share = np.average(self.given, weights=self.people.count * self.searched)
         reach = min(_MARGIN, share, 1 - share)
-        return self._run(self.risk, self.searched).quantiles([share - reach, share, share + reach])
-
-    def _run(self, values: Array, among: Array) -> Run:
-        # The rows are in a random order, so the first of them are a fair sample.
-        rows = np.flatnonzero(among)[:MOST_ROWS]
-        rows = rows[np.argsort(values[rows], kind="stable")]
-        return Run.of_sorted(values[rows], self.people.count[rows])
+        return self.people.run_of(self.risk, self.searched).quantiles([share - reach, share, share + reach])
 
     def _slices(self, values: Array, among: Array) -> Array:
         """Each row's slice: one for each value of a coarse score, or else quantiles that are closest in the tails."""
-        run = self._run(values, among)
-        count = min(_MOST_SLICES, max(6, math.isqrt(run.total)))
-        shares = np.sin(np.linspace(0, math.pi / 2, count + 1)) ** 2
+        run = self.people.run_of(values, among)
+        shares = slice_shares(run.total)
+        count = len(shares) - 1
         marks = run.values if len(run.values) <= count else run.quantiles(shares)
         # A mark that many people share is a slice to itself.
         tied = marks[run.people[np.searchsorted(run.values, marks)] * count > run.total]
@@ -205,25 +179,12 @@ class SubgroupTests:
 
 def _fitted_risk(columns: Sequence[BinnedColumn], event: Array, weight: Array) -> Array | None:
     """Every row's log odds of the event, by boosted trees fitted to the rows with a weight."""
-    from sklearn.ensemble import HistGradientBoostingClassifier
-
     rows = np.flatnonzero(weight)[: MOST_ROWS // 4]
     event, weight = event[rows], weight[rows]
     if event.all() or not event.any():
         return None
-    inputs = np.empty((len(columns[0].codes), len(columns)))
-    for place, one in enumerate(columns):
-        by_level = one.cuts is None
-        inputs[:, place] = (
-            share_by_code(one.codes[rows], event, weight, one.width)[one.codes] if by_level else one.codes
-        )
-    model = HistGradientBoostingClassifier(
-        max_iter=int(np.clip(math.sqrt(weight.sum()) / 3, 10, 60)),
-        learning_rate=0.2,
-        max_leaf_nodes=4,
-        l2_regularization=10.0,
-        min_samples_leaf=math.ceil(20 / weight.mean()),
-        early_stopping=False,
-        random_state=0,
-    ).fit(inputs[rows], event, sample_weight=weight if weight.max() > 1 else None)
-    return model.decision_function(inputs)
+    shares = [share_by_code(one.codes[rows], event, weight, one.width) for one in columns]
+    inputs = tree_inputs(columns, [one.codes for one in columns], shares)
+    rounds = int(np.clip(math.sqrt(weight.sum()) / 3, 10, 60))
+    settings = {"max_iter": rounds, "learning_rate": 0.2, "max_leaf_nodes": 4, "l2_regularization": 10.0}
+    return boosted_trees(inputs[rows], event, weight, settings).decision_function(inputs)

@@ -1,6 +1,5 @@
 """Search for subgroups that the model fails: grow trees on half of the people, and test their leaves on the rest."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -18,7 +17,7 @@ from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.features import Subgroup, SubgroupSearch
 from fairreport.results.tables import Estimate
 from fairreport.stats import Array
-from fairreport.stats.intervals import finite
+from fairreport.stats.intervals import divide, finite
 from fairreport.stats.rounding import significant
 from fairreport.stats.significance import ALPHA, holm
 
@@ -33,19 +32,15 @@ class Candidate(NamedTuple):
     test: Test | None
 
 
-class SoughtError(NamedTuple):
-    """The error to search for. `checks_for` takes the columns, and each row's people in the first half."""
-
-    measure: str
-    errors: ErrorRate
-    checks_for: Callable[[list[BinnedColumn], Array], SubgroupTests | None]
-
-
 def search_subgroups(study: Study, people: DistinctRows) -> SubgroupSearch:
     if not study.outcomes.usable:
         return SubgroupSearch(reason="too_few_outcomes" if study.settings.outcome else "no_outcome")
     columns, half = [*_group_columns(study, people), *people.binned], draw(people.count, 0.5, seed=2)
-    measure, errors, checks_for = (_mistakes if people.amount is None else _amount_errors)(study, people)
+    if people.amount is None:
+        measure, errors, checks = _mistakes(study, people, columns, half)
+    else:
+        # Amounts have no cut-off for a subgroup to redraw, so they need no checks.
+        measure, errors, checks = "actual_to_predicted", _amount_errors(study, people), None
     rows = errors.rows
     first = half[rows]
     second = people.count[rows] - first
@@ -56,10 +51,8 @@ def search_subgroups(study: Study, people: DistinctRows) -> SubgroupSearch:
     if not noise > 0:
         return SubgroupSearch(**about, reason="constant_errors")
 
-    checks = checks_for(columns, half)
-    targets = [*(checks.targets() if checks else ()), errors]
     tested = []
-    for leaf, everyone, test in _candidates(study, people, columns, errors, targets, checks, half):
+    for leaf, everyone, test in _candidates(people, columns, errors, checks, half):
         if check := errors.contrast(everyone[rows], second):
             p_value = max(check.p_value, test(everyone, people.count - half)) if test else check.p_value
             tested.append((leaf, everyone[rows], check._replace(p_value=p_value)))
@@ -69,7 +62,6 @@ def search_subgroups(study: Study, people: DistinctRows) -> SubgroupSearch:
         if check.worse and p_value < ALPHA:
             conditions = tuple(condition(columns[place], side) for place, side in leaf.items())
             named = [one.column for one in conditions if one.protected]
-            ratio = check.value.value / check.others.value if check.others.value else math.nan
             # Exact totals could be subtracted from the tables, so these two are scaled up from the held-out half.
             found.append(
                 Subgroup(
@@ -79,7 +71,7 @@ def search_subgroups(study: Study, people: DistinctRows) -> SubgroupSearch:
                     people=int(significant(2 * check.n, 2)),
                     value=Estimate.of(check.value),
                     against_value=Estimate.of(check.others),
-                    ratio=finite(ratio),
+                    ratio=finite(divide(check.value.value, check.others.value)),
                     affected=significant(2 * check.affected, 2),
                     p_value=p_value,
                 )
@@ -90,18 +82,13 @@ def search_subgroups(study: Study, people: DistinctRows) -> SubgroupSearch:
 
 
 def _candidates(
-    study: Study,
-    people: DistinctRows,
-    columns: list[BinnedColumn],
-    errors: ErrorRate,
-    targets: list[ErrorRate],
-    checks: SubgroupTests | None,
-    half: Array,
+    people: DistinctRows, columns: list[BinnedColumn], errors: ErrorRate, checks: SubgroupTests | None, half: Array
 ) -> list[Candidate]:
     """The leaves that look like failures in the first half. Of two that are mostly the same people, the clearer."""
-    rows, fewest = errors.rows, max(study.settings.min_group, _FEWEST_IN_LEAF)
+    study, rows = errors.study, errors.rows
+    fewest = max(study.settings.min_group, _FEWEST_IN_LEAF)
     first, ranked = half[rows], []
-    for target in targets:
+    for target in [*(checks.targets() if checks else ()), errors]:
         tree = target.tree(columns, half, fewest)
         for grown in filter(None, tree.leaves(target.rows[half[target.rows] > 0], {}) if tree.noise > 0 else ()):
             leaf = tree.trimmed(grown, target.rows, fewest // 2)
@@ -136,7 +123,9 @@ def _weights(study: Study) -> Array:
     return known * stands_for(np.unique(keys, axis=0, return_inverse=True)[1].ravel(), tally.count, known)
 
 
-def _mistakes(study: Study, people: DistinctRows) -> SoughtError:
+def _mistakes(
+    study: Study, people: DistinctRows, columns: list[BinnedColumn], half: Array
+) -> tuple[str, ErrorRate, SubgroupTests]:
     """The mistake behind the lead criterion; where that names no one mistake, the one that hurts the person."""
     tally, weight = study.tally, _weights(study)[people.cell]
     searched = _in_groups(study, lambda grouping: assessable(grouping.counts, "tpr", study.outcomes))[people.cell]
@@ -145,20 +134,15 @@ def _mistakes(study: Study, people: DistinctRows) -> SoughtError:
     covered = {"fpr": tally.outcome == 0, "fnr": tally.outcome == 1, "false_discovery_rate": tally.decision == 1}
     rows = np.flatnonzero(searched & (weight > 0) & covered[measure][people.cell])
     wrong = (tally.outcome != tally.decision)[people.cell[rows]]
-
-    def checks_for(columns: list[BinnedColumn], half: Array) -> SubgroupTests:
-        return SubgroupTests.of(study, people, columns, searched, half, weight, measure != "fnr")
-
-    return SoughtError(measure, ErrorRate(study, rows, wrong * weight[rows], weight[rows]), checks_for)
+    checks = SubgroupTests(study, people, columns, searched, half, weight, positive=measure != "fnr")
+    return measure, ErrorRate(study, rows, wrong * weight[rows], weight[rows]), checks
 
 
-def _amount_errors(study: Study, people: DistinctRows) -> SoughtError:
-    """Amounts have no cut-off for a subgroup to redraw, so they need no checks."""
+def _amount_errors(study: Study, people: DistinctRows) -> ErrorRate:
     assert people.actual is not None and people.amount is not None
     rows = np.flatnonzero((_in_groups(study, lambda _: True) & (study.tally.outcome != UNKNOWN))[people.cell])
     exposure = 1.0 if people.exposure is None else people.exposure[rows]
-    errors = AmountErrorRate(study, rows, people.actual[rows] * exposure, people.amount[rows] * exposure)
-    return SoughtError("actual_to_predicted", errors, lambda *_: None)
+    return AmountErrorRate(study, rows, people.actual[rows] * exposure, people.amount[rows] * exposure)
 
 
 def _group_columns(study: Study, people: DistinctRows) -> list[BinnedColumn]:

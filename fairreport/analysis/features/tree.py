@@ -27,12 +27,10 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Tree:
-    """A tree on each row's `top` over `bottom`, for `count` people. `noise` is top's variance a unit of bottom."""
+    """`sums` is 3 × rows: a ratio's top, its bottom, and the people. `noise` is top's variance a unit of bottom."""
 
     columns: Sequence[BinnedColumn]
-    top: Array
-    bottom: Array
-    count: Array
+    sums: Array
     noise: float
     fewest: int
 
@@ -52,11 +50,11 @@ class Tree:
         rows, leaf = rows[members(self.columns, leaf, rows)], dict(leaf)
         for place in leaf:
             if (column := self.columns[place]).cuts is None:
-                leaf[place] = np.bincount(column.codes[rows], self.count[rows], column.width) >= fewest
+                leaf[place] = np.bincount(column.codes[rows], self.sums[2, rows], column.width) >= fewest
         return leaf
 
     def _best_split(self, rows: Array) -> Split | None:
-        by_row, splits = (self.top[rows], self.bottom[rows], self.count[rows]), []
+        by_row, splits = self.sums.take(rows, axis=1), []
         for place, column in enumerate(self.columns):
             codes = column.codes[rows].astype(np.intp)
             sums = np.array([np.bincount(codes, array, column.width) for array in by_row])

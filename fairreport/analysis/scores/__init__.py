@@ -1,8 +1,10 @@
 """What the scores show: AUC and ABROCA, distributions, calibration and ROC curves."""
 
-from collections.abc import Callable, Iterable, Sequence
+import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from fairreport.analysis.scores.distributions import choose_bins, distribution, 
 from fairreport.analysis.scores.findings import score_findings
 from fairreport.analysis.scores.means import ScoreMoments, standardised_difference
 from fairreport.analysis.scores.parts import ScoresByOutcome, outcome_weights, runs_by_group
-from fairreport.analysis.scores.roc import RocSteps, WeightedScores
+from fairreport.analysis.scores.roc import RocSteps
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
 from fairreport.analysis.study.grouping import Grouping
@@ -31,46 +33,36 @@ __all__ = ["add_scores", "distributions_of", "score_findings"]
 # An area under this is a difference of under 3 points in TPR, on average over all cut-offs.
 _AREA_THAT_MATTERS = 0.03
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
-class GroupScores:
+class GroupScores(KnownOutcomes):
     """One shown group's scores, and what they give. Without a curve, `auc` says why."""
 
-    parts: ScoresByOutcome
     curve: RocSteps | None
     auc: Estimate
-    spread: ScoreMoments | None = None
-    weighted: Sequence[tuple[Run, int, float]] = ()
+    spread: ScoreMoments | None
 
 
 def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attribute:
     has_score = study.settings.score is not None
     if study.tally.runs is None or grouping.suppressed.all() or not (has_score or grouping.single):
         return attribute
-    runs = runs_by_group(grouping)
     if not has_score:
-        parts = {grouping.names[group]: ScoresByOutcome.merge(own) for group, own in runs.items()}
-        return attribute.model_copy(update={"scores": _distributions(study, grouping, parts)})
+        return attribute.model_copy(update={"scores": _distributions(study, grouping, _merged(grouping))})
 
-    weights = outcome_weights(grouping)
-    partly_known = set(grouping.group_of[weights > 1].tolist())
+    runs, weights = runs_by_group(grouping), outcome_weights(grouping)
+    names, partly_known = [grouping.names[group] for group in runs], set(grouping.group_of[weights > 1].tolist())
 
-    def score(group: int) -> GroupScores | Estimate:
-        if group < 0:
-            everyone = [[run for own in runs.values() for run in own[outcome]] for outcome in (0, 1)]
-            return _overall_auc(study, grouping, everyone, weights)
+    def score(group: int) -> GroupScores:
         own = weights * (grouping.group_of == group) if group in partly_known else None
-        scored = _scored(study, runs[group], grouping.counts[group], own, in_full=grouping.single)
-        return scored if grouping.single else scored.auc
+        return _scored(study, runs[group], grouping.counts[group], own, in_full=grouping.single)
 
     if not grouping.single:
-        aucs = dict(zip((grouping.names[group] for group in runs), _each(study, score, runs), strict=True))
+        aucs = dict(zip(names, in_threads(lambda group: score(group).auc, list(runs), _size(study)), strict=True))
         return attribute.model_copy(update={"groups": _with_aucs(attribute.groups, aucs)})
-    results: list[Any] = _each(study, score, [-1, *runs])
-    scored: dict[str, GroupScores] = dict(zip((grouping.names[group] for group in runs), results[1:], strict=True))
+    jobs: list[Any] = [partial(_overall_auc, study, grouping, runs, weights), *(partial(score, one) for one in runs)]
+    overall_auc, *by_group = in_threads(operator.call, jobs, _size(study))
+    scored: dict[str, GroupScores] = dict(zip(names, by_group, strict=True))
     comparisons, tests = _compared(study, attribute, scored)
     scores = _distributions(study, grouping, {name: one.parts for name, one in scored.items()})
     if scores is not None:
@@ -80,7 +72,7 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
     return attribute.model_copy(
         update={
             "groups": _with_aucs(attribute.groups, {name: one.auc for name, one in scored.items()}),
-            "overall": attribute.overall and attribute.overall.model_copy(update={"auc": results[0]}),
+            "overall": attribute.overall and attribute.overall.model_copy(update={"auc": overall_auc}),
             "comparisons": comparisons,
             "scores": scores,
         }
@@ -93,11 +85,7 @@ def distributions_of(
     """For the groups that are large enough to draw. `merged` saves merging their runs again."""
     min_group = study.settings.min_group
     by_outcome = assessable(grouping.counts, "tpr", study.outcomes) & (study.settings.score is not None)
-    if merged is None:
-        large = grouping.sizes >= study.settings.min_drawn
-        merged = {
-            grouping.names[g]: ScoresByOutcome.merge(own) for g, own in runs_by_group(grouping).items() if large[g]
-        }
+    merged = merged or _merged(grouping, fewest=study.settings.min_drawn)
     return tuple(
         distribution(name, merged[name], bins, bool(by_outcome[group]), min_group)
         for group, name in enumerate(grouping.names)
@@ -105,8 +93,13 @@ def distributions_of(
     )
 
 
-def _each(study: Study, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    return in_threads(work, list(items), sum(len(run.values) for run in study.tally.runs or ()))
+def _merged(grouping: Grouping, fewest: int = 0) -> dict[str, ScoresByOutcome]:
+    runs, large = runs_by_group(grouping), grouping.sizes >= fewest
+    return {grouping.names[group]: ScoresByOutcome.merge(own) for group, own in runs.items() if large[group]}
+
+
+def _size(study: Study) -> int:
+    return sum(len(run.values) for run in study.tally.runs or ())
 
 
 def _scored(
@@ -125,9 +118,9 @@ def _scored(
         reason = "no_scored_negatives" if parts.yes.total else "no_scored_positives"
     else:
         weighted = [(parts.yes, 1, 1.0), (parts.no, 0, 1.0)] if weights is None else _weighted_runs(study, weights)
-        curve = RocSteps.of(parts.yes, parts.no) if weights is None else _weighted_curve(weighted)
-        return GroupScores(parts, curve, curve.auc(study.settings.high_is_positive), spread, weighted)
-    return GroupScores(parts, None, Estimate(reason=reason), spread)
+        curve = RocSteps.of(parts.yes, parts.no) if weights is None else RocSteps.of_weighted(weighted)
+        return GroupScores(parts, weighted, curve, curve.auc(study.settings.high_is_positive), spread)
+    return GroupScores(parts, (), None, Estimate(reason=reason), spread)
 
 
 def _weighted_runs(study: Study, weights: Array) -> list[tuple[Run, int, float]]:
@@ -136,18 +129,14 @@ def _weighted_runs(study: Study, weights: Array) -> list[tuple[Run, int, float]]
     return [cell for cell in zip(runs, outcome.tolist(), weights.tolist(), strict=True) if cell[1] >= 0 and cell[2]]
 
 
-def _weighted_curve(weighted: Sequence[tuple[Run, int, float]]) -> RocSteps:
-    sides = ([(run, weight) for run, outcome, weight in weighted if outcome == side] for side in (1, 0))
-    return RocSteps.of_weighted(*map(WeightedScores.merge, sides))
-
-
-def _overall_auc(study: Study, grouping: Grouping, runs: Sequence[Sequence[Run]], weights: Array) -> Estimate:
+def _overall_auc(study: Study, grouping: Grouping, runs: dict[int, tuple[list[Run], ...]], weights: Array) -> Estimate:
     """Attributes usually cover the same people with the same weights, so this costliest AUC is worked out once."""
     known: dict[bytes, Estimate] = study.memo.setdefault("overall_aucs", {})
     weights = weights * np.append(~grouping.suppressed, False)[grouping.group_of]
     if (key := weights.tobytes()) not in known:
         counts = grouping.counts[~grouping.suppressed].sum(axis=0)
-        known[key] = _scored(study, runs, counts, weights if weights.max() > 1 else None, in_full=False).auc
+        everyone = [[run for own in runs.values() for run in own[outcome]] for outcome in (0, 1)]
+        known[key] = _scored(study, everyone, counts, weights if weights.max() > 1 else None, in_full=False).auc
     return known[key]
 
 
@@ -175,7 +164,7 @@ def _compared(
         difference = standardised_difference(own.spread, reference.spread)
         return comparison.model_copy(update={"abroca": abroca, "standardised_difference": difference}), test
 
-    results = _each(study, compare, attribute.comparisons)
+    results = in_threads(compare, attribute.comparisons, _size(study))
     return tuple(comparison for comparison, _ in results), tuple(test for _, test in results if test)
 
 
@@ -212,10 +201,6 @@ def _curves(study: Study, attribute: Attribute, scored: dict[str, GroupScores], 
         for name, curve in curves.items()
     ]
     lowest, highest = range_of(one.parts for one in scored.values())
-    parts = {name: KnownOutcomes(scored[name].parts, scored[name].weighted) for name in curves}
-    return {
-        "roc": Roc(fpr=tuple(fpr.tolist()), curves=tuple(drawn)),
-        "calibration": calibrate(
-            study, parts, attribute.reference, scores.bins, lowest >= 0 and highest <= 1, not high
-        ),
-    }
+    drawable = {name: scored[name] for name in curves}
+    calibration = calibrate(study, drawable, attribute.reference, scores.bins, lowest >= 0 and highest <= 1)
+    return {"roc": Roc(fpr=tuple(fpr.tolist()), curves=tuple(drawn)), "calibration": calibration}

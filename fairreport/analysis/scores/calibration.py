@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -30,7 +31,8 @@ _MOST_VALUES = 20
 _SPANS: tuple[Literal["all", "low", "high"], ...] = ("all", "low", "high")
 
 
-class KnownOutcomes(NamedTuple):
+@dataclass(frozen=True)
+class KnownOutcomes:
     """A group's scores. `weighted` has runs of them, each with its outcome and the people whom one stands for."""
 
     parts: ScoresByOutcome
@@ -49,13 +51,9 @@ class KnownOutcomes(NamedTuple):
 
 
 def calibrate(
-    study: Study,
-    groups: Mapping[str, KnownOutcomes],
-    reference: str | None,
-    bins: Bins,
-    probability: bool,
-    inverted: bool,
+    study: Study, groups: Mapping[str, KnownOutcomes], reference: str | None, bins: Bins, probability: bool
 ) -> Calibration:
+    inverted = not study.settings.high_is_positive
     sketches = {name: sketch(one.parts[:2]) for name, one in groups.items()}
     if 0 < len(bins.values) <= _MOST_VALUES:
         cuts, bands = cuts_of(bins), tuple(Band(low=value, high=value) for value in bins.values)
@@ -69,10 +67,9 @@ def calibrate(
     for name, group in groups.items():
         points, brier = _points(group, cuts, study.settings.min_group), group.brier(inverted) if probability else None
         described.append(GroupCalibration(group=name, points=points, brier=brier))
-    gaps = []
-    if reference is not None and reference in groups:
-        tests = (len(groups) - 1) * len(study.settings.groups)
-        for name in (name for name in groups if name != reference):
+    gaps, tests = [], (len(groups) - 1) * len(study.settings.groups)
+    for name in groups:
+        if reference is not None and reference in groups and name != reference:
             slices = _slices(sketches[name], sketches[reference])
             gaps.append(_gap(study, name, (groups[name], groups[reference]), slices, tests))
     return Calibration(
@@ -95,13 +92,22 @@ def _points(group: KnownOutcomes, cuts: Array, min_group: int) -> tuple[Calibrat
     )
 
 
+def slice_shares(people: int) -> Array:
+    """The quantiles at which to slice so many people, closest in the tails."""
+    return np.sin(np.linspace(0, math.pi / 2, min(100, max(6, math.isqrt(people))) + 1)) ** 2
+
+
+def is_large_gap(study: Study, lower: float, higher: float) -> bool:
+    """Whether two rates among people with the same scores are far enough apart to matter."""
+    return higher - lower >= study.tolerance.max_gap / 2 or lower < higher * study.tolerance.min_ratio
+
+
 def _slices(one: Run, other: Run) -> Array:
     """Cuts at both groups' quantiles, closest in the tails.
 
     In a wide band, the group with the higher scores would have the higher rate even if the score were calibrated.
     """
-    count = min(100, max(6, math.isqrt(min(one.total, other.total))))
-    shares = np.sin(np.linspace(0, math.pi / 2, count + 1)) ** 2
+    shares = slice_shares(min(one.total, other.total))
     marks = [
         run.values if len(run.values) <= 2 * _MOST_VALUES < run.total / 3 else run.quantiles(shares)
         for run in (one, other)
@@ -130,8 +136,6 @@ def _gap(study: Study, name: str, pair: Sequence[KnownOutcomes], cuts: Array, te
             continue
         rates = standardise(k / n, rate_variance(k, n), weights[inside])
         p_value = min(1.0, two_sided(excess / math.sqrt(variance)) * tests * len(_SPANS))
-        smaller, larger = sorted(rates[:2])
-        large = larger - smaller >= study.tolerance.max_gap / 2 or smaller < larger * study.tolerance.min_ratio
         gap = CalibrationGap(
             group=name,
             scores=span,
@@ -140,7 +144,7 @@ def _gap(study: Study, name: str, pair: Sequence[KnownOutcomes], cuts: Array, te
             against_value=rates.against_value,
             difference=Estimate.of(rates.interval),
             p_value=p_value,
-            matters=p_value < ALPHA and large,
+            matters=p_value < ALPHA and is_large_gap(study, *sorted(rates[:2])),
         )
         found.append(gap)
     return min(

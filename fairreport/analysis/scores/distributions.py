@@ -94,11 +94,6 @@ def distribution(name: str, parts: ScoresByOutcome, bins: Bins, by_outcome: bool
 
     # A part with few people could be had by subtracting the others from everyone.
     few = min(parts.yes.total, parts.no.total, parts.unknown.total or min_group) < min_group
-    if few or not by_outcome:
-        return Distribution(group=name, everyone=histogram(parts))
-    return Distribution(
-        group=name,
-        everyone=histogram(parts),
-        with_outcome=histogram([parts.yes]),
-        without_outcome=histogram([parts.no]),
-    )
+    split = by_outcome and not few
+    yes, no = (histogram([run]) if split else None for run in (parts.yes, parts.no))
+    return Distribution(group=name, everyone=histogram(parts), with_outcome=yes, without_outcome=no)

@@ -22,9 +22,8 @@ class WeightedScores(NamedTuple):
     people: int
 
     @classmethod
-    def merge(cls, runs: Sequence[tuple[Run, float]]) -> Self:
-        """Each run comes with the weight of one of its people."""
-        runs = [(run, weight) for run, weight in runs if len(run.values)]
+    def merge(cls, cells: Sequence[tuple[Run, int, float]], outcome: int) -> Self:
+        runs = [(run, weight) for run, own, weight in cells if own == outcome and len(run.values)]
         values, place = np.unique(np.concatenate([run.values for run, _ in runs]), return_inverse=True)
         weights, squares = (
             np.bincount(place, np.concatenate([run.people * weight**power for run, weight in runs])) for power in (1, 2)
@@ -81,7 +80,9 @@ class RocSteps:
         return cls(yes.before(np.arange(len(places) + 1)) / positives, start, end, positives, negatives)
 
     @classmethod
-    def of_weighted(cls, yes: WeightedScores, no: WeightedScores) -> Self:
+    def of_weighted(cls, cells: Sequence[tuple[Run, int, float]]) -> Self:
+        """Each run comes with its outcome, and the weight of one of its people."""
+        yes, no = WeightedScores.merge(cells, 1), WeightedScores.merge(cells, 0)
         places, shares = np.searchsorted(no.values, yes.values), no.shares
         tied = no.values.take(places, mode="clip") == yes.values
         start = shares[places]
