@@ -24,7 +24,7 @@ def lines_of(block, text):
     match block:
         case d.Box() | d.Section():
             return [line for inner in block.blocks for line in lines_of(inner, text)]
-        case d.Table():
+        case d.TableBlock():
             rows = (block.headings, *(row.cells for row in block.rows))
             cells = (" | ".join(" ".join(text(cell).split()) for cell in row).strip() for row in rows)
             return [f"[table] {text(block.caption)}", *(f"  {row}" for row in cells)]

@@ -51,7 +51,7 @@ def test_rounding_is_honest(argument, expected):
     [
         (m.Fixed(-1234.5, 2), "−1,234.50", "−1.234,50"),
         (m.Percent(0.125), "12.5%", "12,5\N{NO-BREAK SPACE}%"),
-        (m.Change(0.031), "+3.1%", "+3,1\N{NO-BREAK SPACE}%"),
+        (m.PercentChange(0.031), "+3.1%", "+3,1\N{NO-BREAK SPACE}%"),
         (m.PValue(0.0001), "<0.001", "<0,001"),
         (m.Day("2026-03-04T23:30:00+00:00"), "4 March 2026", "4. März 2026"),
         (m.Day("2026-03"), "March 2026", "März 2026"),

@@ -9,23 +9,10 @@ from fairreport.render.charts import titles
 from fairreport.render.charts.dots import dot, dots, ratio_dots, verdict_dot
 from fairreport.render.charts.heat import heat
 from fairreport.render.charts.style import RANGES, SHAPES, Plot, mark_at, percent_axis, points_axis, wrapped
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import findings
-from fairreport.render.narrative.messages import (
-    Argument,
-    Brief,
-    Column,
-    Count,
-    Fixed,
-    Label,
-    Mark,
-    Money,
-    Percent,
-    Ratio,
-    Verbatim,
-    columns,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, say
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
@@ -60,20 +47,20 @@ def intersection(report: Report, attribute: Attribute) -> Plot | None:
             if cell is None or cell.suppressed:
                 figure = say("chart.suppressed" if cell else "nobody")
             if cell and cell.name in outside:
-                figure = (figure, Mark("outside"))
+                figure = (figure, m.Mark("outside"))
             elif cell and cell.name == attribute.reference and len(acrosses) < 5:
                 figure = say("as_reference", text=figure)
-            names = text(Label(down_column, one.name)), text(Label(across_column, other.name))
+            names = text(m.Label(down_column, one.name)), text(m.Label(across_column, other.name))
             where = {"row": wrapped(names[0]), "column": wrapped(names[1], 70 // min(len(acrosses), _MOST_COLUMNS))}
             rows.append(where | {"panel": panel, "value": value, "text": text(figure)})
-            table.append({"group": Verbatim(" × ".join(names)), "figure": figure})
+            table.append({"group": m.Verbatim(" × ".join(names)), "figure": figure})
     if not rows:
         return None
     about = say(
         "chart.intersection.about",
         metric=terms.metric(audit, lead),
-        columns=columns(attribute.columns),
-        reference=Brief(attribute.name, str(attribute.reference)),
+        columns=m.columns(attribute.columns),
+        reference=m.Brief(attribute.name, str(attribute.reference)),
     )
     chart = heat(rows, None, scale_from_zero=False, row_height=26)
     return Plot(chart, rows, table, titles.intersection(outline, attribute), about)
@@ -85,9 +72,9 @@ def strata(report: Report, attribute: Attribute, found: Stratification | None = 
     gap = report.outline.stratified_gap(attribute, found) if found else None
     if found is None or gap is None:
         return None
-    panel = say("chart.minus", first=Label(attribute.name, gap.group), second=Label(attribute.name, gap.against))
+    panel = say("chart.minus", first=m.Label(attribute.name, gap.group), second=m.Label(attribute.name, gap.against))
     entries: list[tuple[Argument, Estimate, Verdict | None]] = [
-        (Label(found.column, level.name), judgement.difference, judgement.verdict)
+        (m.Label(found.column, level.name), judgement.difference, judgement.verdict)
         for level in report.outline.levels(found, gap, _MOST_ROWS)
         if level.reference == gap.against and (judgement := level.comparison(gap.group).criteria[gap.criterion])
     ]
@@ -103,7 +90,7 @@ def strata(report: Report, attribute: Attribute, found: Stratification | None = 
     axis = alt.Axis(tickCount=6, title=None) if audit.kind == "amounts" else points_axis()
     chart = dots(report, rows, alt.Scale(zero=True, padding=16, nice=False), axis, [mark_at(0)])
     metric = terms.metric(audit, gap.criterion)
-    about = say(f"chart.strata.about.{audit.kind}", metric=metric, column=Column(found.column))
+    about = say(f"chart.strata.about.{audit.kind}", metric=metric, column=m.Column(found.column))
     return Plot(chart, rows, table, titles.strata(found.column, gap), (about, SHAPES))
 
 
@@ -112,12 +99,12 @@ def shadow_model(report: Report, attribute: Attribute, model: ShadowModel | None
     if model is None:
         return None
     linear, wanted = model.kind == "linear", {group.name for group in report.outline.notable(attribute)}
-    panel = say(f"chart.shadow_model.{model.kind}", reference=Label(attribute.name, str(model.reference)))
-    written, rows, table = Money if linear else Ratio, [], []
+    panel = say(f"chart.shadow_model.{model.kind}", reference=m.Label(attribute.name, str(model.reference)))
+    written, rows, table = m.Money if linear else m.Ratio, [], []
     for term in model.terms:
         estimate = term.difference or term.odds_ratio
         if term.group in wanted and estimate and estimate.value is not None:
-            name, figure = Label(attribute.name, term.group), written(estimate.value)
+            name, figure = m.Label(attribute.name, term.group), written(estimate.value)
             where = wrapped(text(panel), 70), wrapped(text(name))
             rows.append(dot(*where, estimate, text(figure), report.colour(attribute, term.group)))
             table.append({"group": name, panel: figure, "range": terms.span(estimate, written)})
@@ -135,15 +122,15 @@ def proxies(report: Report, attribute: Attribute) -> Plot | None:
     if found is None or found.auc is None:
         return None
     entries: list[tuple[Argument, float, bool | None]] = [(say("chart.proxies.all"), found.auc, found.detected)]
-    entries += [(Column(one.name), one.strength, one.detected) for one in found.features[:8]]
+    entries += [(m.Column(one.name), one.strength, one.detected) for one in found.features[:8]]
     panel, rows, table = text(say("chart.proxies.panel")), [], []
     for name, auc, proxy in entries:
         bar, look = Estimate(value=auc, low=0.5, high=auc), (SERIES[0], "triangle-up") if proxy else (MUTED, "circle")
-        rows.append(dot(panel, wrapped(text(name)), bar, text(Fixed(auc, 2, (PROXY,))), *look))
-        table.append({"input": name, "auc": Fixed(auc, 3), "proxy": say("chart.yes" if proxy else "chart.no")})
+        rows.append(dot(panel, wrapped(text(name)), bar, text(m.Fixed(auc, 2, (PROXY,))), *look))
+        table.append({"input": name, "auc": m.Fixed(auc, 3), "proxy": say("chart.yes" if proxy else "chart.no")})
     scale = alt.Scale(domain=[min(0.45, *(auc for _, auc, _ in entries)), 1], nice=False)
     axis = alt.Axis(values=[0.5, 0.6, 0.8, 1], format="~g", title=None)
-    first, second = (Brief(attribute.name, str(name)) for name in (found.group, found.reference))
+    first, second = (m.Brief(attribute.name, str(name)) for name in (found.group, found.reference))
     about = say("chart.proxies.about", first=first, second=second)
     return Plot(dots(report, rows, scale, axis, [mark_at(0.5)]), rows, table, titles.proxies(attribute, found), about)
 
@@ -158,7 +145,7 @@ def subgroups(report: Report, attribute: Attribute) -> Plot | None:
         cells: dict[str, Argument] = {"subgroup": findings.conditions(subgroup)}
         sides = ("here", subgroup.value, SERIES[0]), ("elsewhere", subgroup.against_value, REFERENCE)
         for side, estimate, colour in sides:
-            cells[side] = Fixed(estimate.value, 2) if is_ratio else Percent(estimate.value)
+            cells[side] = m.Fixed(estimate.value, 2) if is_ratio else m.Percent(estimate.value)
             where = text(say(f"chart.subgroups.{side}")), wrapped(text(cells["subgroup"]), 46)
             rows.append(dot(*where, estimate, text(cells[side]), colour))
         table.append(cells)
@@ -166,4 +153,4 @@ def subgroups(report: Report, attribute: Attribute) -> Plot | None:
     chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), axis)
     code = "chart.subgroups.about.first" if len(search.found) > _MOST_SUBGROUPS else "chart.subgroups.about"
     about = say(code, measure=say(f"chart.subgroups.{search.measure}"))
-    return Plot(chart, rows, table, say("chart.subgroups", n=Count(len(search.found))), (about, RANGES))
+    return Plot(chart, rows, table, say("chart.subgroups", n=m.Count(len(search.found))), (about, RANGES))

@@ -5,16 +5,8 @@ from typing import Any
 
 import altair as alt
 
-from fairreport.render.charts.style import (
-    Row,
-    base,
-    label_width,
-    lines_in,
-    mark_at,
-    panel_width,
-    side_by_side,
-    tolerance_band,
-)
+from fairreport.render.charts import style
+from fairreport.render.charts.style import Row
 from fairreport.render.narrative.messages import say
 from fairreport.render.palette import MUTED, VERDICT_COLOURS, VERDICT_SHAPES
 from fairreport.render.report import Report
@@ -37,9 +29,9 @@ def dots(report: Report, rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, 
     x = alt.X("value:Q", scale=scale, axis=axis)
     y = alt.Y("group:N", scale=alt.Scale(domain=groups), title=None)
     colour = alt.Color("colour:N", scale=None)
-    drawn = base().transform_filter("isValid(datum.value)").encode(y=y)
+    drawn = style.base().transform_filter("isValid(datum.value)").encode(y=y)
     absent = report.wording.text(say("chart.undefined"))
-    undefined = base().transform_filter("!isValid(datum.value)").mark_text(text=absent, color=MUTED)
+    undefined = style.base().transform_filter("!isValid(datum.value)").mark_text(text=absent, color=MUTED)
     chart = alt.layer(
         *behind,
         *([undefined.encode(y=y)] if any(row["value"] is None for row in rows) else []),
@@ -51,10 +43,10 @@ def dots(report: Report, rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, 
         ),
         drawn.mark_text(dy=-7).encode(x=x, text="text:N"),
     ).properties(
-        width=panel_width(len(panels), label_width(groups) + 16),
-        height=len(groups) * max(29, 13 * lines_in(groups) + 6),
+        width=style.panel_width(len(panels), style.label_width(groups) + 16),
+        height=len(groups) * max(29, 13 * style.lines_in(groups) + 6),
     )
-    return side_by_side(chart, panels)
+    return style.side_by_side(chart, panels)
 
 
 def ratio_dots(report: Report, rows: Sequence[Row], min_ratio: float | None) -> Any:
@@ -69,6 +61,6 @@ def ratio_dots(report: Report, rows: Sequence[Row], min_ratio: float | None) -> 
             }
     outer = max(tick for tick in _ROUND_RATIOS if tick <= reach)
     ticks = [1 / outer, 1, outer]
-    behind = [tolerance_band("x", min_ratio), mark_at(1)] if min_ratio else [mark_at(1)]
+    behind = [style.tolerance_band("x", min_ratio), style.mark_at(1)] if min_ratio else [style.mark_at(1)]
     axis = alt.Axis(values=ticks, format="~g", title=None, grid=False, labelFlush=False, labelOverlap=False)
     return dots(report, rows, alt.Scale(type="log", domain=[1 / reach, reach], nice=False), axis, behind)

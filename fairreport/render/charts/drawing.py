@@ -12,7 +12,7 @@ from babel.numbers import get_decimal_symbol, get_group_symbol
 from fairreport.errors import InputError, nearest, shown
 from fairreport.render.charts import AUDIT_CHARTS, COMPARISON_CHARTS, SITE_CHARTS
 from fairreport.render.charts.style import CONFIG
-from fairreport.render.narrative.document import Table, table
+from fairreport.render.narrative.document import TableBlock, table
 from fairreport.render.narrative.messages import Capital, say
 from fairreport.render.report import Report, report_of
 from fairreport.results.audit import Audit
@@ -26,7 +26,7 @@ class Drawing:
     title: str
     subtitle: str
     spec: dict[str, Any]
-    table: Table | None
+    table: TableBlock | None
 
 
 def drawing_of(report: Report, name: str, *subject: Any) -> Drawing | None:

@@ -5,20 +5,10 @@ import altair as alt
 from fairreport.render.charts import titles
 from fairreport.render.charts.dots import dot, dots, ratio_dots, verdict_dot
 from fairreport.render.charts.style import RANGES, SHAPES, Plot, percent_axis, wrapped
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Cells
-from fairreport.render.narrative.messages import (
-    Badge,
-    Brief,
-    Capital,
-    Column,
-    Label,
-    Message,
-    Money,
-    Percent,
-    Ratio,
-    say,
-)
+from fairreport.render.narrative.messages import Message, say
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import RateName
@@ -39,18 +29,23 @@ def _rates(report: Report, attribute: Attribute, title: Message, about: str, *ra
     text, rows = report.wording.text, []
     table: list[Cells] = []
     for rate in rates:
-        panel = Capital(terms.rate(rate))
+        panel = m.Capital(terms.rate(rate))
         for group in report.outline.notable(attribute):
             if group.rates:
-                estimate, label = getattr(group.rates, rate), Label(attribute.name, group.name)
-                figure, where = Percent(estimate.value), (wrapped(text(panel), 76 // len(rates)), wrapped(text(label)))
+                estimate, label = getattr(group.rates, rate), m.Label(attribute.name, group.name)
+                figure, where = (
+                    m.Percent(estimate.value),
+                    (wrapped(text(panel), 76 // len(rates)), wrapped(text(label))),
+                )
                 rows.append(dot(*where, estimate, text(figure), report.colour(attribute, group.name)))
-                table.append({"measure": panel, "group": label, "rate": figure, "range": terms.span(estimate, Percent)})
+                table.append(
+                    {"measure": panel, "group": label, "rate": figure, "range": terms.span(estimate, m.Percent)}
+                )
     if len({row["panel"] for row in rows if row["value"] is not None}) < len(rates):
         return None
     top = min(1.0, 1.1 * max(row["high"] or 0 for row in rows))
     chart = dots(report, rows, alt.Scale(domain=[0, top], nice=False), percent_axis())
-    return Plot(chart, rows, table, title, (say(about, column=Column(attribute.name)), RANGES))
+    return Plot(chart, rows, table, title, (say(about, column=m.Column(attribute.name)), RANGES))
 
 
 def means(report: Report, attribute: Attribute) -> Plot | None:
@@ -61,35 +56,39 @@ def means(report: Report, attribute: Attribute) -> Plot | None:
         for group in report.outline.notable(attribute):
             estimate = group.amounts and (group.amounts.mean_actual if actual else group.mean_amount)
             if estimate and estimate.value is not None:
-                label, mean = Label(attribute.name, group.name), Money(estimate.value)
+                label, mean = m.Label(attribute.name, group.name), m.Money(estimate.value)
                 where = wrapped(text(panel), 38), wrapped(text(label))
                 rows.append(dot(*where, estimate, text(mean), report.colour(attribute, group.name)))
-                table.append({"measure": panel, "group": label, "average": mean, "range": terms.span(estimate, Money)})
+                table.append(
+                    {"measure": panel, "group": label, "average": mean, "range": terms.span(estimate, m.Money)}
+                )
     if not rows:
         return None
     chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), alt.Axis(tickCount=4, title=None))
     title = titles.spread(report.outline, attribute, "selection_rate", "mean")
     about = "chart.means.about.weighted" if report.audit.settings.exposure else "chart.means.about"
-    return Plot(chart, rows, table, title, (say(about, column=Column(attribute.name)), RANGES))
+    return Plot(chart, rows, table, title, (say(about, column=m.Column(attribute.name)), RANGES))
 
 
 def criteria(report: Report, attribute: Attribute) -> Plot | None:
     audit, text, shown, rows = report.audit, report.wording.text, report.outline.criteria, []
     table: list[Cells] = []
     for criterion in shown:
-        panel = Capital(terms.name(audit, criterion))
+        panel = m.Capital(terms.name(audit, criterion))
         for group in report.outline.notable(attribute):
             if group.name != attribute.reference and attribute.comparisons:
                 judgement = attribute.comparison(group.name).criteria[criterion]
-                label, ratio = Label(attribute.name, group.name), report.outline.judged(criterion, judgement)
-                figure = say("chart.no_bound") if ratio.value is None and ratio.low is not None else Ratio(ratio.value)
+                label, ratio = m.Label(attribute.name, group.name), report.outline.judged(criterion, judgement)
+                figure = (
+                    say("chart.no_bound") if ratio.value is None and ratio.low is not None else m.Ratio(ratio.value)
+                )
                 figure = figure if ratio is judgement.ratio else say("chart.starred", figure=figure)
                 where = wrapped(text(panel), 56 // len(shown)), wrapped(text(label))
                 rows.append(verdict_dot(*where, ratio, text(figure), judgement.verdict))
                 cells: Cells = {"criterion": panel, "group": label, "ratio.alone": figure}
-                table.append({**cells, "range": terms.span(ratio, Ratio), "result": Badge(judgement.verdict).words})
+                table.append({**cells, "range": terms.span(ratio, m.Ratio), "result": m.Badge(judgement.verdict).words})
     if all(row["low"] is None for row in rows):
         return None
-    about = say(f"chart.criteria.about.{audit.kind}", reference=Brief(attribute.name, str(attribute.reference)))
+    about = say(f"chart.criteria.about.{audit.kind}", reference=m.Brief(attribute.name, str(attribute.reference)))
     title = titles.criteria(report.outline, attribute)
     return Plot(ratio_dots(report, rows, audit.settings.min_ratio), rows, table, title, (about, SHAPES))

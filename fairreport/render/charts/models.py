@@ -8,7 +8,17 @@ from fairreport.render.charts.style import SHAPES, Plot, Row, mark_at, only, tol
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.comparison import story
 from fairreport.render.narrative.document import Cells
-from fairreport.render.narrative.messages import Argument, Capital, Change, Column, Count, Label, Ratio, Verbatim, say
+from fairreport.render.narrative.messages import (
+    Argument,
+    Capital,
+    Column,
+    Count,
+    Label,
+    PercentChange,
+    Ratio,
+    Verbatim,
+    say,
+)
 from fairreport.render.palette import MUTED, VERDICT_COLOURS, VERDICT_SHAPES
 from fairreport.render.report import ComparisonReport
 
@@ -130,7 +140,7 @@ def redistribution(report: ComparisonReport, learner: str | None = None) -> Plot
             if one.attribute == attribute.name and shift.group in groups:
                 line = {"kind": "line", "panel": one.model, "group": line_name(report, attribute, shift.group)}
                 rows.append(line | {"x": band.text, "y": shift.change})
-                table.append({**cells, along: band, "change": Change(shift.change)})
+                table.append({**cells, along: band, "change": PercentChange(shift.change)})
     if not rows:
         return None
     axis = alt.Axis(title=report.wording.text(along), labelAngle=-40, labelFontSize=10, labelPadding=2)
@@ -140,4 +150,4 @@ def redistribution(report: ComparisonReport, learner: str | None = None) -> Plot
     change, where = max(largest, key=lambda one: one[0])
     code = "chart.redistribution.rise" if change > 0 else "chart.redistribution.no_rise"
     about = say(f"chart.redistribution.about.{comparison.kind}", learner=Verbatim(learner), column=along)
-    return Plot(chart, rows, table, say(code, change=Change(change), column=along, **where), about)
+    return Plot(chart, rows, table, say(code, change=PercentChange(change), column=along, **where), about)

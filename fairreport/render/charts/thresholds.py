@@ -5,35 +5,14 @@ from collections.abc import Sequence
 import altair as alt
 
 from fairreport.render import numbers
-from fairreport.render.charts import titles
+from fairreport.render.charts import style, titles
 from fairreport.render.charts.heat import heat
 from fairreport.render.charts.lines import line_colours, line_name, lines
-from fairreport.render.charts.style import (
-    Plot,
-    Row,
-    group_fill,
-    mark_at,
-    only,
-    percent_axis,
-    points_axis,
-    tolerance_band,
-    whole,
-    wrapped,
-)
+from fairreport.render.charts.style import Plot, Row, only, wrapped
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Cells
-from fairreport.render.narrative.messages import (
-    Argument,
-    Capital,
-    Exact,
-    Label,
-    LineBreak,
-    Percent,
-    Points,
-    Ratio,
-    Verbatim,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, say
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
@@ -57,7 +36,7 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
     if found is None or not groups or len(found.cutoffs) < 2:
         return None
     wanted: Sequence[RateName] = ("selection_rate", "fpr", "fnr")
-    rates = {rate: Capital(terms.rate(rate)) for rate in wanted if any(rate in group.rates for group in groups)}
+    rates = {rate: m.Capital(terms.rate(rate)) for rate in wanted if any(rate in group.rates for group in groups)}
     rows: list[Row] = []
     for rate, heading in rates.items():
         panel = wrapped(text(heading), 28)
@@ -69,9 +48,12 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
             rows.append({"kind": "now", "panel": panel, "x": found.cutoffs[found.current], "text": text(_NOW)})
     table = [
         {
-            "group": Label(attribute.name, group.name),
-            "cutoff": Exact(cutoff),
-            **{name: Percent(group.rates[rate][step] if rate in group.rates else None) for rate, name in rates.items()},
+            "group": m.Label(attribute.name, group.name),
+            "cutoff": m.Exact(cutoff),
+            **{
+                name: m.Percent(group.rates[rate][step] if rate in group.rates else None)
+                for rate, name in rates.items()
+            },
         }
         for group in ([] if live else groups)
         for step, cutoff in enumerate(found.cutoffs)
@@ -79,13 +61,13 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
     colours = line_colours(report, attribute, [group.name for group in groups])
     axis = alt.Axis(title=text(_CUTOFF), tickCount=4, grid=False)
     x = alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=axis)
-    y = alt.Y("y:Q", scale=alt.Scale(domain=[0, 1]), axis=percent_axis())
+    y = alt.Y("y:Q", scale=alt.Scale(domain=[0, 1]), axis=style.percent_axis())
     title = titles.sweep(report.outline, attribute, found)
     if not live:
         return Plot(lines(rows, colours, x, y), rows, table, title, say("chart.sweep.about"))
     chosen = only("line").transform_filter("datum.step === steps[datum.place]").mark_circle(size=80, opacity=1)
     steps = alt.param(name="steps", value=[group.current or 0 for group in groups])
-    chart = lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=group_fill())]).add_params(steps)
+    chart = lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=style.group_fill())]).add_params(steps)
     return Plot(chart, rows, table, title, say("chart.explorer.about"))
 
 
@@ -95,22 +77,22 @@ def heat_map(report: Report, attribute: Attribute) -> Plot | None:
         return None
     stride = -(-(len(found.cutoffs) - 1) // (_HEAT_COLUMNS - 1)) or 1
     steps = range((found.current or 0) % stride, len(found.cutoffs), stride)
-    headings: dict[int, Argument] = {step: Exact(found.cutoffs[step]) for step in steps}
+    headings: dict[int, Argument] = {step: m.Exact(found.cutoffs[step]) for step in steps}
     if found.current is not None:
         now = found.cutoffs[found.current]
         short = numbers.shortened(now)
         code = "chart.heat_map.now" if short == now else "chart.heat_map.near"
-        headings[found.current] = say(code, cutoff=Exact(short), newline=LineBreak())
+        headings[found.current] = say(code, cutoff=m.Exact(short), newline=m.LineBreak())
     rates: Sequence[RateName] = ("fpr", "fnr", "accuracy")
     text, rows = report.wording.text, []
     table: list[Cells] = []
     for rate in rates:
-        panel = Capital(terms.rate(rate))
+        panel = m.Capital(terms.rate(rate))
         for group in groups:
-            name = Label(attribute.name, group.name)
-            cells = {headings[step]: Percent(group.rates[rate][step], 0) for step in steps}
+            name = m.Label(attribute.name, group.name)
+            cells = {headings[step]: m.Percent(group.rates[rate][step], 0) for step in steps}
             where = {"panel": wrapped(text(panel), 70), "row": wrapped(text(name))}
-            rows += [where | {"column": text(at), "value": one.share, "text": text(one)} for at, one in cells.items()]
+            rows += [where | {"column": text(at), "value": one.value, "text": text(one)} for at, one in cells.items()]
             table.append({"measure": panel, "group": name, **cells})
     return Plot(
         heat(rows, text(_CUTOFF), row_height=18), rows, table, say("chart.heat_map"), say("chart.heat_map.about")
@@ -137,10 +119,10 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
         return None
     table: list[Cells] = [
         {
-            "rule": Verbatim(row["rule"]),
-            "cutoff": Exact(row["cutoff"]) if "cutoff" in row else say("chart.by_group"),
-            "gap": Points(row["x"], signed=False),
-            "accuracy": Percent(row["y"]),
+            "rule": m.Verbatim(row["rule"]),
+            "cutoff": m.Exact(row["cutoff"]) if "cutoff" in row else say("chart.by_group"),
+            "gap": m.Points(row["x"], signed=False),
+            "accuracy": m.Percent(row["y"]),
         }
         for row in rows
         if row["kind"] == "point"
@@ -151,13 +133,13 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
     present = [kind for kind in kinds if any(row["rule"] == kind for row in rows)]
     shapes = dict(zip(kinds, ("circle", "cross", "diamond"), strict=True))
     legend = alt.Legend(symbolSize=60, symbolStrokeWidth=0)
-    accuracy_axis = percent_axis(text(say("heading.accuracy")))
+    accuracy_axis = style.percent_axis(text(say("heading.accuracy")))
     at = {
-        "x": alt.X("x:Q", axis=points_axis(text(say("chart.frontier.gap")))),
+        "x": alt.X("x:Q", axis=style.points_axis(text(say("chart.frontier.gap")))),
         "y": alt.Y("y:Q", scale=alt.Scale(zero=False, padding=16, nice=False), axis=accuracy_axis),
     }
-    chart = whole(
-        mark_at(report.audit.settings.max_gap),
+    chart = style.whole(
+        style.mark_at(report.audit.settings.max_gap),
         only("point")
         .mark_point(filled=True, size=38, opacity=0.9)
         .encode(
@@ -180,8 +162,8 @@ def theta(report: Report, attribute: Attribute) -> Plot | None:
     curve, text = attribute.theta_curve, report.wording.text
     if curve is None:
         return None
-    names = {one: Capital(terms.name(report.audit, one)) for one in report.outline.criteria if one in curve.ratios}
-    panel = wrapped(" ÷ ".join(text(Label(attribute.name, group)) for group in (curve.group, curve.against)), 70)
+    names = {one: m.Capital(terms.name(report.audit, one)) for one in report.outline.criteria if one in curve.ratios}
+    panel = wrapped(" ÷ ".join(text(m.Label(attribute.name, group)) for group in (curve.group, curve.against)), 70)
     rows: list[Row] = [
         {"kind": "line", "panel": panel, "group": text(name), "x": x, "y": y if y and 0.2 <= y <= 5 else None}
         for criterion, name in names.items()
@@ -190,10 +172,10 @@ def theta(report: Report, attribute: Attribute) -> Plot | None:
     if not any(row["y"] for row in rows):
         return None
     table = [
-        {"theta": Exact(x), **{name: Ratio(curve.ratios[criterion][step]) for criterion, name in names.items()}}
+        {"theta": m.Exact(x), **{name: m.Ratio(curve.ratios[criterion][step]) for criterion, name in names.items()}}
         for step, x in enumerate(curve.thetas)
     ]
-    band = tolerance_band("y", report.audit.settings.min_ratio)
+    band = style.tolerance_band("y", report.audit.settings.min_ratio)
     x = alt.X(
         "x:Q",
         scale=alt.Scale(nice=False),

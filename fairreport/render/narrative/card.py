@@ -1,23 +1,11 @@
 """What a model card says, under the headings of Hugging Face's template."""
 
 from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import advice, reading
 from fairreport.render.narrative.front.checks import CheckStory
-from fairreport.render.narrative.messages import (
-    Argument,
-    Badge,
-    Capital,
-    Column,
-    Count,
-    Day,
-    Label,
-    Ratio,
-    Verbatim,
-    columns,
-    labels,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -28,18 +16,18 @@ from fairreport.settings import Criterion
 def blocks(outline: Outline, page: d.PageOne) -> d.Blocks:
     audit, presentation, details = outline.audit, outline.audit.presentation, outline.audit.presentation.model
     yield d.Heading(say("card.title", model=terms.model(presentation)), 1)
-    yield d.paragraph(lead=Verbatim(presentation.marking)) if presentation.marking else None
+    yield d.paragraph(lead=m.Verbatim(presentation.marking)) if presentation.marking else None
     yield d.Heading(say("card.details"), 2)
     owner, purpose, author = map(terms.supplied, (details.owner, details.purpose, details.author))
-    signed = say("card.author", author=author, date=Day(details.date or audit.provenance.created))
+    signed = say("card.author", author=author, date=m.Day(details.date or audit.provenance.created))
     yield d.items([say("card.owner", owner=owner), say("card.purpose", purpose=purpose), signed])
 
     yield d.Heading(say("card.risks"), 2)
-    yield from (d.paragraph(lead=Capital(page.headline)), page.story, d.items(page.also_found))
+    yield from (d.paragraph(lead=m.Capital(page.headline)), page.story, d.items(page.also_found))
     yield from (*page.explanations, *page.limits)
     yield d.Heading(say("card.recommendations"))
     action = say("sentence", clause=advice.action(audit, audit.recommendation.action))
-    yield d.paragraph(*page.recommendation.sentences, lead=Capital(action))
+    yield d.paragraph(*page.recommendation.sentences, lead=m.Capital(action))
 
     yield from (d.Heading(say("card.evaluation"), 2), d.Heading(say("card.testing")), _testing(audit))
     yield d.Heading(say("card.checks"))
@@ -51,11 +39,11 @@ def blocks(outline: Outline, page: d.PageOne) -> d.Blocks:
 
 def _testing(audit: Audit) -> d.Items | None:
     source = terms.supplied(audit.presentation.model.data_source or audit.provenance.file)
-    rows = {"used": Count(audit.rows.used), "read": Count(audit.rows.read)}
+    rows = {"used": m.Count(audit.rows.used), "read": m.Count(audit.rows.read)}
     entries = (
         say("card.data", source=source, period=terms.period(audit.presentation), **rows),
         d.paragraph(*reading.columns_read(audit), lead=say("card.reading")),
-        say("card.factors", columns=columns(audit.settings.groups)),
+        say("card.factors", columns=m.columns(audit.settings.groups)),
         d.paragraph(say("card.metrics", criterion=terms.name(audit, audit.lead_criterion)), *terms.limit(audit)),
     )
     return d.items(entries)
@@ -69,17 +57,17 @@ def _results(outline: Outline, attribute: Attribute) -> d.Blocks:
         judgement = attribute.comparison(group.name).criteria[criterion]
         bound = outline.judged(criterion, judgement)
         kind = ".no_ratio" if bound.value is None else "" if bound is judgement.ratio else ".spared"
-        ratio = {"ratio": Ratio(bound.value), "range": terms.span(bound, Ratio)}
-        return say(f"card.cell{kind}", figure=figure, result=Badge(judgement.verdict), **ratio)
+        ratio = {"ratio": m.Ratio(bound.value), "range": terms.span(bound, m.Ratio)}
+        return say(f"card.cell{kind}", figure=figure, result=m.Badge(judgement.verdict), **ratio)
 
     def row(group: Group) -> d.Cells:
-        label = Label(attribute.name, group.name)
+        label = m.Label(attribute.name, group.name)
         return {
             "group": say("as_reference", text=label) if group.name == attribute.reference else label,
-            "count": Count(group.n),
-            **{Capital(terms.name(outline.audit, one)): cell(group, one) for one in outline.criteria},
+            "count": m.Count(group.n),
+            **{m.Capital(terms.name(outline.audit, one)): cell(group, one) for one in outline.criteria},
         }
 
-    yield d.table(say("card.by", column=Column(attribute.name)), map(row, outline.ordered(attribute)))
+    yield d.table(say("card.by", column=m.Column(attribute.name)), map(row, outline.ordered(attribute)))
     if hidden := [group.name for group in attribute.groups if group.suppressed]:
-        yield d.paragraph(say("card.suppressed", groups=labels(attribute.name, hidden, 12)))
+        yield d.paragraph(say("card.suppressed", groups=m.labels(attribute.name, hidden, 12)))

@@ -51,7 +51,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     """Cells are figures, aligned right, unless the style has "prose". With `row_names`, each row's first names it.
 
     group: the attribute and group whose colour it takes, if it is about one.
@@ -160,7 +160,9 @@ class Pictures:
     pictures: tuple[Picture, ...]
 
 
-Block: TypeAlias = Paragraph | Heading | Items | Table | Figure | Explorer | Box | Section | Contents | Facts | Pictures
+Block: TypeAlias = (
+    Paragraph | Heading | Items | TableBlock | Figure | Explorer | Box | Section | Contents | Facts | Pictures
+)
 
 
 @dataclass(frozen=True)
@@ -237,14 +239,14 @@ def items(entries: Iterable[Paragraph | Argument | None], numbered: bool = False
 
 def table(
     caption: Argument, rows: Iterable[Cells], style: str = "", row_styles: Mapping[int, str] | None = None
-) -> Table | None:
+) -> TableBlock | None:
     """The caption gets a capital. `row_styles` goes by a row's place."""
     if not (rows := list(rows)):
         return None
     keys, styles = [key for key, cell in rows[0].items() if cell is not None], row_styles or {}
     headings = tuple(say(f"heading.{key}") if isinstance(key, str) else key for key in keys)
     body = (Row(tuple(row[key] or () for key in keys), styles.get(place, "")) for place, row in enumerate(rows))
-    return Table(Capital(caption), headings, tuple(body), style)
+    return TableBlock(Capital(caption), headings, tuple(body), style)
 
 
 def figure(chart: str, *subject: object) -> Figure:

@@ -10,53 +10,55 @@ Joiner: TypeAlias = Literal["and", "or", "comma"]
 SYMBOLS: dict[Verdict, str] = {"outside": "▲", "within": "●", "inconclusive": "◆", "not_assessable": "○"}
 
 
-@dataclass(frozen=True)
-class Who:
-    """A group as a sentence's subject, such as "women"."""
-
-    attribute: str
-    group: str
+class Part:
+    """Anything that can stand in a sentence."""
 
 
 @dataclass(frozen=True)
-class Brief(Who):
-    """For a title: the group as a subject if that is short, and otherwise its label in quotes."""
-
-
-@dataclass(frozen=True)
-class Label:
+class Label(Part):
     """A group's or a level's name, as it stands in a table."""
 
     attribute: str
     group: str
 
 
-@dataclass(frozen=True)
-class Column:
-    name: str
+class Who(Label):
+    """A group as a sentence's subject, such as "women"."""
+
+
+class Brief(Who):
+    """For a title: the group as a subject if that is short, and otherwise its label in quotes."""
 
 
 @dataclass(frozen=True)
-class Verbatim:
+class Verbatim(Part):
     """Text from the user or their data, which is printed as typed."""
 
     text: str
 
 
 @dataclass(frozen=True)
-class Count:
-    number: float | None
+class Column(Part):
+    name: str
 
 
 @dataclass(frozen=True)
-class People:
+class Number(Part):
+    """A figure, or None for one that is undefined. Each subclass is a way to write it."""
+
+    value: float | None
+
+
+class Count(Number):
+    """A whole number."""
+
+
+class People(Count):
     """A count with its noun, such as "310 defendants"."""
 
-    number: float
-
 
 @dataclass(frozen=True)
-class OutOf:
+class OutOf(Part):
     """The 42 of "42 in 100"."""
 
     share: float
@@ -64,102 +66,83 @@ class OutOf:
 
 
 @dataclass(frozen=True)
-class InEvery:
+class InEvery(Number):
     """A share such as "42 in 100". Without a base, the smallest that tells it truly."""
 
-    share: float | None
     base: int | None = None
 
 
 @dataclass(frozen=True)
-class Percent:
-    share: float | None
+class Percent(Number):
     digits: int = 1
 
 
-@dataclass(frozen=True)
 class BarePercent(Percent):
     """The same without its sign, for a range beside a figure that has one."""
 
 
-@dataclass(frozen=True)
-class Change:
+class PercentChange(Number):
     """A rise or a fall in per cent, with its sign."""
 
-    share: float | None
 
-
-@dataclass(frozen=True)
-class Ratio:
+class Ratio(Number):
     """A ratio of two groups' figures. It never prints as a limit that it is not on."""
 
-    value: float | None
-
 
 @dataclass(frozen=True)
-class Points:
+class Points(Number):
     """The difference of two shares, in percentage points."""
 
-    difference: float | None
     signed: bool = True
 
 
-@dataclass(frozen=True)
-class PValue:
-    value: float | None
+class PValue(Number):
+    """It never prints as 0, or as 0.05 unless it is."""
 
 
 @dataclass(frozen=True)
-class Money:
+class Money(Number):
     """An amount, with enough digits to tell it from the one that it stands `beside`."""
 
-    amount: float | None
     beside: float | None = None
     signed: bool = False
 
 
-@dataclass(frozen=True)
 class Quantity(Money):
     """The same, without the unit."""
 
 
-@dataclass(frozen=True)
 class MoneyGap(Money):
     """The difference of two amounts. Between percentages it is in points."""
 
 
-@dataclass(frozen=True)
-class Rough:
+class Rough(Number):
     """An estimated total of amounts, to two digits."""
 
-    amount: float
-
 
 @dataclass(frozen=True)
-class Fixed:
+class Fixed(Number):
     """A number to so many decimals, or more where fewer would put it on one of the `edges`."""
 
-    number: float | None
     digits: int = 0
     edges: tuple[float, ...] = ()
     signed: bool = False
 
 
 @dataclass(frozen=True)
-class Exact:
+class Exact(Number):
     """A cut-off or a setting. One that came from the data may be `shortened`."""
 
-    number: float | None
     shortened: bool = False
 
 
 @dataclass(frozen=True)
-class Day:
+class Day(Part):
     moment: str
 
 
 @dataclass(frozen=True)
-class Listed:
+class Listed(Part):
     """A list such as "a, b and c". Past `most` items, the rest are counted."""
 
     items: tuple["Argument", ...]
@@ -168,7 +151,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Message:
+class Message(Part):
     """An argument called `n` chooses the plural form."""
 
     code: str
@@ -176,14 +159,14 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Capital:
+class Capital(Part):
     """Text that opens a sentence or a heading."""
 
     text: "Argument"
 
 
 @dataclass(frozen=True)
-class Styled:
+class Styled(Part):
     """A run in bold ("b"), in "small" print, as "code", or in any other style that the style sheets name."""
 
     text: "Argument"
@@ -191,18 +174,18 @@ class Styled:
 
 
 @dataclass(frozen=True)
-class Link:
+class Link(Part):
     text: "Argument"
     address: str
 
 
 @dataclass(frozen=True)
-class LineBreak:
+class LineBreak(Part):
     pass
 
 
 @dataclass(frozen=True)
-class Badge:
+class Badge(Part):
     """A verdict, as its symbol and its words."""
 
     verdict: Verdict
@@ -218,40 +201,12 @@ class Badge:
         return Capital(say(f"verdict.{self.verdict}{'.short' * short}"))
 
 
-@dataclass(frozen=True)
 class Mark(Badge):
     """The symbol alone, for a dense table whose note spells the symbols out."""
 
 
 # A tuple is its parts with spaces between, less any None. A LineBreak has no space beside it.
-Argument: TypeAlias = (
-    Message
-    | Who
-    | Label
-    | Column
-    | Verbatim
-    | Count
-    | People
-    | OutOf
-    | InEvery
-    | Percent
-    | Money
-    | Rough
-    | Fixed
-    | Exact
-    | Day
-    | Listed
-    | Change
-    | Ratio
-    | Points
-    | PValue
-    | Capital
-    | Styled
-    | Link
-    | LineBreak
-    | Badge
-    | tuple["Argument | None", ...]
-)
+Argument: TypeAlias = Part | tuple["Argument | None", ...]
 
 
 def say(code: str, /, **arguments: Argument) -> Message:

@@ -3,24 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from fairreport.render import numbers
-from fairreport.render.narrative.messages import (
-    Argument,
-    Count,
-    Day,
-    Exact,
-    Fixed,
-    InEvery,
-    Message,
-    Money,
-    OutOf,
-    Percent,
-    Points,
-    Ratio,
-    Verbatim,
-    columns,
-    say,
-    small,
-)
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Estimate, Question, RateName, Verdict
 from fairreport.settings import LeadCriterion, Presentation, Settings
@@ -51,15 +35,15 @@ def verdict(code: Verdict) -> Message:
 def measure(audit: Audit, asked: Question, value: float | None) -> Argument:
     """The figure that a criterion compares, for a table: a rate, a mean amount, or actual over predicted."""
     if audit.kind == "decisions":
-        return Percent(value)
-    return Fixed(value, 2) if asked == "predictive_parity" else Money(value)
+        return m.Percent(value)
+    return m.Fixed(value, 2) if asked == "predictive_parity" else m.Money(value)
 
 
 def gap(audit: Audit, asked: Question, difference: float | None) -> Argument:
     """The difference of two such figures, with its sign."""
     if audit.kind == "decisions":
-        return Points(difference)
-    return Fixed(difference, 2, signed=True) if asked == "predictive_parity" else Money(difference, signed=True)
+        return m.Points(difference)
+    return m.Fixed(difference, 2, signed=True) if asked == "predictive_parity" else m.Money(difference, signed=True)
 
 
 def span(estimate: Estimate, kind: Callable[[float], Argument]) -> Argument:
@@ -73,7 +57,7 @@ def span(estimate: Estimate, kind: Callable[[float], Argument]) -> Argument:
 
 def ratio(estimate: Estimate) -> Argument:
     """A ratio, with its range in small print."""
-    return Ratio(estimate.value), None if estimate.low is None else small(span(estimate, Ratio))
+    return m.Ratio(estimate.value), None if estimate.low is None else m.small(span(estimate, m.Ratio))
 
 
 def title(presentation: Presentation) -> Message:
@@ -96,7 +80,7 @@ def among(asked: Question, who: Argument) -> Argument:
     return who if asked in ("demographic_parity", "absolute_error") else say(f"among.{asked}", who=who)
 
 
-def event(asked: Question, rest: bool = False, n: OutOf | None = None) -> Message:
+def event(asked: Question, rest: bool = False, n: m.OutOf | None = None) -> Message:
     """What happened to the people whom a rate counts, or with `rest` to the others."""
     kind = "outcome" if asked == "predictive_parity" else "decision"
     return say(f"event.{kind}{'.rest' * rest}", **({"n": n} if n else {}))
@@ -111,9 +95,9 @@ def multiple(value: float, other: float) -> Message | None:
         if abs(times / size - 1) < 0.045:
             return say(f"multiple.{code}")
     if times >= 10:
-        return say("multiple.many", times=Count(numbers.rough(times)))
+        return say("multiple.many", times=m.Count(numbers.rough(times)))
     return (
-        say("multiple.some", times=Fixed(times, 1))
+        say("multiple.some", times=m.Fixed(times, 1))
         if times >= 1.3
         else say("multiple.under_half")
         if times < 0.5
@@ -126,12 +110,12 @@ def figure(
 ) -> Argument:
     """One group's answer to a question, with enough digits to tell it from the other's."""
     if audit.kind == "decisions":
-        return InEvery(value, base or numbers.denominator(value, beside))
+        return m.InEvery(value, base or numbers.denominator(value, beside))
     if asked == "predictive_parity":
-        return Fixed(
+        return m.Fixed(
             value and 100 * value, min(1, numbers.decimals_apart(value and 100 * value, beside and 100 * beside, 0))
         )
-    return Money(value, beside)
+    return m.Money(value, beside)
 
 
 def contrast(
@@ -150,7 +134,7 @@ def contrast(
 def shares(one: float, other: float) -> dict[str, Argument]:
     """The arguments of "{one} against {other}"."""
     base = numbers.denominator(one, other)
-    return {"one": OutOf(one, base), "other": InEvery(other, base)}
+    return {"one": m.OutOf(one, base), "other": m.InEvery(other, base)}
 
 
 def direction(one: float, other: float) -> str:
@@ -161,9 +145,9 @@ def direction(one: float, other: float) -> str:
 
 def limit(audit: Audit) -> list[Message]:
     settings = audit.settings
-    ratio = Exact(100 * settings.min_ratio)
+    ratio = m.Exact(100 * settings.min_ratio)
     if audit.kind == "decisions":
-        return [say("limit.decisions", ratio=ratio, gap=Exact(100 * settings.max_gap)), say("limit.screening")]
+        return [say("limit.decisions", ratio=ratio, gap=m.Exact(100 * settings.max_gap)), say("limit.screening")]
     if audit.provenance.migrated_from:
         return [say("limit.ratio_alone", ratio=ratio), say("limit.screening")]
     comparisons = (one for attribute in audit.attributes for one in attribute.comparisons)
@@ -172,10 +156,10 @@ def limit(audit: Audit) -> list[Message]:
     ]
     no_ratio = ratios and all(one.ratio.value is None for one in ratios)
     sentences = [
-        say("limit.amounts.no_ratio" if no_ratio else "limit.amounts", ratio=ratio, smd=Exact(settings.max_smd))
+        say("limit.amounts.no_ratio" if no_ratio else "limit.amounts", ratio=ratio, smd=m.Exact(settings.max_smd))
     ]
     if settings.max_amount_gap is not None:
-        sentences.append(say("limit.amount_gap", gap=Money(settings.max_amount_gap)))
+        sentences.append(say("limit.amount_gap", gap=m.Money(settings.max_amount_gap)))
     if settings.max_gap != Settings.model_fields["max_gap"].default:
         sentences.append(say("limit.idle_gap"))
     return [*sentences, say("limit.screening")]
@@ -184,20 +168,20 @@ def limit(audit: Audit) -> list[Message]:
 def by(audit: Audit, code: str, attributes: Sequence[str], **arguments: Argument) -> Message:
     """A message that names the attributes, unless the only one is called "group", which adds nothing to "groups"."""
     names = [audit.presentation.words.columns.get(name, name).casefold() for name in attributes]
-    return say(code if names == ["group"] else f"{code}.by", columns=columns(attributes, "or"), **arguments)
+    return say(code if names == ["group"] else f"{code}.by", columns=m.columns(attributes, "or"), **arguments)
 
 
 def supplied(text: str | None) -> Argument:
-    return Verbatim(text) if text else say("not_supplied")
+    return m.Verbatim(text) if text else say("not_supplied")
 
 
 def model(presentation: Presentation) -> Argument:
     details = presentation.model
-    name = Verbatim(details.name) if details.name else say("model.unnamed")
-    return say("model.version", name=name, version=Verbatim(details.version)) if details.version else name
+    name = m.Verbatim(details.name) if details.name else say("model.unnamed")
+    return say("model.version", name=name, version=m.Verbatim(details.version)) if details.version else name
 
 
 def period(presentation: Presentation) -> Message:
     ends = {"start": presentation.model.data_from, "end": presentation.model.data_to}
-    known = {name: Day(moment) for name, moment in ends.items() if moment}
+    known = {name: m.Day(moment) for name, moment in ends.items() if moment}
     return say(f"period.{'_'.join(known)}" if known else "not_supplied", **known)

@@ -99,6 +99,8 @@ class Wording:
         match argument:
             case m.Percent(share, digits):
                 return written.percent(share, digits, bare=isinstance(argument, m.BarePercent))
+            case m.People(number):
+                return self.text(m.say("number.people", n=m.Count(number)))
             case m.Count(number):
                 return written.fixed(number)
             case m.Fixed(number, digits, edges, signed):
@@ -111,18 +113,16 @@ class Wording:
                 return written.ratio(value, self._settings.min_ratio)
             case m.Points(difference, signed):
                 return written.points(difference, self._settings.max_gap, signed)
-            case m.Change(share):
+            case m.PercentChange(share):
                 return written.change(share)
             case m.PValue(value):
                 return written.p_value(value)
-            case m.People(number):
-                return self.text(m.say("number.people", n=m.Count(number)))
             case m.OutOf(share, base):
                 people, is_false = numbers.out_of(share, base)
                 if is_false:
                     return phrase("number.nearly_all" if people else "number.nearly_none", n=written.fixed(base - 1))
                 return written.fixed(people)
-            case m.InEvery(None) | m.Money(None):
+            case m.Number(None):
                 return numbers.UNDEFINED
             case m.InEvery(share, base) if share is not None:
                 base = base or (100 if 0.02 <= share <= 0.99 else numbers.denominator(share))
@@ -161,7 +161,7 @@ def capitalised(text: str) -> str:
 
 def _count(argument: m.Argument | None) -> int:
     match argument:
-        case m.Count(number) | m.People(number):
+        case m.Count(number):
             return round(number or 0)
         case m.OutOf(share, base):
             return round(share * base)

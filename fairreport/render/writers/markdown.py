@@ -29,7 +29,7 @@ class Markdown:
                 return self._line(block.text)
             case d.Items(paragraphs, numbered):
                 return "\n".join(f"{'1.' if numbered else '-'} {self._line(one.text)}" for one in paragraphs)
-            case d.Table(caption, headings, rows, style):
+            case d.TableBlock(caption, headings, rows, style):
                 rule = "|:--|" + (":--|" if "prose" in style else "--:|") * (len(headings) - 1)
                 grid = [self._row(headings), rule, *(self._row(row.cells) for row in rows)]
                 return "\n".join([self._block(d.Heading(caption, 4)), "", *grid])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.comparison.story import (
     ComparisonStory,
@@ -12,29 +13,7 @@ from fairreport.render.narrative.comparison.story import (
     pair,
     performance,
 )
-from fairreport.render.narrative.messages import (
-    Argument,
-    Badge,
-    Capital,
-    Change,
-    Column,
-    Count,
-    Day,
-    Fixed,
-    Label,
-    LineBreak,
-    Message,
-    Money,
-    Points,
-    Ratio,
-    Styled,
-    Verbatim,
-    Who,
-    columns,
-    listed,
-    say,
-    small,
-)
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.results import comparison as results
 from fairreport.results.audit import Audit
@@ -57,25 +36,25 @@ def document(story: ComparisonStory, screen: bool) -> d.Document:
 
 def title(comparison: ModelComparison) -> Message:
     name = comparison.presentation.model.name
-    return say("compare.title.named", model=Verbatim(name)) if name else say("compare.title")
+    return say("compare.title.named", model=m.Verbatim(name)) if name else say("compare.title")
 
 
 def _first_page(story: ComparisonStory) -> d.Blocks:
     comparison, audit, details = story.comparison, story.audit, story.comparison.presentation.model
     singles = [name for name in comparison.attributes if name in audit.settings.groups]
-    compared = say("compare.fact.audits", n=Count(len(comparison.models)), columns=columns(singles))
+    compared = say("compare.fact.audits", n=m.Count(len(comparison.models)), columns=m.columns(singles))
     people = "same" if is_known_alike(comparison) else "as_many" if comparison.relation == "rivals" else "different"
     facts = (
         d.Fact(say("compare.fact.compared"), compared),
-        d.Fact(say("fact.people"), say(f"compare.fact.{people}", n=Count(audit.rows.used))),
+        d.Fact(say("fact.people"), say(f"compare.fact.{people}", n=m.Count(audit.rows.used))),
         d.Fact(say("fact.author"), terms.supplied(details.author)),
-        d.Fact(say("fact.date"), Day(details.date or comparison.provenance.created)),
+        d.Fact(say("fact.date"), m.Day(details.date or comparison.provenance.created)),
     )
     yield d.Facts(facts)
-    source = say("read.source", source=Verbatim(details.data_source.rstrip("."))) if details.data_source else None
+    source = say("read.source", source=m.Verbatim(details.data_source.rstrip("."))) if details.data_source else None
     measure = say("compare.main_measure", subject=terms.subject(audit, comparison.lead_criterion))
     yield d.paragraph(source, measure, *terms.limit(audit), style="reading")
-    yield d.Heading(Capital(story.headline()), level=1)
+    yield d.Heading(m.Capital(story.headline()), level=1)
     yield d.paragraph(*story.story(), style="story")
     yield d.figure("trade_off" if comparison.measure else "gaps")
     yield d.box("recommendation", [story.recommendation()])
@@ -85,44 +64,52 @@ def _first_page(story: ComparisonStory) -> d.Blocks:
     if comparison.designs is None:
         yield _verdicts(say("compare.table.main_measure"), comparison, singles, short=False)
         return
-    attributes = columns(audit.settings.groups)
+    attributes = m.columns(audit.settings.groups)
     how = say("compare.heading.treats", columns=attributes)
     rows: list[d.Cells] = [
-        {"design": Verbatim(code), how: say(f"design.{code}", columns=attributes)} for code in get_args(DesignName)
+        {"design": m.Verbatim(code), how: say(f"design.{code}", columns=attributes)} for code in get_args(DesignName)
     ]
     yield d.table(say("compare.table.designs"), rows, "prose dense")
 
 
-def _verdicts(caption: Message, comparison: ModelComparison, attributes: Sequence[str], short: bool) -> d.Table | None:
+def _verdicts(
+    caption: Message, comparison: ModelComparison, attributes: Sequence[str], short: bool
+) -> d.TableBlock | None:
     def row(model: ComparedModel) -> d.Cells:
-        verdicts = {Capital(Column(name)): Badge(model.verdicts[name], short) for name in attributes}
-        return {"model": Verbatim(model.name), **verdicts}
+        verdicts = {m.Capital(m.Column(name)): m.Badge(model.verdicts[name], short) for name in attributes}
+        return {"model": m.Verbatim(model.name), **verdicts}
 
     return d.table(caption, map(row, comparison.models))
 
 
 def _models(comparison: ModelComparison, audit: Audit) -> d.Blocks:
-    models, criterion, (first, second) = comparison.models, comparison.focus.criterion, pair(comparison, Label).values()
+    models, criterion, (first, second) = (
+        comparison.models,
+        comparison.focus.criterion,
+        pair(comparison, m.Label).values(),
+    )
 
     def side_by_side(model: ComparedModel) -> d.Cells:
         gap, figure = model.gaps[criterion], performance(comparison, model.performance.value)
         return {
-            "model": (Verbatim(model.name), small(say(f"compare.barred.{model.barred}")) if model.barred else None),
+            "model": (m.Verbatim(model.name), m.small(say(f"compare.barred.{model.barred}")) if model.barred else None),
             first: terms.measure(audit, criterion, gap.value.value),
             second: terms.measure(audit, criterion, gap.reference_value.value),
             "ratio": terms.ratio(gap.ratio),
             "accuracy": figure if comparison.measure == "accuracy" else None,
             "typical_error": figure if comparison.measure == "rmse" else None,
-            "result": Badge(model.verdict, short=True),
+            "result": m.Badge(model.verdict, short=True),
         }
 
     def sorting(model: ComparedModel) -> d.Cells:
         return {
-            "model": Verbatim(model.name),
-            (say("heading.auc"), small(first)): Fixed(model.auc.value if model.auc else None, 3),
-            (say("heading.auc"), small(second)): Fixed(model.reference_auc.value if model.reference_auc else None, 3),
-            say("compare.heading.abroca"): Fixed(model.abroca.value if model.abroca else None, 3),
-            "chance_level": Fixed(model.abroca.chance if model.abroca else None, 3),
+            "model": m.Verbatim(model.name),
+            (say("heading.auc"), m.small(first)): m.Fixed(model.auc.value if model.auc else None, 3),
+            (say("heading.auc"), m.small(second)): m.Fixed(
+                model.reference_auc.value if model.reference_auc else None, 3
+            ),
+            say("compare.heading.abroca"): m.Fixed(model.abroca.value if model.abroca else None, 3),
+            "chance_level": m.Fixed(model.abroca.chance if model.abroca else None, 3),
         }
 
     chosen = {place: "chosen" for place, one in enumerate(models) if one.name == comparison.recommendation.model}
@@ -138,15 +125,15 @@ def _models(comparison: ModelComparison, audit: Audit) -> d.Blocks:
 
 def _changes(comparison: ModelComparison, audit: Audit) -> d.Blocks:
     def cell(model: ComparedModel, direction: str) -> Argument:
-        told = [Capital(_change(comparison, audit, one)) for one in model.changes if one.direction == direction]
-        lines = tuple(part for one in told for part in (LineBreak(), one))[1:]
-        return lines or Styled(say("compare.no_change"), "quiet")
+        told = [m.Capital(_change(comparison, audit, one)) for one in model.changes if one.direction == direction]
+        lines = tuple(part for one in told for part in (m.LineBreak(), one))[1:]
+        return lines or m.Styled(say("compare.no_change"), "quiet")
 
-    baseline, tested = Verbatim(comparison.baseline), "paired" if comparison.paired else "unpaired"
+    baseline, tested = m.Verbatim(comparison.baseline), "paired" if comparison.paired else "unpaired"
     caveat = say(f"compare.changes.{tested}") if comparison.relation == "rivals" else None
     yield d.paragraph(say("compare.changes", baseline=baseline), caveat)
     rows = (
-        {"model": Verbatim(model.name), "better": cell(model, "better"), "worse": cell(model, "worse")}
+        {"model": m.Verbatim(model.name), "better": cell(model, "better"), "worse": cell(model, "worse")}
         for model in comparison.models
         if model.name != comparison.baseline
     )
@@ -158,17 +145,20 @@ def _changes(comparison: ModelComparison, audit: Audit) -> d.Blocks:
 def _change(comparison: ModelComparison, audit: Audit, one: results.Change) -> Message:
     def figure(value: float) -> Argument:
         if one.scale in ("ratio", "complement"):
-            return Ratio(value)
+            return m.Ratio(value)
         if one.scale == "standardised":
-            return Fixed(abs(value), 2)
-        return Points(abs(value), signed=False) if audit.kind == "decisions" else Money(abs(value))
+            return m.Fixed(abs(value), 2)
+        return m.Points(abs(value), signed=False) if audit.kind == "decisions" else m.Money(abs(value))
 
     if one.measure == "accuracy" or one.measure == "rmse":
         before, after = performance(comparison, one.before), performance(comparison, one.after)
         return say(f"compare.change.{one.measure}", before=before, after=after)
-    groups = {"first": Who(str(one.attribute), str(one.group)), "second": Who(str(one.attribute), str(one.reference))}
+    groups = {
+        "first": m.Who(str(one.attribute), str(one.group)),
+        "second": m.Who(str(one.attribute), str(one.reference)),
+    }
     code: str = one.scale
-    if code == "ratio" and groups == pair(comparison, Who):
+    if code == "ratio" and groups == pair(comparison, m.Who):
         code = "focus"
     elif code not in ("ratio", "complement", "standardised"):
         code = audit.kind
@@ -181,17 +171,17 @@ def _redistribution(study: DesignStudy, outline: Outline) -> d.Blocks:
     def row(one: results.Redistribution, groups: list[str]) -> d.Cells:
         shifts, cells = {shift.group: shift for shift in one.groups}, {}
         for shift in (shifts.get(name, results.Shift(group=name)) for name in groups):
-            heading = say("compare.heading.shift", group=Label(one.attribute, shift.group))
-            people = {"gain": Count(shift.gain), "lose": Count(shift.lose)}
-            cells[heading] = say("compare.shift", change=Change(shift.change), **people)
-        return {"model": Verbatim(one.model), **cells}
+            heading = say("compare.heading.shift", group=m.Label(one.attribute, shift.group))
+            people = {"gain": m.Count(shift.gain), "lose": m.Count(shift.lose)}
+            cells[heading] = say("compare.shift", change=m.PercentChange(shift.change), **people)
+        return {"model": m.Verbatim(one.model), **cells}
 
-    scaled = say("compare.scaled", model=Verbatim(study.scaled_to)) if study.scaled_to else None
+    scaled = say("compare.scaled", model=m.Verbatim(study.scaled_to)) if study.scaled_to else None
     yield d.paragraph(say("compare.against_mu"), scaled)
     for attribute in outline.singles:
         groups = [group.name for group in outline.notable(attribute, 4)]
         rows = (row(one, groups) for one in study.redistribution if one.attribute == attribute.name)
-        caption = say(f"compare.table.shifts.{outline.audit.kind}", column=Column(attribute.name))
+        caption = say(f"compare.table.shifts.{outline.audit.kind}", column=m.Column(attribute.name))
         yield d.table(caption, rows, "beside wide")
     yield from (d.figure("redistribution", learner) for learner in study.learners)
     if not study.bands:
@@ -202,13 +192,13 @@ def _record(comparison: ModelComparison, screen: bool) -> d.Blocks:
     def row(model: ComparedModel) -> d.Cells:
         rows, source = model.audit.rows, model.audit.provenance
         return {
-            "model": say("compare.all") if study else Verbatim(model.name),
-            "used": say("compare.used", used=Count(rows.used), read=Count(rows.read)),
-            "data": Verbatim(source.file) if source.file else say("compare.in_memory"),
-            "sha256": Styled(Verbatim(source.data_sha256), "hash"),
+            "model": say("compare.all") if study else m.Verbatim(model.name),
+            "used": say("compare.used", used=m.Count(rows.used), read=m.Count(rows.read)),
+            "data": m.Verbatim(source.file) if source.file else say("compare.in_memory"),
+            "sha256": m.Styled(m.Verbatim(source.data_sha256), "hash"),
         }
 
-    study, version = comparison.designs, Verbatim(comparison.provenance.version)
+    study, version = comparison.designs, m.Verbatim(comparison.provenance.version)
     stored = say("compare.record.beside" if screen else "compare.record.attached", version=version)
     yield d.items([*(_methods(study) if study else ()), say("compare.record.results"), stored])
     yield d.table(say("compare.table.data"), map(row, comparison.models[: 1 if study else None]), "prose dense")
@@ -216,13 +206,13 @@ def _record(comparison: ModelComparison, screen: bool) -> d.Blocks:
 
 def _methods(study: DesignStudy) -> list[d.Paragraph | None]:
     def inputs(names: Sequence[str]) -> Argument:
-        return listed(map(Column, names), 20) if names else say("none")
+        return m.listed(map(m.Column, names), 20) if names else say("none")
 
     settings = study.settings
-    fitting = say("compare.record.folds" if settings.folds else "compare.record.in_sample", n=Count(settings.folds))
+    fitting = say("compare.record.folds" if settings.folds else "compare.record.in_sample", n=m.Count(settings.folds))
     legitimate, others = inputs(settings.legitimate), inputs(settings.non_legitimate)
     unrepaired = (
-        say("compare.record.unrepaired", design=Verbatim(design), columns=columns(names))
+        say("compare.record.unrepaired", design=m.Verbatim(design), columns=m.columns(names))
         for design, names in study.unrepaired.items()
         if names
     )

@@ -4,25 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import advice
-from fairreport.render.narrative.messages import (
-    Argument,
-    Column,
-    Count,
-    Fixed,
-    Message,
-    Money,
-    Percent,
-    Points,
-    Ratio,
-    Styled,
-    Verbatim,
-    Who,
-    columns,
-    listed,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.audit import Action, Audit
 from fairreport.results.comparison import ComparedModel, Difference, ModelComparison
 from fairreport.settings import Criterion
@@ -36,7 +21,7 @@ def pair(comparison: ModelComparison, kind: Callable[[str, str], Argument]) -> d
 
 def named(models: Sequence[str], most: int = 4) -> dict[str, Argument]:
     """The arguments `models` and `n`. As a run of their own, the names keep their case at the start of a sentence."""
-    return {"models": Styled(listed(map(Verbatim, models), most), "model"), "n": Count(len(models))}
+    return {"models": m.Styled(m.listed(map(m.Verbatim, models), most), "model"), "n": m.Count(len(models))}
 
 
 def overall(comparison: ModelComparison, clause: Message) -> Message:
@@ -46,7 +31,7 @@ def overall(comparison: ModelComparison, clause: Message) -> Message:
 
 
 def performance(comparison: ModelComparison, value: float | None) -> Argument:
-    return Percent(value) if comparison.measure == "accuracy" else Money(value)
+    return m.Percent(value) if comparison.measure == "accuracy" else m.Money(value)
 
 
 @dataclass(frozen=True)
@@ -82,14 +67,16 @@ class ComparisonStory:
         elif code == "nearest" and all(model.verdict == "outside" for model in models):
             code += ".both" if len(models) == 2 else ".all"
         verdict = terms.verdict(chosen.verdict)
-        return say(f"compare.headline.{code}", total=Count(len(models)), model=Verbatim(chosen.name), verdict=verdict)
+        return say(
+            f"compare.headline.{code}", total=m.Count(len(models)), model=m.Verbatim(chosen.name), verdict=verdict
+        )
 
     def story(self) -> Iterator[Message | None]:
         comparison, chosen, reversal = self.comparison, self.chosen, self._reversal()
         yield from (reversal, self._figures(chosen), self._unseen(chosen))
         others = [name for name in self.audit.settings.groups if name != comparison.focus.attribute]
         if failing := [name for name, verdict in chosen.verdicts.items() if verdict == "outside" and name in others]:
-            yield say("compare.outside_by", columns=columns(failing))
+            yield say("compare.outside_by", columns=m.columns(failing))
         for model in (model for model in comparison.models if model.audit.failed_checks):
             check = say(f"check.{model.audit.failed_checks[0].code}")
             yield say("compare.fails_check", check=check, **named([model.name]))
@@ -101,7 +88,7 @@ class ComparisonStory:
     def recommendation(self) -> d.Paragraph:
         choice, reasons = self.comparison.recommendation, [*self._reasons()]
         if choice.passed_over:
-            attributes = columns(self.audit.settings.groups)
+            attributes = m.columns(self.audit.settings.groups)
             reasons.append(say("compare.passed_over", columns=attributes, **named(choice.passed_over)))
         return d.Paragraph(tuple(filter(None, reasons)), say("recommendation", action=self._action()))
 
@@ -118,17 +105,17 @@ class ComparisonStory:
 
     def _line(self, model: ComparedModel) -> Message:
         comparison, gap = self.comparison, model.gaps[self.comparison.focus.criterion]
-        figures = [say("compare.line.ratio", ratio=Ratio(gap.ratio.value))]
+        figures = [say("compare.line.ratio", ratio=m.Ratio(gap.ratio.value))]
         size = abs(gap.difference.value or 0)
         if size and comparison.kind == "decisions":
-            figures.append(say("compare.line.points", gap=Points(size, signed=False)))
+            figures.append(say("compare.line.points", gap=m.Points(size, signed=False)))
         elif size and comparison.focus.criterion == "demographic_parity":
-            figures.append(say("compare.line.gap", gap=Money(size)))
+            figures.append(say("compare.line.gap", gap=m.Money(size)))
         figures.append(terms.verdict(model.verdict))
         if comparison.measure:
             value = performance(comparison, model.performance.value)
             figures.append(say(f"compare.line.{comparison.measure}", value=value))
-        return say("compare.line", figures=listed(figures, joined_by="comma"), **named([model.name]))
+        return say("compare.line", figures=m.listed(figures, joined_by="comma"), **named([model.name]))
 
     def _next_step(self) -> Action:
         audit = self.chosen.audit
@@ -140,7 +127,7 @@ class ComparisonStory:
         ground, chosen, own = self.comparison.recommendation.ground, self.chosen, self.chosen.audit.recommendation
         if ground in ("most_accurate", "only_one", "nearest_parity"):
             has_other_gap = chosen.others_outside or own.finding is not None
-            return say("compare.use.if_accepted" if has_other_gap else "compare.use", model=Verbatim(chosen.name))
+            return say("compare.use.if_accepted" if has_other_gap else "compare.use", model=m.Verbatim(chosen.name))
         if ground == "latest":
             return say("compare.keep_monitoring") if own.action == "keep" else advice.action(chosen.audit, own.action)
         if ground == "unsettled":
@@ -152,19 +139,19 @@ class ComparisonStory:
     def _reasons(self) -> Iterator[Message | None]:
         comparison, choice, chosen = self.comparison, self.comparison.recommendation, self.chosen
         if choice.ground in ("latest", "not_comparable", "unlike_attributes"):
-            yield say(f"compare.because.{choice.ground}", model=Verbatim(chosen.name))
+            yield say(f"compare.because.{choice.ground}", model=m.Verbatim(chosen.name))
         elif choice.ground in ("nearest", "unsettled"):
-            yield say("compare.because.nearest", model=Verbatim(chosen.name))
+            yield say("compare.because.nearest", model=m.Verbatim(chosen.name))
         elif choice.model:
             yield self._cost()
             if comparison.unknown_outcomes:
-                yield say("compare.unknown_outcomes", share=Percent(comparison.unknown_outcomes, 0))
+                yield say("compare.unknown_outcomes", share=m.Percent(comparison.unknown_outcomes, 0))
             if not is_known_alike(comparison):
                 yield say("compare.taken_as_same")
             if not comparison.paired and choice.ground == "most_accurate":
                 yield say("compare.unpaired")
             elif choice.as_good:
-                yield say("compare.as_good", chosen=Verbatim(chosen.name), **named(choice.as_good))
+                yield say("compare.as_good", chosen=m.Verbatim(chosen.name), **named(choice.as_good))
             for place, criterion in enumerate(chosen.others_outside[:2]):
                 code = "compare.leaves_gap" if criterion in self.baseline.others_outside else "compare.opens_gap"
                 yield say(code, subject=terms.subject(self.audit, criterion))
@@ -177,12 +164,12 @@ class ComparisonStory:
             return None
         if not choice.cost or choice.most_accurate == choice.model:
             return say("compare.cost.none")
-        cost = Fixed(100 * choice.cost, 1, (0,)) if measure == "accuracy" else Percent(choice.cost, 2)
-        return say(f"compare.cost.{measure}", cost=cost, model=Verbatim(choice.most_accurate))
+        cost = m.Fixed(100 * choice.cost, 1, (0,)) if measure == "accuracy" else m.Percent(choice.cost, 2)
+        return say(f"compare.cost.{measure}", cost=cost, model=m.Verbatim(choice.most_accurate))
 
     def _figures(self, model: ComparedModel, criterion: Criterion | None = None) -> Message | None:
         comparison, criterion = self.comparison, criterion or self.comparison.focus.criterion
-        gap, groups = model.gaps[criterion], pair(comparison, Who)
+        gap, groups = model.gaps[criterion], pair(comparison, m.Who)
         (first, second), one, other = groups.values(), gap.value.value, gap.reference_value.value
         if one is None or other is None:
             return None
@@ -194,7 +181,7 @@ class ComparisonStory:
         else:
             clause = terms.contrast(self.audit, criterion, first, second, one, other)
         return say(
-            "compare.under" + ".chance" * (one != other and not gap.real), model=Verbatim(model.name), clause=clause
+            "compare.under" + ".chance" * (one != other and not gap.real), model=m.Verbatim(model.name), clause=clause
         )
 
     def _unseen(self, model: ComparedModel) -> Message | None:
@@ -203,7 +190,9 @@ class ComparisonStory:
         told_later = model.verdict == "within" and model.others_outside
         if model.audit.recommendation.finding is None or not looks_clear or told_later:
             return None
-        return say("compare.no_all_clear", model=Verbatim(model.name), headline=Verbatim(self.headline_of(model.audit)))
+        return say(
+            "compare.no_all_clear", model=m.Verbatim(model.name), headline=m.Verbatim(self.headline_of(model.audit))
+        )
 
     def _reversal(self) -> Message | None:
         study = self.comparison.designs
@@ -213,9 +202,9 @@ class ComparisonStory:
         pays = is_about_prices(self.comparison) and one.criterion == "demographic_parity"
         return say(
             "compare.reversal.pays" if pays else "compare.reversal",
-            column=Column(one.attribute),
-            used=Who(one.attribute, one.worse_off_with),
-            unused=Who(one.attribute, one.worse_off_without),
+            column=m.Column(one.attribute),
+            used=m.Who(one.attribute, one.worse_off_with),
+            unused=m.Who(one.attribute, one.worse_off_without),
         )
 
     def _difference(self, one: Difference) -> Message:
@@ -223,12 +212,12 @@ class ComparisonStory:
             audit = self.comparison.model(name).audit
             if text is None:
                 return say("compare.not_set")
-            own: dict[str, Argument] = {"people": Count(audit.rows.used), "period": terms.period(audit.presentation)}
-            return own.get(one.name, Verbatim(text)) if one.about == "data" else Verbatim(text)
+            own: dict[str, Argument] = {"people": m.Count(audit.rows.used), "period": terms.period(audit.presentation)}
+            return own.get(one.name, m.Verbatim(text)) if one.about == "data" else m.Verbatim(text)
 
-        values = (say("compare.value", value=value(*each), model=Verbatim(each[0])) for each in one.values.items())
+        values = (say("compare.value", value=value(*each), model=m.Verbatim(each[0])) for each in one.values.items())
         code = f"compare.differ.{one.name if one.about == 'data' else 'setting'}"
-        return say(code, name=Verbatim(one.name), values=listed(values, 6))
+        return say(code, name=m.Verbatim(one.name), values=m.listed(values, 6))
 
 
 def is_about_prices(comparison: ModelComparison) -> bool:

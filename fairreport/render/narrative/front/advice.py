@@ -3,26 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import findings
 from fairreport.render.narrative.front.checks import CheckStory
-from fairreport.render.narrative.messages import (
-    Argument,
-    Column,
-    Count,
-    Exact,
-    Fixed,
-    InEvery,
-    Label,
-    Message,
-    People,
-    Percent,
-    Who,
-    columns,
-    listed,
-    quoted,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Action, Audit
@@ -61,21 +46,23 @@ def is_reliable(one: Option) -> bool:
 def rule(it: Rule) -> Message:
     """The whole rule, however many groups it names."""
     own = [
-        say("rule.for", cutoff=Exact(cutoff), who=Who(str(it.attribute), group))
+        say("rule.for", cutoff=m.Exact(cutoff), who=m.Who(str(it.attribute), group))
         for group, cutoff in it.thresholds.items()
         if cutoff != it.threshold
     ]
-    cutoffs = say("rule.common", cutoff=Exact(it.threshold))
+    cutoffs = say("rule.common", cutoff=m.Exact(it.threshold))
     if own:
-        cutoffs = say("rule.by_group", cutoffs=listed([*own, say("rule.rest", cutoff=Exact(it.threshold))], most=None))
+        cutoffs = say(
+            "rule.by_group", cutoffs=m.listed([*own, say("rule.rest", cutoff=m.Exact(it.threshold))], most=None)
+        )
     if it.kind != "reject_option":
         return cutoffs
-    sides = {side: Who(str(it.attribute), str(getattr(it, side))) for side in ("favoured", "disfavoured")}
-    return say(f"rule.band.{it.positive_is}", cutoffs=cutoffs, theta=Exact(it.theta or 0), **sides)
+    sides = {side: m.Who(str(it.attribute), str(getattr(it, side))) for side in ("favoured", "disfavoured")}
+    return say(f"rule.band.{it.positive_is}", cutoffs=cutoffs, theta=m.Exact(it.theta or 0), **sides)
 
 
 def _guards(one: Option) -> Argument:
-    return listed(say(f"guard.{guard}") for guard in one.blocked_by[:2] or ("usefulness",))
+    return m.listed(say(f"guard.{guard}") for guard in one.blocked_by[:2] or ("usefulness",))
 
 
 @dataclass(frozen=True)
@@ -131,7 +118,7 @@ class Advice:
             raw = self.attribute.judgement(str(found.group), str(found.against), found.question)
             way = "hidden" if not (raw and raw.real) else "weaker" if raw.worse_off == found.worse_off else "opposite"
             yield say("advice.within_strata")
-            yield say(f"advice.overall.{way}", column=Column(str(found.figures["column"])))
+            yield say(f"advice.overall.{way}", column=m.Column(str(found.figures["column"])))
         else:
             yield say("advice.beyond")
         if found.criterion not in parts_of(self.audit.lead_criterion):
@@ -139,7 +126,7 @@ class Advice:
         yield from self._leads()
 
     def _reverses_in_strata(self) -> Iterator[Message]:
-        column = Column(str(self.audit.findings[self.audit.recommendation.leads[0]].figures["column"]))
+        column = m.Column(str(self.audit.findings[self.audit.recommendation.leads[0]].figures["column"]))
         yield from (say(code, column=column) for code in ("advice.reverses", "advice.fair_ground"))
 
     def _failed_check(self) -> Iterator[Message]:
@@ -173,15 +160,15 @@ class Advice:
         yield from [say("advice.near_limit")] if near else [say("advice.not_chance"), say("advice.owner_decides")]
 
     def _inferred(self) -> Iterator[Message]:
-        yield say("advice.inferred", columns=columns(self.audit.settings.inferred))
+        yield say("advice.inferred", columns=m.columns(self.audit.settings.inferred))
 
     def _too_few(self) -> Iterator[Message]:
         pair = self.outline.pair
         yield say("advice.no_all_clear")
         if pair and pair.judgement and pair.judgement.people_needed:
             smaller = min(pair.first, pair.second, key=lambda group: group.n or 0)
-            sizes = {"needed": Count(pair.judgement.people_needed), "now": Count(smaller.n or 0)}
-            yield say("advice.people_needed", who=Who(pair.attribute.name, smaller.name), **sizes)
+            sizes = {"needed": m.Count(pair.judgement.people_needed), "now": m.Count(smaller.n or 0)}
+            yield say("advice.people_needed", who=m.Who(pair.attribute.name, smaller.name), **sizes)
         else:
             yield say("advice.more_people")
 
@@ -200,7 +187,7 @@ class Advice:
         if single is None:
             return say("advice.untested")
         if single.fixes and single.puts_outside:
-            return say("advice.opens_another", columns=columns(single.puts_outside))
+            return say("advice.opens_another", columns=m.columns(single.puts_outside))
         if single.obstacle in ("too_small", "outcomes_unknown", "leaves_a_group"):
             return say(f"advice.{single.obstacle}", who=self._named(single.left_outside))
         if single.obstacle == "guards" and "usefulness" not in single.blocked_by:
@@ -222,14 +209,14 @@ class Advice:
     def _effect(self, one: Option) -> Iterator[Message]:
         """First the rule's own figures, on the audited people; then those of the search, on people held out from it."""
         today, own, held_out = self.attribute.options[0].measured, one.measured, one.expected
-        yield say("effect.people", gain=self._some(own.gain, People), lose=self._some(own.lose, Count))
+        yield say("effect.people", gain=self._some(own.gain, m.People), lose=self._some(own.lose, m.Count))
         tuning = self.attribute.tuning
         untuned = [name for name in tuning.untuned if name not in (tuning.group, tuning.against)] if tuning else []
         if today.gap is not None and own.gap is not None and held_out.gap is not None:
             code = "effect.gap.larger_groups" if untuned else "effect.gap"
             yield say(code, before=self._gap(today.gap), after=self._gap(own.gap))
             if today.accuracy is not None and own.accuracy is not None:
-                yield say("effect.accuracy", before=Percent(today.accuracy), after=Percent(own.accuracy))
+                yield say("effect.accuracy", before=m.Percent(today.accuracy), after=m.Percent(own.accuracy))
             yield say("effect.held_out", gap=self._gap(held_out.gap))
         if untuned:
             yield say("effect.untuned", who=self._named(untuned))
@@ -239,13 +226,14 @@ class Advice:
         others = [name for name in self.outline.criteria if name not in parts_of(audit.lead_criterion)]
         if left := [name for name in others if comparison and comparison.criteria[name].verdict == "outside"]:
             yield say(
-                "effect.leaves", subjects=listed(say("effect.in", subject=terms.subject(audit, name)) for name in left)
+                "effect.leaves",
+                subjects=m.listed(say("effect.in", subject=terms.subject(audit, name)) for name in left),
             )
         for stays in (True, False):
             names = [it.attribute for it in one.side_effects if it.outside_after and it.outside_before == stays]
             # An intersection says nothing more where one of its own attributes is named.
             if names := [name for name in names if not (set(audit.attribute(name).columns) - {name}) & set(names)]:
-                yield say("effect.stays" if stays else "effect.opens", columns=columns(names))
+                yield say("effect.stays" if stays else "effect.opens", columns=m.columns(names))
         if one.levelling_down:
             yield say("effect.levelling_down")
 
@@ -254,7 +242,7 @@ class Advice:
 
     def _obstacle(self, one: Option) -> Iterator[Message]:
         if one.fixes and one.puts_outside:
-            yield say("option.opens_another", columns=columns(one.puts_outside))
+            yield say("option.opens_another", columns=m.columns(one.puts_outside))
         elif one.fixes:
             yield from (say("option.closes"), self._sureness(one))
         else:
@@ -264,7 +252,7 @@ class Advice:
         sweep, own = self.outline.main.sweep, self.attribute is self.outline.main
         if self.audit.settings.decision and sweep and sweep.current is not None and sweep.changed[sweep.current]:
             cause = own and sweep.in_tolerance[sweep.current]
-            yield say("advice.overrides" + ".cause" * cause, share=InEvery(sweep.changed[sweep.current]))
+            yield say("advice.overrides" + ".cause" * cause, share=m.InEvery(sweep.changed[sweep.current]))
 
     def _leads(self) -> Iterator[Message]:
         audit = self.audit
@@ -276,10 +264,10 @@ class Advice:
             yield say("advice.add_inputs" if audit.settings.score or audit.settings.amount else "advice.add_facts")
 
     def _lead(self, found: Finding) -> Message:
-        figures, attribute = found.figures, Column(found.attribute)
+        figures, attribute = found.figures, m.Column(found.attribute)
         if found.code == "proxy":
             kind = "weak" if float(figures["auc"] or 0) < STRONG_PROXY else "alone" if figures["alone"] else "together"
-            return say(f"lead.proxy.{kind}", feature=quoted(Column(str(figures["feature"]))), column=attribute)
+            return say(f"lead.proxy.{kind}", feature=m.quoted(m.Column(str(figures["feature"]))), column=attribute)
         if found.code == "shadow_model":
             return say("lead.shadow", target=findings.target(self.audit, figures["target"]), column=attribute)
         if found.code == "subgroup" and self.audit.subgroups:
@@ -287,15 +275,15 @@ class Advice:
             return say("subgroup.who", conditions=findings.conditions(subgroup))
         column = str(figures["column"])
         if figures["kind"] == "explained":
-            return say("lead.mix", column=Column(column))
-        return say("lead.level", column=Column(column), level=quoted(Label(column, str(figures["level"]))))
+            return say("lead.mix", column=m.Column(column))
+        return say("lead.level", column=m.Column(column), level=m.quoted(m.Label(column, str(figures["level"]))))
 
     def _named(self, groups: Sequence[str]) -> Argument:
-        return listed((Who(self.attribute.name, group) for group in groups), 3)
+        return m.listed((m.Who(self.attribute.name, group) for group in groups), 3)
 
     def _gap(self, gap: float) -> Argument:
-        return Fixed(100 * gap, 0, (0, 100 * self.audit.settings.max_gap))
+        return m.Fixed(100 * gap, 0, (0, 100 * self.audit.settings.max_gap))
 
     @staticmethod
-    def _some(people: int, kind: type[People] | type[Count]) -> Argument:
+    def _some(people: int, kind: type[m.Count]) -> Argument:
         return kind(people) if people else say("nobody")

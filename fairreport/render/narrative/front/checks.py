@@ -3,23 +3,10 @@
 from dataclasses import dataclass
 
 from fairreport.render import numbers
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Picture
-from fairreport.render.narrative.messages import (
-    Argument,
-    Column,
-    Count,
-    Fixed,
-    InEvery,
-    Label,
-    Message,
-    Money,
-    OutOf,
-    People,
-    Who,
-    listed,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.audit import Audit
 from fairreport.results.checks import Check
 from fairreport.results.tables import QUESTIONS, Question
@@ -63,7 +50,7 @@ class CheckStory:
         if cause in ("decisions_reversed", "uninformative"):
             keys, labels, caption = ("tpr", "fpr"), [say("picture.yes"), say("picture.no")], "picture.decision"
         elif cause == "uneven" and not self._withheld:
-            labels = [Label(attribute, str(self.check.figures[key])) for key in ("group", "against")]
+            labels = [m.Label(attribute, str(self.check.figures[key])) for key in ("group", "against")]
             keys, caption = ("value", "against_value"), "picture.lost"
         elif self._unrecorded_differ and self.audit.kind == "decisions":
             labels = [say("picture.unrecorded", column=self._column), say("picture.everyone_else")]
@@ -73,20 +60,20 @@ class CheckStory:
         shares = [self._number(key) for key in keys]
         base = numbers.denominator(*shares)
         return tuple(
-            Picture("crowd", share, label, OutOf(share, base), say(caption, base=Count(base)))
+            Picture("crowd", share, label, m.OutOf(share, base), say(caption, base=m.Count(base)))
             for share, label in zip(shares, labels, strict=True)
         )
 
     def _direction(self) -> list[Message]:
         figures = self.check.figures
         if "correlation" in figures:
-            return [say("seen.correlation", correlation=Fixed(self._number("correlation"), 2))]
-        ranking = [say("seen.ranking", share=InEvery(self._number("auc"), 100))] if "auc" in figures else []
+            return [say("seen.correlation", correlation=m.Fixed(self._number("correlation"), 2))]
+        ranking = [say("seen.ranking", share=m.InEvery(self._number("auc"), 100))] if "auc" in figures else []
         return ranking if self.check.cause == "scores_reversed" else [self._separation(), *ranking]
 
     def _decides(self) -> list[Message]:
         if self.check.cause == "all_alike":
-            return [say("seen.all_alike", n=People(self.audit.rows.used))]
+            return [say("seen.all_alike", n=m.People(self.audit.rows.used))]
         if "tpr" not in self.check.figures:
             return [say(f"seen.differ.{self.audit.kind}")]
         if not self.check.failed:
@@ -96,13 +83,13 @@ class CheckStory:
     def _separation(self) -> Message:
         tpr, fpr = self._number("tpr"), self._number("fpr")
         base = numbers.denominator(tpr, fpr)
-        return say("seen.separation", tpr=InEvery(tpr, base), fpr=InEvery(fpr, base))
+        return say("seen.separation", tpr=m.InEvery(tpr, base), fpr=m.InEvery(fpr, base))
 
     def _groups_recorded(self) -> list[Message]:
         figures, missing = self.check.figures, self._number("unrecorded")
         if not missing:
             return [say("seen.all_recorded", column=self._column)]
-        counted = say("seen.unrecorded", column=self._column, n=Count(missing), of=People(self._number("people")))
+        counted = say("seen.unrecorded", column=self._column, n=m.Count(missing), of=m.People(self._number("people")))
         if "value" not in figures:
             return [counted]
         values = self._number("value"), self._number("against_value")
@@ -113,13 +100,13 @@ class CheckStory:
     def _exclusions_even(self) -> list[Message]:
         if not self.check.failed:
             lost = self._number("lost")
-            return [say("seen.lost_evenly", n=People(lost)) if lost else say("seen.none_lost")]
+            return [say("seen.lost_evenly", n=m.People(lost)) if lost else say("seen.none_lost")]
         sides = {"first": self._who("group"), "second": self._who("against")}
         if self._withheld:
             return [say("seen.lost.withheld", blank=blank_column(self.audit), **sides)]
         shares = self._number("value"), self._number("against_value")
         figures = {
-            key: InEvery(share, numbers.denominator(*shares))
+            key: m.InEvery(share, numbers.denominator(*shares))
             for key, share in zip(("one", "other"), shares, strict=True)
         }
         return [say("seen.lost", blank=blank_column(self.audit), **sides, **figures)]
@@ -137,22 +124,22 @@ class CheckStory:
             seen = [say("seen.capped" + ".exposure" * bool(self.audit.settings.exposure), contrast=contrast)]
         elif "value" in self.check.figures:
             value, mean, without = (self._number(key) for key in ("value", "mean", "mean_without"))
-            means = {"mean": Money(mean, without), "without": Money(without, mean)}
-            seen = [say("seen.dominant", n=People(self._number("people")), value=Money(value), who=who, **means)]
+            means = {"mean": m.Money(mean, without), "without": m.Money(without, mean)}
+            seen = [say("seen.dominant", n=m.People(self._number("people")), value=m.Money(value), who=who, **means)]
         named = who.group, self.check.figures.get("against")
         largest = sorted(attribute.rows, key=lambda row: (row.name != named[0], row.name not in named, -(row.n or 0)))[
             :3
         ]
         medians = [
-            say("seen.median", median=Money(row.amounts.median), who=Who(attribute.name, row.name))
+            say("seen.median", median=m.Money(row.amounts.median), who=m.Who(attribute.name, row.name))
             for row in largest
             if row.amounts and row.amounts.median is not None
         ]
-        return [*seen, *([say("seen.medians", medians=listed(medians))] if medians else [])]
+        return [*seen, *([say("seen.medians", medians=m.listed(medians))] if medians else [])]
 
     @property
-    def _column(self) -> Column:
-        return Column(self.check.attribute or "")
+    def _column(self) -> m.Column:
+        return m.Column(self.check.attribute or "")
 
     @property
     def _question(self) -> Question:
@@ -166,8 +153,8 @@ class CheckStory:
     def _unrecorded_differ(self) -> bool:
         return self.check.code == "groups_recorded" and self.check.figures.get("verdict") == "outside"
 
-    def _who(self, key: str) -> Who:
-        return Who(str(self.check.attribute), str(self.check.figures[key]))
+    def _who(self, key: str) -> m.Who:
+        return m.Who(str(self.check.attribute), str(self.check.figures[key]))
 
     def _number(self, key: str) -> float:
         return float(self.check.figures[key] or 0)

@@ -4,22 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fairreport.render import numbers
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.messages import (
-    Argument,
-    Column,
-    Exact,
-    InEvery,
-    Label,
-    Message,
-    MoneyGap,
-    Percent,
-    Ratio,
-    Who,
-    listed,
-    quoted,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.features import STRONG_PROXY, Condition, Subgroup
@@ -31,15 +18,15 @@ from fairreport.results.tables import Finding, Question
 class Sides:
     """A finding's two groups and their figures, the worse off first."""
 
-    first: Who
-    second: Who
+    first: m.Who
+    second: m.Who
     one: float
     other: float
 
     @classmethod
     def of(cls, found: Finding) -> "Sides":
         sides = [
-            (Who(found.attribute, str(name)), float(found.figures.get(key) or 0))
+            (m.Who(found.attribute, str(name)), float(found.figures.get(key) or 0))
             for name, key in ((found.group, "value"), (found.against, "against_value"))
         ]
         (first, one), (second, other) = sides[::-1] if found.worse_off == found.against else sides
@@ -76,13 +63,13 @@ def target(audit: Audit, kind: object) -> Message:
 
 
 def conditions(subgroup: Subgroup) -> Argument:
-    return listed(map(_condition, subgroup.conditions))
+    return m.listed(map(_condition, subgroup.conditions))
 
 
 def _condition(condition: Condition) -> Message:
-    column = Column(condition.column)
-    values = listed((quoted(Label(condition.column, value)) for value in condition.values), joined_by="or")
-    ends = {name: Exact(end) for name, end in (("low", condition.low), ("high", condition.high)) if end is not None}
+    column = m.Column(condition.column)
+    values = m.listed((m.quoted(m.Label(condition.column, value)) for value in condition.values), joined_by="or")
+    ends = {name: m.Exact(end) for name, end in (("low", condition.low), ("high", condition.high)) if end is not None}
     if condition.kind == "missing":
         return say("condition.missing", column=column)
     if condition.values:
@@ -110,14 +97,14 @@ def _unrecorded(audit: Audit, found: Finding) -> list[Message]:
     rest = bool(found.figures["complement"])
     values = (float(found.figures[key] or 0) for key in ("value", "against_value"))
     one, other = (1 - value if rest else value for value in values)
-    who = say("who.unrecorded", column=Column(found.attribute)), say("who.everyone_else")
+    who = say("who.unrecorded", column=m.Column(found.attribute)), say("who.everyone_else")
     return [say("sentence", clause=terms.contrast(audit, found.question, *who, one, other, rest))]
 
 
 def _four_fifths(audit: Audit, found: Finding) -> list[Message]:
     sides = Sides.of(found)
     base = numbers.denominator(sides.one, sides.other)
-    figures = {"one": InEvery(sides.one, base), "other": InEvery(sides.other, base)}
+    figures = {"one": m.InEvery(sides.one, base), "other": m.InEvery(sides.other, base)}
     code = f"finding.four_fifths.{sureness_of(audit, found)}"
     return [say(code, first=sides.first, second=sides.second, **figures), *others_under_four_fifths(audit, found)]
 
@@ -133,23 +120,23 @@ def others_under_four_fifths(audit: Audit, found: Finding) -> list[Message]:
     )
     if not others:
         return []
-    (lowest, name), who = others[0], listed((Who(attribute.name, name) for _, name in others), 3)
+    (lowest, name), who = others[0], m.listed((m.Who(attribute.name, name) for _, name in others), 3)
     kind = "others" if lowest >= ratio else "lower" if len(others) == 1 else "lowest"
-    return [say(f"finding.four_fifths.{kind}", who=who, lowest=Who(attribute.name, name), ratio=Ratio(lowest))]
+    return [say(f"finding.four_fifths.{kind}", who=who, lowest=m.Who(attribute.name, name), ratio=m.Ratio(lowest))]
 
 
 def _within_strata(audit: Audit, found: Finding) -> list[Message]:
-    column, contrast = Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
+    column, contrast = m.Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
     coverage = float(found.figures["coverage"] or 0)
     return [
         say("finding.same_mix", column=column, contrast=contrast),
         say(f"finding.same_mix.{found.figures['verdict']}"),
-        *[say("story.thin_overlap", column=column, share=Percent(coverage, 0))] * (coverage < ENOUGH_COVERAGE),
+        *[say("story.thin_overlap", column=column, share=m.Percent(coverage, 0))] * (coverage < ENOUGH_COVERAGE),
     ]
 
 
 def _reversal(audit: Audit, found: Finding) -> list[Message]:
-    column, contrast = Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
+    column, contrast = m.Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
     doubt = [] if found.figures["reversed_gap_is_real"] else [say("finding.reversal.chance")]
     return [say("finding.reversal", column=column), say("sentence", clause=contrast), *doubt]
 
@@ -157,9 +144,11 @@ def _reversal(audit: Audit, found: Finding) -> list[Message]:
 def _stratum(audit: Audit, found: Finding) -> list[Message]:
     figures, sides, column = found.figures, Sides.of(found), str(found.figures["column"])
     if figures["kind"] == "explained":
-        share = Percent(float(figures["explained"] or 0), 0)
-        return [say("finding.explained", column=Column(column), share=share, first=sides.first, second=sides.second)]
-    where = say(f"finding.{figures['kind']}", column=Column(column), level=quoted(Label(column, str(figures["level"]))))
+        share = m.Percent(float(figures["explained"] or 0), 0)
+        return [say("finding.explained", column=m.Column(column), share=share, first=sides.first, second=sides.second)]
+    where = say(
+        f"finding.{figures['kind']}", column=m.Column(column), level=m.quoted(m.Label(column, str(figures["level"])))
+    )
     if figures["value"] is None:
         return [where, *_withheld(audit, found)]
     return [where, say("finding.there", contrast=sides.contrast(audit, found.question))]
@@ -168,20 +157,23 @@ def _stratum(audit: Audit, found: Finding) -> list[Message]:
 def _proxy(audit: Audit, found: Finding) -> list[Message]:
     figures, sides = found.figures, Sides.of(found)
     kind = "weak" if float(figures["auc"] or 0) < STRONG_PROXY else "alone" if figures["alone"] else "together"
-    names: dict[str, Argument] = {"column": Column(found.attribute), "feature": quoted(Column(str(figures["feature"])))}
+    names: dict[str, Argument] = {
+        "column": m.Column(found.attribute),
+        "feature": m.quoted(m.Column(str(figures["feature"]))),
+    }
     return [say(f"finding.proxy.{kind}", first=sides.first, second=sides.second, **names)]
 
 
 def _shadow_model(audit: Audit, found: Finding) -> list[Message]:
     figures = found.figures
-    groups = {"first": Who(found.attribute, str(found.group)), "second": Who(found.attribute, str(found.against))}
+    groups = {"first": m.Who(found.attribute, str(found.group)), "second": m.Who(found.attribute, str(found.against))}
     if audit.kind == "amounts":
-        gap = MoneyGap(abs(float(figures["difference"] or 0)))
+        gap = m.MoneyGap(abs(float(figures["difference"] or 0)))
         detail = say(f"finding.shadow.{'higher' if figures['higher'] else 'lower'}", gap=gap, **groups)
     else:
         happened = terms.event("predictive_parity" if figures["target"] == "outcome" else "demographic_parity")
         detail = say(f"finding.shadow.{'more' if figures['higher'] else 'less'}", event=happened, **groups)
-    return [say("finding.shadow", target=target(audit, figures["target"]), column=Column(found.attribute)), detail]
+    return [say("finding.shadow", target=target(audit, figures["target"]), column=m.Column(found.attribute)), detail]
 
 
 def _subgroup(audit: Audit, found: Finding) -> list[Message]:

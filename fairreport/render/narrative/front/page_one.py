@@ -4,28 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fairreport.render import numbers
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Answer, Fact, PageOne, Paragraph, Picture, Questions
 from fairreport.render.narrative.front import findings, reading
 from fairreport.render.narrative.front.advice import Advice, action
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.story import PairStory
-from fairreport.render.narrative.messages import (
-    Argument,
-    Column,
-    Count,
-    Day,
-    InEvery,
-    Label,
-    Message,
-    People,
-    Percent,
-    Verbatim,
-    Who,
-    columns,
-    listed,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
 from fairreport.render.narrative.spotlight import Spotlight
@@ -45,7 +31,7 @@ class Opening:
 def page_one(outline: Outline) -> PageOne:
     audit, opening = outline.audit, _opening(outline)
     source = audit.presentation.model.data_source
-    origin = [say("read.source", source=Verbatim(source.rstrip(".")))] if source else []
+    origin = [say("read.source", source=m.Verbatim(source.rstrip(".")))] if source else []
     advice = say("recommendation", action=action(audit, audit.recommendation.action))
     limits = (
         Paragraph(tuple(reading.left_out(audit)), say("left_out")),
@@ -67,16 +53,16 @@ def page_one(outline: Outline) -> PageOne:
 
 def _facts(audit: Audit) -> tuple[Fact, ...]:
     details, rows, absent = audit.presentation.model, audit.rows, say("not_supplied")
-    counts = {"used": Count(rows.used), "excluded": Count(rows.read - rows.used) if rows.excluded else say("none")}
+    counts = {"used": m.Count(rows.used), "excluded": m.Count(rows.read - rows.used) if rows.excluded else say("none")}
     blankest = max((one for one in audit.attributes if one.single), key=lambda one: one.missing)
     kind = "" if not blankest.missing else ".ungrouped" if len(audit.settings.groups) == 1 else ".unrecorded"
-    people = say(f"fact.used{kind}", ungrouped=Count(blankest.missing), column=Column(blankest.name), **counts)
+    people = say(f"fact.used{kind}", ungrouped=m.Count(blankest.missing), column=m.Column(blankest.name), **counts)
     return (
         Fact(say("fact.model"), terms.model(audit.presentation) if details.name else absent),
         Fact(say("fact.period"), terms.period(audit.presentation)),
         Fact(say("fact.records" if audit.settings.repeats == "keep" else "fact.people"), people),
-        Fact(say("fact.author"), Verbatim(details.author) if details.author else absent),
-        Fact(say("fact.date"), Day(details.date or audit.provenance.created)),
+        Fact(say("fact.author"), m.Verbatim(details.author) if details.author else absent),
+        Fact(say("fact.date"), m.Day(details.date or audit.provenance.created)),
     )
 
 
@@ -97,7 +83,7 @@ def _opening(outline: Outline) -> Opening:
     if advice.ground == "too_few":
         return _unsettled(outline, story)
     several = len(pair.attribute.shown_groups) > 2 and pair.attribute.reference is not None
-    widest = [say("story.widest", reference=Who(pair.attribute.name, str(pair.attribute.reference)))] * several
+    widest = [say("story.widest", reference=m.Who(pair.attribute.name, str(pair.attribute.reference)))] * several
     return Opening(
         terms.by(audit, "headline.no_gap", audit.settings.groups), (*widest, *story.sentences()), story.pictures()
     )
@@ -119,10 +105,12 @@ def _unsettled(outline: Outline, story: PairStory) -> Opening:
 def _settled(outline: Outline) -> Iterator[Message]:
     audit, attribute = outline.audit, outline.audit.attribute()
     doubtful = {attribute.reference, *audit.recommendation.unjudged.get(attribute.name, ())}
-    if names := [Who(attribute.name, group.name) for group in outline.ordered(attribute) if group.name not in doubtful]:
-        yield say("story.settled", who=listed(names, 4), reference=Who(attribute.name, str(attribute.reference)))
+    if names := [
+        m.Who(attribute.name, group.name) for group in outline.ordered(attribute) if group.name not in doubtful
+    ]:
+        yield say("story.settled", who=m.listed(names, 4), reference=m.Who(attribute.name, str(attribute.reference)))
     if others := [one.name for one in outline.singles if one.verdict == "within"]:
-        yield say("story.settled.by", columns=columns(others))
+        yield say("story.settled.by", columns=m.columns(others))
 
 
 def _why_unjudged(outline: Outline, attribute: Attribute) -> Iterator[Message]:
@@ -132,32 +120,34 @@ def _why_unjudged(outline: Outline, attribute: Attribute) -> Iterator[Message]:
         judgements = (attribute.comparison(group.name).criteria[criterion] for criterion in audit.decisive_criteria)
         if blocked := next((one for one in judgements if one.verdict == "not_assessable"), None):
             reason = why_not(blocked.difference.reason or "", name, attribute.reference)
-            yield say("story.no_answer", who=Who(name, group.name), reason=reason)
+            yield say("story.no_answer", who=m.Who(name, group.name), reason=reason)
             return
     for strata in attribute.strata:
         for gap in (gap for gap in strata.gaps if not gap.levels and not told):
             told = True
             yield say(
                 "story.no_overlap",
-                column=Column(strata.column),
-                first=Who(name, gap.group),
-                second=Who(name, gap.against),
+                column=m.Column(strata.column),
+                first=m.Who(name, gap.group),
+                second=m.Who(name, gap.against),
             )
     if not told:
-        yield say("story.many_small", n=People(audit.settings.min_group))
+        yield say("story.many_small", n=m.People(audit.settings.min_group))
 
 
 def _why_nothing(outline: Outline) -> Iterator[Message]:
     audit, attribute = outline.audit, outline.audit.attribute()
     others = [group for group in outline.ordered(attribute) if group.name != attribute.reference]
     if not others or attribute.reference is None:
-        yield say("story.one_group" if attribute.shown_groups else "story.no_group", n=People(audit.settings.min_group))
+        yield say(
+            "story.one_group" if attribute.shown_groups else "story.no_group", n=m.People(audit.settings.min_group)
+        )
         return
     criteria = attribute.comparison(others[0].name).criteria
     asked = next((one for one in audit.decisive_criteria if criteria[one].verdict == "not_assessable"), outline.lead)
     reason = why_not(criteria[asked].difference.reason or "", attribute.name, attribute.reference)
     yield say("story.main_question", question=terms.question(audit, asked))
-    yield say("story.no_answer", who=Who(attribute.name, others[0].name), reason=reason)
+    yield say("story.no_answer", who=m.Who(attribute.name, others[0].name), reason=reason)
 
 
 def _questions(outline: Outline, pair: Spotlight) -> Questions:
@@ -180,7 +170,7 @@ def _questions(outline: Outline, pair: Spotlight) -> Questions:
         verdict = pair.judgement.verdict if pair.judgement else None
         answers.append(Answer(wording, _figures(story, pair.question, *pair.values), verdict, is_headline=True))
     note = [*terms.limit(audit), *_table_notes(outline, pair)]
-    groups = Label(name, pair.first.name), Label(name, pair.second.name)
+    groups = m.Label(name, pair.first.name), m.Label(name, pair.second.name)
     return Questions(groups, tuple(answers), Paragraph(tuple(note)), bool(audit.failed_checks))
 
 
@@ -199,8 +189,8 @@ def _table_notes(outline: Outline, pair: Spotlight) -> Iterator[Message]:
         one.ratio.reason or "" for one in judgements if one and one.verdict == "not_assessable"
     ):
         other = pair.second if pair.first.name == attribute.reference else pair.first
-        causes = listed((why_not(reason, attribute.name, attribute.reference) for reason in reasons), 4)
-        yield say("note.not_assessed", who=Who(attribute.name, other.name), reasons=causes)
+        causes = m.listed((why_not(reason, attribute.name, attribute.reference) for reason in reasons), 4)
+        yield say("note.not_assessed", who=m.Who(attribute.name, other.name), reasons=causes)
     if audit.recommendation.check is not None:
         yield say("note.failed_check")
 
@@ -213,7 +203,7 @@ def _other_failed_checks(audit: Audit) -> Iterator[Paragraph]:
     for check in (CheckStory(audit, one) for one in others[:2]):
         yield Paragraph((*check.seen, check.advice), say("failed", check=check.name))
     if rest := [CheckStory(audit, one).name for one in others[2:]]:
-        yield Paragraph((say("failed.also", checks=listed(rest)),))
+        yield Paragraph((say("failed.also", checks=m.listed(rest)),))
 
 
 def _why(outline: Outline) -> Iterator[Paragraph]:
@@ -235,7 +225,7 @@ def _why(outline: Outline) -> Iterator[Paragraph]:
     disagreement = pair.attribute.disagreement
     if disagreement and {disagreement.group, pair.attribute.reference} == {pair.first.name, pair.second.name}:
         rates = [group.rates.base_rate.value if group.rates else None for group in (pair.first, pair.second)]
-        one, other = (InEvery(rate, numbers.denominator(*rates)) for rate in rates)
+        one, other = (m.InEvery(rate, numbers.denominator(*rates)) for rate in rates)
         told = say("why.base_rates", one=one, other=other, **PairStory(outline, pair).groups)
         lead = "why.differ" if len(verdicts) > 1 and disagreement.base_rates == "differ" else "why.behind"
         yield Paragraph((told, say(f"why.base_rates.{disagreement.base_rates}")), say(lead))
@@ -255,9 +245,9 @@ def _why_amounts(outline: Outline, pair: Spotlight) -> Iterator[Message]:
     price, actual = pair.known_ratios
 
     def apart(ratio: float) -> Message:
-        return say("why.higher" if ratio >= 1 else "why.lower", share=Percent(abs(ratio - 1), 0))
+        return say("why.higher" if ratio >= 1 else "why.lower", share=m.Percent(abs(ratio - 1), 0))
 
-    who = Who(pair.attribute.name, pair.first.name)
+    who = m.Who(pair.attribute.name, pair.first.name)
     yield say("why.apart" + ".known" * pair.has_blank_outcomes, who=who, price=apart(price), cost=apart(actual))
     # With equal amounts, the ratio of actual ÷ predicted would be that of the actual figures.
     widens = max(actual, 1 / actual) > max(actual / price, price / actual)
@@ -272,15 +262,15 @@ def _unsettled_combinations(outline: Outline) -> Iterator[Message]:
     """The verdict passes over an intersection that is not outside, so page one must not."""
     unsettled = [one for one in outline.intersections if one.verdict != "within"]
     if unsettled:
-        yield say("cannot.combinations", columns=columns(dict.fromkeys(c for one in unsettled for c in one.columns)))
+        yield say("cannot.combinations", columns=m.columns(dict.fromkeys(c for one in unsettled for c in one.columns)))
     beyond = [
-        Who(attribute.name, comparison.group)
+        m.Who(attribute.name, comparison.group)
         for attribute in unsettled
         for comparison in attribute.comparisons
         if any(comparison.criteria[criterion].beyond for criterion in outline.audit.decisive_criteria)
     ]
     if beyond:
-        yield say("cannot.combination", who=listed(beyond, 2, "or"))
+        yield say("cannot.combination", who=m.listed(beyond, 2, "or"))
 
 
 def _unsettled_criteria(outline: Outline) -> list[Criterion]:
@@ -308,20 +298,20 @@ def _cannot_tell(outline: Outline) -> Iterator[Message]:
         if len(shown) > 3:
             yield say(
                 "cannot.settle.many",
-                n=Count(len(shown)),
-                column=Column(name),
-                groups=listed((Label(name, one) for one in shown), 4),
+                n=m.Count(len(shown)),
+                column=m.Column(name),
+                groups=m.listed((m.Label(name, one) for one in shown), 4),
             )
         elif shown:
-            yield say("cannot.settle", who=listed((Who(name, group) for group in shown), joined_by="or"))
+            yield say("cannot.settle", who=m.listed((m.Who(name, group) for group in shown), joined_by="or"))
         if shown and reference and (reference.n or 0) < 30 and len(attribute.shown_groups) > 2:
-            yield say("cannot.small_reference", who=Who(name, reference.name), n=Count(reference.n or 0))
+            yield say("cannot.small_reference", who=m.Who(name, reference.name), n=m.Count(reference.n or 0))
     yield from _unsettled_combinations(outline) if audit.verdict == "within" else ()
     if advice.action == "keep" and (others := _unsettled_criteria(outline)):
         yield say(
-            "cannot.other_measures", subjects=listed((terms.subject(audit, one) for one in others), joined_by="or")
+            "cannot.other_measures", subjects=m.listed((terms.subject(audit, one) for one in others), joined_by="or")
         )
-    yield from (say("cannot.inferred", column=Column(column)) for column in audit.settings.inferred)
+    yield from (say("cannot.inferred", column=m.Column(column)) for column in audit.settings.inferred)
     if audit.provenance.migrated_from:
         yield say("cannot.migrated")
     explains = audit.settings.features or any(attribute.strata for attribute in audit.attributes)

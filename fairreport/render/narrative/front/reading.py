@@ -3,22 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.messages import (
-    Argument,
-    Column,
-    Count,
-    Exact,
-    Fixed,
-    InEvery,
-    Label,
-    Message,
-    People,
-    Verbatim,
-    listed,
-    quoted,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.audit import Audit
 from fairreport.results.source import Note
 from fairreport.results.tables import Group
@@ -37,37 +24,39 @@ def everyone(audit: Audit) -> tuple[Group, ...]:
 def columns_read(audit: Audit) -> list[Message]:
     settings, source = audit.settings, audit.provenance
     if audit.kind == "amounts":
-        names = {role: quoted(Column(name)) for role in ("amount", "exposure") if (name := getattr(settings, role))}
+        names = {role: m.quoted(m.Column(name)) for role in ("amount", "exposure") if (name := getattr(settings, role))}
         given = say(
             f"read.{'_'.join(names)}.{settings.positive_is}", **{f"{role}_column": name for role, name in names.items()}
         )
         outcome = (
-            say("read.actual", column=quoted(Column(settings.outcome))) if settings.outcome else say("read.no_outcome")
+            say("read.actual", column=m.quoted(m.Column(settings.outcome)))
+            if settings.outcome
+            else say("read.no_outcome")
         )
         return [given, outcome]
     if not settings.outcome:
         return [_decision_read(audit), say("read.no_outcome")]
     kind = "own_words" if audit.presentation.words.outcome_yes else settings.positive_is
-    values = listed(map(Verbatim, source.outcome_yes), 4, "or")
+    values = m.listed(map(m.Verbatim, source.outcome_yes), 4, "or")
     code = f"read.outcome.{kind if source.outcome_yes else 'none'}"
-    return [_decision_read(audit), say(code, column=Column(settings.outcome), values=values)]
+    return [_decision_read(audit), say(code, column=m.Column(settings.outcome), values=values)]
 
 
 def _decision_read(audit: Audit) -> Message:
     settings, cutoff, rows = audit.settings, audit.cutoff, everyone(audit)
     if settings.decision and not audit.provenance.decision_yes:
-        return say(f"read.none_positive.{settings.positive_is}", column=Column(settings.decision))
+        return say(f"read.none_positive.{settings.positive_is}", column=m.Column(settings.decision))
     if settings.decision:
-        values = listed(map(Verbatim, audit.provenance.decision_yes), 4, "or")
-        rule = say("read.values", column=Column(settings.decision), values=values)
+        values = m.listed(map(m.Verbatim, audit.provenance.decision_yes), 4, "or")
+        rule = say("read.values", column=m.Column(settings.decision), values=values)
     else:
         assert cutoff is not None
-        value = Exact(cutoff.value, shortened=isinstance(settings.threshold, str))
-        rule = say(f"read.{cutoff.positive_when}", column=Column(str(settings.score)), cutoff=value)
+        value = m.Exact(cutoff.value, shortened=isinstance(settings.threshold, str))
+        rule = say(f"read.{cutoff.positive_when}", column=m.Column(str(settings.score)), cutoff=value)
         if settings.threshold == "median" or cutoff.by_group:
             rule = say("read.by_group" if cutoff.by_group else "read.median", rule=rule)
         elif settings.top_share:
-            rule = say("read.top", rule=rule, share=Exact(100 * settings.top_share))
+            rule = say("read.top", rule=rule, share=m.Exact(100 * settings.top_share))
     if people := sum(row.n or 0 for row in rows):
         rule = say("read.share", rule=rule, share=_share(sum(row.selected or 0 for row in rows), people))
     return say(f"read.decision.{settings.positive_is}", rule=rule)
@@ -76,15 +65,15 @@ def _decision_read(audit: Audit) -> Message:
 def _share(selected: int, people: int) -> Argument:
     """A share that lies halfway has no nearest whole number."""
     halfway = 200 * selected % (2 * people) == people and 50 * selected >= people
-    return say("in_100", n=Fixed(100 * selected / people, 1)) if halfway else InEvery(selected / people)
+    return say("in_100", n=m.Fixed(100 * selected / people, 1)) if halfway else m.InEvery(selected / people)
 
 
 def note(one: Note) -> Argument:
     if one.code == "other":
-        return Verbatim(one.name or "")
-    values = listed(quoted(Verbatim(value)) for value in one.values)
-    names: dict[str, Argument] = {"column": Column(one.column or ""), "name": Verbatim(one.name or "")}
-    return say(f"note.{one.code}", n=Count(len(one.values)), values=values, **names)
+        return m.Verbatim(one.name or "")
+    values = m.listed(m.quoted(m.Verbatim(value)) for value in one.values)
+    names: dict[str, Argument] = {"column": m.Column(one.column or ""), "name": m.Verbatim(one.name or "")}
+    return say(f"note.{one.code}", n=m.Count(len(one.values)), values=values, **names)
 
 
 def left_out(audit: Audit) -> Iterator[Message]:
@@ -93,23 +82,23 @@ def left_out(audit: Audit) -> Iterator[Message]:
     for exclusion in audit.rows.excluded:
         excluded[_COUNTED_AS.get(exclusion.code, exclusion.code)] += exclusion.count
     del excluded["totals_row"]
-    yield from (say(f"left_out.{code}", n=Count(count), who=People(count)) for code, count in excluded.items())
+    yield from (say(f"left_out.{code}", n=m.Count(count), who=m.People(count)) for code, count in excluded.items())
     for attribute in (one for one in audit.attributes if one.single):
-        column = Column(attribute.name)
+        column = m.Column(attribute.name)
         if attribute.missing:
-            yield say("left_out.no_group", column=column, n=People(attribute.missing))
-        if hidden := [Label(attribute.name, group.name) for group in attribute.groups if group.suppressed]:
+            yield say("left_out.no_group", column=column, n=m.People(attribute.missing))
+        if hidden := [m.Label(attribute.name, group.name) for group in attribute.groups if group.suppressed]:
             pool = attribute.smaller_groups
             counted = terms.by(
-                audit, "left_out.small", [attribute.name], n=Count(len(hidden)), groups=listed(hidden, 3)
+                audit, "left_out.small", [attribute.name], n=m.Count(len(hidden)), groups=m.listed(hidden, 3)
             )
             yield (
-                say("left_out.pooled", groups=counted, n=People(pool.n or 0))
+                say("left_out.pooled", groups=counted, n=m.People(pool.n or 0))
                 if pool
                 else say("sentence", clause=counted)
             )
     if unknown := sum(_unknown_outcomes(row) for row in everyone(audit)) if audit.settings.outcome else 0:
-        yield say("left_out.no_outcome", n=People(unknown))
+        yield say("left_out.no_outcome", n=m.People(unknown))
         if audit.outcomes.usable:
             weighted = audit.kind == "decisions" and not audit.provenance.migrated_from
             yield say("left_out.weighted" if weighted else "left_out.known_only")

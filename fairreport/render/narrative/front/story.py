@@ -6,27 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fairreport.render import numbers
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Picture
 from fairreport.render.narrative.front import findings
-from fairreport.render.narrative.messages import (
-    Argument,
-    Column,
-    Count,
-    Fixed,
-    InEvery,
-    Label,
-    Message,
-    Money,
-    MoneyGap,
-    OutOf,
-    People,
-    Percent,
-    Rough,
-    Who,
-    quoted,
-    say,
-)
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.spotlight import Spotlight
 from fairreport.render.narrative.vocabulary import is_currency
@@ -49,7 +33,7 @@ class PairStory:
     @cached_property
     def groups(self) -> dict[str, Argument]:
         name = self.pair.attribute.name
-        return {"first": Who(name, self.pair.first.name), "second": Who(name, self.pair.second.name)}
+        return {"first": m.Who(name, self.pair.first.name), "second": m.Who(name, self.pair.second.name)}
 
     @cached_property
     def values(self) -> tuple[float, float]:
@@ -65,14 +49,16 @@ class PairStory:
         """The gap as a clause, for a headline."""
         (one, other), asked, groups = self.values, self.pair.question, self.groups
         if self.audit.kind == "amounts" and asked == "demographic_parity":
-            return say(f"claim.amount.{'higher' if one > other else 'lower'}", gap=MoneyGap(abs(one - other)), **groups)
+            return say(
+                f"claim.amount.{'higher' if one > other else 'lower'}", gap=m.MoneyGap(abs(one - other)), **groups
+            )
         if asked == "absolute_error" and (times := terms.multiple(one, other)):
             return say("claim.absolute_error.times", times=times, **groups)
         if self.audit.kind == "amounts":
             return say(f"claim.{asked}.{'higher' if one > other else 'lower'}", **groups)
         parts = {"first": terms.among(asked, groups["first"]), "event": terms.event(asked, self.pair.rest)}
         if one == 0:
-            return say("claim.none", second=groups["second"], other=InEvery(other), **parts)
+            return say("claim.none", second=groups["second"], other=m.InEvery(other), **parts)
         if times := terms.multiple(one, other):
             return say("claim.times", second=groups["second"], times=times, **parts)
         return say("claim.more" if one > other else "claim.less", second=groups["second"], **parts)
@@ -84,22 +70,22 @@ class PairStory:
         if pair.column is not None:
             return say("headline.same_mix", claim=self.claim(), **self.where)
         if advice.ground == "reverses_in_strata":
-            column = Column(str(self.audit.findings[advice.leads[0]].figures["column"]))
+            column = m.Column(str(self.audit.findings[advice.leads[0]].figures["column"]))
             return say("headline.overall_only", claim=self.claim(), column=column)
         return say("sentence", clause=self.claim())
 
     @property
     def where(self) -> dict[str, Argument]:
         column, level = self.pair.column, self.pair.level
-        named: dict[str, Argument] = {"column": Column(column)} if column else {}
-        return named | ({"level": quoted(Label(column, level))} if column and level is not None else {})
+        named: dict[str, Argument] = {"column": m.Column(column)} if column else {}
+        return named | ({"level": m.quoted(m.Label(column, level))} if column and level is not None else {})
 
     def sentences(self) -> Iterator[Message]:
         pair, advice = self.pair, self.audit.recommendation
         if pair.column is not None:
             yield say("story.in_level" if pair.level is not None else "story.same_mix", **self.where)
         if pair.coverage < ENOUGH_COVERAGE:
-            yield say("story.thin_overlap", share=Percent(pair.coverage, 0), **self.where)
+            yield say("story.thin_overlap", share=m.Percent(pair.coverage, 0), **self.where)
         yield from self._amounts() if self.audit.kind == "amounts" else self._rates()
         if (low := self.outline.low_ratio) is not None:
             yield say(f"story.four_fifths.{findings.sureness_of(self.audit, low)}")
@@ -114,21 +100,21 @@ class PairStory:
         pair, values, name = self.pair, self.values, self.pair.attribute.name
         longest, pictures = max(map(abs, values)), []
         for group, value, beside in zip((pair.first, pair.second), values, values[::-1], strict=True):
-            label, colour = Label(name, group.name), (name, group.name)
+            label, colour = m.Label(name, group.name), (name, group.name)
             if self.audit.kind == "amounts":
                 figure = terms.figure(self.audit, pair.question, value, beside)
                 share = abs(value) / longest if longest else 0
                 pictures.append(Picture("bar", share, label, figure, say(f"picture.amounts.{pair.question}"), colour))
             else:
-                caption = say(f"picture.{pair.question}{'.rest' * pair.rest}", base=Count(self.base))
+                caption = say(f"picture.{pair.question}{'.rest' * pair.rest}", base=m.Count(self.base))
                 # The crowd shows the whole number that is printed beside it.
                 share = round(value, 2) if self.base == 100 and 0.01 <= value <= 0.99 else value
-                pictures.append(Picture("crowd", share, label, OutOf(value, self.base), caption, colour))
+                pictures.append(Picture("crowd", share, label, m.OutOf(value, self.base), caption, colour))
         return tuple(pictures)
 
     def _rates(self) -> Iterator[Message]:
-        asked, rest, base = self.pair.question, self.pair.rest, Count(self.base)
-        one, other = (OutOf(value, self.base) for value in self.values)
+        asked, rest, base = self.pair.question, self.pair.rest, m.Count(self.base)
+        one, other = (m.OutOf(value, self.base) for value in self.values)
         first = terms.among(asked, self.groups["first"])
         yield say(
             "story.first" + ".none" * (not one.share), base=base, who=first, n=one, event=terms.event(asked, rest, one)
@@ -138,7 +124,7 @@ class PairStory:
         yield say(f"story.second.{kind}{'.none' * (not other.share)}", base=base, **second)
         for row in (self.pair.first, self.pair.second) if self.pair.column is None else ():
             if (people := row.sample_size(asked)) < _FEW:
-                yield say("story.few", n=People(people), who=Who(self.pair.attribute.name, row.name))
+                yield say("story.few", n=m.People(people), who=m.Who(self.pair.attribute.name, row.name))
 
     def _amounts(self) -> Iterator[Message]:
         pair, (one, other) = self.pair, self.values
@@ -150,11 +136,13 @@ class PairStory:
         rows = (pair.first, pair.second)
         if pair.question != "demographic_parity":
             one, other = (row.measure("demographic_parity").value or 0 for row in rows)
-        yield say("story.amounts", one=Money(one, other), other=Money(other, one), **self.groups)
+        yield say("story.amounts", one=m.Money(one, other), other=m.Money(other, one), **self.groups)
         cost, theirs = (row.amounts.mean_actual.value if row.amounts else None for row in rows)
         if cost is not None and theirs is not None and pair.column is None:
             yield say(
-                "story.actual" + ".known" * pair.has_blank_outcomes, one=Money(cost, theirs), other=Money(theirs, cost)
+                "story.actual" + ".known" * pair.has_blank_outcomes,
+                one=m.Money(cost, theirs),
+                other=m.Money(theirs, cost),
             )
 
     def _consequence(self) -> Iterator[Message]:
@@ -167,12 +155,12 @@ class PairStory:
         elif amounts:
             # A total of points or rates means nothing.
             if is_currency(self.audit.presentation.words.unit):
-                yield say("story.total", total=Rough(pair.shortfall), **self.groups)
+                yield say("story.total", total=m.Rough(pair.shortfall), **self.groups)
         elif people := numbers.rough(pair.shortfall):
             wrongly = pair.question == "predictive_equality" and self.audit.settings.harm
             decision = say("decision.negative" if pair.rest else "decision.wrongly" if wrongly else "decision.positive")
             code = "story.fewer" if one > other else "story.more"
-            yield say(code, n=Count(people), decision=decision, **self.groups)
+            yield say(code, n=m.Count(people), decision=decision, **self.groups)
 
     def _sureness(self) -> Iterator[Message]:
         """The range is the judgement's own, and is never worded so as to contradict its test."""
@@ -202,9 +190,9 @@ class PairStory:
             # "Up to under 1" is no English, and 1 is still an upper bound.
             gap = max(gap, 1 / self.base) if upper else gap
             if unit:
-                return InEvery(gap, self.base)
-            return Count(round(gap * self.base)) if gap * self.base >= 0.5 else OutOf(gap, self.base)
+                return m.InEvery(gap, self.base)
+            return m.Count(round(gap * self.base)) if gap * self.base >= 0.5 else m.OutOf(gap, self.base)
         if self.pair.question != "predictive_parity":
-            return MoneyGap(gap, beside)
-        size = Fixed(100 * gap, 0, (0,))
+            return m.MoneyGap(gap, beside)
+        size = m.Fixed(100 * gap, 0, (0,))
         return say("in_100", n=size) if unit else size

@@ -121,7 +121,7 @@ def _category_row(audit: Audit, annex: Annex, attribute: Attribute, category: Ca
     }
 
 
-def _averages(attribute: Attribute) -> d.Table | None:
+def _averages(attribute: Attribute) -> d.TableBlock | None:
     rows: Iterator[d.Cells] = (
         {
             "group": m.Label(attribute.name, one.group),

@@ -46,7 +46,7 @@ def _tables(outline: Outline, attribute: Attribute, screen: bool) -> d.Blocks:
         yield _comparisons(outline, attribute, [one for one in printed if one.n and one.name != attribute.reference])
 
 
-def _counts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.Table | None:
+def _counts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.TableBlock | None:
     """The groups, their total, and then the rows that are no part of that total."""
     own = [group for group in groups if group is not attribute.smaller_groups]
     total = [attribute.overall] if attribute.overall and attribute.single else []
@@ -85,7 +85,7 @@ def _figures(settings: Settings, group: Group, any_unknown: bool) -> d.Cells:
     }
 
 
-def _comparisons(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.Table | None:
+def _comparisons(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.TableBlock | None:
     def row(group: Group) -> d.Cells:
         judged = attribute.comparison(group.name).criteria
         cells = {
@@ -168,10 +168,10 @@ def _as_typed(setting: object) -> str:
     return "true" if setting is True else str(setting)
 
 
-def _sign_off(presentation: Presentation) -> d.Table:
+def _sign_off(presentation: Presentation) -> d.TableBlock:
     named = [
         (m.Verbatim(one.name), m.Verbatim(one.role or ""), m.Day(one.date or ""), ()) for one in presentation.sign_off
     ]
     blank = [((), role, (), ()) for role in (say("sign_off.auditor"), say("sign_off.owner"))]
     headings = (say("heading.name"), say("heading.role"), say("heading.date"), say("heading.signature"))
-    return d.Table(say("sign_off"), headings, tuple(map(d.Row, named or blank)), "prose blank", row_names=False)
+    return d.TableBlock(say("sign_off"), headings, tuple(map(d.Row, named or blank)), "prose blank", row_names=False)

@@ -85,7 +85,7 @@ def _same_mix(audit: Audit, attribute: Attribute, column: m.Column, gap: Stratif
 
 def _levels(
     audit: Audit, attribute: Attribute, strata: Stratification, gap: StratifiedGap, levels: list[Level]
-) -> d.Table | None:
+) -> d.TableBlock | None:
     column, metric, pair = m.Column(strata.column), terms.metric(audit, gap.criterion), (gap.group, gap.against)
     names = [level.name for level in strata.levels]
     shares = {mix.group: dict(zip(names, mix.shares, strict=True)) for mix in strata.mix}

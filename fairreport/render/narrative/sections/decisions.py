@@ -46,7 +46,7 @@ def _mistakes(outline: Outline, attribute: Attribute) -> d.Blocks:
         yield d.paragraph(*_widest_gaps(outline, attribute) if len(groups) > 2 else _only_gaps(attribute, groups))
 
 
-def _matrix(attribute: Attribute, group: str, cells: Confusion) -> d.Table:
+def _matrix(attribute: Attribute, group: str, cells: Confusion) -> d.TableBlock:
     def cell(people: int, right: bool) -> Message:
         return say("matrix.rightly" if right else "matrix.wrongly", n=m.Count(people))
 
@@ -57,7 +57,7 @@ def _matrix(attribute: Attribute, group: str, cells: Confusion) -> d.Table:
         d.Row((say("matrix.no"), cell(cells.fp, False), cell(cells.tn, True))),
     )
     caption = say("matrix", who=m.Who(attribute.name, group))
-    return d.Table(caption, headings, rows, "matrix", shows_caption=False, group=(attribute.name, group))
+    return d.TableBlock(caption, headings, rows, "matrix", shows_caption=False, group=(attribute.name, group))
 
 
 def _widest_gaps(outline: Outline, attribute: Attribute) -> Iterator[Message]:
@@ -117,7 +117,7 @@ def _amounts(outline: Outline) -> d.Blocks:
             yield d.paragraph(*findings.finding(audit, found))
 
 
-def _amounts_table(outline: Outline, attribute: Attribute) -> d.Table | None:
+def _amounts_table(outline: Outline, attribute: Attribute) -> d.TableBlock | None:
     groups, outcome = outline.notable(attribute), outline.audit.settings.outcome
     any_median = any(group.amounts and group.amounts.median is not None for group in groups)
     any_miss = outcome and any(group.amounts and group.amounts.mean_absolute_error for group in groups)

@@ -46,7 +46,9 @@ def _questions(questions: d.Questions) -> d.Blocks:
         return d.Row((question, *answer.figures, result), "lead" * answer.is_headline)
 
     headings = (say("table.question"), *questions.groups, say("table.result"))
-    yield d.Table(say("table.label"), headings, tuple(map(row, questions.answers)), "questions", shows_caption=False)
+    yield d.TableBlock(
+        say("table.label"), headings, tuple(map(row, questions.answers)), "questions", shows_caption=False
+    )
     yield replace(questions.note, style="note")
 
 

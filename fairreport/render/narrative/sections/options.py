@@ -49,14 +49,14 @@ def _unwatched(tuning: Tuning) -> list[str]:
     return [name for name in tuning.untuned if name not in (tuning.group, tuning.against)]
 
 
-def _side_by_side(outline: Outline, attribute: Attribute, tuning: Tuning, options: Sequence[Option]) -> d.Table:
+def _side_by_side(outline: Outline, attribute: Attribute, tuning: Tuning, options: Sequence[Option]) -> d.TableBlock:
     """A column for each option, of which the first is to keep today's rule."""
     names = (
         (say(f"option.{one.name}"), None if one.permitted else m.small(say("options.analysis_only"))) for one in options
     )
     headings: tuple[Argument, ...] = (say("heading.by", column=m.Column(attribute.name)), *names)
     rows = (*_overall_rows(outline, tuning, options), *_affected_rows(outline, attribute, options))
-    return d.Table(say("options.table"), headings, rows, "criteria options")
+    return d.TableBlock(say("options.table"), headings, rows, "criteria options")
 
 
 def _row(name: Argument, cells: Iterable[Argument], style: str = "") -> d.Row:

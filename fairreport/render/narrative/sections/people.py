@@ -44,14 +44,14 @@ def _opening(audit: Audit) -> Iterator[Message]:
         yield say("people.repeated")
 
 
-def _ledger(rows: Rows) -> d.Table | None:
+def _ledger(rows: Rows) -> d.TableBlock | None:
     excluded = [(say("people.excluded", reason=why_excluded(one)), one.count) for one in rows.excluded]
     steps = [(say("people.read"), rows.read), *excluded, (say("people.used"), rows.used)]
     cells: Iterator[d.Cells] = ({"step": step, "people": m.Count(people)} for step, people in steps)
     return d.table(say("people.ledger"), cells, "narrow", {len(steps) - 1: "total"})
 
 
-def _blanks(rows: Rows, attribute: str) -> d.Table | None:
+def _blanks(rows: Rows, attribute: str) -> d.TableBlock | None:
     cells: Iterator[d.Cells] = (
         {
             "group": m.Label(attribute, row.group),
@@ -87,7 +87,7 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
         yield d.note(say("people.unrecorded", column=column, n=m.People(attribute.missing)), elsewhere)
 
 
-def _checks(audit: Audit) -> d.Table | None:
+def _checks(audit: Audit) -> d.TableBlock | None:
     rows: Iterator[d.Cells] = (
         {
             "check": story.name,

@@ -45,7 +45,7 @@ def _abroca(attribute: Attribute, group: str) -> Abroca:
     return (group != attribute.reference and attribute.comparison(group).abroca) or Abroca()
 
 
-def _sorting(outline: Outline, attribute: Attribute, scores: Scores) -> d.Table | None:
+def _sorting(outline: Outline, attribute: Attribute, scores: Scores) -> d.TableBlock | None:
     calibration = scores.calibration
     briers = {one.group: one.brier for one in calibration.groups} if calibration and calibration.probability else {}
 
