@@ -7,8 +7,8 @@ from fairreport.errors import InputError
 from fairreport.render.narrative import summary
 from fairreport.render.narrative.catalogue import OUR_TEMPLATES, load_catalogue
 from fairreport.render.narrative.comparison.story import ComparisonStory
-from fairreport.render.narrative.document import Document, PageOne
-from fairreport.render.narrative.front.page_one import page_one
+from fairreport.render.narrative.document import Document
+from fairreport.render.narrative.front.page_one import PageOne, page_one
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.palette import REFERENCE, SERIES

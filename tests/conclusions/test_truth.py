@@ -9,7 +9,7 @@ from support import html_of, page_one, text_of
 
 import fairreport
 from fairreport.render.narrative.front.findings import finding
-from fairreport.render.narrative.messages import Listed, Message
+from fairreport.render.narrative.messages import Badge, Listed, Message
 from fairreport.render.report import Report
 from fairreport.results.tables import QUESTIONS
 
@@ -80,9 +80,8 @@ def test_no_two_statements_disagree(seed):
     assert advice.action != "keep" or audit.verdict == "within"
     assert page.headline.code.startswith("headline.no_gap") == (advice.action == "keep")
 
-    for answer in page.questions.answers if page.questions else ():
-        assert answer.verdict != "outside" or advice.action != "keep"
-        assert answer.verdict != "outside" or answer.figures[0] != answer.figures[1]
+    for _, one, other, result in (row.cells for row in page.questions[0].rows) if page.questions else ():
+        assert result != Badge("outside") or (advice.action != "keep" and one != other)
 
     said = set(codes_in(page.headline, *page.story.sentences, *page.recommendation.sentences))
     assert not (said & CHANCE and said & NOT_CHANCE)

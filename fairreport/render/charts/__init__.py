@@ -32,4 +32,4 @@ COMPARISON_CHARTS: Charts = {
     "gaps": models.gaps,
     "redistribution": models.redistribution,
 }
-SITE_CHARTS: Charts = {"history": history.history}
+ALL_CHARTS: Charts = AUDIT_CHARTS | COMPARISON_CHARTS | {"history": history.history}

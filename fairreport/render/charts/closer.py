@@ -72,7 +72,7 @@ def strata(report: Report, attribute: Attribute, found: Stratification | None = 
     gap = report.outline.stratified_gap(attribute, found) if found else None
     if found is None or gap is None:
         return None
-    panel = say("chart.minus", first=m.Label(attribute.name, gap.group), second=m.Label(attribute.name, gap.against))
+    panel = say("chart.minus", **m.sides(attribute.name, gap.group, gap.against, m.Label))
     entries: list[tuple[Argument, Estimate, Verdict | None]] = [
         (m.Label(found.column, level.name), judgement.difference, judgement.verdict)
         for level in report.outline.levels(found, gap, _MOST_ROWS)
@@ -130,8 +130,7 @@ def proxies(report: Report, attribute: Attribute) -> Plot | None:
         table.append({"input": name, "auc": m.Fixed(auc, 3), "proxy": say("chart.yes" if proxy else "chart.no")})
     scale = alt.Scale(domain=[min(0.45, *(auc for _, auc, _ in entries)), 1], nice=False)
     axis = alt.Axis(values=[0.5, 0.6, 0.8, 1], format="~g", title=None)
-    first, second = (m.Brief(attribute.name, str(name)) for name in (found.group, found.reference))
-    about = say("chart.proxies.about", first=first, second=second)
+    about = say("chart.proxies.about", **m.sides(attribute.name, found.group, found.reference, m.Brief))
     return Plot(dots(report, rows, scale, axis, [mark_at(0.5)]), rows, table, titles.proxies(attribute, found), about)
 
 

@@ -1,6 +1,7 @@
 """The dot-and-interval chart: a row a group, a panel a measure."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import altair as alt
@@ -26,21 +27,17 @@ def verdict_dot(panel: str, group: str, estimate: Estimate, text: str, verdict: 
 
 def dots(report: Report, rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, behind: Sequence[Any] = ()) -> Any:
     groups, panels = (list(dict.fromkeys(row[field] for row in rows)) for field in ("group", "panel"))
-    x = alt.X("value:Q", scale=scale, axis=axis)
+    x, low = (alt.X(field, scale=scale, axis=axis) for field in ("value:Q", "low:Q"))
     y = alt.Y("group:N", scale=alt.Scale(domain=groups), title=None)
-    colour = alt.Color("colour:N", scale=None)
+    colour, shape = alt.Color("colour:N", scale=None), alt.Shape("shape:N", scale=None)
     drawn = style.base().transform_filter("isValid(datum.value)").encode(y=y)
     absent = report.wording.text(say("chart.undefined"))
     undefined = style.base().transform_filter("!isValid(datum.value)").mark_text(text=absent, color=MUTED)
     chart = alt.layer(
         *behind,
         *([undefined.encode(y=y)] if any(row["value"] is None for row in rows) else []),
-        drawn.mark_rule(strokeWidth=1.6, opacity=0.75, yOffset=4).encode(
-            x=alt.X("low:Q", scale=scale, axis=axis), x2="high:Q", color=colour
-        ),
-        drawn.mark_point(filled=True, size=62, opacity=1, yOffset=4).encode(
-            x=x, color=colour, shape=alt.Shape("shape:N", scale=None)
-        ),
+        drawn.mark_rule(strokeWidth=1.6, opacity=0.75, yOffset=4).encode(x=low, x2="high:Q", color=colour),
+        drawn.mark_point(filled=True, size=62, opacity=1, yOffset=4).encode(x=x, color=colour, shape=shape),
         drawn.mark_text(dy=-7).encode(x=x, text="text:N"),
     ).properties(
         width=style.panel_width(len(panels), style.label_width(groups) + 16),
@@ -53,12 +50,8 @@ def ratio_dots(report: Report, rows: Sequence[Row], min_ratio: float | None) -> 
     """Ratios on a log scale, so that half and double lie equally far from 1. What runs off it is drawn at its edge."""
     values = [row["value"] for row in rows if row["value"] is not None]
     reach = min(10.0, max([1.6, *(1.35 * max(value, 1 / max(value, 0.01)) for value in values)]))
-    for row in rows:
-        if row["low"] is not None:
-            row |= {
-                end: min(max(reach if row[end] is None else row[end], 1 / reach), reach)
-                for end in ("value", "low", "high")
-            }
+    for row, end in product((row for row in rows if row["low"] is not None), ("value", "low", "high")):
+        row[end] = min(max(reach if row[end] is None else row[end], 1 / reach), reach)
     outer = max(tick for tick in _ROUND_RATIOS if tick <= reach)
     ticks = [1 / outer, 1, outer]
     behind = [style.tolerance_band("x", min_ratio), style.mark_at(1)] if min_ratio else [style.mark_at(1)]

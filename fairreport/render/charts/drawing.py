@@ -10,7 +10,7 @@ from babel import Locale
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from fairreport.errors import InputError, nearest, shown
-from fairreport.render.charts import AUDIT_CHARTS, COMPARISON_CHARTS, SITE_CHARTS
+from fairreport.render.charts import ALL_CHARTS, AUDIT_CHARTS, COMPARISON_CHARTS
 from fairreport.render.charts.style import CONFIG
 from fairreport.render.narrative.document import TableBlock, table
 from fairreport.render.narrative.messages import Capital, say
@@ -33,7 +33,7 @@ def drawing_of(report: Report, name: str, *subject: Any) -> Drawing | None:
     """None where the audit has nothing for this chart to show."""
     # Altair would check every object against its schema, which takes longer than drawing. The tests do check.
     with debug_mode(False):
-        plot = (AUDIT_CHARTS | COMPARISON_CHARTS | SITE_CHARTS)[name](report, *subject)
+        plot = ALL_CHARTS[name](report, *subject)
         if plot is None:
             return None
         spec = plot.chart.to_dict(validate=False)

@@ -20,7 +20,7 @@ def explorer_of(report: Report, attribute: Attribute) -> dict[str, Any]:
         "label": drawing.subtitle,
         "words": {
             "sentence": _pattern(report, f"chart.explorer.{lead}", "first", "second", "high", "low", "gap"),
-            "ratio": _pattern(report, "chart.explorer.ratio", "ratio"),
+            "ratio": _pattern(report, "ratio", "ratio"),
             "noRatio": text(say("chart.explorer.no_ratio")),
             "tooFew": text(say("chart.explorer.too_few")),
         },

@@ -1,5 +1,7 @@
 """Charts of the groups' rates and means, and of their ratios to the reference."""
 
+from itertools import product
+
 import altair as alt
 
 from fairreport.render.charts import titles
@@ -9,6 +11,7 @@ from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Cells
 from fairreport.render.narrative.messages import Message, say
+from fairreport.render.narrative.sections import parts
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import RateName
@@ -26,21 +29,14 @@ def errors(report: Report, attribute: Attribute) -> Plot | None:
 
 
 def _rates(report: Report, attribute: Attribute, title: Message, about: str, *rates: RateName) -> Plot | None:
-    text, rows = report.wording.text, []
+    groups, text, rows = [one for one in report.outline.notable(attribute) if one.rates], report.wording.text, []
     table: list[Cells] = []
-    for rate in rates:
-        panel = m.Capital(terms.rate(rate))
-        for group in report.outline.notable(attribute):
-            if group.rates:
-                estimate, label = getattr(group.rates, rate), m.Label(attribute.name, group.name)
-                figure, where = (
-                    m.Percent(estimate.value),
-                    (wrapped(text(panel), 76 // len(rates)), wrapped(text(label))),
-                )
-                rows.append(dot(*where, estimate, text(figure), report.colour(attribute, group.name)))
-                table.append(
-                    {"measure": panel, "group": label, "rate": figure, "range": terms.span(estimate, m.Percent)}
-                )
+    for rate, group in product(rates, groups):
+        panel, label = m.Capital(terms.rate(rate)), m.Label(attribute.name, group.name)
+        estimate, colour = getattr(group.rates, rate), report.colour(attribute, group.name)
+        figure, span = m.Percent(estimate.value), terms.span(estimate, m.Percent)
+        rows.append(dot(wrapped(text(panel), 76 // len(rates)), wrapped(text(label)), estimate, text(figure), colour))
+        table.append({"measure": panel, "group": label, "rate": figure, "range": span})
     if len({row["panel"] for row in rows if row["value"] is not None}) < len(rates):
         return None
     top = min(1.0, 1.1 * max(row["high"] or 0 for row in rows))
@@ -52,16 +48,14 @@ def means(report: Report, attribute: Attribute) -> Plot | None:
     """Mean amounts, beside the mean outcomes where those are known."""
     text, rows = report.wording.text, []
     table: list[Cells] = []
-    for panel, actual in ((say("chart.means.amount"), False), (say("chart.means.actual"), True)):
+    for panel, actual in ((say("heading.mean_amount"), False), (say("heading.mean_actual"), True)):
         for group in report.outline.notable(attribute):
-            estimate = group.amounts and (group.amounts.mean_actual if actual else group.mean_amount)
-            if estimate and estimate.value is not None:
-                label, mean = m.Label(attribute.name, group.name), m.Money(estimate.value)
+            mean = group.amounts and (group.amounts.mean_actual if actual else group.mean_amount)
+            if mean and mean.value is not None:
+                label, figure = m.Label(attribute.name, group.name), m.Money(mean.value)
                 where = wrapped(text(panel), 38), wrapped(text(label))
-                rows.append(dot(*where, estimate, text(mean), report.colour(attribute, group.name)))
-                table.append(
-                    {"measure": panel, "group": label, "average": mean, "range": terms.span(estimate, m.Money)}
-                )
+                rows.append(dot(*where, mean, text(figure), report.colour(attribute, group.name)))
+                table.append({"measure": panel, "group": label, "average": figure, "range": terms.span(mean, m.Money)})
     if not rows:
         return None
     chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), alt.Axis(tickCount=4, title=None))
@@ -73,20 +67,16 @@ def means(report: Report, attribute: Attribute) -> Plot | None:
 def criteria(report: Report, attribute: Attribute) -> Plot | None:
     audit, text, shown, rows = report.audit, report.wording.text, report.outline.criteria, []
     table: list[Cells] = []
-    for criterion in shown:
-        panel = m.Capital(terms.name(audit, criterion))
-        for group in report.outline.notable(attribute):
-            if group.name != attribute.reference and attribute.comparisons:
-                judgement = attribute.comparison(group.name).criteria[criterion]
-                label, ratio = m.Label(attribute.name, group.name), report.outline.judged(criterion, judgement)
-                figure = (
-                    say("chart.no_bound") if ratio.value is None and ratio.low is not None else m.Ratio(ratio.value)
-                )
-                figure = figure if ratio is judgement.ratio else say("chart.starred", figure=figure)
-                where = wrapped(text(panel), 56 // len(shown)), wrapped(text(label))
-                rows.append(verdict_dot(*where, ratio, text(figure), judgement.verdict))
-                cells: Cells = {"criterion": panel, "group": label, "ratio.alone": figure}
-                table.append({**cells, "range": terms.span(ratio, m.Ratio), "result": m.Badge(judgement.verdict).words})
+    for criterion, group in product(shown, parts.compared(attribute, report.outline.notable(attribute))):
+        panel, label = terms.heading(audit, criterion), m.Label(attribute.name, group.name)
+        judgement = attribute.comparison(group.name).criteria[criterion]
+        ratio = report.outline.judged(criterion, judgement)
+        figure = say("chart.no_bound") if ratio.value is None and ratio.low is not None else m.Ratio(ratio.value)
+        figure = figure if ratio is judgement.ratio else say("criteria.starred", ratio=figure)
+        where = wrapped(text(panel), 56 // len(shown)), wrapped(text(label))
+        rows.append(verdict_dot(*where, ratio, text(figure), judgement.verdict))
+        cells: Cells = {"criterion": panel, "group": label, "ratio.alone": figure}
+        table.append({**cells, "range": terms.span(ratio, m.Ratio), "result": m.Badge(judgement.verdict).words})
     if all(row["low"] is None for row in rows):
         return None
     about = say(f"chart.criteria.about.{audit.kind}", reference=m.Brief(attribute.name, str(attribute.reference)))

@@ -17,9 +17,8 @@ def heat(rows: Sequence[Row], x_title: str | None, scale_from_zero: bool = True,
         x=alt.X("column:N", scale=alt.Scale(domain=acrosses), axis=axis),
         y=alt.Y("row:N", scale=alt.Scale(domain=downs), title=None),
     )
-    shade = alt.Color(
-        "value:Q", scale=alt.Scale(range=SEQUENTIAL, zero=scale_from_zero, interpolate="rgb"), legend=None
-    )
+    scale = alt.Scale(range=SEQUENTIAL, zero=scale_from_zero, interpolate="rgb")
+    shade = alt.Color("value:Q", scale=scale, legend=None)
     chart = alt.layer(
         cells.transform_filter("isValid(datum.value)").mark_rect(stroke="white", strokeWidth=1.5).encode(color=shade),
         cells.mark_text().encode(text="text:N"),

@@ -6,10 +6,10 @@ from itertools import product
 import altair as alt
 
 from fairreport.render.charts.lines import drawn_groups, line_colours, line_name, lines
-from fairreport.render.charts.style import Plot, Row, group_fill, only, tolerance_band
+from fairreport.render.charts.style import Plot, Row, group_fill, log_y, only, tolerance_band
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Cells
-from fairreport.render.narrative.messages import Capital, Column, Count, Label, Ratio, Verbatim, say
+from fairreport.render.narrative.messages import Column, Count, Label, Ratio, Verbatim, say
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -26,7 +26,7 @@ def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Au
     rows: list[Row] = []
     table: list[Cells] = []
     for criterion in report.outline.criteria:
-        panel = Capital(terms.name(report.audit, criterion))
+        panel = terms.heading(report.audit, criterion)
         for (date, audit), group in product(audits, groups):
             ratio, name = _ratio(audit, attribute, group, criterion), line_name(report, attribute, group)
             if ratio and ratio.value is not None and audit.kind == report.audit.kind:
@@ -39,19 +39,12 @@ def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Au
         return None
     dates, colours = [date for date, _ in audits], line_colours(report, attribute, groups)
     ticks = dates[::-1][:: -(-len(dates) // _MOST_TICKS)]
-    x = alt.X(
-        "x:N", scale=alt.Scale(domain=dates), axis=alt.Axis(title=None, values=ticks, labelAngle=-35, labelFontSize=10)
-    )
-    scale, axis = (
-        alt.Scale(type="log", nice=False, padding=10),
-        alt.Axis(values=[0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 4, 10], format="~g", title=None),
-    )
-    y, fill = alt.Y("y:Q", scale=scale, axis=axis), group_fill()
+    axis = alt.Axis(title=None, values=ticks, labelAngle=-35, labelFontSize=10)
+    x, fill = alt.X("x:N", scale=alt.Scale(domain=dates), axis=axis), group_fill()
+    y, low = (log_y(field, [0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 4, 10], padding=10) for field in ("y:Q", "low:Q"))
     behind = [
         tolerance_band("y", report.audit.settings.min_ratio),
-        only("line")
-        .mark_bar(size=2, opacity=0.5)
-        .encode(x=x, y=alt.Y("low:Q", scale=scale, axis=axis), y2="high:Q", fill=fill),
+        only("line").mark_bar(size=2, opacity=0.5).encode(x=x, y=low, y2="high:Q", fill=fill),
         only("line").mark_circle(size=36, opacity=1).encode(x=x, y=y, fill=fill),
     ]
     past = [one for _, audit in audits for one in audit.attributes if one.name == attribute.name]
@@ -72,7 +65,5 @@ def _ratio(audit: Audit, latest: Attribute, group: str, criterion: Criterion) ->
             if (comparison.group, attribute.reference) == (group, latest.reference):
                 return ratio
             if (comparison.group, attribute.reference) == (latest.reference, group) and ratio.value:
-                return Estimate(
-                    value=1 / ratio.value, low=ratio.high and 1 / ratio.high, high=ratio.low and 1 / ratio.low
-                )
+                return ratio.inverted()
     return None

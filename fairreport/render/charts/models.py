@@ -2,9 +2,10 @@
 
 import altair as alt
 
+from fairreport.render.charts import style
 from fairreport.render.charts.dots import ratio_dots, verdict_dot
 from fairreport.render.charts.lines import drawn_groups, line_colours, line_name, lines
-from fairreport.render.charts.style import SHAPES, Plot, Row, mark_at, only, tolerance_band, whole, wrapped
+from fairreport.render.charts.style import SHAPES, Plot, Row, only, wrapped
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.comparison import story
 from fairreport.render.narrative.document import Cells
@@ -37,9 +38,8 @@ def trade_off(report: ComparisonReport) -> Plot | None:
             look = {"colour": VERDICT_COLOURS[gap.verdict], "shape": VERDICT_SHAPES[gap.verdict]}
             rows.append({"kind": "model", "name": model.name} | place | look)
             performance = story.performance(comparison, model.performance.value)
-            table.append(
-                {"model": Verbatim(model.name), "ratio.alone": Ratio(gap.ratio.value), "performance": performance}
-            )
+            name, ratio = Verbatim(model.name), Ratio(gap.ratio.value)
+            table.append({"model": name, "ratio.alone": ratio, "performance": performance})
     if not rows:
         return None
     band = comparison.band
@@ -54,26 +54,18 @@ def trade_off(report: ComparisonReport) -> Plot | None:
     x_title = text(Capital(say("chart.trade_off.ratio", criterion=terms.name(report.audit, focus.criterion), **pair)))
     x_scale, x_axis = alt.Scale(domain=across, nice=False, zero=False), alt.Axis(title=x_title, tickCount=7, grid=False)
     by_accuracy = comparison.measure == "accuracy"
-    y_axis = (
-        alt.Axis(title=text(say("heading.accuracy")), format=".3~p", tickCount=5)
-        if by_accuracy
-        else alt.Axis(title=text(say("chart.trade_off.error")), tickCount=5)
-    )
+    y_title = text(say("heading.accuracy" if by_accuracy else "chart.trade_off.error"))
+    y_axis = style.percent_axis(y_title, 5) if by_accuracy else alt.Axis(title=y_title, tickCount=5)
     y_scale = alt.Scale(domain=up, nice=False, zero=False, reverse=not by_accuracy)
-    x, y = alt.X("x:Q", scale=x_scale, axis=x_axis), alt.Y("y:Q", scale=y_scale, axis=y_axis)
-    colour = alt.Color("colour:N", scale=None)
-    label_y = alt.Y("label_y:Q", scale=y_scale, axis=y_axis)
-    label_x = alt.X("label_x:Q", scale=x_scale, axis=x_axis)
-    chart = whole(
-        tolerance_band("x", band.low),
-        mark_at(1),
+    x, low, label_x = (alt.X(field, scale=x_scale, axis=x_axis) for field in ("x:Q", "low:Q", "label_x:Q"))
+    y, label_y = (alt.Y(field, scale=y_scale, axis=y_axis) for field in ("y:Q", "label_y:Q"))
+    colour, shape = alt.Color("colour:N", scale=None), alt.Shape("shape:N", scale=None)
+    chart = style.whole(
+        style.tolerance_band("x", band.low),
+        style.mark_at(1),
         only("model").mark_rule(color=MUTED, strokeWidth=0.4).encode(x=x, y=y, x2="label_x:Q", y2="label_y:Q"),
-        only("model")
-        .mark_rule(opacity=0.6)
-        .encode(x=alt.X("low:Q", scale=x_scale, axis=x_axis), x2="high:Q", y=y, color=colour),
-        only("model")
-        .mark_point(filled=True, size=70, opacity=1)
-        .encode(x=x, y=y, color=colour, shape=alt.Shape("shape:N", scale=None)),
+        only("model").mark_rule(opacity=0.6).encode(x=low, x2="high:Q", y=y, color=colour),
+        only("model").mark_point(filled=True, size=70, opacity=1).encode(x=x, y=y, color=colour, shape=shape),
         only("model").mark_text(align="left", dx=2).encode(x=label_x, y=label_y, text="name:N"),
     )
     total = len(comparison.models)
@@ -106,7 +98,7 @@ def gaps(report: ComparisonReport) -> Plot | None:
     comparison, text, rows = report.comparison, report.wording.text, []
     table: list[Cells] = []
     for criterion in comparison.criteria:
-        panel = Capital(terms.name(report.audit, criterion))
+        panel = terms.heading(report.audit, criterion)
         for model in comparison.models:
             gap, heading = model.gaps[criterion], wrapped(text(panel), 56 // len(comparison.criteria))
             ratio, span = Ratio(gap.ratio.value), terms.span(gap.ratio, Ratio)
@@ -146,7 +138,9 @@ def redistribution(report: ComparisonReport, learner: str | None = None) -> Plot
     axis = alt.Axis(title=report.wording.text(along), labelAngle=-40, labelFontSize=10, labelPadding=2)
     x = alt.X("x:N", scale=alt.Scale(domain=[named(band) for band in study.bands]), axis=axis)
     y = alt.Y("y:Q", axis=alt.Axis(format="+.3~p", tickCount=5, title=None))
-    chart = lines(rows, line_colours(report, attribute, groups), x, y, behind=[mark_at(0, "y")], height=105, columns=2)
+    chart = lines(
+        rows, line_colours(report, attribute, groups), x, y, behind=[style.mark_at(0, "y")], height=105, columns=2
+    )
     change, where = max(largest, key=lambda one: one[0])
     code = "chart.redistribution.rise" if change > 0 else "chart.redistribution.no_rise"
     about = say(f"chart.redistribution.about.{comparison.kind}", learner=Verbatim(learner), column=along)

@@ -26,8 +26,8 @@ def distributions(report: Report, attribute: Attribute) -> Plot | None:
     found = attribute.scores.distributions if attribute.scores else ()
     panels: dict[Argument, dict[str, Histogram | None]] = {
         say("chart.distributions.everyone"): {one.group: one.everyone for one in found},
-        say("chart.distributions.yes"): {one.group: one.with_outcome for one in found},
-        say("chart.distributions.no"): {one.group: one.without_outcome for one in found},
+        say("those.yes"): {one.group: one.with_outcome for one in found},
+        say("those.no"): {one.group: one.without_outcome for one in found},
     }
     return _histograms(report, attribute, panels)
 
@@ -87,9 +87,9 @@ def _bin_names(bins: Bins) -> list[Argument]:
         return [Exact(value) for value in bins.values]
     names: list[Argument] = [say("range", low=Exact(low), high=Exact(high)) for low, high in pairwise(bins.edges)]
     if bins.open_below:
-        names[0] = say("chart.bin.under", high=Exact(bins.edges[1]))
+        names[0] = say("band.first", high=Exact(bins.edges[1]))
     if bins.open_above:
-        names[-1] = say("chart.bin.over", low=Exact(bins.edges[-2]))
+        names[-1] = say("band.last", low=Exact(bins.edges[-2]))
     return names
 
 
@@ -114,9 +114,7 @@ def calibration(report: Report, attribute: Attribute) -> Plot | None:
         for name, point in points
     ]
     if found.probability:
-        rows += [
-            {"kind": "diagonal", "panel": panel, "x": end, "y": 1 - end if found.inverted else end} for end in (0, 1)
-        ]
+        rows += [{"kind": "diagonal", "panel": panel, "x": x, "y": 1 - x if found.inverted else x} for x in (0, 1)]
     table: list[Cells] = [
         {
             "group": Label(attribute.name, name),
@@ -129,12 +127,10 @@ def calibration(report: Report, attribute: Attribute) -> Plot | None:
     ]
     colours = line_colours(report, attribute, groups)
     x = alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(title=score, tickCount=8, grid=False))
-    y = alt.Y("y:Q", axis=percent_axis())
+    y, low = (alt.Y(field, axis=percent_axis()) for field in ("y:Q", "low:Q"))
     behind = [
         only("diagonal").mark_line(color=MUTED, strokeWidth=0.8).encode(x=x, y=y),
-        only("line")
-        .mark_area(opacity=0.12)
-        .encode(x=x, y=alt.Y("low:Q", axis=percent_axis()), y2="high:Q", fill=group_fill()),
+        only("line").mark_area(opacity=0.12).encode(x=x, y=low, y2="high:Q", fill=group_fill()),
     ]
     title = titles.score_test(report.outline, attribute, "calibration")
     about = say("chart.calibration.about"), say("chart.calibration.diagonal") if found.probability else None

@@ -92,11 +92,10 @@ def by_group(colours: Mapping[str, str]) -> dict[str, Any]:
     names = list(colours)
     per_row = max(1, min(len(names), WIDTH // (label_width(names) + 34)))
     legend = alt.Legend(symbolType="stroke", columns=per_row, columnPadding=16)
+    hues, dashes = (alt.Scale(domain=names, range=looks) for looks in ([*colours.values()], DASHES[: len(names)]))
     return {
-        "color": alt.Color("group:N", scale=alt.Scale(domain=names, range=list(colours.values())), legend=legend),
-        "strokeDash": alt.StrokeDash(
-            "group:N", scale=alt.Scale(domain=names, range=DASHES[: len(names)]), legend=legend
-        ),
+        "color": alt.Color("group:N", scale=hues, legend=legend),
+        "strokeDash": alt.StrokeDash("group:N", scale=dashes, legend=legend),
     }
 
 
@@ -123,6 +122,11 @@ def tolerance_band(channel: str, min_ratio: float) -> alt.Chart:
 def mark_at(value: float, channel: str = "x") -> alt.Chart:
     at: dict[str, Any] = {channel: alt.datum(value)}
     return once().mark_rule(color=MUTED, strokeWidth=0.8, opacity=0.45).encode(**at)
+
+
+def log_y(field: str, ticks: Sequence[float], padding: int) -> alt.Y:
+    axis = alt.Axis(values=ticks, format="~g", title=None)
+    return alt.Y(field, scale=alt.Scale(type="log", nice=False, padding=padding), axis=axis)
 
 
 def points_axis(title: str | None = None) -> alt.Axis:

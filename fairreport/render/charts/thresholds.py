@@ -50,10 +50,7 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
         {
             "group": m.Label(attribute.name, group.name),
             "cutoff": m.Exact(cutoff),
-            **{
-                name: m.Percent(group.rates[rate][step] if rate in group.rates else None)
-                for rate, name in rates.items()
-            },
+            **{name: m.Percent(group.rates[one][step] if one in group.rates else None) for one, name in rates.items()},
         }
         for group in ([] if live else groups)
         for step, cutoff in enumerate(found.cutoffs)
@@ -94,9 +91,8 @@ def heat_map(report: Report, attribute: Attribute) -> Plot | None:
             where = {"panel": wrapped(text(panel), 70), "row": wrapped(text(name))}
             rows += [where | {"column": text(at), "value": one.value, "text": text(one)} for at, one in cells.items()]
             table.append({"measure": panel, "group": name, **cells})
-    return Plot(
-        heat(rows, text(_CUTOFF), row_height=18), rows, table, say("chart.heat_map"), say("chart.heat_map.about")
-    )
+    chart = heat(rows, text(_CUTOFF), row_height=18)
+    return Plot(chart, rows, table, say("chart.heat_map"), say("chart.heat_map.about"))
 
 
 def frontier(report: Report, attribute: Attribute) -> Plot | None:
@@ -104,8 +100,9 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
     found, text = attribute.sweep, report.wording.text
     if found is None:
         return None
-    single, useless, by_groups = (text(say(f"chart.rule.{kind}")) for kind in ("single", "useless", "by_group"))
-    kinds = {single: REFERENCE, useless: "#aab2bd", by_groups: SERIES[0]}
+    codes = "chart.rule.single", "chart.rule.useless", "option.group_thresholds"
+    single, useless, by_groups = (text(say(code)) for code in codes)
+    looks = {single: (REFERENCE, "circle"), useless: ("#aab2bd", "cross"), by_groups: (SERIES[0], "diamond")}
     points = zip(found.cutoffs, found.gap, found.accuracy, found.passes_guards, strict=True)
     rows: list[Row] = [
         {"kind": "point", "rule": single if useful else useless, "cutoff": cutoff, "x": gap, "y": accuracy}
@@ -130,9 +127,10 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
     # Rules far less accurate than today's would squeeze the useful ones into a line.
     floor = min((row["y"] for row in rows if row["rule"] != useless), default=0) - 0.1
     rows = [row for row in rows if row["y"] >= floor]
-    present = [kind for kind in kinds if any(row["rule"] == kind for row in rows)]
-    shapes = dict(zip(kinds, ("circle", "cross", "diamond"), strict=True))
+    present = [kind for kind in looks if any(row["rule"] == kind for row in rows)]
     legend = alt.Legend(symbolSize=60, symbolStrokeWidth=0)
+    colour = alt.Color("rule:N", scale=alt.Scale(domain=present, range=[looks[k][0] for k in present]), legend=legend)
+    shape = alt.Shape("rule:N", scale=alt.Scale(domain=present, range=[looks[k][1] for k in present]), legend=legend)
     accuracy_axis = style.percent_axis(text(say("heading.accuracy")))
     at = {
         "x": alt.X("x:Q", axis=style.points_axis(text(say("chart.frontier.gap")))),
@@ -140,17 +138,7 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
     }
     chart = style.whole(
         style.mark_at(report.audit.settings.max_gap),
-        only("point")
-        .mark_point(filled=True, size=38, opacity=0.9)
-        .encode(
-            color=alt.Color(
-                "rule:N", scale=alt.Scale(domain=present, range=[kinds[k] for k in present]), legend=legend
-            ),
-            shape=alt.Shape(
-                "rule:N", scale=alt.Scale(domain=present, range=[shapes[k] for k in present]), legend=legend
-            ),
-            **at,
-        ),
+        only("point").mark_point(filled=True, size=38, opacity=0.9).encode(color=colour, shape=shape, **at),
         only("now").mark_point(size=190, color=INK, strokeWidth=1.2).encode(**at),
         only("now").mark_text(text=text(_NOW), dy=-14, fontWeight="bold").encode(**at),
     )
@@ -162,7 +150,7 @@ def theta(report: Report, attribute: Attribute) -> Plot | None:
     curve, text = attribute.theta_curve, report.wording.text
     if curve is None:
         return None
-    names = {one: m.Capital(terms.name(report.audit, one)) for one in report.outline.criteria if one in curve.ratios}
+    names = {one: terms.heading(report.audit, one) for one in report.outline.criteria if one in curve.ratios}
     panel = wrapped(" ÷ ".join(text(m.Label(attribute.name, group)) for group in (curve.group, curve.against)), 70)
     rows: list[Row] = [
         {"kind": "line", "panel": panel, "group": text(name), "x": x, "y": y if y and 0.2 <= y <= 5 else None}
@@ -176,17 +164,10 @@ def theta(report: Report, attribute: Attribute) -> Plot | None:
         for step, x in enumerate(curve.thetas)
     ]
     band = style.tolerance_band("y", report.audit.settings.min_ratio)
-    x = alt.X(
-        "x:Q",
-        scale=alt.Scale(nice=False),
-        axis=alt.Axis(title=text(say("chart.theta.axis")), tickCount=5, grid=False),
-    )
-    y = alt.Y(
-        "y:Q",
-        scale=alt.Scale(type="log", nice=False, padding=8),
-        axis=alt.Axis(values=[0.25, 0.5, 1, 2, 4], format="~g", title=None),
-    )
+    axis = alt.Axis(title=text(say("chart.theta.axis")), tickCount=5, grid=False)
+    x, y = alt.X("x:Q", scale=alt.Scale(nice=False), axis=axis), style.log_y("y:Q", [0.25, 0.5, 1, 2, 4], padding=8)
     # These lines are criteria, so they take none of the groups' colours.
     colours = dict(zip(map(text, names.values()), (INK, MUTED, INK, MUTED), strict=False))
-    title = titles.theta(curve.reverses_at.get(report.outline.lead))
+    reverses_at = curve.reverses_at.get(report.outline.lead)
+    title = say("chart.theta.never" if reverses_at is None else "chart.theta.reverses", theta=m.Exact(reverses_at))
     return Plot(lines(rows, colours, x, y, behind=[band], height=160), rows, table, title, say("chart.theta.about"))

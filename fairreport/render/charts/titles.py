@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from fairreport.render import numbers
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative.front import findings
-from fairreport.render.narrative.messages import Brief, Column, Count, Exact, Message, Money, Percent, Quantity, say
+from fairreport.render.narrative.messages import Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.results.attribute import Attribute
 from fairreport.results.features import STRONG_PROXY, Proxies, ShadowModel
@@ -19,9 +20,9 @@ def spread(outline: Outline, attribute: Attribute, rate: RateName, figure: str) 
     if outline.void:
         return say("chart.spread.void", figure=what)
     if ends := outline.widest_real(attribute, rate):
-        return say("chart.spread.real", figure=what, high=Brief(name, ends[0].name), low=Brief(name, ends[1].name))
+        return say("chart.spread.real", figure=what, high=m.Brief(name, ends[0].name), low=m.Brief(name, ends[1].name))
     if len(attribute.shown_groups) > 2:
-        return say("chart.spread.several", figure=what, reference=Brief(name, str(attribute.reference)))
+        return say("chart.spread.several", figure=what, reference=m.Brief(name, str(attribute.reference)))
     return say("chart.spread.none", figure=what)
 
 
@@ -33,8 +34,8 @@ def criteria(outline: Outline, attribute: Attribute) -> Message:
     return say(
         f"chart.criteria.{'group' if len({one.group for one in found}) == 1 else 'groups'}"
         f".{'every' if outside == measures else 'some'}",
-        who=Brief(attribute.name, str(found[0].group)),
-        n=Count(outside),
+        who=m.Brief(attribute.name, str(found[0].group)),
+        n=m.Count(outside),
         outside=say(f"number.{outside}"),
         measures=say(f"number.{measures}"),
     )
@@ -46,23 +47,17 @@ def distributions(outline: Outline, attribute: Attribute, drawn: Sequence[str]) 
     ranked, kind = sorted(means, key=means.__getitem__), outline.audit.kind
     low, high = ranked[0], ranked[-1]
     if len({round(mean, numbers.decimals_of(mean)) for mean in means.values()}) == 1:
-        return say(f"chart.distributions.same.{kind}", n=Count(len(means)), mean=Quantity(means[low]))
-    written = Money if kind == "amounts" else Quantity
-    return say(
-        f"chart.distributions.{'unweighted' if outline.audit.settings.exposure else kind}",
-        high=written(means[high]),
-        low=written(means[low]),
-        first=Brief(attribute.name, high),
-        second=Brief(attribute.name, low),
-    )
+        return say(f"chart.distributions.same.{kind}", n=m.Count(len(means)), mean=m.Quantity(means[low]))
+    written, groups = m.Money if kind == "amounts" else m.Quantity, m.sides(attribute.name, high, low, m.Brief)
+    code = f"chart.distributions.{'unweighted' if outline.audit.settings.exposure else kind}"
+    return say(code, high=written(means[high]), low=written(means[low]), **groups)
 
 
 def score_test(outline: Outline, attribute: Attribute, code: str) -> Message:
     """For the test of calibration or of ABROCA, by the code of its finding."""
-    name = attribute.name
     if found := next(iter(outline.findings(attribute, code)), None):
-        return say(f"chart.{code}.found", first=Brief(name, str(found.group)), second=Brief(name, str(found.against)))
-    return say(f"chart.{code}.{'void' if outline.void else 'none'}", column=Column(name))
+        return say(f"chart.{code}.found", **m.sides(attribute.name, found.group, found.against, m.Brief))
+    return say(f"chart.{code}.{'void' if outline.void else 'none'}", column=m.Column(attribute.name))
 
 
 def intersection(outline: Outline, attribute: Attribute) -> Message:
@@ -70,14 +65,14 @@ def intersection(outline: Outline, attribute: Attribute) -> Message:
     found = next((one for one in gaps if one.criterion == outline.lead), None)
     if outline.void or found is None:
         return say("chart.intersection.void" if outline.void else "chart.intersection.none")
-    return say("chart.intersection.found", who=Brief(attribute.name, str(found.worse_off)))
+    return say("chart.intersection.found", who=m.Brief(attribute.name, str(found.worse_off)))
 
 
 def strata(column: str, gap: StratifiedGap) -> Message:
     if gap.judgement and gap.judgement.verdict == "outside" and gap.pattern == "unclear":
-        return say("chart.strata.outside", column=Column(column))
+        return say("chart.strata.outside", column=m.Column(column))
     differs = gap.standout and gap.pattern in ("none", "unclear")
-    return say(f"chart.strata.{'differs' if differs else gap.pattern}", column=Column(column))
+    return say(f"chart.strata.{'differs' if differs else gap.pattern}", column=m.Column(column))
 
 
 def strata_distributions(outline: Outline, attribute: Attribute, found: Stratification) -> Message:
@@ -87,31 +82,26 @@ def strata_distributions(outline: Outline, attribute: Attribute, found: Stratifi
     above, below = sum(one > other for one, other in pairs), sum(one < other for one, other in pairs)
     if gap is None or not above + below:
         return say("chart.strata_distributions.none", value=value)
-    return say(
-        f"chart.strata_distributions.{'higher' if above >= below else 'lower'}",
-        value=value,
-        first=Brief(attribute.name, gap.group),
-        second=Brief(attribute.name, gap.against),
-        most=Count(max(above, below)),
-        n=Count(above + below),
-    )
+    code = f"chart.strata_distributions.{'higher' if above >= below else 'lower'}"
+    groups = m.sides(attribute.name, gap.group, gap.against, m.Brief)
+    return say(code, value=value, most=m.Count(max(above, below)), n=m.Count(above + below), **groups)
 
 
 def shadow_model(outline: Outline, attribute: Attribute, model: ShadowModel) -> Message:
     code = "found" if any(term.matters for term in model.terms) else "none"
     target = findings.target(outline.audit, model.target)
-    return say(f"chart.shadow_model.{code}", target=target, column=Column(attribute.name))
+    return say(f"chart.shadow_model.{code}", target=target, column=m.Column(attribute.name))
 
 
 def proxies(attribute: Attribute, found: Proxies) -> Message:
-    column = Column(attribute.name)
+    column = m.Column(attribute.name)
     if found.link in ("none", "weak"):
         return say(f"chart.proxies.link.{found.link}", column=column)
     if not found.detected or (found.auc or 0) < STRONG_PROXY:
         return say("chart.proxies.weak" if found.detected else "chart.proxies.unclear", column=column)
     strongest = found.features[0]
     code = "alone" if strongest.detected else "together"
-    return say(f"chart.proxies.{code}", column=column, input=Column(strongest.name))
+    return say(f"chart.proxies.{code}", column=column, input=m.Column(strongest.name))
 
 
 def sweep(outline: Outline, attribute: Attribute, found: Sweep) -> Message:
@@ -132,15 +122,11 @@ def frontier(attribute: Attribute, found: Sweep) -> Message:
     if single is not None:
         differs = by_group is not None and round(single, 3) != round(by_group, 3)
         code = "chart.frontier.both" if differs else "chart.frontier.single"
-        return say(code, single=Percent(single), by_group=Percent(by_group))
+        return say(code, single=m.Percent(single), by_group=m.Percent(by_group))
     if by_group is not None and not _has_option(attribute, "move_threshold"):
         return say("chart.frontier.by_group")
     undrawn = _has_option(attribute, "move_threshold", "group_thresholds", "reject_option")
     return say("chart.frontier.undrawn" if undrawn else "chart.frontier.none")
-
-
-def theta(reverses_at: float | None) -> Message:
-    return say("chart.theta.never") if reverses_at is None else say("chart.theta.reverses", theta=Exact(reverses_at))
 
 
 def _has_option(attribute: Attribute, *kinds: str) -> bool:

@@ -5,6 +5,7 @@ from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import advice, reading
 from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.front.page_one import PageOne
 from fairreport.render.narrative.messages import Argument, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.results.attribute import Attribute
@@ -13,7 +14,7 @@ from fairreport.results.tables import Group
 from fairreport.settings import Criterion
 
 
-def blocks(outline: Outline, page: d.PageOne) -> d.Blocks:
+def blocks(outline: Outline, page: PageOne) -> d.Blocks:
     audit, presentation, details = outline.audit, outline.audit.presentation, outline.audit.presentation.model
     yield d.Heading(say("card.title", model=terms.model(presentation)), 1)
     yield d.paragraph(lead=m.Verbatim(presentation.marking)) if presentation.marking else None
@@ -65,9 +66,9 @@ def _results(outline: Outline, attribute: Attribute) -> d.Blocks:
         return {
             "group": say("as_reference", text=label) if group.name == attribute.reference else label,
             "count": m.Count(group.n),
-            **{m.Capital(terms.name(outline.audit, one)): cell(group, one) for one in outline.criteria},
+            **{terms.heading(outline.audit, one): cell(group, one) for one in outline.criteria},
         }
 
-    yield d.table(say("card.by", column=m.Column(attribute.name)), map(row, outline.ordered(attribute)))
-    if hidden := [group.name for group in attribute.groups if group.suppressed]:
-        yield d.paragraph(say("card.suppressed", groups=m.labels(attribute.name, hidden, 12)))
+    yield d.table(say("heading.by", column=m.Column(attribute.name)), map(row, outline.ordered(attribute)))
+    if hidden := reading.suppressed(attribute):
+        yield d.paragraph(say("group.suppressed", groups=m.labels(attribute.name, hidden, 12)))

@@ -9,7 +9,6 @@ from typing import Any, Literal, TypeAlias
 
 from fairreport.render.narrative.messages import Argument, Capital, Message, Styled, Verbatim, say
 from fairreport.results.attribute import Attribute
-from fairreport.results.tables import Verdict
 from fairreport.settings import Presentation
 
 
@@ -104,7 +103,6 @@ class Box:
     style: str
 
 
-@dataclass(frozen=True)
 class Cover(Box):
     """A document's first page, which holds its headline."""
 
@@ -123,16 +121,10 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Fact:
-    name: Argument
-    value: Argument
-
-
-@dataclass(frozen=True)
 class Facts:
     """Named values, side by side."""
 
-    facts: tuple[Fact, ...]
+    facts: Mapping[Argument, Argument]
 
 
 @dataclass(frozen=True)
@@ -172,43 +164,6 @@ class Document:
     title: Argument
     presentation: Presentation
     blocks: tuple[Block, ...]
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A row of page one's table. `verdict` is None where the audit stored none for this pair."""
-
-    question: Message
-    figures: tuple[Argument, Argument]
-    verdict: Verdict | None
-    is_headline: bool = False
-    is_main_measure: bool = False
-
-
-@dataclass(frozen=True)
-class Questions:
-    """`in_doubt`: a check failed, so no answer may look like a pass."""
-
-    groups: tuple[Argument, Argument]
-    answers: tuple[Answer, ...]
-    note: Paragraph
-    in_doubt: bool
-
-
-@dataclass(frozen=True)
-class PageOne:
-    """In the order in which it is read: who and how much, how sure, what to do, and then the rest."""
-
-    facts: tuple[Fact, ...]
-    reading: Paragraph
-    headline: Message
-    story: Paragraph
-    pictures: tuple[Picture, ...]
-    recommendation: Paragraph
-    questions: Questions | None
-    explanations: tuple[Paragraph, ...]
-    also_found: tuple[Paragraph, ...]
-    limits: tuple[Paragraph, ...]
 
 
 # The builders skip each None, and give None for a block that would be empty. So a section can yield them as they come.

@@ -225,6 +225,16 @@ def labels(attribute: str, groups: Iterable[str], most: int | None = 8) -> Liste
     return listed((Label(attribute, group) for group in groups), most)
 
 
+def sides(attribute: str, first: str | None, second: str | None, kind: type[Label] = Who) -> dict[str, Argument]:
+    """Two of an attribute's groups, as the arguments `first` and `second`."""
+    return {"first": kind(attribute, str(first)), "second": kind(attribute, str(second))}
+
+
+def typed(text: str) -> Verbatim:
+    """The user's own phrase, for the end of a sentence that has its own full stop."""
+    return Verbatim(text.rstrip("."))
+
+
 def small(text: Argument) -> Styled:
     return Styled(text, "small")
 

@@ -15,12 +15,6 @@ from fairreport.settings.presentation import Section
 
 # More groups than this cannot be told apart as lines in one chart.
 MOST_LINES = 4
-_DECISION_QUESTIONS: tuple[Criterion, ...] = (
-    "demographic_parity",
-    "equal_opportunity",
-    "predictive_equality",
-    "predictive_parity",
-)
 _CRITERION_OF: dict[RateName, Criterion] = {rate: name for name, rate in RATE_OF.items()} | {"fnr": "equal_opportunity"}
 
 
@@ -52,14 +46,11 @@ class Outline:
     @cached_property
     def criteria(self) -> tuple[Criterion, ...]:
         """The criteria that this audit's data can speak to, in the order that page one asks them."""
-        outcomes = self.audit.outcomes
-        if self.audit.kind == "amounts":
-            return (
-                ("demographic_parity", "predictive_parity") if self.audit.settings.outcome else ("demographic_parity",)
-            )
-        if outcomes.usable:
-            return _DECISION_QUESTIONS
-        return ("demographic_parity", "predictive_parity") if outcomes.positive else ("demographic_parity",)
+        audit = self.audit
+        if audit.kind == "decisions" and audit.outcomes.usable:
+            return ("demographic_parity", "equal_opportunity", "predictive_equality", "predictive_parity")
+        known = audit.settings.outcome if audit.kind == "amounts" else audit.outcomes.positive
+        return ("demographic_parity", "predictive_parity") if known else ("demographic_parity",)
 
     @property
     def counts_mistakes(self) -> bool:
@@ -118,9 +109,7 @@ class Outline:
                 kinds.setdefault((finding.attribute, finding.code in PAIRWISE or finding.code), finding)
         singles = self.audit.settings.groups
         low = [finding for finding in kinds.values() if finding.code == "below_four_fifths"]
-        rest = [
-            finding for finding in kinds.values() if finding.code not in ("below_four_fifths", "subgroup", "abroca")
-        ]
+        rest = [one for one in kinds.values() if one.code not in ("below_four_fifths", "subgroup", "abroca")]
         chosen = [finding for finding in low if finding.attribute in singles][:2] or low[: self.low_ratio is None]
         chosen += self._widest_untold(rest)
         chosen += sorted(rest, key=lambda finding: finding.attribute not in singles)
@@ -165,30 +154,21 @@ class Outline:
             if kind in self.audit.settings.groups or kind not in seen:
                 listed.append(finding)
             seen.add(kind)
-        told = [
-            self.headline_finding,
-            self.low_ratio,
-            *self.also_found,
-            *(self.audit.findings[n] for n in self.audit.recommendation.leads[:1]),
-        ]
+        leads = (self.audit.findings[place] for place in self.audit.recommendation.leads[:1])
+        told = [self.headline_finding, self.low_ratio, *self.also_found, *leads]
         return listed[:10] if any(finding not in told for finding in listed) else []
 
     def findings(self, attribute: Attribute, *codes: str) -> list[Finding]:
-        return [
-            one for one in self.audit.findings if one.attribute == attribute.name and (not codes or one.code in codes)
-        ]
+        own = (one for one in self.audit.findings if one.attribute == attribute.name)
+        return [one for one in own if not codes or one.code in codes]
 
     def by_priority(self, attribute: Attribute) -> list[str]:
         """The first finding's pair and the reference, then the groups in other findings, then the largest."""
         found = [one for one in self.findings(attribute) if one.code != "below_four_fifths" or one.figures["real"]]
         named = [name for finding in found for name in (finding.group, finding.against)]
         by_size = [group.name for group in sorted(attribute.rows, key=lambda group: -(group.n or 0)) if group.n]
-        shown = set(by_size)
-        return [
-            name
-            for name in dict.fromkeys([*named[:2], attribute.reference, *named, *by_size])
-            if name and name in shown
-        ]
+        shown, ranked = set(by_size), dict.fromkeys([*named[:2], attribute.reference, *named, *by_size])
+        return [name for name in ranked if name and name in shown]
 
     def notable(self, attribute: Attribute, most: int = 12, among: list[str] | None = None) -> list[Group]:
         """The groups that matter most, in the order that tables show them."""
@@ -220,9 +200,8 @@ class Outline:
         named = [{found.group, found.against} for found in self.findings(attribute) if found.code in PAIRWISE]
         doubtful = self.pair and self.audit.recommendation.ground == "too_few" and self.pair.attribute is attribute
         named += [{self.pair.first.name, self.pair.second.name}] if self.pair and doubtful else []
-        return [
-            one for one in attribute.pairs if one.against != attribute.reference and {one.group, one.against} in named
-        ]
+        pairs = (one for one in attribute.pairs if one.against != attribute.reference)
+        return [one for one in pairs if {one.group, one.against} in named]
 
     def real_gaps(self, attribute: Attribute, question: Question) -> list[tuple[Group, Group]]:
         """The pairs whose gap the audit judged real, each with the higher figure first."""
@@ -234,11 +213,8 @@ class Outline:
         # An earlier release stored its widest pair only as a finding.
         for found in (one for one in self.findings(attribute, "widest_pair") if one.criterion == question):
             names = str(found.group), str(found.against)
-            pairs.append(
-                names
-                if float(found.figures["value"] or 0) > float(found.figures["against_value"] or 0)
-                else names[::-1]
-            )
+            is_higher = float(found.figures["value"] or 0) > float(found.figures["against_value"] or 0)
+            pairs.append(names if is_higher else names[::-1])
         return [(attribute.group(high), attribute.group(low)) for high, low in pairs]
 
     def widest_real(self, attribute: Attribute, rate: RateName) -> tuple[Group, Group] | None:

@@ -6,13 +6,14 @@ from fairreport.render.narrative import document as d
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import reading
 from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.front.page_one import PageOne
 from fairreport.render.narrative.messages import Argument, Capital, Column, Count, People, Verbatim, labels, say, small
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_excluded
 from fairreport.settings import Settings
 
 
-def for_terminal(outline: Outline, page: d.PageOne) -> list[d.Box]:
+def for_terminal(outline: Outline, page: PageOne) -> list[d.Box]:
     audit = outline.audit
     result = say("summary.result", name=terms.name(audit, audit.lead_criterion), verdict=terms.verdict(audit.verdict))
     failed = (
@@ -27,7 +28,7 @@ def for_terminal(outline: Outline, page: d.PageOne) -> list[d.Box]:
     ]
 
 
-def for_notebook(page: d.PageOne) -> d.Blocks:
+def for_notebook(page: PageOne) -> d.Blocks:
     yield from (d.Heading(Capital(page.headline)), page.story, page.recommendation, d.items(page.also_found))
     yield d.paragraph(small(page.reading.text))
 

@@ -18,6 +18,10 @@ def name(audit: Audit, criterion: LeadCriterion) -> Message:
     return say(f"name.{audit.kind}.{criterion}")
 
 
+def heading(audit: Audit, criterion: LeadCriterion) -> m.Capital:
+    return m.Capital(name(audit, criterion))
+
+
 def metric(audit: Audit, criterion: LeadCriterion) -> Message:
     """The name of the figure that a criterion compares."""
     return say(f"metric.{audit.kind}.{criterion}")
@@ -96,13 +100,9 @@ def multiple(value: float, other: float) -> Message | None:
             return say(f"multiple.{code}")
     if times >= 10:
         return say("multiple.many", times=m.Count(numbers.rough(times)))
-    return (
-        say("multiple.some", times=m.Fixed(times, 1))
-        if times >= 1.3
-        else say("multiple.under_half")
-        if times < 0.5
-        else None
-    )
+    if times >= 1.3:
+        return say("multiple.some", times=m.Fixed(times, 1))
+    return say("multiple.under_half") if times < 0.5 else None
 
 
 def figure(
@@ -112,9 +112,8 @@ def figure(
     if audit.kind == "decisions":
         return m.InEvery(value, base or numbers.denominator(value, beside))
     if asked == "predictive_parity":
-        return m.Fixed(
-            value and 100 * value, min(1, numbers.decimals_apart(value and 100 * value, beside and 100 * beside, 0))
-        )
+        value, beside = value and 100 * value, beside and 100 * beside
+        return m.Fixed(value, min(1, numbers.decimals_apart(value, beside, 0)))
     return m.Money(value, beside)
 
 
@@ -125,10 +124,15 @@ def contrast(
     if audit.kind == "amounts":
         figures = {"one": figure(audit, asked, one, other), "other": figure(audit, asked, other, one)}
         return say(f"contrast.{asked}", first=first, second=second, **figures)
-    clause = say(
-        f"contrast.{direction(one, other)}", first=first, second=second, event=event(asked, rest), **shares(one, other)
-    )
+    clause = how_often(event(asked, rest), one, other, first=first, second=second)
     return clause if asked == "demographic_parity" else say(f"contrast.among.{asked}", contrast=clause)
+
+
+def how_often(happened: Message, one: float, other: float, **groups: Argument) -> Message:
+    """It goes by the two shares as they are printed, so that no sentence says "more" of two equal figures."""
+    base = numbers.denominator(one, other)
+    way = "same" if numbers.out_of(one, base) == numbers.out_of(other, base) else "more" if one > other else "less"
+    return say(f"contrast.{way}", event=happened, **groups, **shares(one, other))
 
 
 def shares(one: float, other: float) -> dict[str, Argument]:
@@ -137,10 +141,14 @@ def shares(one: float, other: float) -> dict[str, Argument]:
     return {"one": m.OutOf(one, base), "other": m.InEvery(other, base)}
 
 
-def direction(one: float, other: float) -> str:
-    """As the two shares are printed, so that no sentence says "more" of two equal figures."""
-    base = numbers.denominator(one, other)
-    return "same" if numbers.out_of(one, base) == numbers.out_of(other, base) else "more" if one > other else "less"
+def in_every(**shares: float | None) -> dict[str, Argument]:
+    """Each share as "42 in 100", all out of the same number."""
+    base = numbers.denominator(*shares.values())
+    return {key: m.InEvery(share, base) for key, share in shares.items()}
+
+
+def amounts(one: float, other: float) -> dict[str, Argument]:
+    return {"one": m.Money(one, other), "other": m.Money(other, one)}
 
 
 def limit(audit: Audit) -> list[Message]:
@@ -150,14 +158,10 @@ def limit(audit: Audit) -> list[Message]:
         return [say("limit.decisions", ratio=ratio, gap=m.Exact(100 * settings.max_gap)), say("limit.screening")]
     if audit.provenance.migrated_from:
         return [say("limit.ratio_alone", ratio=ratio), say("limit.screening")]
-    comparisons = (one for attribute in audit.attributes for one in attribute.comparisons)
-    ratios = [
-        one.criteria.demographic_parity for one in comparisons if one.criteria.demographic_parity.p_value is not None
-    ]
-    no_ratio = ratios and all(one.ratio.value is None for one in ratios)
-    sentences = [
-        say("limit.amounts.no_ratio" if no_ratio else "limit.amounts", ratio=ratio, smd=m.Exact(settings.max_smd))
-    ]
+    gaps = (one.criteria.demographic_parity for attribute in audit.attributes for one in attribute.comparisons)
+    ratios = [gap.ratio.value for gap in gaps if gap.p_value is not None]
+    code = "limit.amounts.no_ratio" if set(ratios) == {None} else "limit.amounts"
+    sentences = [say(code, ratio=ratio, smd=m.Exact(settings.max_smd))]
     if settings.max_amount_gap is not None:
         sentences.append(say("limit.amount_gap", gap=m.Money(settings.max_amount_gap)))
     if settings.max_gap != Settings.model_fields["max_gap"].default:
@@ -179,6 +183,17 @@ def model(presentation: Presentation) -> Argument:
     details = presentation.model
     name = m.Verbatim(details.name) if details.name else say("model.unnamed")
     return say("model.version", name=name, version=m.Verbatim(details.version)) if details.version else name
+
+
+def signature(presentation: Presentation, created: str) -> dict[Argument, Argument]:
+    """The last two facts at the top of a first page."""
+    details = presentation.model
+    return {say("fact.author"): supplied(details.author), say("heading.date"): m.Day(details.date or created)}
+
+
+def source(presentation: Presentation) -> Message | None:
+    typed = presentation.model.data_source
+    return say("read.source", source=m.typed(typed)) if typed else None
 
 
 def period(presentation: Presentation) -> Message:

@@ -72,7 +72,7 @@ def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
 
     audit, rows, wording = report.audit, report.audit.rows, report.wording
     excluded = [(say("workbook.excluded", reason=why_excluded(one)), one.count) for one in rows.excluded]
-    steps = [(say("workbook.read"), rows.read), *excluded, (say("heading.used"), rows.used)]
+    steps = [(say("people.read"), rows.read), *excluded, (say("heading.used"), rows.used)]
     yield "rows", [{"step": wording.text(step), "people": people} for step, people in steps]
     yield "checks", [flat(one) | {"seen": wording.sentences(CheckStory(audit, one).seen)} for one in audit.checks]
     for kind, records_of in TABLES.items():
@@ -104,9 +104,8 @@ def _add_sheet(book: Any, name: str, records: list[Record]) -> None:
                 sheet.write_string(row, column, value.replace("_", " ") if is_code else value)
             elif value is not None:
                 is_share = field.removesuffix("_low").removesuffix("_high") in _SHARES
-                style = (
-                    None if field.endswith(("p_value", "threshold")) else whole if isinstance(value, int) else decimal
-                )
+                rounded = whole if isinstance(value, int) else decimal
+                style = None if field.endswith(("p_value", "threshold")) else rounded
                 sheet.write_number(row, column, value, share if is_share else style)
         longest = max([10, *(len(value) for value in values if isinstance(value, str))])
         sheet.set_column(column, column, min(110 if name == "Key" else 45, 2 + longest))

@@ -6,18 +6,13 @@ from typing import get_args
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.comparison.story import (
-    ComparisonStory,
-    is_about_prices,
-    is_known_alike,
-    pair,
-    performance,
-)
+from fairreport.render.narrative.comparison.story import ComparisonStory, pair, performance
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.results import comparison as results
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ComparedModel, DesignName, DesignStudy, ModelComparison
+from fairreport.results.tables import Abroca, Estimate
 
 
 def document(story: ComparisonStory, screen: bool) -> d.Document:
@@ -27,7 +22,7 @@ def document(story: ComparisonStory, screen: bool) -> d.Document:
         d.section("changes", say("compare.section.changes"), _changes(comparison, audit)),
     ]
     if study:
-        heading = say("compare.section.pays" if is_about_prices(comparison) else "compare.section.gains")
+        heading = say("compare.section.pays" if story.is_about_prices else "compare.section.gains")
         sections.append(d.section("redistribution", heading, _redistribution(study, Outline(audit))))
     record = d.box("together", _record(comparison, screen))
     sections.append(d.section("record", say("compare.section.record"), [record]))
@@ -40,20 +35,15 @@ def title(comparison: ModelComparison) -> Message:
 
 
 def _first_page(story: ComparisonStory) -> d.Blocks:
-    comparison, audit, details = story.comparison, story.audit, story.comparison.presentation.model
+    comparison, audit, presentation = story.comparison, story.audit, story.comparison.presentation
     singles = [name for name in comparison.attributes if name in audit.settings.groups]
     compared = say("compare.fact.audits", n=m.Count(len(comparison.models)), columns=m.columns(singles))
-    people = "same" if is_known_alike(comparison) else "as_many" if comparison.relation == "rivals" else "different"
-    facts = (
-        d.Fact(say("compare.fact.compared"), compared),
-        d.Fact(say("fact.people"), say(f"compare.fact.{people}", n=m.Count(audit.rows.used))),
-        d.Fact(say("fact.author"), terms.supplied(details.author)),
-        d.Fact(say("fact.date"), m.Day(details.date or comparison.provenance.created)),
-    )
-    yield d.Facts(facts)
-    source = say("read.source", source=m.Verbatim(details.data_source.rstrip("."))) if details.data_source else None
+    people = "same" if story.is_known_alike else "as_many" if comparison.relation == "rivals" else "different"
+    covered = say(f"compare.fact.{people}", n=m.Count(audit.rows.used))
+    signature = terms.signature(presentation, comparison.provenance.created)
+    yield d.Facts({say("compare.fact.compared"): compared, say("heading.people"): covered, **signature})
     measure = say("compare.main_measure", subject=terms.subject(audit, comparison.lead_criterion))
-    yield d.paragraph(source, measure, *terms.limit(audit), style="reading")
+    yield d.paragraph(terms.source(presentation), measure, *terms.limit(audit), style="reading")
     yield d.Heading(m.Capital(story.headline()), level=1)
     yield d.paragraph(*story.story(), style="story")
     yield d.figure("trade_off" if comparison.measure else "gaps")
@@ -72,9 +62,7 @@ def _first_page(story: ComparisonStory) -> d.Blocks:
     yield d.table(say("compare.table.designs"), rows, "prose dense")
 
 
-def _verdicts(
-    caption: Message, comparison: ModelComparison, attributes: Sequence[str], short: bool
-) -> d.TableBlock | None:
+def _verdicts(caption: Message, comparison: ModelComparison, attributes: Sequence[str], short: bool) -> d.Block | None:
     def row(model: ComparedModel) -> d.Cells:
         verdicts = {m.Capital(m.Column(name)): m.Badge(model.verdicts[name], short) for name in attributes}
         return {"model": m.Verbatim(model.name), **verdicts}
@@ -83,11 +71,8 @@ def _verdicts(
 
 
 def _models(comparison: ModelComparison, audit: Audit) -> d.Blocks:
-    models, criterion, (first, second) = (
-        comparison.models,
-        comparison.focus.criterion,
-        pair(comparison, m.Label).values(),
-    )
+    models, criterion = comparison.models, comparison.focus.criterion
+    first, second = pair(comparison, m.Label).values()
 
     def side_by_side(model: ComparedModel) -> d.Cells:
         gap, figure = model.gaps[criterion], performance(comparison, model.performance.value)
@@ -102,14 +87,13 @@ def _models(comparison: ModelComparison, audit: Audit) -> d.Blocks:
         }
 
     def sorting(model: ComparedModel) -> d.Cells:
+        auc, reference_auc, area = model.auc or Estimate(), model.reference_auc or Estimate(), model.abroca or Abroca()
         return {
             "model": m.Verbatim(model.name),
-            (say("heading.auc"), m.small(first)): m.Fixed(model.auc.value if model.auc else None, 3),
-            (say("heading.auc"), m.small(second)): m.Fixed(
-                model.reference_auc.value if model.reference_auc else None, 3
-            ),
-            say("compare.heading.abroca"): m.Fixed(model.abroca.value if model.abroca else None, 3),
-            "chance_level": m.Fixed(model.abroca.chance if model.abroca else None, 3),
+            (say("heading.auc"), m.small(first)): m.Fixed(auc.value, 3),
+            (say("heading.auc"), m.small(second)): m.Fixed(reference_auc.value, 3),
+            say("compare.heading.abroca"): m.Fixed(area.value, 3),
+            "chance_level": m.Fixed(area.chance, 3),
         }
 
     chosen = {place: "chosen" for place, one in enumerate(models) if one.name == comparison.recommendation.model}
@@ -153,10 +137,7 @@ def _change(comparison: ModelComparison, audit: Audit, one: results.Change) -> M
     if one.measure == "accuracy" or one.measure == "rmse":
         before, after = performance(comparison, one.before), performance(comparison, one.after)
         return say(f"compare.change.{one.measure}", before=before, after=after)
-    groups = {
-        "first": m.Who(str(one.attribute), str(one.group)),
-        "second": m.Who(str(one.attribute), str(one.reference)),
-    }
+    groups = m.sides(str(one.attribute), one.group, one.reference)
     code: str = one.scale
     if code == "ratio" and groups == pair(comparison, m.Who):
         code = "focus"
@@ -194,7 +175,7 @@ def _record(comparison: ModelComparison, screen: bool) -> d.Blocks:
         return {
             "model": say("compare.all") if study else m.Verbatim(model.name),
             "used": say("compare.used", used=m.Count(rows.used), read=m.Count(rows.read)),
-            "data": m.Verbatim(source.file) if source.file else say("compare.in_memory"),
+            "data": m.Verbatim(source.file) if source.file else say("record.in_memory"),
             "sha256": m.Styled(m.Verbatim(source.data_sha256), "hash"),
         }
 

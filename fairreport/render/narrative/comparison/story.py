@@ -13,10 +13,9 @@ from fairreport.results.comparison import ComparedModel, Difference, ModelCompar
 from fairreport.settings import Criterion
 
 
-def pair(comparison: ModelComparison, kind: Callable[[str, str], Argument]) -> dict[str, Argument]:
+def pair(comparison: ModelComparison, kind: type[m.Label]) -> dict[str, Argument]:
     """The two groups in focus, as the arguments `first` and `second`."""
-    focus = comparison.focus
-    return {"first": kind(focus.attribute, focus.group), "second": kind(focus.attribute, focus.reference)}
+    return m.sides(comparison.focus.attribute, comparison.focus.group, comparison.focus.reference, kind)
 
 
 def named(models: Sequence[str], most: int = 4) -> dict[str, Argument]:
@@ -54,6 +53,16 @@ class ComparisonStory:
         """The model that the page dwells on: the recommendation's, or else the baseline."""
         return self.comparison.model(self.comparison.recommendation.model or self.comparison.baseline)
 
+    @property
+    def is_about_prices(self) -> bool:
+        return self.comparison.kind == "amounts" and self.comparison.positive_is == "harm"
+
+    @property
+    def is_known_alike(self) -> bool:
+        """Whether more than the groups' sizes shows that the audits cover the same people."""
+        comparison = self.comparison
+        return comparison.relation == "rivals" and bool(comparison.measure or comparison.provenance.data_sha256)
+
     def headline(self) -> Message:
         models, chosen = self.comparison.models, self.chosen
         code: str = self.comparison.recommendation.ground
@@ -66,10 +75,8 @@ class ComparisonStory:
             code += ".not_assessed"
         elif code == "nearest" and all(model.verdict == "outside" for model in models):
             code += ".both" if len(models) == 2 else ".all"
-        verdict = terms.verdict(chosen.verdict)
-        return say(
-            f"compare.headline.{code}", total=m.Count(len(models)), model=m.Verbatim(chosen.name), verdict=verdict
-        )
+        model, verdict = m.Verbatim(chosen.name), terms.verdict(chosen.verdict)
+        return say(f"compare.headline.{code}", total=m.Count(len(models)), model=model, verdict=verdict)
 
     def story(self) -> Iterator[Message | None]:
         comparison, chosen, reversal = self.comparison, self.chosen, self._reversal()
@@ -105,7 +112,7 @@ class ComparisonStory:
 
     def _line(self, model: ComparedModel) -> Message:
         comparison, gap = self.comparison, model.gaps[self.comparison.focus.criterion]
-        figures = [say("compare.line.ratio", ratio=m.Ratio(gap.ratio.value))]
+        figures = [say("ratio", ratio=m.Ratio(gap.ratio.value))]
         size = abs(gap.difference.value or 0)
         if size and comparison.kind == "decisions":
             figures.append(say("compare.line.points", gap=m.Points(size, signed=False)))
@@ -146,7 +153,7 @@ class ComparisonStory:
             yield self._cost()
             if comparison.unknown_outcomes:
                 yield say("compare.unknown_outcomes", share=m.Percent(comparison.unknown_outcomes, 0))
-            if not is_known_alike(comparison):
+            if not self.is_known_alike:
                 yield say("compare.taken_as_same")
             if not comparison.paired and choice.ground == "most_accurate":
                 yield say("compare.unpaired")
@@ -180,9 +187,8 @@ class ComparisonStory:
             clause = terms.contrast(self.audit, criterion, second, first, other, one)
         else:
             clause = terms.contrast(self.audit, criterion, first, second, one, other)
-        return say(
-            "compare.under" + ".chance" * (one != other and not gap.real), model=m.Verbatim(model.name), clause=clause
-        )
+        code = "compare.under" + ".chance" * (one != other and not gap.real)
+        return say(code, model=m.Verbatim(model.name), clause=clause)
 
     def _unseen(self, model: ComparedModel) -> Message | None:
         """What a model's own audit found, if the two groups' overall figures do not show it."""
@@ -190,22 +196,17 @@ class ComparisonStory:
         told_later = model.verdict == "within" and model.others_outside
         if model.audit.recommendation.finding is None or not looks_clear or told_later:
             return None
-        return say(
-            "compare.no_all_clear", model=m.Verbatim(model.name), headline=m.Verbatim(self.headline_of(model.audit))
-        )
+        headline = m.Verbatim(self.headline_of(model.audit))
+        return say("compare.no_all_clear", model=m.Verbatim(model.name), headline=headline)
 
     def _reversal(self) -> Message | None:
         study = self.comparison.designs
         if study is None or not study.reversals:
             return None
         one = study.reversals[0]
-        pays = is_about_prices(self.comparison) and one.criterion == "demographic_parity"
-        return say(
-            "compare.reversal.pays" if pays else "compare.reversal",
-            column=m.Column(one.attribute),
-            used=m.Who(one.attribute, one.worse_off_with),
-            unused=m.Who(one.attribute, one.worse_off_without),
-        )
+        pays = self.is_about_prices and one.criterion == "demographic_parity"
+        used, unused = m.Who(one.attribute, one.worse_off_with), m.Who(one.attribute, one.worse_off_without)
+        return say("compare.reversal" + ".pays" * pays, column=m.Column(one.attribute), used=used, unused=unused)
 
     def _difference(self, one: Difference) -> Message:
         def value(name: str, text: str | None) -> Argument:
@@ -218,12 +219,3 @@ class ComparisonStory:
         values = (say("compare.value", value=value(*each), model=m.Verbatim(each[0])) for each in one.values.items())
         code = f"compare.differ.{one.name if one.about == 'data' else 'setting'}"
         return say(code, name=m.Verbatim(one.name), values=m.listed(values, 6))
-
-
-def is_about_prices(comparison: ModelComparison) -> bool:
-    return comparison.kind == "amounts" and comparison.positive_is == "harm"
-
-
-def is_known_alike(comparison: ModelComparison) -> bool:
-    """Whether more than the groups' sizes shows that the audits cover the same people."""
-    return comparison.relation == "rivals" and bool(comparison.measure or comparison.provenance.data_sha256)

@@ -11,19 +11,21 @@ from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Action, Audit
-from fairreport.results.features import STRONG_PROXY
-from fairreport.results.remedies import Option, Rule
+from fairreport.results.remedies import Option, Rule, Tuning
 from fairreport.results.tables import Finding, parts_of, worst_of
+
+# The grounds whose reason is always the same.
+_FIXED_REASONS = {
+    "gap_in_a_stratum": ("advice.hidden_overall", "advice.owner_decides"),
+    "complement": ("advice.complement", "advice.owner_decides"),
+    "near_limit": ("advice.near_limit",),
+}
 
 
 def action(audit: Audit, code: Action) -> Message:
     advised, stated = audit.recommendation.rule, audit.cutoff
-    if (
-        code == audit.recommendation.action == "move_threshold"
-        and advised
-        and stated
-        and (stated.value, stated.by_group) == (advised.threshold, {})
-    ):
+    is_stated = advised and stated and (stated.value, stated.by_group) == (advised.threshold, {})
+    if is_stated and code == audit.recommendation.action == "move_threshold":
         return say("action.follow_threshold")
     by_hand = code == "revise_model" and not (audit.settings.score or audit.settings.amount)
     return say("action.revise_decisions" if by_hand else f"action.{code}")
@@ -32,10 +34,9 @@ def action(audit: Audit, code: Action) -> Message:
 def fixes(one: Option) -> Message:
     """Whether an option leaves no group outside the limit, in a word or two."""
     if one.fixes:
-        return say("fixes.yes" if is_reliable(one) else "fixes.unsure")
-    return say(
-        "fixes.unreliably" if one.name != "keep" and one.measured.in_tolerance and not one.left_outside else "fixes.no"
-    )
+        return say("answer.yes" if is_reliable(one) else "fixes.unsure")
+    unreliably = one.name != "keep" and one.measured.in_tolerance and not one.left_outside
+    return say("fixes.unreliably" if unreliably else "answer.no")
 
 
 def is_reliable(one: Option) -> bool:
@@ -52,13 +53,17 @@ def rule(it: Rule) -> Message:
     ]
     cutoffs = say("rule.common", cutoff=m.Exact(it.threshold))
     if own:
-        cutoffs = say(
-            "rule.by_group", cutoffs=m.listed([*own, say("rule.rest", cutoff=m.Exact(it.threshold))], most=None)
-        )
+        own.append(say("rule.rest", cutoff=m.Exact(it.threshold)))
+        cutoffs = say("rule.by_group", cutoffs=m.listed(own, most=None))
     if it.kind != "reject_option":
         return cutoffs
     sides = {side: m.Who(str(it.attribute), str(getattr(it, side))) for side in ("favoured", "disfavoured")}
     return say(f"rule.band.{it.positive_is}", cutoffs=cutoffs, theta=m.Exact(it.theta or 0), **sides)
+
+
+def unwatched(tuning: Tuning | None) -> list[str]:
+    """The groups that are in no widest gap."""
+    return [name for name in tuning.untuned if name not in (tuning.group, tuning.against)] if tuning else []
 
 
 def _guards(one: Option) -> Argument:
@@ -78,7 +83,8 @@ class Advice:
         return self.audit.attribute()
 
     def reason(self) -> list[Message]:
-        return list(getattr(self, f"_{self.audit.recommendation.ground}")())
+        ground = self.audit.recommendation.ground
+        return list(map(say, _FIXED_REASONS[ground]) if ground in _FIXED_REASONS else getattr(self, f"_{ground}")())
 
     def option(self, one: Option) -> Iterator[Message]:
         """Whether an option is a fix, its rule, and what it leaves."""
@@ -133,9 +139,6 @@ class Advice:
         yield say("advice.no_all_clear")
         yield CheckStory(self.audit, self.audit.checks[self.audit.recommendation.check or 0]).advice
 
-    def _gap_in_a_stratum(self) -> Iterator[Message]:
-        yield from (say("advice.hidden_overall"), say("advice.owner_decides"))
-
     def _other_criterion(self) -> Iterator[Message]:
         found, lead = self.outline.headline_finding, parts_of(self.audit.lead_criterion)
         assert found is not None
@@ -146,12 +149,6 @@ class Advice:
         verdict = worst_of(one.verdict for one in judged if one)
         near = any(one and one.doubt == "near_limit" for one in judged)
         yield say(f"advice.main_measure.{'near_limit' if near and verdict == 'inconclusive' else verdict}")
-
-    def _complement(self) -> Iterator[Message]:
-        yield from (say("advice.complement"), say("advice.owner_decides"))
-
-    def _near_limit(self) -> Iterator[Message]:
-        yield say("advice.near_limit")
 
     def _other_finding(self) -> Iterator[Message]:
         found = self.outline.headline_finding
@@ -209,9 +206,9 @@ class Advice:
     def _effect(self, one: Option) -> Iterator[Message]:
         """First the rule's own figures, on the audited people; then those of the search, on people held out from it."""
         today, own, held_out = self.attribute.options[0].measured, one.measured, one.expected
-        yield say("effect.people", gain=self._some(own.gain, m.People), lose=self._some(own.lose, m.Count))
-        tuning = self.attribute.tuning
-        untuned = [name for name in tuning.untuned if name not in (tuning.group, tuning.against)] if tuning else []
+        gain, lose = m.People(own.gain) if own.gain else say("nobody"), m.Count(own.lose) if own.lose else say("nobody")
+        yield say("effect.people", gain=gain, lose=lose)
+        untuned = unwatched(self.attribute.tuning)
         if today.gap is not None and own.gap is not None and held_out.gap is not None:
             code = "effect.gap.larger_groups" if untuned else "effect.gap"
             yield say(code, before=self._gap(today.gap), after=self._gap(own.gap))
@@ -225,10 +222,8 @@ class Advice:
         audit, comparison = self.audit, one.expected.comparison
         others = [name for name in self.outline.criteria if name not in parts_of(audit.lead_criterion)]
         if left := [name for name in others if comparison and comparison.criteria[name].verdict == "outside"]:
-            yield say(
-                "effect.leaves",
-                subjects=m.listed(say("effect.in", subject=terms.subject(audit, name)) for name in left),
-            )
+            subjects = (say("effect.in", subject=terms.subject(audit, name)) for name in left)
+            yield say("effect.leaves", subjects=m.listed(subjects))
         for stays in (True, False):
             names = [it.attribute for it in one.side_effects if it.outside_after and it.outside_before == stays]
             # An intersection says nothing more where one of its own attributes is named.
@@ -264,26 +259,20 @@ class Advice:
             yield say("advice.add_inputs" if audit.settings.score or audit.settings.amount else "advice.add_facts")
 
     def _lead(self, found: Finding) -> Message:
-        figures, attribute = found.figures, m.Column(found.attribute)
         if found.code == "proxy":
-            kind = "weak" if float(figures["auc"] or 0) < STRONG_PROXY else "alone" if figures["alone"] else "together"
-            return say(f"lead.proxy.{kind}", feature=m.quoted(m.Column(str(figures["feature"]))), column=attribute)
+            kind, names = findings.proxy(found)
+            return say(f"lead.proxy.{kind}", **names)
         if found.code == "shadow_model":
-            return say("lead.shadow", target=findings.target(self.audit, figures["target"]), column=attribute)
-        if found.code == "subgroup" and self.audit.subgroups:
-            subgroup = self.audit.subgroups.found[int(figures["subgroup"] or 0)]
-            return say("subgroup.who", conditions=findings.conditions(subgroup))
-        column = str(figures["column"])
-        if figures["kind"] == "explained":
-            return say("lead.mix", column=m.Column(column))
-        return say("lead.level", column=m.Column(column), level=m.quoted(m.Label(column, str(figures["level"]))))
+            target = findings.target(self.audit, found.figures["target"])
+            return say("lead.shadow", target=target, column=m.Column(found.attribute))
+        if found.code == "subgroup":
+            return findings.subgroup_of(self.audit, found)
+        if found.figures["kind"] == "explained":
+            return say("lead.mix", column=m.Column(str(found.figures["column"])))
+        return say("lead.level", **findings.level(found))
 
     def _named(self, groups: Sequence[str]) -> Argument:
         return m.listed((m.Who(self.attribute.name, group) for group in groups), 3)
 
     def _gap(self, gap: float) -> Argument:
         return m.Fixed(100 * gap, 0, (0, 100 * self.audit.settings.max_gap))
-
-    @staticmethod
-    def _some(people: int, kind: type[m.Count]) -> Argument:
-        return kind(people) if people else say("nobody")

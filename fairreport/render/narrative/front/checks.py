@@ -48,12 +48,16 @@ class CheckStory:
         cause, attribute = self.check.cause, str(self.check.attribute)
         labels: list[Argument]
         if cause in ("decisions_reversed", "uninformative"):
-            keys, labels, caption = ("tpr", "fpr"), [say("picture.yes"), say("picture.no")], "picture.decision"
+            keys, labels, caption = (
+                ("tpr", "fpr"),
+                [say("those.yes"), say("those.no")],
+                "picture.demographic_parity",
+            )
         elif cause == "uneven" and not self._withheld:
             labels = [m.Label(attribute, str(self.check.figures[key])) for key in ("group", "against")]
             keys, caption = ("value", "against_value"), "picture.lost"
         elif self._unrecorded_differ and self.audit.kind == "decisions":
-            labels = [say("picture.unrecorded", column=self._column), say("picture.everyone_else")]
+            labels = [say("picture.unrecorded", column=self._column), m.Capital(say("who.everyone_else"))]
             keys, caption = ("value", "against_value"), f"picture.{self._question}"
         else:
             return ()
@@ -81,9 +85,7 @@ class CheckStory:
         return [self._separation(), say("seen.uninformative")]
 
     def _separation(self) -> Message:
-        tpr, fpr = self._number("tpr"), self._number("fpr")
-        base = numbers.denominator(tpr, fpr)
-        return say("seen.separation", tpr=m.InEvery(tpr, base), fpr=m.InEvery(fpr, base))
+        return say("seen.separation", **terms.in_every(tpr=self._number("tpr"), fpr=self._number("fpr")))
 
     def _groups_recorded(self) -> list[Message]:
         figures, missing = self.check.figures, self._number("unrecorded")
@@ -92,9 +94,8 @@ class CheckStory:
         counted = say("seen.unrecorded", column=self._column, n=m.Count(missing), of=m.People(self._number("people")))
         if "value" not in figures:
             return [counted]
-        values = self._number("value"), self._number("against_value")
         who = say("who.unrecorded", column=self._column), say("who.everyone_else")
-        contrast = terms.contrast(self.audit, self._question, *who, *values)
+        contrast = terms.contrast(self.audit, self._question, *who, *self._values)
         return [counted, say("sentence", clause=contrast), say(f"seen.gap.{figures['verdict']}")]
 
     def _exclusions_even(self) -> list[Message]:
@@ -104,35 +105,28 @@ class CheckStory:
         sides = {"first": self._who("group"), "second": self._who("against")}
         if self._withheld:
             return [say("seen.lost.withheld", blank=blank_column(self.audit), **sides)]
-        shares = self._number("value"), self._number("against_value")
-        figures = {
-            key: m.InEvery(share, numbers.denominator(*shares))
-            for key, share in zip(("one", "other"), shares, strict=True)
-        }
+        figures = terms.in_every(one=self._number("value"), other=self._number("against_value"))
         return [say("seen.lost", blank=blank_column(self.audit), **sides, **figures)]
 
     def _no_dominant_value(self) -> list[Message]:
         if not self.check.failed:
             return [say("seen.no_dominant_value")]
         attribute, who = self.audit.attribute(self.check.attribute), self._who("group")
-        seen = [
-            say("seen.dominant.exposure" if self.check.cause == "dominant_exposure" else "seen.dominant.few", who=who)
-        ]
         if self.check.cause == "hidden_by_extremes":
-            values = self._number("value"), self._number("against_value")
-            contrast = terms.contrast(self.audit, "demographic_parity", who, self._who("against"), *values)
+            contrast = terms.contrast(self.audit, "demographic_parity", who, self._who("against"), *self._values)
             seen = [say("seen.capped" + ".exposure" * bool(self.audit.settings.exposure), contrast=contrast)]
         elif "value" in self.check.figures:
             value, mean, without = (self._number(key) for key in ("value", "mean", "mean_without"))
             means = {"mean": m.Money(mean, without), "without": m.Money(without, mean)}
             seen = [say("seen.dominant", n=m.People(self._number("people")), value=m.Money(value), who=who, **means)]
+        else:
+            code = "seen.dominant.exposure" if self.check.cause == "dominant_exposure" else "seen.dominant.few"
+            seen = [say(code, who=who)]
         named = who.group, self.check.figures.get("against")
-        largest = sorted(attribute.rows, key=lambda row: (row.name != named[0], row.name not in named, -(row.n or 0)))[
-            :3
-        ]
+        rows = sorted(attribute.rows, key=lambda row: (row.name != named[0], row.name not in named, -(row.n or 0)))
         medians = [
             say("seen.median", median=m.Money(row.amounts.median), who=m.Who(attribute.name, row.name))
-            for row in largest
+            for row in rows[:3]
             if row.amounts and row.amounts.median is not None
         ]
         return [*seen, *([say("seen.medians", medians=m.listed(medians))] if medians else [])]
@@ -144,6 +138,10 @@ class CheckStory:
     @property
     def _question(self) -> Question:
         return next(question for question in QUESTIONS if question == self.check.figures["criterion"])
+
+    @property
+    def _values(self) -> tuple[float, float]:
+        return self._number("value"), self._number("against_value")
 
     @property
     def _withheld(self) -> bool:
@@ -162,14 +160,5 @@ class CheckStory:
 
 def blank_column(audit: Audit) -> Message:
     """What an excluded person lacks."""
-    settings = audit.settings
-    kind = (
-        "decision"
-        if settings.decision
-        else "score"
-        if settings.score
-        else "exposure"
-        if settings.exposure
-        else "amount"
-    )
-    return say(f"blank.{kind}")
+    given = (kind for kind in ("decision", "score", "exposure") if getattr(audit.settings, kind))
+    return say(f"blank.{next(given, 'amount')}")

@@ -1,9 +1,8 @@
 """The sentences that state each finding."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.messages import Argument, Message, say
@@ -18,27 +17,27 @@ from fairreport.results.tables import Finding, Question
 class Sides:
     """A finding's two groups and their figures, the worse off first."""
 
-    first: m.Who
-    second: m.Who
+    groups: Mapping[str, Argument]
     one: float
     other: float
 
     @classmethod
     def of(cls, found: Finding) -> "Sides":
-        sides = [
-            (m.Who(found.attribute, str(name)), float(found.figures.get(key) or 0))
-            for name, key in ((found.group, "value"), (found.against, "against_value"))
-        ]
+        sides = [(found.group, number(found, "value")), (found.against, number(found, "against_value"))]
         (first, one), (second, other) = sides[::-1] if found.worse_off == found.against else sides
-        return cls(first, second, one, other)
+        return cls(m.sides(found.attribute, first, second), one, other)
 
     def contrast(self, audit: Audit, asked: Question, rest: bool = False) -> Message:
         one, other = (1 - self.one, 1 - self.other) if rest else (self.one, self.other)
-        return terms.contrast(audit, asked, self.first, self.second, one, other, rest)
+        return terms.contrast(audit, asked, self.groups["first"], self.groups["second"], one, other, rest)
 
 
 def finding(audit: Audit, found: Finding) -> list[Message]:
     return _TELLERS[found.code](audit, found)
+
+
+def number(found: Finding, key: str) -> float:
+    return float(found.figures.get(key) or 0)
 
 
 def four_fifths_sureness(attribute: Attribute, group: str) -> str:
@@ -62,6 +61,22 @@ def target(audit: Audit, kind: object) -> Message:
     return say("target.actual" if kind == "outcome" and audit.kind == "amounts" else f"target.{kind}")
 
 
+def proxy(found: Finding) -> tuple[str, dict[str, Argument]]:
+    """The end of a message's code, for a proxy, and the arguments that name it."""
+    kind = "weak" if number(found, "auc") < STRONG_PROXY else "alone" if found.figures["alone"] else "together"
+    return kind, {"column": m.Column(found.attribute), "feature": m.quoted(m.Column(str(found.figures["feature"])))}
+
+
+def level(found: Finding) -> dict[str, Argument]:
+    column = str(found.figures["column"])
+    return {"column": m.Column(column), "level": m.quoted(m.Label(column, str(found.figures["level"])))}
+
+
+def subgroup_of(audit: Audit, found: Finding) -> Message:
+    assert audit.subgroups is not None
+    return say("subgroup.who", conditions=conditions(audit.subgroups.found[int(number(found, "subgroup"))]))
+
+
 def conditions(subgroup: Subgroup) -> Argument:
     return m.listed(map(_condition, subgroup.conditions))
 
@@ -81,37 +96,30 @@ def _condition(condition: Condition) -> Message:
 
 def _pairwise(audit: Audit, found: Finding) -> list[Message]:
     stated = say("sentence", clause=Sides.of(found).contrast(audit, found.question, found.code == "complement_gap"))
-    return [stated, *([say(f"finding.{found.code}")] if found.code in ("near_limit", "amount_gap") else [])]
+    verdict = {"near_limit": "inconclusive", "amount_gap": "within"}.get(found.code)
+    return [stated, say(f"finding.gap.{verdict}")] if verdict else [stated]
 
 
 def _withheld(audit: Audit, found: Finding) -> list[Message]:
-    sides = Sides.of(found)
-    compared = terms.subject(audit, found.question)
-    return [
-        say("finding.withheld", first=sides.first, second=sides.second, subject=compared),
-        say("finding.withheld.why"),
-    ]
+    stated = say("finding.withheld", subject=terms.subject(audit, found.question), **Sides.of(found).groups)
+    return [stated, say("finding.withheld.why")]
 
 
 def _unrecorded(audit: Audit, found: Finding) -> list[Message]:
-    rest = bool(found.figures["complement"])
-    values = (float(found.figures[key] or 0) for key in ("value", "against_value"))
-    one, other = (1 - value if rest else value for value in values)
-    who = say("who.unrecorded", column=m.Column(found.attribute)), say("who.everyone_else")
-    return [say("sentence", clause=terms.contrast(audit, found.question, *who, one, other, rest))]
+    who = {"first": say("who.unrecorded", column=m.Column(found.attribute)), "second": say("who.everyone_else")}
+    sides = Sides(who, number(found, "value"), number(found, "against_value"))
+    return [say("sentence", clause=sides.contrast(audit, found.question, bool(found.figures["complement"])))]
 
 
 def _four_fifths(audit: Audit, found: Finding) -> list[Message]:
-    sides = Sides.of(found)
-    base = numbers.denominator(sides.one, sides.other)
-    figures = {"one": m.InEvery(sides.one, base), "other": m.InEvery(sides.other, base)}
-    code = f"finding.four_fifths.{sureness_of(audit, found)}"
-    return [say(code, first=sides.first, second=sides.second, **figures), *others_under_four_fifths(audit, found)]
+    sides, code = Sides.of(found), f"finding.four_fifths.{sureness_of(audit, found)}"
+    stated = say(code, **sides.groups, **terms.in_every(one=sides.one, other=sides.other))
+    return [stated, *others_under_four_fifths(audit, found)]
 
 
 def others_under_four_fifths(audit: Audit, found: Finding) -> list[Message]:
     """The finding names the group with the most people affected, and a smaller one may be far lower."""
-    attribute, ratio = audit.attribute(found.attribute), float(found.figures["ratio"] or 0)
+    attribute, ratio = audit.attribute(found.attribute), number(found, "ratio")
     others = sorted(
         (row.impact_ratio.value or 0, row.name)
         for row in attribute.rows
@@ -127,10 +135,10 @@ def others_under_four_fifths(audit: Audit, found: Finding) -> list[Message]:
 
 def _within_strata(audit: Audit, found: Finding) -> list[Message]:
     column, contrast = m.Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
-    coverage = float(found.figures["coverage"] or 0)
+    coverage = number(found, "coverage")
     return [
         say("finding.same_mix", column=column, contrast=contrast),
-        say(f"finding.same_mix.{found.figures['verdict']}"),
+        say(f"finding.gap.{found.figures['verdict']}"),
         *[say("story.thin_overlap", column=column, share=m.Percent(coverage, 0))] * (coverage < ENOUGH_COVERAGE),
     ]
 
@@ -142,33 +150,25 @@ def _reversal(audit: Audit, found: Finding) -> list[Message]:
 
 
 def _stratum(audit: Audit, found: Finding) -> list[Message]:
-    figures, sides, column = found.figures, Sides.of(found), str(found.figures["column"])
+    figures, sides = found.figures, Sides.of(found)
     if figures["kind"] == "explained":
-        share = m.Percent(float(figures["explained"] or 0), 0)
-        return [say("finding.explained", column=m.Column(column), share=share, first=sides.first, second=sides.second)]
-    where = say(
-        f"finding.{figures['kind']}", column=m.Column(column), level=m.quoted(m.Label(column, str(figures["level"])))
-    )
+        share = m.Percent(number(found, "explained"), 0)
+        return [say("finding.explained", column=m.Column(str(figures["column"])), share=share, **sides.groups)]
+    where = say(f"finding.{figures['kind']}", **level(found))
     if figures["value"] is None:
         return [where, *_withheld(audit, found)]
     return [where, say("finding.there", contrast=sides.contrast(audit, found.question))]
 
 
 def _proxy(audit: Audit, found: Finding) -> list[Message]:
-    figures, sides = found.figures, Sides.of(found)
-    kind = "weak" if float(figures["auc"] or 0) < STRONG_PROXY else "alone" if figures["alone"] else "together"
-    names: dict[str, Argument] = {
-        "column": m.Column(found.attribute),
-        "feature": m.quoted(m.Column(str(figures["feature"]))),
-    }
-    return [say(f"finding.proxy.{kind}", first=sides.first, second=sides.second, **names)]
+    kind, names = proxy(found)
+    return [say(f"finding.proxy.{kind}", **Sides.of(found).groups, **names)]
 
 
 def _shadow_model(audit: Audit, found: Finding) -> list[Message]:
-    figures = found.figures
-    groups = {"first": m.Who(found.attribute, str(found.group)), "second": m.Who(found.attribute, str(found.against))}
+    figures, groups = found.figures, m.sides(found.attribute, found.group, found.against)
     if audit.kind == "amounts":
-        gap = m.MoneyGap(abs(float(figures["difference"] or 0)))
+        gap = m.MoneyGap(abs(number(found, "difference")))
         detail = say(f"finding.shadow.{'higher' if figures['higher'] else 'lower'}", gap=gap, **groups)
     else:
         happened = terms.event("predictive_parity" if figures["target"] == "outcome" else "demographic_parity")
@@ -177,34 +177,22 @@ def _shadow_model(audit: Audit, found: Finding) -> list[Message]:
 
 
 def _subgroup(audit: Audit, found: Finding) -> list[Message]:
-    assert audit.subgroups is not None
-    sides, figures = Sides.of(found.model_copy(update={"group": "", "against": "rest"})), found.figures
-    who = say("subgroup.who", conditions=conditions(audit.subgroups.found[int(figures["subgroup"] or 0)]))
+    who, values = subgroup_of(audit, found), (number(found, "value"), number(found, "against_value"))
     if audit.kind == "amounts":
-        contrast = terms.contrast(audit, "predictive_parity", who, say("subgroup.rest"), sides.one, sides.other)
-        return [say("sentence", clause=contrast)]
-    code = "finding.subgroup.missed" if figures["measure"] == "fnr" else "finding.subgroup.chosen"
-    return [say(code, who=who, **terms.shares(sides.one, sides.other))]
+        return [say("sentence", clause=terms.contrast(audit, "predictive_parity", who, say("subgroup.rest"), *values))]
+    code = "finding.subgroup.missed" if found.figures["measure"] == "fnr" else "finding.subgroup.chosen"
+    return [say(code, who=who, **terms.shares(*values))]
 
 
 def _calibration(audit: Audit, found: Finding) -> list[Message]:
-    sides = Sides.of(found)
-    groups = {"first": sides.first, "second": sides.second}
-    way = terms.direction(sides.one, sides.other)
-    clause = say(
-        f"contrast.{way}", event=terms.event("predictive_parity"), **groups, **terms.shares(sides.one, sides.other)
-    )
-    harmed = say(
-        f"finding.calibration.{audit.settings.positive_is}{'.part' * (found.figures['scores'] != 'all')}", **groups
-    )
-    return [say(f"finding.calibration.{found.figures['scores']}", contrast=clause), harmed]
+    sides, scores = Sides.of(found), found.figures["scores"]
+    clause = terms.how_often(terms.event("predictive_parity"), sides.one, sides.other, **sides.groups)
+    harmed = say(f"finding.calibration.{audit.settings.positive_is}{'.part' * (scores != 'all')}", **sides.groups)
+    return [say(f"finding.calibration.{scores}", contrast=clause), harmed]
 
 
 def _abroca(audit: Audit, found: Finding) -> list[Message]:
-    sides = Sides.of(found)
-    return [
-        say("finding.abroca" + ".crossing" * bool(found.figures["crossing"]), first=sides.first, second=sides.second)
-    ]
+    return [say("finding.abroca" + ".crossing" * bool(found.figures["crossing"]), **Sides.of(found).groups)]
 
 
 _TELLERS: dict[str, Callable[[Audit, Finding], list[Message]]] = {

@@ -1,12 +1,11 @@
 """Page one: who and how much, how sure, what to do; then the questions, what else was found, and what was left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.document import Answer, Fact, PageOne, Paragraph, Picture, Questions
+from fairreport.render.narrative.document import Facts, Paragraph, Picture, Row, TableBlock
 from fairreport.render.narrative.front import findings, reading
 from fairreport.render.narrative.front.advice import Advice, action
 from fairreport.render.narrative.front.checks import CheckStory
@@ -17,7 +16,7 @@ from fairreport.render.narrative.reasons import why_not
 from fairreport.render.narrative.spotlight import Spotlight
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
-from fairreport.results.tables import Group, Question, parts_of
+from fairreport.results.tables import Group, Question, Verdict, parts_of
 from fairreport.settings import Criterion
 
 
@@ -28,10 +27,24 @@ class Opening:
     pictures: tuple[Picture, ...] = ()
 
 
+@dataclass(frozen=True)
+class PageOne:
+    """In the order in which it is read. `questions` is the table with its note, if there is a pair to set in one."""
+
+    facts: Facts
+    reading: Paragraph
+    headline: Message
+    story: Paragraph
+    pictures: tuple[Picture, ...]
+    recommendation: Paragraph
+    questions: tuple[TableBlock, Paragraph] | None
+    explanations: tuple[Paragraph, ...]
+    also_found: tuple[Paragraph, ...]
+    limits: tuple[Paragraph, ...]
+
+
 def page_one(outline: Outline) -> PageOne:
     audit, opening = outline.audit, _opening(outline)
-    source = audit.presentation.model.data_source
-    origin = [say("read.source", source=m.Verbatim(source.rstrip(".")))] if source else []
     advice = say("recommendation", action=action(audit, audit.recommendation.action))
     limits = (
         Paragraph(tuple(reading.left_out(audit)), say("left_out")),
@@ -39,7 +52,7 @@ def page_one(outline: Outline) -> PageOne:
     )
     return PageOne(
         facts=_facts(audit),
-        reading=Paragraph((*origin, *reading.columns_read(audit))),
+        reading=Paragraph(tuple(filter(None, (terms.source(audit.presentation), *reading.columns_read(audit))))),
         headline=opening.headline,
         story=Paragraph(opening.story),
         pictures=opening.pictures,
@@ -51,19 +64,18 @@ def page_one(outline: Outline) -> PageOne:
     )
 
 
-def _facts(audit: Audit) -> tuple[Fact, ...]:
-    details, rows, absent = audit.presentation.model, audit.rows, say("not_supplied")
+def _facts(audit: Audit) -> Facts:
+    presentation, rows = audit.presentation, audit.rows
     counts = {"used": m.Count(rows.used), "excluded": m.Count(rows.read - rows.used) if rows.excluded else say("none")}
     blankest = max((one for one in audit.attributes if one.single), key=lambda one: one.missing)
     kind = "" if not blankest.missing else ".ungrouped" if len(audit.settings.groups) == 1 else ".unrecorded"
     people = say(f"fact.used{kind}", ungrouped=m.Count(blankest.missing), column=m.Column(blankest.name), **counts)
-    return (
-        Fact(say("fact.model"), terms.model(audit.presentation) if details.name else absent),
-        Fact(say("fact.period"), terms.period(audit.presentation)),
-        Fact(say("fact.records" if audit.settings.repeats == "keep" else "fact.people"), people),
-        Fact(say("fact.author"), m.Verbatim(details.author) if details.author else absent),
-        Fact(say("fact.date"), m.Day(details.date or audit.provenance.created)),
-    )
+    facts: dict[Argument, Argument] = {
+        say("heading.model"): terms.model(presentation) if presentation.model.name else say("not_supplied"),
+        say("fact.period"): terms.period(presentation),
+        say("fact.records" if audit.settings.repeats == "keep" else "heading.people"): people,
+    }
+    return Facts(facts | terms.signature(presentation, audit.provenance.created))
 
 
 def _opening(outline: Outline) -> Opening:
@@ -84,9 +96,8 @@ def _opening(outline: Outline) -> Opening:
         return _unsettled(outline, story)
     several = len(pair.attribute.shown_groups) > 2 and pair.attribute.reference is not None
     widest = [say("story.widest", reference=m.Who(pair.attribute.name, str(pair.attribute.reference)))] * several
-    return Opening(
-        terms.by(audit, "headline.no_gap", audit.settings.groups), (*widest, *story.sentences()), story.pictures()
-    )
+    headline = terms.by(audit, "headline.no_gap", audit.settings.groups)
+    return Opening(headline, (*widest, *story.sentences()), story.pictures())
 
 
 def _unsettled(outline: Outline, story: PairStory) -> Opening:
@@ -96,82 +107,83 @@ def _unsettled(outline: Outline, story: PairStory) -> Opening:
         code = "headline.too_few.same_mix" if pair.column else "headline.too_few"
         headline = say(code, **story.groups, **story.where)
         return Opening(headline, (*story.sentences(), *_settled(outline)), story.pictures())
-    reasons = tuple(_why_unjudged(outline, attribute))
-    return Opening(
-        terms.by(outline.audit, "headline.not_every_group", [attribute.name]), (*reasons, *_settled(outline))
-    )
+    headline = terms.by(outline.audit, "headline.not_every_group", [attribute.name])
+    return Opening(headline, (_why_unjudged(outline, attribute), *_settled(outline)))
 
 
 def _settled(outline: Outline) -> Iterator[Message]:
     audit, attribute = outline.audit, outline.audit.attribute()
     doubtful = {attribute.reference, *audit.recommendation.unjudged.get(attribute.name, ())}
-    if names := [
-        m.Who(attribute.name, group.name) for group in outline.ordered(attribute) if group.name not in doubtful
-    ]:
+    if names := [m.Who(attribute.name, row.name) for row in outline.ordered(attribute) if row.name not in doubtful]:
         yield say("story.settled", who=m.listed(names, 4), reference=m.Who(attribute.name, str(attribute.reference)))
     if others := [one.name for one in outline.singles if one.verdict == "within"]:
         yield say("story.settled.by", columns=m.columns(others))
 
 
-def _why_unjudged(outline: Outline, attribute: Attribute) -> Iterator[Message]:
+def _why_unjudged(outline: Outline, attribute: Attribute) -> Message:
     """Why some groups have no verdict at all."""
-    audit, name, told = outline.audit, attribute.name, False
-    for group in (group for group in outline.ordered(attribute) if group.name != attribute.reference):
-        judgements = (attribute.comparison(group.name).criteria[criterion] for criterion in audit.decisive_criteria)
-        if blocked := next((one for one in judgements if one.verdict == "not_assessable"), None):
-            reason = why_not(blocked.difference.reason or "", name, attribute.reference)
-            yield say("story.no_answer", who=m.Who(name, group.name), reason=reason)
-            return
+    for group in (row.name for row in outline.ordered(attribute) if row.name != attribute.reference):
+        if asked := _unanswered(outline.audit, attribute, group):
+            return _no_answer(attribute, group, asked)
     for strata in attribute.strata:
-        for gap in (gap for gap in strata.gaps if not gap.levels and not told):
-            told = True
-            yield say(
-                "story.no_overlap",
-                column=m.Column(strata.column),
-                first=m.Who(name, gap.group),
-                second=m.Who(name, gap.against),
-            )
-    if not told:
-        yield say("story.many_small", n=m.People(audit.settings.min_group))
+        if gap := next((gap for gap in strata.gaps if not gap.levels), None):
+            groups = m.sides(attribute.name, gap.group, gap.against)
+            return say("story.no_overlap", column=m.Column(strata.column), **groups)
+    return say("story.many_small", n=m.People(outline.audit.settings.min_group))
 
 
 def _why_nothing(outline: Outline) -> Iterator[Message]:
     audit, attribute = outline.audit, outline.audit.attribute()
-    others = [group for group in outline.ordered(attribute) if group.name != attribute.reference]
+    others = [group.name for group in outline.ordered(attribute) if group.name != attribute.reference]
     if not others or attribute.reference is None:
-        yield say(
-            "story.one_group" if attribute.shown_groups else "story.no_group", n=m.People(audit.settings.min_group)
-        )
+        code = "story.one_group" if attribute.shown_groups else "story.no_group"
+        yield say(code, n=m.People(audit.settings.min_group))
         return
-    criteria = attribute.comparison(others[0].name).criteria
-    asked = next((one for one in audit.decisive_criteria if criteria[one].verdict == "not_assessable"), outline.lead)
-    reason = why_not(criteria[asked].difference.reason or "", attribute.name, attribute.reference)
+    asked = _unanswered(audit, attribute, others[0]) or outline.lead
     yield say("story.main_question", question=terms.question(audit, asked))
-    yield say("story.no_answer", who=m.Who(attribute.name, others[0].name), reason=reason)
+    yield _no_answer(attribute, others[0], asked)
 
 
-def _questions(outline: Outline, pair: Spotlight) -> Questions:
-    audit, name, story = outline.audit, pair.attribute.name, PairStory(outline, pair)
+def _unanswered(audit: Audit, attribute: Attribute, group: str) -> Criterion | None:
+    criteria = attribute.comparison(group).criteria
+    return next((one for one in audit.decisive_criteria if criteria[one].verdict == "not_assessable"), None)
+
+
+def _no_answer(attribute: Attribute, group: str, asked: Criterion) -> Message:
+    reason = why_not(attribute.comparison(group).criteria[asked].difference.reason, attribute.name, attribute.reference)
+    return say("story.no_answer", who=m.Who(attribute.name, group), reason=reason)
+
+
+def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph]:
+    audit, story = outline.audit, PairStory(outline, pair)
     lead, told = parts_of(audit.lead_criterion), audit.recommendation.check is None and pair.column is None
     asked: list[Question] = [*outline.criteria, *(["absolute_error"] if pair.on("absolute_error") else [])]  # type: ignore[list-item]
-    answers: list[Answer] = []
+    rows: list[Row] = []
     for question in asked:
-        values = pair.first.measure(question).value, pair.second.measure(question).value
+        figures = _figures(story, question, pair.first.measure(question).value, pair.second.measure(question).value)
         judgement, is_headline = pair.on(question), told and question == pair.question and len(asked) > 1
         # An earlier release stored no judgement for its widest pair, beyond the finding that it is outside.
         found_outside = pair.finding and pair.finding.is_outside and (pair.question, pair.column) == (question, None)
-        verdict = judgement.verdict if judgement else "outside" if found_outside else None
-        wording = terms.question(audit, question, following=bool(answers))
-        is_main = question in lead and pair.question not in lead
-        answers.append(Answer(wording, _figures(story, question, *values), verdict, is_headline, is_main))
+        result = _result(audit, judgement.verdict if judgement else "outside" if found_outside else None)
+        main = m.small(say("table.main_measure")) if question in lead and pair.question not in lead else None
+        wording = terms.question(audit, question, following=bool(rows)), main
+        rows.append(Row((wording, *figures, result), "lead" * is_headline))
     if pair.column is not None:
         code = "question.same_mix" if pair.level is None else "question.in_level"
-        wording = say(code, question=terms.question(audit, pair.question), **story.where)
-        verdict = pair.judgement.verdict if pair.judgement else None
-        answers.append(Answer(wording, _figures(story, pair.question, *pair.values), verdict, is_headline=True))
-    note = [*terms.limit(audit), *_table_notes(outline, pair)]
-    groups = m.Label(name, pair.first.name), m.Label(name, pair.second.name)
-    return Questions(groups, tuple(answers), Paragraph(tuple(note)), bool(audit.failed_checks))
+        within = say(code, question=terms.question(audit, pair.question), **story.where)
+        result = _result(audit, pair.judgement.verdict if pair.judgement else None)
+        rows.append(Row((within, *_figures(story, pair.question, *pair.values), result), "lead"))
+    groups = (m.Label(pair.attribute.name, group.name) for group in (pair.first, pair.second))
+    headings = (say("table.question"), *groups, say("heading.result"))
+    table = TableBlock(say("table.label"), headings, tuple(rows), "questions", shows_caption=False)
+    return table, Paragraph((*terms.limit(audit), *_table_notes(outline, pair)), style="note")
+
+
+def _result(audit: Audit, verdict: Verdict | None) -> Argument:
+    """Where a check failed, no answer may look like a pass."""
+    if verdict is None or (verdict == "within" and audit.failed_checks):
+        return m.Styled(say("table.in_doubt" if verdict else "table.untested"), "quiet")
+    return m.Badge(verdict)
 
 
 def _figures(story: PairStory, question: Question, one: float | None, other: float | None) -> tuple[Argument, Argument]:
@@ -184,10 +196,8 @@ def _table_notes(outline: Outline, pair: Spotlight) -> Iterator[Message]:
     audit, attribute, selection = outline.audit, pair.attribute, pair.on("demographic_parity")
     if selection and outline.judged("demographic_parity", selection) is not selection.ratio:
         yield say("note.spared")
-    judgements = (pair.on(criterion) for criterion in outline.criteria)
-    if reasons := dict.fromkeys(
-        one.ratio.reason or "" for one in judgements if one and one.verdict == "not_assessable"
-    ):
+    judgements = filter(None, map(pair.on, outline.criteria))
+    if reasons := dict.fromkeys(one.ratio.reason for one in judgements if one.verdict == "not_assessable"):
         other = pair.second if pair.first.name == attribute.reference else pair.first
         causes = m.listed((why_not(reason, attribute.name, attribute.reference) for reason in reasons), 4)
         yield say("note.not_assessed", who=m.Who(attribute.name, other.name), reasons=causes)
@@ -224,9 +234,8 @@ def _why(outline: Outline) -> Iterator[Paragraph]:
         yield Paragraph(tuple(_why_amounts(outline, pair)), say("why.differ"))
     disagreement = pair.attribute.disagreement
     if disagreement and {disagreement.group, pair.attribute.reference} == {pair.first.name, pair.second.name}:
-        rates = [group.rates.base_rate.value if group.rates else None for group in (pair.first, pair.second)]
-        one, other = (m.InEvery(rate, numbers.denominator(*rates)) for rate in rates)
-        told = say("why.base_rates", one=one, other=other, **PairStory(outline, pair).groups)
+        one, other = (group.rates.base_rate.value if group.rates else None for group in (pair.first, pair.second))
+        told = say("why.base_rates", **terms.in_every(one=one, other=other), **PairStory(outline, pair).groups)
         lead = "why.differ" if len(verdicts) > 1 and disagreement.base_rates == "differ" else "why.behind"
         yield Paragraph((told, say(f"why.base_rates.{disagreement.base_rates}")), say(lead))
 
@@ -235,9 +244,7 @@ def _why_amounts(outline: Outline, pair: Spotlight) -> Iterator[Message]:
     fit = pair.on("predictive_parity")
     assert fit is not None
     if fit.verdict == "not_assessable":
-        yield say(
-            "why.no_second", reason=why_not(fit.ratio.reason or "", pair.attribute.name, pair.attribute.reference)
-        )
+        yield say("why.no_second", reason=why_not(fit.ratio.reason, pair.attribute.name, pair.attribute.reference))
         return
     if pair.known_ratios is None:
         yield say("why.different_things")
@@ -252,10 +259,6 @@ def _why_amounts(outline: Outline, pair: Spotlight) -> Iterator[Message]:
     # With equal amounts, the ratio of actual ÷ predicted would be that of the actual figures.
     widens = max(actual, 1 / actual) > max(actual / price, price / actual)
     yield say("why.would_widen" if widens else "why.would_narrow")
-
-
-def _lacks(row: Group, question: Question) -> bool:
-    return row.measure(question).value is None
 
 
 def _unsettled_combinations(outline: Outline) -> Iterator[Message]:
@@ -284,33 +287,32 @@ def _unsettled_criteria(outline: Outline) -> list[Criterion]:
     return [criterion for criterion in others if any(one[criterion].verdict != "within" for one in shown)]
 
 
+def _unsettled_groups(outline: Outline, attribute: Attribute, unjudged: Sequence[str]) -> Iterator[Message]:
+    def lacks_a_figure(row: Group) -> bool:
+        return any(row.measure(criterion).value is None for criterion in outline.audit.decisive_criteria)
+
+    name, rows = attribute.name, outline.ordered(attribute)
+    reference = attribute.group(attribute.reference) if attribute.reference else None
+    if reference and lacks_a_figure(reference):
+        shown = [row.name for row in rows if lacks_a_figure(row)]
+    else:
+        shown = [row.name for row in rows if row.name in unjudged and row.name != attribute.reference]
+    if len(shown) > 3:
+        yield say("cannot.settle.many", n=m.Count(len(shown)), column=m.Column(name), groups=m.labels(name, shown, 4))
+    elif shown:
+        yield say("cannot.settle", who=m.listed((m.Who(name, group) for group in shown), joined_by="or"))
+    if shown and reference and (reference.n or 0) < 30 and len(attribute.shown_groups) > 2:
+        yield say("cannot.small_reference", who=m.Who(name, reference.name), n=m.Count(reference.n or 0))
+
+
 def _cannot_tell(outline: Outline) -> Iterator[Message]:
     audit, advice = outline.audit, outline.audit.recommendation
     for name, groups in advice.unjudged.items():
-        attribute = audit.attribute(name)
-        shown = [
-            row.name for row in outline.ordered(attribute) if row.name in groups and row.name != attribute.reference
-        ]
-        reference = attribute.group(attribute.reference) if attribute.reference else None
-        if reference and any(_lacks(reference, criterion) for criterion in audit.decisive_criteria):
-            rows = outline.ordered(attribute)
-            shown = [row.name for row in rows if any(_lacks(row, criterion) for criterion in audit.decisive_criteria)]
-        if len(shown) > 3:
-            yield say(
-                "cannot.settle.many",
-                n=m.Count(len(shown)),
-                column=m.Column(name),
-                groups=m.listed((m.Label(name, one) for one in shown), 4),
-            )
-        elif shown:
-            yield say("cannot.settle", who=m.listed((m.Who(name, group) for group in shown), joined_by="or"))
-        if shown and reference and (reference.n or 0) < 30 and len(attribute.shown_groups) > 2:
-            yield say("cannot.small_reference", who=m.Who(name, reference.name), n=m.Count(reference.n or 0))
+        yield from _unsettled_groups(outline, audit.attribute(name), groups)
     yield from _unsettled_combinations(outline) if audit.verdict == "within" else ()
     if advice.action == "keep" and (others := _unsettled_criteria(outline)):
-        yield say(
-            "cannot.other_measures", subjects=m.listed((terms.subject(audit, one) for one in others), joined_by="or")
-        )
+        subjects = m.listed((terms.subject(audit, one) for one in others), joined_by="or")
+        yield say("cannot.other_measures", subjects=subjects)
     yield from (say("cannot.inferred", column=m.Column(column)) for column in audit.settings.inferred)
     if audit.provenance.migrated_from:
         yield say("cannot.migrated")

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.source import Note
 from fairreport.results.tables import Group
+from fairreport.settings import Settings
 
 # Page one counts these reasons for an exclusion under another heading.
 _COUNTED_AS = {"no_value": "filtered", "not_met": "filtered", "zero_exposure": "no_exposure"}
@@ -16,30 +18,27 @@ _COUNTED_AS = {"no_value": "filtered", "not_met": "filtered", "zero_exposure": "
 
 def everyone(audit: Audit) -> tuple[Group, ...]:
     """The pooled rows of the attribute that can show the most people."""
-    return max(
-        (one.everyone for one in audit.attributes if one.single), key=lambda rows: sum(row.n or 0 for row in rows)
-    )
+    pooled = (one.everyone for one in audit.attributes if one.single)
+    return max(pooled, key=lambda rows: sum(row.n or 0 for row in rows))
 
 
 def columns_read(audit: Audit) -> list[Message]:
     settings, source = audit.settings, audit.provenance
-    if audit.kind == "amounts":
-        names = {role: m.quoted(m.Column(name)) for role in ("amount", "exposure") if (name := getattr(settings, role))}
-        given = say(
-            f"read.{'_'.join(names)}.{settings.positive_is}", **{f"{role}_column": name for role, name in names.items()}
-        )
-        outcome = (
-            say("read.actual", column=m.quoted(m.Column(settings.outcome)))
-            if settings.outcome
-            else say("read.no_outcome")
-        )
-        return [given, outcome]
+    first = _amount_read(settings) if audit.kind == "amounts" else _decision_read(audit)
     if not settings.outcome:
-        return [_decision_read(audit), say("read.no_outcome")]
+        return [first, say("read.no_outcome")]
+    if audit.kind == "amounts":
+        return [first, say("read.actual", column=m.quoted(m.Column(settings.outcome)))]
     kind = "own_words" if audit.presentation.words.outcome_yes else settings.positive_is
     values = m.listed(map(m.Verbatim, source.outcome_yes), 4, "or")
     code = f"read.outcome.{kind if source.outcome_yes else 'none'}"
-    return [_decision_read(audit), say(code, column=m.Column(settings.outcome), values=values)]
+    return [first, say(code, column=m.Column(settings.outcome), values=values)]
+
+
+def _amount_read(settings: Settings) -> Message:
+    roles = [role for role in ("amount", "exposure") if getattr(settings, role)]
+    names = {f"{role}_column": m.quoted(m.Column(getattr(settings, role))) for role in roles}
+    return say(f"read.{'_'.join(roles)}.{settings.positive_is}", **names)
 
 
 def _decision_read(audit: Audit) -> Message:
@@ -87,15 +86,11 @@ def left_out(audit: Audit) -> Iterator[Message]:
         column = m.Column(attribute.name)
         if attribute.missing:
             yield say("left_out.no_group", column=column, n=m.People(attribute.missing))
-        if hidden := [m.Label(attribute.name, group.name) for group in attribute.groups if group.suppressed]:
-            pool = attribute.smaller_groups
-            counted = terms.by(
-                audit, "left_out.small", [attribute.name], n=m.Count(len(hidden)), groups=m.listed(hidden, 3)
-            )
+        if hidden := suppressed(attribute):
+            groups, pool = m.labels(attribute.name, hidden, 3), attribute.smaller_groups
+            small = terms.by(audit, "left_out.small", [attribute.name], n=m.Count(len(hidden)), groups=groups)
             yield (
-                say("left_out.pooled", groups=counted, n=m.People(pool.n or 0))
-                if pool
-                else say("sentence", clause=counted)
+                say("left_out.pooled", groups=small, n=m.People(pool.n or 0)) if pool else say("sentence", clause=small)
             )
     if unknown := sum(_unknown_outcomes(row) for row in everyone(audit)) if audit.settings.outcome else 0:
         yield say("left_out.no_outcome", n=m.People(unknown))
@@ -104,6 +99,10 @@ def left_out(audit: Audit) -> Iterator[Message]:
             yield say("left_out.weighted" if weighted else "left_out.known_only")
     if audit.settings.repeats == "keep":
         yield say("left_out.repeats_kept")
+
+
+def suppressed(attribute: Attribute) -> list[str]:
+    return [group.name for group in attribute.groups if group.suppressed]
 
 
 def _unknown_outcomes(row: Group) -> int:

@@ -32,8 +32,7 @@ class PairStory:
 
     @cached_property
     def groups(self) -> dict[str, Argument]:
-        name = self.pair.attribute.name
-        return {"first": m.Who(name, self.pair.first.name), "second": m.Who(name, self.pair.second.name)}
+        return m.sides(self.pair.attribute.name, self.pair.first.name, self.pair.second.name)
 
     @cached_property
     def values(self) -> tuple[float, float]:
@@ -48,14 +47,13 @@ class PairStory:
     def claim(self) -> Message:
         """The gap as a clause, for a headline."""
         (one, other), asked, groups = self.values, self.pair.question, self.groups
+        way = "higher" if one > other else "lower"
         if self.audit.kind == "amounts" and asked == "demographic_parity":
-            return say(
-                f"claim.amount.{'higher' if one > other else 'lower'}", gap=m.MoneyGap(abs(one - other)), **groups
-            )
+            return say(f"claim.amount.{way}", gap=m.MoneyGap(abs(one - other)), **groups)
         if asked == "absolute_error" and (times := terms.multiple(one, other)):
             return say("claim.absolute_error.times", times=times, **groups)
         if self.audit.kind == "amounts":
-            return say(f"claim.{asked}.{'higher' if one > other else 'lower'}", **groups)
+            return say(f"claim.{asked}.{way}", **groups)
         parts = {"first": terms.among(asked, groups["first"]), "event": terms.event(asked, self.pair.rest)}
         if one == 0:
             return say("claim.none", second=groups["second"], other=m.InEvery(other), **parts)
@@ -116,9 +114,8 @@ class PairStory:
         asked, rest, base = self.pair.question, self.pair.rest, m.Count(self.base)
         one, other = (m.OutOf(value, self.base) for value in self.values)
         first = terms.among(asked, self.groups["first"])
-        yield say(
-            "story.first" + ".none" * (not one.share), base=base, who=first, n=one, event=terms.event(asked, rest, one)
-        )
+        happened = terms.event(asked, rest, one)
+        yield say("story.first" + ".none" * (not one.share), base=base, who=first, n=one, event=happened)
         kind = {"demographic_parity": "all", "predictive_parity": "outcome"}.get(asked, "such")
         second = {"who": self.groups["second"], "n": other, "event": terms.event(asked, rest)}
         yield say(f"story.second.{kind}{'.none' * (not other.share)}", base=base, **second)
@@ -136,14 +133,10 @@ class PairStory:
         rows = (pair.first, pair.second)
         if pair.question != "demographic_parity":
             one, other = (row.measure("demographic_parity").value or 0 for row in rows)
-        yield say("story.amounts", one=m.Money(one, other), other=m.Money(other, one), **self.groups)
+        yield say("story.amounts", **terms.amounts(one, other), **self.groups)
         cost, theirs = (row.amounts.mean_actual.value if row.amounts else None for row in rows)
         if cost is not None and theirs is not None and pair.column is None:
-            yield say(
-                "story.actual" + ".known" * pair.has_blank_outcomes,
-                one=m.Money(cost, theirs),
-                other=m.Money(theirs, cost),
-            )
+            yield say("story.actual" + ".known" * pair.has_blank_outcomes, **terms.amounts(cost, theirs))
 
     def _consequence(self) -> Iterator[Message]:
         """What a real gap comes to, in people or in money."""
@@ -174,9 +167,8 @@ class PairStory:
             "far": self._size(far, abs(near), unit=True, upper=near <= 0 or not judgement.real),
         }
         if judgement.real:
-            tight = self._size(near, far, unit=False) == self._size(far, near, unit=False) or math.isclose(
-                near, far, rel_tol=1e-3
-            )
+            alike = self._size(near, far, unit=False) == self._size(far, near, unit=False)
+            tight = alike or math.isclose(near, far, rel_tol=1e-3)
             yield say("sure.size_unknown" if near <= 0 else "sure.tight" if tight else "sure.between", **ends)
         elif far:
             yield say("sure.or_chance" if near >= 0 else "sure.either_way", **ends)

@@ -2,6 +2,7 @@
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.front.page_one import PageOne
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.sections import (
     annexes,
@@ -19,7 +20,7 @@ from fairreport.render.narrative.sections import (
 from fairreport.settings.presentation import Section
 
 
-def audit_document(outline: Outline, page: d.PageOne, density: str, screen: bool) -> d.Document:
+def audit_document(outline: Outline, page: PageOne, density: str, screen: bool) -> d.Document:
     """The whole report, for a screen or for paper."""
     # These are generators, so a section that is not asked for costs nothing.
     bodies: dict[Section, d.Blocks] = {

@@ -80,7 +80,7 @@ def _new_york(audit: Audit, annex: Annex) -> d.Blocks:
         yield d.table(caption, (_category_row(audit, annex, attribute, one) for one in categories))
         for category in categories:
             if category.left_out:
-                label, reason = m.Label(attribute.name, category.name), parts.typed(category.left_out)
+                label, reason = m.Label(attribute.name, category.name), m.typed(category.left_out)
                 hides = say("nyc.left_out.hides") if category.hides_low_ratio else None
                 yield d.note(say("nyc.left_out.why", group=label, reason=reason), hides)
     yield d.note(say("nyc.small_categories"))
@@ -91,7 +91,7 @@ def _for_publication(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
     auditor = "nyc.auditor.independent" if filing.auditor_independent else "nyc.auditor.unstated"
     yield say("nyc.tool"), terms.model(audit.presentation) if model.name else None
     yield say("nyc.date"), m.Day(model.date) if model.date else None
-    yield say("nyc.auditor"), say(auditor, name=m.Verbatim(filing.auditor)) if filing.auditor else None
+    yield say("auditor"), say(auditor, name=m.Verbatim(filing.auditor)) if filing.auditor else None
     yield say("nyc.source"), terms.supplied(model.data_source)
     yield say("nyc.explanation"), terms.supplied(filing.data_explanation)
     yield say("nyc.in_use"), m.Day(filing.in_use_since) if filing.in_use_since else None
@@ -103,10 +103,8 @@ def _for_publication(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
 
 
 def _category_row(audit: Audit, annex: Annex, attribute: Attribute, category: Category) -> d.Cells:
-    ratio, judgement = (
-        category.impact_ratio,
-        attribute.judgement(category.name, str(attribute.benchmark), "demographic_parity"),
-    )
+    ratio = category.impact_ratio
+    judgement = attribute.judgement(category.name, str(attribute.benchmark), "demographic_parity")
     reading: Argument = say("nyc.highest") if category.name == attribute.benchmark else ()
     if judgement and ratio.value is not None:
         reading = m.Styled(terms.span(ratio, m.Ratio), "quiet"), m.Badge(judgement.verdict, short=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.front import reading
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.sections import parts
@@ -36,7 +37,7 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
 def _tables(outline: Outline, attribute: Attribute, screen: bool) -> d.Blocks:
     shortened = not screen and len(attribute.shown_groups) > _MOST_PRINTED
     printed = outline.notable(attribute, _MOST_PRINTED) if shortened else outline.ordered(attribute)
-    hidden = parts.suppressed(attribute)
+    hidden = reading.suppressed(attribute)
     yield _counts(outline, attribute, outline.ordered(attribute) if attribute.single else printed)
     yield d.note(
         say("appendix.shortened", n=m.Count(len(printed))) if shortened else None,
@@ -51,7 +52,7 @@ def _counts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> 
     own = [group for group in groups if group is not attribute.smaller_groups]
     total = [attribute.overall] if attribute.overall and attribute.single else []
     beside = [group for group in groups if group is attribute.smaller_groups] + outline.unrecorded(attribute)
-    total_name = say("appendix.all_of_these" if attribute.missing or parts.suppressed(attribute) else "appendix.all")
+    total_name = say("appendix.all_of_these" if attribute.missing or reading.suppressed(attribute) else "appendix.all")
     any_unknown = any(group.unknown_outcomes for group in groups)
     rows = (
         {
@@ -88,9 +89,7 @@ def _figures(settings: Settings, group: Group, any_unknown: bool) -> d.Cells:
 def _comparisons(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.TableBlock | None:
     def row(group: Group) -> d.Cells:
         judged = attribute.comparison(group.name).criteria
-        cells = {
-            parts.criterion_heading(outline.audit, one): _test(outline, one, judged[one]) for one in outline.criteria
-        }
+        cells = {terms.heading(outline.audit, one): _test(outline, one, judged[one]) for one in outline.criteria}
         return {"group": m.Label(attribute.name, group.name), **cells}
 
     caption = say("appendix.comparisons", reference=m.Label(attribute.name, str(attribute.reference)))
@@ -131,10 +130,7 @@ def _glossary(outline: Outline) -> Iterator[d.Cells]:
     audit, decisions = outline.audit, outline.audit.kind == "decisions"
     for criterion in outline.criteria:
         compares = say("glossary.compares", metric=terms.metric(audit, criterion)) if decisions else None
-        yield {
-            "term": parts.criterion_heading(audit, criterion),
-            "meaning": (compares, terms.question(audit, criterion)),
-        }
+        yield {"term": terms.heading(audit, criterion), "meaning": (compares, terms.question(audit, criterion))}
     mistakes, sorting = outline.counts_mistakes, outline.counts_mistakes and audit.settings.score
     used = {"impact_ratio": decisions, "base_rate": mistakes, "accuracy": mistakes, "auc": sorting, "abroca": sorting}
     for term in (*filter(used.get, used), "p_value"):
@@ -145,8 +141,8 @@ def _record(audit: Audit) -> Iterator[d.Cells]:
     source = audit.provenance
     moment: dict[str, Argument] = {"day": m.Day(source.created), "time": m.Verbatim(source.created[11:16])}
     yield {"item": say("record.made"), "value": say("record.moment", version=m.Verbatim(source.version), **moment)}
-    yield {"item": say("record.data"), "value": m.Verbatim(source.file) if source.file else say("record.in_memory")}
-    yield {"item": say("record.hash"), "value": m.Styled(m.Verbatim(source.data_sha256), "hash")}
+    yield {"item": say("heading.data"), "value": m.Verbatim(source.file) if source.file else say("record.in_memory")}
+    yield {"item": say("heading.sha256"), "value": m.Styled(m.Verbatim(source.data_sha256), "hash")}
     given = [
         (m.Styled(m.Styled(m.Verbatim(key), "code"), "b"), m.Styled(m.Verbatim(_as_typed(value)), "code"))
         for key, value in (audit.settings.model_dump() | source.layout.model_dump()).items()
@@ -172,6 +168,6 @@ def _sign_off(presentation: Presentation) -> d.TableBlock:
     named = [
         (m.Verbatim(one.name), m.Verbatim(one.role or ""), m.Day(one.date or ""), ()) for one in presentation.sign_off
     ]
-    blank = [((), role, (), ()) for role in (say("sign_off.auditor"), say("sign_off.owner"))]
+    blank = [((), role, (), ()) for role in (say("auditor"), say("sign_off.owner"))]
     headings = (say("heading.name"), say("heading.role"), say("heading.date"), say("heading.signature"))
     return d.TableBlock(say("sign_off"), headings, tuple(map(d.Row, named or blank)), "prose blank", row_names=False)

@@ -72,8 +72,7 @@ def _same_mix(audit: Audit, attribute: Attribute, column: m.Column, gap: Stratif
     def size(difference: float | None) -> Message:
         return say(f"strata.size.{audit.kind}", gap=terms.gap(audit, gap.criterion, difference))
 
-    first, second = m.Who(attribute.name, gap.group), m.Who(attribute.name, gap.against)
-    yield say("strata.raw", first=first, second=second, gap=size(gap.raw.value))
+    yield say("strata.raw", gap=size(gap.raw.value), **m.sides(attribute.name, gap.group, gap.against))
     if gap.standardised.value is None:
         return
     verdict = {"verdict": m.Badge(gap.judgement.verdict)} if gap.judgement else {}
@@ -107,10 +106,8 @@ def _levels(
 def _pooled(attribute: Attribute, gap: StratifiedGap, hidden: int) -> Iterator[Message]:
     pooled = gap.mantel_haenszel
     if pooled and pooled.rate_ratio.value is not None:
-        span = terms.span(pooled.rate_ratio, m.Ratio)
-        yield say(
-            "strata.pooled.range" if span else "strata.pooled", ratio=m.Ratio(pooled.rate_ratio.value), range=span
-        )
+        ratio, span = m.Ratio(pooled.rate_ratio.value), terms.span(pooled.rate_ratio, m.Ratio)
+        yield say("strata.pooled.range" if span else "strata.pooled", ratio=ratio, range=span)
     if pooled and pooled.z is not None and gap.criterion == "demographic_parity":
         counts = {"n": m.Count(pooled.observed), "expected": m.Count(pooled.expected)}
         yield say("strata.expected", who=m.Who(attribute.name, gap.group), z=m.Fixed(pooled.z, 2), **counts)

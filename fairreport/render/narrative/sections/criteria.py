@@ -38,10 +38,10 @@ def blocks(outline: Outline) -> d.Blocks:
 def against_reference(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.Blocks:
     """Groups by criteria. Each cell has the figure, its ratio to the reference, and the verdict."""
     audit, criteria = outline.audit, outline.criteria
-    compared = {group.name: attribute.comparison(group.name).criteria for group in _compared(attribute, groups)}
+    compared = {group.name: attribute.comparison(group.name).criteria for group in parts.compared(attribute, groups)}
 
     def heading(criterion: Criterion) -> Argument:
-        name = parts.criterion_heading(audit, criterion)
+        name = terms.heading(audit, criterion)
         leads = criterion in parts_of(audit.lead_criterion) and len(criteria) > 1
         metric = m.small(terms.metric(audit, criterion)) if audit.kind == "decisions" else None
         return say("heading.lead", name=name) if leads else name, metric
@@ -76,7 +76,7 @@ def other_pairs(outline: Outline, attribute: Attribute) -> d.Blocks:
     rows = (
         {
             "pair": parts.pair_name(attribute, pair.group, pair.against),
-            **{parts.criterion_heading(audit, one): cell(one, pair.criteria[one]) for one in outline.criteria},
+            **{terms.heading(audit, one): cell(one, pair.criteria[one]) for one in outline.criteria},
         }
         for pair in pairs
     )
@@ -100,10 +100,6 @@ def _star_note(outline: Outline, judgements: Sequence[Judgement]) -> d.Paragraph
     return d.note(say("criteria.star") if starred else None)
 
 
-def _compared(attribute: Attribute, groups: Sequence[Group]) -> list[Group]:
-    return [group for group in groups if group.name != attribute.reference and attribute.comparisons]
-
-
 def _why_it_leads(audit: Audit) -> Iterator[Message]:
     name = terms.name(audit, audit.lead_criterion)
     if audit.settings.criterion:
@@ -121,7 +117,7 @@ def _doubts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> 
     """Why the lead criterion could not be settled for some groups, and why any criterion was not assessed."""
     thin, near = [], []
     blocked: dict[Argument, dict[str, None]] = defaultdict(dict)
-    for group in _compared(attribute, groups):
+    for group in parts.compared(attribute, groups):
         criteria = attribute.comparison(group.name).criteria
         if criteria[outline.lead].doubt == "near_limit":
             near.append(group.name)
@@ -147,7 +143,7 @@ def _people_needed(attribute: Attribute, group: Group, needed: int | None) -> Me
 def _disagreement(audit: Audit, attribute: Attribute, why: Disagreement) -> d.Blocks:
     group, reference = attribute.group(why.group), attribute.group(str(attribute.reference))
     one, other = (m.Percent(row.rates.base_rate.value if row.rates else None) for row in (group, reference))
-    sides = {"first": m.Who(attribute.name, group.name), "second": parts.reference(attribute)}
+    sides = m.sides(attribute.name, group.name, attribute.reference)
     rates = say("identity.base_rates", one=one, other=other, ratio=m.Fixed(why.base_rate_ratio.value, 2), **sides)
     if why.base_rates != "differ":
         yield d.paragraph(rates, say(f"identity.{why.base_rates}"), lead=say("identity.question"))

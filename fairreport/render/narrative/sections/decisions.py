@@ -19,7 +19,7 @@ _MISTAKES: dict[RateName, Criterion] = {"fpr": "predictive_equality", "fnr": "eq
 
 
 def blocks(outline: Outline) -> d.Blocks:
-    return {"decisions": _decisions, "amounts": _amounts}[outline.audit.kind](outline)
+    return _amounts(outline) if outline.audit.kind == "amounts" else _decisions(outline)
 
 
 def _decisions(outline: Outline) -> d.Blocks:
@@ -63,9 +63,8 @@ def _matrix(attribute: Attribute, group: str, cells: Confusion) -> d.TableBlock:
 def _widest_gaps(outline: Outline, attribute: Attribute) -> Iterator[Message]:
     for rate in _MISTAKES:
         if pair := outline.widest_real(attribute, rate):
-            most, least = (m.Who(attribute.name, group.name) for group in pair)
             shares = terms.shares(*(getattr(group.rates, rate).value for group in pair))
-            yield say(f"mistakes.widest.{rate}", first=most, second=least, **shares)
+            yield say(f"mistakes.widest.{rate}", **m.sides(attribute.name, pair[0].name, pair[1].name), **shares)
 
 
 def _only_gaps(attribute: Attribute, two: list[Group]) -> Iterator[Message]:

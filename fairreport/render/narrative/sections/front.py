@@ -5,20 +5,21 @@ from dataclasses import replace
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative.front import findings
-from fairreport.render.narrative.messages import Argument, Badge, Capital, Count, Styled, Verbatim, say, small
+from fairreport.render.narrative.front.page_one import PageOne
+from fairreport.render.narrative.messages import Capital, Count, Verbatim, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.wording import Wording
 
 
-def first_page(page: d.PageOne, style: str) -> d.Cover:
+def first_page(page: PageOne, style: str) -> d.Cover:
     blocks = (
-        d.Facts(page.facts),
+        page.facts,
         replace(page.reading, style="reading"),
         d.Heading(Capital(page.headline), level=1),
         replace(page.story, style="story"),
         d.Pictures(page.pictures) if page.pictures else None,
         d.box("recommendation", [page.recommendation]),
-        *(_questions(page.questions) if page.questions else ()),
+        *(page.questions or ()),
         *page.explanations,
         d.paragraph(lead=say("also_found"), style="lead-in") if page.also_found else None,
         d.items(page.also_found),
@@ -27,29 +28,14 @@ def first_page(page: d.PageOne, style: str) -> d.Cover:
     return d.cover(blocks, style)
 
 
-def density(page: d.PageOne, wording: Wording, paper: str) -> str:
+def density(page: PageOne, wording: Wording, paper: str) -> str:
     """How page one is set so as to fill one sheet: roomy, usual or tight. It goes by the lines that it needs."""
     paragraphs = (page.story, page.recommendation, *page.explanations, *page.also_found, *page.limits)
     lengths = (len(wording.text(one.sentences) + wording.text(one.lead or ())) for one in paragraphs)
     lines = 2.2 * math.ceil(len(wording.text(page.headline)) / 52) + 5 * bool(page.pictures) + 3 * (paper == "Letter")
     lines += sum(math.ceil(length / 108) + 0.5 for length in lengths)
-    lines += 1.4 * len(page.questions.answers) + 4 if page.questions else 0
+    lines += 1.4 * len(page.questions[0].rows) + 4 if page.questions else 0
     return "roomy" if lines < 30 else "usual" if lines < 42 else "tight"
-
-
-def _questions(questions: d.Questions) -> d.Blocks:
-    def row(answer: d.Answer) -> d.Row:
-        result: Argument = Badge(answer.verdict) if answer.verdict else Styled(say("table.untested"), "quiet")
-        if answer.verdict == "within" and questions.in_doubt:
-            result = Styled(say("table.in_doubt"), "quiet")
-        question = (answer.question, small(say("table.main_measure")) if answer.is_main_measure else None)
-        return d.Row((question, *answer.figures, result), "lead" * answer.is_headline)
-
-    headings = (say("table.question"), *questions.groups, say("table.result"))
-    yield d.TableBlock(
-        say("table.label"), headings, tuple(map(row, questions.answers)), "questions", shows_caption=False
-    )
-    yield replace(questions.note, style="note")
 
 
 def blocks(outline: Outline) -> d.Blocks:

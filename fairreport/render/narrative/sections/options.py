@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import advice, findings
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
@@ -44,11 +45,6 @@ def _why_no_search(audit: Audit) -> Message:
     return say("options.needs_scores" if audit.settings.threshold is None else "options.needs_a_gap")
 
 
-def _unwatched(tuning: Tuning) -> list[str]:
-    """The groups that are in no widest gap."""
-    return [name for name in tuning.untuned if name not in (tuning.group, tuning.against)]
-
-
 def _side_by_side(outline: Outline, attribute: Attribute, tuning: Tuning, options: Sequence[Option]) -> d.TableBlock:
     """A column for each option, of which the first is to keep today's rule."""
     names = (
@@ -65,12 +61,12 @@ def _row(name: Argument, cells: Iterable[Argument], style: str = "") -> d.Row:
 
 def _overall_rows(outline: Outline, tuning: Tuning, options: Sequence[Option]) -> Iterator[d.Row]:
     yield _row(say("options.fixes"), map(advice.fixes, options), "total")
-    widest = say("options.widest.larger" if _unwatched(tuning) else "options.widest")
+    widest = say("options.widest.larger" if advice.unwatched(tuning) else "options.widest")
     yield _row(widest, (m.Points(one.measured.gap, signed=False) for one in options))
     yield _row(say("options.held_out"), (m.Points(one.expected.gap, signed=False) for one in options))
     held_out = [one.expected.comparison for one in options]
     for criterion in outline.criteria if held_out[0] else ():
-        name = say("options.criterion", name=parts.criterion_heading(outline.audit, criterion))
+        name = say("options.criterion", name=terms.heading(outline.audit, criterion))
         yield _row(name, (_marked(one.criteria[criterion]) if one else m.Ratio(None) for one in held_out))
     yield _row(say("heading.selected"), (m.Percent(one.measured.selection_rate) for one in options))
     if options[0].expected.accuracy is not None:
@@ -106,10 +102,9 @@ def _table_notes(audit: Audit, attribute: Attribute, tuning: Tuning) -> Iterator
     if tuning.cost_ratio is None:
         yield say("options.fewest_changes")
     else:
-        yield say(
-            "options.cost.implied" if tuning.cost_implied else "options.cost", times=m.Fixed(tuning.cost_ratio, 2)
-        )
-    if unwatched := _unwatched(tuning):
+        code = "options.cost.implied" if tuning.cost_implied else "options.cost"
+        yield say(code, times=m.Fixed(tuning.cost_ratio, 2))
+    if unwatched := advice.unwatched(tuning):
         yield say("options.untuned", groups=m.labels(attribute.name, unwatched))
 
 
@@ -131,7 +126,7 @@ def _reject_option(outline: Outline, attribute: Attribute, curve: ThetaCurve) ->
             "band.theta": m.Exact(band.theta),
             "changed": m.Count(band.changed),
             "accuracy": m.Percent(band.accuracy) if audit.outcomes.usable else None,
-            **{parts.criterion_heading(audit, one): _marked(criteria[one]) for one in outline.criteria},
+            **{terms.heading(audit, one): _marked(criteria[one]) for one in outline.criteria},
         }
 
     other = m.Who(attribute.name, curve.against if curve.favoured == curve.group else curve.group)

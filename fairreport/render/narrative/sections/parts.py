@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.front import findings, reading
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -20,10 +20,6 @@ def title(audit: Audit, section: Section) -> Message:
 
 def heading_by(attribute: Attribute) -> d.Heading:
     return d.Heading(say("heading.by", column=m.Column(attribute.name)))
-
-
-def criterion_heading(audit: Audit, criterion: Criterion) -> m.Capital:
-    return m.Capital(terms.name(audit, criterion))
 
 
 def group_name(attribute: Attribute, name: str) -> Argument:
@@ -52,18 +48,14 @@ def p_equals(p_value: float) -> Message:
     return say("p" if p_value < 0.001 else "p.equals", p=m.PValue(p_value))
 
 
-def typed(text: str) -> m.Verbatim:
-    """The user's own phrase, for the end of a sentence that has its own full stop."""
-    return m.Verbatim(text.rstrip("."))
-
-
 def told(audit: Audit, found: Iterable[Finding]) -> list[Message]:
     """The sentences of these findings, one after another."""
     return [sentence for one in found for sentence in findings.finding(audit, one)]
 
 
-def suppressed(attribute: Attribute) -> list[str]:
-    return [group.name for group in attribute.groups if group.suppressed]
+def compared(attribute: Attribute, groups: Sequence[Group]) -> list[Group]:
+    """Those of the groups that were set against the reference."""
+    return [group for group in groups if group.name != attribute.reference and attribute.comparisons]
 
 
 def left_out(attribute: Attribute, shown: Sequence[Group]) -> d.Paragraph | None:
@@ -71,12 +63,11 @@ def left_out(attribute: Attribute, shown: Sequence[Group]) -> d.Paragraph | None
     more, sentences = sum(bool(group.n) for group in attribute.rows) - len(shown), []
     if more > 0:
         sentences.append(say("group.in_appendix", n=m.Count(more)))
-    if hidden := suppressed(attribute):
+    if hidden := reading.suppressed(attribute):
         sentences.append(say("group.suppressed", groups=m.labels(attribute.name, hidden, 12)))
         if not attribute.single:
             sentences.append(say("group.suppressed.for_others"))
         if attribute.smaller_groups:
-            sentences.append(
-                say("group.suppressed.pooled", name=m.Label(attribute.name, attribute.smaller_groups.name))
-            )
+            pool = m.Label(attribute.name, attribute.smaller_groups.name)
+            sentences.append(say("group.suppressed.pooled", name=pool))
     return d.note(*sentences)

@@ -35,9 +35,9 @@ def blocks(outline: Outline) -> d.Blocks:
 def _opening(audit: Audit) -> Iterator[Message]:
     model, rows, repeated = audit.presentation.model, audit.rows, audit.settings.repeats == "keep"
     if model.purpose:
-        yield say("people.purpose", purpose=parts.typed(model.purpose))
+        yield say("people.purpose", purpose=m.typed(model.purpose))
     if model.owner:
-        yield say("people.owner", owner=parts.typed(model.owner))
+        yield say("people.owner", owner=m.typed(model.owner))
     read = say("people.records", n=m.Count(rows.read)) if repeated else m.People(rows.read)
     yield say("people.some_used" if rows.excluded else "people.all_used", read=read, used=m.Count(rows.used))
     if repeated:
@@ -46,7 +46,7 @@ def _opening(audit: Audit) -> Iterator[Message]:
 
 def _ledger(rows: Rows) -> d.TableBlock | None:
     excluded = [(say("people.excluded", reason=why_excluded(one)), one.count) for one in rows.excluded]
-    steps = [(say("people.read"), rows.read), *excluded, (say("people.used"), rows.used)]
+    steps = [(say("people.read"), rows.read), *excluded, (say("heading.used"), rows.used)]
     cells: Iterator[d.Cells] = ({"step": step, "people": m.Count(people)} for step, people in steps)
     return d.table(say("people.ledger"), cells, "narrow", {len(steps) - 1: "total"})
 
@@ -84,7 +84,7 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
     yield parts.left_out(attribute, groups)
     if attribute.missing:
         elsewhere = say("people.unrecorded.elsewhere") if len(outline.audit.settings.groups) > 1 else None
-        yield d.note(say("people.unrecorded", column=column, n=m.People(attribute.missing)), elsewhere)
+        yield d.note(say("left_out.no_group", column=column, n=m.People(attribute.missing)), elsewhere)
 
 
 def _checks(audit: Audit) -> d.TableBlock | None:

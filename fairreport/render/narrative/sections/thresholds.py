@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
 from fairreport.render.narrative.messages import say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.sections import parts
@@ -33,14 +34,13 @@ def _explorer(outline: Outline, groups: Sequence[SweepGroup], steps: int) -> d.E
     outcomes = all(group.tp for group in groups)
     counts = ("tp", "fp", "fn", "tn") if outcomes else ("selected",)
     criteria = outline.criteria if outcomes else ("demographic_parity",)
+    labels = tuple(m.Label(attribute.name, group.name) for group in groups)
     return d.Explorer(
         attribute=attribute,
         last_step=steps - 1,
-        group_sliders=()
-        if audit.settings.selection_profile
-        else tuple(m.Label(attribute.name, one.name) for one in groups),
+        group_sliders=() if audit.settings.selection_profile else labels,
         mode="by-group" if audit.cutoff and audit.cutoff.by_group else "common",
         row_names=tuple(parts.group_name(attribute, group.name) for group in groups),
         counts={count: say(f"explorer.count.{count}") for count in counts},
-        criteria={criterion: parts.criterion_heading(audit, criterion) for criterion in criteria},
+        criteria={criterion: terms.heading(audit, criterion) for criterion in criteria},
     )
