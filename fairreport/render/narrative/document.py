@@ -147,13 +147,8 @@ class Picture:
         return f"{self.share:.1%}"
 
 
-@dataclass(frozen=True)
-class Pictures:
-    pictures: tuple[Picture, ...]
-
-
 Block: TypeAlias = (
-    Paragraph | Heading | Items | TableBlock | Figure | Explorer | Box | Section | Contents | Facts | Pictures
+    Paragraph | Heading | Items | TableBlock | Figure | Explorer | Box | Section | Contents | Facts | Picture
 )
 
 

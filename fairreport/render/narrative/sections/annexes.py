@@ -173,15 +173,10 @@ def _test_row(attribute: Attribute, profile: Profile, test: AdverseImpact) -> d.
 
 
 def _across(attribute: Attribute, strata: Stratification) -> d.Paragraph | None:
-    ratios = [
-        say(
-            "annex.across.ratio",
-            pair=parts.pair_name(attribute, gap.group, gap.against),
-            ratio=m.Ratio(gap.mantel_haenszel.rate_ratio.value),
-            p=m.PValue(gap.mantel_haenszel.p_value),
-        )
-        for gap in strata.gaps
-        if gap.criterion == "demographic_parity" and gap.mantel_haenszel
-    ]
+    ratios = []
+    for gap in strata.gaps:
+        if gap.criterion == "demographic_parity" and (pooled := gap.mantel_haenszel):
+            pair, ratio = parts.pair_name(attribute, gap.group, gap.against), m.Ratio(pooled.rate_ratio.value)
+            ratios.append(say("annex.across.ratio", pair=pair, ratio=ratio, p=m.PValue(pooled.p_value)))
     code = "annex.across" if ratios else "annex.across.too_few"
     return d.note(say(code, column=m.Column(strata.column), ratios=m.listed(ratios, most=None)))

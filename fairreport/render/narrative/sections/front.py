@@ -17,7 +17,7 @@ def first_page(page: PageOne, style: str) -> d.Cover:
         replace(page.reading, style="reading"),
         d.Heading(Capital(page.headline), level=1),
         replace(page.story, style="story"),
-        d.Pictures(page.pictures) if page.pictures else None,
+        d.box("pictures", page.pictures) if page.pictures else None,
         d.box("recommendation", [page.recommendation]),
         *(page.questions or ()),
         *page.explanations,

@@ -34,10 +34,9 @@ def blocks(outline: Outline) -> d.Blocks:
                 yield d.figure(chart, attribute)
             yield d.paragraph(*parts.told(outline.audit, found[:3]))
         yield _sorting(outline, attribute, scores)
-        if slight := [test.group for test in scores.abroca_tests if not test.matters]:
-            areas = {name: _abroca(attribute, name) for name in slight}
-            above = [name for name, area in areas.items() if (area.value or 0) > (area.chance or 0)]
-            yield d.note(say("scores.slight", groups=m.labels(attribute.name, above, 5)) if above else None)
+        slight = {test.group: _abroca(attribute, test.group) for test in scores.abroca_tests if not test.matters}
+        if above := [name for name, area in slight.items() if (area.value or 0) > (area.chance or 0)]:
+            yield d.note(say("scores.slight", groups=m.labels(attribute.name, above, 5)))
         yield d.note(*_caveats(outline.audit, attribute, scores))
 
 
