@@ -13,28 +13,34 @@ from fairreport.analysis.audit import analyse
 from fairreport.analysis.verify import Verification, check
 from fairreport.errors import InputError, RepeatedPeopleError
 from fairreport.inputs import read
+from fairreport.inputs.clean.people import columns_named
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.results.stored import load_audit
 from fairreport.settings import Config, Output, resolve, validated
-from fairreport.settings.keywords import Keywords, described_keywords
+from fairreport.settings.keywords import Keywords, described_keywords, errors_name_keywords
 
 if TYPE_CHECKING:
     from fairreport.render.writers.site import Site
 
 Location = str | PathLike[str]
+_MOST_NAMED_GROUPS = 20
 
 
+@errors_name_keywords()
 def audit(data: Any = None, *, config: Location | None = None, **settings: Unpack[Keywords]) -> Audit:
     """Audit a table: a path, or a pandas, Polars, Arrow, DuckDB or Spark frame.
 
     Keywords override the TOML file `config`. `score`, `decision`, `amount` and `outcome` take a column's name or
-    an array.
+    an array. `groups` also takes a Series, or a mapping from names to arrays, and `data` may then be left out.
     """
     given: dict[str, Any] = dict(settings)
     arrays = {role: given[role] for role in ("score", "decision", "amount", "outcome") if _is_array(given.get(role))}
-    resolved = resolve(config, given | {role: role for role in arrays})
-    return analyse(read(_source(data, resolved), resolved, arrays), resolved)
+    given |= {role: role for role in arrays}
+    names, groups = _groups_as_arrays(given.get("groups"))
+    resolved = resolve(config, given | {"groups": names})
+    source = {} if groups and data is None and resolved.data is None else _source(data, resolved)
+    return analyse(read(source, resolved, groups | arrays), resolved)
 
 
 audit.__doc__ = f"""{audit.__doc__}
@@ -53,6 +59,7 @@ audit.__doc__ = f"""{audit.__doc__}
 {described_keywords()}"""
 
 
+@errors_name_keywords()
 def compare(
     audits: Iterable[Audit | Location] | Mapping[str, Audit | Location],
     names: Sequence[str] | None = None,
@@ -73,6 +80,7 @@ def compare(
     )
 
 
+@errors_name_keywords()
 def compare_designs(
     data: Any = None,
     *,
@@ -88,6 +96,7 @@ def compare_designs(
     return refit(_source(data, resolved), resolved, learners=learners, progress=progress)
 
 
+@errors_name_keywords()
 def verify(stored: Audit | Location, data: Any) -> Verification:
     """Recompute an audit from its recorded settings and the data. The result is true if every figure matches."""
     stored = load_audit(stored)
@@ -96,6 +105,9 @@ def verify(stored: Audit | Location, data: Any) -> Verification:
     # Today's rules refuse some tables that earlier ones audited, and their counts can still be verified.
     if source.migrated_from and source.outcome_yes and not stored.settings.outcome_positive:
         settings |= {"outcome_positive": source.outcome_yes, "outcome_negative": source.outcome_no}
+    if source.migrated_from and stored.settings.missing:
+        columns = columns_named(validated(Config, settings))
+        settings["missing"] = [f"{name}={code}" for name in columns for code in stored.settings.missing]
     try:
         try:
             reading = read(data, validated(Config, settings))
@@ -111,6 +123,7 @@ def verify(stored: Audit | Location, data: Any) -> Verification:
     return replace(result, notes=(*notes, *result.notes))
 
 
+@errors_name_keywords()
 def write_report(
     result: Audit | ModelComparison,
     folder: Location = "report",
@@ -131,6 +144,7 @@ def chart(result: Audit | ModelComparison, name: str, attribute: str | None = No
     return titled_chart(result, name, attribute)
 
 
+@errors_name_keywords()
 def build_site(folder: Location, output: Location = "site", *, templates: Location | None = None) -> "Site":
     """Write a static site over every audit.json below a folder."""
     from fairreport.render.writers.site import build
@@ -140,6 +154,24 @@ def build_site(folder: Location, output: Location = "site", *, templates: Locati
 
 def _is_array(value: Any) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, str)
+
+
+def _groups_as_arrays(groups: Any) -> tuple[Any, dict[str, Any]]:
+    """The attributes' names, and the values of those that were given as arrays. An unnamed one is called "group"."""
+    if isinstance(groups, Mapping):
+        return list(map(str, groups)), {str(name): values for name, values in groups.items()}
+    several = list(groups) if isinstance(groups, list | tuple) and not _holds_people(groups) else [groups]
+    if not any(map(_holds_people, several)):
+        return groups, {}
+    names = [str(getattr(one, "name", None) or "group") if _holds_people(one) else one for one in several]
+    return names, {name: one for name, one in zip(names, several, strict=True) if _holds_people(one)}
+
+
+def _holds_people(values: Any) -> bool:
+    """A Series does. A list or a plain array could hold the names of columns, but those would be few."""
+    if not _is_array(values) or hasattr(values, "columns"):
+        return False
+    return type(values).__name__ in ("Series", "Categorical") or len(values) > _MOST_NAMED_GROUPS
 
 
 def _source(data: Any, config: Config) -> Any:

@@ -5,9 +5,13 @@ from difflib import get_close_matches
 
 
 class FairReportError(Exception):
-    """Something that the user can put right. The message names the cause and the way out."""
+    """Something that the user can put right. The message names the cause and the way out.
+
+    with_flags: the message for the command line, once a public function has put keywords in place of its flags.
+    """
 
     exit_status = 2
+    with_flags: str | None = None
 
 
 class InputError(FairReportError):

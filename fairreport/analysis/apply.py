@@ -30,6 +30,7 @@ from fairreport.results.audit import Audit
 from fairreport.results.remedies import Rule
 from fairreport.results.source import Cutoff, Note
 from fairreport.settings import Layout, validated
+from fairreport.settings.keywords import errors_name_keywords
 from fairreport.stats import Array
 
 COLUMN = "new_decision"
@@ -54,6 +55,7 @@ class Applied:
     notes: tuple[Note, ...]
 
 
+@errors_name_keywords()
 def apply_rule(
     audit_or_rule: Audit | Rule,
     data: Any,

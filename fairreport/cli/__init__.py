@@ -25,7 +25,7 @@ class Application(click.Group):
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
         except FairReportError as error:
-            message, status = f"Error: {error}", error.exit_status
+            message, status = f"Error: {error.with_flags or error}", error.exit_status
         except (KeyboardInterrupt, click.Abort):
             message, status = "Interrupted.", 130
         except Exception as error:

@@ -21,7 +21,8 @@ def _as_text(value: Any) -> Any:
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return str(value) if isinstance(value, int | float) or hasattr(value, "isoformat") else value
+    is_label = isinstance(value, int | float) or type(value).__name__ in ("Period", "Interval", "Decimal")
+    return str(value) if is_label or hasattr(value, "isoformat") else value
 
 
 def _as_several(value: Any) -> Any:

@@ -1,9 +1,12 @@
 """The settings as typed keywords, so that editors complete them. A test holds this to the fields of Config."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, TypedDict, get_args, get_origin
 
-from fairreport.settings.config import Config
+from fairreport.errors import FairReportError
+from fairreport.settings.config import Config, flag_of
 from fairreport.settings.method import LeadCriterion, PositiveWhen, Profile
 
 Names = str | Sequence[str]
@@ -13,7 +16,7 @@ ColumnOrArray = Any
 
 
 class Keywords(TypedDict, total=False):
-    groups: Names
+    groups: Names | Mapping[str, Any] | ColumnOrArray
     positive_is: Literal["benefit", "harm"]
     score: ColumnOrArray
     threshold: float | str
@@ -41,7 +44,7 @@ class Keywords(TypedDict, total=False):
     cost_ratio: float
     id: str
     repeats: Literal["first", "last", "keep"]
-    missing: Values
+    missing: Values | Mapping[str, Values]
     profiles: Profile | Sequence[Profile]
     inferred: Names
     recode: Mapping[str, Mapping[Any, Value]]
@@ -87,3 +90,34 @@ def described_keywords() -> str:
         about = "; ".join(filter(None, [", ".join(map(repr, choices)), "required" if field.is_required() else default]))
         entries.append(f"    {name}{' : ' * bool(about)}{about}\n        {field.description or _TABLES[name]}\n")
     return "".join(entries)
+
+
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+# A user's text in quotes, which stays as it is; or a flag, with what may be its value.
+_FLAG = re.compile(rf"(?<!\w)(?:{_QUOTED})|(?<![\w-])(--[a-z]+(?:-[a-z]+)*)(?: ({_QUOTED}|[.,]|[\w:%+-]+(?:\.\d+)?))?")
+
+
+@contextmanager
+def errors_name_keywords() -> Iterator[None]:
+    """For the public functions. Messages are written with flags, which mean nothing to a caller in Python."""
+    try:
+        yield
+    except FairReportError as error:
+        if error.with_flags is None:
+            error.with_flags, error.args = str(error), (_FLAG.sub(_as_keyword, str(error)),)
+        raise
+
+
+def _as_keyword(found: re.Match[str]) -> str:
+    """`--repeats first` becomes repeats='first', and a flag with no value becomes `repeats`."""
+    flag, value = found.groups()
+    name = next((name for name in (*Config.model_fields, "config") if flag_of(name) == flag), None)
+    if name is None:
+        return found[0]
+    if value and name == "bins" and (bins := re.fullmatch(r"(.)(.*)=([\d,]+).", value)):
+        return f"bins={{{bins[1]}{bins[2]}{bins[1]}: [{bins[3]}]}}"
+    if value and (value[0] in "'\"" or value.isupper() or re.fullmatch(r"-?\d[\d.e+-]*", value)):
+        return f"{name}={value}"
+    kind = Keywords.__annotations__.get(name)
+    choices = {choice for one in (kind, *get_args(kind)) for choice in get_args(one)} | {"median"}
+    return f"{name}={value!r}" if value in choices else f"`{name}`{f' {value}' if value else ''}"

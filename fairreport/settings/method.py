@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from fairreport.errors import shown
 from fairreport.settings.base import CommaSeparated, Frozen, Several, Text, Texts
@@ -51,7 +51,7 @@ class Settings(Frozen):
     cost_ratio: float | None = Field(None, gt=0, description="Cost of a false positive over that of a false negative.")
     id: Text | None = Field(None, description="Column that identifies a person, to catch repeats.")
     repeats: Literal["first", "last", "keep"] | None = Field(None, description="What to do when an id repeats.")
-    missing: Texts = Field((), description="A value that means 'not recorded'.")
+    missing: Texts = Field((), description="A value that means 'not recorded'; COL=VALUE for one column.")
     profiles: Annotated[tuple[Profile, ...], Several] = Field((), description="Add a compliance annex.")
     inferred: Texts = Field((), description="An attribute that was estimated, not recorded.")
     recode: dict[Text, dict[Text, Text]] = {}
@@ -111,6 +111,18 @@ class Settings(Frozen):
         if not math.isfinite(number):
             raise ValueError(f"give a number such as 0.5, or median, or a share such as top:5%, not {shown(value)}")
         return number
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _codes_by_column(cls, given: Any) -> Any:
+        """{"sex": [9]} is stored as on the command line: "sex=9"."""
+        if not isinstance(given, dict):
+            return given
+        return [
+            f"{column}={code}"
+            for column, codes in TypeAdapter(dict[Text, Texts]).validate_python(given).items()
+            for code in codes
+        ]
 
     @field_validator("bins")
     @classmethod

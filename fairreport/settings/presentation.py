@@ -2,9 +2,9 @@
 
 import contextlib
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from fairreport.errors import shown
 from fairreport.settings.base import CommaSeparated, Frozen, Text
@@ -44,6 +44,14 @@ class ModelDetails(Frozen):
     data_to: Date | None = None
     author: Text | None = None
     date: Date | None = None
+
+    @field_validator("data_from", "data_to", "date", mode="before")
+    @classmethod
+    def _day_of_an_odd_period(cls, value: Any, info: ValidationInfo) -> Any:
+        """A week, or a fiscal quarter or year, has no ISO form, so its first or last day stands for it."""
+        if getattr(value, "freqstr", "D") in ("D", "M", "Q-DEC", "Y-DEC") or not hasattr(value, "asfreq"):
+            return value
+        return value.asfreq("D", "start" if info.field_name == "data_from" else "end")
 
 
 class Words(Frozen):

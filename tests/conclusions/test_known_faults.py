@@ -147,7 +147,7 @@ def test_one_gap_gets_one_answer():
 
 
 def test_monthly_rows_are_refused():
-    with pytest.raises(fairreport.FairReportError, match=r"customer_id.*--repeats"):
+    with pytest.raises(fairreport.FairReportError, match=r"customer_id.*repeats="):
         case("monthly_rows")
     assert case("monthly_rows", id="customer_id", repeats="last").rows.used == 200
 
@@ -182,7 +182,7 @@ def test_a_higher_rate_at_the_same_credit_score():
     audit = case("apr", positive_is="harm", features="fico")
     assert audit.recommendation.action == "review"
     assert "With the same inputs, it was 0.32 higher for women than for men." in page_one(audit)
-    with pytest.raises(fairreport.FairReportError, match=r"--max-gap has no effect.*--max-amount-gap"):
+    with pytest.raises(fairreport.FairReportError, match=r"`max_gap` has no effect.*`max_amount_gap`"):
         case("apr", max_gap=0.25)
     assert case("apr", positive_is="harm", max_amount_gap=0.25).verdict == "outside"
 

@@ -51,7 +51,7 @@ def test_a_score_that_runs_against_sound_decisions():
         hired=lambda rows: rows.score > 0.5, score=lambda rows: 1 - rows.score
     )
     settings = SCORED | {"decision": "hired", "threshold": None}
-    with pytest.raises(fairreport.FairReportError, match=r"look reversed.*--positive-when at-most"):
+    with pytest.raises(fairreport.FairReportError, match=r"look reversed.*positive_when='at-most'"):
         fairreport.audit(frame, **settings)
     assert conclusion(fairreport.audit(frame, **settings, outcome_positive=1)) == ("not_assessable", "check_data")
     assert not failed(fairreport.audit(frame, **settings, positive_when="at-most"))

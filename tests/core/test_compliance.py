@@ -119,7 +119,7 @@ def test_hiring_and_lending_lead_with_selection_and_leave_group_rules_out(profil
     assert (audit.attributes[0].reference, audit.attributes[0].benchmark) == ("A", "B")
     assert {option.name for option in audit.attributes[0].options} == {"keep", "move_threshold"}
     assert "for each group" not in text_of(html_of(audit))
-    with pytest.raises(fairreport.FairReportError, match="--allow-group-rules"):
+    with pytest.raises(fairreport.FairReportError, match="`allow_group_rules`"):
         fairreport.audit(frame, **SCORED, profiles=profile, allow_group_rules=True)
 
 
@@ -132,5 +132,5 @@ def test_every_annex_is_dated_and_never_says_compliant():
     assert [annex.profile for annex in audit.compliance] == profiles
     assert all(words in text for words in ("August 2026", "not legal advice", "To supply", "Present We reweight."))
     assert "complian" not in text.replace("Compliance annexes", "").lower()
-    with pytest.raises(fairreport.FairReportError, match="--inferred"):
+    with pytest.raises(fairreport.FairReportError, match="`inferred`"):
         from_selections({"A": (5, 10), "B": (5, 10)}, inferred="group", **NYC)

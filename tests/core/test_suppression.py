@@ -86,7 +86,7 @@ def test_removing_one_tiny_group_can_uncover_another():
 def test_a_suppressed_reference_and_an_audit_of_only_tiny_groups_are_refused():
     with pytest.raises(fairreport.FairReportError, match="reference 'Tiny' has fewer than 10"):
         from_counts(LARGE | {"Tiny": (1, 1, 1, 0)}, reference={"group": "Tiny"})
-    with pytest.raises(fairreport.FairReportError, match="--min-group"):
+    with pytest.raises(fairreport.FairReportError, match="min_group"):
         from_selections({"A": (2, 5), "B": (1, 4)})
 
 

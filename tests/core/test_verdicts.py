@@ -170,7 +170,7 @@ def test_a_small_lucky_group_does_not_set_the_benchmark():
 
 def test_reversed_columns_are_refused_unless_stated():
     frame = simulated(2000, {"A": 0, "B": 0}).assign(repaid=lambda frame: 1 - frame["repaid"])
-    with pytest.raises(fairreport.FairReportError, match=r"--outcome-positive 0.*--positive-when"):
+    with pytest.raises(fairreport.FairReportError, match=r"outcome_positive=0.*positive_when="):
         fairreport.audit(frame, **SCORED)
     assert fairreport.audit(frame, **SCORED, outcome_positive=1).attributes[0].overall.auc.value < 0.5
 

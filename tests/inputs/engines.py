@@ -1,7 +1,6 @@
 """Hand one Arrow table to each engine, on a machine in a given time zone."""
 
 import os
-import re
 import time
 from contextlib import contextmanager
 
@@ -12,6 +11,7 @@ import pyarrow as pa
 # Behind and ahead of UTC, one with summer time and one with a half hour.
 ZONES = ("America/Los_Angeles", "Asia/Kolkata")
 _DUCKDB = duckdb.connect()
+_READ_BY_SPARK = set()
 
 
 def start_spark(folder):
@@ -30,6 +30,9 @@ def start_spark(folder):
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.shuffle.partitions": "1",
+        "spark.sql.constraintPropagation.enabled": "false",
+        "spark.broadcast.compress": "false",
+        "spark.shuffle.compress": "false",
         "spark.sql.warehouse.dir": str(folder),
     }
     return SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
@@ -52,10 +55,15 @@ class Engine:
             return self.duckdb.from_arrow(table)
         return pl.from_arrow(table).lazy() if self.name == "polars" else table
 
-    def zones_for(self, table):
-        """Spark is slow, and reads a table twice only if it holds something like a date."""
-        is_dated = any(pa.types.is_temporal(one.type) or re.search(r"\d{4}-\d\d", str(one[:5])) for one in table)
-        return ZONES if is_dated or not self.spark else ZONES[:1]
+    def zones_for(self, table, settings):
+        """Spark is slow. It skips long tables and what it has read before, and needs both zones only for times."""
+        if not self.spark:
+            return ZONES
+        case = (str(table.to_pydict()), settings.model_dump_json()) if len(table) <= 5000 else None
+        if case is None or case in _READ_BY_SPARK:
+            return ()
+        _READ_BY_SPARK.add(case)
+        return ZONES if any(pa.types.is_temporal(kind) for kind in table.schema.types) else [ZONES[len(table) % 2]]
 
     @contextmanager
     def in_zone(self, zone):

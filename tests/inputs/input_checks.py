@@ -59,17 +59,18 @@ def as_arrow(source, settings):
 
 
 def assert_engine_agrees(engine, source, settings):
-    """The engine reads the same table as pandas does, in either time zone."""
+    """The engine reads the same table as pandas does, in either time zone. Returns what both give."""
     if settings.features or settings.repeats in ("first", "last"):
-        return
+        return None
     try:
         table = as_arrow(source, settings)
     except InputError:
-        return  # The file is refused before it is a table.
+        return None  # The file is refused before it is a table.
     expected = outcome_of(table.to_pandas(types_mapper=pd.ArrowDtype), settings)
-    for zone in engine.zones_for(table):
+    for zone in engine.zones_for(table, settings):
         with engine.in_zone(zone):
             assert outcome_of(engine(table), settings) == expected
+    return expected
 
 
 def refusal(source, **changes):

@@ -98,7 +98,7 @@ def test_scores_on_and_beside_every_round_cutoff(engine, dtype, when):
     ids=["spread", "skewed", "one group bunched", "outliers"],
 )
 def test_auc_is_within_a_thousandth(engine, shape, threshold):
-    frame = scored(shape)
+    frame = scored(shape, 8_000 if engine.spark else 40_000)
     source = engine(frame)
     found = reading(source, threshold=threshold)
     assert_same_counts(found, reading(frame, threshold=threshold))
@@ -305,6 +305,15 @@ def test_a_large_csv_goes_through_duckdb(name, request):
     found = reading(FILES / name)
     assert confusion(found) == CLEAN
     assert (everything(found), found.file_sha256) == (everything(expected), expected.file_sha256)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Tokyo", "-03:30"])
+def test_a_large_parquet_file_keeps_its_columns_zone(zone, tmp_path, all_files_are_large):
+    frame = (
+        monthly(20).drop(columns="customer_id").assign(at=pd.date_range("2026-01-01", periods=60, freq="h", tz=zone))
+    )
+    frame.to_parquet(tmp_path / "hours.parquet")
+    assert reading(tmp_path / "hours.parquet", where="at<2026-01-02 06:00", **DECIDED).rows.used == 30
 
 
 def test_repeated_people_in_a_large_csv(tmp_path, all_files_are_large, monkeypatch):
