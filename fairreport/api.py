@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from fairreport.analysis.audit import analyse
-from fairreport.analysis.verify import Verification, check
+from fairreport.analysis.verify import Verification, as_read_then, check
 from fairreport.errors import InputError, RepeatedPeopleError
 from fairreport.inputs import read
 from fairreport.inputs.clean.people import columns_named
@@ -100,14 +100,10 @@ def compare_designs(
 def verify(stored: Audit | Location, data: Any) -> Verification:
     """Recompute an audit from its recorded settings and the data. The result is true if every figure matches."""
     stored = load_audit(stored)
-    settings = dict(stored.settings) | dict(stored.presentation) | dict(stored.provenance.layout)
     source, notes = stored.provenance, []
-    # Today's rules refuse some tables that earlier ones audited, and their counts can still be verified.
-    if source.migrated_from and source.outcome_yes and not stored.settings.outcome_positive:
-        settings |= {"outcome_positive": source.outcome_yes, "outcome_negative": source.outcome_no}
-    if source.migrated_from and stored.settings.missing:
-        columns = columns_named(validated(Config, settings))
-        settings["missing"] = [f"{name}={code}" for name in columns for code in stored.settings.missing]
+    settings = dict(stored.settings) | dict(stored.presentation) | dict(source.layout)
+    if source.migrated_from:
+        settings |= as_read_then(stored, columns_named(validated(Config, settings)))
     try:
         try:
             reading = read(data, validated(Config, settings))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from fairreport.inputs.text import is_non_answer, key_of
 from fairreport.results.audit import Audit
 
 _CLOSE = 1e-9
@@ -40,6 +41,19 @@ class Verification:
 
     def __bool__(self) -> bool:
         return self.matches
+
+
+def as_read_then(stored: Audit, columns: list[str]) -> dict[str, Any]:
+    """Settings under which today's rules read a table as format 1's did, so that its counts can still be verified."""
+    source, settings = stored.provenance, stored.settings
+    changes: dict[str, Any] = {"missing": [f"{name}={code}" for name in columns for code in settings.missing]}
+    if source.outcome_yes and not settings.outcome_positive:
+        changes |= {"outcome_positive": source.outcome_yes, "outcome_negative": source.outcome_no}
+    changes["recode"] = dict(settings.recode)
+    for one in stored.attributes:
+        if one.single and (kept := {row.name: row.name for row in one.groups if is_non_answer(key_of(row.name))}):
+            changes["recode"][one.name] = kept | settings.recode.get(one.name, {})
+    return changes
 
 
 def check(stored: Audit, fresh: Audit) -> Verification:

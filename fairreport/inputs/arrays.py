@@ -110,7 +110,9 @@ def texts_of(values: Any) -> pa.Array:
 
 def encode(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
     """Codes and texts, so that row i holds `texts[codes[i]]`. A text may be listed twice, or belong to no row."""
-    if len(column) and not column.null_count and (pa.types.is_integer(column.type) or column.type == pa.float64()):
+    if not len(column):
+        return np.zeros(0, np.uint8), _written([])
+    if not column.null_count and (pa.types.is_integer(column.type) or column.type == pa.float64()):
         # Small whole numbers, such as 0 and 1, are their own codes.
         numbers = column.to_numpy()
         if numbers.min() >= 0 and (most := numbers.max()) < 256:

@@ -51,7 +51,7 @@ def text_of(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bytes):
-        return value.decode(errors="replace")
+        return value.decode(errors="backslashreplace")
     if pd.isna(value) is True or (isinstance(value, np.floating) and np.isnan(value)):
         return ""
     if isinstance(value, float | np.floating):

@@ -35,9 +35,9 @@ _LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"
 # tomllib's time and memory grow with the square of the number of dots in a key.
 _DEEP_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MOST_NESTING}}}"""
 _WAY_OUT = {
-    "groups": "Name the protected attribute with --group COLUMN (`groups` in a file or in Python).",
+    "groups": "Name the protected attribute with --group COLUMN (`groups` in a settings file).",
     "positive_is": "Say whether a positive decision, or a larger amount, helps or hurts the person: "
-    "--positive-is benefit or --positive-is harm (`positive_is` in a file or in Python). "
+    "--positive-is benefit or --positive-is harm (`positive_is` in a settings file). "
     "A guess could reverse the report's meaning.",
 }
 

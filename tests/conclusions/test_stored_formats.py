@@ -3,6 +3,7 @@
 import json
 from typing import get_args
 
+import pandas as pd
 import pytest
 from conclusion_cases import CASES, conclusion
 from conftest import ROOT
@@ -112,3 +113,14 @@ def test_every_reason_has_words_and_a_stored_phrase_becomes_its_code():
     audit = fairreport.Audit.model_validate(from_format_1(stored))
     assert audit.attributes[0].comparisons[0].abroca.reason == "no_outcome_known_in_reference"
     assert audit.settings.recode == {"gender": {"reason": "undefined word"}}
+
+
+def test_format_1_is_verified_as_it_was_read():
+    """It had "Race Not Available" as a group, and applied a bare missing code to every column."""
+    race = ["White", "Race Not Available", "9"] * 100
+    frame = pd.DataFrame({"race": race, "score": [number % 10 + 1 for number in range(300)]})
+    settings = {"missing": {"race": 9, "score": 9}, "recode": {"race": {race[1]: race[1]}}}
+    then = fairreport.audit(frame, groups="race", score="score", threshold=5, positive_is="benefit", **settings)
+    changes = {"settings": {"missing": ("9",), "recode": {}}, "provenance": {"migrated_from": 1}}
+    parts = {name: getattr(then, name).model_copy(update=update) for name, update in changes.items()}
+    assert fairreport.verify(then.model_copy(update=parts), frame)

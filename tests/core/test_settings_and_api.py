@@ -32,24 +32,24 @@ def test_every_public_name_resolves():
         ({"words": {"peple": "x"}}, "no setting 'words.peple'. Did you mean 'people'"),
         ({"words": {"within": "x"}}, "Move it above the first"),
         ({"sign_off": [{"name": "x", "rol": "y"}]}, "Did you mean 'role'"),
-        ({"positive_is": None}, "--positive-is benefit or --positive-is harm"),
+        ({"positive_is": None}, "positive_is='benefit' or positive_is='harm'"),
         ({"positive_is": "good"}, "must be 'benefit' or 'harm', not 'good'"),
-        ({"groups": []}, "--group COLUMN"),
-        ({"threshold": None}, "--score needs --threshold"),
+        ({"groups": []}, "groups=COLUMN"),
+        ({"threshold": None}, "`score` needs `threshold`"),
         ({"threshold": "top:500%"}, "top:5%"),
         ({"threshold": float("nan")}, "threshold"),
         ({"min_ratio": 80}, "min_ratio: must be less than 1"),
-        ({"reference": {"sex": "M"}}, "--reference names 'sex'"),
+        ({"reference": {"sex": "M"}}, "`reference` names 'sex'"),
         ({"bins": {"group": [45, 25]}}, "must rise"),
         ({"features": ["repaid"]}, "two roles"),
-        ({"criterion": "equal_opportunity", "outcome": None}, "needs --outcome"),
+        ({"criterion": "equal_opportunity", "outcome": None}, "needs `outcome`"),
         ({"brand": {"accent": "red; } body { display: none"}}, "must be a colour"),
         ({"brand": {"logo": "notes.txt"}}, "PNG, JPEG or SVG"),
         ({"name": "Loans"}, r"belongs under \[model\]"),
         ({"model": {"date": "03/04/2026"}}, "write a date such as"),
         ({"groups": "group,score"}, "repeat the flag"),
         ({"features": FRAME}, "names of columns"),
-        ({"profiles": "us-employment", "criterion": "equal_opportunity"}, "leave out --criterion"),
+        ({"profiles": "us-employment", "criterion": "equal_opportunity"}, "leave out `criterion`"),
         ({"templates": "folder"}, "no setting 'templates'"),
     ],
 )
@@ -179,7 +179,7 @@ def test_choosing_other_attributes_leaves_the_files_bands_behind(tmp_path):
 def test_an_unused_column_of_counts_is_pointed_out():
     frame = pd.DataFrame({"sex": ["F", "M"] * 12, "admitted": [0, 0, 1, 1] * 6, "Applicants": 50})
     audit = fairreport.audit(frame, groups="sex", decision="admitted", positive_is="benefit")
-    assert "give --count" in audit.provenance.notes[0].name
+    assert [(note.code, note.column) for note in audit.provenance.notes] == [("unused_count", "Applicants")]
 
 
 def test_the_docstring_is_enough_for_a_first_audit(tmp_path, monkeypatch):

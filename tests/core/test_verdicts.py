@@ -221,7 +221,7 @@ def test_gaps_that_cancel_between_levels_are_no_all_clear():
 def test_a_comparison_holds_every_model_to_the_strictest_limit():
     groups = {"A": (7000, 10000), "B": (4500, 9000)}
     lax, strict = from_selections(groups, min_ratio=0.3, max_gap=0.5), from_selections(groups)
-    assert [model.standing for model in fairreport.compare({"lax": lax, "strict": strict}).models] == ["outside"] * 2
+    assert [model.verdict for model in fairreport.compare({"lax": lax, "strict": strict}).models] == ["outside"] * 2
 
 
 def test_a_rule_that_may_well_fail_on_new_people_is_shown_but_not_recommended():

@@ -69,7 +69,8 @@ def assert_engine_agrees(engine, source, settings):
     expected = outcome_of(table.to_pandas(types_mapper=pd.ArrowDtype), settings)
     for zone in engine.zones_for(table, settings):
         with engine.in_zone(zone):
-            assert outcome_of(engine(table), settings) == expected
+            found = outcome_of(engine(table), settings)
+        assert found == expected, f"{engine.name} in {zone} gives {found}, and pandas {expected}"
     return expected
 
 

@@ -87,6 +87,11 @@ def test_times_go_by_the_columns_own_clock(engine, condition, hours):
             assert (found.rows.used, len(found.rows.excluded)) == (hours, 1)
 
 
+def test_binary_ids_are_not_text(engine):
+    table = pa.table(dict(people(id=[bytes([200 + number]) for number in range(50)])))
+    assert [read(engine(table), config(id=name, **DECIDED)).rows.used for name in ("id", None)] == [50, 50]
+
+
 def test_a_missing_code_by_column():
     frame = people(sex=[1, 2, 9, 1, 2, 1], score=[9, 1, 3, 10, 9, 5])
     settings = {"groups": "sex", "threshold": 5, "outcome": None}

@@ -52,5 +52,7 @@ def ids_in(scan: Scan, place: int, rules: ColumnRules) -> nw.Expr:
         ids, codes = ids.fill_nan(None) if dtype.is_float() else ids, list(rules.missing_numbers.values())
         codes = codes if dtype.is_float() else [int(code) for code in codes if code.is_integer()]
         return nw.when(~ids.is_in(codes)).then(ids) if codes else ids
+    if dtype == nw.Binary:
+        return ids
     ids = scan.text(place).str.strip_chars(SPACES)
     return nw.when(~ids.str.to_lowercase().is_in(sorted(_NO_ID | {code.lower() for code in rules.missing}))).then(ids)

@@ -68,7 +68,7 @@ class _Grouped(Distinct):
             listed = (column >= nw.lit(values[0])) & (column <= nw.lit(values[-1]))
         else:
             listed = column.is_in(values) if len(values) <= len(others) else ~column.is_in(others)
-        return listed.fill_null(bool(chosen[~known].any()))
+        return listed | column.is_null() if chosen[~known].any() else listed & ~column.is_null()
 
     def as_numbers(self, numbers: Array) -> nw.Expr:
         """A formula reads most spellings, such as $1,200 and 7,5%. The values that it would get wrong are listed."""
