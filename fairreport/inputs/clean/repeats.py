@@ -19,7 +19,9 @@ def handle_repeats(reader: Reader, name: str, repeats: str | None) -> None:
     ids = scan.select(reader.ledger.kept, [f"c{place}"]).select(id=ids_in(scan, place, reader.rules(name)))
     if repeats in ("first", "last"):
         assert isinstance(scan, MemoryScan)
-        reader.ledger.exclude(scan.flag("repeat", scan.store("is_repeat", _later_rows(reader, ids, repeats))), "repeat")
+        rows = scan.row_mask(reader.ledger.kept).copy()
+        rows[rows] = _is_repeat(ids, repeats)
+        reader.ledger.exclude(scan.flag("repeat", scan.store("is_repeat", rows)), "repeat")
     elif extra := to_table(ids.drop_nulls().select(extra=nw.len() - nw.col("id").n_unique()))["extra"][0].as_py():
         if repeats == "keep":
             reader.note("repeats_kept", name)
@@ -34,13 +36,6 @@ def handle_repeats(reader: Reader, name: str, repeats: str | None) -> None:
 def _is_repeat(ids: Any, keep: str) -> Any:
     codes = ids.to_native()["id"].dictionary_encode().combine_chunks().indices
     return (codes.to_pandas().duplicated(keep) & pc.is_valid(codes).to_pandas()).to_numpy()
-
-
-def _later_rows(reader: Reader, ids: Any, keep: str) -> Any:
-    assert isinstance(reader.scan, MemoryScan)
-    rows = reader.scan.row_mask(reader.ledger.kept).copy()
-    rows[rows] = _is_repeat(ids, keep)
-    return rows
 
 
 def _first_pair(reader: Reader, ids: Any) -> str:

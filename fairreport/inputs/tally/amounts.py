@@ -1,7 +1,7 @@
 """The Tally's sums of amounts, and the most extreme amount, which may be a placeholder such as 999999."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -60,9 +60,11 @@ def sums_of_rows(
         return _exact_sums(product(factors, letters), people, starts, int(everyone.sum()))
 
     names = {name: name for name in AMOUNT_SUMS} | {f"rest_{name}": f"r{name}" for name in REST_SUMS} | {"rest": "r"}
-    sums = _each_once(total, {name: letters_of(letters, factors) for name, letters in names.items()}, len(order))
-    rest = sums.pop("rest")
-    return sums | {"extreme_n": everyone - rest}
+    letters = {name: letters_of(product_of, factors) for name, product_of in names.items()}
+    # Without an exposure, several of the sums are the same.
+    needed = list(dict.fromkeys(letters.values()))
+    totals = dict(zip(needed, in_threads(total, needed, len(order)), strict=True))
+    return {name: totals[letters[name]] for name in names if name != "rest"} | {"extreme_n": everyone - totals["r"]}
 
 
 def sums_of_bins(cells: Combinations, sums: Mapping[str, Array], people: Array, extreme: float) -> dict[str, Array]:
@@ -72,13 +74,6 @@ def sums_of_bins(cells: Combinations, sums: Mapping[str, Array], people: Array, 
     return (
         {name: cells.total(sums[name]) for name in AMOUNT_SUMS} | rest | {"extreme_n": cells.total(people * is_extreme)}
     )
-
-
-def _each_once(total: Callable[[Any], Array], letters: Mapping[str, str | None], rows: int) -> dict[str, Array]:
-    """Without an exposure, several of the sums are the same."""
-    needed = list(dict.fromkeys(letters.values()))
-    totals = dict(zip(needed, in_threads(total, needed, rows), strict=True))
-    return {name: totals[factors] for name, factors in letters.items()}
 
 
 def _exact_sums(terms: Array, people: Array | None, starts: Array, total: int) -> Array:

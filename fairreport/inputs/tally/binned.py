@@ -61,9 +61,8 @@ class _BinnedQuery:
         self.frame = table.reader.scan.select(ledger.kept, [*table.keys, *table.quantities])
         self.frame = self.frame.with_columns(value=self.column.value * self.sign)
         self.keys: dict[str, Any] = {}
-        self.totals = {"rows": nw.len(), "people": nw.col(ledger.count).sum() if ledger.count else nw.len()}
-        self.totals |= {"least": value.min(), "most": value.max()}
-        self.totals |= {name: nw.col(name).max() for name in ("lower", "upper", "digits")}
+        self.totals = {"rows": nw.len(), "least": value.min(), "most": value.max()}
+        self.totals |= {"people": nw.col(ledger.count).sum()} if ledger.count else {}
         self.letters: dict[str, str | None] = {}
         if config.amount:
             # These keys keep the most extreme amount, and who holds it, exact.
@@ -94,7 +93,8 @@ class _BinnedQuery:
             else lower
         )
         frame = self.bins.with_edges(self.frame, "value").with_columns(edge=edge, **self.keys)
-        return to_table(frame.group_by([*self.table.keys, "edge", *self.keys]).agg(**self.totals))
+        counts = to_table(frame.group_by([*self.table.keys, "edge", *self.keys]).agg(**self.totals))
+        return to_table(self.bins.with_edges(nw.from_native(counts), "least"))
 
     def refine(self, counts: pa.Table) -> bool:
         """Split the bins that hold too much of any group. False if none does."""
@@ -114,7 +114,9 @@ class _BinnedQuery:
         columns = {one.name: known for one in self.table.numbers.values()}
         columns[self.column.name] = (_floats(counts, "edge") if is_binned else least) * self.sign
         rows = pa.table({key: counts[key] for key in self.table.keys} | columns)
-        frame = self.table.frame_of(rows, _floats(counts, "people").astype(np.int64))
+        frame = self.table.frame_of(
+            rows, _floats(counts, "people" if "people" in self.totals else "rows").astype(np.int64)
+        )
         origin = replace(frame.origin, score_bins=len(pd.unique(_floats(counts, "lower"))) if is_binned else None)
         sums = {
             name: zeros if letters is None else np.nan_to_num(_floats(counts, f"term_{letters}"))
