@@ -6,7 +6,7 @@ Findings, with no criterion:
 with the most evidence; `against` is the reference. `worse_off` has more of a harm, or less of a benefit. Figures:
     target (as in ShadowModel), column, higher (true if `group` has more of the target), odds_ratio (None for
     amounts, or if unbounded), difference (amounts only), p_value (the term's, corrected),
-    affected (the group's people).
+    affected (the group's people), unused (a feature that could not be used, and may account for it).
 `proxy`: the features tell `group` from `against` (the reference). One an attribute; no `worse_off`. Figures:
     auc, feature (the strongest), strength (its AUC alone), alone (true if it is a proxy by itself; false if the
     features are one only together), p_value (corrected), affected (the group's people).

@@ -84,3 +84,28 @@ def test_short_policies_are_not_called_extremes(random):
     short = random.random(PEOPLE) < np.where(WOMAN, 0.4, 0.1)
     columns = {"years": np.where(short, 0.08, 1), "rate": random.uniform(400, 600, PEOPLE) * np.where(short, 1.4, 1)}
     assert not failed(audit(columns, "harm", amount="rate", exposure="years"))
+
+
+def test_uneven_blanks_do_not_make_the_outcome_depend_on_the_group(random):
+    seen, unseen = random.normal(0, [[1], [2]], (2, PEOPLE))
+    approved, repaid = seen + unseen > 0, random.random(PEOPLE) < expit(seen + unseen)
+    outcome = np.where(WOMAN & ~approved & (random.random(PEOPLE) < 0.45), np.nan, repaid)
+    result = audit({"x": seen, "d": approved, "y": outcome}, decision="d", outcome="y", features="x")
+    (term,) = result.attribute().shadow_model.terms
+    assert term.odds_ratio.low < 1 < term.odds_ratio.high
+
+
+def test_an_input_that_could_not_be_used_is_named_beside_the_finding(random):
+    grade = random.integers(0, 9000, PEOPLE) + 900 * WOMAN
+    columns = {"grade": [f"G{one}" for one in grade], "x": random.normal(size=PEOPLE), "d": grade < 5000}
+    result = audit(columns, decision="d", features=["grade", "x"])
+    assert "“grade” could not be used, and may account for this." in text_of(html_of(result)).replace(
+        "“Grade", "“grade"
+    )
+
+
+def test_a_rule_on_numbered_branches_is_not_put_on_the_group(random):
+    lean = random.uniform(0.25, 0.75, 90)
+    branch = np.where(WOMAN, *(random.choice(90, PEOPLE, p=side / side.sum()) for side in (lean, 1 - lean)))
+    columns = {"branch": 101 + branch, "d": random.random(PEOPLE) < 0.5 - 0.9 * (lean - 0.5)[branch]}
+    assert not found(audit(columns, decision="d", features="branch"), "shadow_model")

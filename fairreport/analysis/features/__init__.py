@@ -64,6 +64,7 @@ def _shadow_finding(study: Study, attribute: Attribute, model: ShadowModel) -> F
             "target": model.target,
             "column": model.column,
             "higher": term.higher,
+            "unused": next((one.name for one in model.dropped if one.reason == "like_an_id"), None),
             "odds_ratio": term.odds_ratio.value if term.odds_ratio else None,
             "difference": term.difference.value if term.difference else None,
             "p_value": term.corrected_p_value,

@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 from fairreport.analysis.features.curvature import with_curvature
 from fairreport.analysis.features.rows import DistinctRows, thinned
 from fairreport.analysis.features.terms import RegressionRows, Terms, build_terms
+from fairreport.analysis.scores.parts import outcome_weights
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
 from fairreport.analysis.study.grouping import Grouping
@@ -50,7 +51,7 @@ class GroupTests(NamedTuple):
 
 
 class Target(NamedTuple):
-    """What is regressed. `values` and `known` are by row, and `enough_known` masks the groups that can take part."""
+    """What is regressed. `enough_known` masks the groups that can take part, and other arrays are by row."""
 
     kind: str
     name: str
@@ -58,21 +59,32 @@ class Target(NamedTuple):
     values: Array
     known: Array | bool = True
     enough_known: Array | bool = True
+    weight: Array | None = None
 
 
 def shadow_models(study: Study, grouping: Grouping, people: DistinctRows) -> dict[str, ShadowModel]:
     """By their fields in an Attribute: the fit of the outcome, if enough are known, and of the model's own output."""
     settings, tally = study.settings, study.tally
     known = tally.outcome != UNKNOWN
+    weight: Array | None
     if people.amount is None:
         output = Target("logistic", "decision", settings.decision or settings.score, tally.decision[people.cell])
         actual, enough = tally.outcome[people.cell], assessable(grouping.counts, "tpr", study.outcomes)
+        weight = _evening_weights(grouping)[people.cell]
     else:
-        output = Target("linear", "amount", settings.amount, people.amount)
+        output = Target("linear", "amount", settings.amount, people.amount, weight=people.exposure)
+        weight = people.exposure
         actual, enough = np.asarray(people.actual), 2 * grouping.total(tally.count * known) >= grouping.sizes
-    outcome = Target(output.kind, "outcome", settings.outcome, actual, known[people.cell], enough)
+    outcome = Target(output.kind, "outcome", settings.outcome, actual, known[people.cell], enough, weight)
     targets = {"shadow_model": outcome, "output_model": output} if study.outcomes.usable else {"shadow_model": output}
     return {field: _shadow_model(study, grouping, people, target) for field, target in targets.items()}
+
+
+def _evening_weights(grouping: Grouping) -> Array:
+    """By cell, weights that give a group's known outcomes its mix of decisions. None is over 1, to add no certainty."""
+    weights, largest = outcome_weights(grouping), np.ones(len(grouping.names) + 1)
+    np.maximum.at(largest, grouping.group_of, weights)
+    return weights / largest[grouping.group_of]
 
 
 def _shadow_model(study: Study, grouping: Grouping, people: DistinctRows, target: Target) -> ShadowModel:
@@ -87,8 +99,8 @@ def _shadow_model(study: Study, grouping: Grouping, people: DistinctRows, target
     group = np.where(target.known, place[grouping.group_of[people.cell]], UNKNOWN)
     count, sample = thinned(group, people.count)
     used = np.flatnonzero(count)
-    exposure = np.ones(len(used)) if people.exposure is None else people.exposure[used]
-    rows = RegressionRows(used, target.values[used].astype(float), group[used], count[used].astype(float), exposure)
+    weight = np.ones(len(used)) if target.weight is None else target.weight[used]
+    rows = RegressionRows(used, target.values[used].astype(float), group[used], count[used].astype(float), weight)
     about |= {"reference": grouping.names[grouping.reference], "n": int(count.sum()), "sample": sample}
     if not np.ptp(rows.y):
         return ShadowModel(**about, reason="constant_target")
@@ -119,11 +131,12 @@ def _misleads(straight: GroupTests, curved: GroupTests | Reason) -> bool:
     if isinstance(curved, str):
         return curved != "not_converged"
     moved = ~np.isclose(straight.sizes, curved.sizes, rtol=0.1, atol=0.5, equal_nan=True)
+    moved |= (np.abs(straight.sizes) > 1) != (np.abs(curved.sizes) > 1)
     return bool(straight.misfit - curved.misfit > _FAR_WORSE and moved.any())
 
 
 def _logistic(study: Study, rows: RegressionRows, terms: Terms) -> GroupTests | Reason:
-    y, count, large_from = rows.y, rows.people, -math.log(study.tolerance.min_ratio)
+    y, count, large_from = rows.y, rows.people * rows.weight, -math.log(study.tolerance.min_ratio)
     blind = logistic(terms.without_groups, y, count)
     if blind.deviance < SEPARATED:
         return "features_separate"
@@ -161,7 +174,7 @@ def _signed(value: float, variance: float) -> dict[str, Any]:
 
 def _linear(study: Study, rows: RegressionRows, terms: Terms) -> GroupTests | Reason:
     """Tests take the larger of the usual and robust errors: to the robust one, a group with no claims looks certain."""
-    y, count, exposure = rows.y, rows.people, rows.exposure
+    y, count, exposure = rows.y, rows.people, rows.weight
     mean = np.average(y, weights=count * exposure)
     rounding = 1e-14 * np.average((y - mean) ** 2, weights=count * exposure)
     coefficients, usual, robust, error = linear(terms.inputs, y - mean, count, exposure)

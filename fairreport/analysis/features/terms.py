@@ -22,7 +22,7 @@ class RegressionRows(NamedTuple):
     y: Array
     group: Array
     people: Array
-    exposure: Array
+    weight: Array
 
 
 @dataclass(frozen=True)

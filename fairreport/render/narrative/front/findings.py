@@ -173,7 +173,14 @@ def _shadow_model(audit: Audit, found: Finding) -> list[Message]:
     else:
         happened = terms.event("predictive_parity" if figures["target"] == "outcome" else "demographic_parity")
         detail = say(f"finding.shadow.{'more' if figures['higher'] else 'less'}", event=happened, **groups)
-    return [say("finding.shadow", target=target(audit, figures["target"]), column=m.Column(found.attribute)), detail]
+    about: dict[str, m.Argument] = {"target": target(audit, figures["target"]), "column": m.Column(found.attribute)}
+    if unused := figures.get("unused"):
+        return [
+            say("finding.shadow.partial", **about),
+            detail,
+            say("finding.shadow.unused", input=m.Column(str(unused))),
+        ]
+    return [say("finding.shadow", **about), detail]
 
 
 def _subgroup(audit: Audit, found: Finding) -> list[Message]:
