@@ -8,7 +8,7 @@ from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import SHOWN, SMALLER, UNRECORDED, Grouping
 from fairreport.results.attribute import Attribute
-from fairreport.results.tables import Table
+from fairreport.results.tables import GroupTable
 
 _TABLES: dict[str, type[MeasureTable]] = {"decisions": RateTable, "amounts": MeanTable}
 
@@ -20,9 +20,9 @@ def table_of(study: Study, grouping: Grouping) -> MeasureTable:
     return _TABLES[study.settings.kind](study, grouping)
 
 
-def build_table(table: MeasureTable, name: str) -> Table:
+def build_table(table: MeasureTable, name: str) -> GroupTable:
     names, reference = table.grouping.names, table.grouping.reference
-    return Table(
+    return GroupTable(
         name=name,
         reference=None if reference is None else names[reference],
         benchmark=None if table.benchmark is None else names[table.benchmark],

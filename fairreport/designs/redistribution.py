@@ -13,7 +13,7 @@ from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.labels import band_names
 from fairreport.inputs.text import text_of
 from fairreport.results.comparison import Shift
-from fairreport.results.tables import Table
+from fairreport.results.tables import GroupTable
 from fairreport.stats import Array
 from fairreport.stats.rounding import significant
 
@@ -79,7 +79,7 @@ class Segments:
     listed: list[tuple[int, str, str | None, bool]]
 
     @classmethod
-    def of(cls, groups: pd.Series, table: Table, bands: Bands | None, min_group: int) -> Self:
+    def of(cls, groups: pd.Series, table: GroupTable, bands: Bands | None, min_group: int) -> Self:
         # People with no recorded group take a last row, which is never shown.
         names, columns = list(groups.cat.categories), bands.names if bands else (None,)
         rows = np.where(groups.isna(), len(names), groups.cat.codes).astype(np.intp)

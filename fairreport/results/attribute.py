@@ -4,10 +4,10 @@ from fairreport.results.features import Proxies, ShadowModel
 from fairreport.results.remedies import Option, RejectRow, Sweep, ThetaCurve, Tuning
 from fairreport.results.scores import Scores
 from fairreport.results.strata import Stratification
-from fairreport.results.tables import Disagreement, Group, Table, Verdict
+from fairreport.results.tables import Disagreement, Group, GroupTable, Verdict
 
 
-class Attribute(Table):
+class Attribute(GroupTable):
     """One protected attribute, or one pair of them.
 
     missing: how many people have no value. `unrecorded` is their row, which is not in `groups`.

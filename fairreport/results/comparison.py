@@ -51,7 +51,7 @@ class Focus(Frozen):
     criterion: Criterion
 
 
-class Band(Frozen):
+class ToleranceBand(Frozen):
     """The tolerance that every model is held to: the strictest of the audits'. A limit that does not apply is None.
 
     A ratio inside the band can still be outside the tolerance, by its difference, so colour points by verdict.
@@ -288,7 +288,7 @@ class ModelComparison(Frozen):
     attributes: tuple[str, ...]
     criteria: tuple[Criterion, ...]
     focus: Focus
-    band: Band
+    band: ToleranceBand
     measure: Literal["accuracy", "rmse"] | None
     differences: tuple[Difference, ...] = ()
     recommendation: Choice

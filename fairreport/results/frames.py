@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.attribute import Attribute
-from fairreport.results.tables import CRITERIA, Comparison, Estimate, Table
+from fairreport.results.tables import CRITERIA, Comparison, Estimate, GroupTable
 from fairreport.settings.base import Frozen
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def flat(result: Frozen | None, *skip: str) -> Record:
     return record
 
 
-def _groups(table: Table) -> Iterator[Record]:
+def _groups(table: GroupTable) -> Iterator[Record]:
     for group in table.groups:
         yield {"group": group.name, "reference": group.name == table.reference} | flat(group, "name", "outcomes_hidden")
 

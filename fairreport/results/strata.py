@@ -21,7 +21,7 @@ both groups), affected (people, or for amounts a total).
 from typing import Literal
 
 from fairreport.results.scores import Distribution
-from fairreport.results.tables import Estimate, Judgement, Table
+from fairreport.results.tables import Estimate, GroupTable, Judgement
 from fairreport.settings import Criterion
 from fairreport.settings.base import Frozen
 
@@ -29,7 +29,7 @@ from fairreport.settings.base import Frozen
 ENOUGH_COVERAGE = 0.75
 
 
-class Level(Table):
+class Level(GroupTable):
     """One value of the column. A group with nobody here is listed as suppressed.
 
     distributions: on the attribute's `scores.bins`, for groups with five times `min_group` people here.

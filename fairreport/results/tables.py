@@ -231,7 +231,7 @@ class Pair(Comparison):
     against: str
 
 
-class Table(Frozen):
+class GroupTable(Frozen):
     """The groups of one attribute, and their comparisons.
 
     benchmark: the group whose favourable rate the impact ratios divide by.

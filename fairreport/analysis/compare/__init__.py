@@ -12,12 +12,12 @@ from fairreport.analysis.compare.pairs import Standard, ratio_distance
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import (
-    Band,
     Change,
     ComparedModel,
     ComparisonProvenance,
     Focus,
     ModelComparison,
+    ToleranceBand,
 )
 from fairreport.results.tables import CRITERIA, Abroca, Estimate, Group
 from fairreport.settings import Criterion
@@ -135,7 +135,7 @@ def side_by_side(
         attributes=shared,
         criteria=criteria,
         focus=focus,
-        band=Band(low=tolerance.min_ratio, high=1 / tolerance.min_ratio, **limits),
+        band=ToleranceBand(low=tolerance.min_ratio, high=1 / tolerance.min_ratio, **limits),
         measure=measure,
         differences=likeness.differences_of(list(audits.values()), list(audits), shared),
         recommendation=choose(finished, relation, measure, ranked, widest, paired),

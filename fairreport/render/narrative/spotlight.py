@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.strata import StratifiedGap
-from fairreport.results.tables import Finding, Group, Judgement, Question, Table
+from fairreport.results.tables import Finding, Group, GroupTable, Judgement, Question
 from fairreport.settings import Criterion
 
 # The findings whose figures are two groups' answers to one question.
@@ -123,7 +123,7 @@ def _of_finding(attribute: Attribute, found: Finding) -> Spotlight | None:
 
 def _in_table(
     attribute: Attribute,
-    table: Table,
+    table: GroupTable,
     names: tuple[str, str],
     question: Question,
     found: Finding | None = None,

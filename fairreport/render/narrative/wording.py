@@ -14,7 +14,7 @@ from fairreport.render.narrative.catalogue import Catalogue, tokens
 from fairreport.render.narrative.vocabulary import Vocabulary
 from fairreport.results.audit import Audit
 
-Run: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge
+TextRun: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge
 
 
 class Wording:
@@ -33,7 +33,7 @@ class Wording:
         """In words, with no styling."""
         return "".join([run if isinstance(run, str) else self._unstyled(run) for run in self.runs(argument)])
 
-    def runs(self, argument: m.Argument) -> Iterator[Run]:
+    def runs(self, argument: m.Argument) -> Iterator[TextRun]:
         """In words, leaving to the writer each run that is more than plain text."""
         match argument:
             case m.Verbatim(text):
@@ -54,8 +54,8 @@ class Wording:
             case _:
                 yield self._value(argument)
 
-    def _filled(self, sentence: str, arguments: Mapping[str, m.Argument]) -> list[Run]:
-        runs: list[Run] = []
+    def _filled(self, sentence: str, arguments: Mapping[str, m.Argument]) -> list[TextRun]:
+        runs: list[TextRun] = []
         for tag, held, name, literal in tokens(sentence):
             if tag:
                 inner = (one if isinstance(one, str) else self._unstyled(one) for one in self._filled(held, arguments))

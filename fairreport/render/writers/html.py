@@ -14,7 +14,7 @@ from fairreport.errors import InputError
 from fairreport.render.narrative.catalogue import tokens
 from fairreport.render.narrative.document import Block
 from fairreport.render.narrative.messages import Argument, Verbatim, say
-from fairreport.render.narrative.wording import Run, Wording
+from fairreport.render.narrative.wording import TextRun, Wording
 from fairreport.render.report import Report
 from fairreport.version import __version__
 
@@ -72,7 +72,7 @@ class Html:
         )
         return Markup(" ".join(parts))
 
-    def _marked_up(self, parts: Iterable[Block | Run]) -> Markup:
+    def _marked_up(self, parts: Iterable[Block | TextRun]) -> Markup:
         """Each block, and each run that is more than text, goes to the macro that is named after its class."""
         return Markup().join(
             part if isinstance(part, str) else getattr(self._macros, type(part).__name__)(part) for part in parts

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative.messages import Argument, Styled
-from fairreport.render.narrative.wording import Run, Wording
+from fairreport.render.narrative.wording import TextRun, Wording
 from fairreport.render.writers.text import printable
 
 # What would start emphasis, a link, a cell, mathematics, a list, a mention or an emoji.
@@ -41,7 +41,7 @@ class Markdown:
     def _line(self, text: Argument) -> str:
         return "".join(map(self._run, self.wording.runs(text))).strip()
 
-    def _run(self, run: Run) -> str:
+    def _run(self, run: TextRun) -> str:
         if isinstance(run, Styled) and run.style == "b":
             return f"**{self._line(run.text)}**"
         text = printable(run if isinstance(run, str) else self.wording.text(run))
