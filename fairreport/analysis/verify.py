@@ -59,10 +59,13 @@ def as_read_then(stored: Audit, columns: list[str]) -> dict[str, Any]:
 def check(stored: Audit, fresh: Audit) -> Verification:
     was, now = stored.provenance, fresh.provenance
     counts_only = was.migrated_from is not None
-    dumps = (
+    dumps = [
         one.model_dump(mode="json", include=_COUNTS if counts_only else None, exclude={"provenance"})
         for one in (stored, fresh)
-    )
+    ]
+    # Earlier rules put bands and ordered categories in another order.
+    for attribute in (one for dump in dumps for one in dump["attributes"] if counts_only):
+        attribute["groups"].sort(key=lambda group: group["name"])
     differences = list(_differences("", *dumps))
     notes = list(_changed_conclusions(stored, fresh)) if counts_only else []
     if was.people_sha256 != now.people_sha256:
