@@ -4,6 +4,7 @@ import json
 from typing import get_args
 
 import pandas as pd
+import pandas as pd
 import pytest
 from conclusion_cases import CASES, conclusion
 from conftest import ROOT
@@ -124,3 +125,10 @@ def test_format_1_is_verified_as_it_was_read():
     changes = {"settings": {"missing": ("9",), "recode": {}}, "provenance": {"migrated_from": 1}}
     parts = {name: getattr(then, name).model_copy(update=update) for name, update in changes.items()}
     assert fairreport.verify(then.model_copy(update=parts), frame)
+
+
+def test_verify_matches_groups_that_now_keep_their_own_order():
+    counts = pd.read_csv(CASES / "small_employer.csv")
+    counts["group"] = pd.Categorical(counts.group, sorted(set(counts.group), reverse=True), ordered=True)
+    assert fairreport.verify(FORMAT_1 / "cases/small_employer.json", counts)
+    assert not fairreport.verify(FORMAT_1 / "cases/small_employer.json", counts.assign(n=counts.n + 1))

@@ -187,7 +187,7 @@ class ComparisonStory:
             clause = terms.contrast(self.audit, criterion, second, first, other, one)
         else:
             clause = terms.contrast(self.audit, criterion, first, second, one, other)
-        code = "compare.under" + ".chance" * (one != other and not gap.real)
+        code = "compare.under" + ".chance" * (not gap.real and abs(one - other) > 0.01 * abs(other))
         return say(code, model=m.Verbatim(model.name), clause=clause)
 
     def _unseen(self, model: ComparedModel) -> Message | None:
