@@ -4,7 +4,6 @@ import json
 from typing import get_args
 
 import pandas as pd
-import pandas as pd
 import pytest
 from conclusion_cases import CASES, conclusion
 from conftest import ROOT
