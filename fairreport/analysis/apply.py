@@ -15,12 +15,12 @@ import pyarrow.compute as pc
 
 from fairreport.analysis.remedies.grid import band
 from fairreport.errors import InputError, OutputError, shown
-from fairreport.inputs.arrays import texts_of
+from fairreport.inputs.arrays import texts_of, to_arrow
 from fairreport.inputs.clean.labels import label_key, read_labels
 from fairreport.inputs.clean.reader import Reader
 from fairreport.inputs.clean.rules import CellRules
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
-from fairreport.inputs.scan import ALL_ROWS
+from fairreport.inputs.scan import ALL_ROWS, every, unless
 from fairreport.inputs.sources import load
 from fairreport.inputs.table import Table
 from fairreport.inputs.tally import UNKNOWN
@@ -28,6 +28,7 @@ from fairreport.inputs.tally.cutoffs import decide
 from fairreport.inputs.text import key_of
 from fairreport.results.audit import Audit
 from fairreport.results.remedies import Rule
+from fairreport.results.scores import Scores
 from fairreport.results.source import Cutoff, Note
 from fairreport.settings import Layout, validated
 from fairreport.settings.keywords import errors_name_keywords
@@ -35,6 +36,12 @@ from fairreport.stats import Array
 
 COLUMN = "new_decision"
 _ROWS_A_WRITE = 10_000
+# Fewer scores than this can all be extreme by chance.
+_SMALL_BATCH = 20
+_NULLABLE = {
+    pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
+    for name in (f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))
+}
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ def apply_rule(
     An audit stands for the rule that it recommends. Every row is decided: the audit's `where` does not apply.
     """
     layout = validated(Layout, {"sheet": sheet, "encoding": encoding, "decimal": decimal})
-    table, decisions, _ = _decided(_rule_in(audit_or_rule), data, layout)
+    table, decisions, _ = _decided(audit_or_rule, data, layout)
     return _with_decisions(table, decisions)
 
 
@@ -77,12 +84,12 @@ def apply_to_file(
     audit_or_rule: Audit | Rule, data: str | PathLike[str], output: str | PathLike[str], layout: Layout | None = None
 ) -> Applied:
     """Write the rows of `data`, with `new_decision`, to a CSV file. Nothing is written unless all of it is."""
-    rule, source, target = _rule_in(audit_or_rule), Path(data).expanduser(), Path(output).expanduser()
+    source, target = Path(data).expanduser(), Path(output).expanduser()
     if target.exists() and source.exists() and target.samefile(source):
         raise InputError(f"The output would overwrite the input, {source}. Give another file with -o.")
     if target.is_dir() or target.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip"):
         raise InputError(f"The output is a CSV file, so it cannot be {target}. Give a name such as decided.csv.")
-    table, decisions, applied = _decided(rule, data, layout or Layout())
+    table, decisions, applied = _decided(audit_or_rule, data, layout or Layout())
     _write_csv(table, decisions, target)
     return applied
 
@@ -113,7 +120,11 @@ def _read(rule: Rule, data: Any, layout: Layout) -> tuple[Reader, Array, dict[st
     reader.settle()
     reader.check_twins()
     drop_empty_rows(reader)
-    reader.ledger.drop(find_totals(reader, rule.columns, rule.columns))
+    if scan.holds(totals := find_totals(reader, rule.columns, rule.columns)):
+        # Someone can be called Sum, so a row is decided whatever its label, if a person could have its score.
+        score = reader.numbers(rule.score)
+        most = 2 * float(np.nanmax(np.abs([1, rule.threshold, *score.span(unless(totals))])))
+        reader.ledger.drop(every(totals, unless(score.flag("ordinary", score.value.abs() <= most))))
     score = reader.checked_numbers(rule.score)
     codings = {name: read_labels(reader, name, rule.bins.get(name), None) for name in rule.columns}
     rows = scan.collect(ALL_ROWS, [*keys, score.name])
@@ -121,8 +132,38 @@ def _read(rule: Rule, data: Any, layout: Layout) -> tuple[Reader, Array, dict[st
     return reader, scores, {name: coding.categorical(rows) for name, coding in codings.items()}
 
 
-def _decided(rule: Rule, data: Any, layout: Layout) -> tuple[Table, pd.Series, Applied]:
+def _check_scale(audit_or_rule: Audit | Rule, rule: Rule, scores: Array) -> None:
+    """Refuse scores far beyond the audit's, or fractions in place of its points. A Rule has only its cut-off."""
+    attributes = audit_or_rule.attributes if isinstance(audit_or_rule, Audit) else ()
+    drawn = next((one.scores for one in attributes if one.scores and one.scores.distributions), None)
+    if not len(scores) or not (drawn or 0 < rule.threshold < 1):
+        return
+    axis = (drawn.bins.values or drawn.bins.edges) if drawn else (0, 1)
+    low, high = (0, 1) if axis[0] >= 0 and axis[-1] <= 1 else (axis[0], axis[-1])
+    margin = (high - low) * (1 if len(scores) >= _SMALL_BATCH and drawn and not drawn.bins.logarithmic else 10)
+    is_beyond = ((scores < low - margin) | (scores > high + margin)).mean() > 0.25
+    if is_beyond or (drawn and _are_fractions(scores, drawn)):
+        raise InputError(
+            f"The scores in {shown(rule.score)} run from {scores.min():g} to {scores.max():g}, but the rule cuts at "
+            f"{rule.threshold:g} on a scale of about {low:g} to {high:g}. Give scores on the audit's scale."
+        )
+
+
+def _are_fractions(scores: Array, audited: Scores) -> bool:
+    """Whether all are from 0 to 1, and are too many to be the lowest of scores like the audited ones."""
+    axis, groups = audited.bins.values or audited.bins.edges, [one.everyone for one in audited.distributions]
+    if scores.min() < 0 or scores.max() > 1 or not (scores % 1).any() or min(axis[1:2], default=0) <= 1:
+        return False
+    # The first bin holds everyone who was audited with a score under 1.
+    lowest = sum(one.n * one.shares[0] for one in groups)
+    is_seldom = lowest < sum(one.n for one in groups) / 2
+    return axis[0] >= 10 or (is_seldom and len(scores) >= max(_SMALL_BATCH, lowest))
+
+
+def _decided(audit_or_rule: Audit | Rule, data: Any, layout: Layout) -> tuple[Table, pd.Series, Applied]:
+    rule = _rule_in(audit_or_rule)
     reader, scores, labels = _read(rule, data, layout)
+    _check_scale(audit_or_rule, rule, scores[~np.isnan(scores)])
     table, groups = reader.scan.table, _groups_of(rule, labels, len(scores))
     cutoff = Cutoff(
         value=rule.threshold, positive_when=rule.positive_when, attribute=rule.attribute, by_group=rule.thresholds
@@ -172,11 +213,7 @@ def _with_decisions(table: Table, decisions: pd.Series) -> Any:
     """A new frame of the user's library; for a file, a pandas frame in which text is exactly as typed."""
     frame = table.frame
     if frame is None:
-        frame = (
-            pa.table(_columns(table), list(map(str, range(len(table.header)))))
-            .to_pandas()
-            .set_axis(table.header, axis=1)
-        )
+        frame = pd.concat(map(_as_series, _columns(table)), axis=1).set_axis(table.header, axis=1)
     if isinstance(frame, pd.DataFrame):
         return frame.assign(**{COLUMN: decisions.array})
     if isinstance(frame, pa.Table):
@@ -186,12 +223,27 @@ def _with_decisions(table: Table, decisions: pd.Series) -> Any:
 
 
 def _columns(table: Table) -> list[pa.ChunkedArray]:
-    return table.load(range(len(table.header)))
+    return pa.table(table.load(range(len(table.header))), table.header).columns
+
+
+def _as_series(column: pa.ChunkedArray) -> pd.Series:
+    """Whole numbers stay whole beside a blank."""
+    if pa.types.is_dictionary(column.type) and column.num_chunks > 1:
+        column = to_arrow(column)
+    return column.to_pandas(types_mapper=_NULLABLE.get if column.null_count else None)
+
+
+def _as_texts(column: pa.ChunkedArray) -> pa.Array:
+    """A time keeps its offset."""
+    if not getattr(column.type, "tz", None):
+        return texts_of(column)
+    texts = pc.replace_substring_regex(column.cast(pa.string()), r"\.0+([-+Z])", r"\1")
+    return pc.replace_substring_regex(texts, "([-+][0-9]{2})([0-9]{2})$", r"\1:\2").fill_null("")
 
 
 def _write_csv(table: Table, decisions: pd.Series, path: Path) -> None:
     """UTF-8 text with the file's own separator. The path is replaced only once all of it is written."""
-    rows = pa.table([texts_of(column) for column in (*_columns(table), decisions)], [*table.header, COLUMN])
+    rows = pa.table([*map(_as_texts, _columns(table)), texts_of(decisions)], [*table.header, COLUMN])
     # The csv module leaves a lone carriage return unquoted, which would end the row.
     has_return = any(pc.any(pc.match_substring(column, "\r")).as_py() for column in rows.columns)
     # Without a byte-order mark, Excel would garble the accents of a file that it had saved itself.

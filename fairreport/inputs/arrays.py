@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pandas.core.arrays.arrow.extension_types  # Lets Arrow recognise the periods and intervals in a file.
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -34,7 +35,18 @@ def to_arrow(values: Any) -> pa.ChunkedArray:
     return _plain(values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values]))
 
 
+def in_native_order(values: Array) -> Array:
+    """Arrow takes bytes only in the machine's own order."""
+    return values if values.dtype.isnative else values.astype(values.dtype.newbyteorder())
+
+
+def is_from_pandas(kind: pa.DataType) -> bool:
+    """Whether these are periods or intervals, which are stored as numbers that only pandas can read."""
+    return getattr(kind, "extension_name", "").startswith("pandas.")
+
+
 def _from_numpy(values: Array) -> pa.Array:
+    values = in_native_order(values)
     if values.dtype.kind in "iub":
         return pa.array(values)
     if values.dtype.kind == "f":
@@ -68,13 +80,18 @@ def _from_labels(values: Array, common: Array) -> pa.Array:
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        if is_text(kind.value_type):
+        # Chunks can be joined only if their dictionaries hold no null, and the codes are wide enough for them all.
+        index = kind.index_type if column.num_chunks < 2 else pa.int32()
+        has_null = any(chunk.dictionary.null_count for chunk in column.chunks)
+        if is_text(kind.value_type) and index == kind.index_type and not has_null:
             return column
         chunks = [
-            pa.DictionaryArray.from_arrays(chunk.indices, texts_of(chunk.dictionary), ordered=kind.ordered)
+            pa.DictionaryArray.from_arrays(chunk.indices.cast(index), texts_of(chunk.dictionary), ordered=kind.ordered)
             for chunk in column.chunks
         ]
-        return pa.chunked_array(chunks, pa.dictionary(kind.index_type, pa.large_string(), kind.ordered))
+        return pa.chunked_array(chunks, pa.dictionary(index, pa.large_string(), kind.ordered))
+    if is_from_pandas(kind):
+        return to_arrow(column.to_pandas())
     if pa.types.is_timestamp(kind):
         return pc.local_timestamp(column).cast(pa.timestamp("us"), safe=False)
     if pa.types.is_date(kind):

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fairreport.errors import InputError, shown
-from fairreport.inputs.arrays import to_arrow
+from fairreport.inputs.arrays import in_native_order, to_arrow
 from fairreport.inputs.table import Table
 from fairreport.inputs.text import text_of
 
@@ -84,9 +84,11 @@ def _column(values: Any, name: str = "") -> pa.ChunkedArray:
         series = nw.from_native(values, series_only=True)
         if isinstance(series.dtype, nw.Enum):
             return to_arrow(pd.Categorical(series.to_numpy(), series.dtype.categories, ordered=True))
+        if series.dtype in (nw.Int128, nw.UInt128):
+            series = series.cast(nw.String)  # Arrow has no integer so wide.
         return to_arrow(series.to_numpy() if series.dtype == nw.Object else series.to_arrow())
     if isinstance(values, np.ma.MaskedArray) and values.ndim == 1:
-        return to_arrow(pa.array(values))
+        return to_arrow(pa.array(in_native_order(values)))
     array = np.asarray(values, object if isinstance(values, list | tuple) else None)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]

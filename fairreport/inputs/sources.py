@@ -12,7 +12,7 @@ from fairreport.inputs.formats.files import is_path, open_table
 from fairreport.inputs.formats.large import is_too_large, open_large
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.scan import Scan
-from fairreport.inputs.scan.dialects import engine_errors, header_of, is_lazy
+from fairreport.inputs.scan.dialects import engine_errors, header_of, is_lazy, places_in_utc
 from fairreport.inputs.scan.engine import EngineScan
 from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.inputs.table import Table
@@ -53,7 +53,7 @@ def _open(source: Any, config: Config, arrays: Mapping[str, Any]) -> Iterator[Sc
     if is_lazy(source) and not arrays:
         _refuse_what_needs_rows(config)
         with engine_errors():
-            yield EngineScan(Table(header_of(source), list), source)
+            yield EngineScan(Table(header_of(source), list, in_utc=places_in_utc(source)), source)
     elif is_path(source) and not needs_rows and is_too_large(source, MOST_LOADED_ROWS, MOST_LOADED_BYTES):
         with engine_errors(), open_large(source, config, names) as opened:
             yield EngineScan(*opened)

@@ -24,6 +24,7 @@ class Table:
     load_compact: a quicker `load`, which is told the places whose numbers need not keep their spelling.
     separator: a text file's, which hints at its decimal mark.
     frame: the user's own object, if the table came as one.
+    in_utc: the places of the times that are read in UTC, since their own zone is not known.
     """
 
     header: list[str]
@@ -36,6 +37,7 @@ class Table:
     file: str | None = None
     sha256: Callable[[], str | None] = lambda: None
     encoding: str | None = None
+    in_utc: Collection[int] = ()
 
 
 def places_of(name: str, header: Sequence[str]) -> list[int]:

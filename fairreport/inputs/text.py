@@ -119,5 +119,10 @@ def is_no_value(key: str) -> bool:
     return key in BLANKS or key in MAYBE_BLANKS or is_non_answer(key)
 
 
+def is_qualified_total(text: str) -> bool:
+    """Whether a total's label is one such as "Arts Total", which could be a level, as "Permanent Total" is."""
+    return re.match(r"(?!(grand|overall|sub)\b).+ total", tidy(text).casefold().strip(":* ")) is not None
+
+
 def is_total(text: str) -> bool:
     return _TOTAL.fullmatch(tidy(text).casefold().strip(":* ")) is not None

@@ -30,6 +30,7 @@ NoteCode = Literal[
     "words_in_feature",
     "unused_count",
     "nil_claims",
+    "read_in_utc",
     "other",
 ]
 
@@ -87,6 +88,7 @@ class Note(Frozen):
     words_in_feature: a few words among the numbers of the feature `column` were read as gaps.
     unused_count: `column` is named like a count, and each row was read as one person.
     nil_claims: claims with a cost of 0 in `column` were not counted.
+    read_in_utc: the engine keeps no time zone with `column`, so its times were read in UTC.
     other: `name` is a whole sentence, as format 1 stored it.
     """
 

@@ -104,3 +104,32 @@ def test_a_column_is_never_overwritten(source, tmp_path):
 def test_a_missing_column_is_named():
     with pytest.raises(InputError, match="region"):
         apply_rule(RULE, pd.DataFrame({"score": [0.4]}))
+
+
+def test_typed_columns_pass_through_and_everyone_is_decided(tmp_path):
+    columns = {"id": pd.array([None, 2**60 + 1], "Int64"), "name": ["Ann", "Sum"], "region": ["North", None]}
+    times = {"month": pd.Period("2026-01", "M"), "at": pd.Timestamp("2026-01-01 23:30", tz="America/New_York")}
+    frame = pd.DataFrame(columns | times | {"score": [0.1, 0.9]})
+    frame.to_parquet(path := tmp_path / "new.parquet")
+    kept = ["id", "month", "at"]
+    assert apply_rule(RULE, path)[kept].astype(str).equals(frame[kept].astype(str))
+    apply_to_file(RULE, path, tmp_path / "out.csv")
+    last = (tmp_path / "out.csv").read_text().splitlines()[-1]
+    assert last == f"{2**60 + 1},Sum,,2026-01,2026-01-01 23:30:00-05:00,0.9,1"
+
+
+@pytest.mark.parametrize(("audited", "given"), [(1, 100), (100, 1)])
+def test_scores_on_another_scale_are_refused_and_a_one_sided_batch_is_not(audited, given):
+    frame = people(shifts=(0, -1))
+    own = frame.assign(score=frame.score * audited)
+    found = audit(own, threshold=0.5 * audited, allow_group_rules=True)
+    with pytest.raises(InputError, match="audit's scale"):
+        apply_rule(found, frame.assign(score=frame.score * given))
+    for size in (1, 30):
+        assert apply_rule(found, own.nlargest(size, "score")).new_decision.all()
+        assert not apply_rule(found, own.nsmallest(size, "score")).new_decision.any()
+
+
+def test_a_rule_alone_refuses_percentages():
+    with pytest.raises(InputError, match="audit's scale"):
+        apply_rule(RULE, pd.DataFrame({"region": "North", "score": [20, 85]}))

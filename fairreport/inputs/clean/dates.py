@@ -1,4 +1,4 @@
-"""Dates in a column, for `--where`."""
+"""Dates in a column, for `--where` and for features."""
 
 import re
 from collections.abc import Sequence
@@ -20,6 +20,10 @@ _ZONE = r"(?<=:[0-9]{2})(\.[0-9]+)? ?(?:Z|UTC|[-+][0-9]{2}(?::?[0-9]{2})?)$"
 _NAMED_MONTH = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+# A two-digit year is trusted only this near to the dates that it is compared with.
+_TWENTY_YEARS = np.timedelta64(7305, "D")
+_OPEN_ORDER = "which could be day-first or month-first. Write the column's dates as YYYY-MM-DD."
+_OPEN_YEAR = "whose two-digit year could be in another century, or be the day. Write the column's dates as YYYY-MM-DD."
 
 
 def day_key(dates: nw.Expr, dtype: Any, exact_on: Sequence[date]) -> tuple[nw.Expr, Any]:
@@ -37,14 +41,17 @@ def day_key(dates: nw.Expr, dtype: Any, exact_on: Sequence[date]) -> tuple[nw.Ex
     return dates, dtype
 
 
-def parse_dates(texts: Sequence[str]) -> tuple[Array, Array]:
-    """Each text's time on the local clock (NaT if it has none), and which could be day-first or month-first."""
+def parse_dates(texts: Sequence[str], near: np.datetime64 | None = None) -> tuple[Array, dict[str, Array]]:
+    """Each text's time on the local clock (NaT if it has none), and by fault, masks of those that are in doubt.
+
+    `near` is the date that they are compared with. Without it, they are compared with each other.
+    """
     plain = cast_or_none(pa.chunked_array([[text or None for text in texts]], pa.string()), pa.timestamp("us"))
     if plain is not None:
-        return plain, np.zeros(len(plain), bool)
+        return plain, {}
     series = pd.Series(texts, dtype=object).str.strip().str.replace(_ZONE, r"\1", regex=True)
     dates = _read(series.where(series.str.match(r"[0-9]{4}-[0-9]{1,2}-[0-9]")), ["ISO8601"])
-    ambiguous = np.zeros(len(dates), bool)
+    ambiguous, open_year = np.zeros((2, len(dates)), bool)
     rest = np.isnat(dates) & series.str.contains("[0-9]").to_numpy(bool)
     if rest.any():
         spaced = series[rest].str.replace(r"[-/., ]+", " ", regex=True)
@@ -56,8 +63,17 @@ def parse_dates(texts: Sequence[str]) -> tuple[Array, Array]:
         if only_day.any() == only_month.any():
             ambiguous[rest] = by_day.view(np.int64) != by_month.view(np.int64)
         dates[rest] = by_month if only_month.any() else by_day
-        dates[ambiguous] = np.datetime64("NaT", "us")
-    return dates, ambiguous
+        is_short = ~spaced.str.contains("[0-9]{4}").to_numpy(bool) & ~np.isnat(dates[rest])
+        if is_short.any():
+            open_year[np.flatnonzero(rest)[is_short]] = _doubts_year(spaced[is_short], dates[rest][is_short], near)
+    return dates, {_OPEN_ORDER: ambiguous, _OPEN_YEAR: open_year}
+
+
+def _doubts_year(texts: pd.Series, dates: Array, near: np.datetime64 | None) -> Array:
+    """For dates with two-digit years: which are far off, or differ from a year-first reading that is as likely."""
+    near = dates.min() + np.ptp(dates) // 2 if near is None else near
+    by_year = _read(texts, ["%y %m %d" + time for time in _TIMES])
+    return (abs(dates - near) > _TWENTY_YEARS) | ((abs(by_year - near) <= _TWENTY_YEARS).all() & (by_year != dates))
 
 
 def _read(texts: pd.Series, formats: Sequence[str]) -> Array:

@@ -1,8 +1,10 @@
 """A model's inputs, each as numbers or as categories. Models are fitted to rows, so these are read in memory."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ import pyarrow.compute as pc
 
 from fairreport.errors import shown
 from fairreport.inputs.arrays import encode
-from fairreport.inputs.clean.dates import ISO_DATE, parse_dates
+from fairreport.inputs.clean.dates import parse_dates
 from fairreport.inputs.clean.filters import LEADING_ZERO
 from fairreport.inputs.clean.labels import Naming
 from fairreport.inputs.clean.missing_codes import check_code
@@ -24,6 +26,8 @@ from fairreport.stats import Array
 # Words among this few numbers are levels of a scale, as in 0, 1, 2, 3+.
 _MOST_LEVELS = 12
 _LEAST_NUMERIC_SHARE = 0.8
+_DURATION = re.compile(r"-?[0-9]+ days?(,? \+?[0-9:.]+)?|[0-9]+:[0-9]{2}:[0-9]{2}(\.[0-9]+)?")
+_MAY_BE_DATE = re.compile(r"([0-9]{1,4}|[A-Za-z]{3,9})[-/., ]+([0-9]{1,2}|[A-Za-z]{3,9})[-/., ]+[0-9]")
 
 
 class FeatureColumn:
@@ -80,21 +84,37 @@ class FeatureColumn:
             (np.isinf(values), INFINITE),
         ):
             if rows.any():
-                refuse_cell(
-                    self.name, *self.scan.cell(int(np.flatnonzero(self.kept)[rows.argmax()]), self.place), fault
-                )
+                self._refuse(rows, fault)
         for code, group in codes_in_groups.items():
             if group != self.name and len(known) and (read.values == codes.get(code, np.nan)).any():
                 check_code(code, group, self.name, codes[code], known.min(), known.max())
         return values
 
+    def _refuse(self, rows: Array, fault: str) -> NoReturn:
+        refuse_cell(self.name, *self.scan.cell(int(np.flatnonzero(self.kept)[rows.argmax()]), self.place), fault)
+
     def _as_days(self, filled: Array) -> Array | None:
-        """Dates count as days, since each would otherwise be a category of its own."""
+        """Dates and durations count as days, since each would otherwise be a category of its own."""
         codes, texts = self.encoded
-        if not all(ISO_DATE.match(texts[code].as_py().strip()) for code in np.unique(codes[filled])):
+        present, days = np.flatnonzero(np.bincount(codes[filled])), np.full(len(texts), np.nan)
+        written = pc.utf8_trim_whitespace(texts.take(present)).to_pylist()
+        if all(map(_DURATION.fullmatch, written)):
+            days[present] = pd.to_timedelta(written, errors="coerce") / pd.Timedelta(days=1)
+        elif all(map(_MAY_BE_DATE.match, written)):
+            dates, faults = parse_dates(written)
+            for fault, doubtful in faults.items():
+                if doubtful.any() and 1 - np.isnat(dates).mean() >= _LEAST_NUMERIC_SHARE:
+                    if len(present) <= _MOST_LEVELS:
+                        return None
+                    self._refuse(np.isin(codes, present[doubtful]), fault)
+            days[present] = (dates - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+        # A slip among dates is a gap, as a word among numbers is.
+        unread = np.isnan(days[codes[filled]])
+        if 1 - unread.mean() < _LEAST_NUMERIC_SHARE:
             return None
-        days = (parse_dates(texts.to_pylist())[0] - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
-        return np.where(filled, days[codes], np.nan)
+        if unread.any():
+            self.reader.note("words_in_feature", self.name)
+        return days[codes]
 
 
 def read_features(

@@ -2,8 +2,8 @@
 
 import operator
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import narwhals as nw
@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairreport.errors import InputError, nearest, shown
+from fairreport.errors import InputError, listed, nearest, shown
 from fairreport.inputs.clean.dates import ISO_DATE, day_key, parse_dates
 from fairreport.inputs.clean.reader import AMBIGUOUS_NUMBER, Reader
+from fairreport.inputs.clean.rules import ColumnRules
 from fairreport.inputs.clean.yes_no import meaning_of
 from fairreport.inputs.numbers import parse_numbers
 from fairreport.inputs.scan import ALL_ROWS, Distinct, unless
@@ -24,6 +25,8 @@ _CONDITION = re.compile(r"(.+?)(<=|>=|!=|<>|==|=|<|>|≤|≥|≠)(.*)", re.DOTAL
 _SYNONYMS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 LEADING_ZERO = r"^\s*0[0-9]"
+# From here on, a float cannot tell whole numbers apart.
+_LONG = 2**53
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,17 @@ class Filter:
             raise InputError(f"--where {shown(text)}: only = and != take several values.")
         return cls(text.strip(), _unquoted(parts[1]), sign, values, number)
 
-    @cached_property
-    def numbers(self) -> Array:
-        """Each value as a number, or NaN."""
-        return parse_numbers(pa.array(self.values, pa.string())).values
+    def numbers(self, rules: ColumnRules) -> Array:
+        """Each value as a number, or NaN. Where its mark could be either kind, `--decimal` settles it."""
+        texts = pa.array(self.values, pa.string())
+        plain = parse_numbers(texts)
+        if rules.decimal:
+            marked = parse_numbers(texts, rules.decimal).values
+            return np.where(np.isnan(marked), plain.values, marked)
+        doubtful = plain.ambiguous | (parse_numbers(texts, None, rules.separator).ambiguous & (rules.separator == ";"))
+        if doubtful.any() and self.sign in _ORDERS:
+            raise InputError(f"--where {shown(self.text)} has {shown(self.values[0])}, {AMBIGUOUS_NUMBER}")
+        return np.where(doubtful, np.nan, plain.values)
 
     @property
     def is_dated(self) -> bool:
@@ -84,10 +94,11 @@ def filter_key(reader: Reader, condition: Filter) -> Distinct | nw.Expr:
         reader.watched.setdefault(name, days)
         return days
     is_typed = scan.dtype(place).is_numeric() and not reader.rules(name).recoding
-    if np.isnan(condition.numbers).any() or not (condition.sign in _ORDERS or is_typed):
+    numbers = condition.numbers(reader.rules(name))
+    if np.isnan(numbers).any() or _has_long(numbers) or not (condition.sign in _ORDERS or is_typed):
         return reader.values(name)
     column = reader.numbers(name)
-    points = column.rounded(condition.numbers)
+    points = column.rounded(numbers)
     if condition.sign in _ORDERS:
         return column.flag(key, _ORDERS[condition.sign](column.value, points[0]))
     return column.flag(key, column.value.is_in(points) == (condition.sign == "="))
@@ -98,11 +109,48 @@ def apply_filter(reader: Reader, condition: Filter) -> None:
     if isinstance(key, Distinct):
         blank, meets = map(key.where, (_by_date if condition.is_dated else _by_value)(reader, condition, key))
     else:
-        blank, meets = reader.checked_numbers(condition.column).blank, key
+        column = reader.checked_numbers(condition.column)
+        blank, meets = column.blank, key
+        if column.has_percent:
+            _check_percent(condition, condition.numbers(reader.rules(condition.column)))
     ledger.exclude(blank, "no_value", column=condition.column)
     ledger.exclude(unless(meets), "not_met", condition=condition.text)
     if not ledger.used:
         raise InputError(f"No rows are left after --where {shown(condition.text)}. {_hint(reader, condition, key)}")
+
+
+def _has_long(numbers: Array) -> bool:
+    return bool((np.isfinite(numbers) & (abs(numbers) >= _LONG)).any())
+
+
+def _exact(texts: Sequence[str], numbers: Array) -> Array:
+    """The numbers, with every digit of those that are whole."""
+    pairs = zip(texts, numbers.tolist(), strict=True)
+    return np.array([int(text) if re.fullmatch(r"\s*-?[0-9]{1,99}\s*", text) else one for text, one in pairs], object)
+
+
+def _check_percent(condition: Filter, numbers: Array) -> None:
+    for value, number in zip(condition.values, numbers, strict=True):
+        if abs(number) > 1 and not value.endswith(("%", "％")):
+            raise InputError(
+                f"--where {shown(condition.text)}: the column's values have a % sign, and {shown(value)} has none. "
+                f"Write {shown(value + '%')}."
+            )
+
+
+def _means_text(condition: Filter, texts: pa.Array, cells: Array, numbers: Array) -> bool:
+    """1.10 and 1.1 are one number but two versions. If the column has both, quotes must ask for the one typed."""
+    wanted = set(map(key_of, condition.values))
+    for number in () if condition.sign in _ORDERS else numbers:
+        spellings = set(map(key_of, texts.filter(cells == number).to_pylist()))
+        if spellings & wanted and spellings - wanted:
+            if condition.text[-1] in "'\"`":
+                return True
+            raise InputError(
+                f"--where {shown(condition.text)}: the column has {listed(sorted(spellings))}, which are one number "
+                "but different texts. Put the value in quotes for that text alone, or list them all with |."
+            )
+    return False
 
 
 def _bounds(condition: Filter) -> Array:
@@ -117,11 +165,11 @@ def _by_date(reader: Reader, condition: Filter, days: Distinct) -> tuple[Array, 
     name, texts = condition.column, days.texts.to_pylist()
     if missing := reader.rules(name).missing_keys:
         texts = ["" if key_of(text) in missing else text for text in texts]
-    dates, ambiguous = parse_dates(texts)
+    dates, faults = parse_dates(texts, _bounds(condition)[0])
     words = np.isnat(dates)
     words[words] = [not is_no_value(key_of(texts[place])) for place in np.flatnonzero(words)]
-    fault = "which could be day-first or month-first. Write the column's dates as YYYY-MM-DD."
-    reader.refuse_any(name, days.where(ambiguous), fault)
+    for fault, doubtful in faults.items():
+        reader.refuse_any(name, days.where(doubtful), fault)
     fault = "which is not a date. Write it as YYYY-MM-DD or, if it means that there is none, name it with --missing."
     reader.refuse_any(name, days.where(words), fault)
     # A date without a time stands for its whole day.
@@ -132,12 +180,21 @@ def _by_date(reader: Reader, condition: Filter, days: Distinct) -> tuple[Array, 
 def _by_value(reader: Reader, condition: Filter, values: Distinct) -> tuple[Array, Array]:
     """As numbers if they all are. Codes such as 01 are text, and so are numbers among words."""
     name, rules = condition.column, reader.rules(condition.column)
-    if not np.isnan(condition.numbers).any() and not rules.recoding:
-        read = rules.numbers(values.texts)
+    numbers = condition.numbers(rules)
+    if not np.isnan(numbers).any() and not rules.recoding:
+        is_typed = reader.scan.dtype(reader.places[name]).is_numeric()
+        read = (replace(rules, decimal=".") if is_typed else rules).numbers(values.texts)
         if not read.words.any() and not pc.any(pc.match_substring_regex(values.texts, LEADING_ZERO)).as_py():
             reader.refuse_any(name, values.where(read.ambiguous), AMBIGUOUS_NUMBER)
             blank = np.isnan(read.values) | np.isin(read.values, list(rules.missing_numbers.values()))
-            return blank, condition.meets(read.values, condition.numbers)
+            if read.percent.any():
+                _check_percent(condition, numbers)
+            cells = read.values
+            if _has_long(numbers):
+                cells, numbers = _exact(values.texts.to_pylist(), cells), _exact(condition.values, numbers)
+            if not _means_text(condition, values.texts, cells, numbers):
+                with np.errstate(invalid="ignore"):
+                    return blank, condition.meets(cells, numbers)
     wanted = [key_of(value) for value in condition.values]
     raw = [key_of(text) for text in values.texts.to_pylist()]
     keys = [key_of(rules.recoding[key]) if key in rules.recoding and key not in wanted else key for key in raw]

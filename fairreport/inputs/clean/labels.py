@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.arrays import take
-from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.clean.reader import AMBIGUOUS_NUMBER, Reader
 from fairreport.inputs.clean.rules import ColumnRules
 from fairreport.inputs.scan import Distinct, every, some, unless
 from fairreport.inputs.tally import UNKNOWN
@@ -106,6 +106,11 @@ def read_labels(reader: Reader, name: str, edges: Sequence[float] | None, most: 
         reader.checked_numbers(name)
         return _bands(reader, name, edges, None)
     values, rules = reader.values(name), reader.rules(name)
+    if codes := {*rules.recoding, *rules.missing_keys}:
+        # The code 9 may be meant for 9.000, if nothing says what that mark is.
+        padded = {f"{code}{mark}000" for code in codes for mark in ".,"} - codes
+        if (doubtful := values.passing("[.,]000", lambda text: key_of(text) in padded)).any():
+            reader.refuse_any(name, values.where(doubtful & rules.numbers(values.texts).ambiguous), AMBIGUOUS_NUMBER)
     people = reader.ledger.people_by(values)
     if most is not None and (size := np.count_nonzero(people)) > most * _SPELLINGS_A_GROUP + len(rules.recoding):
         raise _too_many(name, int(size), most)

@@ -19,8 +19,8 @@ def codes_among_groups(reader: Reader, labels: Sequence[str]) -> dict[str, str]:
 
 
 def _occurs(reader: Reader, name: str, code: str) -> bool:
-    key, recoding = key_of(code), reader.rules(name).recoding
-    rows = reader.rows_where(name, "", lambda text: key_of(text) == key and key not in recoding)
+    keys = reader.rules(name).keys_of(code) - set(reader.rules(name).recoding)
+    rows = reader.rows_where(name, "", lambda text: key_of(text) in keys)
     return bool(reader.ledger.people_in(rows))
 
 

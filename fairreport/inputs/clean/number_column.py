@@ -27,6 +27,7 @@ class NumberColumn:
         self.dtype = np.float32 if dtype == nw.Float32 else np.float64
         self.words = self.ambiguous = self.lacks_percent = NO_ROWS
         self.others: Distinct | None = None
+        self.has_percent = False
         self._plain = None if rules.recoding else scan.plain_numbers(place, rules.decimal)
         self._mark: str | None = None
         if self._plain is None and dtype == nw.String and not rules.recoding:
@@ -74,6 +75,7 @@ class NumberColumn:
         spelled = self.others.as_numbers(read.values)
         self._define(spelled if self._plain is None else nw.coalesce(self._plain, spelled))
         if read.percent.any():
+            self.has_percent = True
             large = self.flag("large", self.value.abs() > 1)
             self.lacks_percent = every(large, unless(self.others.where(read.percent)))
         return True

@@ -49,6 +49,9 @@ class Reader:
         self._twins = {name: places for name, places in found.items() if places[1:]}
         if scan.table.encoding and not scan.table.encoding.startswith("utf"):
             self.note("encoding", name=scan.table.encoding)
+        for name, place in self.places.items():
+            if place in scan.table.in_utc:
+                self.note("read_in_utc", name)
 
     def check_twins(self) -> None:
         """Two columns of one name must be equal."""

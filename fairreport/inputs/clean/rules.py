@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from fairreport.stats import Array
 
 # Past this many different words, a column of numbers is plainly something else, and they are not read one by one.
 _MOST_WORDS = 5_000
+_BOOLEANS = {"1": "true", "0": "false", "true": "1", "false": "0"}
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,17 @@ class ColumnRules:
     separator: str | None
     is_count: bool
 
+    def keys_of(self, code: str) -> set[str]:
+        """A code's key and, for 9, those of 9.000 and 9,000 where they do not mean nine thousand."""
+        if not re.fullmatch(r"-?[0-9]{1,3}", key := key_of(code)):
+            return {key}
+        padded = (pa.array([f"{key}{mark}000"]) for mark in ".,")
+        read = {one[0].as_py(): parse_numbers(one, self.decimal, self.separator).values[0] for one in padded}
+        return {key, *(text for text, number in read.items() if number == int(key))}
+
     @cached_property
     def missing_keys(self) -> set[str]:
-        return set(map(key_of, self.missing))
+        return {key for code in self.missing for key in self.keys_of(code)}
 
     @cached_property
     def missing_numbers(self) -> dict[str, float]:
@@ -84,7 +93,9 @@ class CellRules:
         tables = [table for column, table in self.recode.items() if same_column(column, name)]
         recoding = {key_of(old): new for table in tables for old, new in table.items()}
         codes = [code for column, code in map(split_code, self.missing) if column is None or same_column(column, name)]
-        return ColumnRules(recoding, codes, self.decimal, separator, name == self.count)
+        rules = ColumnRules(recoding, codes, self.decimal, separator, name == self.count)
+        alike = {key: new for old, new in recoding.items() for key in (*rules.keys_of(old), _BOOLEANS.get(old, old))}
+        return replace(rules, recoding=alike | recoding)
 
 
 def split_code(entry: str) -> tuple[str | None, str]:

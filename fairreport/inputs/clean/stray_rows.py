@@ -9,7 +9,7 @@ from fairreport.inputs.clean.number_column import NumberColumn
 from fairreport.inputs.clean.reader import Reader
 from fairreport.inputs.scan import NO_ROWS, Distinct, every, some, unless
 from fairreport.inputs.table import same_column
-from fairreport.inputs.text import MAY_BE_TOTAL, SPACES, is_total, key_of
+from fairreport.inputs.text import MAY_BE_TOTAL, SPACES, is_qualified_total, is_total, key_of
 
 # Without counts, a label that this many rows carry is a real one, such as a "Total" disability.
 _FEWEST_IN_A_GROUP = 10
@@ -56,7 +56,7 @@ def _titled(reader: Reader, name: str) -> nw.Expr:
 def find_totals(reader: Reader, groups: Sequence[str], labels: Sequence[str]) -> nw.Expr:
     """The totals rows. `labels` are the audited columns that hold text, the groups among them."""
     scan, count = reader.scan, reader.cell_rules.count
-    called_total = {name: _labelled(reader, name, is_total, rare=not count) for name in labels}
+    called_total = {name: _labelled(reader, name, is_total, name in groups) for name in labels}
     totals = some(*called_total.values())
     if count and totals is not NO_ROWS:
         # With a blank beside it, it is a total whatever its count.
@@ -70,7 +70,7 @@ def find_totals(reader: Reader, groups: Sequence[str], labels: Sequence[str]) ->
         if count or not groups or not scan.holds(every(marked, unless(ungrouped), unless(totals))):
             totals = some(totals, every(marked, ungrouped))
     if count:
-        marks = [_labelled(reader, name, _may_mean_all, rare=False) for name in labels]
+        marks = [_labelled(reader, name, _may_mean_all, name in groups) for name in labels]
         marks += [texts.where(texts.passing(MAY_BE_TOTAL, _may_mean_all)) for texts in others]
         marks.append(every(*(reader.empty(name) for name in reader.watched if name != count)))
         totals = some(totals, *_adding_up(reader, marks, reader.numbers(count), totals))
@@ -80,12 +80,17 @@ def find_totals(reader: Reader, groups: Sequence[str], labels: Sequence[str]) ->
     return totals
 
 
-def _labelled(reader: Reader, name: str, test: Callable[[str], bool], *, rare: bool) -> nw.Expr:
+def _labelled(reader: Reader, name: str, test: Callable[[str], bool], is_group: bool) -> nw.Expr:
     """The rows whose text passes the test. A value that `[recode]` names is the user's own."""
     if (texts := reader.texts(name)) is None:
         return NO_ROWS
     chosen = texts.passing(MAY_BE_TOTAL, lambda text: test(text) and key_of(text) not in reader.rules(name).recoding)
-    if rare and chosen.any():
+    if not reader.cell_rules.count and chosen.any():
+        # A label on complete rows is a real one, unless it says only "Total" and its row could hold sums.
+        complete = reader.ledger.people_by(texts, unless(some(*map(reader.empty, reader.watched))))
+        has_sums = is_group or any(isinstance(column, NumberColumn) for column in reader.watched.values())
+        may_be_real = texts.passing(MAY_BE_TOTAL, is_qualified_total) | (not has_sums)
+        chosen &= ~(may_be_real & (complete >= (2 if is_group else 1)))
         chosen &= reader.ledger.people_by(texts) < _FEWEST_IN_A_GROUP
     return texts.where(chosen)
 

@@ -12,12 +12,13 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from fairreport.errors import InputError, shown
+from fairreport.inputs.arrays import is_from_pandas
 from fairreport.inputs.formats.content import content_of, form_of, path_of
 from fairreport.inputs.formats.delimited import DelimitedText, open_delimited
 from fairreport.inputs.formats.encoding import as_utf8
 from fairreport.inputs.formats.files import name_of, on_the_side, reading_errors, sha256_of
 from fairreport.inputs.formats.parquet import ParquetPart, parquet_parts
-from fairreport.inputs.table import Table, places_of
+from fairreport.inputs.table import Table, places_of, same_column
 from fairreport.settings import Layout
 
 
@@ -40,7 +41,14 @@ def open_large(source: Any, layout: Layout, names: Sequence[str]) -> Iterator[tu
             relation = connection.read_parquet(
                 list(map(_as_pattern, parts)), hive_partitioning=not path.is_file(), union_by_name=True
             )
-            zones = {field.name: getattr(field.type, "tz", None) for field in ParquetPart(parts[0]).schema}
+            schema = ParquetPart(parts[0]).schema
+            for field in schema:
+                if is_from_pandas(field.type) and any(same_column(field.name, name) for name in names):
+                    raise InputError(
+                        f"The column {shown(field.name)} holds pandas periods or intervals, which DuckDB cannot read "
+                        "in a file this large. Save it as text."
+                    )
+            zones = {field.name: getattr(field.type, "tz", None) for field in schema}
             table.header = [title if title in zones else unquote(title) for title in relation.columns]
             yield table, relation, {at: zone for at, title in enumerate(table.header) if (zone := zones.get(title))}
             return

@@ -26,6 +26,14 @@ def header_of(frame: Any) -> list[str]:
     return list(frame.collect_schema() if dependencies.is_polars_lazyframe(frame) else frame.columns)
 
 
+def places_in_utc(frame: Any) -> list[int]:
+    """The columns of instants whose zone the engine does not keep."""
+    if _is_spark(frame):
+        return [at for at, (_, kind) in enumerate(frame.dtypes) if kind == "timestamp"]
+    kinds = frame.types if dependencies.is_duckdb_relation(frame) else ()
+    return [at for at, kind in enumerate(kinds) if str(kind) == "TIMESTAMP WITH TIME ZONE"]
+
+
 def by_place(frame: Any, zones: Mapping[int, str]) -> Any:
     """A narwhals frame with columns called c0, c1, …, and with each time on its column's own clock.
 
@@ -45,8 +53,10 @@ def by_place(frame: Any, zones: Mapping[int, str]) -> Any:
         columns = [_duckdb_clock(f"c{at}", str(kind), zones.get(at, "UTC")) for at, kind in enumerate(frame.types)]
         return nw.from_native(frame.project(*columns))
     renamed = nw.from_native(frame).rename(dict(zip(header_of(frame), names, strict=True)))
-    times = [name for name, dtype in renamed.collect_schema().items() if dtype == nw.Datetime]
-    return renamed.with_columns(nw.col(name).dt.replace_time_zone(None) for name in times) if times else renamed
+    dtypes = renamed.collect_schema().items()
+    changed = [nw.col(name).dt.replace_time_zone(None) for name, dtype in dtypes if dtype == nw.Datetime]
+    changed += [nw.col(name).cast(nw.String) for name, dtype in dtypes if dtype in (nw.Int128, nw.UInt128)]
+    return renamed.with_columns(changed) if changed else renamed
 
 
 def _duckdb_clock(name: str, kind: str, zone: str) -> Any:

@@ -47,8 +47,10 @@ class _Grouped(Distinct):
     def texts(self) -> pa.Array:
         if self.dtype == nw.Decimal:
             return texts_of(np.array([text and Decimal(text) for text in self._values.to_pylist()], object))
-        stored = pa.float32() if self.dtype == nw.Float32 else pa.timestamp("ns") if self.dtype == nw.Datetime else None
-        return texts_of(self._values.cast(stored) if stored else self._values)
+        if self.dtype == nw.Datetime:
+            # Cut to microseconds, as in memory. Nanoseconds do not reach the year 9999.
+            return texts_of(pc.utf8_slice_codeunits(self._values, 0, 26).cast(pa.timestamp("us")))
+        return texts_of(self._values.cast(pa.float32()) if self.dtype == nw.Float32 else self._values)
 
     def codes(self, table: pa.Table) -> Array:
         codes = pc.index_in(self._key_in(table), self._values)
