@@ -25,8 +25,6 @@ _CONDITION = re.compile(r"(.+?)(<=|>=|!=|<>|==|=|<|>|≤|≥|≠)(.*)", re.DOTAL
 _SYNONYMS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 LEADING_ZERO = r"^\s*0[0-9]"
-# From here on, a float cannot tell whole numbers apart.
-_LONG = 2**53
 
 
 @dataclass(frozen=True)
@@ -70,6 +68,11 @@ class Filter:
         return all(ISO_DATE.fullmatch(value) for value in self.values)
 
     @property
+    def is_long(self) -> bool:
+        """Whether a value has more digits than a float keeps, as an id can."""
+        return any(re.fullmatch("-?[0-9]{16,}", value) for value in self.values)
+
+    @property
     def has_time(self) -> bool:
         return any(":" in value for value in self.values)
 
@@ -95,7 +98,7 @@ def filter_key(reader: Reader, condition: Filter) -> Distinct | nw.Expr:
         return days
     is_typed = scan.dtype(place).is_numeric() and not reader.rules(name).recoding
     numbers = condition.numbers(reader.rules(name))
-    if np.isnan(numbers).any() or _has_long(numbers) or not (condition.sign in _ORDERS or is_typed):
+    if np.isnan(numbers).any() or condition.is_long or not (condition.sign in _ORDERS or is_typed):
         return reader.values(name)
     column = reader.numbers(name)
     points = column.rounded(numbers)
@@ -117,10 +120,6 @@ def apply_filter(reader: Reader, condition: Filter) -> None:
     ledger.exclude(unless(meets), "not_met", condition=condition.text)
     if not ledger.used:
         raise InputError(f"No rows are left after --where {shown(condition.text)}. {_hint(reader, condition, key)}")
-
-
-def _has_long(numbers: Array) -> bool:
-    return bool((np.isfinite(numbers) & (abs(numbers) >= _LONG)).any())
 
 
 def _exact(texts: Sequence[str], numbers: Array) -> Array:
@@ -190,7 +189,7 @@ def _by_value(reader: Reader, condition: Filter, values: Distinct) -> tuple[Arra
             if read.percent.any():
                 _check_percent(condition, numbers)
             cells = read.values
-            if _has_long(numbers):
+            if condition.is_long:
                 cells, numbers = _exact(values.texts.to_pylist(), cells), _exact(condition.values, numbers)
             if not _means_text(condition, values.texts, cells, numbers):
                 with np.errstate(invalid="ignore"):
