@@ -208,9 +208,9 @@ def _smallest_large_difference(y: Array, weights: Array) -> float:
 
 
 def _judged(study: Study, tested: GroupTests, freedom: int, names: list[str], sizes: Array) -> dict[str, Any]:
-    attributes, p_value = len(study.settings.groups), float(chdtrc(freedom, tested.statistic))
-    real = p_value * attributes < ALPHA
-    corrected = holm(np.array([term.get("p_value", np.nan) for term in tested.terms]), attributes)
+    fits, p_value = len(study.settings.groups) * (1 + study.outcomes.usable), float(chdtrc(freedom, tested.statistic))
+    real = p_value * fits < ALPHA
+    corrected = holm(np.array([term.get("p_value", np.nan) for term in tested.terms]), fits)
     terms = []
     for name, size, term, adjusted in zip(names, sizes, tested.terms, corrected.tolist(), strict=True):
         matters = bool(term.pop("large") and real and adjusted < ALPHA)
