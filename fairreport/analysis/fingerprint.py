@@ -7,7 +7,7 @@ import numpy as np
 
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import kind_of
-from fairreport.inputs.tally import Run
+from fairreport.inputs.tally import SortedScores
 
 
 def people_sha256(study: Study) -> str:
@@ -33,7 +33,7 @@ def people_sha256(study: Study) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def _checksum(run: Run) -> np.uint64:
+def _checksum(run: SortedScores) -> np.uint64:
     # Adding 0 turns -0.0 into 0.0. The sum of the bit patterns wraps round, so its order cannot matter.
     bits = np.add(run.values, 0, dtype=np.float64).view(np.uint64)
     return np.uint64(bits.sum() if run.weights is None else bits @ run.weights.astype(np.uint64))

@@ -14,11 +14,11 @@ from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
 import fairreport
 from fairreport.analysis.scores.abroca import area_between
 from fairreport.analysis.scores.roc import RocSteps
-from fairreport.inputs.tally import Run
+from fairreport.inputs.tally import SortedScores
 
 
 def curve_of(score, outcome):
-    return RocSteps.of(*(Run.of_sorted(np.sort(score[outcome == value])) for value in (1, 0)))
+    return RocSteps.of(*(SortedScores.of_sorted(np.sort(score[outcome == value])) for value in (1, 0)))
 
 
 def brute_force_area(*groups):

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fairreport.inputs.tally import FeatureRows, Run
+from fairreport.inputs.tally import FeatureRows, SortedScores
 from fairreport.results.features import FeatureNote, Sample
 from fairreport.results.reasons import Reason
 from fairreport.stats import Array
@@ -94,11 +94,11 @@ class DistinctRows:
             if feature.name not in usable
         )
 
-    def run_of(self, values: Array, among: Array) -> Run:
+    def run_of(self, values: Array, among: Array) -> SortedScores:
         # The rows are in a random order, so the first of them are a fair sample.
         rows = np.flatnonzero(among)[:MOST_ROWS]
         rows = rows[np.argsort(values[rows])]
-        return Run.of_sorted(values[rows], self.count[rows])
+        return SortedScores.of_sorted(values[rows], self.count[rows])
 
     def _bin(self, feature: Feature) -> BinnedColumn:
         if feature.labels is not None:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Run
+from fairreport.inputs.tally import SortedScores
 from fairreport.stats import Array
 
 MOST_POINTS = 101
@@ -43,7 +43,7 @@ def band(cutoff: float, theta: float) -> tuple[float, float]:
 
 def _build(study: Study) -> TrialValues:
     assert study.tally.runs is not None
-    scores = Run.merge([_sketch(run) for run in study.tally.runs])
+    scores = SortedScores.merge([_sketch(run) for run in study.tally.runs])
     values, cutoff = scores.values, study.cutoff
     today = [] if cutoff is None else [cutoff.value, *cutoff.by_group.values()]
     probability = bool(values[0] >= 0 and values[-1] <= 1 and len(values) > 2)
@@ -72,13 +72,13 @@ def _build(study: Study) -> TrialValues:
     return TrialValues(spacing, probability, values.dtype, sweep, search, thetas)
 
 
-def _sketch(run: Run) -> Run:
+def _sketch(run: SortedScores) -> SortedScores:
     """The run at a bounded size, with its lowest and highest scores, so that pooling needs no sort of the rows."""
     if len(run.values) <= _SKETCH:
         return run
     last = len(run.values) - 1
     places = np.unique(np.concatenate(([0, last], (_SKETCH_SHARES * last).astype(np.intp))))
-    return Run(run.values[places], np.diff(run.before(places + 1), prepend=0))
+    return SortedScores(run.values[places], np.diff(run.before(places + 1), prepend=0))
 
 
 def _rounded(quantiles: Array) -> Array:
@@ -99,7 +99,7 @@ def _including(cutoffs: Array, wanted: list[float], dtype: np.dtype) -> Array:
     return np.union1d(others[farthest_first[: MOST_POINTS - len(kept)]], kept)
 
 
-def _thetas(scores: Run, sweep: Array, spacing: str, probability: bool, cutoff: float) -> Array:
+def _thetas(scores: SortedScores, sweep: Array, spacing: str, probability: bool, cutoff: float) -> Array:
     if spacing == "hundredths":
         return np.arange(101) / 500
     if spacing == "values":

@@ -20,7 +20,7 @@ from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.inputs.table import in_threads
-from fairreport.inputs.tally import Run
+from fairreport.inputs.tally import SortedScores
 from fairreport.results.attribute import Attribute
 from fairreport.results.reasons import Reason, in_reference
 from fairreport.results.scores import AbrocaTest, Bins, Distribution, Roc, RocCurve, Scores
@@ -103,7 +103,7 @@ def _size(study: Study) -> int:
 
 
 def _scored(
-    study: Study, runs: Sequence[Sequence[Run]], counts: Array, weights: Array | None, in_full: bool
+    study: Study, runs: Sequence[Sequence[SortedScores]], counts: Array, weights: Array | None, in_full: bool
 ) -> GroupScores:
     """`weights` is by cell, and 0 for other people's cells; None if every outcome is known."""
     usable = bool(assessable(counts, "tpr", study.outcomes))
@@ -123,13 +123,15 @@ def _scored(
     return GroupScores(parts, (), None, Estimate(reason=reason), spread)
 
 
-def _weighted_runs(study: Study, weights: Array) -> list[tuple[Run, int, float]]:
+def _weighted_runs(study: Study, weights: Array) -> list[tuple[SortedScores, int, float]]:
     runs, outcome = study.tally.runs, study.tally.outcome
     assert runs is not None
     return [cell for cell in zip(runs, outcome.tolist(), weights.tolist(), strict=True) if cell[1] >= 0 and cell[2]]
 
 
-def _overall_auc(study: Study, grouping: Grouping, runs: dict[int, tuple[list[Run], ...]], weights: Array) -> Estimate:
+def _overall_auc(
+    study: Study, grouping: Grouping, runs: dict[int, tuple[list[SortedScores], ...]], weights: Array
+) -> Estimate:
     """Attributes usually cover the same people with the same weights, so this costliest AUC is worked out once."""
     known: dict[bytes, Estimate] = study.memo.setdefault("overall_aucs", {})
     weights = weights * np.append(~grouping.suppressed, False)[grouping.group_of]

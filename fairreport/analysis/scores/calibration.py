@@ -18,7 +18,7 @@ from fairreport.analysis.scores.parts import (
     weighted_sum,
 )
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import Run
+from fairreport.inputs.tally import SortedScores
 from fairreport.results.scores import Band, Bins, Calibration, CalibrationGap, CalibrationPoint, GroupCalibration
 from fairreport.results.tables import Estimate
 from fairreport.stats import Array
@@ -36,7 +36,7 @@ class KnownOutcomes:
     """A group's scores. `weighted` has runs of them, each with its outcome and the people whom one stands for."""
 
     parts: ScoresByOutcome
-    weighted: Sequence[tuple[Run, int, float]]
+    weighted: Sequence[tuple[SortedScores, int, float]]
 
     def between(self, cuts: Array) -> tuple[Array, Array]:
         """Each band's positive outcomes and people, as those of a plain sample that would be as precise (Kish)."""
@@ -58,7 +58,7 @@ def calibrate(
     if 0 < len(bins.values) <= _MOST_VALUES:
         cuts, bands = cuts_of(bins), tuple(Band(low=value, high=value) for value in bins.values)
     else:
-        pooled = Run.merge(list(sketches.values()))
+        pooled = SortedScores.merge(list(sketches.values()))
         count = min(10, max(2, pooled.total // (40 * len(groups))))
         marks = pooled.quantiles(np.linspace(0, 1, count + 1)[:-1])
         cuts = round_cuts(marks)
@@ -81,7 +81,7 @@ def _points(group: KnownOutcomes, cuts: Array, min_group: int) -> tuple[Calibrat
     people, sums = people_between(group.parts.yes, cuts) + people_between(group.parts.no, cuts), np.zeros(len(cuts) + 1)
     for run in group.parts[:2]:
         for band, (start, stop) in enumerate(pairwise(places_of(run, cuts).tolist())):
-            inside = Run(run.values[start:stop], None if run.weights is None else run.weights[start:stop])
+            inside = SortedScores(run.values[start:stop], None if run.weights is None else run.weights[start:stop])
             sums[band] += weighted_sum(inside, inside.values)
     rates = wilson(*group.between(cuts))
     return tuple(
@@ -102,7 +102,7 @@ def is_large_gap(study: Study, lower: float, higher: float) -> bool:
     return higher - lower >= study.tolerance.max_gap / 2 or lower < higher * study.tolerance.min_ratio
 
 
-def _slices(one: Run, other: Run) -> Array:
+def _slices(one: SortedScores, other: SortedScores) -> Array:
     """Cuts at both groups' quantiles, closest in the tails.
 
     In a wide band, the group with the higher scores would have the higher rate even if the score were calibrated.

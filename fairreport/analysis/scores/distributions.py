@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from fairreport.analysis.scores.parts import ScoresByOutcome, mean_of, people_between, sketch
-from fairreport.inputs.tally import Run
+from fairreport.inputs.tally import SortedScores
 from fairreport.results.scores import Bins, Distribution, Histogram
 from fairreport.stats import Array
 from fairreport.stats.rounding import as_written, significant
@@ -44,7 +44,7 @@ def choose_bins(groups: Collection[ScoresByOutcome], min_group: int) -> Bins:
     )
 
 
-def _coarse_values(pooled: Run, min_group: int) -> tuple[float, ...]:
+def _coarse_values(pooled: SortedScores, min_group: int) -> tuple[float, ...]:
     """Every point of a short scale; or the few values that there are, if none belongs to just a few people."""
     if len(pooled.values) > _MOST_BINS:
         return ()
@@ -87,7 +87,7 @@ def cuts_of(bins: Bins) -> Array:
 def distribution(name: str, parts: ScoresByOutcome, bins: Bins, by_outcome: bool, min_group: int) -> Distribution:
     cuts = cuts_of(bins)
 
-    def histogram(runs: Sequence[Run]) -> Histogram:
+    def histogram(runs: Sequence[SortedScores]) -> Histogram:
         people = np.sum([people_between(run, cuts) for run in runs], axis=0)
         shares = np.round(people / people.sum(), 6)
         return Histogram(n=int(people.sum()), mean=mean_of(runs), shares=tuple(shares.tolist()))

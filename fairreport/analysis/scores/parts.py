@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fairreport.analysis.study.grouping import Grouping
-from fairreport.inputs.tally import UNKNOWN, Run
+from fairreport.inputs.tally import UNKNOWN, SortedScores
 from fairreport.stats import Array
 
 _SKETCH_POINTS = 1024
@@ -15,24 +15,24 @@ _SKETCH_POINTS = 1024
 class ScoresByOutcome(NamedTuple):
     """The scores of those without the outcome, with it, and with an unknown one: so an outcome's code indexes it."""
 
-    no: Run
-    yes: Run
-    unknown: Run
+    no: SortedScores
+    yes: SortedScores
+    unknown: SortedScores
 
     @classmethod
-    def merge(cls, runs: Sequence[Sequence[Run]]) -> Self:
-        return cls(*(Run.merge(part) for part in runs))
+    def merge(cls, runs: Sequence[Sequence[SortedScores]]) -> Self:
+        return cls(*(SortedScores.merge(part) for part in runs))
 
     @property
     def total(self) -> int:
         return sum(run.total for run in self)
 
 
-def runs_by_group(grouping: Grouping) -> dict[int, tuple[list[Run], ...]]:
+def runs_by_group(grouping: Grouping) -> dict[int, tuple[list[SortedScores], ...]]:
     """For each group that is not suppressed, its cells' runs by outcome, ready for `ScoresByOutcome.merge`."""
     tally = grouping.tally
     assert tally.runs is not None
-    found: dict[int, tuple[list[Run], ...]] = {
+    found: dict[int, tuple[list[SortedScores], ...]] = {
         group: ([], [], []) for group in np.flatnonzero(~grouping.suppressed).tolist()
     }
     for cell in np.flatnonzero(grouping.group_of != UNKNOWN).tolist():
@@ -57,36 +57,36 @@ def stands_for(stratum: Array, count: Array, known: Array) -> Array:
     return np.divide(everyone, seen, out=np.ones(len(stratum)), where=known & (seen > 0))
 
 
-def sketch(runs: Iterable[Run]) -> Run:
+def sketch(runs: Iterable[SortedScores]) -> SortedScores:
     """The runs together, each long one thinned to evenly spaced people: near-exact quantiles with no large sort."""
     thinned = []
     for run in runs:
         if len(run.values) > _SKETCH_POINTS:
             ranks = np.unique(np.linspace(0, run.total, _SKETCH_POINTS + 1).astype(np.int64))
             values = run.quantiles((ranks[:-1] + ranks[1:]) / 2 / run.total)
-            run = Run.of_sorted(values, np.diff(ranks))
+            run = SortedScores.of_sorted(values, np.diff(ranks))
         thinned.append(run)
-    return Run.merge(thinned)
+    return SortedScores.merge(thinned)
 
 
-def places_of(run: Run, cuts: Array) -> Array:
+def places_of(run: SortedScores, cuts: Array) -> Array:
     """Where in the run each band starts, and where the last ends. The two outer bands are unbounded."""
     inner = np.searchsorted(run.values, cuts.astype(run.values.dtype))
     return np.concatenate(([0], inner, [len(run.values)]))
 
 
-def people_between(run: Run, cuts: Array) -> Array:
+def people_between(run: SortedScores, cuts: Array) -> Array:
     return np.diff(run.before(places_of(run, cuts)))
 
 
-def weighted_sum(run: Run, by_value: Array) -> float:
+def weighted_sum(run: SortedScores, by_value: Array) -> float:
     return float((by_value if run.weights is None else by_value * run.weights).sum(dtype=float))
 
 
-def mean_of(runs: Sequence[Run]) -> float:
+def mean_of(runs: Sequence[SortedScores]) -> float:
     return sum(weighted_sum(run, run.values) for run in runs) / sum(run.total for run in runs)
 
 
-def squares_about(run: Run, centre: float) -> float:
+def squares_about(run: SortedScores, centre: float) -> float:
     distance = np.subtract(run.values, centre, dtype=float)
     return weighted_sum(run, np.square(distance, out=distance))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fairreport.inputs.tally import Run
+from fairreport.inputs.tally import SortedScores
 from fairreport.results.tables import Estimate
 from fairreport.stats import Array
 from fairreport.stats.pooling import normal_interval
@@ -22,7 +22,7 @@ class WeightedScores(NamedTuple):
     people: int
 
     @classmethod
-    def merge(cls, cells: Sequence[tuple[Run, int, float]], outcome: int) -> Self:
+    def merge(cls, cells: Sequence[tuple[SortedScores, int, float]], outcome: int) -> Self:
         runs = [(run, weight) for run, own, weight in cells if own == outcome and len(run.values)]
         values, place = np.unique(np.concatenate([run.values for run, _ in runs]), return_inverse=True)
         weights, squares = (
@@ -70,7 +70,7 @@ class RocSteps:
     weighted: tuple[WeightedScores, WeightedScores] | None = None
 
     @classmethod
-    def of(cls, yes: Run, no: Run) -> Self:
+    def of(cls, yes: SortedScores, no: SortedScores) -> Self:
         """Both runs must hold someone."""
         positives, negatives = yes.total, no.total
         places = np.searchsorted(no.values, yes.values)
@@ -80,7 +80,7 @@ class RocSteps:
         return cls(yes.before(np.arange(len(places) + 1)) / positives, start, end, positives, negatives)
 
     @classmethod
-    def of_weighted(cls, cells: Sequence[tuple[Run, int, float]]) -> Self:
+    def of_weighted(cls, cells: Sequence[tuple[SortedScores, int, float]]) -> Self:
         """Each run comes with its outcome, and the weight of one of its people."""
         yes, no = WeightedScores.merge(cells, 1), WeightedScores.merge(cells, 0)
         places, shares = np.searchsorted(no.values, yes.values), no.shares

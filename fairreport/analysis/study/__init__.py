@@ -14,7 +14,7 @@ from fairreport.analysis.study.impact import benchmark_of
 from fairreport.analysis.study.slices import Slices
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.reading import Reading
-from fairreport.inputs.tally import UNKNOWN, Run, Tally
+from fairreport.inputs.tally import UNKNOWN, SortedScores, Tally
 from fairreport.results.audit import OutcomeCoverage
 from fairreport.results.source import Cutoff, Exclusion, Rows
 from fairreport.results.tables import parts_of
@@ -125,7 +125,8 @@ def _without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
         if tally.count[undrawn].sum() < settings.min_group:
             exposed |= undrawn
     return replace(
-        tally, runs=[Run(run.values[:0]) if gone else run for run, gone in zip(tally.runs, exposed, strict=True)]
+        tally,
+        runs=[SortedScores(run.values[:0]) if gone else run for run, gone in zip(tally.runs, exposed, strict=True)],
     )
 
 

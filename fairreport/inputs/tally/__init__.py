@@ -26,7 +26,7 @@ REST_SUMS = ("w", "wx", "wxx")
 
 
 @dataclass(frozen=True)
-class Run:
+class SortedScores:
     """Distinct scores in rising order, with the people at each. `weights` is None when each has one person.
 
     Values are float64, or float32 if the data was: cut-offs are then compared in float32.
@@ -37,7 +37,7 @@ class Run:
 
     @classmethod
     def of_sorted(cls, values: Array, weights: Array | None = None) -> Self:
-        """Collapse ties, so that the same people always give the same Run."""
+        """Collapse ties, so that the same people always give the same SortedScores."""
         is_new = np.empty(len(values), bool)
         is_new[:1] = True
         np.not_equal(values[1:], values[:-1], out=is_new[1:])
@@ -124,14 +124,14 @@ class Tally:
     outcome: Array
     decision: Array
     count: Array
-    runs: Sequence[Run] | None = None
+    runs: Sequence[SortedScores] | None = None
     sums: Mapping[str, Array] | None = None
     rows: FeatureRows | None = None
 
-    def pooled(self, cells: Array) -> Run:
+    def pooled(self, cells: Array) -> SortedScores:
         """The scores of the cells that a mask picks."""
         assert self.runs is not None
-        return Run.merge([self.runs[cell] for cell in np.flatnonzero(cells).tolist()])
+        return SortedScores.merge([self.runs[cell] for cell in np.flatnonzero(cells).tolist()])
 
     def keep(self, cells: Array) -> "Tally":
         """Only the cells that a mask picks. The labels stay, so that codes keep their meaning."""

@@ -5,7 +5,7 @@ import numpy as np
 from fairreport.inputs.arrays import Combinations, take
 from fairreport.inputs.reading import CleanedFrame, Reading
 from fairreport.inputs.table import in_threads
-from fairreport.inputs.tally import UNKNOWN, FeatureRows, Run, Tally
+from fairreport.inputs.tally import UNKNOWN, FeatureRows, SortedScores, Tally
 from fairreport.inputs.tally.amounts import find_extreme, sums_of_bins, sums_of_rows
 from fairreport.inputs.tally.cutoffs import decide, resolve_cutoff
 from fairreport.settings import Settings
@@ -60,7 +60,7 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
     return Reading(tally=tally, cutoff=cutoff, extreme_amount=extreme, **vars(frame.origin))
 
 
-def _runs(values: Array, people: Array | None, order: Array, sizes: Array) -> list[Run]:
+def _runs(values: Array, people: Array | None, order: Array, sizes: Array) -> list[SortedScores]:
     """Each cell's values in order, without NaN."""
     cells = np.split(order, np.cumsum(sizes)[:-1])
     batches = [cells[start::4] for start in range(4)]
@@ -68,7 +68,7 @@ def _runs(values: Array, people: Array | None, order: Array, sizes: Array) -> li
     return [done[cell % 4][cell // 4] for cell in range(len(cells))]
 
 
-def _run(values: Array, people: Array | None, rows: Array) -> Run:
+def _run(values: Array, people: Array | None, rows: Array) -> SortedScores:
     values = take(values, rows) + 0  # -0.0 becomes 0.0, so that row order cannot pick between them.
     if people is None:
         values.sort()
@@ -76,4 +76,4 @@ def _run(values: Array, people: Array | None, rows: Array) -> Run:
         order = np.argsort(values)
         values, people = values[order], people[rows[order]]
     scored = slice(np.searchsorted(values, np.nan) if np.isnan(values[-1]) else None)
-    return Run.of_sorted(values[scored], None if people is None else people[scored])
+    return SortedScores.of_sorted(values[scored], None if people is None else people[scored])

@@ -11,7 +11,7 @@ from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.measures import Mean
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.inputs.reading import Reading
-from fairreport.inputs.tally import Run
+from fairreport.inputs.tally import SortedScores
 from fairreport.results.checks import Check
 from fairreport.results.tables import CRITERIA
 from fairreport.stats import Array
@@ -101,7 +101,7 @@ def _means_by_head(table: MeasureTable, capped: bool) -> Mean:
     return replace(means, deviation=deviation, has_ratio=has_ratio).steadied(grouping.shown_group_rows)
 
 
-def _capped_sums(runs: Sequence[Run], capped: bool) -> Array:
+def _capped_sums(runs: Sequence[SortedScores], capped: bool) -> Array:
     """For each cell, its people and the sums of their capped amounts and of the squares."""
     # The caps need not be exact, and merging every run would take longer than the rest of the audit.
     filled = [run for run in runs if run.total]
@@ -110,7 +110,7 @@ def _capped_sums(runs: Sequence[Run], capped: bool) -> Array:
     shares = np.cumsum(weights[order]) / weights.sum()
     caps = points[order[np.searchsorted(shares, [_RARE, 1 - _RARE])]] if capped else (-np.inf, np.inf)
 
-    def sums(run: Run) -> tuple[float, float, float]:
+    def sums(run: SortedScores) -> tuple[float, float, float]:
         values = np.clip(run.values, *caps, dtype=float)
         weighted = values if run.weights is None else values * run.weights
         return run.total, weighted.sum(), np.einsum("i,i->", weighted, values)
