@@ -127,7 +127,7 @@ def every_command() -> None:
         "render, HTML and PDF": "render a/audit.json",
         "render, card and workbook": "render a/audit.json --format md,xlsx",
         "render, 200 groups, HTML and PDF": "render many/audit.json",
-        "apply": "apply a/audit.json in.csv -o out.csv",
+        "apply": "apply rule/audit.json in.csv -o out.csv",
         "verify": "verify a/audit.json in.csv",
         "compare": "compare a/audit.json b/audit.json",
     }
@@ -164,6 +164,9 @@ def _write_inputs(folder: Path, rows: int) -> None:
     frame.to_csv(folder / "in.csv", index=False)
     frame.to_parquet(folder / "in.parquet")
     frame.iloc[:100_000, :5].to_excel(folder / "in.xlsx", index=False)
+    # A rule is recommended only from enough people.
+    with_rule = fairreport.audit(people(1_000_000), groups=ATTRIBUTES, allow_group_rules=True, **SCORED)
+    fairreport.write_report(with_rule, folder / "rule", format="json")
 
 
 def beyond_memory() -> None:

@@ -62,18 +62,21 @@ class DelimitedText:
         return pa.string()
 
     def _columns(self, kinds: Mapping[int, pa.DataType]) -> list[pa.ChunkedArray]:
-        batches = list(self.batches(kinds))
+        batches = list(self.batches(kinds, streamed=False))
         return [pa.chunked_array([batch[at] for batch in batches], kind) for at, kind in enumerate(kinds.values())]
 
-    def batches(self, kinds: Mapping[int, pa.DataType]) -> Iterator[list[pa.Array]]:
-        """The columns at some places, a block of rows at a time. A fault may be raised after the last block."""
+    def batches(self, kinds: Mapping[int, pa.DataType], streamed: bool = True) -> Iterator[list[pa.Array]]:
+        """The columns at some places, a block of rows at a time. A fault may be raised after the last block.
+
+        Streaming holds one block in memory, but parses on one core.
+        """
         if len(self.content) <= self.start:
             return
         beyond = {str(place): pa.string() for place in range(len(self.header), self.width)}
         wanted = {str(place): kind for place, kind in kinds.items()} | beyond
         rows, overflows = 0, False
         try:
-            for batch in arrow_csv.open_csv(
+            parsed = (arrow_csv.open_csv if streamed else arrow_csv.read_csv)(
                 stream_of(self.content, self.start),
                 arrow_csv.ReadOptions(column_names=list(map(str, range(self.width))), block_size=MOST_ROW_BYTES),
                 arrow_csv.ParseOptions(
@@ -82,7 +85,8 @@ class DelimitedText:
                 arrow_csv.ConvertOptions(
                     column_types=wanted, include_columns=list(wanted), null_values=[""], strings_can_be_null=True
                 ),
-            ):
+            )
+            for batch in parsed if streamed else parsed.to_batches():
                 rows += len(batch)
                 overflows |= any(pc.any(pc.match_substring_regex(batch[name], r"\S")).as_py() for name in beyond)
                 columns = batch.columns[: len(kinds)]
