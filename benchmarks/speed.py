@@ -51,7 +51,8 @@ def command(*arguments: object, folder: object = None) -> Callable[[], object]:
 def against_peers() -> None:
     heading("Job", "Rows", "fairreport", "Peer", "Its time", "Times faster")
     for rows in (2_000_000, 10_000_000):
-        decisions, scores = (json.loads(command(JOBS, job, rows)().stdout) for job in ("decisions", "scores"))
+        own_jobs = ("decisions", "decisions_on_objects", "scores")
+        decisions, on_objects, scores = (json.loads(command(JOBS, job, rows)().stdout) for job in own_jobs)
         table, frame, auc, optimiser = (
             peers.run(peer, PEERS[peer], JOBS, job, rows)
             for peer, job in [
@@ -63,6 +64,7 @@ def against_peers() -> None:
         )
         for job, ours, peer, theirs in [
             ("Decisions", decisions, "aequitas", table),
+            ("Decisions, text as objects", on_objects, "aequitas", table),
             ("Decisions", decisions, "MetricFrame", frame),
             ("Scores", scores, "aequitas + AUC by group + error-parity", table + auc + optimiser),
         ]:

@@ -16,7 +16,7 @@ RACES = ["White", "Black", "Hispanic", "Asian", "Native American", "Two or more"
 ATTRIBUTES = ["race", "sex"]
 
 
-def people(rows: int, seed: int = 0) -> pd.DataFrame:
+def people(rows: int, seed: int = 0, text: type | None = None) -> pd.DataFrame:
     """Six groups and a second attribute, as text, with distinct scores that treat two of the groups worse."""
     random = np.random.default_rng(seed)
     race = random.choice(len(RACES), rows, p=[0.5, 0.2, 0.15, 0.08, 0.04, 0.03])
@@ -24,8 +24,8 @@ def people(rows: int, seed: int = 0) -> pd.DataFrame:
     score = 1 / (1 + np.exp(-ability - np.array([0, -0.7, -0.4, 0.1, 0, 0])[race]))
     return pd.DataFrame(
         {
-            "race": np.array(RACES, object)[race],
-            "sex": np.array(["Female", "Male"], object)[random.integers(0, 2, rows)],
+            "race": pd.Series(np.array(RACES, object)[race], dtype=text),
+            "sex": pd.Series(np.array(["Female", "Male"], object)[random.integers(0, 2, rows)], dtype=text),
             "score": score,
             "decision": (score >= 0.5).astype(int),
             "outcome": (random.random(rows) < 1 / (1 + np.exp(-ability))).astype(int),
@@ -79,6 +79,7 @@ def error_parity(frame: pd.DataFrame) -> object:
 
 JOBS = {
     "decisions": ours(decision="decision"),
+    "decisions_on_objects": ours(decision="decision"),
     "scores": ours(score="score", threshold=0.5),
     **{job.__name__: job for job in (aequitas, metric_frame, auc_by_group, error_parity)},
 }
@@ -94,6 +95,8 @@ def best_time(job: Callable[[], object], runs: int = 5, patience: float = 10) ->
 
 
 if __name__ == "__main__":
-    timed, frame = JOBS[sys.argv[1]], people(int(sys.argv[2]))
+    # aequitas needs pandas 2, in which text is Python objects.
+    text = object if sys.argv[1].endswith("_on_objects") else None
+    timed, frame = JOBS[sys.argv[1]], people(int(sys.argv[2]), text=text)
     timed(people(20_000))
     print(json.dumps(best_time(lambda: timed(frame))))

@@ -43,7 +43,9 @@ def test_every_form_in_memory():
 def test_a_csv_is_parsed_once(tmp_path, monkeypatch):
     monthly().to_csv(tmp_path / "monthly.csv", index=False)
     parse, calls = delimited.DelimitedText.batches, []
-    monkeypatch.setattr(delimited.DelimitedText, "batches", lambda *arguments: calls.append(1) or parse(*arguments))
+    monkeypatch.setattr(
+        delimited.DelimitedText, "batches", lambda *given, **how: calls.append(1) or parse(*given, **how)
+    )
     assert (suspected(tmp_path / "monthly.csv"), len(calls)) == ("customer_id", 1)
 
 
