@@ -63,14 +63,12 @@ def check(stored: Audit, fresh: Audit) -> Verification:
         one.model_dump(mode="json", include=_COUNTS if counts_only else None, exclude={"provenance"})
         for one in (stored, fresh)
     ]
-    # Earlier rules put ordered categories in another order, which the hash of the people depends on too.
-    orders = [[group.name for one in audit.attributes for group in one.groups] for audit in (stored, fresh)]
-    reordered = counts_only and orders[0] != orders[1]
-    for attribute in (one for dump in dumps for one in dump["attributes"] if reordered):
+    # Earlier rules put ordered categories in another order.
+    for attribute in (one for dump in dumps for one in dump["attributes"] if counts_only):
         attribute["groups"].sort(key=lambda group: group["name"])
     differences = list(_differences("", *dumps))
     notes = list(_changed_conclusions(stored, fresh)) if counts_only else []
-    if was.people_sha256 != now.people_sha256 and not reordered:
+    if was.people_sha256 != now.people_sha256:
         differences.insert(0, "the data: its people, scores or outcomes are not the ones that were audited")
     if was.file and now.file and was.data_sha256 != now.data_sha256:
         notes.append(f"The file's bytes are not those audited: SHA-256 {now.data_sha256}, not {was.data_sha256}.")

@@ -211,3 +211,8 @@ AUDITS = {
     "decisions": {"decision": "decision", "threshold": None, "where": "group!=None"},
     "amounts": PRICED | {"outcome": "cost", "exposure": "years"},
 }
+
+
+def two_groups(**columns):
+    size = len(next(iter(columns.values())))
+    return pd.DataFrame({"group": (["A", "B"] * size)[:size], "decision": ([1, 1, 0] * size)[:size]} | columns)

@@ -17,6 +17,7 @@ from input_checks import (
     scores,
     selected,
     sizes,
+    two_groups,
     written,
 )
 
@@ -24,11 +25,6 @@ from fairreport.errors import InputError
 from fairreport.inputs import read
 
 pytestmark = pytest.mark.usefixtures("every_engine")
-
-
-def two_groups(**columns):
-    size = len(next(iter(columns.values())))
-    return pd.DataFrame({"group": (["A", "B"] * size)[:size], "decision": ([1, 1, 0] * size)[:size]} | columns)
 
 
 def prices(folder, values, separator):

@@ -18,6 +18,7 @@ from input_checks import (
     refusal,
     scores,
     sizes,
+    two_groups,
 )
 
 from fairreport.inputs import read
@@ -25,11 +26,6 @@ from fairreport.inputs.clean import stray_rows
 from fairreport.inputs.tally import binned
 
 pytestmark = pytest.mark.usefixtures("every_engine")
-
-
-def people(**columns):
-    size = len(next(iter(columns.values())))
-    return pd.DataFrame({"group": np.resize(["A", "B"], size), "decision": np.resize([1, 1, 0], size)} | columns)
 
 
 @pytest.mark.parametrize("label", ["Gesamt", "ИТОГО", "Zwischensumme", "合计", " all "])
@@ -58,7 +54,7 @@ def test_a_total_among_many_people_without_a_group(monkeypatch):
     ],
 )
 def test_ids_repeat_alike(ids, repeats):
-    frame, settings = people(id=ids), DECIDED | {"id": "id", "missing": -999}
+    frame, settings = two_groups(id=ids), DECIDED | {"id": "id", "missing": -999}
     assert ledger(reading(frame, repeats="first", **settings)).get("repeat", 0) == repeats
     if repeats:
         assert f"repeat in {repeats} row" in refusal(frame, **settings)
@@ -80,7 +76,7 @@ def test_times_go_by_the_columns_own_clock(engine, condition, hours):
     }
     if engine.name in ("arrow", "polars"):
         columns["tokyo"] = pa.array(pd.Series(clock).dt.tz_localize("Asia/Tokyo"))
-    table = pa.table(dict(people(n=range(72))) | columns)
+    table = pa.table(dict(two_groups(n=range(72))) | columns)
     for zone in ZONES:
         with engine.in_zone(zone):
             found = read(engine(table), config(where=[condition.replace("at", name) for name in columns], **DECIDED))
@@ -88,12 +84,12 @@ def test_times_go_by_the_columns_own_clock(engine, condition, hours):
 
 
 def test_binary_ids_are_not_text(engine):
-    table = pa.table(dict(people(id=[bytes([200 + number]) for number in range(50)])))
+    table = pa.table(dict(two_groups(id=[bytes([200 + number]) for number in range(50)])))
     assert [read(engine(table), config(id=name, **DECIDED)).rows.used for name in ("id", None)] == [50, 50]
 
 
 def test_a_missing_code_by_column():
-    frame = people(sex=[1, 2, 9, 1, 2, 1], score=[9, 1, 3, 10, 9, 5])
+    frame = two_groups(sex=[1, 2, 9, 1, 2, 1], score=[9, 1, 3, 10, 9, 5])
     settings = {"groups": "sex", "threshold": 5, "outcome": None}
     assert "--missing 'sex=9'" in refusal(frame, missing=9, **settings)
     found = reading(frame, missing="Sex = 9", **settings)
@@ -113,13 +109,13 @@ def test_a_missing_code_by_column():
     ],
 )
 def test_a_bare_code_is_ambiguous_in_any_column_of_numbers(changes, code):
-    frame = people(group=[1, 2, code, 1, 2], x=[2, 8, 4, 9, 3])
+    frame = two_groups(group=[1, 2, code, 1, 2], x=[2, 8, 4, 9, 3])
     assert "ambiguous" in refusal(frame, missing=code, **DECIDED | changes)
 
 
 @pytest.mark.parametrize("code", [-1, 99])
 def test_a_code_that_is_no_ordinary_number_serves_every_column(code):
-    found = reading(people(group=[1, 2, code, 1], price=[0, 10, 4, code]), missing=code, **PRICED)
+    found = reading(two_groups(group=[1, 2, code, 1], price=[0, 10, 4, code]), missing=code, **PRICED)
     assert (sizes(found), ledger(found)) == ({None: 1, "1": 1, "2": 1}, {"no_amount": 1})
 
 
@@ -138,7 +134,7 @@ def test_non_answers_that_name_their_subject():
     unrecorded += ["Unknown or Not Reported", "Race/Ethnicity Unknown", "Data unavailable"]
     unrecorded += ["Information not provided by applicant in mail, Internet, or telephone application"]
     groups = ["Other race", "Other/Unknown", "Two or more races", "Not Hispanic or Latino", "Race", "Not disabled"]
-    found = reading(people(group=unrecorded + groups), **DECIDED)
+    found = reading(two_groups(group=unrecorded + groups), **DECIDED)
     assert sizes(found) == {None: len(unrecorded)} | dict.fromkeys(groups, 1)
 
 
@@ -146,14 +142,14 @@ def test_bands_from_pandas_are_in_order():
     bands = pd.cut([150, 7, 30, -4, 7], [-np.inf, 5, 25, 100, np.inf])
     names = ("(-inf, 5.0]", "(5.0, 25.0]", "(25.0, 100.0]", "(100.0, inf]")
     for column in (bands, bands.astype(str)):
-        assert reading(people(group=column), **DECIDED).tally.labels["group"] == names
+        assert reading(two_groups(group=column), **DECIDED).tally.labels["group"] == names
     named = pd.cut([70, 20, 40], [0, 25, 45, 99], labels=["young", "middle", "old"])
-    assert reading(people(group=named), **DECIDED).tally.labels["group"] == ("young", "middle", "old")
+    assert reading(two_groups(group=named), **DECIDED).tally.labels["group"] == ("young", "middle", "old")
 
 
 def test_long_names_and_control_characters():
-    assert "30,000 characters" in refusal(people(group=["A", "x" * 30_000]), **DECIDED)
-    found = reading(people(group=["A", "A", "B\x00\x07", "A\x1b", "A" + " " * 30_000]), **DECIDED)
+    assert "30,000 characters" in refusal(two_groups(group=["A", "x" * 30_000]), **DECIDED)
+    found = reading(two_groups(group=["A", "A", "B\x00\x07", "A\x1b", "A" + " " * 30_000]), **DECIDED)
     assert sizes(found) == {"A": 4, "B": 1}
     assert [value[:6] for value in found.notes[0].values] == ["A     ", r"A\x1b"]
     assert len(found.notes[0].values[0]) == 200
@@ -163,7 +159,7 @@ def test_long_names_and_control_characters():
     "spelling", ["${:,.2f}".format, "{:.1f}%".format, lambda price: f"{price:.2f} €".replace(".", ",")]
 )
 def test_an_engine_adds_up_any_number_of_spelled_amounts(engine, spelling, monkeypatch):
-    frame = people(price=[*map(spelling, np.arange(1, 1500) * 1.7), "n/a"])
+    frame = two_groups(price=[*map(spelling, np.arange(1, 1500) * 1.7), "n/a"])
     expected = reading(frame, **PRICED).tally.sums["wx"]
     monkeypatch.setattr(binned, "MOST_EXACT_ROWS", 0)
     np.testing.assert_allclose(read(engine(frame), config(**PRICED)).tally.sums["wx"], expected, rtol=1e-12)

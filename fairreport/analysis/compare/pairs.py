@@ -8,7 +8,7 @@ import numpy as np
 
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.gaps.judgement import Gap, judge
-from fairreport.analysis.gaps.tolerance import Tolerance, centred
+from fairreport.analysis.gaps.tolerance import Tolerance, strain
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.measures.restored import restored_judge
 from fairreport.analysis.study import decisive_criteria
@@ -54,8 +54,7 @@ class Standard:
         """The gap as a multiple of each limit that binds it."""
         sizes = {scale: interval.value for scale, interval in _intervals(gap).items()}
         limits = self.tolerance.limits(criterion).items()
-        multiples = {scale: float(abs(centred(scale, sizes[scale]))) / limit for scale, limit in limits}
-        return {scale: multiple for scale, multiple in multiples.items() if not math.isnan(multiple)}
+        return {scale: float(strain(sizes, {scale: limit})) for scale, limit in limits if not np.isnan(sizes[scale])}
 
     def distance(self, gap: PairGap, criterion: Criterion) -> float:
         """How far a gap is from parity, by the limit that binds first. Infinite if there is no telling."""

@@ -81,9 +81,10 @@ def _hidden_gap(table: MeasureTable) -> Failure | None:
         if (told and overall.worse_off == typical.worse_off) or divide(*sizes) >= _SHOWING:
             continue
         # A gap that shows uncapped, with each person counted once, is hidden by the exposures and not by extremes.
-        uncapped = _means_by_head(table, capped=False).gaps(*np.array([trial[1:]]).T)["standardised"][0]
-        if study.settings.exposure and divide(uncapped, sizes[1]) >= _SHOWING:
-            continue
+        if study.settings.exposure:
+            uncapped = _means_by_head(table, capped=False).gaps(*np.array([trial[1:]]).T)["standardised"][0]
+            if divide(uncapped, sizes[1]) >= _SHOWING:
+                continue
         worse, better = sorted(trial[1:], key=lambda row: panel.names[row] != typical.worse_off)
         values = {"value": significant(means.value[worse], 3), "against_value": significant(means.value[better], 3)}
         return "hidden_by_extremes", {"group": panel.names[worse], "against": panel.names[better], **values}
