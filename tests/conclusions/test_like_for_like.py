@@ -109,3 +109,11 @@ def test_a_rule_on_numbered_branches_is_not_put_on_the_group(random):
     branch = np.where(WOMAN, *(random.choice(90, PEOPLE, p=side / side.sum()) for side in (lean, 1 - lean)))
     columns = {"branch": 101 + branch, "d": random.random(PEOPLE) < 0.5 - 0.9 * (lean - 0.5)[branch]}
     assert not found(audit(columns, decision="d", features="branch"), "shadow_model")
+
+
+def test_the_advice_points_to_one_shadow_model(random):
+    x = random.normal(size=PEOPLE)
+    price = 500 + 30 * x + 200 * WOMAN + random.normal(size=PEOPLE)
+    columns = {"x": x, "price": price, "cost": random.normal(price, 50)}
+    result = audit(columns, "harm", amount="price", outcome="cost", features="x")
+    assert len(found(result, "shadow_model")) == 2 and page_one(result).count("which depends on sex") == 1

@@ -233,3 +233,8 @@ def test_random_messy_tables(engine):
     tables = [messy_table(seed) for seed in range(8 if engine.spark else 40)]
     results = [assert_engine_agrees(engine, table, config(**settings)) for table, settings in tables]
     assert sum(not isinstance(result, str) for result in results) >= 0.75 * len(tables), "most must be audited"
+
+
+def test_a_percentage_is_compared_only_with_shares():
+    assert "as the column does" in refusal(two_groups(dti=[30, 50, 50, 30]), **DECIDED, where=["dti>40%"])
+    assert reading(two_groups(dti=[0.3, 0.5, 1.2, 0.3]), **DECIDED, where=["dti>40%"]).rows.used == 2

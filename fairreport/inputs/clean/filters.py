@@ -24,6 +24,8 @@ from fairreport.stats import Array
 _CONDITION = re.compile(r"(.+?)(<=|>=|!=|<>|==|=|<|>|≤|≥|≠)(.*)", re.DOTALL)
 _SYNONYMS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+# A plain column with a value over this, which would be 1,000%, is not taken for shares.
+_LARGEST_SHARE = 10
 LEADING_ZERO = r"^\s*0[0-9]"
 
 
@@ -116,6 +118,11 @@ def apply_filter(reader: Reader, condition: Filter) -> None:
         blank, meets = column.blank, key
         if column.has_percent:
             _check_percent(condition, condition.numbers(reader.rules(condition.column)))
+        elif condition.values[0].endswith("%") and (high := column.span(ALL_ROWS)[1]) > _LARGEST_SHARE:
+            raise InputError(
+                f"--where {shown(condition.text)}: the column has no % sign and runs up to {high:g}, so it may hold "
+                "percentages or shares. Write the value as the column does, with no %."
+            )
     ledger.exclude(blank, "no_value", column=condition.column)
     ledger.exclude(unless(meets), "not_met", condition=condition.text)
     if not ledger.used:

@@ -252,7 +252,9 @@ class Advice:
     def _leads(self) -> Iterator[Message]:
         audit = self.audit
         found = [audit.findings[place] for place in audit.recommendation.leads]
-        leads = [self._lead(one) for one in found if one is found[0] or one.code != "subgroup"]
+        found = [one for one in found if one is found[0] or one.code != "subgroup"]
+        shadows = [one for one in found if one.code == "shadow_model"]
+        leads = [self._lead(one) for one in found if one not in shadows[1:]]
         if leads := [lead for place, lead in enumerate(leads) if lead not in leads[:place]][:2]:
             yield say(f"advice.look.{len(leads)}", **dict(zip(("first", "second"), leads, strict=False)))
         elif not audit.settings.features:
