@@ -18,6 +18,8 @@ STRING_METHODS = {name for name in dir(str) if not name.startswith("_")}
 
 def test_no_folder_holds_over_16_python_files():
     files = (path for top in ("fairreport", "tests", "benchmarks") for path in (ROOT / top).rglob("*.py"))
+    # `make benchmark` installs other tools there.
+    files = (path for path in files if not path.is_relative_to(ROOT / "benchmarks/.peers"))
     assert {folder: n for folder, n in Counter(path.parent for path in files).items() if n > 16} == {}
 
 
