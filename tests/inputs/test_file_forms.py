@@ -14,6 +14,7 @@ import pytest
 import xlsxwriter
 from input_checks import CLEAN, DECIDED, FILES, USUAL, clean_frame, confusion, ledger, reading, refusal, sizes, written
 
+import fairreport
 from fairreport.errors import InputError
 from fairreport.settings import resolve
 
@@ -226,3 +227,12 @@ def test_an_exact_name_wins_over_a_similar_one():
 @pytest.mark.parametrize("source", [None, 5, [1, 2], pd.Series([1])])
 def test_what_is_no_table_is_refused(source):
     assert "must be a file's path or a table" in refusal(source)
+
+
+def test_a_row_that_never_ends_is_refused_every_time(tmp_path):
+    """Arrow's threads race when such a row stops them, and could deadlock, so one reading proves little."""
+    path = tmp_path / "table.csv"
+    path.write_bytes(b"group,decision\nA,1\n" + b"x" * 12_000_000)
+    for _ in range(40):
+        with pytest.raises(InputError, match="line 3 is longer than 1 MB"):
+            fairreport.audit(path, groups="group", decision="decision", positive_is="benefit")
