@@ -119,10 +119,19 @@ def is_no_value(key: str) -> bool:
     return key in BLANKS or key in MAYBE_BLANKS or is_non_answer(key)
 
 
+def is_total(text: str) -> bool:
+    return _TOTAL.fullmatch(_bare(text)) is not None
+
+
 def is_qualified_total(text: str) -> bool:
     """Whether a total's label is one such as "Arts Total", which could be a level, as "Permanent Total" is."""
-    return re.match(r"(?!(grand|overall|sub)\b).+ total", tidy(text).casefold().strip(":* ")) is not None
+    return re.match(r"(?!(grand|overall|sub)\b).+ total", _bare(text)) is not None
 
 
-def is_total(text: str) -> bool:
-    return _TOTAL.fullmatch(tidy(text).casefold().strip(":* ")) is not None
+def name_like_total(text: str) -> str:
+    """A total's label in lower case if it could as well be a name, and "" for one such as "Grand Total"."""
+    return word if (word := _bare(text)) in ("sum", "summe", "total", "totale") else ""
+
+
+def _bare(text: str) -> str:
+    return tidy(text).casefold().strip(":* ")

@@ -162,7 +162,7 @@ def test_a_file_for_duckdb_has_the_same_rules(fault, said, tmp_path, monkeypatch
     if said:
         assert said in refusal(written(tmp_path, text))
     else:
-        text = text.replace("id,", "note,", 1).replace("\x1a", "Total,,0.5,1\n")
+        text = text.replace("id,", "note,", 1).replace("\x1a", "Total,,22,20\n")
         found = reading(written(tmp_path, text, encoding="cp1252"))
         assert (confusion(found), sum(ledger(found).values()), found.encoding) == (CLEAN, 1, "cp1252")
 

@@ -45,6 +45,30 @@ def test_a_total_among_many_people_without_a_group(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("last", "changes", "totals"),
+    [
+        ([("Sum", 1, 9, 1)], DECIDED, 0),
+        ([("Total", 0, 10, 1)], PRICED, 0),
+        ([("Sum", 1, 9, 2)], DECIDED | {"count": "n"}, 0),
+        ([("Permanent Total", 1, 9, 1)], DECIDED | {"within": "name"}, 0),
+        ([("Sum", 1, 2, 1), ("Total", 3, 15, 5)], DECIDED, 1),
+        ([("Sum", 1, 2, 1), ("Grand Total", 3, 15, 5)], PRICED, 1),
+        ([("Sum", 1, 13, 4)], PRICED, 1),
+        ([("Sum", 1, 13, 4)], DECIDED | {"count": "n"}, 1),
+        ([("Total", 0.5, 3, 4)], DECIDED, 1),
+        ([("Total", None, None, None)], DECIDED, 1),
+        ([("Arts Total", 1, 10, 2), ("Law Total", 1, 3, 2)], PRICED, 2),
+    ],
+)
+def test_someone_with_no_group_can_be_called_sum(last, changes, totals):
+    rows = [("Ann", 1, 9, 1), ("Bo", 0, 1, 1), ("Cy", 1, 1, 1), ("Di", 0, 2, 1), *last]
+    frame = pd.DataFrame(rows, columns=["name", "decision", "price", "n"]).assign(group=pd.Series([*"ABAB"]))
+    found = reading(frame, **changes)
+    assert ledger(found) == ({"totals_row": totals} if totals else {})
+    assert (None in sizes(found)) == (len(last) > totals)
+
+
+@pytest.mark.parametrize(
     ("ids", "repeats"),
     [
         (["p100", "p100 ", "\xa0p100", "P100"], 2),

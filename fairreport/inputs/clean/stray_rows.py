@@ -1,5 +1,6 @@
 """Rows that are not people: empty ones, repeats of the header, and totals."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import narwhals as nw
@@ -9,7 +10,8 @@ from fairreport.inputs.clean.number_column import NumberColumn
 from fairreport.inputs.clean.reader import Reader
 from fairreport.inputs.scan import NO_ROWS, Distinct, every, some, unless
 from fairreport.inputs.table import same_column
-from fairreport.inputs.text import MAY_BE_TOTAL, SPACES, is_qualified_total, is_total, key_of
+from fairreport.inputs.text import MAY_BE_TOTAL, SPACES, is_qualified_total, is_total, key_of, name_like_total
+from fairreport.stats import Array
 
 # Without counts, a label that this many rows carry is a real one, such as a "Total" disability.
 _FEWEST_IN_A_GROUP = 10
@@ -57,18 +59,23 @@ def find_totals(reader: Reader, groups: Sequence[str], labels: Sequence[str]) ->
     """The totals rows. `labels` are the audited columns that hold text, the groups among them."""
     scan, count = reader.scan, reader.cell_rules.count
     called_total = {name: _labelled(reader, name, is_total, name in groups) for name in labels}
-    totals = some(*called_total.values())
-    if count and totals is not NO_ROWS:
+    if count:
         # With a blank beside it, it is a total whatever its count.
-        totals = every(totals, some(*map(reader.empty, reader.watched)))
+        totals = every(some(*called_total.values()), some(*map(reader.empty, reader.watched)))
+    else:
+        totals = some(*(called_total[name] for name in groups))
+        for name in (name for name in labels if name not in groups):
+            totals = some(totals, _confirmed(reader, reader.texts(name), called_total[name], totals, groups, labels))
     ungrouped = every(reader.ledger.kept, *map(reader.empty, groups))
     is_short = scan.sizes.sum() <= SHORT_TABLE
     has_ungrouped = scan.holds(ungrouped) and (is_short or _stands_out(reader, ungrouped))
     others = _other_texts(reader, labels) if has_ungrouped or (count and is_short) else []
     for texts in others if has_ungrouped else ():
-        marked = texts.where(texts.passing(MAY_BE_TOTAL, is_total))
-        if count or not groups or not scan.holds(every(marked, unless(ungrouped), unless(totals))):
-            totals = some(totals, every(marked, ungrouped))
+        chosen = texts.passing(MAY_BE_TOTAL, is_total)
+        if groups and not count:
+            # What someone with a group is called is an ordinary value of that column.
+            chosen &= reader.ledger.people_by(texts, every(unless(ungrouped), unless(totals))) == 0
+        totals = some(totals, _confirmed(reader, texts, every(texts.where(chosen), ungrouped), totals, groups, labels))
     if count:
         marks = [_labelled(reader, name, _may_mean_all, name in groups) for name in labels]
         marks += [texts.where(texts.passing(MAY_BE_TOTAL, _may_mean_all)) for texts in others]
@@ -95,12 +102,60 @@ def _labelled(reader: Reader, name: str, test: Callable[[str], bool], is_group: 
     return texts.where(chosen)
 
 
+def _confirmed(
+    reader: Reader,
+    texts: Distinct | None,
+    marked: nw.Expr,
+    known: nw.Expr,
+    groups: Sequence[str],
+    labels: Sequence[str],
+) -> nw.Expr:
+    """The totals among the rows that `texts` marks as such. A person can be called Sum, so that needs more evidence."""
+    if texts is None or not reader.scan.holds(marked):
+        return NO_ROWS
+    places = np.flatnonzero(reader.ledger.people_by(texts, marked))
+    # Subtotals, such as "Arts Total" and "Law Total", stand or fall together.
+    kinds: dict[str, Array] = defaultdict(lambda: np.zeros(len(texts.texts), bool))
+    for place, text in zip(places, texts.texts.take(places).to_pylist(), strict=True):
+        kinds["subtotal" if is_qualified_total(text) else name_like_total(text)][place] = True
+    certain = every(marked, texts.where(kinds.pop(""))) if "" in kinds else NO_ROWS
+    people = every(reader.ledger.kept, unless(marked), unless(known))
+    cells = [name for name in reader.watched if name not in groups and reader.texts(name) is not texts]
+    doubtful = (every(marked, texts.where(chosen)) for chosen in kinds.values())
+    return some(certain, *(rows for rows in doubtful if _hold_sums(reader, rows, people, cells, labels)))
+
+
+def _hold_sums(reader: Reader, rows: nw.Expr, people: nw.Expr, names: Sequence[str], labels: Sequence[str]) -> bool:
+    """Whether, in these columns, one of the rows is empty or has a number that is no person's."""
+    scan = reader.scan
+    if scan.holds(every(rows, *(reader.empty(name) for name in names if name != reader.cell_rules.count))):
+        return True
+    for name in names:
+        if isinstance(column := reader.watched[name], NumberColumn):
+            own, theirs = (
+                scan.totals(column.name)[scan.mask(every(side, unless(column.infinite)))].sum()
+                for side in (rows, people)
+            )
+            if (own and np.isclose(own, theirs, rtol=1e-3, atol=0)) or _is_far_above(column, rows, people):
+                return True
+        elif name in labels:
+            unique = (reader.ledger.people_by(column, rows) > 0) & (reader.ledger.people_by(column, people) == 0)
+            numbers = reader.rules(name).numbers(column.texts.filter(unique)).values
+            if not np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
+                return True
+    return False
+
+
+def _is_far_above(column: NumberColumn, rows: nw.Expr, others: nw.Expr) -> bool:
+    return column.span(rows)[1] > 2 * abs(column.span(others)[1])
+
+
 def _stands_out(reader: Reader, ungrouped: nw.Expr) -> bool:
     """Whether any of these rows is like few others, or has a column's highest number, as a sum would."""
     if (reader.scan.sizes[reader.scan.mask(ungrouped)] < _FEWEST_IN_A_GROUP).any():
         return True
     numbers = [column for column in reader.watched.values() if isinstance(column, NumberColumn)]
-    return any(column.span(ungrouped)[1] > 2 * abs(column.span(unless(ungrouped))[1]) for column in numbers)
+    return any(_is_far_above(column, ungrouped, unless(ungrouped)) for column in numbers)
 
 
 def _other_texts(reader: Reader, labels: Sequence[str]) -> list[Distinct]:
