@@ -16,6 +16,8 @@ from fairreport.inputs.text import text_of
 from fairreport.stats import Array
 
 _SAMPLE = 1_000
+# A block's eight-byte codes stay in the processor's cache until they are narrowed.
+_BLOCK = 1 << 15
 _ONE_ARROW_TYPE = ("string", "floating", "integer", "mixed-integer-float", "boolean")
 
 
@@ -56,12 +58,10 @@ def _from_numpy(values: Array) -> pa.Array:
     sample = values[:: len(values) // _SAMPLE + 1]
     kind = pd.api.types.infer_dtype(sample)
     with suppress(pa.ArrowException, UnicodeError, OverflowError, TypeError):
-        if (
-            kind == "string"
-            and len(values) > 10 * _SAMPLE
-            and len(common := pd.unique(sample[pd.notna(sample)])) < _SAMPLE / 5
-        ):
-            return _from_labels(values, common)
+        if kind == "string" and len(values) > 10 * _SAMPLE:
+            common = pd.unique(sample[pd.notna(sample)])
+            if len(common) < _SAMPLE / 5:
+                return _from_labels(values.astype(object, copy=False), common)
         if kind in _ONE_ARROW_TYPE:
             return pa.array(values, from_pandas=True)
     return _written(values)
@@ -70,11 +70,16 @@ def _from_numpy(values: Array) -> pa.Array:
 def _from_labels(values: Array, common: Array) -> pa.Array:
     """Python's strings know their own hash, so looking them up is four times as quick as converting them."""
     known = pd.Index([*common, None, np.nan], dtype=object)
-    codes = known.get_indexer(pd.Index(values, dtype=object, copy=False))
-    rare = np.flatnonzero(codes < 0)
-    others = _written(values[rare]).dictionary_encode()
-    codes[rare] = others.indices.to_numpy() + len(known)
-    return pa.DictionaryArray.from_arrays(codes, pa.concat_arrays([_written(known), others.dictionary]), safe=False)
+    # `Index.get_indexer` would first infer the values' type, which takes over half as long as the look-up.
+    look_up = known._engine.get_indexer
+    blocks = np.array_split(values, len(values) // _BLOCK + 1)
+    codes = np.concatenate([look_up(block).astype(np.int16) for block in blocks])
+    texts = _written(known)
+    if len(rare := np.flatnonzero(codes < 0)):
+        others = _written(values[rare]).dictionary_encode()
+        codes, texts = codes.astype(np.int32), pa.concat_arrays([texts, others.dictionary])
+        codes[rare] = others.indices.to_numpy() + len(known)
+    return pa.DictionaryArray.from_arrays(codes, texts, safe=False)
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

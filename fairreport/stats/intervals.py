@@ -52,23 +52,26 @@ def newcombe(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_pe
 
 def koopman(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_people: ArrayLike) -> Interval:
     """The first rate over the second (Koopman 1984). Infinite if only the second is 0, and NaN if both are."""
-    x1, n1, x2, n2 = np.broadcast_arrays(*(np.asarray(a, float) for a in (hits, people, other_hits, other_people)))
-    ratio = divide(x1 * n2, x2 * n1)
+    table = np.array(np.broadcast_arrays(hits, people, other_hits, other_people), float)
+    # Each count is held once for each limit, since broadcasting in the loop would double its time.
+    x1, n1, x2, n2 = np.stack([table, table], axis=1)
+    ratio = divide(x1 * n2, x2 * n1)[0]
     p1, p2 = divide(x1, n1), divide(x2, n2)
     # The score statistic falls as the tested ratio rises, so bisect for where it crosses +Z and -Z.
-    target = np.array([Z, -Z]).reshape(2, *[1] * x1.ndim)
-    log_ratio, step = np.zeros((2, *x1.shape)), 32.0
+    target = np.multiply.outer([Z, -Z], np.ones(x1.shape[1:]))
+    log_ratio, step = np.zeros(x1.shape), 32.0
+    # The second rate's best fit at each tested ratio is the lower root of a quadratic, with these terms.
+    slope, offset, product, top = n1 + x2, x1 + n2, 4 * (n1 + n2) * (x1 + x2), 2 * (x1 + x2)
     with np.errstate(divide="ignore", invalid="ignore"):
         for _ in range(44):
             step /= 2
             tested = np.exp(log_ratio)
-            middle = tested * (n1 + x2) + (x1 + n2)
-            root = np.sqrt(np.maximum(middle**2 - tested * (4 * (n1 + n2) * (x1 + x2)), 0))
-            fit2 = 2 * (x1 + x2) / (middle + root)
+            middle = tested * slope + offset
+            fit2 = top / (middle + np.sqrt(np.maximum(middle**2 - tested * product, 0)))
             fit1 = tested * fit2
             # The floor keeps the target's sign when both rates are 100%.
             error = np.sqrt(np.maximum(fit1 * ((1 - fit1) / n1 + tested * (1 - fit2) / n2), 1e-300))
             log_ratio += np.where(p1 - tested * p2 > target * error, step, -step)
     low, high = np.exp(log_ratio)
     # minimum and maximum carry an undefined ratio's NaN into its limits.
-    return Interval(ratio, np.minimum(np.where(x1 == 0, 0, low), ratio), np.maximum(high, ratio))
+    return Interval(ratio, np.minimum(np.where(x1[0] == 0, 0, low), ratio), np.maximum(high, ratio))
