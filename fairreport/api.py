@@ -178,10 +178,10 @@ def _source(data: Any, config: Config) -> Any:
     return config.data if data is None else data
 
 
-def _label(source: Audit | Location) -> str:
+def _label(source: Audit | Location) -> str | None:
     """A name for an audit that has none: its file's, or for audit.json its folder's."""
     if isinstance(source, Audit):
-        return source.settings.score or source.settings.amount or source.settings.decision or "Model"
+        return None
     path = Path(source).resolve()
     name = path.parent.name if path.name == "audit.json" else path.name.removesuffix(".json")
     return name.encode(errors="replace").decode()

@@ -51,6 +51,8 @@ def test_every_entry_is_used():
     strings = {str(node.value) for node in NODES if isinstance(node, ast.Constant)}
     words = {"", *(word for string in strings if " " not in string for word in re.split("[._]", string))}
     words |= {node.arg for node in NODES if isinstance(node, ast.keyword)}
+    # The workbook's columns go by the results' fields.
+    strings |= {f"field.{ast.unparse(node.target)}" for node in NODES if isinstance(node, ast.AnnAssign)}
     formats = {one for node in NODES if isinstance(node, ast.JoinedStr | ast.BinOp) for one in patterns_of(node)}
     formats = [re.compile(one) for one in formats if re.search(r"^\w+\\\.|\\\.\w+$", one)]
 

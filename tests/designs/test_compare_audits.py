@@ -180,7 +180,7 @@ def test_names(rivals):
 
     assert names([{"name": "Risk", "version": 1}, {"name": "Risk", "version": 2}]) == ["Risk 1", "Risk 2"]
     assert names([{"name": "Risk"}, {"name": "Risk"}], fallback_names=["old", "new"]) == ["old", "new"]
-    assert names([{"name": "A"}, {"name": "A"}, {}], fallback_names=["x", "y", None]) == ["A (x)", "A (y)", "Model 3"]
+    assert names([{"name": "A"}, {"name": "A"}, {}], fallback_names=["x", "y", None]) == ["A (x)", "A (y)", "fair"]
     assert names([{}, {}, {}], names=["a", "a", "a (2)"]) == ["a", "a (2)", "a (2) (2)"]
 
 

@@ -4,7 +4,8 @@ import json
 import re
 import string
 from html import unescape
-from typing import get_args
+from types import NoneType, UnionType
+from typing import Union, get_args, get_origin
 
 import numpy as np
 import openpyxl
@@ -16,8 +17,11 @@ from support import charts_in, text_of
 import fairreport
 from fairreport.render.narrative.catalogue import load_catalogue, tokens
 from fairreport.render.report import report_of
+from fairreport.results import checks, comparison, compliance, features, remedies, tables
 from fairreport.results.comparison import DesignName
+from fairreport.results.frames import TABLES
 from fairreport.settings import Profile, Settings
+from fairreport.settings.base import Frozen
 
 CYRILLIC = "".join(chr(first + place) for first in (0x430, 0x410) for place in range(26))
 LETTERS = str.maketrans(string.ascii_letters, CYRILLIC)
@@ -130,11 +134,13 @@ def on_page(path):
 
 
 def in_workbook(path, stored):
-    """All but the names of sheets and columns, and the codes and names of the JSON file, which programs read."""
+    """All but the codes and names of the JSON file in its cells, which programs read."""
     codes = {word.replace("_", " ") for word in re.findall(r'"([^"]*)"', stored)}
-    sheets = openpyxl.load_workbook(path, read_only=True)
-    rows = (row[sheet.title == "Key" :] for sheet in sheets for row in list(sheet.values)[sheet.title != "Summary" :])
-    return " ".join(cell for row in rows for cell in row if isinstance(cell, str) and cell not in codes)
+    book = openpyxl.load_workbook(path, read_only=True)
+    texts = [*book.sheetnames, book.properties.description]
+    for headings, *rows in (sheet.values for sheet in book):
+        texts += [*headings, *(cell for row in rows for cell in row if isinstance(cell, str) and cell not in codes)]
+    return " ".join(texts)
 
 
 def english_in(text, result=None):
@@ -160,6 +166,46 @@ def test_no_output_holds_english(name, templates, tmp_path):
         outputs["card"] = " ".join([*re.findall(r'"name": "([^("]*)', front_matter), unescape(card).replace("\\", "")])
     assert all(len(text) > 200 for text in outputs.values())
     assert {kind: found for kind, text in outputs.items() if (found := english_in(text, result))} == {}
+
+
+def plain_fields(model, *skip):
+    """The columns that `flat` can make of a result."""
+    for name, field in model.model_fields.items():
+        kinds = get_args(field.annotation) if get_origin(field.annotation) in (Union, UnionType) else [field.annotation]
+        for kind in () if name in skip else kinds:
+            if isinstance(kind, type) and issubclass(kind, Frozen) and kind is not tables.Estimate:
+                yield from plain_fields(kind)
+            elif (get_origin(kind) or kind) not in (tuple, dict, NoneType):
+                yield name
+
+
+def test_every_column_that_a_workbook_can_have_is_in_the_catalogue():
+    results = [
+        (tables.Group, "outcomes_hidden"),
+        (tables.Judgement,),
+        (checks.Check,),
+        (compliance.Category,),
+        (compliance.AdverseImpact,),
+        (comparison.ComparedModel, "audit", "abroca"),
+        (comparison.PairGap,),
+        (comparison.Redistribution,),
+        (comparison.Shift,),
+        (remedies.Option, "rule", "measured", "expected"),
+        (remedies.Expected, "comparison"),
+        (remedies.RejectRow,),
+        (features.ShadowTerm,),
+        (features.ProxyFeature,),
+    ]
+    codes = {f"field.{name}" for result in results for name in plain_fields(*result)}
+    codes |= {f"sheet.{name}" for name in (*TABLES, *get_args(Profile)) if name != "eu-ai-act"}
+    assert codes - load_catalogue().forms.keys() == set()
+
+
+def test_a_name_that_no_sheet_can_have_is_refused(demo, tmp_path):
+    (tmp_path / "locales/en").mkdir(parents=True)
+    (tmp_path / "locales/en/house.po").write_text('msgid "sheet.groups"\nmsgstr "Groups?"\n')
+    with pytest.raises(fairreport.FairReportError, match="Excel refuses"):
+        fairreport.write_report(demo, tmp_path, format="xlsx", templates=tmp_path)
 
 
 def test_the_pdf_holds_no_english(templates, tmp_path, pango):

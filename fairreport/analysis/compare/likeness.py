@@ -36,10 +36,9 @@ def period_of(audit: Audit) -> str | None:
 
 
 def default_names(audits: Sequence[Audit], fallbacks: Sequence[str | None] | None) -> list[str]:
-    """Each audit's name and version, and its period if that is needed to tell it apart; else its fallback."""
-    columns = [audit.settings.amount or audit.settings.decision or audit.settings.score or "" for audit in audits]
-    spares = columns if _distinct(columns) else [f"Model {place + 1}" for place in range(len(audits))]
-    spares = [given or spare for given, spare in zip(fallbacks or spares, spares, strict=True)]
+    """Each audit's name and version, and its period if that is needed to tell it apart; else its fallback or column."""
+    columns = [audit.settings.score or audit.settings.amount or audit.settings.decision or "" for audit in audits]
+    spares = [given or column for given, column in zip(fallbacks or columns, columns, strict=True)]
     titles = [_joined(" ", audit.presentation.model.name, audit.presentation.model.version) for audit in audits]
     if _alike(titles):
         titles = [""] * len(audits)
