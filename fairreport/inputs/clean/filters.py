@@ -178,9 +178,26 @@ def _by_date(reader: Reader, condition: Filter, days: Distinct) -> tuple[Array, 
         reader.refuse_any(name, days.where(doubtful), fault)
     fault = "which is not a date. Write it as YYYY-MM-DD or, if it means that there is none, name it with --missing."
     reader.refuse_any(name, days.where(words), fault)
+    if reader.places[name] in reader.scan.table.in_utc:
+        _check_clock(reader, condition, days.where(_near(dates, _bounds(condition))))
     # A date without a time stands for its whole day.
     compared = dates if condition.has_time else dates.astype("datetime64[D]").astype(dates.dtype)
     return np.isnat(dates), condition.meets(compared, _bounds(condition))
+
+
+def _near(dates: Array, bounds: Array) -> Array:
+    """A mask of the dates on a bound's day, or the day before or after: all that a time zone could move across it."""
+    days, bounds = dates.astype("datetime64[D]"), bounds.astype("datetime64[D]")
+    return np.isin(days, [bounds - 1, bounds, bounds + 1])
+
+
+def _check_clock(reader: Reader, condition: Filter, near: nw.Expr) -> None:
+    if reader.ledger.people_in(near):
+        raise InputError(
+            f"--where {shown(condition.text)} is ambiguous: the engine keeps no time zone with the column, and the "
+            "zone decides which rows are kept. Convert the column to the clock that you mean, with timezone('UTC', "
+            "column) in DuckDB or convert_timezone('UTC', column) in Spark, or pass the path of a Parquet file."
+        )
 
 
 def _by_value(reader: Reader, condition: Filter, values: Distinct) -> tuple[Array, Array]:
