@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 from xml.sax.saxutils import escape
 
 import numpy as np
@@ -37,6 +38,8 @@ SHADOW = []
 def reading(source, **changes):
     for engine in SHADOW:
         assert_engine_agrees(engine, source, config(**changes))
+        if engine.duckdb and isinstance(source, Path):
+            assert_size_is_irrelevant(source, config(**changes))
     return read(source, config(**changes))
 
 
@@ -45,7 +48,11 @@ def outcome_of(source, settings):
     try:
         found = read(source, settings)
     except InputError as error:
-        return re.sub(r" \(first at row.*?0\)\)| at row [\d,]+ \(counting from 0\)", "", str(error))
+        return re.sub(
+            r" \(first at (row.*?0\)|line [^)]*)\)| at row [\d,]+ \(counting from 0\)| at line [\d,]+(?=,)",
+            "",
+            str(error),
+        )
     return *everything(found), found.notes, found.outcome_yes, found.outcome_no, found.decision_yes
 
 
@@ -72,6 +79,13 @@ def assert_engine_agrees(engine, source, settings):
             found = outcome_of(engine(table), settings)
         assert found == expected, f"{engine.name} in {zone} gives {found}, and pandas {expected}"
     return expected
+
+
+def assert_size_is_irrelevant(path, settings):
+    """A file that is too large to load is opened in another way, and goes to DuckDB."""
+    expected = outcome_of(path, settings)
+    with mock.patch.multiple("fairreport.inputs.sources", MOST_LOADED_ROWS=0, MOST_LOADED_BYTES=0):
+        assert outcome_of(path, settings) == expected
 
 
 def refusal(source, **changes):

@@ -21,6 +21,8 @@ from fairreport.settings import resolve
 TEXT = (FILES / "clean.csv").read_text("utf-8")
 HEADER, BODY = TEXT.split("\n", 1)
 
+on_every_engine = pytest.mark.usefixtures("every_engine")
+
 
 @pytest.mark.parametrize(
     "text",
@@ -39,6 +41,7 @@ HEADER, BODY = TEXT.split("\n", 1)
         TEXT.rstrip("\n"),
     ],
 )
+@on_every_engine
 def test_the_table_is_found(text, tmp_path):
     found = reading(written(tmp_path, text))
     assert (confusion(found), ledger(found)) == (CLEAN, {})
@@ -63,6 +66,7 @@ def test_the_table_is_found(text, tmp_path):
         (b'{"group":"A","score":1,"repaid":1}\n\n{"group":"B","score":"high","repaid":1}', "'high' at line 3"),
     ],
 )
+@on_every_engine
 def test_a_damaged_file_is_refused(content, said, tmp_path):
     (tmp_path / "table").write_bytes(content)
     assert said in refusal(tmp_path / "table")
@@ -77,6 +81,7 @@ def test_a_damaged_file_is_refused(content, said, tmp_path):
         (("女", "男"), "utf-16-le"),
     ],
 )
+@on_every_engine
 def test_names_survive_their_encoding(names, encoding, tmp_path):
     path = written(tmp_path, TEXT.replace("Métis", names[0]).replace("White", names[1]), encoding=encoding)
     assert set(sizes(reading(path, encoding=encoding))) == set(names)
@@ -167,6 +172,7 @@ def test_a_file_for_duckdb_has_the_same_rules(fault, said, tmp_path, monkeypatch
         assert (confusion(found), sum(ledger(found).values()), found.encoding) == (CLEAN, 1, "cp1252")
 
 
+@on_every_engine
 def test_a_file_of_two_encodings_is_refused(tmp_path):
     (tmp_path / "joined.csv").write_bytes((TEXT + BODY * 9).encode("utf-8-sig") + BODY.encode("cp1252"))
     assert "--encoding" in refusal(tmp_path / "joined.csv")
@@ -195,6 +201,7 @@ def test_two_sheets_that_fit_need_choosing(tmp_path):
     assert confusion(reading(path, sheet=2026)) == CLEAN
 
 
+@on_every_engine
 def test_merged_cells_hold_their_value_in_every_row(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
         sheet = book.add_worksheet("People")
@@ -208,6 +215,7 @@ def test_merged_cells_hold_their_value_in_every_row(tmp_path):
     assert "row 6 of the sheet 'People'" in refusal(tmp_path / "book.xlsx", outcome=None)
 
 
+@on_every_engine
 def test_a_pattern_reads_parquet_files_only(tmp_path):
     frame = clean_frame()
     frame[:10].to_parquet(tmp_path / "a.parquet")

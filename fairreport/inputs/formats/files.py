@@ -43,13 +43,17 @@ def open_table(source: Any, layout: Layout, names: Sequence[str]) -> Table:
         else:
             table = _open_content(content_of(path_of(source)), layout, names)
             table.file = name_of(source)
+    check_table(table, layout)
+    table.load = reading_errors(source)(table.load)
+    table.load_compact = table.load_compact and reading_errors(source)(table.load_compact)
+    return table
+
+
+def check_table(table: Table, layout: Layout) -> None:
     if len(table.header) > MOST_COLUMNS:
         raise InputError(f"The table has {len(table.header):,} columns. Keep at most {MOST_COLUMNS:,}.")
     if layout.sheet is not None and table.sheet is None:
         raise InputError("--sheet is for workbooks, and this file is not one. Leave it out.")
-    table.load = reading_errors(source)(table.load)
-    table.load_compact = table.load_compact and reading_errors(source)(table.load_compact)
-    return table
 
 
 def name_of(source: Any) -> str:

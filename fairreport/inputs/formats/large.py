@@ -16,7 +16,7 @@ from fairreport.inputs.arrays import is_from_pandas
 from fairreport.inputs.formats.content import content_of, form_of, path_of
 from fairreport.inputs.formats.delimited import DelimitedText, open_delimited
 from fairreport.inputs.formats.encoding import as_utf8
-from fairreport.inputs.formats.files import name_of, on_the_side, reading_errors, sha256_of
+from fairreport.inputs.formats.files import check_table, name_of, on_the_side, reading_errors, sha256_of
 from fairreport.inputs.formats.parquet import ParquetPart, parquet_parts
 from fairreport.inputs.table import Table, places_of, same_column
 from fairreport.settings import Layout
@@ -50,12 +50,14 @@ def open_large(source: Any, layout: Layout, names: Sequence[str]) -> Iterator[tu
                     )
             zones = {field.name: getattr(field.type, "tz", None) for field in schema}
             table.header = [title if title in zones else unquote(title) for title in relation.columns]
+            check_table(table, layout)
             yield table, relation, {at: zone for at, title in enumerate(table.header) if (zone := zones.get(title))}
             return
         with reading_errors(source):
             content, table.encoding = as_utf8(content_of(path), layout.encoding)
             text = open_delimited(content, names)
             table.header, table.separator = text.header[: text.width], text.separator
+            check_table(table, layout)
             for name in names:
                 places_of(name, table.header)  # A wrong name is refused before the long parse.
             _copy_to_parquet(text, copy := Path(folder, "rows.parquet"))
