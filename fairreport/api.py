@@ -127,10 +127,13 @@ def write_report(
     format: str | Sequence[str] | None = None,
     templates: Location | None = None,
 ) -> list[Path]:
-    """Write the report's files into a folder. `format` picks from json, html, pdf, md and xlsx."""
+    """Write the report's files into a folder. `format` picks from json, html, pdf, md and xlsx.
+
+    An earlier result's files there are replaced or removed. Nothing is written if one was edited, or is not ours.
+    """
     from fairreport.render.writers.outputs import write
 
-    return write(result, Path(folder), Output.of(format).format, None if templates is None else Path(templates))
+    return write(result, Path(folder), Output.of(format).format, None if templates is None else Path(templates)).written
 
 
 def chart(result: Audit | ModelComparison, name: str, attribute: str | None = None) -> Any:

@@ -9,11 +9,22 @@ from typing import Any
 import click
 
 from fairreport.cli import commands
+from fairreport.cli.terminal import echo, silence
 from fairreport.errors import FairReportError
 from fairreport.version import __version__
 
 
 class Application(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows, click would expand a quoted pattern such as '2026/*.parquet', and a `*` in any other value.
+        return super().main(*arguments, **options, windows_expand_args=False)
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        try:
+            return super().parse_args(context, arguments)
+        except BrokenPipeError:
+            raise _broken_pipe() from None
+
     def invoke(self, context: click.Context) -> Any:
         # Laying out a PDF makes a great many objects that all stay alive, so frequent collection only costs time.
         gc.set_threshold(200_000)
@@ -22,8 +33,10 @@ class Application(click.Group):
                 stream.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(context)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except (click.ClickException, click.exceptions.Exit):
             raise
+        except BrokenPipeError:
+            raise _broken_pipe() from None
         except FairReportError as error:
             message, status = f"Error: {error.with_flags or error}", error.exit_status
         except (KeyboardInterrupt, click.Abort):
@@ -33,11 +46,18 @@ class Application(click.Group):
                 raise
             message = f"Internal error: {type(error).__name__}: {error}\nSet FAIRREPORT_DEBUG=1 to see where it arose."
             status = 3
-        click.echo(message, err=True)
+        echo(message, err=True)
         return context.exit(status)
 
     def list_commands(self, context: click.Context) -> list[str]:
         return list(self.commands)
+
+
+def _broken_pipe() -> click.exceptions.Exit:
+    """The status that SIGPIPE gives other programs. click's own is 1, which would read as a tripped gate."""
+    silence(sys.stdout)
+    silence(sys.stderr)
+    return click.exceptions.Exit(141)
 
 
 @click.group(cls=Application, commands=commands.ALL, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,7 +1,10 @@
 """The commands. Each imports the engine when it runs, so that `--help` stays quick."""
 
+import glob
 import json
+import os
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +13,15 @@ import click
 import fairreport
 from fairreport.cli import options
 from fairreport.cli.options import config_option, output_option, settings_options, templates_option
-from fairreport.cli.terminal import progress_bar, summarise, working
-from fairreport.errors import InputError, OutputError
+from fairreport.cli.terminal import echo, progress_bar, summarise, working
+from fairreport.errors import InputError
+from fairreport.output import File
 from fairreport.render.vega import get_ready
-from fairreport.settings import Layout, Output, resolve, validated
+from fairreport.settings import Format, Layout, Output, resolve, validated
 
 if TYPE_CHECKING:
     from fairreport import Audit, ModelComparison
+    from fairreport.render.writers.outputs import Kind
 
 _PATH = click.Path(path_type=Path)
 _MOST_DIFFERENCES = 20
@@ -28,28 +33,35 @@ _MOST_DIFFERENCES = 20
 @click.option("--save-data", type=_PATH, help="Also save the simulated table, as a CSV file to practise on.")
 def demo(output: Path, format: str | None, save_data: Path | None) -> None:
     """Write a full report on a simulated lender."""
-    get_ready(Output.of(format).format, explorer=True)
+    formats, practice = Output.of(format).format, File(save_data) if save_data else None
+    if practice and practice.is_stdout:
+        raise InputError("The summary goes to standard output, so give --save-data the name of a file.")
+    _prepare("audit", output, formats, explorer=True)
     from fairreport.demo import SETTINGS, simulated_lender
 
     applications = simulated_lender()
-    if save_data:
-        _create(save_data, applications.to_csv(index=False, lineterminator="\n"))
+    if practice:
+        practice.write([applications.to_csv(index=False, lineterminator="\n").encode()])
     with working("Auditing the simulated lender"):
         result = fairreport.audit(applications, **SETTINGS)
-    _publish(result, output, format)
+    _publish(result, output, formats, None)
 
 
 @click.command()
 @click.argument("data", type=_PATH)
-@output_option("audit.toml", "File to write.")
+@output_option("audit.toml", "File to write, or - for standard output.")
 @settings_options(["sheet", "encoding", "decimal"])
 def init(data: Path, output: Path, **layout: Any) -> None:
     """Look at the columns and write a commented audit.toml."""
     from fairreport.inputs import starter_settings
 
-    _create(output, starter_settings(data, validated(Layout, layout), output.parent))
-    click.echo(f"Wrote {output}. Check its guesses and set positive_is, then run:")
-    click.echo(f"  fairreport audit --config {shlex.quote(str(output))}")
+    file = File(output)
+    folder = Path() if file.is_stdout else file.path.parent
+    file.write([starter_settings(data, validated(Layout, layout), folder).encode()])
+    if file.is_stdout:
+        return
+    echo(f"Wrote {output}. Check its guesses and set positive_is, then run:")
+    echo(f"  fairreport audit --config {shlex.quote(str(output))}")
 
 
 @click.command()
@@ -64,7 +76,7 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
     DATA is a CSV, workbook, Parquet or JSON Lines file, a folder or glob of Parquet files, or - for standard input.
     """
     resolved = resolve(config, settings)
-    get_ready(resolved.format, explorer=resolved.score is not None)
+    _prepare("audit", output, resolved.format, explorer=resolved.score is not None)
     with working("Reading and auditing the data"):
         result = fairreport.audit(data, config=config, **settings)
     _publish(result, output, resolved.format, templates)
@@ -72,7 +84,7 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
         failed = "".join(
             f" The check {code} failed." for code in dict.fromkeys(one.code for one in result.failed_checks)
         )
-        click.echo(f"The gate tripped: the verdict is {result.verdict.replace('_', ' ')}.{failed}", err=True)
+        echo(f"The gate tripped: the verdict is {result.verdict.replace('_', ' ')}.{failed}", err=True)
         raise click.exceptions.Exit(1)
 
 
@@ -83,16 +95,16 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
 @templates_option
 def render(stored: Path, output: Path | None, format: str | None, templates: Path | None) -> None:
     """Write the same report again, without the data."""
-    get_ready(Output.of(format).format, explorer=False)
+    get_ready(formats := Output.of(format).format, explorer=False)
     # A file of another name gets a folder of its own, since the audit.json beside it may be a different audit.
     own = stored.parent if stored.stem in ("audit", "comparison") else stored.with_suffix("")
-    _publish(fairreport.load(stored), output or (stored if stored.is_dir() else own), format, templates)
+    _publish(fairreport.load(stored), output or (stored if stored.is_dir() else own), formats, templates)
 
 
 @click.command()
 @click.argument("stored", metavar="AUDIT.json", type=_PATH)
 @click.argument("data")
-@click.option("-o", "--output", type=_PATH, required=True, help="CSV file to write.")
+@click.option("-o", "--output", type=_PATH, required=True, help="CSV file to write, or - for standard output.")
 @settings_options(["sheet", "encoding", "decimal"])
 def apply(stored: Path, data: str, output: Path, **layout: Any) -> None:
     """Add the column new_decision, from the recommended rule."""
@@ -101,19 +113,19 @@ def apply(stored: Path, data: str, output: Path, **layout: Any) -> None:
 
     with working("Deciding"):
         done = apply_to_file(load_audit(stored), data, output, validated(Layout, layout))
-    click.echo(
-        f"Wrote {output}. Rows: {done.rows:,}; new_decision is 1 for {done.positive:,} and 0 for {done.negative:,}."
-    )
+    file = File(output)
+    counts = f"Rows: {done.rows:,}; new_decision is 1 for {done.positive:,} and 0 for {done.negative:,}."
+    echo(counts if file.is_stdout else f"Wrote {output}. {counts}", err=file.is_stdout)
     for what, rows in [
         ("Rows with no score, and so no decision", done.blank_scores),
         ("Rows of a group that the audit did not see, given the common cut-off", done.unseen_groups),
         ("Rows with no group, given the common cut-off", done.missing_groups),
     ]:
         if rows:
-            click.echo(f"{what}: {rows:,}.")
+            echo(f"{what}: {rows:,}.", err=file.is_stdout)
     for note in done.notes:
         if note.code == "encoding":
-            click.echo(f"The file was read as {note.name}. If names look wrong, give --encoding.")
+            echo(f"The file was read as {note.name}. If names look wrong, give --encoding.", err=file.is_stdout)
 
 
 @click.command()
@@ -132,7 +144,9 @@ def compare(
     templates: Path | None,
 ) -> None:
     """Set models or versions side by side."""
-    _publish(fairreport.compare(stored, names or None, attribute=attribute), output, format, templates)
+    _prepare("comparison", output, formats := Output.of(format).format)
+    audits = [match for path in stored for match in _matching(path)]
+    _publish(fairreport.compare(audits, names or None, attribute=attribute), output, formats, templates)
 
 
 @click.command()
@@ -143,9 +157,10 @@ def compare(
 @templates_option
 def designs(data: str | None, config: Path | None, output: Path, templates: Path | None, **settings: Any) -> None:
     """Refit a model five ways, and compare the results."""
+    _prepare("comparison", output, formats := resolve(config, settings).format)
     with progress_bar("Fitting the designs") as progress:
         result = fairreport.compare_designs(data, config=config, progress=progress, **settings)
-    _publish(result, output, resolve(config, settings).format, templates)
+    _publish(result, output, formats, templates)
 
 
 @click.command()
@@ -157,8 +172,8 @@ def site(folder: Path, output: Path, templates: Path | None) -> None:
     with working("Building the site"):
         built = fairreport.build_site(folder, output, templates=templates)
     for problem in built.unreadable:
-        click.echo(f"Left out: {problem}", err=True)
-    click.echo(f"Wrote {built.index} (models: {built.models}, audits: {built.audits}).")
+        echo(f"Left out: {problem}", err=True)
+    echo(f"Wrote {built.index} (models: {built.models}, audits: {built.audits}).")
 
 
 @click.command()
@@ -169,9 +184,9 @@ def verify(stored: Path, data: str) -> None:
     with working("Recomputing"):
         result = fairreport.verify(stored, data)
     matches = "Every count matches." if result.counts_only else "Every figure matches."
-    click.echo(matches if result else f"The audit does not match. Differences: {len(result.differences):,}.")
+    echo(matches if result else f"The audit does not match. Differences: {len(result.differences):,}.")
     for line in (*result.differences[:_MOST_DIFFERENCES], *result.notes):
-        click.echo(f"- {line}")
+        echo(f"- {line}")
     raise click.exceptions.Exit(0 if result else 1)
 
 
@@ -179,23 +194,30 @@ def verify(stored: Path, data: str) -> None:
 @click.argument("kind", type=click.Choice(["audit", "comparison"]), default="audit")
 def schema(kind: str) -> None:
     """Print the JSON Schema of audit.json or comparison.json."""
-    click.echo(json.dumps(fairreport.json_schema(kind), indent=1))
+    echo(json.dumps(fairreport.json_schema(kind), indent=1))
 
 
-def _create(path: Path, text: str) -> None:
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise InputError(f"{path} exists, and is left as it is. Move it, or name another file.") from None
-    except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
+def _prepare(kind: "Kind", output: Path, formats: Sequence[Format], explorer: bool = False) -> None:
+    """Start the chart engine, and refuse a folder that cannot take the report before any time is spent on it."""
+    get_ready(formats, explorer)
+    from fairreport.render.writers.outputs import check
+
+    check(kind, output, formats)
 
 
-def _publish(result: "Audit | ModelComparison", output: Path, format: Any, templates: Path | None = None) -> None:
+def _publish(
+    result: "Audit | ModelComparison", output: Path, formats: Sequence[Format], templates: Path | None
+) -> None:
+    from fairreport.render.writers.outputs import write
+
     with working("Writing the report"):
-        written = fairreport.write_report(result, output, format=format, templates=templates)
-    summarise(result, written, templates)
+        published = write(result, output, formats, templates)
+    summarise(result, published, templates)
+
+
+def _matching(path: Path) -> list[Path]:
+    """The files that a pattern names. A shell on Windows leaves that to the program."""
+    return [path] if os.path.lexists(path) else sorted(map(Path, glob.glob(str(path)))) or [path]  # noqa: PTH207
 
 
 ALL = [demo, init, audit, render, apply, compare, designs, site, verify, schema]

@@ -1,26 +1,46 @@
 """What the commands print: progress to standard error, a short summary to standard output."""
 
 import contextlib
+import os
 import sys
 import textwrap
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from fairreport.errors import OutputError
+
 if TYPE_CHECKING:
+    from fairreport.render.writers.outputs import Published
     from fairreport.results.audit import Audit
     from fairreport.results.comparison import ModelComparison
 
 _PATIENCE_SECONDS = 1.5
 
 
+def echo(line: str, err: bool = False) -> None:
+    """Print a line. A reader that stops early, as `head` does, changes neither the work nor the exit status."""
+    try:
+        click.echo(line, err=err)
+    except OSError as error:
+        silence(sys.stderr if err else sys.stdout)
+        if not err and not isinstance(error, BrokenPipeError):
+            raise OutputError(f"Cannot write to standard output: {error.strerror}.") from None
+
+
+def silence(stream: TextIO) -> None:
+    """Send the rest of a broken stream nowhere, or Python would fail to flush it at exit."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
 @contextlib.contextmanager
 def working(step: str) -> Iterator[None]:
     """Name a step, once it has taken long enough for someone to wonder."""
-    timer = threading.Timer(_PATIENCE_SECONDS, click.echo, [f"{step}…"], {"err": True})
+    timer = threading.Timer(_PATIENCE_SECONDS, echo, [f"{step}…"], {"err": True})
     timer.start()
     try:
         yield
@@ -37,14 +57,12 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int, str], None]]:
         yield lambda done, total, step: bar.update(100 * done // total - bar.pos, step)  # type: ignore[arg-type]
 
 
-def summarise(result: "Audit | ModelComparison", written: Sequence[Path], templates: Path | None) -> None:
+def summarise(result: "Audit | ModelComparison", published: "Published", templates: Path | None) -> None:
     from fairreport.render.report import report_of
-    from fairreport.render.writers.stamp import left_by_another
 
-    report = report_of(result, templates)
-    for line in report.summary():
+    for line in report_of(result, templates).summary():
         indent = "  " if line.startswith("- ") else ""
-        click.echo(textwrap.fill(line, 100, subsequent_indent=indent) if sys.stdout.isatty() else line)
-    click.echo("\nWrote " + ", ".join(map(str, written)))
-    for path in left_by_another(report.stamp, written[0].parent):
-        click.echo(f"{path} is from an earlier audit, and does not match this one.", err=True)
+        echo(textwrap.fill(line, 100, subsequent_indent=indent) if sys.stdout.isatty() else line)
+    echo("\nWrote " + ", ".join(map(str, published.written)))
+    if published.removed:
+        echo("Removed, as out of date: " + ", ".join(map(str, published.removed)))

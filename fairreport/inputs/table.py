@@ -23,6 +23,7 @@ class Table:
     locate: where a row is, in words that the user can follow, such as "line 6".
     load_compact: a quicker `load`, which is told the places whose numbers need not keep their spelling.
     separator: a text file's, which hints at its decimal mark.
+    text: all of a text or JSON file, as UTF-8.
     frame: the user's own object, if the table came as one.
     in_utc: the places of the times that are read in UTC, since their own zone is not known.
     """
@@ -38,6 +39,7 @@ class Table:
     sha256: Callable[[], str | None] = lambda: None
     encoding: str | None = None
     in_utc: Collection[int] = ()
+    text: Any = None
 
 
 def places_of(name: str, header: Sequence[str]) -> list[int]:

@@ -13,7 +13,7 @@ from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.palette import REFERENCE, SERIES
 from fairreport.render.writers import text
-from fairreport.render.writers.stamp import stamp_of
+from fairreport.render.writers.stamp import audits_in, stamp_of
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
@@ -26,10 +26,22 @@ class Report:
         if templates is not None:
             _check_overrides(templates)
         self.audit, self.templates = audit, templates
-        self.stamp = stamp_of(audit)
         self.outline = Outline(audit)
         self.wording = Wording(audit, load_catalogue(templates))
         self._colours: dict[str, dict[str, str]] = {}
+
+    @property
+    def result(self) -> Audit | ModelComparison:
+        return self.audit
+
+    @cached_property
+    def stamp(self) -> str:
+        return stamp_of(self.result)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether `sections` leaves nothing out, so that the stored result may travel with the report."""
+        return all(Outline(audit).is_whole for audit in audits_in(self.result))
 
     @cached_property
     def page_one(self) -> PageOne:
@@ -69,13 +81,16 @@ class ComparisonReport(Report):
             baseline.model_copy(update={"settings": baseline.settings.model_copy(update=limit)}), templates
         )
         self.comparison = comparison
-        self.stamp = stamp_of(*(model.audit for model in comparison.models))
         self.story = ComparisonStory(comparison, self.audit, self._headline_of)
+
+    @property
+    def result(self) -> ModelComparison:
+        return self.comparison
 
     def document(self, screen: bool) -> Document:
         from fairreport.render.narrative.comparison.sections import document
 
-        return document(self.story, screen)
+        return document(self.story, screen, self.is_whole)
 
     def summary(self) -> list[str]:
         return text.lines(self.story.summary(), self.wording)

@@ -125,12 +125,6 @@ def test_nobody_elses_file_is_replaced():
     assert contents("report")["index.html"] == b"<h1>Our home page</h1>"
 
 
-def test_a_page_left_by_an_earlier_audit_is_pointed_out():
-    run(*CLEAN, "--format", "json,html")
-    assert "earlier" not in run(*CLEAN, "--format", "json").stderr
-    assert "index.html is from an earlier audit" in run(*CLEAN, "--min-ratio", "0.9", "--format", "json").stderr
-
-
 def test_a_folder_that_cannot_be_written():
     Path("taken").write_text("a file")
     result = run(*CLEAN, "--format", "json", "-o", "taken/report")

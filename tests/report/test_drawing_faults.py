@@ -43,7 +43,7 @@ def printed(svg):
     page = (
         f'<title>a</title><img alt="a" src="data:image/svg+xml;base64,{base64.b64encode(picture.encode()).decode()}">'
     )
-    return print_page(page, stamp="a", archive=False, accessibility_claim="", attachment=("a.json", b"{}"))
+    return print_page(page, stamp="a", archive=False, accessibility_claim="", attachments={})
 
 
 @pytest.mark.parametrize(

@@ -216,7 +216,7 @@ def test_a_right_to_left_name_is_set_the_same_in_charts_as_in_tables(tmp_path):
 def test_a_character_that_no_font_has_is_never_an_empty_box(tmp_path):
     with pytest.raises(fairreport.FairReportError, match=r"No installed font has U\+10FFF0.*Install Noto"):
         fairreport.write_report(from_selections({"A\U0010fff0": (20, 100), "B": (60, 100)}), tmp_path)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["audit.json", "index.html"]
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["audit.json", "index.html"]
 
 
 def test_without_pango_the_rest_is_written_and_the_message_gives_the_install_line(tmp_path):

@@ -124,7 +124,7 @@ def _open_content(content: Content, layout: Layout, names: Sequence[str]) -> Tab
             table = open_json(bytes(content))
         else:
             table = open_delimited(content, names).as_table()
-        table.encoding = encoding
+        table.encoding, table.text = encoding, content
     table.sha256 = sha256
     return table
 

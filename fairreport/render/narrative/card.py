@@ -31,11 +31,18 @@ def blocks(outline: Outline, page: PageOne) -> d.Blocks:
     yield d.paragraph(*page.recommendation.sentences, lead=m.Capital(action))
 
     yield from (d.Heading(say("card.evaluation"), 2), d.Heading(say("card.testing")), _testing(audit))
-    yield d.Heading(say("card.checks"))
-    yield d.items(say(f"card.check.{one.status}", check=CheckStory(audit, one).name) for one in audit.checks)
-    yield from (d.Heading(say("card.results")), d.paragraph(say("card.cells")))
-    for attribute in outline.singles:
+    if outline.shows("people"):
+        yield d.Heading(say("card.checks"))
+        yield d.items(say(f"card.check.{one.status}", check=CheckStory(audit, one).name) for one in audit.checks)
+    if attributes := with_results(outline):
+        yield from (d.Heading(say("card.results")), d.paragraph(say("card.cells")))
+    for attribute in attributes:
         yield from _results(outline, attribute)
+
+
+def with_results(outline: Outline) -> list[Attribute]:
+    """The attributes whose figures the card gives. It holds none that the report leaves out."""
+    return outline.singles if outline.shows("criteria", "appendix") else []
 
 
 def _testing(audit: Audit) -> d.Items | None:

@@ -24,11 +24,23 @@ class Outline:
 
     @property
     def sections(self) -> list[Section]:
+        chosen = self.audit.presentation.sections
+        return [one for one in self._possible_sections if chosen is None or one in chosen]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the setting `sections` leaves nothing out."""
+        return self.sections == self._possible_sections
+
+    @property
+    def _possible_sections(self) -> list[Section]:
         """An annex appears only with a profile, and amounts have no cut-off to trade on."""
-        audit = self.audit
-        absent = {"annexes": not audit.compliance, "thresholds": audit.kind == "amounts"}
-        chosen = audit.presentation.sections
-        return [one for one in get_args(Section) if not absent.get(one) and (chosen is None or one in chosen)]
+        absent = {"annexes": not self.audit.compliance, "thresholds": self.audit.kind == "amounts"}
+        return [one for one in get_args(Section) if not absent.get(one)]
+
+    def shows(self, *sections: Section) -> bool:
+        """Whether any of these is in the report."""
+        return any(one in self.sections for one in sections)
 
     @property
     def singles(self) -> list[Attribute]:

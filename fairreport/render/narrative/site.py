@@ -1,6 +1,6 @@
 """What the site says: an index of models, and a page for each one's history."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from fairreport.render.narrative import document as d
@@ -21,7 +21,7 @@ class PublishedAudit:
     date: str
     slug: str
     origin: str
-    has_pdf: bool
+    files: Collection[str]
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,14 @@ def index_page(models: Sequence[PublishedModel], unreadable: Sequence[str], hous
 def model_page(model: PublishedModel) -> d.Document:
     def row(one: PublishedAudit) -> d.Cells:
         origin = (LineBreak(), small(Verbatim(one.origin))) if one.origin else None
-        pdf, json = Link(Verbatim("PDF"), f"{one.slug}/report.pdf"), Link(Verbatim("JSON"), f"{one.slug}/audit.json")
+        offered = {"PDF": "report.pdf", "JSON": "audit.json"}
+        links = [Link(Verbatim(label), f"{one.slug}/{file}") for label, file in offered.items() if file in one.files]
         return {
             "date": (Link(Day(one.date), f"{one.slug}/index.html"), origin),
             "version": Verbatim(one.audit.presentation.model.version or UNDEFINED),
             "used": Count(one.audit.rows.used),
             **_conclusion(one.audit),
-            "files": say("site.files", pdf=pdf, json=json) if one.has_pdf else json,
+            "files": say("site.files", pdf=links[0], json=links[1]) if len(links) > 1 else tuple(links),
         }
 
     latest, name, dated = model.history[-1], Verbatim(model.name), _dated(model.history)
@@ -73,9 +74,9 @@ def model_page(model: PublishedModel) -> d.Document:
         d.Heading(name, 1),
         d.paragraph(page.headline, lead=say("site.latest", date=Day(latest.date)), style="story"),
         d.box("recommendation", [page.recommendation]),
-        d.Heading(say("site.over_time"), 2),
+        d.Heading(say("site.over_time"), 2) if dated else None,
         d.paragraph(say("site.settings_differ")) if changed else None,
-        *(d.figure("history", attribute, dated) for attribute in outline.singles),
+        *(d.figure("history", attribute, dated) for attribute in outline.singles if dated),
         d.Heading(say("site.every_audit"), 2),
         d.table(say("site.audits", model=name), map(row, reversed(model.history)), "prose"),
     )
@@ -88,7 +89,8 @@ def _conclusion(audit: Audit) -> d.Cells:
 
 
 def _dated(history: Sequence[PublishedAudit]) -> list[tuple[str, Audit]]:
-    """Each audit under a label of its own, for the chart's axis."""
+    """Each audit under a label of its own, for the chart's axis. A report without those figures has none."""
+    history = [one for one in history if Outline(one.audit).shows("criteria", "appendix")]
     dates = [one.date for one in history]
     repeats = (dates[:place].count(date) for place, date in enumerate(dates))
     return [(f"{one.date} ({n + 1})" if n else one.date, one.audit) for one, n in zip(history, repeats, strict=True)]

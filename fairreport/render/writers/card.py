@@ -33,7 +33,7 @@ def _model_index(report: Report) -> dict[str, Any]:
             "name": f"{text(terms.metric(audit, criterion))} ({attribute.name}: {group.name})",
             "value": round(value, 6),
         }
-        for attribute in report.outline.singles
+        for attribute in card.with_results(report.outline)
         for group in attribute.shown_groups
         for criterion in report.outline.criteria
         if (value := group.measure(criterion).value) is not None
@@ -43,4 +43,4 @@ def _model_index(report: Report) -> dict[str, Any]:
         "dataset": {"type": "custom", "name": model.data_source or audit.provenance.file or text(say("card.dataset"))},
         "metrics": metrics,
     }
-    return {"name": model.name or text(say("model.unnamed")), "results": [result]}
+    return {"name": model.name or text(say("model.unnamed")), "results": [result] if metrics else []}

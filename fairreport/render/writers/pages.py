@@ -3,6 +3,7 @@
 import base64
 import re
 import secrets
+from collections.abc import Mapping
 from concurrent.futures import Future
 from functools import partial
 from typing import Any
@@ -37,14 +38,14 @@ class Pages:
         explorer = {"explorer_of": partial(explorer_of, self.report), "vega_runtime": _runtime}
         return self._embedded(self._draft(document or self.report.document(screen=True), screen=True, **explorer))
 
-    def pdf(self, attachment: tuple[str, bytes]) -> bytes:
+    def pdf(self, attachments: Mapping[str, bytes]) -> bytes:
         document = self.report.document(screen=False)
         draft = self._draft(document, screen=False, fonts=pdf.fonts())
         pdf.printer()  # Loaded while the charts are still being drawn.
         archive, stamp = document.presentation.archive, self.report.stamp
         claim = render(self.report, "pdf-ua.xmp")
         return pdf.print_page(
-            self._embedded(draft), stamp=stamp, archive=archive, accessibility_claim=claim, attachment=attachment
+            self._embedded(draft), stamp=stamp, archive=archive, accessibility_claim=claim, attachments=attachments
         )
 
     def _draft(self, document: Document, **values: Any) -> str:

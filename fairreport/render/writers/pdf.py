@@ -1,10 +1,11 @@
-"""Print a page to a tagged PDF, with its data attached. Nothing is fetched but data: URLs."""
+"""Print a page to a tagged PDF, with any data attached. Nothing is fetched but data: URLs."""
 
 import base64
 import contextlib
 import io
 import platform
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -51,21 +52,19 @@ def printer() -> Any:
 
 
 def print_page(
-    html: str, *, stamp: str, archive: bool, accessibility_claim: str, attachment: tuple[str, bytes]
+    html: str, *, stamp: str, archive: bool, accessibility_claim: str, attachments: Mapping[str, bytes]
 ) -> bytes:
     weasyprint = printer()
     fetcher = weasyprint.URLFetcher(allowed_protocols=["data"])
-    name, content = attachment
-    data = weasyprint.Attachment(
-        file_obj=io.BytesIO(content), name=name, description="Every figure in this report", relationship="Data"
-    )
+    about = {"description": "Every figure in this report", "relationship": "Data"}
+    data = [weasyprint.Attachment(file_obj=io.BytesIO(file), name=name, **about) for name, file in attachments.items()]
     pictures: dict[str, Any] = {}
     document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(cache=pictures)
     broken = watch_pictures(pictures)
     if archive:
         declare_also(document, accessibility_claim)
     pdf = document.write_pdf(
-        pdf_variant="pdf/a-3a" if archive else "pdf/ua-1", pdf_identifier=stamp.encode(), attachments=[data]
+        pdf_variant="pdf/a-3a" if archive else "pdf/ua-1", pdf_identifier=stamp.encode(), attachments=data
     )
     if missing := missing_characters(document):
         fonts = " and ".join(dict.fromkeys(map(_font_for, missing)))

@@ -7,13 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from fairreport.errors import FairReportError, InputError
+from fairreport.output import Folder
 from fairreport.render.narrative.document import Document
 from fairreport.render.narrative.site import PublishedAudit, PublishedModel, index_page, model_page
 from fairreport.render.report import Report
 from fairreport.render.vega import get_ready
-from fairreport.render.writers.files import write_together
+from fairreport.render.writers import unlisted
 from fairreport.render.writers.pages import Pages
-from fairreport.render.writers.stamp import STAMPED, stamp_in
+from fairreport.render.writers.stamp import format_1_stamp, stamp_in
 from fairreport.results.stored import load_audit
 from fairreport.settings import Presentation
 from fairreport.settings.presentation import last_day
@@ -54,23 +55,27 @@ class Entry:
     @cached_property
     def files(self) -> dict[str, bytes]:
         """The reports stored beside the audit, less any that another audit left. A missing page is made afresh."""
-        stamp, files = self.report.stamp, {"audit.json": self.source.read_bytes()}
-        for name in STAMPED:
-            path = self.source.with_name(name)
+        report = self.report
+        # audit.json holds every section, and so does each PDF of release 0.1.0, which has it attached.
+        files = {"audit.json": self.source.read_bytes()} if report.is_whole else {}
+        stamps = (report.stamp, format_1_stamp(report.audit) if report.is_whole else None)
+        for path in map(self.source.with_name, ("index.html", "report.pdf")):
             if path.is_file() and not path.is_symlink():
                 content = path.read_bytes()
-                files |= {name: content} if stamp_in(content) == stamp else {}
+                files |= {path.name: content} if stamp_in(content) in stamps else {}
         return files if "index.html" in files else files | {"index.html": Pages(self.report).html().encode()}
 
 
 def build(folder: Path, output: Path, templates: Path | None) -> Site:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
-    if (output / "audit.json").exists():
+    site = Folder(output, "site", unlisted.in_site)
+    site.check(["index.html"])
+    if (site.path / "audit.json").exists():
         raise InputError(f"{output} holds an audit, whose index.html the site would replace. Choose another with -o.")
     get_ready(["html"], explorer=False)
     entries, unreadable = [], []
-    for source in _stored_audits(folder, output):
+    for source in _stored_audits(folder, site.path):
         place = source.parent.relative_to(folder)
         try:
             entries.append(Entry(place, source, Report(load_audit(source), templates)))
@@ -89,15 +94,15 @@ def build(folder: Path, output: Path, templates: Path | None) -> Site:
         for entry in history:
             link, origin = _unique_slug(entry.date, dates), "/".join(entry.place.parts)
             files |= {f"models/{slug}/{link}/{file}": content for file, content in entry.files.items()}
-            published.append(PublishedAudit(entry.report.audit, entry.date, link, origin, "report.pdf" in entry.files))
+            published.append(PublishedAudit(entry.report.audit, entry.date, link, origin, tuple(entry.files)))
         models.append(PublishedModel(name, slug, published))
         files[f"models/{slug}/index.html"] = _page(history[-1].report, model_page(models[-1]))
     newest = max(entries, key=lambda entry: entry.age_order).report
     markings = dict.fromkeys(filter(None, (entry.report.audit.presentation.marking for entry in entries)))
     house = Presentation(brand=newest.audit.presentation.brand, marking=", ".join(markings) or None)
     files["index.html"] = _page(newest, index_page(models, unreadable, house))
-    write_together(output, files)
-    return Site(output / "index.html", len(models), len(entries), tuple(unreadable))
+    site.write({name: [content] for name, content in files.items()}, is_stale=lambda _: True)
+    return Site(site.path / "index.html", len(models), len(entries), tuple(unreadable))
 
 
 def _stored_audits(folder: Path, output: Path) -> Iterator[Path]:

@@ -20,11 +20,22 @@ from fairreport.render.narrative.wording import Wording
 from fairreport.render.report import ComparisonReport, Report
 from fairreport.results.attribute import Attribute
 from fairreport.results.frames import TABLES, Record, flat
+from fairreport.settings.presentation import Section
 
 _RATES = ("base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy")
 _SHARES = {*_RATES, "rate", "against_rate", "gap", "change"}
 _ENDS = ("low", "high")
 _CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "barred", "item", "code", "status"}
+# The sections that show each table's figures. A report that has none of them has no such sheet.
+_SECTIONS_OF: dict[str, tuple[Section, ...]] = {
+    **dict.fromkeys(("groups", "pooled"), ("decisions", "appendix")),
+    "criteria": ("criteria", "appendix"),
+    "pairs": ("criteria",),
+    "abroca": ("scores",),
+    **dict.fromkeys(("strata", "shadow_model", "output_model", "proxies"), ("closer",)),
+    "sweep": ("thresholds",),
+    **dict.fromkeys(("options", "reject_option"), ("options",)),
+}
 # The columns that the sheet Key explains, a row each. The catalogue's entry goes by a row's first.
 _EXPLAINED = (
     _ENDS,
@@ -77,16 +88,20 @@ def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
     def worded(record: Record, attribute: Attribute) -> Record:
         if reason := record.get("reason"):
             record["reason"] = wording.text(why_not(reason, attribute.name, record.get("against", attribute.reference)))
-        return {"attribute": attribute.name} | record
+        shown = {key: value for key, value in record.items() if not key.startswith("auc") or outline.shows("scores")}
+        return {"attribute": attribute.name} | shown
 
-    audit, rows, wording = report.audit, report.audit.rows, report.wording
+    audit, rows, wording, outline = report.audit, report.audit.rows, report.wording, report.outline
     excluded = [(say("workbook.excluded", reason=why_excluded(one)), one.count) for one in rows.excluded]
     steps = [(say("people.read"), rows.read), *excluded, (say("heading.used"), rows.used)]
-    yield "rows", [{"step": wording.text(step), "people": people} for step, people in steps]
-    yield "checks", [flat(one) | {"seen": wording.sentences(CheckStory(audit, one).seen)} for one in audit.checks]
+    if outline.shows("people"):
+        yield "rows", [{"step": wording.text(step), "people": people} for step, people in steps]
+        yield "checks", [flat(one) | {"seen": wording.sentences(CheckStory(audit, one).seen)} for one in audit.checks]
+    attributes = [one for one in audit.attributes if one.single or outline.shows("closer", "appendix")]
     for kind, records_of in TABLES.items():
-        yield kind, [worded(record, one) for one in audit.attributes for record in records_of(one)]
-    for annex in audit.compliance:
+        if outline.is_whole or outline.shows(*_SECTIONS_OF.get(kind, ())):
+            yield kind, [worded(record, one) for one in attributes for record in records_of(one)]
+    for annex in audit.compliance if outline.shows("annexes") else ():
         yield annex.profile, [flat(row) for row in (*annex.categories, *annex.impact)]
 
 

@@ -15,7 +15,7 @@ from fairreport.results.comparison import ComparedModel, DesignName, DesignStudy
 from fairreport.results.tables import Abroca, Estimate
 
 
-def document(story: ComparisonStory, screen: bool) -> d.Document:
+def document(story: ComparisonStory, screen: bool, is_whole: bool) -> d.Document:
     comparison, audit, study = story.comparison, story.audit, story.comparison.designs
     sections = [
         d.section("models", say("compare.section.models"), _models(comparison, audit)),
@@ -24,7 +24,7 @@ def document(story: ComparisonStory, screen: bool) -> d.Document:
     if study:
         heading = say("compare.section.pays" if story.is_about_prices else "compare.section.gains")
         sections.append(d.section("redistribution", heading, _redistribution(study, Outline(audit))))
-    record = d.box("together", _record(comparison, screen))
+    record = d.box("together", _record(comparison, ("beside" if screen else "attached") if is_whole else "apart"))
     sections.append(d.section("record", say("compare.section.record"), [record]))
     return d.publication(title(comparison), comparison.presentation, d.cover(_first_page(story)), sections)
 
@@ -169,7 +169,7 @@ def _redistribution(study: DesignStudy, outline: Outline) -> d.Blocks:
         yield d.needs(say("compare.needs_along"))
 
 
-def _record(comparison: ModelComparison, screen: bool) -> d.Blocks:
+def _record(comparison: ModelComparison, json_is: str) -> d.Blocks:
     def row(model: ComparedModel) -> d.Cells:
         rows, source = model.audit.rows, model.audit.provenance
         return {
@@ -180,7 +180,7 @@ def _record(comparison: ModelComparison, screen: bool) -> d.Blocks:
         }
 
     study, version = comparison.designs, m.Verbatim(comparison.provenance.version)
-    stored = say("compare.record.beside" if screen else "compare.record.attached", version=version)
+    stored = say(f"compare.record.{json_is}", version=version)
     yield d.items([*(_methods(study) if study else ()), say("compare.record.results"), stored])
     yield d.table(say("compare.table.data"), map(row, comparison.models[: 1 if study else None]), "prose dense")
 

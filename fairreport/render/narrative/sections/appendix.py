@@ -123,7 +123,8 @@ def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message |
     yield d.paragraph(say(suppression, n=m.People(settings.min_group)), say("methods.further_cells"))
     if len(audit.attribute().options) > 1:
         yield say("methods.options")
-    yield d.paragraph(say("methods.stored" if screen else "methods.attached"), say("methods.verify"))
+    json_is = ("stored" if screen else "attached") if outline.is_whole else "apart"
+    yield d.paragraph(say(f"methods.{json_is}"), say("methods.verify"))
 
 
 def _glossary(outline: Outline) -> Iterator[d.Cells]:

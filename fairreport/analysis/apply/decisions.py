@@ -1,21 +1,14 @@
-"""Decide new rows by a rule that an audit found."""
+"""Read new rows as the audit read its own, and decide each by the rule."""
 
-import csv
 from collections.abc import Mapping
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from fairreport.analysis.remedies.grid import band
-from fairreport.errors import InputError, OutputError, shown
-from fairreport.inputs.arrays import texts_of, to_arrow
+from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.labels import label_key, read_labels
 from fairreport.inputs.clean.reader import Reader
 from fairreport.inputs.clean.rules import CellRules
@@ -30,18 +23,12 @@ from fairreport.results.audit import Audit
 from fairreport.results.remedies import Rule
 from fairreport.results.scores import Scores
 from fairreport.results.source import Cutoff, Note
-from fairreport.settings import Layout, validated
-from fairreport.settings.keywords import errors_name_keywords
+from fairreport.settings import Layout
 from fairreport.stats import Array
 
 COLUMN = "new_decision"
-_ROWS_A_WRITE = 10_000
 # Fewer scores than this can all be extreme by chance.
 _SMALL_BATCH = 20
-_NULLABLE = {
-    pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
-    for name in (f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))
-}
 
 
 @dataclass(frozen=True)
@@ -60,38 +47,6 @@ class Applied:
     unseen_groups: int
     missing_groups: int
     notes: tuple[Note, ...]
-
-
-@errors_name_keywords()
-def apply_rule(
-    audit_or_rule: Audit | Rule,
-    data: Any,
-    *,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-) -> Any:
-    """A copy of the frame, or the file as a pandas frame, with `new_decision`: 1, 0, or null for a blank score.
-
-    An audit stands for the rule that it recommends. Every row is decided: the audit's `where` does not apply.
-    """
-    layout = validated(Layout, {"sheet": sheet, "encoding": encoding, "decimal": decimal})
-    table, decisions, _ = _decided(audit_or_rule, data, layout)
-    return _with_decisions(table, decisions)
-
-
-def apply_to_file(
-    audit_or_rule: Audit | Rule, data: str | PathLike[str], output: str | PathLike[str], layout: Layout | None = None
-) -> Applied:
-    """Write the rows of `data`, with `new_decision`, to a CSV file. Nothing is written unless all of it is."""
-    source, target = Path(data).expanduser(), Path(output).expanduser()
-    if target.exists() and source.exists() and target.samefile(source):
-        raise InputError(f"The output would overwrite the input, {source}. Give another file with -o.")
-    if target.is_dir() or target.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip"):
-        raise InputError(f"The output is a CSV file, so it cannot be {target}. Give a name such as decided.csv.")
-    table, decisions, applied = _decided(audit_or_rule, data, layout or Layout())
-    _write_csv(table, decisions, target)
-    return applied
 
 
 def _rule_in(audit_or_rule: Audit | Rule) -> Rule:
@@ -160,7 +115,7 @@ def _are_fractions(scores: Array, audited: Scores) -> bool:
     return axis[0] >= 10 or (is_seldom and len(scores) >= max(_SMALL_BATCH, lowest))
 
 
-def _decided(audit_or_rule: Audit | Rule, data: Any, layout: Layout) -> tuple[Table, pd.Series, Applied]:
+def decided(audit_or_rule: Audit | Rule, data: Any, layout: Layout) -> tuple[Table, pd.Series, Applied]:
     rule = _rule_in(audit_or_rule)
     reader, scores, labels = _read(rule, data, layout)
     _check_scale(audit_or_rule, rule, scores[~np.isnan(scores)])
@@ -207,61 +162,3 @@ def _groups_of(rule: Rule, labels: Mapping[str, pd.Categorical], size: int) -> p
         numbers = [number_of.get(key_of(name), len(names)) for name in labels[column].categories]
         raw = raw * (len(names) + 1) + np.array([*numbers, len(names)])[labels[column].codes]
     return pd.Categorical.from_codes(lookup.ravel()[raw], list(rule.groups))
-
-
-def _with_decisions(table: Table, decisions: pd.Series) -> Any:
-    """A new frame of the user's library; for a file, a pandas frame in which text is exactly as typed."""
-    frame = table.frame
-    if frame is None:
-        frame = pd.concat(map(_as_series, _columns(table)), axis=1).set_axis(table.header, axis=1)
-    if isinstance(frame, pd.DataFrame):
-        return frame.assign(**{COLUMN: decisions.array})
-    if isinstance(frame, pa.Table):
-        return frame.append_column(COLUMN, pa.array(decisions))
-    added = nw.from_arrow(pa.table({COLUMN: decisions}), backend="polars")[COLUMN]
-    return nw.from_native(frame, eager_only=True).with_columns(added).to_native()
-
-
-def _columns(table: Table) -> list[pa.ChunkedArray]:
-    return pa.table(table.load(range(len(table.header))), table.header).columns
-
-
-def _as_series(column: pa.ChunkedArray) -> pd.Series:
-    """Whole numbers stay whole beside a blank."""
-    if pa.types.is_dictionary(column.type) and column.num_chunks > 1:
-        column = to_arrow(column)
-    return column.to_pandas(types_mapper=_NULLABLE.get if column.null_count else None)
-
-
-def _as_texts(column: pa.ChunkedArray) -> pa.Array:
-    """A time keeps its offset."""
-    if not getattr(column.type, "tz", None):
-        return texts_of(column)
-    texts = pc.replace_substring_regex(column.cast(pa.string()), r"\.0+([-+Z])", r"\1")
-    return pc.replace_substring_regex(texts, "([-+][0-9]{2})([0-9]{2})$", r"\1:\2").fill_null("")
-
-
-def _write_csv(table: Table, decisions: pd.Series, path: Path) -> None:
-    """UTF-8 text with the file's own separator. The path is replaced only once all of it is written."""
-    rows = pa.table([*map(_as_texts, _columns(table)), texts_of(decisions)], [*table.header, COLUMN])
-    # The csv module leaves a lone carriage return unquoted, which would end the row.
-    has_return = any(pc.any(pc.match_substring(column, "\r")).as_py() for column in rows.columns)
-    # Without a byte-order mark, Excel would garble the accents of a file that it had saved itself.
-    encoding = "utf-8" if table.encoding in (None, "utf-8") else "utf-8-sig"
-    draft = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("w", encoding=encoding, newline="") as file:
-                quoting: Any = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
-                writer = csv.writer(file, delimiter=table.separator or ",", lineterminator="\n", quoting=quoting)
-                writer.writerow(rows.column_names)
-                for batch in rows.to_batches(_ROWS_A_WRITE):
-                    writer.writerows(
-                        zip(*(column.to_numpy(zero_copy_only=False).tolist() for column in batch), strict=True)
-                    )
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror}.") from None
