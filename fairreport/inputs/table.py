@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from statistics import median_high
+from typing import Any, NamedTuple, TypeVar
 
 from fairreport.errors import InputError, listed, nearest, shown
 from fairreport.inputs.text import key_of, text_of
@@ -58,35 +59,29 @@ def _loose(name: str) -> str:
     return key_of(name).replace("_", "")
 
 
-@dataclass(frozen=True, order=True)
-class HeaderMatch:
-    """The better of two matches is the greater."""
+class HeaderMatch(NamedTuple):
+    """A row that may be the header, with its number of filled cells and of the wanted names."""
 
-    names_found: int
+    row: int
     titles: int
-    row: int = field(compare=False)
+    names_found: int = 0
+    holds_all: bool = False
 
 
 def find_header(rows: Sequence[Sequence[Any]], names: Sequence[str]) -> HeaderMatch:
-    """The first row that holds the names; failing that, the row that looks most like a header."""
+    """The first row that holds the most of the names; with none, the first that is as wide as most rows."""
     wanted = {_loose(name) for name in names}
     widths = [sum(1 for cell in row if text_of(cell).strip()) for row in rows]
-    best = HeaderMatch(0, 0, 0)
+    best = HeaderMatch(0, 0)
     for number, row in enumerate(rows if wanted else ()):
-        found = len(wanted & {_loose(text_of(cell)) for cell in row})
-        if found > best.names_found:
-            best = HeaderMatch(found, widths[number], number)
-        if found == len(wanted):
+        if (found := len(wanted & {_loose(text_of(cell)) for cell in row})) > best.names_found:
+            best = HeaderMatch(number, widths[number], found, found == len(wanted))
+        if best.holds_all:
             break
     if best.names_found or not any(widths):
         return best
-    usual = sorted(width for width in widths if width)[sum(map(bool, widths)) // 2]
-    number = next(number for number, width in enumerate(widths) if width >= usual)
-    return HeaderMatch(0, usual, number)
-
-
-def holds_all(match: HeaderMatch, names: Sequence[str]) -> bool:
-    return match.names_found == len({_loose(name) for name in names})
+    usual = median_high(filter(None, widths))
+    return HeaderMatch(next(number for number, width in enumerate(widths) if width >= usual), usual)
 
 
 def check_columns_exist(setting: str, names: Iterable[str], header: Sequence[str]) -> None:

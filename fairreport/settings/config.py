@@ -179,7 +179,7 @@ def _explain(kind: type[BaseModel], fault: Any) -> str:
             if name in _keys_at(kind, [table]):
                 return f"{shown(name)} belongs under [{table}]. If that line starts with #, remove the #."
         return f"There is no setting {shown(name)}. {nearest(path[-1], _keys_at(kind, path[:-1]))}"
-    if name in _WAY_OUT and fault["type"] in ("missing", "too_short") and not _failed_on_an_item(fault):
+    if name in _WAY_OUT and (fault["type"] == "missing" or (fault["type"] == "too_short" and not fault["input"])):
         return _WAY_OUT[name]
     if fault["type"] == "missing":
         return f"The setting {name} is required."
@@ -193,10 +193,6 @@ def _explain(kind: type[BaseModel], fault: Any) -> str:
     if name == "brand.accent":
         return f"brand.accent must be a colour such as '#12436d', not {shown(fault['input'])}."
     return f"{name}: {fault['msg'].replace('Input should', 'must')}, not {shown(fault['input'])}."
-
-
-def _failed_on_an_item(fault: Any) -> bool:
-    return fault["type"] == "too_short" and bool(fault["input"])
 
 
 def _keys_at(kind: type[BaseModel], path: list[str]) -> list[str]:

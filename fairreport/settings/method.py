@@ -6,16 +6,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
-from fairreport.errors import shown
+from fairreport.errors import listed, shown
 from fairreport.settings.base import CommaSeparated, Frozen, Several, Text, Texts
 
 Criterion = Literal["demographic_parity", "equal_opportunity", "predictive_parity", "predictive_equality"]
 LeadCriterion = Literal[Criterion, "equalized_odds"]
 PositiveWhen = Literal["at-least", "above", "at-most", "below"]
 Profile = Literal["nyc-ll144", "us-employment", "us-lending", "insurance", "eu-ai-act"]
-
-# These lead with the rate of favourable decisions, and bar rules that decide by group.
-SELECTION_PROFILES: tuple[Profile, ...] = ("nyc-ll144", "us-employment", "us-lending")
 
 
 class Settings(Frozen):
@@ -77,7 +74,8 @@ class Settings(Frozen):
 
     @property
     def selection_profile(self) -> bool:
-        return any(profile in SELECTION_PROFILES for profile in self.profiles)
+        """Whether a profile leads with the rate of favourable decisions, and bars rules that decide by group."""
+        return self.hiring_profile or "us-lending" in self.profiles
 
     @property
     def hiring_profile(self) -> bool:
@@ -118,11 +116,8 @@ class Settings(Frozen):
         """{"sex": [9]} is stored as on the command line: "sex=9"."""
         if not isinstance(given, dict):
             return given
-        return [
-            f"{column}={code}"
-            for column, codes in TypeAdapter(dict[Text, Texts]).validate_python(given).items()
-            for code in codes
-        ]
+        by_column = TypeAdapter(dict[Text, Texts]).validate_python(given)
+        return [f"{column}={code}" for column, codes in by_column.items() for code in codes]
 
     @field_validator("bins")
     @classmethod
@@ -157,19 +152,19 @@ class Settings(Frozen):
             ("--bins", self.bins, labels),
         ]:
             stray = next((column for column in columns if column not in known), None)
-            rules.append((stray, f"{flag} names {shown(stray)}, which is not audited here. {_offer(known)}"))
+            offer = listed(known, len(known))
+            rules.append((stray, f"{flag} names {shown(stray)}, which is not audited here. It can name {offer}."))
         return rules
 
     def _method_rules(self) -> list[tuple[object, str]]:
         refitted = getattr(self, "designs", None)  # Its fits supply the score or the amount.
         by_outcome = self.criterion not in (None, "demographic_parity")
         about_decisions = self.score or self.decision or self.threshold is not None or self.cost_ratio
+        outcome_values = self.outcome_positive or self.outcome_negative
+        decision_values = self.decision_positive or self.decision_negative
         return [
             (self.amount and about_decisions, "--amount takes the place of --score, --threshold and --decision."),
-            (
-                self.amount and (self.outcome_positive or self.outcome_negative),
-                "With --amount, the outcome is a number.",
-            ),
+            (self.amount and outcome_values, "With --amount, the outcome is a number."),
             (
                 self.amount and by_outcome and self.criterion != "predictive_parity",
                 "With --amount, --criterion is demographic_parity or predictive_parity.",
@@ -187,11 +182,8 @@ class Settings(Frozen):
                 "--score needs --threshold, the cut-off at which a score becomes a decision.",
             ),
             (by_outcome and not self.outcome and not refitted, f"--criterion {self.criterion} needs --outcome."),
-            ((self.outcome_positive or self.outcome_negative) and not self.outcome, "Name the column with --outcome."),
-            (
-                (self.decision_positive or self.decision_negative) and not self.decision,
-                "Name the column with --decision.",
-            ),
+            (outcome_values and not self.outcome, "Name the column with --outcome."),
+            (decision_values and not self.decision, "Name the column with --decision."),
             (self.repeats and not self.id, "--repeats needs --id, the column that identifies a person."),
             (self.thresholds and (self.decision or not self.score), "[thresholds] goes with --score, not --decision."),
             (len(self.thresholds) > 1, "[thresholds] takes cut-offs for one attribute only."),
@@ -211,7 +203,7 @@ class Settings(Frozen):
             ),
             (nyc and self.inferred, "The nyc-ll144 profile refuses --inferred: that rule bars inferred demographics."),
             (
-                self.amount and (nyc or "us-employment" in self.profiles),
+                self.amount and self.hiring_profile,
                 "The hiring profiles audit decisions. For scores, give --score with --threshold median.",
             ),
             (self.leave_out and not nyc, "[leave_out] belongs to the nyc-ll144 profile."),
@@ -230,7 +222,3 @@ class Layout(Frozen):
 
 def _top_share(text: str) -> float | None:
     return float(text[4:-1] + "e-2") if text.startswith("top:") and text.endswith("%") else None
-
-
-def _offer(columns: Any) -> str:
-    return "It can name " + ", ".join(shown(column) for column in columns) + "."

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from fairreport.analysis.compare import likeness
-from fairreport.analysis.compare.changes import Draft, PerformanceTest, accuracy_test, direction, gap_change, settled
+from fairreport.analysis.compare.changes import PerformanceTest, accuracy_test, direction, gap_change, settled
 from fairreport.analysis.compare.choice import choose, frontier, uninformative
-from fairreport.analysis.compare.focus import Followed, followed_pairs, shared_attributes
+from fairreport.analysis.compare.focus import followed_pairs, shared_attributes
 from fairreport.analysis.compare.pairs import Standard, ratio_distance
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.results.audit import Audit
@@ -77,7 +77,7 @@ def side_by_side(
     every = [first, *(audit for name, audit in audits.items() if name != baseline)]
     shared, standard = shared_attributes(every), standard_of(every)
     relation, followed = likeness.relation_of(every, shared), followed_pairs(every, standard, attribute)
-    focus = followed[0].pair
+    focus = followed[0]
     criteria = _assessable(every, standard, focus)
     # Overall figures leave out people with no recorded group, so take them from the fullest attribute.
     fullest = max(shared, key=lambda name: getattr(first.attribute(name).overall, "n", 0))
@@ -99,25 +99,25 @@ def side_by_side(
     ranked = errors if comparable and relation == "rivals" else None
     paired, test = test, test or accuracy_test(performance)
 
-    drafts = []
+    drafts: dict[str, list[Change]] = {name: [] for name in audits}
+    tracked = dict.fromkeys([*(_on(focus, criterion) for criterion in criteria), *followed])
     for name in (name for name in audits if name != baseline):
         if measure and comparable:
             before, after = performance[baseline].value or 0, performance[name].value or 0
             said = direction(before, after, improved=errors[name] < errors[baseline])
             change = Change(measure=measure, before=before, after=after, direction=said, p_value=test(baseline, name))
-            drafts.append(Draft(name, change))
-        drafts += [Draft(name, change) for change in _gap_changes(first, audits[name], standard, followed, criteria)]
+            drafts[name].append(change)
+        drafts[name] += filter(None, (gap_change(standard, pair, first, audits[name]) for pair in tracked))
     changes = settled(drafts)
     on_plot = {name: ratio_distance(model.gaps[focus.criterion]) for name, model in models.items()}
     if all(model.gaps[focus.criterion].ratio.value is None for model in models.values()):
         on_plot = {name: standard.distance(one.gaps[focus.criterion], focus.criterion) for name, one in models.items()}
     best = frontier(ranked, on_plot) if ranked else set()
     finished = tuple(
-        model.model_copy(update={"changes": tuple(changes.get(name, ())), "frontier": name in best})
-        for name, model in models.items()
+        model.model_copy(update={"changes": changes[name], "frontier": name in best}) for name, model in models.items()
     )
     widest = {
-        name: max(standard.distance(standard.gap(audit, one.pair), one.pair.criterion) for one in followed)
+        name: max(standard.distance(standard.gap(audit, pair), pair.criterion) for pair in followed)
         for name, audit in audits.items()
     }
     tolerance = standard.tolerance
@@ -200,15 +200,6 @@ def _abroca(audit: Audit, focus: Focus) -> Abroca | None:
         return table.comparison(group).abroca
     has_any = any(comparison.abroca for comparison in table.comparisons)
     return Abroca(reason="other_reference") if has_any else None
-
-
-def _gap_changes(
-    before: Audit, after: Audit, standard: Standard, followed: Sequence[Followed], criteria: Sequence[Criterion]
-) -> list[Change]:
-    focus, *others = followed
-    pairs = [*(_on(focus.pair, criterion) for criterion in criteria), *(one.pair for one in others)]
-    changes = [gap_change(standard, pair, before, after) for pair in dict.fromkeys(pairs)]
-    return list(filter(None, changes))
 
 
 def _provenance(audits: Sequence[Audit]) -> ComparisonProvenance:

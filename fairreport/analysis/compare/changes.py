@@ -6,7 +6,6 @@ that is cautious: their errors move together, so a change is surer than the test
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,20 +13,12 @@ from fairreport.analysis.compare.pairs import Standard, ratio_distance
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Change, Direction, Focus, PairGap
 from fairreport.results.tables import FIELD_OF, Estimate, Scale
-from fairreport.stats.intervals import Z
+from fairreport.stats.intervals import Z, finite
 from fairreport.stats.pooling import two_sided
 from fairreport.stats.significance import ALPHA, holm
 
 # From two models' names to the p-value of the difference in their accuracy or RMSE; None if there is no test.
 PerformanceTest = Callable[[str, str], float | None]
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A change whose direction is still the raw one, and whose p-value is not yet corrected."""
-
-    model: str
-    change: Change
 
 
 def accuracy_test(performance: Mapping[str, Estimate]) -> PerformanceTest:
@@ -77,17 +68,18 @@ def direction(before: float, after: float, *, improved: bool) -> Direction:
     return "same" if math.isclose(before, after, rel_tol=1e-9) else "better" if improved else "worse"
 
 
-def settled(drafts: Sequence[Draft]) -> dict[str, list[Change]]:
-    """Keep a direction only where it survives Holm's correction over all of the changes."""
-    raw = [None if draft.change.direction == "same" else draft.change.p_value for draft in drafts]
-    by_model: dict[str, list[Change]] = {}
-    for draft, p_value in zip(drafts, holm(np.array(raw, float)).tolist(), strict=True):
-        said: Direction = draft.change.direction
+def settled(drafts: Mapping[str, Sequence[Change]]) -> dict[str, tuple[Change, ...]]:
+    """Each model's changes. A direction is kept only if it survives Holm's correction over all of them."""
+    raw = [None if one.direction == "same" else one.p_value for changes in drafts.values() for one in changes]
+    corrected = iter(holm(np.array(raw, float)).tolist())
+
+    def settle(change: Change, p_value: float) -> Change:
+        said: Direction = change.direction
         if said != "same" and not p_value < ALPHA:
             said = "untested" if math.isnan(p_value) else "unclear"
-        update = {"direction": said, "p_value": None if math.isnan(p_value) else p_value}
-        by_model.setdefault(draft.model, []).append(draft.change.model_copy(update=update))
-    return by_model
+        return change.model_copy(update={"direction": said, "p_value": finite(p_value)})
+
+    return {name: tuple(settle(one, next(corrected)) for one in changes) for name, changes in drafts.items()}
 
 
 def _error(estimate: Estimate, log: bool = False) -> float | None:

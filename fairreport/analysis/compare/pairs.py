@@ -93,10 +93,8 @@ class Standard:
             again = one.judgement and self._again(one.judgement, one.criterion, (one.group, one.against))
             return one.model_copy(update={"judgement": again})
 
-        def comparison(one: Comparison, *names: str) -> Comparison:
-            criteria: dict[str, Judgement] = {
-                name: self._again(one.criteria[name], name, (names[0], names[1])) for name in CRITERIA
-            }
+        def comparison(one: Comparison, group: str, against: str) -> Comparison:
+            criteria = {str(name): self._again(one.criteria[name], name, (group, against)) for name in CRITERIA}
             return one.model_copy(update={"criteria": one.criteria.model_copy(update=criteria)})
 
         def table(level: Level) -> Level:

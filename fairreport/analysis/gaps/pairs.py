@@ -200,17 +200,17 @@ class PairJudge:
         """A mask of the groups, and of the smaller ones together."""
         return (np.arange(len(self.panel.names)) < self._smaller) | self.panel.ordinary
 
-    def _against_reference(self, question: int) -> "_Pairs":
+    def _against_reference(self, question: int) -> tuple[Array, Array]:
         able = self.panel.comparable[question] & self._compared_rows & self.panel.comparable[question, self.reference]
         rows = np.flatnonzero(able & (np.arange(len(able)) != self.reference))
-        return _Pairs(rows, np.full(len(rows), self.reference))
+        return rows, np.full(len(rows), self.reference)
 
-    def _among_others(self, question: int, rows: Array) -> "_Pairs":
+    def _among_others(self, question: int, rows: Array) -> tuple[Array, Array]:
         """Every pair of these rows that leaves the reference out, and does not set the pool against its own part."""
         able = np.flatnonzero(self.panel.comparable[question] & rows & (np.arange(len(rows)) != self.reference))
         one, other = (able[side] for side in np.triu_indices(len(able), 1))
         apart = (other != self._smaller) | self.panel.ordinary[one]
-        return _Pairs(one[apart], other[apart])
+        return one[apart], other[apart]
 
     def _real_and_wide(self, question: int, first_look: bool, notable: bool = False) -> list[Trial]:
         """The real gaps that are beyond the limit, or notable: all against the reference, or the widest of the rest.
@@ -240,15 +240,10 @@ class PairJudge:
         """If every group is within the limit of the reference, the other pair that is furthest from being shown so."""
         panel, limits = self.panel, self.tolerance.limits(self.panel.questions[question])
         against_reference = self._against_reference(question)
-        pairs = _Pairs(*np.hstack([against_reference, self._among_others(question, panel.ordinary)]))
-        intervals = panel.measure.intervals(panel.places(question, pairs.one), panel.places(question, pairs.other))
+        one, other = np.hstack([against_reference, self._among_others(question, panel.ordinary)])
+        intervals = panel.measure.intervals(panel.places(question, one), panel.places(question, other))
         inside = ~np.any(list(past_on(intervals, limits).values()), axis=(0, 1))
-        if inside[: len(against_reference.one)].all() and not inside.all():
+        if inside[: len(against_reference[0])].all() and not inside.all():
             ends = ({scale: interval[end] for scale, interval in intervals.items()} for end in (1, 2))
             worst = np.argmax(np.maximum(*(strain(gaps, limits) for gaps in ends)))
-            yield int(pairs.one[worst]), int(pairs.other[worst])
-
-
-class _Pairs(NamedTuple):
-    one: Array
-    other: Array
+            yield int(one[worst]), int(other[worst])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NoReturn
 
@@ -37,7 +36,7 @@ class FeatureColumn:
         assert isinstance(reader.scan, MemoryScan)
         self.reader, self.scan, self.name, self.kept, self.people = reader, reader.scan, name, kept, people
         self.place, self.rules = reader.places[name], reader.rules(name)
-        self.is_typed = self.scan.dtype(self.place).is_numeric()
+        self.dtype = self.scan.dtype(self.place)
 
     @cached_property
     def encoded(self) -> tuple[Array, pa.Array]:
@@ -51,7 +50,7 @@ class FeatureColumn:
         if plain is not None:
             return NumberTexts(plain[self.kept], *np.zeros((3, np.count_nonzero(self.kept)), bool))
         codes, texts = self.encoded
-        read = (replace(self.rules, decimal=".") if self.is_typed else self.rules).numbers(texts)
+        read = self.rules.for_type(self.dtype).numbers(texts)
         return NumberTexts(*(part[codes] for part in vars(read).values()))
 
     def as_categories(self) -> pd.Categorical:
@@ -61,7 +60,7 @@ class FeatureColumn:
 
     def as_numbers(self, codes_in_groups: Mapping[str, str]) -> Array | None:
         """None if the values are categories."""
-        if not self.is_typed:
+        if not self.dtype.is_numeric():
             texts = self.scan.array(self.place).cast(pa.large_string())
             if pc.any(pc.match_substring_regex(texts, LEADING_ZERO + r"[0-9]*\s*$")).as_py():
                 return None

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import narwhals as nw
@@ -168,10 +168,10 @@ def _bounds(condition: Filter) -> Array:
 
 def _by_date(reader: Reader, condition: Filter, days: Distinct) -> tuple[Array, Array]:
     """Masks of the values that are blank, and of those that meet the condition."""
-    name, texts = condition.column, days.texts.to_pylist()
+    name, texts, bounds = condition.column, days.texts.to_pylist(), _bounds(condition)
     if missing := reader.rules(name).missing_keys:
         texts = ["" if key_of(text) in missing else text for text in texts]
-    dates, faults = parse_dates(texts, _bounds(condition)[0])
+    dates, faults = parse_dates(texts, bounds[0])
     words = np.isnat(dates)
     words[words] = [not is_no_value(key_of(texts[place])) for place in np.flatnonzero(words)]
     for fault, doubtful in faults.items():
@@ -179,20 +179,16 @@ def _by_date(reader: Reader, condition: Filter, days: Distinct) -> tuple[Array, 
     fault = "which is not a date. Write it as YYYY-MM-DD or, if it means that there is none, name it with --missing."
     reader.refuse_any(name, days.where(words), fault)
     if reader.places[name] in reader.scan.table.in_utc:
-        _check_clock(reader, condition, days.where(_near(dates, _bounds(condition))))
+        _check_clock(reader, condition, days, dates)
     # A date without a time stands for its whole day.
     compared = dates if condition.has_time else dates.astype("datetime64[D]").astype(dates.dtype)
-    return np.isnat(dates), condition.meets(compared, _bounds(condition))
+    return np.isnat(dates), condition.meets(compared, bounds)
 
 
-def _near(dates: Array, bounds: Array) -> Array:
-    """A mask of the dates on a bound's day, or the day before or after: all that a time zone could move across it."""
-    days, bounds = dates.astype("datetime64[D]"), bounds.astype("datetime64[D]")
-    return np.isin(days, [bounds - 1, bounds, bounds + 1])
-
-
-def _check_clock(reader: Reader, condition: Filter, near: nw.Expr) -> None:
-    if reader.ledger.people_in(near):
+def _check_clock(reader: Reader, condition: Filter, days: Distinct, dates: Array) -> None:
+    """A time zone can move a row across a bound only from the bound's own day, or the day before or after."""
+    bounds = _bounds(condition).astype("datetime64[D]")
+    if reader.ledger.people_in(days.where(np.isin(dates.astype(bounds.dtype), [bounds - 1, bounds, bounds + 1]))):
         raise InputError(
             f"--where {shown(condition.text)} is ambiguous: the engine keeps no time zone with the column, and the "
             "zone decides which rows are kept. Convert the column to the clock that you mean, with timezone('UTC', "
@@ -205,8 +201,7 @@ def _by_value(reader: Reader, condition: Filter, values: Distinct) -> tuple[Arra
     name, rules = condition.column, reader.rules(condition.column)
     numbers = condition.numbers(rules)
     if not np.isnan(numbers).any() and not rules.recoding:
-        is_typed = reader.scan.dtype(reader.places[name]).is_numeric()
-        read = (replace(rules, decimal=".") if is_typed else rules).numbers(values.texts)
+        read = rules.for_type(reader.scan.dtype(reader.places[name])).numbers(values.texts)
         if not read.words.any() and not pc.any(pc.match_substring_regex(values.texts, LEADING_ZERO)).as_py():
             reader.refuse_any(name, values.where(read.ambiguous), AMBIGUOUS_NUMBER)
             blank = np.isnan(read.values) | np.isin(read.values, list(rules.missing_numbers.values()))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import narwhals as nw
 import numpy as np
@@ -23,7 +22,7 @@ class NumberColumn:
     def __init__(self, scan: Scan, place: int, rules: ColumnRules) -> None:
         dtype = scan.dtype(place)
         self.scan, self.place, self.name, self.value = scan, place, f"n{place}", nw.col(f"n{place}")
-        self.rules = replace(rules, decimal=".") if dtype.is_numeric() else rules
+        self.rules = rules.for_type(dtype)
         self.dtype = np.float32 if dtype == nw.Float32 else np.float64
         self.words = self.ambiguous = self.lacks_percent = NO_ROWS
         self.others: Distinct | None = None

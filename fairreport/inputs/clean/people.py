@@ -16,7 +16,7 @@ from fairreport.inputs.clean.identifiers import COUNT, find_suspects
 from fairreport.inputs.clean.labels import Coding, count_lost, label_key, read_labels, resolve_name
 from fairreport.inputs.clean.missing_codes import check_missing_codes, codes_among_groups
 from fairreport.inputs.clean.number_column import NumberColumn
-from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.clean.reader import Reader, all_blank
 from fairreport.inputs.clean.repeated_people import check_repeated_people
 from fairreport.inputs.clean.repeats import handle_repeats
 from fairreport.inputs.clean.rules import CellRules
@@ -33,6 +33,7 @@ _MOST_PEOPLE = 10**12
 # Fourth powers of amounts are summed, and must stay finite.
 _LARGEST_AMOUNT = 1e60
 _MOST_COUNT_ROWS = 2000
+_TOO_LARGE = "which is too large. Correct it, or name it with --missing."
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,12 @@ class CleanedTable:
 
     @property
     def keys(self) -> list[str]:
-        return list(dict.fromkeys(coding.values.key for coding in (*self.labels.values(), *self.answers.values())))
+        return _unique(*(coding.values.key for coding in (*self.labels.values(), *self.answers.values())))
 
     @property
     def quantities(self) -> list[str]:
         """The scan's columns of numbers, the count among them."""
-        return list(
-            dict.fromkeys(filter(None, (*(one.name for one in self.numbers.values()), self.reader.ledger.count)))
-        )
+        return _unique(*(one.name for one in self.numbers.values()), self.reader.ledger.count)
 
     def origin(self) -> Origin:
         """With the notes so far, which reading features can add to."""
@@ -72,10 +71,8 @@ class CleanedTable:
     def collect_rows(self, features: Sequence[str] = ()) -> CleanedFrame:
         ledger = self.reader.ledger
         table = self.reader.scan.collect(ledger.kept, [*self.keys, *self.quantities])
-        factors = [
-            table[name].to_numpy().astype(np.int64) for name in ("rows", ledger.count) if name in table.column_names
-        ]
-        count = np.prod(factors, axis=0) if factors else None
+        factors = [table[name] for name in ("rows", ledger.count) if name in table.column_names]
+        count = np.prod(factors, axis=0, dtype=np.int64) if factors else None
         return self.frame_of(table, count, self.features(features, (), count) if features else None)
 
     def features(self, names: Sequence[str], categorical: Sequence[str], count: Array | None) -> pd.DataFrame:
@@ -99,8 +96,11 @@ def columns_named(config: Config) -> list[str]:
     """Every column that the settings use."""
     measures = (config.score, config.decision, config.amount, config.exposure, config.outcome)
     filtered = [Filter.parse(text).column for text in config.where]
-    names = [*config.groups, *config.within, *measures, *config.features, *filtered, config.count, config.id]
-    return list(dict.fromkeys(name for name in names if name is not None))
+    return _unique(*config.groups, *config.within, *measures, *config.features, *filtered, config.count, config.id)
+
+
+def _unique(*names: str | None) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name is not None]
 
 
 def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Sequence[str] = ()) -> CleanedTable:
@@ -108,16 +108,14 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     conditions = [Filter.parse(text, number) for number, text in enumerate(config.where)]
     labelled = [*config.groups, *config.within]
     amounts = [name for name in (config.amount, config.exposure, config.amount and config.outcome) if name]
-    quantities = list(dict.fromkeys([*filter(None, [config.score]), *amounts, *numbers]))
+    quantities = _unique(config.score or None, *amounts, *numbers)
     yes_no = [name for name in (config.outcome, config.decision) if name and name not in quantities]
-    names = list(dict.fromkeys([*columns_named(config), *numbers, *features]))
+    names = _unique(*columns_named(config), *numbers, *features)
     rules = CellRules(config.recode, config.missing, config.decimal, config.count)
     rules.check_columns([*scan.table.header, *names])
     suspects = find_suspects(scan, config)
-    is_respelled = config.decimal == "," or config.recode
-    reader = Reader(
-        scan, rules, names, () if is_respelled else (config.score, config.amount, config.exposure), suspects
-    )
+    only_numbers = () if config.decimal == "," or config.recode else (config.score, config.amount, config.exposure)
+    reader = Reader(scan, rules, names, only_numbers, suspects)
 
     def register_keys() -> None:
         for name in (*labelled, *yes_no):
@@ -176,9 +174,7 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
         decision_yes=decision.yes if decision else (),
         lost=lost,
     )
-    answers = {
-        name: one.coding for name, one in ((config.outcome, outcome), (config.decision, decision)) if name and one
-    }
+    answers = {one.column: one.coding for one in (outcome, decision) if one}
     return CleanedTable(reader, origin, labels, answers, columns, in_groups)
 
 
@@ -235,15 +231,13 @@ def _read_measures(reader: Reader, config: Config) -> YesNo | None:
 def _blanks(reader: Reader, name: str, flag: str) -> nw.Expr:
     blank = reader.checked_numbers(name).blank
     if not reader.ledger.people_in(unless(blank)):
-        raise InputError(f"The column {shown(name)} is blank in every row that is audited. Check {flag}.")
+        raise all_blank(name, flag)
     return blank
 
 
 def _blank_amounts(reader: Reader, name: str, flag: str) -> nw.Expr:
     blank = _blanks(reader, name, flag)
-    reader.refuse_any(
-        name, _too_large(reader.numbers(name)), "which is too large. Correct it, or name it with --missing."
-    )
+    reader.refuse_any(name, _too_large(reader.numbers(name)), _TOO_LARGE)
     return blank
 
 
@@ -259,7 +253,7 @@ def _label_people(reader: Reader, config: Config) -> tuple[dict[str, Coding], di
         if is_group and len(names) < 2:
             raise _one_group(name, names, [one for one in lost.get(name, ()) if one and one not in names], reader)
         if not names:
-            raise InputError(f"The column {shown(name)} is blank in every row that is audited. Check --within.")
+            raise all_blank(name, "--within")
     return labels, lost
 
 

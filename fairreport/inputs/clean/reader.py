@@ -131,3 +131,7 @@ class Reader:
 
 def refuse_cell(name: str, text: str, place: str, fault: str) -> NoReturn:
     raise InputError(f"The column {shown(name)} holds {shown(text)}{f' at {place}' if place else ''}, {fault}")
+
+
+def all_blank(name: str, flag: str) -> InputError:
+    return InputError(f"The column {shown(name)} is blank in every row that is audited. Check {flag}.")

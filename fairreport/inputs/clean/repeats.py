@@ -43,7 +43,5 @@ def _first_pair(reader: Reader, ids: Any) -> str:
     if not isinstance(reader.scan, MemoryScan):
         return ""
     same = (ids["id"] == ids["id"][int(_is_repeat(ids, "first").argmax())]).fill_null(False).to_numpy()
-    first, second = map(
-        reader.scan.table.locate, np.flatnonzero(reader.scan.row_mask(reader.ledger.kept))[same][:2].tolist()
-    )
-    return f" (first at {first} and {second})"
+    rows = np.flatnonzero(reader.scan.row_mask(reader.ledger.kept))[same][:2].tolist()
+    return f" (first at {' and '.join(map(reader.scan.table.locate, rows))})"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -37,6 +38,10 @@ class ColumnRules:
     decimal: str | None
     separator: str | None
     is_count: bool
+
+    def for_type(self, dtype: Any) -> Self:
+        """Typed numbers are written with a point, whatever the user's decimal mark."""
+        return replace(self, decimal=".") if dtype.is_numeric() else self
 
     def keys_of(self, code: str) -> set[str]:
         """A code's key and, for 9, those of 9.000 and 9,000 where they do not mean nine thousand."""

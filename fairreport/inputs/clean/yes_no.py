@@ -8,7 +8,7 @@ import numpy as np
 
 from fairreport.errors import InputError, listed, nearest, shown
 from fairreport.inputs.clean.labels import Coding
-from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.clean.reader import Reader, all_blank
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, key_of, tidy
 from fairreport.limits import check_lengths
@@ -30,6 +30,7 @@ def meaning_of(key: str) -> str:
 class YesNo:
     """A column's coding as 1, 0 or UNKNOWN, and the spellings that were read as yes and as no."""
 
+    column: str
     coding: Coding
     yes: tuple[str, ...]
     no: tuple[str, ...]
@@ -52,7 +53,7 @@ def read_yes_no(reader: Reader, name: str, role: Role, positive: Sequence[str], 
     found = {key for key in keys if key in yes | no or not _is_unknown(key, set(keys), missing)}
     spelled = dict(sorted(zip(keys, spellings, strict=True), reverse=True))
     if not found:
-        raise InputError(f"The column {shown(name)} is blank in every row that is audited. Check --{role}.")
+        raise all_blank(name, f"--{role}")
     if not yes and not no and found <= {"0", "1"}:
         yes, no = {"1"}, {"0"}
     elif bool(yes) != bool(no) and len(found) <= 2:
@@ -75,10 +76,8 @@ def read_yes_no(reader: Reader, name: str, role: Role, positive: Sequence[str], 
         )
     if words := set(unknown.values()) - {""}:
         reader.note("non_answers", name, values=words)
-    read_yes, read_no = [
-        tuple(sorted({s for s, key in zip(spellings, keys, strict=True) if key in side})) for side in (yes, no)
-    ]
-    return YesNo(Coding(distinct, lookup), read_yes, read_no)
+    sides = (tuple(sorted({s for s, key in zip(spellings, keys, strict=True) if key in side})) for side in (yes, no))
+    return YesNo(name, Coding(distinct, lookup), *sides)
 
 
 def _is_unknown(key: str, keys: set[str], missing: set[str]) -> bool:

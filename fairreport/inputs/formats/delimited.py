@@ -14,7 +14,7 @@ from pyarrow import csv as arrow_csv
 
 from fairreport.errors import InputError, shown
 from fairreport.inputs.formats.content import BLOCK_BYTES, LARGE_BYTES, Content, count_of, stream_of
-from fairreport.inputs.table import HEADER_ROWS, Table, find_header, holds_all
+from fairreport.inputs.table import HEADER_ROWS, Table, find_header
 from fairreport.limits import MOST_ROW_BYTES
 
 _SEPARATORS = ",;\t| "
@@ -181,7 +181,7 @@ def open_delimited(content: Content, names: Sequence[str]) -> DelimitedText:
         end = ends[match.row]
         start = sum(map(len, lines[:end]))
         text = DelimitedText(content, separator, pads_quotes, header, _width(header, body), start, end)
-        if names and holds_all(match, names) and regular:
+        if match.holds_all and regular:
             return text
         # Spaces are found in any text, so they separate only when the header says so.
         candidates.append(((match.names_found, regular and separator != " ", separator != " ", match.titles), text))

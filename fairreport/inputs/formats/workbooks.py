@@ -11,7 +11,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from fairreport.errors import InputError, listed, nearest, shown
 from fairreport.inputs.formats.sheet_xml import SheetOutline, ods_outlines, xlsx_outline
-from fairreport.inputs.table import HEADER_ROWS, Table, find_header, holds_all, same_column
+from fairreport.inputs.table import HEADER_ROWS, Table, find_header, same_column
 from fairreport.inputs.text import is_total, key_of, text_of
 from fairreport.limits import MOST_SPARSE_CELLS
 
@@ -87,7 +87,7 @@ def _choose(sheets: dict[str, Any], names: Sequence[str], hidden: list[str]) -> 
     """The best sheet's title, and the number of its rows down to the header."""
     heads = {title: found.to_python(skip_empty_area=False, nrows=HEADER_ROWS) for title, found in sheets.items()}
     matches = {title: find_header(rows, names) for title, rows in heads.items() if rows}
-    complete = [title for title, match in matches.items() if names and holds_all(match, names)]
+    complete = [title for title, match in matches.items() if match.holds_all]
     if len(complete) > 1:
         raise InputError(f"The sheets {listed(complete)} each hold the named columns. Choose one with --sheet.")
     if hidden and not any(match.names_found or not names for match in matches.values()):

@@ -99,6 +99,10 @@ class Scan(ABC):
     def text(self, place: int) -> nw.Expr:
         return self.column(place).cast(nw.String)
 
+    def dates(self, place: int) -> tuple[nw.Expr, Any]:
+        """A column of dates in its most compact form, and that form's type."""
+        return self.column(place), self.dtype(place)
+
     def distinct(self, key: str, values: nw.Expr, dtype: Any) -> Distinct:
         """Register a key of values, unless it is there already."""
         if key not in self._keys:
@@ -153,10 +157,6 @@ class Scan(ABC):
     @abstractmethod
     def plain_numbers(self, place: int, decimal: str | None) -> nw.Expr | None:
         """The column as Float64 with null for NaN, if it is known to hold nothing but numbers."""
-
-    @abstractmethod
-    def dates(self, place: int) -> tuple[nw.Expr, Any]:
-        """A column of dates in its most compact form, and that form's type."""
 
     @abstractmethod
     def add_numbers(self, name: str, numbers: nw.Expr) -> None:

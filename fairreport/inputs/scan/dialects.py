@@ -11,6 +11,7 @@ from narwhals import dependencies
 from fairreport.errors import InputError
 
 _ENGINES = ("duckdb", "_duckdb", "polars", "pyspark", "py4j", "narwhals")
+_SPARK_UTC = "TIMESTAMP_NTZ '1970-01-01 00:00:00' + unix_micros({0}) * INTERVAL '0.000001' SECOND AS {0}"
 
 
 def _is_spark(frame: Any) -> bool:
@@ -40,37 +41,34 @@ def by_place(frame: Any, zones: Mapping[int, str]) -> Any:
     DuckDB and Spark keep no zone with a column, and would use the session's, which is the machine's. Their instants
     are read in UTC, unless `zones` names another.
     """
-    names = [f"c{place}" for place in range(len(header_of(frame)))]
+    names, zoned = [f"c{place}" for place in range(len(header_of(frame)))], places_in_utc(frame)
     if _is_spark(frame):
-        utc = "TIMESTAMP_NTZ '1970-01-01 00:00:00' + unix_micros({0}) * INTERVAL '0.000001' SECOND AS {0}"
-        columns = [
-            utc.format(name) if kind == "timestamp" else name
-            for name, (_, kind) in zip(names, frame.dtypes, strict=True)
-        ]
+        columns = (_SPARK_UTC.format(name) if at in zoned else name for at, name in enumerate(names))
         return nw.from_native(frame.toDF(*names).selectExpr(*columns))
     if dependencies.is_duckdb_relation(frame):
         frame = frame.project(", ".join(f"#{at} AS {name}" for at, name in enumerate(names, 1)))
-        columns = [_duckdb_clock(f"c{at}", str(kind), zones.get(at, "UTC")) for at, kind in enumerate(frame.types)]
+        columns = (_duckdb_clock(name, zones.get(at, "UTC") if at in zoned else None) for at, name in enumerate(names))
         return nw.from_native(frame.project(*columns))
     renamed = nw.from_native(frame).rename(dict(zip(header_of(frame), names, strict=True)))
     dtypes = renamed.collect_schema().items()
     changed = [nw.col(name).dt.replace_time_zone(None) for name, dtype in dtypes if dtype == nw.Datetime]
-    changed += [nw.col(name).cast(nw.String) for name, dtype in dtypes if dtype in (nw.Int128, nw.UInt128)]
+    changed += [
+        nw.col(name).cast(nw.String) for name, dtype in dtypes if dtype in (nw.Categorical, nw.Int128, nw.UInt128)
+    ]
     return renamed.with_columns(changed) if changed else renamed
 
 
-def _duckdb_clock(name: str, kind: str, zone: str) -> Any:
+def _duckdb_clock(name: str, zone: str | None) -> Any:
     from duckdb import ColumnExpression, ConstantExpression, FunctionExpression
 
     column = ColumnExpression(name)
-    if kind != "TIMESTAMP WITH TIME ZONE":
+    if zone is None:
         return column
     if zone != "UTC" and zone[0] not in "+-":
         return FunctionExpression("timezone", ConstantExpression(zone), column).alias(name)
     offset = datetime.strptime(zone.replace("UTC", "Z"), "%z").utcoffset()
-    return (
-        FunctionExpression("make_timestamp", FunctionExpression("epoch_us", column)) + ConstantExpression(offset)
-    ).alias(name)
+    in_utc = FunctionExpression("make_timestamp", FunctionExpression("epoch_us", column))
+    return (in_utc + ConstantExpression(offset)).alias(name)
 
 
 def with_lots(frame: Any, name: str, lots: int) -> Any:

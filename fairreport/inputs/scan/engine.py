@@ -123,11 +123,7 @@ class EngineScan(Scan):
         """An engine's own planner picks the columns."""
 
     def dtype(self, place: int) -> Any:
-        return nw.String() if self._dtypes[place] == nw.Categorical else self._dtypes[place]
-
-    def column(self, place: int) -> nw.Expr:
-        column = super().column(place)
-        return column.cast(nw.String) if self._dtypes[place] == nw.Categorical else column
+        return self._dtypes[place]
 
     def plain_numbers(self, place: int, decimal: str | None) -> nw.Expr | None:
         dtype = self.dtype(place)
@@ -135,9 +131,6 @@ class EngineScan(Scan):
             return self.text(place).cast(nw.Float64)
         numbers = self.column(place).cast(nw.Float64)
         return numbers.fill_nan(None) if dtype.is_float() else numbers if dtype.is_numeric() else None
-
-    def dates(self, place: int) -> tuple[nw.Expr, Any]:
-        return self.column(place), self.dtype(place)
 
     def add_numbers(self, name: str, numbers: nw.Expr) -> None:
         self._numbers[name], self._summary = numbers, None
@@ -150,14 +143,11 @@ class EngineScan(Scan):
     def _add_flag(self, key: str, condition: nw.Expr) -> None:
         self._expressions[key] = condition.fill_null(False)
 
-    def _keyed(self) -> Any:
-        frame = self._rows.with_columns(**self._numbers) if self._numbers else self._rows
-        return frame.with_columns(**{key: self._expressions[key] for key in self._keys})
-
     def _summarise(self) -> pa.Table:
         ways = ("min", "max", "sum")
         figures = {f"{way}_{name}": getattr(nw.col(name), way)() for name in self._numbers for way in ways}
-        self._frame = self._keyed()
+        frame = self._rows.with_columns(**self._numbers) if self._numbers else self._rows
+        self._frame = frame.with_columns(**{key: self._expressions[key] for key in self._keys})
         return to_table(self._frame.group_by(list(self._keys)).agg(rows=nw.len().cast(nw.Int64), **figures))
 
     def totals(self, name: str) -> Array:
@@ -180,7 +170,7 @@ class EngineScan(Scan):
 
     def sample(self, rows: nw.Expr, columns: Sequence[str], place: int, share: float) -> pa.Table:
         columns = [*columns, f"c{place}"]
-        frame = self.select(rows, columns).with_columns(self.column(place))
+        frame = self.select(rows, columns)
         if share < 1:
             frame = with_lots(frame, f"c{place}", _LOTS).filter(nw.col("lot") < int(share * _LOTS))
         return _counted(frame, columns)

@@ -111,7 +111,7 @@ class MemoryScan(Scan):
         column = self.array(place)
         if is_text(column.type) and (dates := cast_or_none(column, pa.timestamp("us"))) is not None:
             return self.store(f"c{place}_dates", pa.array(dates, from_pandas=True)), nw.Datetime("us")
-        return self.column(place), self.dtype(place)
+        return super().dates(place)
 
     def add_numbers(self, name: str, numbers: nw.Expr) -> None:
         self.store(name, self.evaluate(numbers))

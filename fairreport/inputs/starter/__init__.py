@@ -13,17 +13,6 @@ from fairreport.inputs.starter.guesses import ColumnProfile, Guesses, guess_role
 from fairreport.inputs.text import key_of
 from fairreport.settings import Layout
 
-_CLOSING = """
-# Details for the report's title block.
-# [model]
-# name = ""
-# version = ""
-# owner = ""
-# purpose = ""
-# data_source = ""
-# author = ""
-"""
-
 
 def starter_settings(path: str | os.PathLike[str], layout: Layout, folder: Path) -> str:
     """The text of a commented settings file, to be saved in `folder`. It leaves `positive_is` for the user."""
@@ -48,15 +37,14 @@ def starter_settings(path: str | os.PathLike[str], layout: Layout, folder: Path)
         _rows(guesses),
         ['# Keep only some rows, as in "age>=18" or "state=NY|NJ".', "# where = []"],
         _others(guesses),
+        [
+            "# Details for the report's title block.",
+            "# [model]",
+            *_unset("name", "version", "owner", "purpose", "data_source", "author"),
+        ],
+        _words(guesses),
     ]
-    return (
-        "\n\n".join("\n".join(lines) for lines in sections if lines)
-        + "\n"
-        + _CLOSING
-        + "\n"
-        + "\n".join(_words(guesses))
-        + "\n"
-    )
+    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
 
 def _relative(path: str | os.PathLike[str], folder: Path) -> str:
@@ -84,6 +72,10 @@ def _setting(key: str, value: Any, *, in_use: bool = True) -> str:
     return f"{'' if in_use else '# '}{key} = {_toml(value)}"
 
 
+def _unset(*keys: str) -> list[str]:
+    return [_setting(key, "", in_use=False) for key in keys]
+
+
 def _names(columns: list[ColumnProfile]) -> list[str]:
     return [column.name for column in columns]
 
@@ -97,10 +89,8 @@ def _positive(guesses: Guesses) -> str:
 def _words(guesses: Guesses) -> list[str]:
     words = {"people": "applicants"}
     if guesses.amount:
-        hint, words = (
-            '"the average <amount>" and "the actual <actual>"',
-            words | {"amount": "price", "actual": "cost", "unit": "$"},
-        )
+        hint = '"the average <amount>" and "the actual <actual>"'
+        words |= {"amount": "price", "actual": "cost", "unit": "$"}
     else:
         hint = '"<people> were <positive_decision>" and "<people> who <outcome_yes>"'
         words |= {"positive_decision": "", "negative_decision": ""}
@@ -152,7 +142,7 @@ def _audited(guesses: Guesses) -> list[str]:
         lines += ["# Amount and outcome are per unit of this.", _setting("exposure", guesses.exposure.name)]
     return lines or [
         "# REQUIRED. No column looks like a model's output. Name a score and its cut-off, a decision, or an amount.",
-        *(_setting(key, "", in_use=False) for key in ("score", "threshold", "decision", "amount")),
+        *_unset("score", "threshold", "decision", "amount"),
     ]
 
 

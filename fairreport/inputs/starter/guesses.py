@@ -71,8 +71,8 @@ class ColumnProfile:
 
     name: str
     distinct: int
-    repeats: bool
     values: list[str]
+    repeats: bool = False
     low: float = np.nan
     high: float = np.nan
     is_whole: bool = False
@@ -158,13 +158,13 @@ def _profile(column: FeatureColumn, whole: pa.ChunkedArray) -> ColumnProfile:
         count = len(sizes)
         if count <= _MOST_LISTED and 2 * count <= sizes.sum() and all(len(value) <= 40 for value in sizes.index):
             values = sorted(sizes.index, key=lambda value: (-sizes[value], value))
-    found = ColumnProfile(name, count, False, values)
-    repeats = any(map(found.says, PERSON_ID)) and _has_repeats(whole)
+    found = ColumnProfile(name, count, values)
+    found = replace(found, repeats=any(map(found.says, PERSON_ID)) and _has_repeats(whole))
     known = column.numbers.values[np.isfinite(column.numbers.values)]
     # A stray word does not stop a score from being a score; the audit will name it.
     if not len(known) or 10 * column.numbers.words.sum() > len(known):
-        return ColumnProfile(name, count, repeats, values)
-    return ColumnProfile(name, count, repeats, values, float(known.min()), float(known.max()), not (known % 1).any())
+        return found
+    return replace(found, low=float(known.min()), high=float(known.max()), is_whole=not (known % 1).any())
 
 
 def _has_repeats(column: pa.ChunkedArray) -> bool:

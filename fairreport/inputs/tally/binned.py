@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fairreport.inputs.clean.people import CleanedTable
 from fairreport.inputs.reading import CleanedFrame
-from fairreport.inputs.scan import to_table
+from fairreport.inputs.scan import some, to_table
 from fairreport.inputs.scan.engine import EngineScan
 from fairreport.inputs.tally import AMOUNT_SUMS
 from fairreport.inputs.tally.amounts import in_lower_half, letters_of, product
@@ -26,9 +26,8 @@ _MOST_REFINEMENTS, _MOST_COUNTS_TO_REFINE = 12, 2_000_000
 def collect_for_tally(table: CleanedTable, config: Config) -> CleanedFrame:
     """Exact numbers if they are in memory or few, and otherwise bins."""
     scan, name = table.reader.scan, config.score or config.amount
-    if not (
-        name and isinstance(scan, EngineScan) and scan.sizes[table.reader.ledger.people() > 0].sum() > MOST_EXACT_ROWS
-    ):
+    rows = scan.sizes[table.reader.ledger.people() > 0].sum()
+    if not name or not isinstance(scan, EngineScan) or rows <= MOST_EXACT_ROWS:
         return table.collect(config.features)
     query = _BinnedQuery(table, config, name)
     counts = query.counts()
@@ -62,7 +61,7 @@ class _BinnedQuery:
         self.frame = self.frame.with_columns(value=self.column.value * self.sign)
         self.keys: dict[str, Any] = {}
         self.totals = {"rows": nw.len(), "least": value.min(), "most": value.max()}
-        self.totals |= {"people": nw.col(ledger.count).sum()} if ledger.count else {}
+        self.totals |= {"people": nw.col(ledger.count).sum() if ledger.count else nw.len()}
         self.letters: dict[str, str | None] = {}
         if config.amount:
             # These keys keep the most extreme amount, and who holds it, exact.
@@ -82,25 +81,16 @@ class _BinnedQuery:
         self.totals |= {name: nw.col(name).sum() for name in terms}
 
     def counts(self) -> pa.Table:
-        lower, upper = nw.col("lower"), nw.col("upper")
-        near = [
-            (lower <= point) & (upper > point)
-            for point in self.column.rounded(self.sign * at for at in self.exact_near)
-        ]
-        edge = (
-            nw.when(nw.any_horizontal(*near, ignore_nulls=False)).then(nw.col("value")).otherwise(lower)
-            if near
-            else lower
-        )
+        lower, points = nw.col("lower"), self.column.rounded(self.sign * at for at in self.exact_near)
+        near = some(*((lower <= point) & (nw.col("upper") > point) for point in points))
+        edge = nw.when(near).then(nw.col("value")).otherwise(lower) if points else lower
         frame = self.bins.with_edges(self.frame, "value").with_columns(edge=edge, **self.keys)
         counts = to_table(frame.group_by([*self.table.keys, "edge", *self.keys]).agg(**self.totals))
         return to_table(self.bins.with_edges(nw.from_native(counts), "least"))
 
     def refine(self, counts: pa.Table) -> bool:
         """Split the bins that hold too much of any group. False if none does."""
-        bins = pd.DataFrame(
-            {name: _floats(counts, name) for name in ("rows", "least", "most", "lower", "upper", "digits")}
-        )
+        bins = counts.select(["rows", "least", "most", "lower", "upper", "digits"]).to_pandas().astype(float)
         groups = [self.table.labels[name].codes(counts) for name in self.config.groups]
         finer = self.bins.refined(bins, groups, LARGEST_AMOUNT_SHARE if self.config.amount else LARGEST_SCORE_SHARE)
         self.bins = finer or self.bins
@@ -114,9 +104,7 @@ class _BinnedQuery:
         columns = {one.name: known for one in self.table.numbers.values()}
         columns[self.column.name] = (_floats(counts, "edge") if is_binned else least) * self.sign
         rows = pa.table({key: counts[key] for key in self.table.keys} | columns)
-        frame = self.table.frame_of(
-            rows, _floats(counts, "people" if "people" in self.totals else "rows").astype(np.int64)
-        )
+        frame = self.table.frame_of(rows, _floats(counts, "people").astype(np.int64))
         origin = replace(frame.origin, score_bins=len(pd.unique(_floats(counts, "lower"))) if is_binned else None)
         sums = {
             name: zeros if letters is None else np.nan_to_num(_floats(counts, f"term_{letters}"))
