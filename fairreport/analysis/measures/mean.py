@@ -55,12 +55,8 @@ class Mean:
     def dispersion(self, among: Array) -> float:
         """The pooled variance of a mean of weight 1, over the figures that a mask picks; NaN if none has one."""
         able = among & self.comparable
-        return float(
-            divide(
-                (self.variance * self.weight * (self.effective_size - 1))[able].sum(),
-                (self.effective_size - 1)[able].sum(),
-            )
-        )
+        freedom = self.effective_size[able] - 1
+        return float(divide(((self.variance * self.weight)[able] * freedom).sum(), freedom.sum()))
 
     def steadied(self, among: Array) -> Self:
         """Where amounts are skewed, give a small group no less variance than the groups `among` have, pooled.
@@ -101,12 +97,11 @@ class Mean:
         ratio, difference, smd = gaps["ratio"], gaps["difference"], gaps["standardised"]
         variance, relative = self.variance[one] + self.variance[other], divide(self.variance, self.value**2)
         reach, freedom = critical * np.sqrt(variance), self.effective_size[one] + self.effective_size[other] - 2
+        deviation = self._pooled_deviation(one, other)
         with np.errstate(over="ignore", invalid="ignore"):
             stretch = np.exp(critical * np.sqrt(relative[one] + relative[other]))
             stretch = np.where(np.isinf(ratio), np.nan, stretch)
-            spread = Z * np.sqrt(
-                divide(variance, self._pooled_deviation(one, other) ** 2) + divide(smd**2, 2 * freedom)
-            )
+            spread = Z * np.sqrt(divide(variance, deviation**2) + divide(smd**2, 2 * freedom))
             return {
                 "ratio": Interval(ratio, ratio / stretch, ratio * stretch),
                 "difference": Interval(difference, difference - reach, difference + reach),
@@ -130,10 +125,8 @@ class Mean:
 
     def _pooled_deviation(self, one: Array, other: Array) -> Array:
         """0 where it is only the rounding of flat amounts."""
-        squares = (self.effective_size - 1) * self.deviation**2
-        pooled = np.sqrt(
-            divide(squares[one] + squares[other], self.effective_size[one] + self.effective_size[other] - 2)
-        )
+        size, squares = self.effective_size, (self.effective_size - 1) * self.deviation**2
+        pooled = np.sqrt(divide(squares[one] + squares[other], size[one] + size[other] - 2))
         return np.where(pooled <= 1e-7 * np.maximum(np.abs(self.value[one]), np.abs(self.value[other])), 0, pooled)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from math import isclose
 
 import narwhals as nw
 import numpy as np
@@ -12,11 +13,14 @@ from fairreport.inputs.scan import NO_ROWS, Distinct, every, some, unless
 from fairreport.inputs.table import same_column
 from fairreport.inputs.text import MAY_BE_TOTAL, SPACES, is_qualified_total, is_total, key_of, name_like_total
 from fairreport.stats import Array
+from fairreport.stats.intervals import divide
 
 # Without counts, a label that this many rows carry is a real one, such as a "Total" disability.
 _FEWEST_IN_A_GROUP = 10
 # In a longer table, the columns that are not audited are read only if some row looks like a total.
 SHORT_TABLE = 100_000
+# A total may differ from the true figure by this share.
+_ROUNDING = 1e-3
 _MEANS_ALL = frozenset(("all", "overall", "both", "everyone", "allgroups", "bothsexes", "allraces", "allages"))
 
 
@@ -132,11 +136,7 @@ def _hold_sums(reader: Reader, rows: nw.Expr, people: nw.Expr, names: Sequence[s
         return True
     for name in names:
         if isinstance(column := reader.watched[name], NumberColumn):
-            own, theirs = (
-                scan.totals(column.name)[scan.mask(every(side, unless(column.infinite)))].sum()
-                for side in (rows, people)
-            )
-            if (own and np.isclose(own, theirs, rtol=1e-3, atol=0)) or _is_far_above(column, rows, people):
+            if _sums_up(column, rows, people) or _is_far_above(column, rows, people):
                 return True
         elif name in labels:
             unique = (reader.ledger.people_by(column, rows) > 0) & (reader.ledger.people_by(column, people) == 0)
@@ -144,6 +144,15 @@ def _hold_sums(reader: Reader, rows: nw.Expr, people: nw.Expr, names: Sequence[s
             if not np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
                 return True
     return False
+
+
+def _sums_up(column: NumberColumn, rows: nw.Expr, others: nw.Expr) -> bool:
+    """Whether the rows hold the others' sum or, if those differ, their average."""
+    scan, (low, high) = column.scan, column.span(others)
+    masks = [scan.mask(every(side, unless(column.blank), unless(column.infinite))) for side in (rows, others)]
+    sums = np.array([scan.totals(column.name)[mask].sum() for mask in masks])
+    means = divide(sums, [scan.sizes[mask].sum() for mask in masks])
+    return bool(sums[0]) and (isclose(*sums, rel_tol=_ROUNDING) or (low < high and isclose(*means, rel_tol=_ROUNDING)))
 
 
 def _is_far_above(column: NumberColumn, rows: nw.Expr, others: nw.Expr) -> bool:

@@ -50,23 +50,15 @@ def groups_recorded(table: MeasureTable) -> Check:
 def unrecorded_findings(table: MeasureTable) -> list[Finding]:
     """A gap that the check lets pass, but that would call for a review if those people were a group."""
     study, judged = table.study, _against_recorded(table)
-    if any(judged[question].verdict == "outside" for question in _main_questions(study, judged)):
-        return []
-    outside = [question for question, one in judged.items() if one.verdict == "outside"]
-    asked = outside or [question for question in _main_questions(study, judged) if judged[question].notable]
-    if not asked:
+    main, outside = _main_questions(study, judged), [name for name, one in judged.items() if one.verdict == "outside"]
+    asked = outside or [question for question in main if judged[question].notable]
+    if not asked or set(main) & set(outside):
         return []
     question = max(asked, key=lambda one: judged[one].affected or 0)
     judgement = judged[question]
     figures = {"complement": not outside and bool(judgement.complement_ratio), "affected": judgement.affected}
-    return [
-        Finding(
-            code="unrecorded_gap",
-            attribute=table.grouping.name,
-            criterion=question,
-            figures=figures | _values(table, question),
-        )
-    ]
+    figures |= _values(table, question)
+    return [Finding(code="unrecorded_gap", attribute=table.grouping.name, criterion=question, figures=figures)]
 
 
 def _against_recorded(table: MeasureTable) -> dict[Criterion, Judgement]:
@@ -118,10 +110,8 @@ def _losses(study: Study, reading: Reading, grouping: Grouping) -> list[_Loss]:
 def exclusions_even(study: Study, reading: Reading, grouping: Grouping) -> Check:
     """A row with no group and no decision is most often no person at all, so those are not compared."""
     attribute, losses = grouping.name, _losses(study, reading, grouping)
-    rows, total = (
-        [row for row in losses if row.group != grouping.row_names[UNRECORDED]],
-        sum(row.lost for row in losses),
-    )
+    rows = [row for row in losses if row.group != grouping.row_names[UNRECORDED]]
+    total = sum(row.lost for row in losses)
     if len(rows) < 2:
         return Check.ran("exclusions_even", attribute, lost=total)
     lost, people = np.pad([(row.lost, row.people) for row in rows], ((0, len(POOLS)), (0, 0))).T
