@@ -104,9 +104,9 @@ def render(stored: Path, output: Path | None, format: str | None, templates: Pat
 @click.command()
 @click.argument("stored", metavar="AUDIT.json", type=_PATH)
 @click.argument("data")
-@click.option("-o", "--output", type=_PATH, required=True, help="CSV file to write, or - for standard output.")
+@click.option("-o", "--output", type=click.Path(), required=True, help="CSV file to write, or - for standard output.")
 @settings_options(["sheet", "encoding", "decimal"])
-def apply(stored: Path, data: str, output: Path, **layout: Any) -> None:
+def apply(stored: Path, data: str, output: str, **layout: Any) -> None:
     """Add the column new_decision, from the recommended rule."""
     from fairreport.analysis.apply import apply_to_file
     from fairreport.results.stored import load_audit

@@ -62,7 +62,7 @@ def summarise(result: "Audit | ModelComparison", published: "Published", templat
 
     for line in report_of(result, templates).summary():
         indent = "  " if line.startswith("- ") else ""
-        echo(textwrap.fill(line, 100, subsequent_indent=indent) if sys.stdout.isatty() else line)
+        echo(textwrap.fill(line, 100, subsequent_indent=indent) if sys.stdout and sys.stdout.isatty() else line)
     echo("\nWrote " + ", ".join(map(str, published.written)))
     if published.removed:
         echo("Removed, as out of date: " + ", ".join(map(str, published.removed)))

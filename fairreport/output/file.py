@@ -23,8 +23,8 @@ class File:
         self.path = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's fails on a name such as ~draft)
         self.is_stdout = os.fspath(path) == "-" or _is_stdout(self.path)
         # Unlike pathlib's, these tests take a name that is too long, or a folder that is closed, as no file.
-        if not self.is_stdout and os.path.isdir(self.path):  # noqa: PTH112
-            raise InputError(f"{self.path} is a folder. Name a file.")
+        if not self.is_stdout and (os.path.isdir(self.path) or os.fspath(path).endswith(("/", os.sep))):  # noqa: PTH112
+            raise InputError(f"{path} is a folder. Name a file.")
         self._is_stream = self.is_stdout or (os.path.exists(self.path) and not os.path.isfile(self.path))  # noqa: PTH110, PTH113
         self._target = Path(os.path.realpath(self.path)) if os.path.islink(self.path) else self.path  # noqa: PTH114
         self._has_our_mark = has_our_mark
@@ -58,7 +58,7 @@ class File:
 
 
 def _is_stdout(path: Path) -> bool:
-    """Whether this is /dev/stdout, or the file that standard output goes to."""
-    with suppress(OSError):
+    """Whether this is /dev/stdout, or the file that standard output goes to. A daemon has none."""
+    with suppress(OSError, AttributeError):
         return os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
     return False

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fairreport.errors import InputError, OutputError
-from fairreport.output.manifest import MANIFEST, Owner, Written, digest_of, manifest_of, read_manifest
+from fairreport.output.manifest import Owner, Written, digest_of, manifest_in, manifest_of, read_manifest
 from fairreport.output.transaction import commit, drafted, locked, uninterrupted
 
 _ELSEWHERE = "Choose another output (-o)."
@@ -81,7 +81,7 @@ class Folder:
             digests |= {name: before[name].sha256 or digests[name] for name in same if name in before}
             after += [Written(name, self.owner, digest, stamp) for name, digest in digests.items()]
             # While the files change, the manifest lists both versions, in case the run is killed outright.
-            manifest = self.path / MANIFEST
+            manifest = manifest_in(self.path)
             lists = dict.fromkeys([*before.values(), *after]), after
             both, final = (drafted(self.path, manifest, [manifest_of(one)]) for one in lists)
             with uninterrupted():
@@ -166,7 +166,7 @@ class Folder:
         except OSError as error:
             # A failed rename names its target second.
             file = Path(error.filename2 or error.filename or "")
-            named = f" ({file.name})" if file.suffix and not file.name.startswith(".fairreport") else ""
+            named = f" ({file.name})" if file.suffix not in ("", ".partial") else ""
             raise OutputError(
                 f"Cannot write to the folder {self.path}: {error.strerror or error}{named}. Its files are as they "
                 "were. Put that right, or choose another output (-o)."

@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-_LOCK = ".fairreport.lock"
-_DRAFT = ".fairreport-{}.partial"
+from fairreport.output.manifest import hidden_in
+
 _STOPS = [one for one in signal.Signals if one.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
@@ -22,13 +22,14 @@ def locked(folder: Path) -> Iterator[None]:
     from filelock import FileLock
 
     def clear() -> None:
-        for draft in folder.glob(_DRAFT.format("*")):
+        for draft in folder.glob(hidden_in(folder, ".*.partial").name):
             draft.unlink()
 
     folder.mkdir(parents=True, exist_ok=True)
+    lock = hidden_in(folder, ".lock")
     # These signals would end the process before it could clean up.
     fatal = [one for one in _STOPS if signal.getsignal(one) == signal.SIG_DFL]
-    with _handling(fatal, lambda number, _: sys.exit(128 + number)), FileLock(folder / _LOCK):
+    with _handling(fatal, lambda number, _: sys.exit(128 + number)), FileLock(lock, mode=0o666):
         try:
             clear()
             yield
@@ -37,7 +38,7 @@ def locked(folder: Path) -> Iterator[None]:
                 clear()
                 # filelock tries again if the file that it locked is gone. On Windows, it removes the file itself.
                 with suppress(PermissionError):
-                    (folder / _LOCK).unlink()
+                    lock.unlink()
 
 
 def drafted(folder: Path, target: Path, blocks: Iterable[bytes]) -> Path:
@@ -45,7 +46,7 @@ def drafted(folder: Path, target: Path, blocks: Iterable[bytes]) -> Path:
 
     It is made in the folder itself: on Windows, a file from a temporary folder stays readable by its owner alone.
     """
-    draft, exists = _draft_in(folder), target.exists()
+    draft, exists = hidden_in(folder, f".{secrets.token_hex(8)}.partial"), target.exists()
     with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600 if exists else 0o666)) as file:
         if exists:
             _copy_permissions(target, draft)
@@ -76,10 +77,6 @@ def uninterrupted() -> Iterator[None]:
     finally:
         for number in held:
             signal.raise_signal(number)
-
-
-def _draft_in(folder: Path) -> Path:
-    return folder / _DRAFT.format(secrets.token_hex(8))
 
 
 def _backup(folder: Path, target: Path) -> Path:

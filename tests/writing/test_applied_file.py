@@ -158,3 +158,19 @@ def test_standard_output_gets_the_rows_and_nothing_else():
         ["report/.fairreport-files.json", "report/audit.json"],
     )
     assert "Rows: 2" in result.stderr
+
+
+def test_a_name_that_is_not_utf_8_is_remembered_and_a_folders_name_is_refused():
+    name = os.fsdecode(b"caf\xe9.csv")
+    applied(b"id,score\n2,0.1\n", name)
+    assert applied(ROWS, name) == DECIDED
+    with pytest.raises(FairReportError, match="new/ is a folder"):
+        applied(ROWS, "new/")
+
+
+def test_in_a_folder_that_users_share_each_has_a_manifest_of_their_own(monkeypatch):
+    Path().chmod(0o1777)
+    for user in (1, 2):
+        monkeypatch.setattr(os, "getuid", lambda user=user: user)
+        applied(ROWS, f"{user}.csv")
+    assert names(".") == [".fairreport-1-files.json", ".fairreport-2-files.json", "1.csv", "2.csv", "in"]

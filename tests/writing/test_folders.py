@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 from support import run
-from writing_support import audit_of, contents, edit, names, table_of
+from writing_support import MANIFEST, audit_of, contents, edit, names, table_of
 
 import fairreport
 from fairreport import FairReportError, write_report
-from fairreport.output.manifest import MANIFEST, digest_of
+from fairreport.output.manifest import digest_of
 from fairreport.render.writers.pages import Pages
 
 EVERY_FILE = ["audit.json", "index.html", "model-card.md", "report.pdf", "tables.xlsx"]

@@ -9,8 +9,7 @@ import pypdf
 from pypdf.annotations import Text
 from support import from_selections
 
-from fairreport.output.manifest import MANIFEST
-
+MANIFEST = ".fairreport-files.json"
 TABLE = "group,decision,n\nA,1,700\nA,0,300\nB,1,{}\nB,0,{}\n"
 COUNTED = ["--group", "group", "--decision", "decision", "--count", "n", "--positive-is", "benefit"]
 

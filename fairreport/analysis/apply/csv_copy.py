@@ -20,6 +20,7 @@ from fairreport.inputs.formats.delimited import DelimitedText, open_delimited
 from fairreport.inputs.table import Table
 
 _ROWS_A_BLOCK = 20_000
+_NEEDS_QUOTES = r'[,"\r\n]'
 
 
 def csv_with(table: Table, decisions: pd.Series, names: Sequence[str]) -> Iterator[bytes]:
@@ -46,12 +47,13 @@ def columns_of(table: Table) -> list[pa.ChunkedArray]:
 def _lines_as_typed(text: DelimitedText, cells: list[bytes]) -> Iterator[bytes]:
     """The header and each row byte for byte, with their own quotation marks and line endings."""
     separator, kept = text.separator.encode(), min(text.width, len(text.header))
+    has_quotes = text.content.find(b'"', 0) >= 0
 
     def line(width: int, padding: bytes = b"") -> re.Pattern[bytes]:
         """`width` cells, as Arrow reads them, less those after the last column; or else a line that is no row."""
         between = re.escape(separator)
-        cell = rb'(?>(?:%b(?:"[^"]*")+|(?!"))[^%b\r\n]*)' % (padding, between)
-        first, rest = (b"(?:%b%b){%d}" % (between, cell, n) for n in (kept - 1, width - kept))
+        cell = (rb'(?>(?:%b"[^"]*")*)' % padding if has_quotes else b"") + rb"[^%b\r\n]*+" % between
+        first, rest = ((between + cell) * n for n in (kept - 1, width - kept))
         return re.compile(rb"(?=[^\r\n])(%b%b)%b(\r\n|\r|\n|\Z)|[^\r\n]+" % (cell, first, rest))
 
     header_lines = len("|".join([*text.header, "|"]).encode().splitlines())
@@ -99,7 +101,7 @@ def _as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(kind):
         # Arrow has the shortest digits that read back the same, but writes a long id as 1.2345678901e+10.
         texts = values.cast(pa.float32() if pa.types.is_float16(kind) else kind).cast(pa.string())
-        is_long = pc.match_substring_regex(texts, r"e\+[12][0-9]$").fill_null(False)
+        is_long = pc.match_substring(texts, "e+").fill_null(False)
         return pc.replace_with_mask(texts, is_long, _texts(list(map(Decimal, texts.filter(is_long).to_pylist()))))
     if is_text(kind) or pa.types.is_integer(kind) or pa.types.is_date(kind):
         return values
@@ -138,7 +140,11 @@ def _as_json(value: Any) -> str:
 def _lines(columns: list[pa.Array]) -> bytes:
     """Arrow's own CSV writer would quote all text, numbers that were turned into text included."""
     cells = []
-    for texts in (column.cast(pa.string()).fill_null("") for column in columns):
-        quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-        cells.append(pc.if_else(pc.match_substring_regex(texts, r'[,"\r\n]'), quoted, texts))
+    for column in columns:
+        texts = column.cast(pa.string()).fill_null("")
+        # One look at all of a column's bytes is far quicker than one at each cell.
+        if re.search(_NEEDS_QUOTES.encode(), texts.buffers()[2] or b""):
+            quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+            texts = pc.if_else(pc.match_substring_regex(texts, _NEEDS_QUOTES), quoted, texts)
+        cells.append(texts)
     return b"".join(line + b"\n" for line in pc.binary_join_element_wise(*cells, ",").cast(pa.binary()).to_pylist())
