@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pypdf
 import pytest
 from conftest import ROOT
@@ -112,7 +113,7 @@ def test_a_site_does_not_copy_a_released_pdf_with_the_sections_that_it_leaves_ou
     assert {Path(name).name for name in names("site")} == {"index.html"}
 
 
-def test_the_stamp_follows_actual_amounts_and_not_the_order_of_rows():
+def test_the_stamp_follows_actual_amounts_and_not_the_order_of_rows_or_the_engine():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"group": np.resize(["A", "B"], 400), "price": rng.gamma(9, 50, 400)})
     frame["claims"] = frame.price * rng.gamma(9, 1 / 9, 400)
@@ -121,6 +122,7 @@ def test_the_stamp_follows_actual_amounts_and_not_the_order_of_rows():
         return stamp_of(fairreport.audit(table, groups="group", amount="price", outcome="claims", positive_is="harm"))
 
     changed = frame.assign(claims=frame.claims.mask(frame.index == 7, frame.claims + 5))
+    assert stamp(frame) == stamp(pl.from_pandas(frame).lazy())
     assert stamp(frame) == stamp(frame.sample(frac=1, random_state=1)) != stamp(changed)
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 
+import numpy as np
 from pydantic_core import to_json
 
 from fairreport.results.audit import Audit
@@ -15,10 +16,13 @@ _PROVENANCE = {"provenance": True, "models": {"__all__": {"audit": {"provenance"
 def stamp_of(result: Audit | ModelComparison) -> str:
     """A hash of the people, settings and figures. It covers only what is stored, so it gives nothing else away."""
     dump = result.model_dump_json(exclude=_PROVENANCE, exclude_defaults=True)  # type: ignore[arg-type]
-    # Engines differ in a figure's last digits. Adding 0 turns -0.0 into 0.0.
-    figures = json.loads(dump, parse_float=lambda text: round(float(f"{float(text):.7g}"), 9) + 0)
+    figures: list[str] = []
+    rest = json.loads(dump, parse_float=figures.append)
+    # Engines differ in a figure's last digits, so about seven are kept. Adding 0 turns -0.0 into 0.0.
+    with np.errstate(over="ignore"):
+        rounded = (np.array(figures, float).round(9) + 0).astype("<f4")
     people = [one.provenance.people_sha256 for one in audits_in(result)]
-    return "fairreport:" + hashlib.sha256(to_json([people, figures])).hexdigest()[:32]
+    return "fairreport:" + hashlib.sha256(to_json([people, rest]) + rounded.tobytes()).hexdigest()[:32]
 
 
 def format_1_stamp(result: Audit | ModelComparison) -> str | None:
