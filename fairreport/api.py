@@ -115,7 +115,7 @@ def verify(stored: Audit | Location, data: Any) -> Verification:
         fresh = analyse(reading, validated(Config, settings))
     except InputError as error:
         raise InputError(f"This is not the data that was audited ({source.file or 'a table'}). {error}") from None
-    result = check(stored, fresh)
+    result = check(stored, fresh, reading)
     return replace(result, notes=(*notes, *result.notes))
 
 

@@ -6,6 +6,8 @@
   const options = { actions: false, renderer: "svg", defaultStyle: false, tooltip: false, ast: true };
   const { view } = await vegaEmbed("#explorer-chart", data.chart, options);
 
+  let dragging = false;
+
   // As in the audit, those with a known outcome stand for everyone in their group with the same decision.
   function cells(group, step) {
     const [tp, fp, fn, tn] = ["tp", "fp", "fn", "tn"].map((cell) => group[cell][step]);
@@ -43,10 +45,23 @@
     return fill(data.words.ratio, { ratio: fixed(ratio, digits) });
   }
 
+  // A slider stops only where its groups are counted, and goes on the way that it was moved.
+  function settle(slider) {
+    const place = slider.id.slice("cutoff-".length);
+    const groups = place === "all" ? data.groups : [data.groups[place]];
+    const stops = data.cutoffs.map((_, step) => step).filter((step) => groups.every((group) => group.selected[step] !== null));
+    const [wanted, last] = [+slider.value, +(slider.dataset.stop ?? slider.value)];
+    const onward = stops.filter((stop) => (stop - last) * (wanted - last) > 0);
+    const distance = (stop) => Math.abs(stop - wanted);
+    const nearest = (steps) => steps.reduce((one, other) => (distance(other) < distance(one) ? other : one));
+    slider.value = slider.dataset.stop = nearest(onward.length && Math.abs(wanted - last) === 1 && !dragging ? onward : stops);
+  }
+
   function update() {
     const mode = form.elements.mode?.value ?? "common";
     for (const panel of form.querySelectorAll("[data-mode]")) panel.hidden = panel.dataset.mode !== mode;
     for (const slider of form.querySelectorAll("input[type=range]")) {
+      settle(slider);
       slider.setAttribute("aria-valuetext", data.cutoffs[slider.value]);
       slider.nextElementSibling.textContent = data.cutoffs[slider.value];
     }
@@ -80,6 +95,8 @@
     view.signal("steps", steps).runAsync();
   }
 
+  form.addEventListener("pointerdown", () => (dragging = true));
+  form.addEventListener("keydown", () => (dragging = false));
   form.addEventListener("input", update);
   form.addEventListener("reset", () => setTimeout(update));
   form.addEventListener("submit", (submission) => submission.preventDefault());

@@ -5,7 +5,9 @@ import re
 from html import unescape
 
 import numpy as np
+import openpyxl
 import pandas as pd
+import pypdf
 from click.testing import CliRunner
 
 import fairreport
@@ -80,3 +82,17 @@ def page_one(result):
 
 def charts_in(html):
     return [base64.b64decode(svg).decode() for svg in re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', html)]
+
+
+def carried_by(path):
+    """All the text that a reader could get out of a file."""
+    if path.suffix == ".pdf":
+        reader = pypdf.PdfReader(path)
+        attached = (content.decode() for contents in reader.attachments.values() for content in contents)
+        metadata = reader.root_object["/Metadata"].get_data().decode()
+        return " ".join([*(page.extract_text() for page in reader.pages), *attached, metadata, str(reader.metadata)])
+    if path.suffix == ".xlsx":
+        cells = (cell for sheet in openpyxl.load_workbook(path) for row in sheet.values for cell in row)
+        return " ".join(map(str, cells))
+    text = path.read_text(encoding="utf-8")
+    return " ".join([re.sub(r"base64,[^\"]+|<style>.*?</style>", "", text, flags=re.S), *charts_in(text)])

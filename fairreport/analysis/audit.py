@@ -9,15 +9,17 @@ from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reverse
 from fairreport.analysis.conclusions.findings import is_lead_gap, ranked, table_findings
 from fairreport.analysis.conclusions.recommendation import main_gap, recommend
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
+from fairreport.analysis.curves import add_curves
 from fairreport.analysis.disagreement import explain
 from fairreport.analysis.features import add_features, feature_findings
 from fairreport.analysis.fingerprint import people_sha256
 from fairreport.analysis.measures.mean_table import with_medians
 from fairreport.analysis.measures.table import MeasureTable
-from fairreport.analysis.remedies import add_options, add_sweep
+from fairreport.analysis.remedies import add_options
 from fairreport.analysis.scores import add_scores, score_findings
 from fairreport.analysis.strata import add_strata, strata_findings
 from fairreport.analysis.study import Study, prepare
+from fairreport.analysis.study.disclosure.people import named_notes
 from fairreport.analysis.tables import build_attribute, table_of
 from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
@@ -39,8 +41,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
     if any(check.voids_audit for check in checks):
         study = replace(study, void=True)
         tables, attributes = _compared(study)
-    for add in (add_strata, add_sweep):
-        attributes = list(map(add, tables, attributes))
+    attributes = list(map(add_strata, tables, attributes))
     # Where yes and no may be swapped, nothing can say who is worse off.
     backwards = checks[0].voids_audit
     attributes, subgroups = (attributes, None) if backwards else add_features(study, attributes)
@@ -53,6 +54,8 @@ def analyse(reading: Reading, config: Config) -> Audit:
     found += [finding for table in (() if study.void else tables[:singles]) for finding in unrecorded_findings(table)]
     findings = ranked(study, found + feature_findings(study, attributes, subgroups))
     attributes = [_concluded(study, attribute, findings, checks) for attribute in attributes]
+    recommendation = recommend(study, attributes, findings, checks)
+    attributes = add_curves(study, attributes, main=recommendation.attribute)
     return Audit(
         kind=study.settings.kind,
         provenance=_provenance(reading, study, config),
@@ -69,7 +72,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
         skipped_intersections=study.skipped,
         subgroups=subgroups,
         findings=findings,
-        recommendation=recommend(study, attributes, findings, checks),
+        recommendation=recommendation,
         compliance=tuple(annexes(study, attributes, presentation)),
     )
 
@@ -104,7 +107,7 @@ def _provenance(reading: Reading, study: Study, config: Config) -> Provenance:
         file=reading.file,
         encoding=reading.encoding,
         layout=config.part(Layout),
-        notes=reading.notes,
+        notes=tuple(named_notes(reading.notes, reading.tally, study.tally)),
         outcome_yes=reading.outcome_yes,
         outcome_no=reading.outcome_no,
         decision_yes=reading.decision_yes,

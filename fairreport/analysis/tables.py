@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from fairreport.analysis.measures.mean_table import MeanTable
 from fairreport.analysis.measures.rate_table import RateTable
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import SHOWN, SMALLER, UNRECORDED, Grouping
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import GroupTable
 
@@ -33,16 +36,19 @@ def build_table(table: MeasureTable, name: str) -> GroupTable:
 
 def build_attribute(table: MeasureTable) -> Attribute:
     study, grouping, rows = table.study, table.grouping, table.rows
-    judge, missing = table.judge, int(grouping.row_counts[UNRECORDED].sum())
+    judge, tally = table.judge, grouping.tally
+    missing = int(tally.count[np.any([tally.codes[column] == UNKNOWN for column in grouping.columns], axis=0)].sum())
     wanted = [*judge.telling_pairs(study.decisive, settle=grouping.single), *_with_benchmark(table)] if judge else []
+    pool, pairs = rows[SMALLER], judge.pairs(wanted) if judge else ()
+    # With their people set aside, the smaller groups are named only to say that they are outside the limit.
+    hidden = {row.name for row in rows[:UNRECORDED] if row.suppressed}
+    pairs = tuple(one for one in pairs if hidden.isdisjoint((one.group, one.against)) or one.is_outside)
+    is_cited = not pool.suppressed or any(pool.name in (one.group, one.against) for one in pairs)
     return Attribute(
-        **dict(build_table(table, grouping.name))
-        | {
-            "smaller_groups": None if rows[SMALLER].suppressed else rows[SMALLER],
-            "pairs": judge.pairs(wanted) if judge else (),
-        },
+        **dict(build_table(table, grouping.name)) | {"smaller_groups": pool if is_cited else None, "pairs": pairs},
         columns=grouping.columns,
         missing=missing,
+        unnamed=grouping.unnamed,
         unrecorded=rows[UNRECORDED] if missing and grouping.single else None,
         overall=None if grouping.suppressed.all() else rows[SHOWN],
     )

@@ -2,12 +2,22 @@
 
 import json
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from fairreport.analysis.fingerprint import people_sha256
+from fairreport.analysis.study import Study, study_of, without_people
+from fairreport.analysis.study.disclosure.people import too_few_to_pool, until_none, without_scores
+from fairreport.analysis.study.grouping import by_column
+from fairreport.analysis.tables import build_attribute, table_of
+from fairreport.inputs.reading import Reading
 from fairreport.inputs.text import is_non_answer, key_of
+from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
+from fairreport.settings import Settings
 
 _CLOSE = 1e-9
 # What no change of rules can alter.
@@ -16,11 +26,6 @@ _GROUP_COUNTS: dict[str, Any] = {
     "rates": {"selection_rate", "ppv", "npv"},
     "mean_amount": {"value"},
     "amounts": {"exposure": True, "known": True, "mean_actual": {"value"}},
-}
-_COUNTS: dict[str, Any] = {
-    "cutoff": True,
-    "rows": {"read", "used", "excluded"},
-    "attributes": {"__all__": {"name": True, "missing": True, "groups": {"__all__": _GROUP_COUNTS}}},
 }
 
 
@@ -56,25 +61,62 @@ def as_read_then(stored: Audit, columns: list[str]) -> dict[str, Any]:
     return changes
 
 
-def check(stored: Audit, fresh: Audit) -> Verification:
+def check(stored: Audit, fresh: Audit, reading: Reading) -> Verification:
     was, now = stored.provenance, fresh.provenance
-    counts_only = was.migrated_from is not None
-    dumps = [
-        one.model_dump(mode="json", include=_COUNTS if counts_only else None, exclude={"provenance"})
-        for one in (stored, fresh)
-    ]
-    # Earlier rules put ordered categories in another order.
-    for attribute in (one for dump in dumps for one in dump["attributes"] if counts_only):
-        attribute["groups"].sort(key=lambda group: group["name"])
-    differences = list(_differences("", *dumps))
+    counts_only, people = was.migrated_from is not None, now.people_sha256
+    if counts_only:
+        study = _as_shown_then(reading, fresh.settings)
+        differences, people = list(_count_differences(stored, study)), people_sha256(study)
+    else:
+        differences = list(
+            _differences("", *(one.model_dump(mode="json", exclude={"provenance"}) for one in (stored, fresh)))
+        )
     notes = list(_changed_conclusions(stored, fresh)) if counts_only else []
-    if was.people_sha256 != now.people_sha256:
+    if was.people_sha256 != people:
         differences.insert(0, "the data: its people, scores or outcomes are not the ones that were audited")
     if was.file and now.file and was.data_sha256 != now.data_sha256:
         notes.append(f"The file's bytes are not those audited: SHA-256 {now.data_sha256}, not {was.data_sha256}.")
     if was.version != now.version:
         notes.append(f"The audit was made by fairreport version {json.dumps(was.version)}; this is {now.version}.")
     return Verification(tuple(differences), tuple(notes), counts_only)
+
+
+def _as_shown_then(reading: Reading, settings: Settings) -> Study:
+    """Format 1 set fewer people aside, and left other scores out, so its counts are of other people than today's."""
+    aside = until_none(too_few_to_pool, reading.tally, settings)
+    tally, rows = without_people(reading.tally, aside, reading.rows, settings)
+    for column in settings.groups if len(settings.groups) > 1 else ():
+        grouping = by_column(tally, column, settings.min_drawn)
+        undrawn = np.append(grouping.suppressed, True)[grouping.group_of]
+        if tally.count[undrawn].sum() < settings.min_group:
+            tally = without_scores(tally, undrawn)
+    return study_of(replace(reading, tally=tally, rows=rows), settings)
+
+
+def _count_differences(stored: Audit, study: Study) -> Iterator[str]:
+    """A cut-off by rank was stored unrounded. The counts show whether it gives the same decisions."""
+
+    def counts(source: Audit | Study, attributes: Iterable[Attribute]) -> dict[str, Any]:
+        cutoff = None if isinstance(source.settings.threshold, str) else source.cutoff
+        shown = [
+            {
+                "name": one.name,
+                "missing": one.missing,
+                "groups": [
+                    group.model_dump(mode="json", include=_GROUP_COUNTS)
+                    for group in sorted(one.groups, key=lambda group: group.name)
+                    if (one.name, group.name) in listed
+                ],
+            }
+            for one in attributes
+            if one.single or any(name == one.name for name, _ in listed)
+        ]
+        rows = source.rows.model_dump(mode="json", include={"read", "used", "excluded"})
+        return {"cutoff": cutoff and cutoff.model_dump(mode="json"), "rows": rows, "attributes": shown}
+
+    listed = {(one.name, group.name) for one in stored.attributes for group in one.groups if group.n}
+    fresh = (build_attribute(table_of(study, grouping)) for grouping in study.groupings)
+    return _differences("", counts(stored, stored.attributes), counts(study, fresh))
 
 
 def _changed_conclusions(stored: Audit, fresh: Audit) -> Iterator[str]:

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from fairreport.analysis.audit import analyse
-from fairreport.analysis.study import prepare
+from fairreport.analysis.study import Study, prepare
 from fairreport.designs.fitting import unused_name
 from fairreport.designs.training_data import TrainingData
 from fairreport.errors import InputError
 from fairreport.inputs import Reading
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.tally.cutoffs import decide
 from fairreport.inputs.tally.reduce import reduce
 from fairreport.results.audit import Audit
@@ -25,11 +27,20 @@ class Auditor:
         self.data = data
         self.config = _audit_config(config, designs, data)
 
-    def audited_people(self) -> Array:
-        """A mask of those who stay in every audit: a group too small to show can leave altogether."""
-        tally = prepare(self._reading(np.linspace(0, 1, len(self.data.actual))), self.config.part(Settings)).tally
-        stays = [np.isin(self.data.frame.labels[name].codes, tally.codes[name]) for name in self.config.groups]
-        return np.logical_and.reduce(stays)
+    def study(self) -> tuple[Study, Array]:
+        """What every model's audit shows, and a cell of its Tally for each person: -1 for those set aside."""
+        study = prepare(self._reading(np.linspace(0, 1, len(self.data.actual))), self.config.part(Settings))
+        tally, people = study.tally, {}
+        for column, names in tally.labels.items():
+            own = self.data.frame.labels[column]
+            places = pd.Index(names).get_indexer(own.categories)
+            # A value that has no label of its own is under the last one, with the other rare values.
+            people[column] = np.append(np.where(places < 0, len(names) - 1, places), UNKNOWN)[own.codes]
+        cells = pd.DataFrame(dict(tally.codes)).drop_duplicates()
+        found = pd.MultiIndex.from_frame(cells).get_indexer(
+            pd.MultiIndex.from_frame(pd.DataFrame(people)[cells.columns])
+        )
+        return study, np.append(cells.index, -1)[found]
 
     def check_threshold(self, predicted: Iterable[Array]) -> None:
         """One design whose scores never reach the cut-off must not stop the others."""

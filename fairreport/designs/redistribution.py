@@ -1,19 +1,23 @@
 """Who pays more and who less than under MU, by group and along a column."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from fairreport.analysis.study.suppression import hidden_cells
+from fairreport.analysis.study import Study
+from fairreport.analysis.study.disclosure.rows import Rows, shown_rows
+from fairreport.analysis.study.disclosure.tables import published_rows
+from fairreport.analysis.study.grouping import Grouping
 from fairreport.designs.columns import is_number
 from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.labels import band_names
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import text_of
 from fairreport.results.comparison import Shift
-from fairreport.results.tables import GroupTable
 from fairreport.stats import Array
 from fairreport.stats.rounding import significant
 
@@ -72,38 +76,50 @@ def _round_edges(values: Array) -> tuple[float, ...]:
 
 @dataclass(frozen=True)
 class Segments:
-    """People by group, or by group and band. `listed` has each segment's place, group, band, and if it is hidden."""
+    """People by group, or by group and band. -1 is in none.
+
+    listed: each segment's place, group and band, and whether it is hidden.
+    """
 
     of_person: Array
     size: int
-    listed: list[tuple[int, str, str | None, bool]]
+    listed: Sequence[tuple[int, str, str | None, bool]]
 
     @classmethod
-    def of(cls, groups: pd.Series, table: GroupTable, bands: Bands | None, min_group: int) -> Self:
-        # People with no recorded group take a last row, which is never shown.
-        names, columns = list(groups.cat.categories), bands.names if bands else (None,)
-        rows = np.where(groups.isna(), len(names), groups.cat.codes).astype(np.intp)
-        of_person = rows * len(columns) + (bands.codes if bands else 0)
-        sizes = np.bincount(of_person, minlength=(len(names) + 1) * len(columns)).reshape(-1, len(columns))
-        open_groups = {group.name for group in table.shown_groups if (group.n or 0) >= min_group}
-        secret = np.array([*(name not in open_groups for name in names), True])
-        hidden = secret[:, None]
-        if bands:
-            # A band's total is not shown here, but another attribute's table can add up to it.
-            hidden = hidden_cells(sizes, min_group, secret, sizes.sum(axis=0) < min_group) | hidden
-        # Which bands a suppressed group has people in would say something about them.
-        wanted = ((sizes > 0) | hidden) & ~secret[:, None] if bands else np.ones_like(hidden)
-        listed = [
-            (row * len(columns) + band, names[row], columns[band], bool(hidden[row, band]))
-            for row, band in np.argwhere(wanted[:-1]).tolist()
-        ]
-        return cls(of_person, sizes.size, listed)
+    def by_group(cls, grouping: Grouping, cells: Array) -> Self:
+        """`cells` has each person's cell in the Tally."""
+        listed = [(row, name, None, bool(grouping.suppressed[row])) for row, name in enumerate(grouping.names)]
+        return cls(grouping.group_of[cells], len(grouping.names), listed)
+
+    @classmethod
+    def by_band(cls, study: Study, columns: Sequence[str], cells: Array, bands: Bands) -> dict[str, Self]:
+        """For these attributes, with the segments hidden that would give a few people away beside the audit's rows."""
+        groupings, width, tables = [study.grouping(column) for column in columns], len(bands.names), []
+        for grouping in groupings:
+            group_of = grouping.group_of[cells]
+            segment_of = np.where(group_of == UNKNOWN, -1, group_of * width + bands.codes)
+            sizes = np.bincount(segment_of + 1, minlength=len(grouping.names) * width + 1)[1:]
+            is_open = np.repeat(~grouping.suppressed, width) & (sizes >= study.settings.min_group)
+            tables.append(Rows(segment_of, sizes * is_open * 1.0))
+        fixed = [Rows(one.row_of[cells], one.worth) for one in published_rows(study.groupings, study.sliced)]
+        masks, found = shown_rows([*tables, *fixed], np.ones(len(cells)), study.settings.min_group), {}
+        for grouping, table, mask in zip(groupings, tables, masks, strict=False):
+            # Empty and hidden segments are listed alike, in the bands that show somebody.
+            wanted = np.outer(~grouping.suppressed, mask.reshape(-1, width).any(axis=0))
+            listed = [
+                (place, grouping.names[place // width], bands.names[place % width], not mask[place])
+                for place in np.flatnonzero(wanted).tolist()
+            ]
+            found[grouping.name] = cls(table.row_of, len(mask), listed)
+        return found
 
     def shifts(self, before: Array, after: Array, weights: Array, harm: bool) -> tuple[Shift, ...]:
         # Equal models can differ in their last digits.
         moved = np.where(np.isclose(after, before, rtol=1e-7, atol=0), 0, after - before) * (-1 if harm else 1)
         terms = (None, weights, weights * before, weights * after, moved > 0, moved < 0)
-        people, weight, old, new, gain, lose = (np.bincount(self.of_person, term, self.size) for term in terms)
+        people, weight, old, new, gain, lose = (
+            np.bincount(self.of_person + 1, term, self.size + 1)[1:] for term in terms
+        )
         return tuple(
             Shift(group=group, band=band, suppressed=True)
             if hidden

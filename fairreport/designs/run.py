@@ -9,11 +9,12 @@ import numpy as np
 
 from fairreport.analysis.compare import side_by_side, standard_of
 from fairreport.analysis.compare.changes import PerformanceTest
+from fairreport.analysis.study import Study
 from fairreport.designs.auditor import Auditor
 from fairreport.designs.columns import is_number, is_ordered
 from fairreport.designs.fitting import DESIGNS, FITS_A_FOLD, family_of, learners_of, predict_designs
 from fairreport.designs.redistribution import Bands, Segments
-from fairreport.designs.training_data import TrainingData, read_training_data
+from fairreport.designs.training_data import read_training_data
 from fairreport.errors import InputError
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import DesignName, DesignStudy, Focus, ModelComparison, Redistribution, Reversal
@@ -45,7 +46,8 @@ def compare_designs(
     estimators = learners_of(learners, designs)
     designs = designs.model_copy(update={"learners": tuple(estimators)})
     auditor = Auditor(data, config, designs)
-    audited = auditor.audited_people()
+    shown, cells = auditor.study()
+    audited = cells >= 0
     bands = None
     if designs.along:
         along = (data.labels if designs.along in data.labels else data.columns)[designs.along]
@@ -78,6 +80,8 @@ def compare_designs(
     comparison = side_by_side(audits, baseline, details=details, test=test)
     unordered = [name for name in designs.features if not (is_number(c := data.columns[name]) or is_ordered(c))]
     unrepaired = {"MDP": unordered, "MCDP": [name for name in unordered if name in designs.non_legitimate]}
+    shifts = tuple(_redistribution(shown, cells[audited], designs, bands, received, weights))
+    named = {shift.band for one in shifts for shift in one.along}
     study = DesignStudy(
         settings=designs,
         learners=designs.learners,
@@ -85,8 +89,8 @@ def compare_designs(
         scaled_to=baseline if scales else None,
         scales=scales,
         unrepaired={design: names for design, names in unrepaired.items() if names},
-        bands=bands.names if bands else (),
-        redistribution=tuple(_redistribution(data, audited, designs, audits[baseline], bands, received, weights)),
+        bands=tuple(name for name in bands.names if name in named) if bands else (),
+        redistribution=shifts,
         reversals=tuple(_reversals(audits, designs.learners)),
     )
     step("Done")
@@ -142,21 +146,18 @@ def paired_test(received: Mapping[str, Array], actual: Array, weights: Array) ->
 
 
 def _redistribution(
-    data: TrainingData,
-    audited: Array,
+    study: Study,
+    cells: Array,
     designs: Designs,
-    audit: Audit,
     bands: Bands | None,
     received: Mapping[str, Array],
     weights: Array,
 ) -> Iterator[Redistribution]:
-    settings = audit.settings
+    settings = study.settings
+    others = [attribute for attribute in settings.groups if attribute != designs.along]
+    banded = Segments.by_band(study, others, cells, bands) if bands and others else {}
     for attribute in settings.groups:
-        groups, table = data.labels[attribute][audited], audit.attribute(attribute)
-        by_group = Segments.of(groups, table, None, settings.min_group)
-        by_band = (
-            Segments.of(groups, table, bands, settings.min_group) if bands and designs.along != attribute else None
-        )
+        by_group, by_band = Segments.by_group(study.grouping(attribute), cells), banded.get(attribute)
         for learner in designs.learners:
             for design in (design for design in DESIGNS if design != "MU"):
                 model, against = f"{learner}/{design}", f"{learner}/MU"

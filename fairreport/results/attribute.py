@@ -11,6 +11,7 @@ class Attribute(GroupTable):
     """One protected attribute, or one pair of them.
 
     missing: how many people have no value. `unrecorded` is their row, which is not in `groups`.
+    unnamed: how many values are held by too few people to be named. The last of `groups` then stands for them all.
     overall: the groups that are not suppressed, together.
     verdict: on the audit's `decisive_criteria`, over all groups and strata, and allowing for its checks.
     output_model: where `shadow_model` is of the outcome, the same regression of the decision or amount.
@@ -18,6 +19,7 @@ class Attribute(GroupTable):
 
     columns: tuple[str, ...]
     missing: int
+    unnamed: int = 0
     unrecorded: Group | None = None
     overall: Group | None = None
     verdict: Verdict = "not_assessable"

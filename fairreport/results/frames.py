@@ -57,8 +57,8 @@ def _sweep(attribute: Attribute) -> Iterator[Record]:
             group.rates.items()
         )
         series |= {f"{criterion}_ratio": ratios for criterion, ratios in group.ratios.items()}
-        for step, cutoff in enumerate(sweep.cutoffs if sweep else ()):
-            yield {"group": group.name, "threshold": cutoff} | {
+        for step in group.steps:
+            yield {"group": group.name, "threshold": sweep and sweep.cutoffs[step]} | {
                 name: all_[step] for name, all_ in series.items() if all_
             }
 

@@ -19,8 +19,9 @@ Guard = Literal["usefulness", "volume", "worst_off"]
 Assurance = Literal["assured", "capped", "none"]
 Obstacle = Literal["too_small", "outcomes_unknown", "guards", "out_of_reach", "no_margin", "held_out", "leaves_a_group"]
 
-# One entry a cut-off, or a theta. None is undefined.
+# One entry a cut-off, or a theta. None is undefined, or left out so that no step holds just a few people.
 Series = tuple[float | None, ...]
+Counts = tuple[int | None, ...]
 
 
 class SweepGroup(Frozen):
@@ -36,14 +37,19 @@ class SweepGroup(Frozen):
     n: int
     tuned: bool
     current: int | None
-    selected: tuple[int, ...]
-    tp: tuple[int, ...] | None = None
-    fp: tuple[int, ...] | None = None
-    fn: tuple[int, ...] | None = None
-    tn: tuple[int, ...] | None = None
+    selected: Counts
+    tp: Counts | None = None
+    fp: Counts | None = None
+    fn: Counts | None = None
+    tn: Counts | None = None
     rates: dict[RateName, Series]
     ratios: dict[Criterion, Series] = Field({})
     differences: dict[Criterion, Series] = Field({})
+
+    @property
+    def steps(self) -> list[int]:
+        """The places in `cutoffs` at which the group is counted."""
+        return [step for step, selected in enumerate(self.selected) if selected is not None]
 
 
 class FrontierPoint(Frozen):
@@ -66,7 +72,8 @@ class Sweep(Frozen):
     current: the place in `cutoffs` of the common cut-off; None for a score beside a decision with no threshold.
     reference: None if the attribute's reference is too small to be here; there are then no ratios.
     selection_rate, accuracy, changed: over `groups` together. `changed` is the share whose decision would differ
-        from today's. `accuracy` is None throughout with no usable outcome.
+        from today's. `accuracy` is None throughout with no usable outcome. These, `gap` and `ratio` are None at a
+        cut-off where one of their groups is left out; `in_tolerance` and `passes_guards` are given at every one.
     gap, ratio: the gap between the tuned groups, and their lowest rate over their highest; None with fewer than two.
     passes_guards: whether the score stays useful at that cut-off; see Option.failed_guards.
     group_frontier: narrowest gap first; empty under a profile that leaves group rules out.
@@ -279,3 +286,8 @@ class ThetaCurve(Frozen):
     ratios: dict[Criterion, Series]
     differences: dict[Criterion, Series]
     reverses_at: dict[Criterion, float | None]
+
+    @property
+    def steps(self) -> list[int]:
+        """The places in `thetas` at which both groups are counted."""
+        return [step for step, gap in enumerate(self.differences["demographic_parity"]) if gap is not None]

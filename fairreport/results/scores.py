@@ -11,6 +11,7 @@ overstate a harm or understate a benefit. Figures:
     CalibrationGap), p_value (corrected), affected (the group's people there, times the difference).
 """
 
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from fairreport.results.reasons import Reason
@@ -37,11 +38,21 @@ class Bins(Frozen):
 
 
 class Histogram(Frozen):
-    """`shares` of these `n` people in each bin, adding up to 1. `mean` is not weighted by exposure."""
+    """`shares` of these `n` people in each bin, adding up to 1.
+
+    widths: where bins were joined so that none holds just a few people, how many of them each share covers.
+    mean: for a whole group only. It is not weighted by exposure.
+    """
 
     n: int
-    mean: float
+    mean: float | None = None
     shares: tuple[float, ...]
+    widths: tuple[int, ...] = ()
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """For each share, the place of its first bin and of the one after its last."""
+        return list(pairwise(accumulate(self.widths or [1] * len(self.shares), initial=0)))
 
 
 class Distribution(Frozen):
@@ -51,6 +62,11 @@ class Distribution(Frozen):
     everyone: Histogram
     with_outcome: Histogram | None = None
     without_outcome: Histogram | None = None
+
+    @property
+    def mean(self) -> float:
+        assert self.everyone.mean is not None
+        return self.everyone.mean
 
 
 class MeanScore(Frozen):
@@ -74,15 +90,17 @@ class CalibrationPoint(Frozen):
 
     mean_score: where to plot the point, rounded.
     rate: the share with the outcome, with its Wilson interval.
+    band: the point's own band, where the common ones would hold too few of this group.
     """
 
     n: int | None = None
     mean_score: float | None = None
     rate: Estimate
+    band: Band | None = None
 
 
 class GroupCalibration(Frozen):
-    """`points` has one entry a band. `brier` is the mean squared error, for probabilities only."""
+    """`points` has one entry a band, or bands of their own. `brier`, the mean squared error, is for probabilities."""
 
     group: str
     points: tuple[CalibrationPoint, ...]
@@ -123,6 +141,8 @@ class Calibration(Frozen):
 
 class RocCurve(Frozen):
     """`tpr` at each of Roc.fpr; the top of the step where the curve is vertical, so tpr[0] may be above 0.
+
+    It runs straight between the cut-offs at which the group may be counted. The AUC and ABROCA use every score.
 
     current_fpr, current_tpr: where today's decisions put the group.
     """

@@ -32,14 +32,15 @@ ENOUGH_COVERAGE = 0.75
 class Level(GroupTable):
     """One value of the column. A group with nobody here is listed as suppressed.
 
-    distributions: on the attribute's `scores.bins`, for groups with five times `min_group` people here.
+    distributions: on the attribute's `scores.bins`, for groups with five times `min_group` people here. Their counts
+        are rounded to multiples of `min_group`.
     """
 
     distributions: tuple[Distribution, ...] = ()
 
 
 class Mix(Frozen):
-    """The share of a group's people in each of `levels`: None where the cell is hidden, 0 where it is empty.
+    """The share of a group's people in each of `levels`: None where the cell is hidden, small or empty.
 
     rest: the share in hidden cells, in unlisted levels or with no value, so that the whole adds up to 1.
     """

@@ -224,6 +224,10 @@ class Comparison(Frozen):
     def on(self, question: Question) -> Judgement | None:
         return self.absolute_error if question == "absolute_error" else self.criteria[question]
 
+    @property
+    def is_outside(self) -> bool:
+        return any(judgement.verdict == "outside" for judgement in filter(None, map(self.on, QUESTIONS)))
+
 
 class Pair(Comparison):
     """One group against another, where that is no ordinary comparison with the reference."""

@@ -120,7 +120,7 @@ def test_tables(demo):
 
 
 def test_a_suppressed_group_is_a_row_of_gaps():
-    table = from_counts({"A": (60, 10, 20, 70), "B": (50, 15, 25, 60), "C": (1, 0, 0, 1)}).table()
+    table = from_counts({"A": (60, 10, 20, 70), "B": (50, 15, 25, 60), "C": (1, 1, 0, 1)}).table()
     assert table.loc["C", "suppressed"]
     assert pd.isna(table.loc["C", ["n", "tp", "tpr"]]).all()
     assert table["n"].dtype == "Int64"

@@ -176,7 +176,8 @@ def test_small_cells_cannot_be_had_by_subtraction():
     hidden = [cell for cell in cells if cell.suppressed]
     assert all(cell.model_dump(exclude_none=True).keys() == {"group", "band", "suppressed"} for cell in hidden)
     assert all(cell.n >= 10 for cell in cells if not cell.suppressed)
-    margins = [[name in (cell.group, cell.band) for cell in hidden] for name in "ABCxyz"]
+    # With one attribute, the groups' totals are published and the bands' are not.
+    margins = [[name == cell.group for cell in hidden] for name in "ABC"]
     small = [(cell.group, cell.band) == ("A", "x") for cell in hidden]
     assert np.linalg.matrix_rank(np.array([*margins, small], float)) > np.linalg.matrix_rank(np.array(margins, float))
 

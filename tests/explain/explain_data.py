@@ -88,3 +88,19 @@ def by_the_score(rng, size, harm=False, cutoff=0.5, curved=False, unseen=0.0, bi
     flagged = np.where(planted & (rng.random(size) < overruled), harm, score >= cutoff)
     columns = {"group": np.where(b, "b", "a"), "x": x, "z": z, "region": region, "score": score}
     return pd.DataFrame({**columns, "outcome": outcome * 1, "flagged": flagged * 1})
+
+
+def matches_rows(histogram, bins, values):
+    counts = np.add.reduceat(np.histogram(values, bins.edges)[0], [start for start, _ in histogram.spans])
+    return np.allclose(histogram.shares, counts / counts.sum(), rtol=0, atol=1e-6)
+
+
+def shown_cuts(attribute, name):
+    """The cut-offs at which a group is counted: in the sweep, in its histogram, and in its calibration."""
+    scores, sweep = attribute.scores, attribute.sweep
+    swept = next(group for group in sweep.groups if group.name == name)
+    histogram = next(one.everyone for one in scores.distributions if one.group == name)
+    points = next(one.points for one in scores.calibration.groups if one.group == name)
+    bands = [point.band or band for point, band in zip(points, scores.calibration.bands, strict=False)]
+    cuts = [sweep.cutoffs[step] for step in swept.steps] + [band.low for band in bands[1:]]
+    return np.unique(cuts + [(scores.bins.edges or scores.bins.values)[start] for start, _ in histogram.spans[1:]])

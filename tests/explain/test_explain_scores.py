@@ -6,13 +6,24 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from explain_data import as_counts, binormal, calibrated, findings, partly_known, same_figures, scored
+from explain_data import (
+    as_counts,
+    binormal,
+    calibrated,
+    findings,
+    matches_rows,
+    partly_known,
+    same_figures,
+    scored,
+    shown_cuts,
+)
 from scipy import stats
 from simulate_explaining import alarm_rates
 from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
 
 import fairreport
 from fairreport.analysis.scores.abroca import area_between
+from fairreport.analysis.scores.calibration import KnownOutcomes
 from fairreport.analysis.scores.roc import RocSteps
 from fairreport.inputs.tally import SortedScores
 
@@ -88,9 +99,12 @@ def test_auc_interval_and_curve_match_their_definitions(decimals, high):
     auc = curve.auc(high)
     assert auc.value == pytest.approx(roc_auc_score(outcome, score), abs=1e-12)
     assert (auc.low, auc.high) == pytest.approx(stats.norm.interval(0.95, auc.value, error), abs=1e-10)
-    grid = np.arange(101) / 100
+    grid, signed = np.arange(101) / 100, score if high else -score
+    runs = [(SortedScores.of_sorted(np.sort(signed[outcome == value])), value, 1.0) for value in (1, 0)]
     fpr, tpr, _ = roc_curve(outcome, score)
-    assert curve.tpr_at(grid, high) == pytest.approx(np.interp(grid + 1e-13, fpr, tpr), abs=1e-8)
+    assert KnownOutcomes(None, runs).tpr_at(grid, np.unique(signed), high) == pytest.approx(
+        np.interp(grid + 1e-13, fpr, tpr), abs=1e-8
+    )
 
 
 def test_overall_and_intersection_aucs_match_scikit_learn():
@@ -116,7 +130,9 @@ def test_partly_known_outcomes_are_weighted_as_scikit_learn_weights_them(decimal
     rng = np.random.default_rng(5)
     frame = partly_known(rng, binormal(rng, (900, 800), decimals=decimals), 0.6)
     frame["sex"] = rng.choice(["f", "m"], len(frame))
-    audit = scored(frame, groups=["group", "sex"])
+    frame["decision"] = frame.score >= 0.5
+    settings = {"groups": ["group", "sex"], "decision": "decision", "threshold": None}
+    audit = scored(frame, **settings)
     (group, sex, both), known, b = audit.attributes, frame.dropna(), frame.dropna().query("group == 'b'")
     for auc, part, columns in [
         (group.overall.auc, known, ["group"]),
@@ -127,12 +143,18 @@ def test_partly_known_outcomes_are_weighted_as_scikit_learn_weights_them(decimal
         weights = weights_of(frame, columns)[part.index]
         assert auc.value == pytest.approx(roc_auc_score(part.outcome, part.score, sample_weight=weights), abs=1e-12)
     weights, grid, heights = weights_of(frame, ["group"]), np.arange(200_001) / 200_000, []
-    for (_, part), curve in zip(known.groupby("group"), group.scores.roc.curves, strict=True):
+    for (_, part), curve, swept in zip(
+        known.groupby("group"), group.scores.roc.curves, group.sweep.groups, strict=True
+    ):
         fpr, tpr, _ = roc_curve(part.outcome, part.score, sample_weight=weights[part.index])
         heights.append(np.interp(grid + 1e-13, fpr, tpr))
-        assert curve.tpr == pytest.approx(heights[-1][::2000], abs=1e-4)
+        assert curve.tpr == pytest.approx(heights[-1][::2000], abs=0.06)
+        # The drawn curve runs straight between the cut-offs that may be shown.
+        edges = shown_cuts(group, swept.name)
+        fpr, tpr, _ = roc_curve(part.outcome, np.digitize(part.score, edges), sample_weight=weights[part.index])
+        assert curve.tpr == pytest.approx(np.interp(grid[::2000] + 1e-13, fpr, tpr), abs=1e-4)
     assert group.comparisons[0].abroca.value == pytest.approx(np.abs(heights[0] - heights[1]).mean(), abs=1e-4)
-    assert same_figures(audit, scored(as_counts(frame), groups=["group", "sex"], count="people"))
+    assert same_figures(audit, scored(as_counts(frame), **settings, count="people"))
 
 
 def test_a_weighted_interval_rests_on_the_known_people():
@@ -161,7 +183,10 @@ def test_a_score_where_low_is_positive_gives_the_mirror_image():
     one, other = usual.attributes[0], mirrored.attributes[0]
     assert other.group("b").auc.value == pytest.approx(one.group("b").auc.value)
     assert other.comparisons[0].abroca.value == pytest.approx(one.comparisons[0].abroca.value)
-    assert other.scores.roc == one.scores.roc
+    for curve, mirror in zip(one.scores.roc.curves, other.scores.roc.curves, strict=True):
+        assert (mirror.current_fpr, mirror.current_tpr) == (curve.current_fpr, curve.current_tpr)
+        # Each is drawn through its own round cut-offs.
+        assert np.abs(np.subtract(mirror.tpr, curve.tpr)).mean() < 0.01
     assert other.scores.calibration.inverted
     brier = brier_score_loss(frame.outcome[frame.group == "a"], frame.score[frame.group == "a"])
     assert [side.scores.calibration.groups[0].brier for side in (one, other)] == pytest.approx([brier, brier])
@@ -172,9 +197,11 @@ def test_distributions_bands_and_means_match_the_rows():
     frame = calibrated(np.random.default_rng(4), 3000)
     attribute = scored(frame).attributes[0]
     scores, a, b = attribute.scores, frame[frame.group == "a"], frame[frame.group == "b"]
-    counts, _ = np.histogram(b.score[b.outcome == 1], scores.bins.edges)
-    assert scores.distributions[1].with_outcome.shares == pytest.approx(counts / counts.sum(), abs=1e-6)
-    for band, point in zip(scores.calibration.bands, scores.calibration.groups[1].points, strict=True):
+    assert matches_rows(scores.distributions[1].with_outcome, scores.bins, b.score[b.outcome == 1])
+    points = scores.calibration.groups[1].points
+    assert sum(point.n for point in points) == len(b)
+    for common, point in zip(scores.calibration.bands, points, strict=False):
+        band = point.band or common
         inside = b[(b.score >= (band.low or 0)) & (b.score < (band.high or 1))]
         assert point.rate.value == (pytest.approx(inside.outcome.mean()) if len(inside) >= 10 else None)
         assert point.n == (len(inside) if len(inside) >= 10 else None)
@@ -212,7 +239,7 @@ def test_no_stored_edge_is_one_persons_value(draw, role):
     assert all(float(f"{edge:.4g}") == edge for edge in stored)
     assert not stored & set(frame.x.drop_duplicates(keep=False))
     for distribution in scores.distributions:
-        assert len(distribution.everyone.shares) == (len(scores.bins.values) or len(scores.bins.edges) - 1)
+        assert distribution.everyone.spans[-1][1] == (len(scores.bins.values) or len(scores.bins.edges) - 1)
         assert sum(distribution.everyone.shares) == pytest.approx(1, abs=1e-4)
 
 

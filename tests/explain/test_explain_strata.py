@@ -102,7 +102,7 @@ def test_groups_that_barely_share_a_level_explain_nothing():
     audit = audit_of({"x": {"a": (800, 1000)}, "y": {"b": (100, 900)}, "z": {"a": (10, 40), "b": (30, 40)}})
     assert strata(audit).gaps[0].pattern == "unclear" and not findings(audit, "reversal")
     apart = strata(audit_of({"x": {"a": (800, 1000)}, "y": {"b": (100, 900)}}))
-    assert apart.gaps[0].standardised.reason and apart.mix[0].shares == (1, 0)
+    assert apart.gaps[0].standardised.reason and apart.mix[0].shares == (1, None)
 
 
 def test_the_widest_pair_is_standardised_too():
@@ -147,8 +147,11 @@ def test_every_level_has_its_score_distributions():
     frame["level"] = np.where(frame.index % 20, "most", "few")
     attribute = scored(frame, within="level").attributes[0]
     few, most = attribute.strata[0].levels
-    counts, _ = np.histogram(frame.score[(frame.level == "most") & (frame.group == "b")], attribute.scores.bins.edges)
-    assert most.distributions[1].everyone.shares == pytest.approx(counts / counts.sum(), abs=1e-6)
+    scores = frame.score[(frame.level == "most") & (frame.group == "b")]
+    drawn = most.distributions[1].everyone
+    exact = np.cumsum(np.histogram(scores, attribute.scores.bins.edges)[0])[[stop - 1 for _, stop in drawn.spans]]
+    below = np.rint(np.cumsum(drawn.shares) * drawn.n)
+    assert len(below) > 10 and below[-1] == len(scores) and not (below % 10).any() and np.abs(below - exact).max() <= 5
     assert few.distributions == ()
 
 

@@ -233,8 +233,9 @@ def test_suppressed_groups_are_in_no_figure():
     assert {option.measured.n for option in attribute.options} == {len(frame) - 15}
     sweep = attribute.sweep
     assert [group.name for group in sweep.groups] == ["a", "b"]
-    together = np.sum([group.selected for group in sweep.groups], axis=0) / (len(frame) - 45)
-    assert sweep.selection_rate == pytest.approx(together, abs=1e-6)
+    together = np.array([group.selected for group in sweep.groups], float).sum(axis=0) / (len(frame) - 45)
+    assert np.array(sweep.selection_rate, float) == pytest.approx(together, abs=1e-6, nan_ok=True)
+    assert np.isfinite(together).sum() > 50
 
 
 def test_row_order_counts_and_a_round_trip_change_nothing():

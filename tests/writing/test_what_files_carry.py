@@ -13,7 +13,7 @@ import pypdf
 import pytest
 from conftest import ROOT
 from huggingface_hub import ModelCard
-from support import SCORED, charts_in, html_of, simulated
+from support import SCORED, carried_by, charts_in, html_of, simulated
 from writing_support import audit_of, names
 
 import fairreport
@@ -25,20 +25,6 @@ PEOPLE = simulated(30_000, {"A": 0, "B": -0.5, "C": -0.6}).assign(team=np.resize
 @pytest.fixture(autouse=True)
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def carried_by(path):
-    """All the text that a reader could get out of a file."""
-    if path.suffix == ".pdf":
-        reader = pypdf.PdfReader(path)
-        attached = (content.decode() for contents in reader.attachments.values() for content in contents)
-        metadata = reader.root_object["/Metadata"].get_data().decode()
-        return " ".join([*(page.extract_text() for page in reader.pages), *attached, metadata, str(reader.metadata)])
-    if path.suffix == ".xlsx":
-        cells = (cell for sheet in openpyxl.load_workbook(path) for row in sheet.values for cell in row)
-        return " ".join(map(str, cells))
-    text = path.read_text(encoding="utf-8")
-    return " ".join([re.sub(r"base64,[^\"]+|<style>.*?</style>", "", text, flags=re.S), *charts_in(text)])
 
 
 def limited(audit, *sections):

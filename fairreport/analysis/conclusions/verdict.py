@@ -49,7 +49,7 @@ def unjudged(attribute: Attribute, criteria: Sequence[Criterion]) -> tuple[str, 
 
 def _table_verdicts(attribute: Attribute, criteria: Sequence[Criterion]) -> Iterator[tuple[str, str, Verdict]]:
     """A suppressed group has no verdict of its own, unless that is outside."""
-    suppressed = {group.name for group in attribute.groups if group.suppressed}
+    suppressed = {group.name for group in attribute.rows if group.suppressed}
     for comparison, group, against in attribute.compared():
         verdict = worst_of(comparison.criteria[criterion].verdict for criterion in criteria)
         if group not in suppressed or verdict == "outside":

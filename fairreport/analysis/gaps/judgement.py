@@ -68,6 +68,33 @@ def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
     )
 
 
+def with_figures_of(shown: Judgement, everyone: Judgement) -> Judgement:
+    """The verdict on everyone, with the figures of the people who can be shown.
+
+    Where those would belie it, `outside` does without figures, and any other verdict is `inconclusive`.
+    """
+    verdict = everyone.model_dump(include={"verdict", "real", "notable", "doubt"})
+    same_side = shown.worse_off == everyone.worse_off
+    if verdict == shown.model_dump(include=set(verdict)) and (same_side or not everyone.real):
+        return shown
+    if everyone.verdict == "outside" and not (same_side and shown.beyond):
+        return withheld(everyone, "suppressed")
+    if (everyone.real and not same_side) or (everyone.verdict == "within" and shown.beyond):
+        verdict = {"verdict": "inconclusive", "real": False, "notable": False, "doubt": "too_few"}
+    # An exact p-value would let the people who are set aside be worked out.
+    p_value = significant(everyone.p_value or 0, 2) if verdict["real"] == everyone.real else 1.0
+    return shown.model_copy(update=verdict | {"p_value": p_value, "people_needed": None})
+
+
+def withheld(judgement: Judgement | None, reason: Reason) -> Judgement:
+    """The figures go, but a verdict of outside stays: hiding them must not hide the gap."""
+    if judgement is None or judgement.verdict != "outside":
+        return unassessable(reason)
+    return unassessable(reason).model_copy(
+        update={"verdict": "outside", "real": True, "worse_off": judgement.worse_off}
+    )
+
+
 def unassessable(reason: Reason) -> Judgement:
     return Judgement(ratio=Estimate(reason=reason), difference=Estimate(reason=reason), verdict="not_assessable")
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.gaps.judgement import Gap, judge, unassessable
+from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, with_figures_of, withheld
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.gaps.tolerance import Tolerance, past_on, strain
 from fairreport.analysis.study.grouping import SMALLER
@@ -48,6 +48,7 @@ class PairJudge:
 
     tables: how many such tables share the 5%.
     void: a check has found that no gap can be judged, so only their sizes are kept.
+    shown: the judge of the figures that may be stored, where they leave out some of what `panel` has.
     """
 
     panel: Panel
@@ -55,6 +56,7 @@ class PairJudge:
     tolerance: Tolerance
     tables: int
     void: bool = False
+    shown: "PairJudge | None" = None
 
     @property
     def _smaller(self) -> int:
@@ -96,7 +98,10 @@ class PairJudge:
     def other_pairs_outside(self, questions: Collection[Question]) -> Iterator[tuple[int, int]]:
         """On each question, the widest pair outside the limit that leaves the reference out."""
         for place in (place for place, question in enumerate(self.panel.questions) if question in questions):
-            if not self.void and np.delete(self.panel.published[place], self.reference).sum() > 1:
+            if (
+                not self.void
+                and np.delete(self.panel.comparable[place] & self._compared_rows, self.reference).sum() > 1
+            ):
                 yield from ((trial.one, trial.other) for trial in self._real_and_wide(place, first_look=False))
 
     def outside(self, questions: Collection[Question]) -> tuple[str, ...]:
@@ -114,6 +119,11 @@ class PairJudge:
         return self._real_and_wide(question, True, notable=True) or self._real_and_wide(question, False, notable=True)
 
     def judgements(self, trials: Sequence[Trial]) -> list[Judgement]:
+        judged = self._judged(trials)
+        figures = self.shown._judged(trials) if self.shown else judged
+        return [self._storable(trial, judged.get(trial), figures.get(trial)) for trial in trials]
+
+    def _judged(self, trials: Sequence[Trial]) -> dict[Trial, Judgement]:
         panel, comparable = self.panel, self.panel.comparable
         able = [trial for trial in trials if comparable[trial.question, [trial.one, trial.other]].all()]
         judged = {}
@@ -135,24 +145,22 @@ class PairJudge:
                     z=float(z_scores[n]),
                 )
                 judged[trial] = judge(gap, self.tolerance)
-        return [self._storable(trial, judged.get(trial)) for trial in trials]
+        return judged
 
-    def _storable(self, trial: Trial, judgement: Judgement | None) -> Judgement:
-        """A hidden group's figures go, but a verdict of outside stays: hiding them must not hide the gap."""
-        panel, rows = self.panel, (trial.one, trial.other)
+    def _storable(self, trial: Trial, judgement: Judgement | None, figures: Judgement | None) -> Judgement:
+        panel, rows = (self.shown or self).panel, (trial.one, trial.other)
         open_rows = panel.comparable[trial.question] & panel.published[trial.question]
         lacking = next((row for row in rows if not open_rows[row]), None)
-        if judgement is not None and self.void:
-            figures = judgement.model_dump(include={"ratio", "difference", "complement_ratio", "standardised"})
-            judgement = Judgement(**figures, verdict="not_assessable")
-        if judgement is not None and lacking is None:
-            return judgement
-        assert lacking is not None
-        reason = panel.reason(panel.questions[trial.question], lacking)
-        blank = unassessable(in_reference(reason) if lacking == self.reference else reason)
-        if judgement is None or judgement.verdict != "outside":
-            return blank
-        return blank.model_copy(update={"verdict": "outside", "real": True, "worse_off": judgement.worse_off})
+        if lacking is not None:
+            reason = panel.reason(panel.questions[trial.question], lacking)
+            return withheld(
+                None if self.void else judgement, in_reference(reason) if lacking == self.reference else reason
+            )
+        assert figures is not None
+        if self.void:
+            sizes = figures.model_dump(include={"ratio", "difference", "complement_ratio", "standardised"})
+            return Judgement(**sizes, verdict="not_assessable")
+        return with_figures_of(figures, judgement) if self.shown and judgement else figures
 
     def _compared(self, pairs: Sequence[tuple[int, int]]) -> Iterator[dict]:
         """The keywords of each pair's Comparison."""
@@ -218,8 +226,8 @@ class PairJudge:
         A wider gap between tiny groups may be chance, and must not hide a real one.
         """
         panel, measure = self.panel, self.panel.measure
-        shown = self._compared_rows & panel.published[question]
-        one, other = self._against_reference(question) if first_look else self._among_others(question, shown)
+        rows = self._compared_rows
+        one, other = self._against_reference(question) if first_look else self._among_others(question, rows)
         evidence = np.abs(measure.z(panel.places(question, one), panel.places(question, other)))
         # Even an exact test's p-value is over exp(-z²), so the rest need not be run.
         kept = evidence > (0.9 * math.sqrt(math.log(self.tables / ALPHA)) if first_look else _LEAST_EVIDENCE)

@@ -16,7 +16,7 @@ from fairreport.stats import Array
 class Panel:
     """The rows of a table (its groups, then its pooled rows) on each question. `measure` has them question by question.
 
-    ordinary: a mask of the rows that any audit compares: the shown groups, and the smaller ones together.
+    ordinary: a mask of the rows that any audit compares: the large enough groups, and the smaller ones together.
     published: questions × rows, a mask of the figures that may be stored. Others are judged, and keep only a verdict.
     reason: why a row has no figure to store on a question.
     """

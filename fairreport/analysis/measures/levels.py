@@ -27,8 +27,6 @@ class LevelFigures(ABC):
     weight: Array
     effective_size: Array
 
-    # Whether an exact pooled figure, less the levels that are shown, could give a person's own value.
-    can_expose: ClassVar[bool]
     # Whether one ratio in every level gives wider gaps where the figures are higher.
     gaps_scale: ClassVar[bool]
 
@@ -65,7 +63,7 @@ class LevelFigures(ABC):
 class LevelRates(LevelFigures):
     hits: Array
 
-    can_expose = gaps_scale = False
+    gaps_scale = False
 
     def mantel_haenszel(self) -> MantelHaenszel:
         return mantel_haenszel(self.hits, self.effective_size)
@@ -93,7 +91,7 @@ class LevelMeans(LevelFigures):
     deviation: Array
     has_ratio: Array
 
-    can_expose = gaps_scale = True
+    gaps_scale = True
 
     def steadied(self) -> Self:
         """Thin levels vary at least as much as their gaps stray from the common one, or one amount could settle all."""

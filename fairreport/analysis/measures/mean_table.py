@@ -12,9 +12,9 @@ from fairreport.analysis.measures import Mean
 from fairreport.analysis.measures.levels import OWN_VARIANCE, LevelMeans
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.grouping import Grouping, Withheld
 from fairreport.analysis.study.slices import Slices
-from fairreport.inputs.tally import UNKNOWN
+from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.results.attribute import Attribute
 from fairreport.results.reasons import Reason
 from fairreport.results.tables import AmountFigures, Estimate, Group, Question
@@ -40,9 +40,8 @@ class Moments:
     known: Array
 
     @classmethod
-    def of(cls, study: Study, total: Callable[[Array], Array], fewest_known: int) -> Self:
+    def of(cls, study: Study, tally: Tally, total: Callable[[Array], Array], fewest_known: int) -> Self:
         """`total` adds up an array over the Tally's cells, for each set."""
-        tally = study.tally
         assert tally.sums is not None
         by_cell, has_outcome = {**tally.sums, "n": tally.count}, tally.outcome != UNKNOWN
         every = {name: total(sums) for name, sums in by_cell.items()}
@@ -71,6 +70,31 @@ class Moments:
         means = {name: mean.steadied(among) for name, mean in vars(self).items() if isinstance(mean, Mean)}
         return replace(self, **means)  # type: ignore[arg-type]
 
+    def without(self, withheld: Array) -> Self:
+        """Without pairing, actual over predicted is the ratio of the two means, if that is near enough to be true."""
+        fit, hidden = self.actual_to_predicted, withheld == Withheld.OUTCOMES
+        of_means = divide(self.actual.value, self.amount.value)
+        near = np.abs(of_means - fit.value) <= np.sqrt(fit.variance) / 2
+        unpaired = withheld == Withheld.PAIRING
+
+        def blank(mean: Mean, rows: Array) -> Mean:
+            return replace(
+                mean, value=np.where(rows, np.nan, mean.value), variance=np.where(rows, np.nan, mean.variance)
+            )
+
+        fit = replace(
+            fit,
+            value=np.where(unpaired, of_means, fit.value),
+            weight=np.where(unpaired, self.amount.value * self.actual.weight, fit.weight),
+        )
+        return replace(
+            self,
+            actual=blank(self.actual, hidden),
+            actual_to_predicted=blank(fit, hidden | (unpaired & ~near)),
+            absolute_error=blank(self.absolute_error, hidden),
+            rmse=np.where(hidden, np.nan, self.rmse),
+        )
+
     def on(self, question: Question) -> Mean:
         others = {"predictive_parity": self.actual_to_predicted, "absolute_error": self.absolute_error}
         return others.get(question, self.amount)
@@ -80,9 +104,10 @@ class MeanTable(MeasureTable):
     @cached_property
     def moments(self) -> Moments:
         grouping, min_group = self.grouping, self.study.settings.min_group
-        judged = ~grouping.hidden_rows | (grouping.headcounts >= min_group)
-        found = Moments.of(self.study, lambda by_cell: grouping.row_totals(by_cell) * judged, min_group)
-        return found.steadied(grouping.shown_group_rows)
+        judged = grouping.judged_rows
+        found = Moments.of(self.study, grouping.tally, lambda sums: grouping.row_totals(sums) * judged, min_group)
+        found = found.steadied(grouping.group_rows)
+        return found if grouping.withheld is None else found.without(grouping.withheld)
 
     @cached_property
     def panel(self) -> Panel:
@@ -122,7 +147,7 @@ class MeanTable(MeasureTable):
         return tuple(rows)
 
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelMeans:
-        cells = Moments.of(self.study, slices.by_level, fewest_known=1).on(criterion)
+        cells = Moments.of(self.study, self.grouping.tally, slices.by_level, fewest_known=1).on(criterion)
         whole, groups = self.moments.on(criterion), len(self.grouping.names)
         able = ~np.isnan(cells.value) & whole.comparable[:groups, None]
         variance = cells.steadied(able).variance.copy()
@@ -143,6 +168,8 @@ class MeanTable(MeasureTable):
             return "no_outcome"
         if not self.moments.known[row]:
             return "too_few_outcomes"
+        if self.grouping.withheld is not None and self.grouping.withheld[row]:
+            return "suppressed"
         return "both_signs" if self.study.tolerance.notable_gap else "total_not_positive"
 
 

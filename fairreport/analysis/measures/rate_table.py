@@ -57,9 +57,9 @@ class RateTable(MeasureTable):
 
     @cached_property
     def panel(self) -> Panel:
-        study, counts, people = self.study, self.grouping.row_counts, self.grouping.headcounts
+        counts, people = self.grouping.row_counts, self.grouping.headcounts
         published = np.stack([self._published(RATE_OF[criterion]) for criterion in CRITERIA])
-        judged = published | (people >= study.settings.min_group)
+        judged = published | self.grouping.judged_rows
         hits, size = np.stack([self._fraction(RATE_OF[criterion]) for criterion in CRITERIA], axis=1) * judged
         weight = np.stack([denominator(counts, RATE_OF[criterion]) for criterion in CRITERIA])
         return Panel(
@@ -101,7 +101,7 @@ class RateTable(MeasureTable):
         return tuple(rows)
 
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelRates:
-        tally, rate, outcomes = self.study.tally, RATE_OF[criterion], self.study.outcomes
+        tally, rate, outcomes = self.grouping.tally, RATE_OF[criterion], self.study.outcomes
         kinds = np.eye(len(KINDS), dtype=int)[kind_of(tally.outcome, tally.decision)]
         counts = slices.by_level(kinds * tally.count[:, None])
         able = assessable(counts, rate, outcomes) & assessable(self.grouping.counts, rate, outcomes)[:, None]

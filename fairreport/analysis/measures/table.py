@@ -1,8 +1,9 @@
 """What the tables of rates and of means have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.gaps.panel import Panel
@@ -38,9 +39,15 @@ class MeasureTable(ABC):
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelFigures: ...
 
     @cached_property
+    def everyone(self) -> Self:
+        """The table that the verdicts rest on, which is never stored."""
+        return self if self.grouping.everyone is self.grouping else replace(self, grouping=self.grouping.everyone)
+
+    @cached_property
     def judge(self) -> PairJudge | None:
         """None if no group can be the reference."""
         study, reference = self.study, self.grouping.reference
         if reference is None:
             return None
-        return PairJudge(self.panel, reference, study.tolerance, self.grouping.scope.tables, study.void)
+        shown = PairJudge(self.panel, reference, study.tolerance, self.grouping.scope.tables, study.void)
+        return shown if self.everyone is self else replace(shown, panel=self.everyone.panel, shown=shown)

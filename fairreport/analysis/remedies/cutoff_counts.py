@@ -60,16 +60,17 @@ def regrouped(grouping: Grouping, counts: Array) -> Grouping:
     """The grouping as an audit would see it if these were its counts."""
     groups = len(grouping.names)
     people = counts[:groups, : len(KINDS)].astype(np.int64).ravel()
-    tally = Tally({}, {}, np.tile(_OUTCOME, groups), np.tile(_DECISION, groups), people)
-    return replace(grouping, tally=tally, group_of=np.repeat(np.arange(groups), len(KINDS)))
+    tally = Tally({}, {}, np.tile(_OUTCOME, groups), np.tile(_DECISION, groups), people, unnamed=grouping.tally.unnamed)
+    return grouping.over(tally, np.repeat(np.arange(groups), len(KINDS)))
 
 
 def study_under(study: Study, by_cell: Array) -> Study:
     """The study of the same people, from each cell's counts under another rule."""
     cells, kinds = np.nonzero(by_cell[:, : len(KINDS)])
     codes = {column: codes[cells] for column, codes in study.tally.codes.items()}
-    tally = Tally(study.tally.labels, codes, _OUTCOME[kinds], _DECISION[kinds], by_cell[cells, kinds])
-    groupings = tuple(replace(one, tally=tally, group_of=one.group_of[cells]) for one in study.groupings)
+    answers = _OUTCOME[kinds], _DECISION[kinds]
+    tally = Tally(study.tally.labels, codes, *answers, by_cell[cells, kinds], unnamed=study.tally.unnamed)
+    groupings = tuple(one.over(tally, one.group_of[cells]) for one in study.groupings)
     return replace(study, tally=tally, groupings=groupings)
 
 

@@ -19,18 +19,19 @@ from fairreport.stats import Array
 from fairreport.stats.intervals import divide, finite
 
 
-def series(values: Array) -> Series:
+def series(values: Array, shown: Array) -> Series:
     """Six decimals are more than any chart shows, and keep audit.json small."""
-    return tuple(value if math.isfinite(value) else None for value in np.round(values, 6).tolist())
+    values = np.where(shown, np.round(values, 6), np.nan)
+    return tuple(value if math.isfinite(value) else None for value in values.tolist())
 
 
-def contrasts(counts: Array, other: Array) -> dict[str, dict[Criterion, Series]]:
+def contrasts(counts: Array, other: Array, shown: Array) -> dict[str, dict[Criterion, Series]]:
     """The `ratios` and `differences` of two groups' counts, for each criterion that both have somewhere."""
     pairs = {name: (rate_of(counts, RATE_OF[name]), rate_of(other, RATE_OF[name])) for name in CRITERIA}
     pairs = {name: (one, two) for name, (one, two) in pairs.items() if np.isfinite(one - two).any()}
     return {
-        "ratios": {name: series(divide(one, two)) for name, (one, two) in pairs.items()},
-        "differences": {name: series(one - two) for name, (one, two) in pairs.items()},
+        "ratios": {name: series(divide(one, two), shown) for name, (one, two) in pairs.items()},
+        "differences": {name: series(one - two, shown) for name, (one, two) in pairs.items()},
     }
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from fairreport.analysis.study import Study
 from fairreport.inputs.tally import SortedScores
 from fairreport.stats import Array
+from fairreport.stats.rounding import as_written, round_numbers_between
 
 MOST_POINTS = 101
-TABLE_THETAS = (0.0, 0.05, 0.1, 0.15, 0.2)
+_TABLE_THETAS = (0.0, 0.05, 0.1, 0.15, 0.2)
 # A cell with more distinct scores than this is summarised by as many, closer together in the tails.
 _SKETCH = 512
 _SKETCH_SHARES = 1 / (1 + np.exp(-np.linspace(-9, 9, _SKETCH)))
@@ -27,6 +28,11 @@ class TrialValues:
     sweep: Array
     search: Array
     thetas: Array
+
+    @property
+    def table_rows(self) -> list[int]:
+        """The places in `thetas` of the reject option's table, whose fixed thetas suit probabilities only."""
+        return np.flatnonzero(np.isin(self.thetas, _TABLE_THETAS) & self.probability).tolist()
 
 
 def grid_of(study: Study) -> TrialValues:
@@ -50,26 +56,41 @@ def _build(study: Study) -> TrialValues:
     lower_quartile, upper_quartile = scores.quantiles([0.25, 0.75])
     # Values that few people share are those people's own data, so they are never published as they are.
     repeated = 5 * len(values) <= scores.total
-    exact = np.array([float(str(value)) for value in values]) if repeated and len(values) <= 3 * MOST_POINTS else None
+    exact = as_written(values) if repeated and len(values) <= 3 * MOST_POINTS else None
 
+    steps = min(100, max(2, scores.total // study.settings.min_group))
     spacing: Literal["hundredths", "values", "quantiles"]
     if probability and upper_quartile - lower_quartile >= 0.1 and (exact is None or len(exact) > 30):
         spacing, sweep = "hundredths", np.arange(101) / 100
     elif exact is not None and len(exact) <= MOST_POINTS:
-        spacing, sweep = "values", exact
+        spacing, sweep = "values", _common_values(exact, scores.people >= study.settings.min_group)
     else:
-        spacing, sweep = "quantiles", _rounded(scores.quantiles(np.arange(0.5, 100) / 100))
+        spacing, sweep = "quantiles", _rounded(scores.quantiles(np.arange(0.5, steps) / steps))
     sweep = _including(sweep, today, values.dtype)
 
     selected = study.tally.count[study.tally.decision == 1].sum()
     odds = (selected + 1) / (study.tally.count.sum() - selected + 1)
     odds_below = odds if cutoff is not None and cutoff.positive_when in ("at-most", "below") else 1 / odds
     near = 1 / (1 + np.exp(-np.linspace(-2.5, 2.5, 200)) / odds_below)
-    fine = exact if spacing == "values" else _rounded(scores.quantiles(near))
-    assert fine is not None
+    fine = sweep if spacing == "values" else _rounded(scores.quantiles(near))
     search = np.unique(np.concatenate([sweep, fine, today]))
     thetas = np.zeros(1) if cutoff is None else _thetas(scores, sweep, spacing, probability, cutoff.value)
     return TrialValues(spacing, probability, values.dtype, sweep, search, thetas)
+
+
+def _common_values(values: Array, common: Array) -> Array:
+    """Each point of a short scale of whole numbers. Otherwise a value that few people have gives way to a round cut."""
+    if (values % 1 == 0).all() and values[-1] - values[0] < MOST_POINTS and not common.all():
+        return np.arange(values[0], values[-1] + 1)
+    cuts = [
+        value if is_common else _between(lower, value)
+        for lower, value, is_common in zip(values, values[1:], common[1:], strict=False)
+    ]
+    return np.array([*values[:1][common[:1]], *cuts])
+
+
+def _between(low: float, high: float) -> float:
+    return next((value for value in round_numbers_between(float(low), float(high)) if low < value < high), high)
 
 
 def _sketch(run: SortedScores) -> SortedScores:
@@ -111,5 +132,5 @@ def _thetas(scores: SortedScores, sweep: Array, spacing: str, probability: bool,
         step = next(size for size in (1, 2, 5, 10) if size * 10.0**power >= reach / 100)
         thetas = np.array([float(f"{place * step}e{power}") for place in range(MOST_POINTS)])
         thetas = thetas[thetas <= reach]
-    table = TABLE_THETAS if probability else ()
+    table = _TABLE_THETAS if probability else ()
     return np.union1d(thetas[: MOST_POINTS - len(table)], table)

@@ -16,7 +16,6 @@ from fairreport.analysis.remedies.constraints import (
 from fairreport.analysis.remedies.cutoff_counts import CutoffCounts, outcomes_known
 from fairreport.analysis.remedies.figures import figures_of, judge_under
 from fairreport.analysis.remedies.grid import MOST_POINTS, grid_of
-from fairreport.analysis.remedies.reject import reject_figures
 from fairreport.analysis.remedies.rules import (
     cutoff_edges,
     own_cutoffs,
@@ -64,10 +63,8 @@ def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> 
         return attribute
     search = RemedySearch(study, grouping, _pair(study, grouping, attribute, finding))
     options = search.keep(fixes=finding is None), *(search.remedies() if finding else ())
-    update: dict[str, Any] = {"tuning": search.tuning(), "options": options}
-    if search.pair and search.reject is not None and grouping.single:
-        update |= reject_figures(study, grouping, search.by_cutoff.under(search.reject), *search.pair)
-    return attribute.model_copy(update=update)
+    study.memo["search", attribute.name] = search
+    return attribute.model_copy(update={"tuning": search.tuning(), "options": options})
 
 
 def choose(attribute: Attribute) -> tuple[int | None, bool]:
@@ -102,6 +99,7 @@ class RemedySearch:
 
     places: where each of `cutoffs` is among the counted edges. resting: each group's pick when a rule does not move it.
     reject: the reject option's picks, thetas × groups; None if there is no pair, or a profile bars it.
+    counted: each group's picks under the rules whose figures the options give.
     """
 
     def __init__(self, study: Study, grouping: Grouping, pair: GapPair | None) -> None:
@@ -118,6 +116,7 @@ class RemedySearch:
         self.places, self.resting = self.by_cutoff.places(edges), self.by_cutoff.places(cutoff_edges(study, resting))
         self.reject = None if reject is None else self.by_cutoff.places(reject)
 
+        self.counted: list[Array] = []
         self.tuned = tuned_groups(study, grouping)
         watched = self.tuned.copy()
         watched[list(pair or ())] = True
@@ -159,7 +158,8 @@ class RemedySearch:
         for rest, fold in self.by_cutoff.splits(FOLDS) if moved else ():
             for name in moved:
                 held_out[name] += fold.under(searches[name].best(rest, choices[name].stage).picks)
-        edges = self.by_cutoff.edges[np.array([choice.picks for choice in choices.values()])]
+        self.counted = [choice.picks for choice in choices.values()]
+        edges = self.by_cutoff.edges[np.array(self.counted)]
         effects = zip(choices, rule_effects(self.study, self.grouping, edges), strict=True)
         return [self._option(name, searches[name], choices[name], held_out.get(name), after) for name, after in effects]
 

@@ -1,7 +1,7 @@
 """What the scores show: AUC and ABROCA, distributions, calibration and ROC curves."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,8 +10,8 @@ import numpy as np
 
 from fairreport.analysis.measures.rate_table import why_undefined
 from fairreport.analysis.scores.abroca import area_between, by_chance
-from fairreport.analysis.scores.calibration import KnownOutcomes, calibrate
-from fairreport.analysis.scores.distributions import choose_bins, distribution, range_of
+from fairreport.analysis.scores.calibration import KnownOutcomes, calibrate, points_of
+from fairreport.analysis.scores.distributions import choose_bins, distribution, range_of, rounded_distribution
 from fairreport.analysis.scores.findings import score_findings
 from fairreport.analysis.scores.means import ScoreMoments, standardised_difference
 from fairreport.analysis.scores.parts import ScoresByOutcome, outcome_weights, runs_by_group
@@ -28,7 +28,7 @@ from fairreport.results.tables import Abroca, Comparison, Estimate, Group
 from fairreport.stats import Array
 from fairreport.stats.significance import ALPHA
 
-__all__ = ["add_scores", "distributions_of", "score_findings"]
+__all__ = ["add_scores", "drawn_groups", "level_distributions", "score_findings", "with_curves"]
 
 # An area under this is a difference of under 3 points in TPR, on average over all cut-offs.
 _AREA_THAT_MATTERS = 0.03
@@ -44,11 +44,12 @@ class GroupScores(KnownOutcomes):
 
 
 def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attribute:
+    """All but the curves, which wait for the disclosure step."""
     has_score = study.settings.score is not None
     if study.tally.runs is None or grouping.suppressed.all() or not (has_score or grouping.single):
         return attribute
     if not has_score:
-        return attribute.model_copy(update={"scores": _distributions(study, grouping, _merged(grouping))})
+        return attribute.model_copy(update={"scores": _axis(study, _merged(study, grouping))})
 
     runs, weights = runs_by_group(grouping), outcome_weights(grouping)
     names, partly_known = [grouping.names[group] for group in runs], set(grouping.group_of[weights > 1].tolist())
@@ -64,10 +65,12 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
     overall_auc, *by_group = in_threads(operator.call, jobs, _size(study))
     scored: dict[str, GroupScores] = dict(zip(names, by_group, strict=True))
     comparisons, tests = _compared(study, attribute, scored)
-    scores = _distributions(study, grouping, {name: one.parts for name, one in scored.items()})
+    study.memo["scored", grouping.name] = scored
+    study.memo["merged", grouping.name] = {name: one.parts for name, one in scored.items()}
+    scores = _axis(study, _merged(study, grouping))
     if scores is not None:
         means = tuple(one.spread.described(name) for name, one in scored.items() if one.spread)
-        curves = _curves(study, attribute, scored, scores)
+        curves = _calibrated(study, attribute, scored, scores.bins)
         scores = scores.model_copy(update={"means": means, "abroca_tests": tests, **curves})
     return attribute.model_copy(
         update={
@@ -79,23 +82,61 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
     )
 
 
-def distributions_of(
-    study: Study, grouping: Grouping, bins: Bins, merged: dict[str, ScoresByOutcome] | None = None
-) -> tuple[Distribution, ...]:
-    """For the groups that are large enough to draw. `merged` saves merging their runs again."""
-    min_group = study.settings.min_group
-    by_outcome = assessable(grouping.counts, "tpr", study.outcomes) & (study.settings.score is not None)
-    merged = merged or _merged(grouping, fewest=study.settings.min_drawn)
+def drawn_groups(study: Study, grouping: Grouping) -> list[int]:
+    """The groups with enough scores for a curve."""
+    scored = grouping.total(np.array([run.total for run in study.tally.runs or ()], np.int64))
+    return np.flatnonzero(~grouping.suppressed & (scored >= study.settings.min_drawn)).tolist()
+
+
+def level_distributions(study: Study, level: Grouping, bins: Bins) -> tuple[Distribution, ...]:
+    """For the groups that are large enough to draw in one level of a stratum."""
+    if not (level.sizes >= study.settings.min_drawn).any():
+        return ()
+    merged = {group: ScoresByOutcome.merge(own) for group, own in runs_by_group(level).items()}
     return tuple(
-        distribution(name, merged[name], bins, bool(by_outcome[group]), min_group)
-        for group, name in enumerate(grouping.names)
-        if name in merged and merged[name].total >= study.settings.min_drawn
+        rounded_distribution(level.names[group], parts, bins, study.settings.min_group)
+        for group, parts in merged.items()
+        if parts.total >= study.settings.min_drawn
     )
 
 
-def _merged(grouping: Grouping, fewest: int = 0) -> dict[str, ScoresByOutcome]:
-    runs, large = runs_by_group(grouping), grouping.sizes >= fewest
-    return {grouping.names[group]: ScoresByOutcome.merge(own) for group, own in runs.items() if large[group]}
+def with_curves(study: Study, grouping: Grouping, attribute: Attribute, edges: Mapping[int, Array]) -> Scores:
+    """The attribute's scores, with their distributions, calibration points and ROC curves."""
+    scores, settings = attribute.scores, study.settings
+    assert scores is not None
+    by_outcome = assessable(grouping.counts, "tpr", study.outcomes) & (settings.score is not None)
+    merged = _merged(study, grouping)
+    drawn = (
+        distribution(name, merged[name], scores.bins, edges[group], bool(by_outcome[group]), settings.min_group)
+        for group, name in enumerate(grouping.names)
+        if group in edges
+    )
+    update: dict[str, Any] = {"distributions": tuple(drawn)}
+    if calibration := scores.calibration:
+        steps, scored = 100 if len(calibration.groups) <= 20 else 25, study.memo["scored", grouping.name]
+        fpr, curves, groups = np.arange(steps + 1) / steps, [], []
+        for one in calibration.groups:
+            own, cuts, row = scored[one.group], edges[grouping.names.index(one.group)], attribute.group(one.group)
+            tpr = np.round(own.tpr_at(fpr, cuts, settings.high_is_positive), 4).tolist()
+            now = {
+                "current_fpr": row.measure("predictive_equality").value,
+                "current_tpr": row.measure("equal_opportunity").value,
+            }
+            curves.append(RocCurve(group=one.group, tpr=tpr, **now))
+            groups.append(
+                one.model_copy(update={"points": points_of(own, calibration.bands, cuts, settings.min_group)})
+            )
+        update["roc"] = Roc(fpr=fpr.tolist(), curves=curves)
+        update["calibration"] = calibration.model_copy(update={"groups": tuple(groups)})
+    return scores.model_copy(update=update)
+
+
+def _merged(study: Study, grouping: Grouping) -> dict[str, ScoresByOutcome]:
+    """Merging is the costliest step of a large audit, so it is done once."""
+    if (key := ("merged", grouping.name)) not in study.memo:
+        runs = runs_by_group(grouping)
+        study.memo[key] = {grouping.names[group]: ScoresByOutcome.merge(own) for group, own in runs.items()}
+    return study.memo[key]
 
 
 def _size(study: Study) -> int:
@@ -170,39 +211,24 @@ def _compared(
     return tuple(comparison for comparison, _ in results), tuple(test for _, test in results if test)
 
 
-def _distributions(study: Study, grouping: Grouping, parts: dict[str, ScoresByOutcome]) -> Scores | None:
-    min_group = study.settings.min_group
-    if sum(one.total for one in parts.values()) < min_group:
+def _axis(study: Study, parts: dict[str, ScoresByOutcome]) -> Scores | None:
+    """The bins that an attribute's distributions will share."""
+    if sum(one.total for one in parts.values()) < study.settings.min_group:
         return None
-    drawable = any(one.total >= study.settings.min_drawn for one in parts.values())
-    bins = choose_bins(parts.values(), min_group) if drawable else Bins()
-    distributions = distributions_of(study, grouping, bins, parts)
-    drawn = {one.group for one in distributions}
-    return Scores(bins=bins, distributions=distributions, too_small=tuple(name for name in parts if name not in drawn))
+    too_small = tuple(name for name, one in parts.items() if one.total < study.settings.min_drawn)
+    bins = choose_bins(parts.values(), study.settings.min_group) if len(too_small) < len(parts) else Bins()
+    return Scores(bins=bins, distributions=(), too_small=too_small)
 
 
-def _curves(study: Study, attribute: Attribute, scored: dict[str, GroupScores], scores: Scores) -> dict[str, Any]:
+def _calibrated(study: Study, attribute: Attribute, scored: dict[str, GroupScores], bins: Bins) -> dict[str, Any]:
     """The keywords of Scores that need outcomes."""
-    curves = {
-        name: one.curve
+    drawable = {
+        name: one
         for name, one in scored.items()
         if one.curve and one.curve.positives + one.curve.negatives >= study.settings.min_drawn
     }
-    if not curves:
+    if not drawable:
         reasons = [one.auc.reason for one in scored.values()]
         return {"reason": reasons[0] if all(reasons) else "too_few_to_draw"}
-    steps, high = 100 if len(curves) <= 20 else 25, study.settings.high_is_positive
-    fpr = np.arange(steps + 1) / steps
-    drawn = [
-        RocCurve(
-            group=name,
-            tpr=tuple(np.round(curve.tpr_at(fpr, high), 4).tolist()),
-            current_fpr=attribute.group(name).measure("predictive_equality").value,
-            current_tpr=attribute.group(name).measure("equal_opportunity").value,
-        )
-        for name, curve in curves.items()
-    ]
     lowest, highest = range_of(one.parts for one in scored.values())
-    drawable = {name: scored[name] for name in curves}
-    calibration = calibrate(study, drawable, attribute.reference, scores.bins, lowest >= 0 and highest <= 1)
-    return {"roc": Roc(fpr=tuple(fpr.tolist()), curves=tuple(drawn)), "calibration": calibration}
+    return {"calibration": calibrate(study, drawable, attribute.reference, bins, lowest >= 0 and highest <= 1)}

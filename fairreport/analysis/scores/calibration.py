@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from fairreport.analysis.scores.distributions import cuts_of
 from fairreport.analysis.scores.parts import (
     ScoresByOutcome,
     people_between,
@@ -24,7 +23,7 @@ from fairreport.results.tables import Estimate
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide, wilson
 from fairreport.stats.pooling import excess_hits, rate_variance, standardise, two_sided
-from fairreport.stats.rounding import round_cuts, significant
+from fairreport.stats.rounding import as_written, round_cuts, significant
 from fairreport.stats.significance import ALPHA
 
 _MOST_VALUES = 20
@@ -45,6 +44,15 @@ class KnownOutcomes:
         scale = np.nan_to_num(divide(weight @ people, weight**2 @ people))
         return (weight * outcomes) @ people * scale, weight @ people * scale
 
+    def tpr_at(self, fpr: Array, edges: Array, high_is_positive: bool) -> Array:
+        """The ROC curve through these edges alone, at the top of any vertical step."""
+        no, yes = (
+            np.sum([weight * people_between(run, edges) for run, own, weight in self.weighted if own == outcome], 0)
+            for outcome in (0, 1)
+        )
+        x, y = (np.cumsum(np.append(0, people[::-1] if high_is_positive else people)) for people in (no, yes))
+        return np.interp(fpr + 1e-12, x / x[-1], y / y[-1])
+
     def brier(self, inverted: bool) -> float:
         errors = sum(weight * squares_about(run, float(outcome != inverted)) for run, outcome, weight in self.weighted)
         return errors / sum(weight * run.total for run, _, weight in self.weighted)
@@ -53,20 +61,20 @@ class KnownOutcomes:
 def calibrate(
     study: Study, groups: Mapping[str, KnownOutcomes], reference: str | None, bins: Bins, probability: bool
 ) -> Calibration:
+    """The bands and the tests. Each group's points wait for `points_of`."""
     inverted = not study.settings.high_is_positive
     sketches = {name: sketch(one.parts[:2]) for name, one in groups.items()}
     if 0 < len(bins.values) <= _MOST_VALUES:
-        cuts, bands = cuts_of(bins), tuple(Band(low=value, high=value) for value in bins.values)
+        bands = tuple(Band(low=value, high=value) for value in bins.values)
     else:
         pooled = SortedScores.merge(list(sketches.values()))
         count = min(10, max(2, pooled.total // (40 * len(groups))))
         marks = pooled.quantiles(np.linspace(0, 1, count + 1)[:-1])
-        cuts = round_cuts(marks)
-        bands = tuple(Band(low=low, high=high) for low, high in pairwise([None, *cuts.tolist(), None]))
-    described = []
-    for name, group in groups.items():
-        points, brier = _points(group, cuts, study.settings.min_group), group.brier(inverted) if probability else None
-        described.append(GroupCalibration(group=name, points=points, brier=brier))
+        bands = _bands(round_cuts(marks))
+    described = [
+        GroupCalibration(group=name, points=(), brier=group.brier(inverted) if probability else None)
+        for name, group in groups.items()
+    ]
     gaps, tests = [], (len(groups) - 1) * len(study.settings.groups)
     for name in groups:
         if reference is not None and reference in groups and name != reference:
@@ -77,7 +85,25 @@ def calibrate(
     )
 
 
-def _points(group: KnownOutcomes, cuts: Array, min_group: int) -> tuple[CalibrationPoint, ...]:
+def _bands(cuts: Array) -> tuple[Band, ...]:
+    return tuple(Band(low=low, high=high) for low, high in pairwise([None, *cuts.tolist(), None]))
+
+
+def band_cuts(bands: Sequence[Band]) -> Array:
+    return np.array([band.low for band in bands[1:]], float)
+
+
+def points_of(
+    group: KnownOutcomes, bands: Sequence[Band], edges: Array, min_group: int
+) -> tuple[CalibrationPoint, ...]:
+    """A cut that is not among the `edges` that may be shown moves to the nearest that is."""
+    cuts = band_cuts(bands).astype(edges.dtype)
+    own: Sequence[Band | None] = [None] * len(bands)
+    if not np.isin(cuts, edges).all():
+        below = np.cumsum(sum(people_between(run, edges) for run in group.parts[:2]))
+        inner = edges[(below[:-1] > 0) & (below[:-1] < below[-1])]
+        cuts = np.unique(inner[np.abs(inner[:, None] - cuts).argmin(axis=0)]) if len(inner) else inner
+        own = _bands(np.array([significant(cut, 12) for cut in as_written(cuts).tolist()]))
     people, sums = people_between(group.parts.yes, cuts) + people_between(group.parts.no, cuts), np.zeros(len(cuts) + 1)
     for run in group.parts[:2]:
         for band, (start, stop) in enumerate(pairwise(places_of(run, cuts).tolist())):
@@ -85,9 +111,11 @@ def _points(group: KnownOutcomes, cuts: Array, min_group: int) -> tuple[Calibrat
             sums[band] += weighted_sum(inside, inside.values)
     rates = wilson(*group.between(cuts))
     return tuple(
-        CalibrationPoint(n=n, mean_score=significant(sums[band] / n, 4), rate=Estimate.of(rates.at(band)))
+        CalibrationPoint(
+            n=n, mean_score=significant(sums[band] / n, 4), rate=Estimate.of(rates.at(band)), band=own[band]
+        )
         if n >= min_group
-        else CalibrationPoint(rate=Estimate(reason="suppressed"))
+        else CalibrationPoint(rate=Estimate(reason="suppressed"), band=own[band])
         for band, n in enumerate(people.tolist())
     )
 

@@ -7,10 +7,11 @@ from decimal import Decimal
 import numpy as np
 
 from fairreport.analysis.scores.parts import ScoresByOutcome, mean_of, people_between, sketch
+from fairreport.analysis.study.disclosure.curves import spaced
 from fairreport.inputs.tally import SortedScores
 from fairreport.results.scores import Bins, Distribution, Histogram
 from fairreport.stats import Array
-from fairreport.stats.rounding import as_written, significant
+from fairreport.stats.rounding import as_written, roundness, significant
 
 _MOST_BINS = 40
 _TENTHS_OF_A_DECADE = ("1", "1.25", "1.6", "2", "2.5", "3.2", "4", "5", "6.3", "8")
@@ -84,16 +85,42 @@ def cuts_of(bins: Bins) -> Array:
     return (values[1:] + values[:-1]) / 2 if bins.values else np.array(bins.edges[1:-1])
 
 
-def distribution(name: str, parts: ScoresByOutcome, bins: Bins, by_outcome: bool, min_group: int) -> Distribution:
+def distribution(
+    name: str, parts: ScoresByOutcome, bins: Bins, edges: Array, by_outcome: bool, min_group: int
+) -> Distribution:
+    """Bins are joined where the cut between them is not among the `edges` that may be shown."""
     cuts = cuts_of(bins)
-
-    def histogram(runs: Sequence[SortedScores]) -> Histogram:
-        people = np.sum([people_between(run, cuts) for run in runs], axis=0)
-        shares = np.round(people / people.sum(), 6)
-        return Histogram(n=int(people.sum()), mean=mean_of(runs), shares=tuple(shares.tolist()))
-
+    allowed = np.isin(cuts.astype(edges.dtype), edges)
     # A part with few people could be had by subtracting the others from everyone.
     few = min(parts.yes.total, parts.no.total, parts.unknown.total or min_group) < min_group
-    split = by_outcome and not few
-    yes, no = (histogram([run]) if split else None for run in (parts.yes, parts.no))
-    return Distribution(group=name, everyone=histogram(parts), with_outcome=yes, without_outcome=no)
+    yes, no = (
+        _histogram(*_joined([run], cuts, allowed, min_group)) if by_outcome and not few else None
+        for run in (parts.yes, parts.no)
+    )
+    everyone = _histogram(*_joined(parts, cuts, allowed, min_group), mean=mean_of(parts))
+    return Distribution(group=name, everyone=everyone, with_outcome=yes, without_outcome=no)
+
+
+def rounded_distribution(name: str, parts: ScoresByOutcome, bins: Bins, min_group: int) -> Distribution:
+    """Counted in multiples of `min_group`, so that levels cannot be subtracted from their group to leave a few."""
+    cuts = cuts_of(bins)
+    last, below = _joined(parts, cuts, np.ones(len(cuts), bool), min_group)
+    rounded = np.minimum((below + min_group // 2) // min_group, parts.total // min_group - 1) * min_group
+    below = np.where(below < parts.total, rounded, below)
+    return Distribution(group=name, everyone=_histogram(last, below, mean=mean_of(parts)))
+
+
+def _joined(runs: Sequence[SortedScores], cuts: Array, allowed: Array, min_group: int) -> tuple[Array, Array]:
+    """The last bin of each span that holds nobody or enough people, and the people up to its end."""
+    below = np.cumsum(np.sum([people_between(run, cuts) for run in runs], axis=0))
+    places = sorted(np.flatnonzero(allowed).tolist(), key=lambda place: -roundness(float(cuts[place])))
+    kept = np.compress(spaced(below[places].tolist(), [0, int(below[-1])], min_group), places)
+    last = np.append(np.sort(kept), len(cuts)).astype(int)
+    return last, below[last]
+
+
+def _histogram(last: Array, below: Array, mean: float | None = None) -> Histogram:
+    shares, widths = np.round(np.diff(below, prepend=0) / below[-1], 6), np.diff(last, prepend=-1)
+    return Histogram(
+        n=int(below[-1]), mean=mean, shares=shares.tolist(), widths=widths.tolist() if widths.max() > 1 else ()
+    )

@@ -135,22 +135,6 @@ class RocSteps:
         _, low, high = normal_interval(value, variance)
         return Estimate(value=value, low=max(float(low), 0), high=min(float(high), 1))
 
-    def tpr_at(self, fpr: Array, high_is_positive: bool) -> Array:
-        """The usual curve, at the top of any vertical step."""
-        if high_is_positive:
-            # 1 - 0.9 is under 0.1 in floating point, and would miss a step that sits on the grid.
-            shares = np.round(1 - fpr, 12)
-            step = np.searchsorted(self.end, shares, side="left")
-        else:
-            shares = fpr
-            step = np.searchsorted(self.start, shares, side="right") - 1
-        step = np.clip(step, 0, len(self.start) - 1)
-        start, width = self.start[step], self.end[step] - self.start[step]
-        passed = shares > start if high_is_positive else shares >= start
-        climbed = np.clip(np.divide(shares - start, width, out=passed.astype(float), where=width > 0), 0, 1)
-        level = self.levels[step] + climbed * (self.levels[step + 1] - self.levels[step])
-        return 1 - level if high_is_positive else level
-
 
 def _sum_of_products(*arrays: Array) -> float:
     """In one pass with no temporary array, and in the same order whatever the number of threads."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fairreport.analysis.measures.table import MeasureTable
-from fairreport.analysis.scores import distributions_of
+from fairreport.analysis.scores import level_distributions
 from fairreport.analysis.strata.patterns import stratified_gaps
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
@@ -38,7 +38,7 @@ def _stratify(table: MeasureTable, slices: Slices, attribute: Attribute) -> Stra
         parts = dict(build_table(own, names[place]))
         if own.judge and place in slices.compared:
             parts["pairs"] = own.judge.pairs(own.judge.other_pairs_outside(study.decisive))
-        return Level(**parts, distributions=distributions_of(study, own.grouping, bins) if bins else ())
+        return Level(**parts, distributions=level_distributions(study, own.grouping, bins) if bins else ())
 
     listed, blank = len(names) - 2, len(names) - 1
     levels = [level(place, attribute.scores.bins if attribute.scores else None) for place in range(listed)]

@@ -8,17 +8,17 @@ import numpy as np
 
 from fairreport.analysis.gaps.tolerance import is_past
 from fairreport.analysis.measures.table import MeasureTable
-from fairreport.analysis.strata.standardised import StandardisedPair, Strata
+from fairreport.analysis.strata.standardised import StandardisedPair, Strata, blurred
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.attribute import Attribute
 from fairreport.results.strata import ENOUGH_COVERAGE, Level, LevelGap, StratifiedGap
-from fairreport.results.tables import Estimate, Judgement
+from fairreport.results.tables import Judgement
 from fairreport.settings import Criterion
 from fairreport.stats.intervals import divide
 from fairreport.stats.pooling import Standardised, two_sided
 from fairreport.stats.significance import ALPHA
 
-# An exact mean over this few hidden levels could be solved for one of them.
+# An exact mean or rate over this few hidden levels could be solved for one of them.
 _SOLVABLE_LEVELS = 3
 
 
@@ -63,7 +63,8 @@ def _described(
         "raw_is_real": raw.real,
         "affected": raw.affected or raw.shortfall or 0,
         "levels": len(pooled.levels),
-        "coverage": pooled.coverage,
+        # Exactly, it would count the group's few people in a level that has none of the other group.
+        "coverage": round(pooled.coverage, 2),
     }
     if within is None:
         return StratifiedGap(**common, standardised=judgement.difference, judgement=judgement, pattern="unclear")
@@ -74,8 +75,8 @@ def _described(
     # Where a level is outside the limit on the raw gap's own side, the mix of levels is not the story.
     if pattern == "reverses" and standout and (standout.value - standout.against_value) * raw_gap > 0:
         pattern = "unclear"
-    if pooled.figures.can_expose and 0 < shown.count(None) <= _SOLVABLE_LEVELS:
-        within, judgement = _blurred(within, judgement)
+    if 0 < shown.count(None) <= _SOLVABLE_LEVELS:
+        within, judgement = blurred(within, judgement)
     return StratifiedGap(
         **common,
         standardised=judgement.difference,
@@ -87,29 +88,6 @@ def _described(
         mantel_haenszel=pooled.mantel_haenszel,
         standout=standout,
     )
-
-
-def _blurred(within: Standardised, judgement: Judgement) -> tuple[Standardised, Judgement]:
-    """The means to about a tenth of their standard error, and what is derived from them to three digits."""
-    if not within.variance > 0:
-        return within, judgement
-    digits = -math.floor(math.log10(math.sqrt(within.variance) / 3))
-
-    def coarse(estimate: Estimate | None, rounded: Any) -> Estimate | None:
-        ends = {end: rounded(figure) for end, figure in estimate or () if isinstance(figure, float)}
-        return estimate and estimate.model_copy(update=ends)
-
-    def short(figure: float | None, digits: int = 3) -> float | None:
-        return figure and float(f"{figure:.{digits}g}")
-
-    update = {
-        "difference": coarse(judgement.difference, lambda figure: round(figure, digits)),
-        "ratio": coarse(judgement.ratio, short),
-        "standardised": coarse(judgement.standardised, short),
-        **{key: short(getattr(judgement, key), 2) for key in ("p_value", "affected", "shortfall")},
-    }
-    means = round(within.value, digits), round(within.against_value, digits)
-    return Standardised(*means, within.variance), judgement.model_copy(update=update)
 
 
 def _p_value(gap: float, variance: float) -> float:
@@ -167,7 +145,7 @@ def _standout(
                 level=table.name,
                 value=float(both.value[0, level]),
                 against_value=float(both.value[1, level]),
-                others=None if others is None or (both.can_expose and None in levels) else others.gap,
+                others=None if others is None or None in levels else others.gap,
                 levels_outside=int(sum(gaps[other] * gaps[level] > 0 for other in judgements)),
                 p_value=judgements[level].p_value or 0.0,
                 affected=judgements[level].affected or 0.0,

@@ -3,20 +3,22 @@
 Every level takes part, however small, and people with no value are one more level. Only what is shown is suppressed.
 """
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.gaps.judgement import Gap, judge, unassessable
+from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, with_figures_of
 from fairreport.analysis.gaps.pairs import second_look_tests
 from fairreport.analysis.measures import contrast
 from fairreport.analysis.measures.levels import LevelFigures
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.strata import MantelHaenszel
-from fairreport.results.tables import Judgement
+from fairreport.results.tables import Estimate, Judgement
 from fairreport.settings import Criterion
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide
@@ -60,6 +62,21 @@ class Strata:
         return pairs
 
     def pool(self, group: int, against: int) -> StandardisedPair:
+        pooled = self._pool(group, against)
+        if self.table.everyone is self.table or pooled.standardised is None:
+            return pooled
+        whole = self._everyone._pool(group, against)
+        within, judgement = pooled.standardised, with_figures_of(pooled.judgement, whole.judgement)
+        if judgement.difference.value is None and whole.standardised:
+            within, judgement = blurred(whole.standardised, whole.judgement)
+        return replace(pooled, standardised=within, judgement=judgement)
+
+    @cached_property
+    def _everyone(self) -> "Strata":
+        table = self.table.everyone
+        return Strata(table, replace(self.slices, grouping=table.grouping), self.criterion)
+
+    def _pool(self, group: int, against: int) -> StandardisedPair:
         grouping, every = self.table.grouping, self._figures.of([group, against], slice(None))
         levels = np.flatnonzero((every.weight > 0).all(axis=0))
         both = every.of([0, 1], levels).steadied()
@@ -94,6 +111,29 @@ class Strata:
     @cached_property
     def _figures(self) -> LevelFigures:
         return self.table.by_level(self.slices, self.criterion)
+
+
+def blurred(within: Standardised, judgement: Judgement) -> tuple[Standardised, Judgement]:
+    """The means to about a tenth of their standard error, and what is derived from them to three digits."""
+    if not within.variance > 0:
+        return within, judgement
+    digits = -math.floor(math.log10(math.sqrt(within.variance) / 3))
+
+    def coarse(estimate: Estimate | None, rounded: Any) -> Estimate | None:
+        ends = {end: rounded(figure) for end, figure in estimate or () if isinstance(figure, float)}
+        return estimate and estimate.model_copy(update=ends)
+
+    def short(figure: float | None, digits: int = 3) -> float | None:
+        return figure and float(f"{figure:.{digits}g}")
+
+    update = {
+        "difference": coarse(judgement.difference, lambda figure: round(figure, digits)),
+        "ratio": coarse(judgement.ratio, short),
+        "standardised": coarse(judgement.standardised, short),
+        **{key: short(getattr(judgement, key), 2) for key in ("p_value", "affected", "shortfall")},
+    }
+    means = round(within.value, digits), round(within.against_value, digits)
+    return Standardised(*means, within.variance), judgement.model_copy(update=update)
 
 
 def outside_within_strata(table: MeasureTable, criteria: Sequence[Criterion]) -> Iterator[str]:

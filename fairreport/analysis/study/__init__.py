@@ -1,4 +1,4 @@
-"""Prepare a Reading for analysis: suppress small groups, and settle the references and the lead criterion."""
+"""Prepare a Reading for analysis: decide what may be shown, and settle the references and the lead criterion."""
 
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -9,23 +9,33 @@ import numpy as np
 from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.study.counts import KINDS, KNOWN, kind_of, mostly_known
+from fairreport.analysis.study.disclosure.people import (
+    to_set_aside,
+    without_exposed_scores,
+    without_rare_names,
+    without_scores,
+)
+from fairreport.analysis.study.disclosure.tables import with_rows_hidden
 from fairreport.analysis.study.grouping import Grouping, Scope, by_column, crossed
 from fairreport.analysis.study.impact import benchmark_of
 from fairreport.analysis.study.slices import Slices
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.reading import Reading
-from fairreport.inputs.tally import UNKNOWN, SortedScores, Tally
+from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.results.audit import OutcomeCoverage
 from fairreport.results.source import Cutoff, Exclusion, Rows
 from fairreport.results.tables import parts_of
 from fairreport.settings import Criterion, LeadCriterion, Settings
+from fairreport.stats import Array
 
 
 @dataclass(frozen=True)
 class Study:
     """What every question of the analysis starts from.
 
+    tally: the people in the figures. Those who are set aside are only in each grouping's `everyone`.
     groupings: the single attributes, then the pairs.
+    sliced: each single attribute by each `within` column.
     void: a check has found that no gap can be judged.
     """
 
@@ -34,13 +44,14 @@ class Study:
     rows: Rows
     cutoff: Cutoff | None
     groupings: tuple[Grouping, ...]
+    sliced: tuple[Slices, ...]
     skipped: tuple[str, ...]
     outcomes: OutcomeCoverage
     lead: LeadCriterion
     tolerance: Tolerance
     void: bool = False
     # Costly results that every attribute asks for.
-    memo: dict[str, Any] = field(default_factory=dict, init=False)
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @property
     def lead_parts(self) -> tuple[Criterion, ...]:
@@ -52,19 +63,43 @@ class Study:
 
     def slices(self, grouping: Grouping) -> list[Slices]:
         """One for each `within` column. An intersection is not sliced."""
-        slicings = len(self.settings.groups) * len(self.settings.within)
-        return [Slices(grouping, column, slicings) for column in self.settings.within if grouping.single]
+        return [replace(one, grouping=grouping) for one in self.sliced if one.grouping.name == grouping.name]
 
     def grouping(self, name: str) -> Grouping:
         return next(grouping for grouping in self.groupings if grouping.name == name)
 
 
 def prepare(reading: Reading, settings: Settings) -> Study:
-    nyc = "nyc-ll144" in settings.profiles
-    tally, rows = _without_exposed_people(reading.tally, reading.rows, settings, keep_decisions=nyc)
-    tally = _without_exposed_scores(tally, settings)
-    scope = Scope(settings.min_group, lists_small_groups=nyc)
-    singles = [replace(by_column(tally, column, settings.min_group), scope=scope) for column in settings.groups]
+    everyone = without_rare_names(reading.tally, settings)
+    aside = to_set_aside(everyone, settings)
+    tally, rows = without_people(everyone, aside, reading.rows, settings)
+    people = tally.count
+    if rows is reading.rows:
+        tally, people = without_scores(tally, aside) if aside.any() else tally, people * ~aside
+    tally = without_exposed_scores(tally, settings)
+    study = study_of(replace(reading, tally=tally, rows=rows), settings, everyone if aside.any() else None)
+    groupings, sliced = with_rows_hidden(study.groupings, study.sliced, people)
+    groupings = [one if one.single else _referenced(one, _name_of_reference(one), settings) for one in groupings]
+    return replace(study, groupings=tuple(groupings), sliced=tuple(sliced))
+
+
+def without_people(tally: Tally, cells: Array, rows: Rows, settings: Settings) -> tuple[Tally, Rows]:
+    """New York City's tables count everyone, so under that profile these people lose only their outcomes."""
+    if not cells.any():
+        return tally, rows
+    if "nyc-ll144" in settings.profiles:
+        return replace(tally, outcome=np.where(cells, UNKNOWN, tally.outcome).astype(tally.outcome.dtype)), rows
+    left = Exclusion(code="too_small", count=int(tally.count[cells].sum()))
+    return tally.keep(~cells), Rows(read=rows.read, used=rows.used - left.count, excluded=(*rows.excluded, left))
+
+
+def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None) -> Study:
+    """The study with only its small rows suppressed. `everyone` still has the people who are set aside."""
+    tally, nyc = reading.tally, "nyc-ll144" in settings.profiles
+    scope, singles = Scope(settings.min_group, lists_small_groups=nyc), []
+    for column in settings.groups:
+        all_cells = (everyone, everyone.codes[column].astype(np.intp)) if everyone else None
+        singles.append(replace(by_column(tally, column, settings.min_group), scope=scope, all_cells=all_cells))
     if not nyc and all(single.suppressed.all() for single in singles):
         raise InputError(
             f"Every group has fewer than {settings.min_group} people, so nothing could be shown without exposing them. "
@@ -77,63 +112,33 @@ def prepare(reading: Reading, settings: Settings) -> Study:
         if pair is None:
             skipped.append(f"{first.name} × {second.name}")
             continue
-        both = tuple(None if one.reference is None else one.names[one.reference] for one in (first, second))
+        both = _name_of_reference(first), _name_of_reference(second)
         wanted = [name for name, values in zip(pair.names, pair.values, strict=True) if values == both]
         groupings.append(_referenced(pair, wanted[0] if wanted else None, settings))
     _check_left_out(groupings, settings)
     groupings = [replace(one, scope=replace(one.scope, tables=len(groupings))) for one in groupings]
+    slicings = len(settings.groups) * len(settings.within)
+    sliced = [Slices(one, column, slicings) for one in groupings if one.single for column in settings.within]
 
-    everyone = np.bincount(kind_of(tally.outcome, tally.decision), tally.count, len(KINDS)).astype(np.int64)
-    any_known = bool(everyone[KNOWN].any())
-    positive, negative = (any_known and bool(known) for known in mostly_known(everyone))
+    whole = everyone or tally
+    kinds = np.bincount(kind_of(whole.outcome, whole.decision), whole.count, len(KINDS)).astype(np.int64)
+    positive, negative = (bool(kinds[KNOWN].any() and known) for known in mostly_known(kinds))
     outcomes = OutcomeCoverage(positive=positive, negative=negative)
     lead = settings.criterion or (
         "demographic_parity" if settings.selection_profile else _usual_lead(settings, outcomes)
     )
-    tolerance = tolerance_of(settings, tally)
-    return Study(settings, tally, rows, reading.cutoff, tuple(groupings), tuple(skipped), outcomes, lead, tolerance)
+    tables = tuple(groupings), tuple(sliced), tuple(skipped)
+    return Study(settings, tally, reading.rows, reading.cutoff, *tables, outcomes, lead, tolerance_of(settings, whole))
 
 
-def _without_exposed_people(tally: Tally, rows: Rows, settings: Settings, keep_decisions: bool) -> tuple[Tally, Rows]:
-    """Take out the suppressed people of any attribute who are so few that a total would give them away."""
-    gone = np.zeros(len(tally.count), bool)
-    settled = False
-    while not settled:  # Removing some people can make another attribute's group small.
-        settled = True
-        for column in settings.groups:
-            grouping = by_column(replace(tally, count=tally.count * ~gone), column, settings.min_group)
-            cells = np.append(grouping.suppressed, False)[grouping.group_of] & ~gone
-            if 0 < tally.count[cells].sum() < settings.min_group:
-                gone |= cells
-                settled = False
-    if not gone.any():
-        return tally, rows
-    if keep_decisions:
-        return replace(tally, outcome=np.where(gone, UNKNOWN, tally.outcome).astype(tally.outcome.dtype)), rows
-    left = Exclusion(code="too_small", count=int(tally.count[gone].sum()))
-    return tally.keep(~gone), Rows(read=rows.read, used=rows.used - left.count, excluded=(*rows.excluded, left))
-
-
-def _without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
-    """Drop the scores of the few people whom one attribute's curves would leave out and another's would hold."""
-    if tally.runs is None or len(settings.groups) < 2:
-        return tally
-    exposed = np.zeros(len(tally.count), bool)
-    for column in settings.groups:
-        grouping = by_column(tally, column, settings.min_drawn)
-        undrawn = np.append(grouping.suppressed, True)[grouping.group_of]
-        if tally.count[undrawn].sum() < settings.min_group:
-            exposed |= undrawn
-    return replace(
-        tally,
-        runs=[SortedScores(run.values[:0]) if gone else run for run, gone in zip(tally.runs, exposed, strict=True)],
-    )
+def _name_of_reference(grouping: Grouping) -> str | None:
+    return None if grouping.reference is None else grouping.names[grouping.reference]
 
 
 def _referenced(grouping: Grouping, wanted: str | None, settings: Settings) -> Grouping:
     if grouping.scope.lists_small_groups and grouping.suppressed.all():
         reference = benchmark_of(grouping, settings)
-    elif wanted is not None and not grouping.suppressed[grouping.names.index(wanted)]:
+    elif wanted in grouping.names and not grouping.suppressed[grouping.names.index(wanted)]:
         reference = grouping.names.index(wanted)
     elif wanted is not None and grouping.single and not settings.hiring_profile:
         raise InputError(

@@ -1,12 +1,12 @@
 """The groups of one attribute, or of a pair, over a Tally's cells."""
 
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
 from fairreport.analysis.study.counts import KINDS, kind_of
-from fairreport.analysis.study.suppression import hidden_cells
 from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.stats import Array
 
@@ -14,6 +14,15 @@ MOST_CELLS = 2000
 # The pooled rows that follow the groups: the suppressed ones, people with none, the shown ones, and all with one.
 POOLS = SMALLER, UNRECORDED, SHOWN, RECORDED = range(-4, 0)
 _POOL_NAMES = ("Smaller groups", "Not recorded", "All", "All recorded")
+
+
+class Withheld(IntEnum):
+    """What a shown row of amounts does without, where outcomes are partly known.
+
+    PAIRING: the total amount of just its known people. OUTCOMES: every figure about outcomes.
+    """
+
+    NOTHING, PAIRING, OUTCOMES = range(3)
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,8 @@ class Grouping:
     group_of: each cell's place in `names`, or UNKNOWN if it is in none.
     suppressed: a mask over `names`. Nothing about such a group may reach a result.
     reference: a place in `names`; None if no group can be shown.
+    withheld: by row, for the groups and then the POOLS; None if no row does without anything.
+    all_cells: where people are set aside, the Tally that still has them, and its `group_of`.
     """
 
     tally: Tally
@@ -47,6 +58,24 @@ class Grouping:
     suppressed: Array
     scope: Scope
     reference: int | None = None
+    withheld: Array | None = None
+    all_cells: tuple[Tally, Array] | None = None
+
+    def over(self, tally: Tally, group_of: Array) -> "Grouping":
+        """The same groups over other cells, with nobody set aside and nothing withheld."""
+        return replace(self, tally=tally, group_of=group_of, withheld=None, all_cells=None)
+
+    @cached_property
+    def everyone(self) -> "Grouping":
+        """What the verdicts rest on. It is this very grouping, unless that leaves something out."""
+        if self.all_cells is None and self.withheld is None:
+            return self
+        return self.over(*(self.all_cells or (self.tally, self.group_of)))
+
+    @property
+    def unnamed(self) -> int:
+        """How many rare values the last group stands for."""
+        return self.tally.unnamed.get(self.columns[0], 0) if self.single else 0
 
     @property
     def name(self) -> str:
@@ -97,16 +126,23 @@ class Grouping:
 
     @cached_property
     def ordinary_rows(self) -> Array:
-        """A mask of the rows that are compared in full: the shown groups, and the smaller ones together."""
-        ordinary = ~self.hidden_rows
+        """A mask of the rows that are compared in full: the large enough groups, and the smaller ones together."""
+        ordinary = self.judged_rows.copy()
         ordinary[UNRECORDED:] = False
-        ordinary[SMALLER] &= not self.suppressed.all()
+        ordinary[SMALLER] &= self.scope.pools_rest and not self.suppressed.all()
         return ordinary
 
+    @cached_property
+    def judged_rows(self) -> Array:
+        """A mask of the rows that are large enough to judge, though some may be hidden to protect others."""
+        judged = self.headcounts >= self.scope.min_group
+        judged[SMALLER - 1] &= not self.unnamed
+        return judged
+
     @property
-    def shown_group_rows(self) -> Array:
-        """A mask of the rows that are shown groups, and no pool."""
-        return np.append(~self.suppressed, [False] * len(POOLS))
+    def group_rows(self) -> Array:
+        """A mask of the rows that are judged groups, and no pool."""
+        return np.append(self.judged_rows[:SMALLER], [False] * len(POOLS))
 
     def total(self, by_cell: Array) -> Array:
         """Add up an array whose first axis is the cells, by group."""
@@ -136,23 +172,24 @@ def with_pools(totals: Array, suppressed: Array) -> Array:
 def by_column(tally: Tally, column: str, min_group: int) -> Grouping:
     names, codes = tally.labels[column], tally.codes[column]
     sizes = np.bincount(codes.astype(np.intp) + 1, tally.count, len(names) + 1)[1:]
-    values = tuple((name,) for name in names)
-    return Grouping(tally, (column,), names, values, codes.astype(np.intp), sizes < min_group, Scope(min_group))
-
-
-def cross_sizes(first: Grouping, second: Grouping) -> Array:
-    sizes = np.zeros((len(first.names) + 1, len(second.names) + 1), np.int64)
-    np.add.at(sizes, (first.group_of, second.group_of), first.tally.count)
-    return sizes[:-1, :-1]
+    values, suppressed = tuple((name,) for name in names), sizes < min_group
+    suppressed[-1:] |= column in tally.unnamed
+    return Grouping(tally, (column,), names, values, codes.astype(np.intp), suppressed, Scope(min_group))
 
 
 def crossed(first: Grouping, second: Grouping) -> Grouping | None:
-    """The intersection, or None if it has nobody, or too many cells to read."""
-    sizes = cross_sizes(first, second)
-    if not 0 < np.count_nonzero(sizes) <= MOST_CELLS:
+    """The intersection, or None if it has nobody, or too many cells to read.
+
+    Which cells are listed must not tell where a few people are. So all those of two shown groups are, empty or not.
+    """
+    sizes = np.zeros((len(first.names) + 1, len(second.names) + 1), np.int64)
+    np.add.at(sizes, (first.group_of, second.group_of), first.tally.count)
+    sizes, scope = sizes[:-1, :-1], first.scope
+    listed = np.outer(~first.suppressed, ~second.suppressed) | scope.lists_small_groups
+    if np.count_nonzero(listed) > MOST_CELLS:
+        listed &= sizes >= (1 if scope.lists_small_groups else scope.min_group)
+    if not sizes[listed].any() or np.count_nonzero(listed) > MOST_CELLS:
         return None
-    hidden = hidden_cells(sizes, first.scope.min_group, first.suppressed, second.suppressed)
-    listed = (sizes > 0) | hidden | (first.scope.lists_small_groups and sizes.size <= MOST_CELLS)
     place = np.full((sizes.shape[0] + 1, sizes.shape[1] + 1), UNKNOWN)
     place[:-1, :-1][listed] = np.arange(np.count_nonzero(listed))
     values = tuple((first.names[row], second.names[column]) for row, column in np.argwhere(listed))
@@ -162,8 +199,9 @@ def crossed(first: Grouping, second: Grouping) -> Grouping | None:
         names=tuple(" × ".join(_bracketed(value) for value in pair) for pair in values),
         values=values,
         group_of=place[first.group_of, second.group_of],
-        suppressed=(hidden | (sizes == 0))[listed],
-        scope=replace(first.scope, pools_rest=False),
+        suppressed=sizes[listed] < scope.min_group,
+        scope=replace(scope, pools_rest=False),
+        all_cells=first.all_cells and (first.all_cells[0], place[first.everyone.group_of, second.everyone.group_of]),
     )
 
 

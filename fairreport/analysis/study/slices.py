@@ -1,4 +1,4 @@
-"""An attribute's groups, sliced by the values of another column. Slices own their disclosure and their multiplicity."""
+"""An attribute's groups, sliced by the values of another column."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fairreport.analysis.study.grouping import UNRECORDED, Grouping, Scope, by_column
-from fairreport.analysis.study.suppression import hidden_cells
+from fairreport.analysis.study.disclosure.people import FEWEST_NAMED
+from fairreport.analysis.study.grouping import POOLS, UNRECORDED, Grouping, Scope, by_column
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.stats import Array
 
@@ -20,11 +20,14 @@ class Slices:
     """One slice for each listed level of `column`, then one for the unlisted levels, then one for people with none.
 
     slicings: how many attributes by columns the audit slices, all of which share the 5% chance of a false alarm.
+    shown, withheld: groups × slices, as the disclosure step has settled them.
     """
 
     grouping: Grouping
     column: str
     slicings: int
+    shown: Array | None = None
+    withheld: Array | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -37,26 +40,42 @@ class Slices:
     @cached_property
     def sizes(self) -> Array:
         """People, as groups × slices."""
-        return self._totals(self.grouping.tally.count, self._slice_of, len(self._listed) + 2)
+        return self._totals(self.grouping.tally.count, self.slice_of, len(self._listed) + 2)
+
+    @cached_property
+    def large(self) -> Array:
+        """A mask, groups × slices, of the cells that have enough people to be shown."""
+        large = (self.sizes >= self.grouping.scope.min_group) & ~self.grouping.suppressed[:, None]
+        large[:, -2] = False
+        return large
 
     @cached_property
     def hidden(self) -> Array:
-        """A mask, groups × slices, of the cells that are small or would give a small one away by subtraction."""
-        min_group, small = self.grouping.scope.min_group, self._levels.suppressed[self._listed]
-        unpublished = _unpublished(self.sizes.sum(axis=0), small, min_group)
-        return hidden_cells(self.sizes, min_group, self.grouping.suppressed, unpublished)
+        """A mask of the cells that are small or empty, or that would give a few people away by subtraction."""
+        return ~(self.large if self.shown is None else self.shown)
 
     @cached_property
     def compared(self) -> list[int]:
-        """The slices that show two groups or more."""
-        return np.flatnonzero((~self.hidden & (self.sizes > 0)).sum(axis=0) > 1).tolist()
+        """The slices in which two groups or more are large enough to judge."""
+        return np.flatnonzero(self.large.sum(axis=0) > 1).tolist()
 
     def __getitem__(self, place: int) -> Grouping:
         """The same groups and reference, over one slice's people. No rule asks for small groups by slice."""
-        whole, closed = self.grouping, self.hidden[:, place] | (self.sizes[:, place] == 0)
-        scope = Scope(whole.scope.min_group, max(len(self.compared), 1) * self.slicings, pools_rest=False)
-        group_of = np.where(self._slice_of == place, whole.group_of, UNKNOWN)
-        return replace(whole, group_of=group_of, suppressed=closed, scope=scope)
+        whole = self.grouping
+
+        def inside(grouping: Grouping) -> Array:
+            return np.where(
+                self._slice_of_level[grouping.tally.codes[self.column]] == place, grouping.group_of, UNKNOWN
+            )
+
+        return replace(
+            whole,
+            group_of=inside(whole),
+            suppressed=self.hidden[:, place],
+            scope=Scope(whole.scope.min_group, max(len(self.compared), 1) * self.slicings, pools_rest=False),
+            withheld=None if self.withheld is None else np.pad(self.withheld[:, place], (0, len(POOLS))),
+            all_cells=whole.all_cells and (whole.all_cells[0], inside(whole.everyone)),
+        )
 
     def by_level(self, by_cell: Array) -> Array:
         """Add up cells as groups × levels, for figures that pool every level. People with none are the last."""
@@ -80,24 +99,17 @@ class Slices:
     @cached_property
     def _listed(self) -> Array:
         small = self._levels.suppressed & (self._levels.sizes > 0)
-        return np.flatnonzero(~self._levels.suppressed | (small & (small.sum() <= _MOST_SMALL_LEVELS)))
+        named = small & (self._levels.sizes >= FEWEST_NAMED) & (small.sum() <= _MOST_SMALL_LEVELS)
+        return np.flatnonzero(~self._levels.suppressed | named)
 
     @cached_property
-    def _slice_of(self) -> Array:
+    def slice_of(self) -> Array:
+        """Each cell's slice."""
+        return self._slice_of_level[self._levels.group_of]
+
+    @cached_property
+    def _slice_of_level(self) -> Array:
         listed = len(self._listed)
         place = np.append(np.full(len(self._levels.names), listed), listed + 1)
         place[self._listed] = np.arange(listed)
-        return place[self._levels.group_of]
-
-
-def _unpublished(people: Array, small: Array, min_group: int) -> Array:
-    """A mask of the levels that show nothing: the small ones, the unlisted ones, and a few people with no value.
-
-    If together they are still only a few, the smallest other level joins them. One odd row then costs one level, where
-    cell-by-cell suppression would go on until it had hidden them all.
-    """
-    unpublished = np.append(small, [True, 0 < people[-1] < min_group])
-    others = np.flatnonzero(~unpublished & (people > 0))
-    if 0 < people[unpublished].sum() < min_group and len(others):
-        unpublished[others[np.argmin(people[others])]] = True
-    return unpublished
+        return place

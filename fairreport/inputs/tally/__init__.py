@@ -1,7 +1,7 @@
 """The Tally: all that an audit needs to know about the rows, reduced once to cells."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -117,6 +117,7 @@ class Tally:
     runs: each cell's scores, or its amounts; None if there are neither.
     sums: for amounts, each of AMOUNT_SUMS by cell. Also "extreme_n", the people who hold the most extreme amount,
         and "rest_w", "rest_wx" and "rest_wxx" over everyone else.
+    unnamed: for a column whose last label stands for its rarest values, how many those are.
     """
 
     labels: Mapping[str, tuple[str, ...]]
@@ -127,6 +128,7 @@ class Tally:
     runs: Sequence[SortedScores] | None = None
     sums: Mapping[str, Array] | None = None
     rows: FeatureRows | None = None
+    unnamed: Mapping[str, int] = field(default_factory=dict)
 
     def pooled(self, cells: Array) -> SortedScores:
         """The scores of the cells that a mask picks."""
@@ -139,8 +141,8 @@ class Tally:
         if rows is not None:
             rows = rows.take(np.flatnonzero(cells[rows.cell]))
             rows = replace(rows, cell=(np.cumsum(cells) - 1)[rows.cell])
-        return Tally(
-            labels=self.labels,
+        return replace(
+            self,
             codes={column: codes[cells] for column, codes in self.codes.items()},
             outcome=self.outcome[cells],
             decision=self.decision[cells],

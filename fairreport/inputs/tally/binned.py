@@ -37,10 +37,11 @@ def collect_for_tally(table: CleanedTable, config: Config) -> CleanedFrame:
         counts = query.counts()
     frame = query.frame_of(counts)
     if frame.origin.score_bins and isinstance(config.threshold, str) and (cutoff := resolve_cutoff(frame, config)):
-        # The rank is now known to within a bin, and that bin's own scores make it exact.
+        # The rank is now known to within a bin, and the scores in the bins around it make it exact.
         scores = frame.numbers[name]
         value = scores.dtype.type(cutoff.value)
-        query.exact_near += [float(scores[scores <= value].max()), float(scores[scores >= value].min())]
+        beside = scores[scores < value].max(initial=-np.inf), value, scores[scores > value].min(initial=np.inf)
+        query.exact_near += [float(score) for score in beside if np.isfinite(score)]
         frame = query.frame_of(query.counts())
     return frame
 

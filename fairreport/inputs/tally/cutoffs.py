@@ -14,6 +14,7 @@ from fairreport.inputs.reading import CleanedFrame, Reading
 from fairreport.results.source import Cutoff
 from fairreport.settings import PositiveWhen, Settings
 from fairreport.stats import Array
+from fairreport.stats.rounding import round_numbers_between
 
 _MEETS = {"at-least": operator.ge, "above": operator.gt, "at-most": operator.le, "below": operator.lt}
 
@@ -36,7 +37,8 @@ def resolve_cutoff(frame: CleanedFrame, settings: Settings) -> Cutoff | None:
     if isinstance(settings.threshold, str):
         scored = ~np.isnan(frame.numbers[settings.score]) if settings.decision else slice(None)
         scores, people = frame.numbers[settings.score][scored], None if frame.count is None else frame.count[scored]
-        return Cutoff(value=_ranked_cutoff(settings.top_share, when, scores, people), positive_when=when)
+        exact = _ranked_cutoff(settings.top_share, when, scores, people)
+        return Cutoff(value=_roundest(exact, when, scores, people, settings.min_group), positive_when=when)
     attribute, by_group = None, {}
     for attribute, cutoffs in settings.thresholds.items():
         names = frame.labels[attribute].categories.tolist()
@@ -96,3 +98,21 @@ def _ranked_cutoff(share: float | None, when: PositiveWhen, scores: Array, peopl
         middle = low if when == "above" else high
     # A float32 is given by its shortest digits, which read back as the same float32.
     return float(str(middle)) + 0.0
+
+
+def _roundest(cutoff: float, when: PositiveWhen, scores: Array, people: Array | None, fewest: int) -> float:
+    """The roundest cut-off that gives the same decisions, and that is not the exact score of just a few people."""
+    meets, tie_is_upper = _MEETS[when], when in ("at-least", "below")
+    upper = (operator.ge if tie_is_upper else operator.gt)(scores, _like(scores, cutoff))
+    below, above = np.where(upper, -np.inf, scores).max(), np.where(upper, scores, np.inf).min()
+    ends, tied = _like(scores, [below, above]), above if tie_is_upper else below
+    holders = np.count_nonzero(scores == tied) if people is None else people[scores == tied].sum()
+    reach = abs(cutoff) / 10 or 0.1
+    low, high = (float(str(end)) if np.isfinite(end) else cutoff + math.copysign(reach, end) for end in ends)
+    if holders >= fewest and not np.isfinite(ends).all():
+        return cutoff
+    for value in round_numbers_between(low, high):
+        limit = _like(scores, value)
+        if (meets(ends, limit) == meets(ends, _like(scores, cutoff))).all() and (holders >= fewest or limit != tied):
+            return value
+    return cutoff

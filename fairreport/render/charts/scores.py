@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 
 import altair as alt
 
@@ -44,7 +43,7 @@ def strata_distributions(report: Report, attribute: Attribute, strata: Stratific
         return None
     about = say("chart.strata_distributions.about", column=Column(strata.column))
     title = titles.strata_distributions(report.outline, attribute, strata)
-    return replace(plot, title=title, subtitle=(plot.subtitle, about))
+    return replace(plot, title=title, subtitle=(plot.subtitle, about, say("chart.strata_distributions.rounded")))
 
 
 def _histograms(
@@ -55,17 +54,21 @@ def _histograms(
     bins, cutoff, text = attribute.scores.bins, report.audit.cutoff, report.wording.text
     groups = drawn_groups(report, attribute, [one.group for one in attribute.scores.distributions], 3)
     rows: list[Row] = []
-    table = []
+    table, is_joined = [], False
     for who, histograms in panels.items():
         panel = wrapped(text(who), 28)
         shown = {group: histogram for group in groups if (histogram := histograms.get(group))}
         for group, histogram in shown.items():
             name, label = line_name(report, attribute, group), Label(attribute.name, group)
+            spans = list(zip(histogram.spans, histogram.shares, strict=True))
+            spread = [share / (stop - start) for (start, stop), share in spans for _ in range(start, stop)]
             # A step needs a last point, at the far edge, to finish.
-            steps = zip(bins.values or bins.edges, (*histogram.shares, histogram.shares[-1]), strict=False)
+            steps = zip(bins.values or bins.edges, (*spread, spread[-1]), strict=False)
             rows += [{"kind": "line", "panel": panel, "group": name, "x": x, "y": y} for x, y in steps]
-            shares = zip(_bin_names(bins), histogram.shares, strict=True)
-            table += [{"people": who, "group": label, "value": at, "share": Percent(y)} for at, y in shares]
+            table += [
+                {"people": who, "group": label, "value": _bin_name(bins, *at), "share": Percent(y)} for at, y in spans
+            ]
+            is_joined |= bool(histogram.widths)
         if shown and cutoff and not cutoff.by_group and rows[0]["x"] <= cutoff.value <= rows[-1]["x"]:
             rows.append({"kind": "now", "panel": panel, "x": cutoff.value, "text": text(say("chart.cutoff"))})
     if not rows:
@@ -78,19 +81,23 @@ def _histograms(
     chart = lines(rows, colours, x, alt.Y("y:Q", axis=percent_axis()), height=height, interpolate=shape)
     about = f"chart.distributions.about.{'values' if bins.values else 'bands'}{'.log' * bins.logarithmic}"
     open_ended = say("chart.distributions.open") if bins.open_above or bins.open_below else None
+    joined = say("chart.distributions.joined") if is_joined else None
     title = titles.distributions(report.outline, attribute, groups)
-    return Plot(chart, rows, table, title, (say(about, value=value), open_ended))
+    return Plot(chart, rows, table, title, (say(about, value=value), open_ended, joined))
 
 
-def _bin_names(bins: Bins) -> list[Argument]:
+def _bin_name(bins: Bins, start: int, stop: int) -> Argument:
+    """The name of the bins from `start` up to `stop`, together."""
     if bins.values:
-        return [Exact(value) for value in bins.values]
-    names: list[Argument] = [say("range", low=Exact(low), high=Exact(high)) for low, high in pairwise(bins.edges)]
-    if bins.open_below:
-        names[0] = say("band.first", high=Exact(bins.edges[1]))
-    if bins.open_above:
-        names[-1] = say("band.last", low=Exact(bins.edges[-2]))
-    return names
+        low, high = Exact(bins.values[start]), Exact(bins.values[stop - 1])
+        return low if low == high else say("range", low=low, high=high)
+    low, high = Exact(bins.edges[start]), Exact(bins.edges[stop])
+    is_first, is_last = bins.open_below and not start, bins.open_above and stop == len(bins.edges) - 1
+    if is_first or is_last:
+        return say(
+            "band.any" if is_first and is_last else "band.first" if is_first else "band.last", low=low, high=high
+        )
+    return say("range", low=low, high=high)
 
 
 def calibration(report: Report, attribute: Attribute) -> Plot | None:

@@ -16,6 +16,7 @@ from fairreport.render.narrative.messages import Argument, say
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
+from fairreport.results.remedies import Sweep, SweepGroup
 from fairreport.results.tables import RateName
 
 _HEAT_COLUMNS = 11
@@ -42,18 +43,18 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
         panel = wrapped(text(heading), 28)
         for place, group in enumerate(groups):
             line = {"kind": "line", "panel": panel, "group": line_name(report, attribute, group.name), "place": place}
-            values = zip(found.cutoffs, group.rates.get(rate, ()), strict=False)
-            rows += [line | {"step": step, "x": x, "y": y and round(y, 4)} for step, (x, y) in enumerate(values)]
+            values = ((step, group.rates[rate][step]) for step in group.steps if rate in group.rates)
+            rows += [line | {"step": step, "x": found.cutoffs[step], "y": y and round(y, 4)} for step, y in values]
         if found.current is not None:
             rows.append({"kind": "now", "panel": panel, "x": found.cutoffs[found.current], "text": text(_NOW)})
     table = [
         {
             "group": m.Label(attribute.name, group.name),
-            "cutoff": m.Exact(cutoff),
+            "cutoff": m.Exact(found.cutoffs[step]),
             **{name: m.Percent(group.rates[one][step] if one in group.rates else None) for one, name in rates.items()},
         }
         for group in ([] if live else groups)
-        for step, cutoff in enumerate(found.cutoffs)
+        for step in group.steps
     ]
     colours = line_colours(report, attribute, [group.name for group in groups])
     axis = alt.Axis(title=text(_CUTOFF), tickCount=4, grid=False)
@@ -61,11 +62,15 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
     y = alt.Y("y:Q", scale=alt.Scale(domain=[0, 1]), axis=style.percent_axis())
     title = titles.sweep(report.outline, attribute, found)
     if not live:
-        return Plot(lines(rows, colours, x, y), rows, table, title, say("chart.sweep.about"))
+        return Plot(lines(rows, colours, x, y), rows, table, title, (say("chart.sweep.about"), _thinned(found, groups)))
     chosen = only("line").transform_filter("datum.step === steps[datum.place]").mark_circle(size=80, opacity=1)
     steps = alt.param(name="steps", value=[group.current or 0 for group in groups])
     chart = lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=style.group_fill())]).add_params(steps)
     return Plot(chart, rows, table, title, say("chart.explorer.about"))
+
+
+def _thinned(found: Sweep, groups: Sequence[SweepGroup]) -> Argument | None:
+    return say("chart.thinned") if any(len(group.steps) < len(found.cutoffs) for group in groups) else None
 
 
 def heat_map(report: Report, attribute: Attribute) -> Plot | None:
@@ -73,9 +78,13 @@ def heat_map(report: Report, attribute: Attribute) -> Plot | None:
     if found is None or not groups:
         return None
     stride = -(-(len(found.cutoffs) - 1) // (_HEAT_COLUMNS - 1)) or 1
-    steps = range((found.current or 0) % stride, len(found.cutoffs), stride)
+    able = report.outline.common_steps(groups[:2])
+    even = range((found.current or 0) % stride, len(found.cutoffs), stride)
+    steps = sorted({min(able, key=lambda step: abs(step - wanted)) for wanted in even} if able else ())
+    if len(steps) < 2:
+        return None
     headings: dict[int, Argument] = {step: m.Exact(found.cutoffs[step]) for step in steps}
-    if found.current is not None:
+    if found.current in steps:
         now = found.cutoffs[found.current]
         short = numbers.shortened(now)
         code = "chart.heat_map.now" if short == now else "chart.heat_map.near"
@@ -91,8 +100,9 @@ def heat_map(report: Report, attribute: Attribute) -> Plot | None:
             where = {"panel": wrapped(text(panel), 70), "row": wrapped(text(name))}
             rows += [where | {"column": text(at), "value": one.value, "text": text(one)} for at, one in cells.items()]
             table.append({"measure": panel, "group": name, **cells})
+    gaps = say("chart.heat_map.gaps") if any(not set(steps) <= set(group.steps) for group in groups) else None
     chart = heat(rows, text(_CUTOFF), row_height=18)
-    return Plot(chart, rows, table, say("chart.heat_map"), say("chart.heat_map.about"))
+    return Plot(chart, rows, table, say("chart.heat_map"), (say("chart.heat_map.about"), gaps))
 
 
 def frontier(report: Report, attribute: Attribute) -> Plot | None:
@@ -155,13 +165,16 @@ def theta(report: Report, attribute: Attribute) -> Plot | None:
     rows: list[Row] = [
         {"kind": "line", "panel": panel, "group": text(name), "x": x, "y": y if y and 0.2 <= y <= 5 else None}
         for criterion, name in names.items()
-        for x, y in zip(curve.thetas, curve.ratios[criterion], strict=True)
+        for x, y in ((curve.thetas[step], curve.ratios[criterion][step]) for step in curve.steps)
     ]
-    if not any(row["y"] for row in rows):
+    if len({row["x"] for row in rows if row["y"]}) < 2:
         return None
     table = [
-        {"theta": m.Exact(x), **{name: m.Ratio(curve.ratios[criterion][step]) for criterion, name in names.items()}}
-        for step, x in enumerate(curve.thetas)
+        {
+            "theta": m.Exact(curve.thetas[step]),
+            **{name: m.Ratio(curve.ratios[one][step]) for one, name in names.items()},
+        }
+        for step in curve.steps
     ]
     band = style.tolerance_band("y", report.audit.settings.min_ratio)
     axis = alt.Axis(title=text(say("chart.theta.axis")), tickCount=5, grid=False)

@@ -43,7 +43,7 @@ def criteria(outline: Outline, attribute: Attribute) -> Message:
 
 def distributions(outline: Outline, attribute: Attribute, drawn: Sequence[str]) -> Message:
     assert attribute.scores is not None
-    means = {one.group: one.everyone.mean for one in attribute.scores.distributions if one.group in drawn}
+    means = {one.group: one.mean for one in attribute.scores.distributions if one.group in drawn}
     ranked, kind = sorted(means, key=means.__getitem__), outline.audit.kind
     low, high = ranked[0], ranked[-1]
     if len({round(mean, numbers.decimals_of(mean)) for mean in means.values()}) == 1:
@@ -77,7 +77,7 @@ def strata(column: str, gap: StratifiedGap) -> Message:
 
 def strata_distributions(outline: Outline, attribute: Attribute, found: Stratification) -> Message:
     gap, value = outline.stratified_gap(attribute, found), say(f"chart.value.{outline.audit.kind}")
-    levels = [{one.group: one.everyone.mean for one in level.distributions} for level in found.levels]
+    levels = [{one.group: one.mean for one in level.distributions} for level in found.levels]
     pairs = [(one[gap.group], one[gap.against]) for one in levels if gap and gap.group in one and gap.against in one]
     above, below = sum(one > other for one, other in pairs), sum(one < other for one, other in pairs)
     if gap is None or not above + below:
@@ -106,12 +106,12 @@ def proxies(attribute: Attribute, found: Proxies) -> Message:
 
 def sweep(outline: Outline, attribute: Attribute, found: Sweep) -> Message:
     cutoff = outline.audit.cutoff
-    if all(gap is None for gap in found.gap):
+    if sum(group.tuned for group in found.groups) < 2:
         return say("chart.sweep.too_small")
     if found.current is not None and found.in_tolerance[found.current] and not (cutoff and cutoff.by_group):
-        return say("chart.sweep.not_followed" if found.changed[found.current] else "chart.sweep.inside")
-    useful = any(map(all, zip(found.in_tolerance, found.passes_guards, strict=True)))
-    return say("chart.sweep.others" if useful or _has_option(attribute, "move_threshold") else "chart.sweep.none")
+        follows = not outline.audit.settings.decision or found.changed[found.current] == 0
+        return say("chart.sweep.inside" if follows else "chart.sweep.not_followed")
+    return say("chart.sweep.others" if _has_single_cutoff(attribute, found) else "chart.sweep.none")
 
 
 def frontier(attribute: Attribute, found: Sweep) -> Message:
@@ -123,10 +123,15 @@ def frontier(attribute: Attribute, found: Sweep) -> Message:
         differs = by_group is not None and round(single, 3) != round(by_group, 3)
         code = "chart.frontier.both" if differs else "chart.frontier.single"
         return say(code, single=m.Percent(single), by_group=m.Percent(by_group))
-    if by_group is not None and not _has_option(attribute, "move_threshold"):
+    if by_group is not None and not _has_single_cutoff(attribute, found):
         return say("chart.frontier.by_group")
-    undrawn = _has_option(attribute, "move_threshold", "group_thresholds", "reject_option")
+    undrawn = _has_single_cutoff(attribute, found) or _has_option(attribute, "group_thresholds", "reject_option")
     return say("chart.frontier.undrawn" if undrawn else "chart.frontier.none")
+
+
+def _has_single_cutoff(attribute: Attribute, found: Sweep) -> bool:
+    useful = any(map(all, zip(found.in_tolerance, found.passes_guards, strict=True)))
+    return useful or _has_option(attribute, "move_threshold")
 
 
 def _has_option(attribute: Attribute, *kinds: str) -> bool:

@@ -189,8 +189,13 @@ class Outline:
 
     def swept_groups(self, attribute: Attribute, most: int = MOST_LINES) -> list[SweepGroup]:
         """Of the groups in the sweep of cut-offs, those that matter most."""
-        by_name = {group.name: group for group in attribute.sweep.groups} if attribute.sweep else {}
+        by_name = {one.name: one for one in attribute.sweep.groups if len(one.steps) > 1} if attribute.sweep else {}
         return [by_name[group.name] for group in self.notable(attribute, most, list(by_name))]
+
+    @staticmethod
+    def common_steps(groups: list[SweepGroup]) -> list[int]:
+        """The places in the sweep at which all of these groups are counted."""
+        return sorted(set(groups[0].steps).intersection(*(group.steps for group in groups)))
 
     def ordered(self, attribute: Attribute, groups: list[Group] | None = None) -> list[Group]:
         """Largest first, except that bands and numbered groups keep their own order. The pooled row comes last."""

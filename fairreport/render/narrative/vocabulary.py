@@ -110,6 +110,7 @@ class Vocabulary:
         for one in self._audit.attributes:
             tables = (one, *(level for strata in one.strata for level in strata.tables))
             pools |= {(one.name, table.smaller_groups.name): "smaller" for table in tables if table.smaller_groups}
+            pools |= {(one.name, one.groups[-1].name): "unnamed"} if one.unnamed else {}
             blanks = [(one.name, one.unrecorded), *((strata.column, strata.unrecorded) for strata in one.strata)]
             pools |= {(column, row.name): "unrecorded" for column, row in blanks if row}
         return pools

@@ -24,9 +24,10 @@ def model_checks(study: Study, attributes: Sequence[Attribute]) -> tuple[Check, 
     alike = Check.ran("decides", None, "all_alike", decision=decisions[0]) if len(decisions) == 1 else None
     if rates is None:
         return without_outcomes(study), alike or Check.ran("decides")
-    figures, separation = dict(zip(("tpr", "fpr"), rates.value.tolist(), strict=True)), contrast(rates)
-    _, low, high = map(float, separation.intervals["difference"])
-    cause = "uninformative" if high < _LEAST_SEPARATION else None
+    separation, shown = contrast(rates), _true_and_false_positives(study, shown_only=True) or rates
+    figures = dict(zip(("tpr", "fpr"), shown.value.tolist(), strict=True))
+    _, low, high = map(float, contrast(shown).intervals["difference"])
+    cause = "uninformative" if separation.intervals["difference"].high < _LEAST_SEPARATION else None
     decides = alike or Check.ran("decides", None, cause, **figures, low=low, high=high)
     return _direction(study, attributes, math.nan if alike else separation.z, figures), decides
 
@@ -35,10 +36,11 @@ def no_dominant_value(table: MeasureTable, reading: Reading) -> Check:
     return Check.not_checked("no_dominant_value", "not_amounts", table.grouping.name)
 
 
-def _true_and_false_positives(study: Study) -> Rate | None:
-    """Over everyone; None unless both rates can be had."""
-    terms = weighted_terms(study.groupings[0].row_counts)
-    terms = terms[:SMALLER].sum(axis=0) + terms[UNRECORDED]
+def _true_and_false_positives(study: Study, shown_only: bool = False) -> Rate | None:
+    """Over everyone, or over the rows that are shown; None unless both rates can be had."""
+    grouping = study.groupings[0] if shown_only else study.groupings[0].everyone
+    terms = weighted_terms(grouping.row_counts)
+    terms = terms[:SMALLER].sum(axis=0) + terms[UNRECORDED] * (not (shown_only and grouping.hidden_rows[UNRECORDED]))
     rates = Rate.of(*zip(weighted_fraction(terms, "tpr"), weighted_fraction(terms, "fpr"), strict=True))
     return rates if study.outcomes.usable and rates.comparable.all() else None
 

@@ -50,8 +50,8 @@ def _one_amount(table: MeasureTable, reading: Reading) -> Failure | None:
     row = int(np.argmax(moved * dominated))
     figures: dict[str, Any] = {"group": grouping.row_names[row]}
     # With few on either side, these would give one person's amount away.
-    others = int(table.panel.headcounts[row] - total["extreme_n"][row])
-    if holders >= study.settings.min_group and not 0 < others < study.settings.min_group:
+    sides = total["extreme_n"][row], table.panel.headcounts[row] - total["extreme_n"][row]
+    if not any(0 < people < study.settings.min_group for people in (*sides, holders - sides[0])):
         figures |= {"people": holders, "value": reading.extreme_amount}
         figures |= {"mean": float(mean[row]), "mean_without": float(without[row])}
     return "dominant_value", figures
@@ -99,7 +99,7 @@ def _means_by_head(table: MeasureTable, capped: bool) -> Mean:
     people, total, squares = grouping.row_totals(study.memo[key]).T
     means = Mean.of(total, people, (squares, total, people), people)
     deviation, has_ratio = np.sqrt(means.variance * people), means.has_ratio & (not study.tolerance.notable_gap)
-    return replace(means, deviation=deviation, has_ratio=has_ratio).steadied(grouping.shown_group_rows)
+    return replace(means, deviation=deviation, has_ratio=has_ratio).steadied(grouping.group_rows)
 
 
 def _capped_sums(runs: Sequence[SortedScores], capped: bool) -> Array:

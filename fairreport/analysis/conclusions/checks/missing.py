@@ -11,7 +11,7 @@ from fairreport.analysis.measures import Rate
 from fairreport.analysis.measures.limits import RateTolerance
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import POOLS, RECORDED, SMALLER, UNRECORDED, Grouping, by_column
+from fairreport.analysis.study.grouping import POOLS, RECORDED, SMALLER, UNRECORDED, Grouping
 from fairreport.inputs.reading import Reading
 from fairreport.results.checks import Check
 from fairreport.results.source import Lost
@@ -35,7 +35,7 @@ class _Loss(NamedTuple):
 
 
 def groups_recorded(table: MeasureTable) -> Check:
-    missing, recorded = (int(table.panel.headcounts[row]) for row in (UNRECORDED, RECORDED))
+    missing, recorded = (int(table.grouping.everyone.headcounts[row]) for row in (UNRECORDED, RECORDED))
     figures: dict[str, Any] = {"unrecorded": missing, "people": missing + recorded}
     cause, judged = "mostly_unrecorded" if missing > recorded else None, _against_recorded(table)
     if asked := _main_questions(table.study, judged):
@@ -82,7 +82,10 @@ def _values(table: MeasureTable, question: Question) -> dict[str, float | None]:
 
 
 def lost_by_group(study: Study, reading: Reading) -> Iterator[Lost]:
-    for grouping in (one for one in study.groupings if one.single):
+    """Nothing if they are so few that two attributes' rows would be about the same person."""
+    total = max((sum(lost.values()) for lost in reading.lost.values()), default=0)
+    is_safe = total >= study.settings.min_group or len(study.settings.groups) == 1
+    for grouping in (one for one in study.groupings if one.single and is_safe):
         for group, people, lost, discreet in _losses(study, reading, grouping):
             size, pooled = None if discreet else people, group == grouping.row_names[SMALLER]
             yield Lost(attribute=grouping.name, group=group, people=size, lost=lost, pooled=pooled)
@@ -93,17 +96,19 @@ def _losses(study: Study, reading: Reading, grouping: Grouping) -> list[_Loss]:
     if grouping.name not in reading.lost:
         return []
     fewest, lost, smaller = study.settings.min_group, reading.lost[grouping.name], grouping.row_names[SMALLER]
-    # The study may have left a few people out, who are still not lost to a blank.
-    read = by_column(reading.tally, grouping.name, fewest)
-    kept, rows = dict(zip(read.names, read.sizes.tolist(), strict=True)), []
+    # Those of a suppressed group may be set aside, and are still not lost to a blank.
+    sizes = np.where(grouping.suppressed, grouping.everyone.sizes, grouping.sizes).tolist()
+    kept, rows = dict(zip(grouping.names, sizes, strict=True)), []
+    shown = {name for name, suppressed in zip(grouping.names, grouping.suppressed, strict=True) if not suppressed}
     for name in dict.fromkeys([*kept, *sorted(filter(None, lost))]):
         left, gone = kept.get(name, 0), lost.get(name, 0)
-        rows.append(_Loss(name if max(left, gone) >= fewest else smaller, left + gone, gone, 0 < left < fewest))
+        is_named = name in shown or gone >= fewest
+        rows.append(_Loss(name if is_named else smaller, left + gone, gone, name not in shown and name in kept))
     pooled, rows = [row for row in rows if row.group == smaller], [row for row in rows if row.group != smaller]
     people, gone = sum(row.people for row in pooled), sum(row.lost for row in pooled)
     rows.append(_Loss(smaller, people, gone, any(row.discreet for row in rows)))
     gone = lost.get(None, 0)
-    rows.append(_Loss(grouping.row_names[UNRECORDED], int(read.row_counts[UNRECORDED].sum()) + gone, gone, False))
+    rows.append(_Loss(grouping.row_names[UNRECORDED], int(grouping.headcounts[UNRECORDED]) + gone, gone, False))
     return [row for row in rows if row.people >= fewest]
 
 

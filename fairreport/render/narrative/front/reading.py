@@ -82,15 +82,25 @@ def left_out(audit: Audit) -> Iterator[Message]:
         excluded[_COUNTED_AS.get(exclusion.code, exclusion.code)] += exclusion.count
     del excluded["totals_row"]
     yield from (say(f"left_out.{code}", n=m.Count(count), who=m.People(count)) for code, count in excluded.items())
+    if "too_small" in excluded and len(audit.settings.groups) > 1 and not audit.provenance.migrated_from:
+        yield say("left_out.still_judged")
     for attribute in (one for one in audit.attributes if one.single):
         column = m.Column(attribute.name)
         if attribute.missing:
             yield say("left_out.no_group", column=column, n=m.People(attribute.missing))
         if hidden := suppressed(attribute):
             groups, pool = m.labels(attribute.name, hidden, 3), attribute.smaller_groups
-            small = terms.by(audit, "left_out.small", [attribute.name], n=m.Count(len(hidden)), groups=groups)
+            small = terms.by(
+                audit,
+                "left_out.small",
+                [attribute.name],
+                n=m.Count(len(hidden) + max(attribute.unnamed - 1, 0)),
+                groups=groups,
+            )
             yield (
-                say("left_out.pooled", groups=small, n=m.People(pool.n or 0)) if pool else say("sentence", clause=small)
+                say("left_out.pooled", groups=small, n=m.People(pool.n))
+                if pool and pool.n
+                else say("sentence", clause=small)
             )
     if unknown := sum(_unknown_outcomes(row) for row in everyone(audit)) if audit.settings.outcome else 0:
         yield say("left_out.no_outcome", n=m.People(unknown))

@@ -67,7 +67,7 @@ def left_out(attribute: Attribute, shown: Sequence[Group]) -> d.Paragraph | None
         sentences.append(say("group.suppressed", groups=m.labels(attribute.name, hidden, 12)))
         if not attribute.single:
             sentences.append(say("group.suppressed.for_others"))
-        if attribute.smaller_groups:
+        if attribute.smaller_groups and attribute.smaller_groups.n:
             pool = m.Label(attribute.name, attribute.smaller_groups.name)
             sentences.append(say("group.suppressed.pooled", name=pool))
     return d.note(*sentences)

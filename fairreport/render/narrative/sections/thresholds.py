@@ -23,7 +23,11 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
     else:
         yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
         yield d.box("swept", [d.figure("sweep", attribute)])
-        if screen and sweep.reference is not None and len(groups) > 1:
+        if (
+            screen
+            and sweep.reference in {one.name for one in groups}
+            and min(len(groups), len(outline.common_steps(groups))) > 1
+        ):
             yield _explorer(outline, groups, steps=len(sweep.cutoffs))
         yield d.figure("heat_map", attribute)
         yield d.figure("frontier", attribute)

@@ -1,36 +1,11 @@
-import itertools
 import json
 
-import numpy as np
 import pytest
 from support import SCORED, from_counts, from_selections, simulated
 
 import fairreport
-from fairreport.analysis.study.suppression import hidden_cells
 
 LARGE = {"A": (60, 10, 20, 70), "B": (50, 15, 25, 60)}
-
-
-def test_no_sum_of_margins_gives_away_a_few_people():
-    random = np.random.default_rng(0)
-    checked = 0
-    while checked < 200:
-        sizes = random.choice(
-            [0, 1, 2, 3, 6, 12, 40, 200], random.integers(2, 5, 2), p=[0.06, 0.08, 0.08, 0.08, 0.1, 0.2, 0.2, 0.2]
-        )
-        if min(*sizes.sum(axis=0), *sizes.sum(axis=1)) < 10:
-            continue
-        checked += 1
-        rows, columns = sizes.shape
-        hidden = hidden_cells(sizes, 10, np.zeros(rows, bool), np.zeros(columns, bool))
-        assert hidden[(sizes > 0) & (sizes < 10)].all()
-        for signs in itertools.product([0, 1], repeat=rows + columns):
-            taken = np.subtract.outer(signs[:rows], signs[rows:]) * hidden
-            assert not ((taken >= 0).all() and 0 < (taken * sizes).sum() < 10), sizes
-
-
-def test_a_table_with_no_small_cell_hides_nothing():
-    assert not hidden_cells(np.array([[10, 0], [40, 12]]), 10, np.zeros(2, bool), np.zeros(2, bool)).any()
 
 
 def test_a_lone_tiny_group_leaves_every_table():
@@ -92,8 +67,8 @@ def test_a_suppressed_reference_and_an_audit_of_only_tiny_groups_are_refused():
 
 def test_intersections_with_the_sign_in_their_names_stay_apart():
     cells = {("a × b", "c"): (20, 5, 5, 20), ("a", "b × c"): (10, 5, 5, 20)}
-    assert sorted(group.n for group in from_counts(cells).attributes[2].groups) == [40, 50]
-    assert len({group.name for group in from_counts(cells).attributes[2].groups}) == 2
+    assert sorted(group.n for group in from_counts(cells).attributes[2].shown_groups) == [40, 50]
+    assert len({group.name for group in from_counts(cells).attributes[2].groups}) == 4
 
 
 def test_an_intersection_of_too_many_cells_is_skipped():

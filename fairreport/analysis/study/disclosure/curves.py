@@ -1,0 +1,173 @@
+"""At which scores each group may be counted: in the sweep, and in its histogram, calibration and ROC curve.
+
+All of a group's curves share one set of *edges*, with nobody or `min_group` people between each two. So no curve can be
+set against another to make a smaller step. Then edges are dropped until no step can be had from other groups' curves.
+"""
+
+import bisect
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fairreport.analysis.study.disclosure.rows import Rows, kinds_of
+from fairreport.analysis.study.disclosure.subtraction import TooTangledError, leaks
+from fairreport.inputs.tally import Tally
+from fairreport.stats import Array
+
+# Past this it is better to show fewer edges than to go on searching.
+_MOST_WORK = 200_000
+# So many of a curve's roundest edges are held only to `min_group`.
+_ROUNDEST = 24
+
+
+class Wish(NamedTuple):
+    """The edges that one group's curves would use. An edge is the lowest score on its upper side.
+
+    wanted, roundness: the edges and how round each is, the most wanted first.
+    given: those at which a table already counts the group.
+    """
+
+    wanted: Array
+    roundness: Array
+    given: Array
+
+
+class Chart(NamedTuple):
+    """One attribute's groups. Where two charts' edges clash, the main one gives way last."""
+
+    group_of: Array
+    wishes: Mapping[int, Wish]
+    is_main: bool
+
+
+def spaced(ranks: Iterable[int], marks: list[int], fewest: int) -> list[bool]:
+    """Whether each rank in turn is one of the rising `marks`, or lies `fewest` from them all and so joins them."""
+    taken = []
+    for rank in ranks:
+        at = bisect.bisect_left(marks, rank)
+        is_new = marks[at] != rank
+        taken.append(not is_new or min(rank - marks[at - 1], marks[at] - rank) >= fewest)
+        if is_new and taken[-1]:
+            marks.insert(at, rank)
+    return taken
+
+
+class _Curve:
+    """One group's edges, as ranks: the number of its people under each.
+
+    marks: the ranks at which a reader can count the group, rising. Its steps lie between them.
+    worth: the roundness of each mark that may still be dropped.
+    unlisted: the marks that a table gives, but that no curve may use.
+    fine: the fewest people in a step between the less round edges.
+    closed: the first ranks of steps that the tables alone leave small, and that no curve divides.
+    """
+
+    def __init__(self, wish: Wish, is_main: bool, edges: Array, people: Array, fewest: int, fine: int) -> None:
+        below = np.cumsum(people)
+        self.wish, self.is_main, self.starts, self.size = wish, is_main, below - people, int(below[-1])
+        self.ranks, given = (below[np.searchsorted(edges, own)].tolist() for own in (wish.wanted, wish.given))
+        self.unlisted = set(given).difference(np.compress(spaced(given, [0, self.size], fewest), given).tolist())
+        fixed = {0, self.size, *given}
+        self.marks = sorted(fixed)
+        are_in = spaced(self.ranks[:_ROUNDEST], self.marks, fewest) + spaced(self.ranks[_ROUNDEST:], self.marks, fine)
+        taken = zip(self.ranks, wish.roundness.tolist(), are_in, strict=True)
+        self.worth = {rank: worth for rank, worth, is_in in reversed(list(taken)) if is_in and rank not in fixed}
+        self.closed = set(np.compress(np.diff(self.marks) < fewest, self.marks[:-1]).tolist())
+
+    def steps(self) -> Array:
+        """The step that holds each band of scores, or -1."""
+        step = np.searchsorted(self.marks[:-1], self.starts, side="right") - 1
+        return np.where(np.isin(self.marks, list(self.closed))[step], -1, step)
+
+    def drop(self, rank: int) -> None:
+        del self.worth[rank]
+        self.marks.remove(rank)
+
+    def close(self, start: int) -> None:
+        ends = {start, self.marks[self.marks.index(start) + 1]}
+        self.closed.add(start)
+        self.unlisted |= ends - {0, self.size}
+
+    @property
+    def shown(self) -> Array:
+        return np.unique(self.wish.wanted[np.isin(self.ranks, list(set(self.marks) - self.unlisted))])
+
+
+def shown_edges(tally: Tally, charts: Sequence[Chart], fewest: int) -> list[dict[int, Array]]:
+    """For each chart, each group's wanted edges that can be shown, rising."""
+    every = [wish for chart in charts for wish in chart.wishes.values()]
+    edges = np.unique(np.concatenate([own for wish in every for own in (wish.wanted, wish.given)]))
+    groups, people = _people_by_band(tally, charts, edges)
+    curves = []
+    for chart, own in zip(charts, groups.T, strict=True):
+        # Fine steps in several charts at once are slow to search, and the report draws only the main one's.
+        fine = fewest if chart.is_main else fewest * (len(charts) + 1)
+        wishes = [(group, wish, people[own == group].sum(axis=0)) for group, wish in chart.wishes.items()]
+        curves.append({group: _Curve(wish, chart.is_main, edges, row, fewest, fine) for group, wish, row in wishes})
+    while len(charts) > 1 and _thin_once(curves, groups, people, fewest):
+        pass
+    return [{group: curve.shown for group, curve in own.items()} for own in curves]
+
+
+def _people_by_band(tally: Tally, charts: Sequence[Chart], edges: Array) -> tuple[Array, Array]:
+    """For each kind of cell, its group in each chart, and its people between each two edges."""
+    assert tally.runs is not None
+    drawn = [np.where(np.isin(one.group_of, list(one.wishes)), one.group_of, -1) for one in charts]
+    kind_of = kinds_of([Rows(own, np.empty(own.max() + 1)) for own in drawn], tally.count)[2]
+    below = np.zeros((kind_of.max() + 1, len(edges) + 2), np.int64)
+    for kind, run in zip(kind_of.tolist(), tally.runs, strict=True):
+        below[kind, 1:-1] += run.meeting(edges, "below")
+        below[kind, -1] += run.total
+    return np.column_stack(drawn)[np.unique(kind_of, return_index=True)[1]], np.diff(below)
+
+
+def _thin_once(curves: Sequence[Mapping[int, _Curve]], groups: Array, people: Array, fewest: int) -> bool:
+    """Drop an edge for each leak. False if there is none."""
+    kinds, bands = np.nonzero(people)
+    tables, steps = [], list[tuple[_Curve, int, int]]()
+    for own, group_of in zip(curves, groups[kinds].T, strict=True):
+        row_of, first = np.full(len(kinds), -1), len(steps)
+        for group, curve in own.items():
+            step = curve.steps()[bands]
+            row_of = np.where((group_of == group) & (step >= 0), step + len(steps) - first, row_of)
+            steps += [(curve, *ends) for ends in zip(curve.marks, curve.marks[1:], strict=False)]
+        tables.append(Rows(row_of, np.empty(len(steps) - first)))
+    try:
+        found = leaks(*kinds_of(tables, people[kinds, bands])[:2], fewest, _MOST_WORK)
+    except TooTangledError:
+        _coarsen([curve for own in curves for curve in own.values()])
+        return True
+    touched: set[int] = set()
+    for leak in sorted(found, key=lambda leak: len(leak.multipliers)):
+        if touched.isdisjoint(leak.multipliers):
+            touched.update(_give_way(leak.multipliers, steps))
+    return bool(found)
+
+
+def _coarsen(curves: Sequence[_Curve]) -> None:
+    """Halve the other charts' edges; with none left, the main one's; and then close every step."""
+    others = [curve for curve in curves if curve.worth and not curve.is_main] or [one for one in curves if one.worth]
+    for curve in others:
+        for rank in sorted(curve.worth, key=curve.worth.__getitem__)[: -(-len(curve.worth) // 2)]:
+            curve.drop(rank)
+    for curve in () if others else curves:
+        for start in curve.marks[:-1]:
+            curve.close(start)
+
+
+def _give_way(multipliers: Mapping[int, int], steps: Sequence[tuple[_Curve, int, int]]) -> tuple[int, ...]:
+    """Drop the least edge that a leak uses, or close a step if it uses only the tables'. Returns those steps."""
+    used = [
+        ((curve.is_main, curve.worth[end], curve.size, step), step)
+        for step in {near for step in multipliers for near in (step - 1, step) if near >= 0}
+        for curve, _, end in [steps[step]]
+        if end in curve.worth and multipliers.get(step) != multipliers.get(step + 1)
+    ]
+    if used:
+        curve, _, end = steps[step := min(used)[1]]
+        curve.drop(end)
+        return step, step + 1
+    step = min(multipliers, key=lambda step: (steps[step][0].is_main, steps[step][0].size, step))
+    steps[step][0].close(steps[step][1])
+    return (step,)

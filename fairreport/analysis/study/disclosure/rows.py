@@ -1,0 +1,80 @@
+"""Choose which totals to publish, so that no sum or difference of them comes down to a few people."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fairreport.analysis.study.disclosure.subtraction import TooTangledError, leaks
+from fairreport.errors import InputError
+from fairreport.stats import Array
+
+# Only many small groups crossed with many small levels come near this.
+_MOST_WORK = 8_000_000
+
+
+class Rows(NamedTuple):
+    """One table over a Tally's cells.
+
+    row_of: each cell's row, or -1.
+    worth: what it costs to hide each row. With 0 it is hidden already, and with infinity it cannot be.
+    """
+
+    row_of: Array
+    worth: Array
+
+
+def exposed_cells(tables: Sequence[Rows], people: Array, fewest: int) -> Array:
+    """A mask of cells whose few people these tables would give away. Without them, there may be others."""
+    rows, people, kind_of = kinds_of(tables, people)
+    try:
+        found = leaks(
+            _published(rows, np.concatenate([table.worth for table in tables]) > 0), people, fewest, _MOST_WORK
+        )
+    except TooTangledError:
+        raise InputError(
+            "The attributes have so many small groups that no report could be shown to protect their people. "
+            "Audit fewer attributes at a time, or merge groups with --bins or [recode]."
+        ) from None
+    return np.isin(kind_of, [cell for leak in found for cell in leak.cells])
+
+
+def shown_rows(tables: Sequence[Rows], people: Array, fewest: int) -> list[Array]:
+    """For each table, a mask of the rows that can be shown together. Those that cannot be hidden must be safe alone."""
+    rows, people, _ = kinds_of(tables, people)
+    worth = np.concatenate([table.worth for table in tables])
+    shown, tried = worth > 0, dict[frozenset[int], set[int]]()
+    while True:
+        try:
+            found = leaks(_published(rows, shown), people, fewest, _MOST_WORK)
+        except TooTangledError:
+            optional = shown & np.isfinite(worth)
+            if not optional.any():
+                break
+            shown &= worth > np.median(worth[optional])
+            continue
+        if not found:
+            break
+        hidden: set[int] = set()
+        for leak in sorted(found, key=lambda leak: len(leak.multipliers)):
+            if hidden.isdisjoint(leak.multipliers):
+                # If the last row hidden for these people could be worked out, hide one of the rows that gave it.
+                used = tried.setdefault(leak.cells, set())
+                hidden.add(min(leak.multipliers, key=lambda row: (np.isinf(worth[row]), row in used, worth[row], -row)))
+                used.update(leak.multipliers)
+        shown[list(hidden)] = False
+    return np.split(shown, np.cumsum([len(table.worth) for table in tables])[:-1])
+
+
+def kinds_of(tables: Sequence[Rows], people: Array) -> tuple[Array, Array, Array]:
+    """The kinds of cell that the tables tell apart: each one's rows, numbered throughout, its people, and its cells."""
+    kind_of, rows, start = np.zeros(len(people), np.int64), [], 0
+    for table in tables:
+        rows.append(np.where(table.row_of < 0, -1, table.row_of + start))
+        start += len(table.worth)
+        _, first, kind_of = np.unique(kind_of * (start + 1) + rows[-1] + 1, return_index=True, return_inverse=True)
+    return np.column_stack(rows)[first], np.bincount(kind_of, people).astype(np.int64), kind_of
+
+
+def _published(rows: Array, shown: Array) -> Array:
+    return np.where(np.append(shown, False)[rows], rows, -1)
