@@ -21,7 +21,6 @@ from input_checks import (
     two_groups,
 )
 
-from fairreport.errors import InputError
 from fairreport.inputs import read
 from fairreport.inputs.clean import stray_rows
 from fairreport.inputs.tally import binned
@@ -103,19 +102,9 @@ def test_times_go_by_the_columns_own_clock(engine, condition, hours):
     if engine.name in ("arrow", "polars"):
         columns["tokyo"] = pa.array(pd.Series(clock).dt.tz_localize("Asia/Tokyo"))
     table = pa.table(dict(two_groups(n=range(72))) | columns)
-    settings = config(where=[condition.replace("at", name) for name in columns], **DECIDED)
     for zone in ZONES:
         with engine.in_zone(zone):
-            source = engine(table)
-            if engine.name in ("duckdb", "spark"):
-                # These keep no zone, so they must be told the clock, in the way that the refusal gives.
-                with pytest.raises(InputError, match="keeps no time zone"):
-                    read(source, settings)
-                if engine.spark:
-                    source = source.selectExpr("* EXCEPT (utc)", "convert_timezone('UTC', utc) AS utc")
-                else:
-                    source = source.project("* REPLACE (timezone('UTC', utc) AS utc)")
-            found = read(source, settings)
+            found = read(engine(table), config(where=[condition.replace("at", name) for name in columns], **DECIDED))
             assert (found.rows.used, len(found.rows.excluded)) == (hours, 1)
 
 

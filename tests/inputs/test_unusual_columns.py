@@ -79,15 +79,12 @@ def test_doubtful_conditions(values, condition, said):
     assert said in refusal(table(x=values), where=condition, **DECIDED)
 
 
-def test_a_lost_time_zone_is_refused_where_it_matters(tmp_path):
+def test_a_lost_time_zone_is_noted(tmp_path):
     path, settings = tmp_path / "times.parquet", DECIDED | {"where": "x<=2026-06-30"}
     table(x=pd.date_range("2026-06-30 18:00", periods=8, freq="h", tz="America/New_York")).to_parquet(path)
-    own, lost = reading(path, **settings), duckdb.read_parquet(str(path))
+    own, lost = reading(path, **settings), reading(duckdb.read_parquet(str(path)), **settings)
     assert (own.rows.used, own.notes) == (6, ())
-    assert "keeps no time zone" in refusal(lost, **settings)
-    assert reading(lost.project("* REPLACE (timezone('America/New_York', x) AS x)"), **settings).rows == own.rows
-    far = reading(lost, **DECIDED, where="x<=2026-07-03")
-    assert (far.rows.used, [(note.code, note.column) for note in far.notes]) == (8, [("read_in_utc", "x")])
+    assert (lost.rows.used, [(note.code, note.column) for note in lost.notes]) == (2, [("read_in_utc", "x")])
 
 
 def test_codes_match_however_they_were_saved(tmp_path):

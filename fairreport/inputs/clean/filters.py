@@ -178,22 +178,9 @@ def _by_date(reader: Reader, condition: Filter, days: Distinct) -> tuple[Array, 
         reader.refuse_any(name, days.where(doubtful), fault)
     fault = "which is not a date. Write it as YYYY-MM-DD or, if it means that there is none, name it with --missing."
     reader.refuse_any(name, days.where(words), fault)
-    if reader.places[name] in reader.scan.table.in_utc:
-        _check_clock(reader, condition, days, dates)
     # A date without a time stands for its whole day.
     compared = dates if condition.has_time else dates.astype("datetime64[D]").astype(dates.dtype)
     return np.isnat(dates), condition.meets(compared, bounds)
-
-
-def _check_clock(reader: Reader, condition: Filter, days: Distinct, dates: Array) -> None:
-    """A time zone can move a row across a bound only from the bound's own day, or the day before or after."""
-    bounds = _bounds(condition).astype("datetime64[D]")
-    if reader.ledger.people_in(days.where(np.isin(dates.astype(bounds.dtype), [bounds - 1, bounds, bounds + 1]))):
-        raise InputError(
-            f"--where {shown(condition.text)} is ambiguous: the engine keeps no time zone with the column, and the "
-            "zone decides which rows are kept. Convert the column to the clock that you mean, with timezone('UTC', "
-            "column) in DuckDB or convert_timezone('UTC', column) in Spark, or pass the path of a Parquet file."
-        )
 
 
 def _by_value(reader: Reader, condition: Filter, values: Distinct) -> tuple[Array, Array]:
