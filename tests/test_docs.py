@@ -30,6 +30,7 @@ def name_of(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=name_of)
+@pytest.mark.slow
 def test_commands_and_code_run(page, tmp_path, request, pango):
     blocks = blocks_of(page)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

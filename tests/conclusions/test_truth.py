@@ -31,6 +31,7 @@ SEVERITY = ["within", "inconclusive", "not_assessable", "outside"]
 
 
 @pytest.mark.parametrize(("world", "most"), [("gap", 0.01), ("no gap", 0.05), ("clean", 0.1)])
+@pytest.mark.slow
 def test_conclusions_are_rarely_wrong(world, most):
     assert np.mean([truth.is_wrong(world, seed)[0] for seed in range(100)]) <= most
 

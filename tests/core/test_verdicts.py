@@ -13,6 +13,7 @@ def criteria(audit, group):
 
 
 @pytest.mark.parametrize(("attributes", "runs"), [(2, 400), (4, 200)])
+@pytest.mark.slow
 def test_shuffled_groups_raise_an_alarm_in_at_most_one_audit_in_twenty(attributes, runs):
     random = np.random.default_rng(1)
     outcome = random.random(1500) < 0.45

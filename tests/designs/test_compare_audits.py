@@ -163,6 +163,7 @@ def test_periods_are_put_in_order_and_judged_by_the_latest():
     assert (found.presentation.model.name, found.presentation.model.data_to) == ("Risk", None)
 
 
+@pytest.mark.slow
 def test_one_model_on_fresh_people_is_rarely_said_to_change():
     def quarter(seed):
         return model("biased", applicants(1500, seed), model={"data_to": 2000 + seed})

@@ -11,6 +11,7 @@ import fairreport
 from fairreport.analysis.study.disclosure import curves, rows
 from fairreport.analysis.study.disclosure.subtraction import leaks
 
+pytestmark = pytest.mark.slow
 BENEFIT = {"positive_is": "benefit"}
 
 

@@ -315,6 +315,7 @@ def test_many_rows_are_sampled_and_the_audit_does_not_grow(rng):
     assert len(large.to_json()) < 1.1 * len(small.to_json())
 
 
+@pytest.mark.slow
 def test_false_alarms_are_rare_and_planted_faults_are_found():
     assert max(alarm_rates("features, nothing planted, 400", 40).values()) <= 0.1
     assert min(alarm_rates("features, all three planted, 4,000", 10).values()) >= 0.8

@@ -291,6 +291,7 @@ def test_counts_and_row_order_change_nothing():
 
 
 @pytest.mark.parametrize("case", ["one curve, 50 and 50", "one curve, 500 each, 11 score values"])
+@pytest.mark.slow
 def test_abroca_passes_its_chance_level_about_one_time_in_twenty(case):
     assert 0.01 <= alarm_rates(case, 150)["ABROCA above chance"] <= 0.09
 

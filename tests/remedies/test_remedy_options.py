@@ -166,6 +166,7 @@ def test_side_effects_are_what_a_new_audit_would_find():
     assert seen == {True, False}
 
 
+@pytest.mark.slow
 def test_the_stated_chance_is_near_the_share_of_rules_that_hold():
     shifts, shares = (0, -1.2, -0.4, 0.3), (0.5, 0.3, 0.1, 0.1)
     fresh, held, stated = people(200_000, shifts, shares, seed=99), [], []
