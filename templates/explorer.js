@@ -45,11 +45,12 @@
     return fill(data.words.ratio, { ratio: fixed(ratio, digits) });
   }
 
-  // A slider stops only where its groups are counted, and goes on the way that it was moved.
+  // A slider stops only where there is something to show, and goes on the way that it was moved.
   function settle(slider) {
     const place = slider.id.slice("cutoff-".length);
-    const groups = place === "all" ? data.groups : [data.groups[place]];
-    const stops = data.cutoffs.map((_, step) => step).filter((step) => groups.every((group) => group.selected[step] !== null));
+    const counted = (step) => data.groups.flatMap((group, at) => (group.selected[step] === null ? [] : [at]));
+    const shows = (groups) => (place === "all" ? groups.includes(reference) && groups.length > 1 : groups.includes(+place));
+    const stops = [...data.cutoffs.keys()].filter((step) => shows(counted(step)));
     const [wanted, last] = [+slider.value, +(slider.dataset.stop ?? slider.value)];
     const onward = stops.filter((stop) => (stop - last) * (wanted - last) > 0);
     const distance = (stop) => Math.abs(stop - wanted);
@@ -68,13 +69,14 @@
     const steps = data.groups.map((_, place) => +form.elements[`cutoff-${mode === "common" ? "all" : place}`].value);
     const rate = (criterion, place) => {
       const [hits, people] = fractions[criterion](data.groups[place], steps[place]);
-      return hits / people;
+      return data.groups[place].selected[steps[place]] === null ? NaN : hits / people;
     };
 
     for (const row of form.querySelectorAll("[data-group]")) {
       const place = +row.dataset.group;
       for (const cell of row.querySelectorAll("[data-count]")) {
-        cell.textContent = fixed(data.groups[place][cell.dataset.count][steps[place]], 0);
+        const count = data.groups[place][cell.dataset.count][steps[place]];
+        cell.textContent = count === null ? "—" : fixed(count, 0);
       }
       for (const { dataset: { criterion }, children } of row.querySelectorAll("[data-criterion]")) {
         children[0].textContent = percent(rate(criterion, place));

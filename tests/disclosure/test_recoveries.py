@@ -219,3 +219,16 @@ def test_one_odd_row_costs_one_cell_and_no_finding(data):
     strata = audit.attribute().strata[0]
     assert sum(len(level.shown_groups) for level in strata.levels) == 11 and strata.gaps[0].pattern == "reverses"
     assert strata.gaps[0].mantel_haenszel.rate_ratio.value == pytest.approx(1.0583, abs=5e-5)
+
+
+def test_no_more_of_compas_is_hidden_than_it_takes(data):
+    settings = {"score": "decile_score", "threshold": 5, "outcome": "two_year_recid", "positive_is": "harm"}
+    frame = pd.read_csv(data / "compas.csv")
+    audit = fairreport.audit(frame, groups=["race", "sex"], within="age_cat", **settings)
+    shown = [mask for _, mask in rows_of(audit, frame)]
+    assert exposed(shown) is None
+    everything = rows_of(
+        fairreport.audit(frame, groups=["race", "sex"], within="age_cat", min_group=1, **settings), frame
+    )
+    hidden = [mask for row, mask in everything if row.values and not any(mask.equals(other) for other in shown)]
+    assert hidden and all(exposed([*shown, mask]) is not None for mask in hidden)

@@ -11,6 +11,7 @@ from fairreport.stats import Array
 
 # Only many small groups crossed with many small levels come near this.
 _MOST_WORK = 8_000_000
+_RESTORING_WORK = 500_000
 
 
 class Rows(NamedTuple):
@@ -63,7 +64,20 @@ def shown_rows(tables: Sequence[Rows], people: Array, fewest: int) -> list[Array
                 hidden.add(min(leak.multipliers, key=lambda row: (np.isinf(worth[row]), row in used, worth[row], -row)))
                 used.update(leak.multipliers)
         shown[list(hidden)] = False
+    _restore(rows, people, fewest, shown, worth)
     return np.split(shown, np.cumsum([len(table.worth) for table in tables])[:-1])
+
+
+def _restore(rows: Array, people: Array, fewest: int, shown: Array, worth: Array) -> None:
+    """A row that was hidden early may be covered by those hidden later. The most valuable are tried again."""
+    hidden = np.flatnonzero(~shown & (worth > 0))
+    for row in hidden[np.argsort(-worth[hidden], kind="stable")][: _RESTORING_WORK // (20 * rows.size)]:
+        shown[row] = True
+        try:
+            shown[row] = not leaks(_published(rows, shown), people, fewest, _RESTORING_WORK // min(len(hidden), 10))
+        except TooTangledError:
+            shown[row] = False
+            return
 
 
 def kinds_of(tables: Sequence[Rows], people: Array) -> tuple[Array, Array, Array]:
