@@ -97,7 +97,7 @@ def render(stored: Path, output: Path | None, format: str | None, templates: Pat
     """Write the same report again, without the data."""
     get_ready(formats := Output.of(format).format, explorer=False)
     # A file of another name gets a folder of its own, since the audit.json beside it may be a different audit.
-    own = stored.parent if stored.stem in ("audit", "comparison") else stored.with_suffix("")
+    own = stored.parent if stored.name in ("audit.json", "comparison.json") else stored.with_suffix("")
     _publish(fairreport.load(stored), output or (stored if stored.is_dir() else own), formats, templates)
 
 

@@ -63,8 +63,12 @@ class Folder:
         files: Mapping[str, Iterable[bytes]],
         stamp: str | None = None,
         is_stale: Callable[[Written], bool] = lambda _: False,
+        sources: Collection[str] = (),
     ) -> list[Path]:
-        """Write the files from their blocks, and remove the owner's others that are stale. Returns those removed."""
+        """Write the files from their blocks, and remove the owner's others that are stale. Returns those removed.
+
+        `sources` are those of the files that the rest were made from, which keep their times.
+        """
         with self._errors(), locked(self.path):
             drafts = {name: drafted(self.path, self.path / name, blocks) for name, blocks in files.items()}
             digests = {name: digest_of(draft) for name, draft in drafts.items()}
@@ -88,7 +92,16 @@ class Folder:
                 commit(self.path, {manifest: both} | changes)
                 final.replace(manifest)
                 self._remove_emptied(stale)
+            # Tools such as make tell by its time that a file is up to date.
+            for name in same.difference(sources):
+                with suppress(OSError):
+                    os.utime(self.path / name)
             return [self.path / name for name in stale]
+
+    def own_files(self) -> list[Path]:
+        """The owner's files here, edited since or not."""
+        with self._errors():
+            return [self.path / name for name, one in self._ours().items() if one.owner == self.owner]
 
     def _ours(self) -> dict[str, Written]:
         """The files here that fairreport wrote, edited since or not."""

@@ -80,7 +80,11 @@ def uninterrupted() -> Iterator[None]:
 
 
 def _backup(folder: Path, target: Path) -> Path:
-    return drafted(folder, target, [target.read_bytes()])
+    """It keeps the file's time, by which an edit to an unlisted file is told."""
+    status, backup = target.stat(), drafted(folder, target, [target.read_bytes()])
+    with suppress(PermissionError):
+        os.utime(backup, ns=(status.st_atime_ns, status.st_mtime_ns))
+    return backup
 
 
 def _put(draft: Path | None, target: Path) -> None:

@@ -103,6 +103,7 @@ def test_a_folder_that_was_zipped_and_checked_out_with_other_line_endings_is_sti
     for path in Path("moved").iterdir():
         if path.suffix in (".json", ".html", ".md"):
             path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+            os.utime(path, (10**9, 10**9))
     write_report(audit_of(690), "moved", format=QUICK)
     assert names("moved") == ["audit.json", "model-card.md", "tables.xlsx"]
 
@@ -172,6 +173,30 @@ def test_a_site_copies_a_released_report_and_drops_only_its_own_old_copies():
     fairreport.build_site("audits")
     assert [path.name for path in Path("site/models/loans").iterdir()] == ["mine"]
     assert contents("site/models/loans/mine") == own
+
+
+def test_a_site_takes_every_audit_but_the_copies_in_a_site(monkeypatch):
+    monkeypatch.setattr(Pages, "html", lambda *_: "A page")
+    write_report(audit_of(400), "models/loans/q1", format="json")
+    for folder, output in [(".", "."), (".", "."), (".", "draft"), (".", "public"), ("public", "rebuilt")]:
+        assert fairreport.build_site(folder, output).audits == 1
+    with pytest.raises(FairReportError, match="no readable audit"):
+        fairreport.build_site("public", "public")
+
+
+def test_rendering_a_backup_leaves_the_audit_beside_it():
+    write_report(audit_of(690), format="json")
+    Path("report/audit.bak").write_text(audit_of(400).to_json(), encoding="utf-8")
+    assert run("render", "report/audit.bak", "--format", "md").exit_code == 0
+    assert names("report") == ["audit.bak", "audit.json", "audit/.fairreport-files.json", "audit/model-card.md"]
+
+
+def test_a_file_written_again_the_same_gets_a_new_time_and_its_source_does_not():
+    paths = write_report(audit_of(400), format="json,md")
+    for path in paths:
+        os.utime(path, (10**9, 10**9))
+    assert run("render", "report", "--format", "json,md").exit_code == 0
+    assert [path.name for path in paths if path.stat().st_mtime > 10**9] == ["model-card.md"]
 
 
 def test_a_format_that_fails_leaves_no_file_of_the_earlier_audit(whole, monkeypatch):

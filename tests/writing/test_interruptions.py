@@ -50,11 +50,14 @@ def test_a_failure_at_any_step_changes_nothing(function, number, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     write("old")
-    before = contents("out")
+    before, paths = contents("out"), [Path("out", name) for name in "abc"]
+    for path in paths:
+        os.utime(path, (10**9, 10**9))
     on_call(monkeypatch, function, number, fail)
     with pytest.raises(OutputError, match="No space left"):
         write("new", "dbc")
     assert contents("out") == before
+    assert {path.stat().st_mtime for path in paths} == {10**9}
 
 
 @pytest.mark.parametrize(("function", "left"), [("fsync", b"old"), ("replace", b"new")])
@@ -121,8 +124,9 @@ def test_a_closed_pipe_exits_1_only_if_the_gate_tripped(selected, status):
     command = [*table_of(selected), "--format", "json", "--fail-on", "outside"] if selected else ["--help"]
     reading, writing = os.pipe()
     os.close(reading)
-    done = subprocess.run([sys.executable, "-m", "fairreport", *command], stdout=writing, stderr=writing)
-    os.close(writing)
+    with os.fdopen(writing, "wb") as pipe:
+        program = [sys.executable, "-m", "fairreport", *command]
+        done = subprocess.run(program, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, timeout=240)
     assert (done.returncode, Path("report/audit.json").exists()) == (status, bool(selected))
 
 

@@ -77,7 +77,8 @@ def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format]
     files = {name: made[format] for format, name in names.items() if format in made}
     if failure and not files:
         raise failure
-    removed = folder.write({name: [content] for name, content in (files | kept).items()}, report.stamp, is_stale)
+    blocks = {name: [content] for name, content in (files | kept).items()}
+    removed = folder.write(blocks, report.stamp, is_stale, sources=kept)
     written = [folder.path / name for name in files]
     if failure:
         gone = f" Removed, as out of date: {', '.join(map(str, removed))}." if removed else ""

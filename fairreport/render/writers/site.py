@@ -1,7 +1,6 @@
 """A static site over a folder of stored audits."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -105,10 +104,13 @@ def build(folder: Path, output: Path, templates: Path | None) -> Site:
     return Site(site.path / "index.html", len(models), len(entries), tuple(unreadable))
 
 
-def _stored_audits(folder: Path, output: Path) -> Iterator[Path]:
-    """Every audit.json but a site's own copies."""
-    copies = (output / "models").resolve()
-    return (path for path in sorted(folder.rglob("audit.json")) if not path.resolve().is_relative_to(copies))
+def _stored_audits(folder: Path, output: Path) -> list[Path]:
+    """Every audit.json but a site's copies. Those of another site are taken if there is nothing else."""
+    found = {path: path.parent.resolve() / path.name for path in sorted(folder.rglob("audit.json"))}
+    roots = {real.parents[3] for real in found.values() if real.match("models/*/*/audit.json")}
+    site_of = {path: root for root in roots for path in Folder(root, "site", unlisted.in_site).own_files()}
+    originals = [path for path, real in found.items() if real not in site_of]
+    return originals or [path for path, real in found.items() if site_of[real] != output.resolve()]
 
 
 def _page(report: Report, document: Document) -> bytes:
