@@ -117,6 +117,20 @@ def test_json_keeps_every_digit(form):
     ]
 
 
+@pytest.mark.parametrize("ids", [pd.RangeIndex(7, 11, 2), pd.Index([7, 9])])
+def test_ids_that_pandas_stored_as_an_index_are_kept(ids):
+    frame = pd.DataFrame({"score": [0.7, 0.2]}, ids.rename("id"))
+    assert applied(frame.to_parquet()) == b"score,id,new_decision\n0.7,7,1\n0.2,9,0\n"
+    assert fairreport.apply_rule(RULE, "in")["id"].tolist() == [7, 9]
+
+
+def test_a_range_with_no_name_or_of_other_rows_is_no_column():
+    frame = pd.DataFrame({"score": [0.7, 0.2]})
+    assert applied(frame.to_parquet()) == b"score,new_decision\n0.7,1\n0.2,0\n"
+    parquet.write_table(pa.Table.from_pandas(frame.rename_axis("id")).slice(1), "cut")
+    assert applied(Path("cut").read_bytes()) == b"score,new_decision\n0.2,0\n"
+
+
 def test_only_its_own_unedited_file_is_replaced():
     Path("notes.csv").write_text("my notes")
     with pytest.raises(FairReportError, match=r"notes\.csv was not written by fairreport"):

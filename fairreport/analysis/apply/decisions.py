@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairreport.analysis.apply.parquet_index import with_index
 from fairreport.analysis.remedies.grid import band
 from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.labels import label_key, read_labels
@@ -119,7 +120,7 @@ def decided(audit_or_rule: Audit | Rule, data: Any, layout: Layout) -> tuple[Tab
     rule = _rule_in(audit_or_rule)
     reader, scores, labels = _read(rule, data, layout)
     _check_scale(audit_or_rule, rule, scores[~np.isnan(scores)])
-    table, groups = reader.scan.table, _groups_of(rule, labels, len(scores))
+    table, groups = with_index(reader.scan.table, data), _groups_of(rule, labels, len(scores))
     cutoff = Cutoff(
         value=rule.threshold, positive_when=rule.positive_when, attribute=rule.attribute, by_group=rule.thresholds
     )
