@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -48,6 +49,7 @@ def compare_designs(
     auditor = Auditor(data, config, designs)
     shown, cells = auditor.study()
     audited = cells >= 0
+    data = replace(data, set_aside=~audited)
     bands = None
     if designs.along:
         along = (data.labels if designs.along in data.labels else data.columns)[designs.along]

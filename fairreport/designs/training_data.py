@@ -30,6 +30,7 @@ class TrainingData:
     columns: the features, `along`, any repeating id, and what is measured.
     target: what a learner fits: the outcome, or two columns of claims and cost.
     actual: what a prediction is measured against; NaN where it is not known.
+    set_aside: a mask of the few who are in no figure. A model fitted to them would give their outcomes away.
     """
 
     frame: CleanedFrame
@@ -38,10 +39,12 @@ class TrainingData:
     target: Array
     actual: Array
     exposure: Array | None
+    set_aside: Array | bool = False
 
     @property
     def known(self) -> Array:
-        return ~np.isnan(self.actual)
+        """A mask of the people who can be fitted to."""
+        return ~(np.isnan(self.actual) | self.set_aside)
 
 
 def read_training_data(source: Any, config: Config, designs: Designs) -> TrainingData:

@@ -110,8 +110,12 @@ def test_one_row_with_no_department_leaves_the_reversal(data, tmp_path):
     (strata,) = audit.attributes[0].strata
     pooled = strata.gaps[0].mantel_haenszel
     assert audit.recommendation.ground == "reverses_in_strata"
-    assert (pooled.observed, pooled.expected, pooled.z) == pytest.approx((557, 541.64, 1.235), abs=0.005)
-    assert sum(len(level.shown_groups) == 2 for level in strata.levels) >= 4
+    # He is counted in the one department that is hidden to cover him, or the figures could be solved for his decision.
+    (cover,) = (level.name for level in strata.levels if len(level.shown_groups) < 2)
+    (tmp_path / "covered.csv").write_text((tmp_path / "odd.csv").read_text().replace("\n,Men", f"\n{cover},Men"))
+    covered = fairreport.audit(tmp_path / "covered.csv", positive_is="benefit", **settings)
+    assert pooled == covered.attributes[0].strata[0].gaps[0].mantel_haenszel
+    assert (pooled.observed, pooled.expected, pooled.z) == pytest.approx((557, 541.47, 1.248), abs=0.005)
 
 
 def test_a_small_minority_leads_the_page():

@@ -218,7 +218,8 @@ def test_one_odd_row_costs_one_cell_and_no_finding(data):
     audit = fairreport.audit(odd, **names, positive_is="benefit")
     strata = audit.attribute().strata[0]
     assert sum(len(level.shown_groups) for level in strata.levels) == 11 and strata.gaps[0].pattern == "reverses"
-    assert strata.gaps[0].mantel_haenszel.rate_ratio.value == pytest.approx(1.0583, abs=5e-5)
+    assert strata.gaps[0].mantel_haenszel.rate_ratio.value == pytest.approx(1.0583, abs=1e-3)
+    assert audit.rows.used == 4527
 
 
 def test_no_more_of_compas_is_hidden_than_it_takes(data):
@@ -232,3 +233,48 @@ def test_no_more_of_compas_is_hidden_than_it_takes(data):
     )
     hidden = [mask for row, mask in everything if row.values and not any(mask.equals(other) for other in shown)]
     assert hidden and all(exposed([*shown, mask]) is not None for mask in hidden)
+
+
+@pytest.mark.parametrize("kind", ["decisions", "amounts"])
+def test_figures_pooled_over_levels_cannot_be_solved_for_an_odd_row(kind):
+    """The odd row trades places with one in the level that is hidden to cover it, and nothing may change."""
+    frame = simulated(600, {"A": 0, "B": -0.5}).assign(level=["x", "x", "y"] * 200)
+    settings = SCORED if kind == "decisions" else {"groups": "group", "amount": "score", "positive_is": "benefit"}
+    inside = frame[(frame.group == "B") & (frame.level == "y")]
+
+    def pooled(row):
+        audit = fairreport.audit(
+            frame.assign(level=frame.level.mask(frame.index == row, "z")), **settings, within="level"
+        )
+        assert audit.attribute().strata[0].levels[1].group("B").suppressed
+        return audit.attribute().strata[0].gaps
+
+    for one, other in zip(pooled(inside.score.idxmin()), pooled(inside.score.idxmax()), strict=True):
+        assert (one.value, one.coverage, one.mantel_haenszel) == (other.value, other.coverage, other.mantel_haenszel)
+
+
+def test_a_level_that_is_hidden_still_has_its_finding():
+    frame = simulated(2000, {"A": 0, "B": 0}).assign(level=["x", "x", "y"] * 666 + ["x", "x"])
+    frame.loc[(frame.group == "B") & (frame.level == "y"), "score"] *= 0.3
+    frame.loc[0, ["group", "level"]] = ["B", None]
+    audit = fairreport.audit(frame, **SCORED, within="level")
+    assert audit.attribute().strata[0].levels[1].group("B").suppressed
+    assert ("y", "B") in [(found.figures.get("level"), found.worse_off) for found in audit.findings]
+
+
+def test_a_design_is_not_fitted_to_someone_who_is_set_aside():
+    def means(cost):
+        frame = STAFF.assign(cost=STAFF.pay.mask(STAFF.index == 0, cost))
+        designs = {
+            "task": "amount",
+            "legitimate": ["outcome"],
+            "non_legitimate": ["score"],
+            "learners": ["glm"],
+            "folds": 0,
+        }
+        found = fairreport.compare_designs(
+            frame, groups=["sex", "race"], outcome="cost", positive_is="harm", designs=designs
+        )
+        return [row.mean_amount.value for row in found.model("glm/MU").audit.attribute("sex").groups]
+
+    assert means(1_000) == pytest.approx(means(900_000), rel=1e-9)

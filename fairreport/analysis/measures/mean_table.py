@@ -51,7 +51,7 @@ class Moments:
         known = {name: sums * enough for name, sums in known.items()}
         amount = Mean.of(every["wx"], every["w"], (every["wwxx"], every["wwx"], every["ww"]), every["n"])
         spread = np.maximum(divide(every["wxx"], every["w"]) - amount.value**2, 0)
-        deviation = np.sqrt(divide(spread * every["n"], np.maximum(every["n"] - 1, 0)))
+        deviation = np.sqrt(divide(spread * every["n"], np.where(every["n"] > 1, every["n"] - 1, np.nan)))
         one_sign = study.tolerance.notable_gap is None
         # Amounts of both signs can add up to nearly nothing, which no outcome can be divided by.
         predicted = known["wx"] * one_sign

@@ -71,7 +71,9 @@ def _untold_levels(study: Study, attribute: Attribute, strata: Stratification, t
     in_levels = sorted(_level_gaps(attribute, strata), key=lambda one: -float(one.figures["affected"] or 0))
     found = []
     for finding in (one for one in in_levels if one.criterion in study.decisive):
-        if finding.worse_off not in named and (finding.criterion, finding.worse_off) not in outside:
+        # A hidden level cannot stand out by its figures, so it is told even where the whole is outside too.
+        is_new = finding.figures["level_gap"] is None or (finding.criterion, finding.worse_off) not in outside
+        if finding.worse_off not in named and is_new:
             named.add(finding.worse_off)
             found.append(finding)
     return found[:_MOST_LEVELS] if named or outside else in_levels[:1]

@@ -75,7 +75,8 @@ def _described(
     # Where a level is outside the limit on the raw gap's own side, the mix of levels is not the story.
     if pattern == "reverses" and standout and (standout.value - standout.against_value) * raw_gap > 0:
         pattern = "unclear"
-    if 0 < shown.count(None) <= _SOLVABLE_LEVELS:
+    hidden = (sum(not (table and table.group(name).n) for table in tables) for name in names)
+    if any(0 < levels <= _SOLVABLE_LEVELS for levels in hidden):
         within, judgement = blurred(within, judgement)
     return StratifiedGap(
         **common,

@@ -63,18 +63,20 @@ class Strata:
 
     def pool(self, group: int, against: int) -> StandardisedPair:
         pooled = self._pool(group, against)
-        if self.table.everyone is self.table or pooled.standardised is None:
+        if (self.table.everyone is self.table and not self.slices.covered) or pooled.standardised is None:
             return pooled
         whole = self._everyone._pool(group, against)
         within, judgement = pooled.standardised, with_figures_of(pooled.judgement, whole.judgement)
-        if judgement.difference.value is None and whole.standardised:
-            within, judgement = blurred(whole.standardised, whole.judgement)
+        if exact := whole.standardised:
+            strays = abs(within.gap - exact.gap) > math.sqrt(exact.variance) / 4
+            if strays or judgement.difference.value is None:
+                within, judgement = blurred(exact, whole.judgement)
         return replace(pooled, standardised=within, judgement=judgement)
 
     @cached_property
     def _everyone(self) -> "Strata":
         table = self.table.everyone
-        return Strata(table, replace(self.slices, grouping=table.grouping), self.criterion)
+        return Strata(table, replace(self.slices, grouping=table.grouping, shown=None), self.criterion)
 
     def _pool(self, group: int, against: int) -> StandardisedPair:
         grouping, every = self.table.grouping, self._figures.of([group, against], slice(None))

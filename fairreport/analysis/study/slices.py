@@ -80,7 +80,31 @@ class Slices:
     def by_level(self, by_cell: Array) -> Array:
         """Add up cells as groups × levels, for figures that pool every level. People with none are the last."""
         tally = self.grouping.tally
-        return self._totals(by_cell, tally.codes[self.column], len(tally.labels[self.column]) + 1)
+        totals = self._totals(by_cell, tally.codes[self.column], len(tally.labels[self.column]) + 1)
+        for group, odd, cover in self.covered:
+            totals[group, cover] += totals[group, odd].sum(axis=0)
+            totals[group, odd] = 0
+        return totals
+
+    @cached_property
+    def covered(self) -> list[tuple[int, Array, int]]:
+        """Each group with a few people who have nobody to be compared with: their levels, and one hidden to cover them.
+
+        A pooled figure would leave them out, and so could be solved for the hidden level, and then for them. They are
+        therefore counted in that level, which makes the figure follow from what is shown.
+        """
+        grouping, fewest, found = self.grouping, self.grouping.scope.min_group, []
+        if self.shown is None or grouping.reference is None or not (self.large & self.hidden).any():
+            return []
+        sizes = self._totals(grouping.tally.count, self._levels.group_of, len(self._levels.names) + 1)
+        hidden = (self.large & self.hidden)[:, self._slice_of_level]
+        others = ~grouping.suppressed & (np.arange(len(sizes)) != grouping.reference)
+        for group in np.flatnonzero(hidden.any(axis=1)).tolist():
+            shared = sizes[others].any(axis=0) if group == grouping.reference else sizes[grouping.reference] > 0
+            odd, covers = ~shared & (sizes[group] < fewest), sizes[group] * hidden[group] * shared
+            if 0 < sizes[group, odd].sum() < fewest and covers.any():
+                found.append((group, odd, int(np.argmax(covers))))
+        return found
 
     def pooled_comparisons(self, against_reference: bool) -> int:
         """How many comparisons like this one, pooled over the levels, the audit could make."""
