@@ -43,6 +43,9 @@ def build_attribute(table: MeasureTable) -> Attribute:
     # With their people set aside, the smaller groups are named only to say that they are outside the limit.
     hidden = {row.name for row in rows[:UNRECORDED] if row.suppressed}
     pairs = tuple(one for one in pairs if hidden.isdisjoint((one.group, one.against)) or one.is_outside)
+    if pool.suppressed and grouping.everyone.headcounts[SMALLER] in grouping.everyone.sizes[grouping.suppressed]:
+        # They are one group, which has a verdict of its own unless it is unnamed.
+        pairs = tuple(one for one in pairs if grouping.unnamed or pool.name not in (one.group, one.against))
     is_cited = not pool.suppressed or any(pool.name in (one.group, one.against) for one in pairs)
     return Attribute(
         **dict(build_table(table, grouping.name)) | {"smaller_groups": pool if is_cited else None, "pairs": pairs},

@@ -37,7 +37,11 @@ def _judgements(comparisons: tuple[Comparison, ...]) -> Iterator[Record]:
         for criterion in CRITERIA:
             judgement = comparison.criteria[criterion]
             named = {"group": comparison.group, "criterion": criterion, "verdict": judgement.verdict}
-            yield named | flat(judgement, "complement_ratio", "standardised") | {"reason": judgement.ratio.reason}
+            yield (
+                named
+                | flat(judgement, "complement_ratio", "standardised", "tipped")
+                | {"reason": judgement.ratio.reason}
+            )
 
 
 def _pooled(attribute: Attribute) -> Iterator[Record]:

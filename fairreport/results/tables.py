@@ -161,6 +161,7 @@ class Judgement(Frozen):
     shortfall: the same, for the group that is worse off.
     complement_ratio: the ratio of one minus each rate.
     standardised: for mean amounts, the difference over the pooled standard deviation (Cohen's d).
+    tipped: people who are set aside changed the verdict, or `real`. The figures and `p_value` are still without them.
     """
 
     ratio: Estimate
@@ -177,6 +178,7 @@ class Judgement(Frozen):
     shortfall: float | None = None
     complement_ratio: Estimate | None = None
     standardised: Estimate | None = None
+    tipped: bool = Field(False, exclude_if=lambda tipped: not tipped)
 
     def swapped(self) -> "Judgement":
         """The same judgement, with the other group on top of each ratio. `affected` belongs to the first, and goes."""

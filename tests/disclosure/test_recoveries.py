@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reader_of_reports import curves_of, exposed, in_the_figures, rows_of, steps_of
-from support import SCORED, carried_by, from_counts, from_selections, page_one, simulated
+from support import SCORED, carried_by, from_counts, from_selections, html_of, page_one, simulated, text_of
 
 import fairreport
 
@@ -278,3 +278,26 @@ def test_a_design_is_not_fitted_to_someone_who_is_set_aside():
         return [row.mean_amount.value for row in found.model("glm/MU").audit.attribute("sex").groups]
 
     assert means(1_000) == pytest.approx(means(900_000), rel=1e-9)
+
+
+def test_a_verdict_that_a_few_people_tip_says_so_and_does_not_give_their_decisions():
+    def audited(selected):
+        cells = {("W", "M"): (500, 1000), ("W", "F"): (500, 1000), ("B", "M"): (2, 15), ("B", "F"): (2, 15)}
+        return from_selections(cells | {("B", None): (selected, 9)})
+
+    one, other = (audited(selected).attributes[0].comparisons[0].criteria.demographic_parity for selected in (8, 9))
+    assert one == other and (one.verdict, one.tipped) == ("inconclusive", True)
+    assert "Counting them changes a result for people in group “B”" in page_one(audited(9))
+
+
+def test_a_group_that_is_wholly_set_aside_is_reported_once():
+    audit = from_selections({("W", "M"): (500, 1000), ("W", "F"): (500, 1000), ("B", "M"): (0, 6), ("B", None): (0, 6)})
+    assert [(found.code, found.group) for found in audit.findings] == [("withheld_gap", "B")]
+    assert "does not clearly differ between the groups" not in text_of(html_of(audit)).partition("By other")[0]
+
+
+def test_the_blanks_of_two_attributes_do_not_meet_in_one_person():
+    frame = simulated(400, {"A": 0, "B": 0}).assign(sex=["F", "M"] * 200, group=np.repeat(["A", "B"], 200))
+    frame.loc[[*range(0, 24, 2), 200], "score"] = None
+    lost = fairreport.audit(frame, **SCORED | {"groups": ["group", "sex"]}).rows.lost
+    assert len({row.attribute for row in lost}) == 1 and sum(row.lost for row in lost) == 13

@@ -76,7 +76,8 @@ def _json_columns(text: Content) -> list[pa.Array]:
     values = [decode(line) for line in lines if line]
     records = values[0] if is_array else values
     keys = dict.fromkeys(chain.from_iterable(records))
-    return [_texts([record.get(key) for record in records]) for key in keys]
+    columns = ([record.get(key) for record in records] for key in keys)
+    return [_texts([_as_json(one) if isinstance(one, bool) else one for one in column]) for column in columns]
 
 
 def _decoded_bytes(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -105,7 +105,7 @@ class Standard:
         return strata.model_copy(update=parts | {"unrecorded": strata.unrecorded and table(strata.unrecorded)})
 
     def _again(self, stored: Judgement, criterion: Criterion, names: tuple[str, str]) -> Judgement:
-        if stored.p_value is None:
+        if stored.p_value is None or stored.tipped:
             return stored
         return judge(Gap(criterion, names, _intervals(stored), {}, (0, 0), 1, stored.p_value, 1, 0), self.tolerance)
 

@@ -78,12 +78,10 @@ def with_figures_of(shown: Judgement, everyone: Judgement) -> Judgement:
     if verdict == shown.model_dump(include=set(verdict)) and (same_side or not everyone.real):
         return shown
     if everyone.verdict == "outside" and not (same_side and shown.beyond):
-        return withheld(everyone, "suppressed")
+        return withheld(everyone, "suppressed").model_copy(update={"tipped": True})
     if (everyone.real and not same_side) or (everyone.verdict == "within" and shown.beyond):
         verdict = {"verdict": "inconclusive", "real": False, "notable": False, "doubt": "too_few"}
-    # An exact p-value would let the people who are set aside be worked out.
-    p_value = significant(everyone.p_value or 0, 2) if verdict["real"] == everyone.real else 1.0
-    return shown.model_copy(update=verdict | {"p_value": p_value, "people_needed": None})
+    return shown.model_copy(update=verdict | {"tipped": True, "people_needed": None})
 
 
 def withheld(judgement: Judgement | None, reason: Reason) -> Judgement:

@@ -74,8 +74,8 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     aside = to_set_aside(everyone, settings)
     tally, rows = without_people(everyone, aside, reading.rows, settings)
     people = tally.count
-    if rows is reading.rows:
-        tally, people = without_scores(tally, aside) if aside.any() else tally, people * ~aside
+    if aside.any() and "nyc-ll144" in settings.profiles:
+        tally, people = without_scores(tally, aside), people * ~aside
     tally = without_exposed_scores(tally, settings)
     study = study_of(replace(reading, tally=tally, rows=rows), settings, everyone if aside.any() else None)
     groupings, sliced = with_rows_hidden(study.groupings, study.sliced, people)

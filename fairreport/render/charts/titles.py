@@ -21,13 +21,15 @@ def spread(outline: Outline, attribute: Attribute, rate: RateName, figure: str) 
         return say("chart.spread.void", figure=what)
     if ends := outline.widest_real(attribute, rate):
         return say("chart.spread.real", figure=what, high=m.Brief(name, ends[0].name), low=m.Brief(name, ends[1].name))
+    if outline.findings(attribute, "withheld_gap"):
+        return say("chart.spread.withheld", figure=what)
     if len(attribute.shown_groups) > 2:
         return say("chart.spread.several", figure=what, reference=m.Brief(name, str(attribute.reference)))
     return say("chart.spread.none", figure=what)
 
 
 def criteria(outline: Outline, attribute: Attribute) -> Message:
-    found = outline.findings(attribute, "gap")
+    found = outline.findings(attribute, "gap") or outline.findings(attribute, "withheld_gap")
     if outline.void or not found:
         return say("chart.criteria.void" if outline.void else "chart.criteria.none")
     outside, measures = len({one.criterion for one in found}), len(outline.criteria)

@@ -82,10 +82,11 @@ def _values(table: MeasureTable, question: Question) -> dict[str, float | None]:
 
 
 def lost_by_group(study: Study, reading: Reading) -> Iterator[Lost]:
-    """Nothing if they are so few that two attributes' rows would be about the same person."""
-    total = max((sum(lost.values()) for lost in reading.lost.values()), default=0)
-    is_safe = total >= study.settings.min_group or len(study.settings.groups) == 1
-    for grouping in (one for one in study.groupings if one.single and is_safe):
+    """Where a group lost only a few, one attribute's rows alone: two would give those people's other attributes."""
+    singles, fewest = [one for one in study.groupings if one.single], study.settings.min_group
+    if any(0 < people < fewest for lost in reading.lost.values() for people in lost.values()):
+        singles = [max(singles, key=lambda one: exclusions_even(study, reading, one).failed)]
+    for grouping in singles:
         for group, people, lost, discreet in _losses(study, reading, grouping):
             size, pooled = None if discreet else people, group == grouping.row_names[SMALLER]
             yield Lost(attribute=grouping.name, group=group, people=size, lost=lost, pooled=pooled)

@@ -9,7 +9,7 @@ from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.source import Note
-from fairreport.results.tables import Group
+from fairreport.results.tables import QUESTIONS, Group
 from fairreport.settings import Settings
 
 # Page one counts these reasons for an exclusion under another heading.
@@ -85,6 +85,9 @@ def left_out(audit: Audit) -> Iterator[Message]:
     if "too_small" in excluded and len(audit.settings.groups) > 1 and not audit.provenance.migrated_from:
         yield say("left_out.still_judged")
     for attribute in (one for one in audit.attributes if one.single):
+        if tipped := _tipped(attribute):
+            yield say("left_out.tipped", who=m.listed(m.Who(attribute.name, name) for name in tipped))
+    for attribute in (one for one in audit.attributes if one.single):
         column = m.Column(attribute.name)
         if attribute.missing:
             yield say("left_out.no_group", column=column, n=m.People(attribute.missing))
@@ -103,12 +106,22 @@ def left_out(audit: Audit) -> Iterator[Message]:
                 else say("sentence", clause=small)
             )
     if unknown := sum(_unknown_outcomes(row) for row in everyone(audit)) if audit.settings.outcome else 0:
-        yield say("left_out.no_outcome", n=m.People(unknown))
+        # A few outcomes can be known and yet be in no figure, to protect their people.
+        some_withheld = "nyc-ll144" in audit.settings.profiles or any(
+            one.amounts and not one.amounts.known for one in everyone(audit)
+        )
+        yield say("left_out.no_outcome" + ".or_withheld" * some_withheld, n=m.People(unknown))
         if audit.outcomes.usable:
             weighted = audit.kind == "decisions" and not audit.provenance.migrated_from
             yield say("left_out.weighted" if weighted else "left_out.known_only")
     if audit.settings.repeats == "keep":
         yield say("left_out.repeats_kept")
+
+
+def _tipped(attribute: Attribute) -> list[str]:
+    """The groups with a verdict that the people who are set aside have changed."""
+    judged = ((group, one.on(question)) for one, group, _ in attribute.compared() for question in QUESTIONS)
+    return list(dict.fromkeys(group for group, judgement in judged if judgement and judgement.tipped))
 
 
 def suppressed(attribute: Attribute) -> list[str]:
