@@ -18,7 +18,7 @@ def flat(result: Frozen | None, *skip: str) -> Record:
     """A result's plain fields. An estimate gives `name`, `name_low` and `name_high`; other parts give theirs."""
     record: Record = {}
     for name, value in result or ():
-        if name in skip or isinstance(value, tuple | dict) or value is None:
+        if name in skip or (name == "tipped" and not value) or isinstance(value, tuple | dict) or value is None:
             continue
         if isinstance(value, Estimate):
             record |= {name: value.value, f"{name}_low": value.low, f"{name}_high": value.high}
@@ -37,11 +37,7 @@ def _judgements(comparisons: tuple[Comparison, ...]) -> Iterator[Record]:
         for criterion in CRITERIA:
             judgement = comparison.criteria[criterion]
             named = {"group": comparison.group, "criterion": criterion, "verdict": judgement.verdict}
-            yield (
-                named
-                | flat(judgement, "complement_ratio", "standardised", "tipped")
-                | {"reason": judgement.ratio.reason}
-            )
+            yield (named | flat(judgement, "complement_ratio", "standardised") | {"reason": judgement.ratio.reason})
 
 
 def _pooled(attribute: Attribute) -> Iterator[Record]:

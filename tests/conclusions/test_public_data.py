@@ -5,6 +5,7 @@ import pytest
 from pypdf import PdfReader
 from support import run
 
+pytestmark = pytest.mark.slow
 BENEFIT, HARM = "--positive-is benefit", "--positive-is harm"
 COMPAS = f"--group race --outcome two_year_recid {HARM}"
 JOBS = {

@@ -13,6 +13,7 @@ from fairreport.render.narrative.messages import Badge, Listed, Message
 from fairreport.render.report import Report
 from fairreport.results.tables import QUESTIONS
 
+pytestmark = pytest.mark.slow
 CHANCE = {"sure.or_chance", "sure.either_way", "sure.too_few", "story.four_fifths.chance", "headline.too_few"}
 NOT_CHANCE = {
     "sure.between",
@@ -31,7 +32,6 @@ SEVERITY = ["within", "inconclusive", "not_assessable", "outside"]
 
 
 @pytest.mark.parametrize(("world", "most"), [("gap", 0.01), ("no gap", 0.05), ("clean", 0.1)])
-@pytest.mark.slow
 def test_conclusions_are_rarely_wrong(world, most):
     assert np.mean([truth.is_wrong(world, seed)[0] for seed in range(100)]) <= most
 

@@ -8,6 +8,7 @@ import pytest
 from fairreport.designs import compare_designs
 from fairreport.settings import resolve
 
+pytestmark = pytest.mark.slow
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 

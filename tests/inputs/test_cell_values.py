@@ -292,17 +292,18 @@ def test_repeats_are_judged_after_where_and_blank_ids_are_different_people():
     ("values", "threshold", "when", "cutoff", "positives"),
     [
         ([1, 2, 3, 4], "median", "at-least", (2.5, "above"), 2),
-        ([1, 2, 2, 2, 3], "median", "at-least", (2, "above"), 1),
-        ([1, 2, 2, 2, 3], "median", "at-most", (2, "below"), 1),
-        (range(100), "top:7%", "above", (93, "at-least"), 7),
-        ([1, 2, 3, 3, 3], "top:20%", "at-least", (3, "at-least"), 3),
-        (range(100), "top:7%", "below", (6, "at-most"), 7),
+        ([1, 2, 2, 2, 3], "median", "at-least", (2.5, "above"), 1),
+        ([1, 2, 2, 2, 3], "median", "at-most", (1.5, "below"), 1),
+        (range(100), "top:7%", "above", (92.5, "at-least"), 7),
+        ([1, 2, 3, 3, 3], "top:20%", "at-least", (2.5, "at-least"), 3),
+        (range(100), "top:7%", "below", (6.5, "at-most"), 7),
         (np.float32([0.1, 0.7, 0.9]), 0.7, "at-least", (0.7, "at-least"), 2),
         (np.float32([0.05, 0.1, 0.9]), 0.1, "above", (0.1, "above"), 1),
-        (np.float32([0.05, 0.1, 0.9]), "median", "above", (0.1, "above"), 1),
+        (np.float32([0.05, 0.1, 0.9]), "median", "above", (0.5, "above"), 1),
     ],
 )
 def test_cutoffs(values, threshold, when, cutoff, positives):
+    """A cut-off by rank is round, and is not a score that just a few people have."""
     found = reading(two_groups(score=values), outcome=None, threshold=threshold, positive_when=when)
     assert ((found.cutoff.value, found.cutoff.positive_when), selected(found)) == (cutoff, positives)
     assert found.tally.pooled(found.tally.count > 0).meeting(*cutoff) == positives

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import fairreport
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
 PAGES = ["report", "annexes", "amounts", "comparison", "site", "site/models/simulated-loan-model"]
 
 
