@@ -31,11 +31,13 @@ _MOST_NAMED_GROUPS = 20
 def audit(data: Any = None, *, config: Location | None = None, **settings: Unpack[Keywords]) -> Audit:
     """Audit a table: a path, or a pandas, Polars, Arrow, DuckDB or Spark frame.
 
-    Keywords override the TOML file `config`. `score`, `decision`, `amount` and `outcome` take a column's name or
-    an array. `groups` also takes a Series, or a mapping from names to arrays, and `data` may then be left out.
+    Keywords override the TOML file `config`. `score`, `decision`, `amount`, `outcome`, `weight` and `cluster` take a
+    column's name or an array. `groups` also takes a Series, or a mapping from names to arrays, and `data` may then
+    be left out.
     """
     given: dict[str, Any] = dict(settings)
-    arrays = {role: given[role] for role in ("score", "decision", "amount", "outcome") if _is_array(given.get(role))}
+    roles = "score", "decision", "amount", "outcome", "weight", "cluster"
+    arrays = {role: given[role] for role in roles if _is_array(given.get(role))}
     given |= {role: role for role in arrays}
     names, groups = _groups_as_arrays(given.get("groups"))
     resolved = resolve(config, given | {"groups": names})

@@ -105,6 +105,8 @@ def _recipe(config: Config) -> Designs:
             "The settings have no [designs] table. Add one with `task` (binary, amount or frequency_severity) and the "
             "model's features, in `legitimate` and `non_legitimate`."
         )
+    if config.weight or config.cluster:
+        raise InputError("`designs` cannot fit its models with --weight or --cluster. Leave that setting out.")
     designs = config.designs
     exposure = designs.exposure or (None if designs.task == "binary" else config.exposure)
     if designs.weighted and not exposure:

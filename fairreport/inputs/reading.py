@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from fairreport.inputs.tally import Tally
 from fairreport.results.source import Cutoff, Note, Rows
@@ -50,6 +50,21 @@ class Reading(Origin):
     extreme_amount: float | None = None
 
 
+class Sampling(NamedTuple):
+    """By row; each is None where it would change nothing.
+
+    weight: scaled to a mean of 1. cluster: a code from 0, or -1 for none.
+    share: where people have several rows, how many people each row makes up, so that one person's add up to 1.
+    """
+
+    weight: Array | None = None
+    cluster: Array | None = None
+    share: Array | None = None
+
+    def take(self, rows: Array) -> "Sampling":
+        return Sampling(*(None if part is None else part[rows] for part in self))
+
+
 @dataclass(frozen=True)
 class CleanedFrame:
     """The audited people in memory, under the settings' names for the columns.
@@ -66,6 +81,7 @@ class CleanedFrame:
     count: Array | None = None
     features: "pd.DataFrame | None" = None
     sums: Mapping[str, Array] | None = None
+    sampling: Sampling = Sampling()  # noqa: RUF009 (a tuple)
 
     def with_numbers(self, columns: Mapping[str, Array]) -> Self:
         """The same people with further columns, such as a model's predictions."""
@@ -77,4 +93,6 @@ class CleanedFrame:
             {name: column[rows] for name, column in part.items()} for part in (self.labels, self.answers, self.numbers)
         )
         features = None if self.features is None else self.features.iloc[rows].reset_index(drop=True)
-        return CleanedFrame(self.origin, next(parts), next(parts), next(parts), features=features)
+        return CleanedFrame(
+            self.origin, next(parts), next(parts), next(parts), features=features, sampling=self.sampling.take(rows)
+        )

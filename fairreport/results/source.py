@@ -15,6 +15,7 @@ ExclusionCode = Literal[
     "no_amount",
     "no_exposure",
     "zero_exposure",
+    "zero_weight",
     "too_small",
 ]
 NoteCode = Literal[

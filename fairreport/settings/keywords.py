@@ -44,6 +44,8 @@ class Keywords(TypedDict, total=False):
     cost_ratio: float
     id: str
     repeats: Literal["first", "last", "keep"]
+    weight: ColumnOrArray
+    cluster: ColumnOrArray
     missing: Values | Mapping[str, Values]
     profiles: Profile | Sequence[Profile]
     inferred: Names

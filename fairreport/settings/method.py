@@ -48,6 +48,8 @@ class Settings(Frozen):
     cost_ratio: float | None = Field(None, gt=0, description="Cost of a false positive over that of a false negative.")
     id: Text | None = Field(None, description="Column that identifies a person, to catch repeats.")
     repeats: Literal["first", "last", "keep"] | None = Field(None, description="What to do when an id repeats.")
+    weight: Text | None = Field(None, description="Column of sampling weights.")
+    cluster: Text | None = Field(None, description="Rows with one value in this column are not independent.")
     missing: Texts = Field((), description="A value that means 'not recorded'; COL=VALUE for one column.")
     profiles: Annotated[tuple[Profile, ...], Several] = Field((), description="Add a compliance annex.")
     inferred: Texts = Field((), description="An attribute that was estimated, not recorded.")
@@ -63,6 +65,11 @@ class Settings(Frozen):
     def min_drawn(self) -> int:
         """A curve or a histogram says more about a group than a rate does, so it needs more people."""
         return 5 * self.min_group
+
+    @property
+    def clustered_by(self) -> str | None:
+        """The column whose values hold rows that are not independent."""
+        return self.cluster or (self.id if self.repeats == "keep" else None)
 
     @property
     def kind(self) -> Literal["decisions", "amounts"]:
@@ -137,12 +144,12 @@ class Settings(Frozen):
     def _column_rules(self) -> list[tuple[object, str]]:
         labels = [*self.groups, *self.within]
         repeated = next((name for name in labels if labels.count(name) > 1), None)
-        measured = [name for name in (self.score, self.decision, self.amount, self.outcome) if name]
+        measured = [name for name in (self.score, self.decision, self.amount, self.outcome, self.weight) if name]
         reused = next((name for name in measured if [*labels, *measured, *self.features].count(name) > 1), None)
         group_feature = next((name for name in self.features if name in self.groups), None)
         rules: list[tuple[object, str]] = [
             (repeated, f"{shown(repeated)} is named twice in --group and --within. Name it once."),
-            (reused, f"{shown(reused)} is given two roles. A score, decision, amount or outcome needs its own column."),
+            (reused, f"{shown(reused)} is given two roles. It needs a column of its own for each."),
             (group_feature, f"{shown(group_feature)} is a --group, so leave it out of --feature: it is tested anyway."),
         ]
         for flag, columns, known in [
@@ -184,6 +191,8 @@ class Settings(Frozen):
             (by_outcome and not self.outcome and not refitted, f"--criterion {self.criterion} needs --outcome."),
             (outcome_values and not self.outcome, "Name the column with --outcome."),
             (decision_values and not self.decision, "Name the column with --decision."),
+            (self.weight and self.weight in (self.exposure, self.cluster), "--weight needs a column of its own."),
+            (self.cluster in self.groups, "--cluster names a --group, which leaves each group one cluster."),
             (self.repeats and not self.id, "--repeats needs --id, the column that identifies a person."),
             (self.thresholds and (self.decision or not self.score), "[thresholds] goes with --score, not --decision."),
             (len(self.thresholds) > 1, "[thresholds] takes cut-offs for one attribute only."),
@@ -206,6 +215,7 @@ class Settings(Frozen):
                 self.amount and self.hiring_profile,
                 "The hiring profiles audit decisions. For scores, give --score with --threshold median.",
             ),
+            (nyc and self.weight, "The nyc-ll144 profile refuses --weight: that rule counts each applicant once."),
             (self.leave_out and not nyc, "[leave_out] belongs to the nyc-ll144 profile."),
             (not all(reason.strip() for reason in self.leave_out.values()), "[leave_out] needs a reason for each."),
         ]

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fairreport.inputs.tally import FeatureRows, SortedScores
+from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.rows import PersonRows
 from fairreport.results.features import FeatureNote, Sample
 from fairreport.results.reasons import Reason
 from fairreport.stats import Array
@@ -56,8 +57,9 @@ class DistinctRows:
     min_group: int
 
     @classmethod
-    def of(cls, rows: FeatureRows, min_group: int, by_score: bool = False) -> Self:
+    def of(cls, rows: PersonRows, min_group: int, by_score: bool = False) -> Self:
         """Scores part the rows only if asked to, so that a fit that has no use for them does not depend on them."""
+        assert rows.features is not None
         features = [
             Feature(name, column.cat.codes.to_numpy(), column.cat.categories)
             if isinstance(column.dtype, pd.CategoricalDtype)

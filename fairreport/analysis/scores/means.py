@@ -7,6 +7,7 @@ from fairreport.analysis.scores.parts import ScoresByOutcome, mean_of, squares_a
 from fairreport.results.scores import MeanScore
 from fairreport.results.tables import Estimate
 from fairreport.stats.pooling import normal_interval
+from fairreport.stats.sampling import student_over_normal
 
 
 class ScoreMoments(NamedTuple):
@@ -28,7 +29,9 @@ class ScoreMoments(NamedTuple):
     def described(self, name: str) -> MeanScore:
         if self.n < 2:
             return MeanScore(group=name, n=self.n, mean=Estimate(value=self.mean), standard_deviation=None)
-        mean = Estimate.of(normal_interval(self.mean, self.variance_of_mean * _student_over_normal(self.n - 1) ** 2))
+        mean = Estimate.of(
+            normal_interval(self.mean, self.variance_of_mean * float(student_over_normal(self.n - 1)) ** 2)
+        )
         return MeanScore(group=name, n=self.n, mean=mean, standard_deviation=math.sqrt(self.squares / (self.n - 1)))
 
 
@@ -43,8 +46,3 @@ def standardised_difference(one: ScoreMoments | None, other: ScoreMoments | None
     d = (one.mean - other.mean) / pooled
     variance = (one.variance_of_mean + other.variance_of_mean) / pooled**2 + d**2 / (2 * freedom)
     return Estimate.of(normal_interval(d, variance))
-
-
-def _student_over_normal(freedom: int) -> float:
-    """How much wider Student's 95% interval is, by Fisher's series: within 0.1% from 4 degrees of freedom."""
-    return 1 + 1.21036 / freedom + 1.44008 / freedom**2 + 1.30403 / freedom**3 + 0.81100 / freedom**4

@@ -37,12 +37,17 @@ def is_identifier(title: str) -> bool:
 
 def find_suspects(scan: Scan, config: Config) -> list[int]:
     """The places of the columns that may show repeated people."""
-    if config.id or config.count:
+    if config.id or config.count or config.cluster:
         return []
     audited = {*config.groups, config.outcome, config.score, config.decision, config.amount, config.exposure}
     audited -= {*config.within, *(Filter.parse(text).column for text in config.where)}
     cleared = {place for name in audited if name for place in scan.places(name)}
     return [place for place, title in enumerate(scan.table.header) if place not in cleared and is_identifier(title)]
+
+
+def no_ids(rules: ColumnRules) -> list[str]:
+    """The texts, in lower case, that stand for no id."""
+    return sorted(_NO_ID | {code.lower() for code in rules.missing})
 
 
 def ids_in(scan: Scan, place: int, rules: ColumnRules) -> nw.Expr:
@@ -55,4 +60,4 @@ def ids_in(scan: Scan, place: int, rules: ColumnRules) -> nw.Expr:
     if dtype == nw.Binary:
         return ids
     ids = scan.text(place).str.strip_chars(SPACES)
-    return nw.when(~ids.str.to_lowercase().is_in(sorted(_NO_ID | {code.lower() for code in rules.missing}))).then(ids)
+    return nw.when(~ids.str.to_lowercase().is_in(no_ids(rules))).then(ids)

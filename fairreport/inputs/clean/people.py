@@ -20,9 +20,10 @@ from fairreport.inputs.clean.reader import Reader, all_blank
 from fairreport.inputs.clean.repeated_people import check_repeated_people
 from fairreport.inputs.clean.repeats import handle_repeats
 from fairreport.inputs.clean.rules import CellRules
+from fairreport.inputs.clean.sampling import check_clusters, codes_of, lies_within, scaled, shares_of
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.clean.yes_no import YesNo, read_yes_no
-from fairreport.inputs.reading import CleanedFrame, Origin
+from fairreport.inputs.reading import CleanedFrame, Origin, Sampling
 from fairreport.inputs.scan import Scan, unless
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.limits import MOST_GROUPS, MOST_STRATA
@@ -46,6 +47,7 @@ class CleanedTable:
     answers: Mapping[str, Coding]
     numbers: Mapping[str, NumberColumn]
     codes_in_groups: Mapping[str, str]
+    config: Config
 
     @property
     def keys(self) -> list[str]:
@@ -63,17 +65,38 @@ class CleanedTable:
     def collect(self, features: Sequence[str] = ()) -> CleanedFrame:
         """The people in memory. Without numbers or features, the summary already holds them."""
         scan, ledger = self.reader.scan, self.reader.ledger
-        if not self.numbers and not features:
+        if not self.numbers and not features and not self.config.clustered_by:
             people = ledger.people()
             return self.frame_of(scan.summary.select(self.keys).filter(people > 0), people[people > 0])
         return self.collect_rows(features)
 
     def collect_rows(self, features: Sequence[str] = ()) -> CleanedFrame:
         ledger = self.reader.ledger
-        table = self.reader.scan.collect(ledger.kept, [*self.keys, *self.quantities])
+        ids = [f"c{self.reader.places[name]}" for name in self._id_columns]
+        table = self.reader.scan.collect(ledger.kept, [*self.keys, *self.quantities, *ids])
         factors = [table[name] for name in ("rows", ledger.count) if name in table.column_names]
         count = np.prod(factors, axis=0, dtype=np.int64) if factors else None
-        return self.frame_of(table, count, self.features(features, (), count) if features else None)
+        frame = self.frame_of(table, count, self.features(features, (), count) if features else None)
+        return replace(frame, sampling=self._sampling(table, frame))
+
+    @property
+    def _id_columns(self) -> list[str]:
+        return _unique(self.config.cluster, self.config.id if self.config.repeats == "keep" else None)
+
+    def _sampling(self, table: pa.Table, frame: CleanedFrame) -> Sampling:
+        reader, config, count = self.reader, self.config, frame.count
+        codes = {
+            name: codes_of(table[f"c{reader.places[name]}"], reader.rules(name), count) for name in self._id_columns
+        }
+        person = codes.get(config.id or "")
+        cluster = codes.get(config.cluster or "")
+        if cluster is not None:
+            check_clusters(cluster, count, str(config.cluster))
+            if person is None and lies_within(cluster, (frame.labels[name].codes for name in config.groups)):
+                person = cluster
+        weight = scaled(frame.numbers[config.weight], count) if config.weight else None
+        share = None if person is None else shares_of(person, count)
+        return Sampling(weight, person if cluster is None else cluster, share)
 
     def features(self, names: Sequence[str], categorical: Sequence[str], count: Array | None) -> pd.DataFrame:
         return read_features(self.reader, names, categorical, count, self.codes_in_groups)
@@ -95,8 +118,9 @@ class CleanedTable:
 def columns_named(config: Config) -> list[str]:
     """Every column that the settings use."""
     measures = (config.score, config.decision, config.amount, config.exposure, config.outcome)
+    others = config.count, config.id, config.weight, config.cluster
     filtered = [Filter.parse(text).column for text in config.where]
-    return _unique(*config.groups, *config.within, *measures, *config.features, *filtered, config.count, config.id)
+    return _unique(*config.groups, *config.within, *measures, *config.features, *filtered, *others)
 
 
 def _unique(*names: str | None) -> list[str]:
@@ -108,13 +132,15 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     conditions = [Filter.parse(text, number) for number, text in enumerate(config.where)]
     labelled = [*config.groups, *config.within]
     amounts = [name for name in (config.amount, config.exposure, config.amount and config.outcome) if name]
-    quantities = _unique(config.score or None, *amounts, *numbers)
+    quantities = _unique(config.score or None, *amounts, config.weight, *numbers)
     yes_no = [name for name in (config.outcome, config.decision) if name and name not in quantities]
     names = _unique(*columns_named(config), *numbers, *features)
     rules = CellRules(config.recode, config.missing, config.decimal, config.count)
     rules.check_columns([*scan.table.header, *names])
     suspects = find_suspects(scan, config)
-    only_numbers = () if config.decimal == "," or config.recode else (config.score, config.amount, config.exposure)
+    only_numbers = (
+        () if config.decimal == "," or config.recode else (config.score, config.amount, config.exposure, config.weight)
+    )
     reader = Reader(scan, rules, names, only_numbers, suspects)
 
     def register_keys() -> None:
@@ -126,8 +152,8 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
             filter_key(reader, condition)
         for name in amounts:
             _too_large(reader.numbers(name))
-        if config.exposure:
-            _signs(reader.numbers(config.exposure))
+        for name in _unique(config.exposure, config.weight):
+            _signs(reader.numbers(name))
         if config.count:
             _signs(reader.numbers(config.count)), _not_people(reader.numbers(config.count))
 
@@ -152,6 +178,8 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     if config.id:
         handle_repeats(reader, config.id, config.repeats)
     decision = _read_measures(reader, config)
+    if config.weight:
+        _check_weights(reader, config.weight)
     outcome = None
     if config.outcome in yes_no:
         outcome = read_yes_no(reader, str(config.outcome), "outcome", config.outcome_positive, config.outcome_negative)
@@ -175,7 +203,7 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
         lost=lost,
     )
     answers = {one.column: one.coding for one in (outcome, decision) if one}
-    return CleanedTable(reader, origin, labels, answers, columns, in_groups)
+    return CleanedTable(reader, origin, labels, answers, columns, in_groups, config)
 
 
 def _too_large(column: NumberColumn) -> nw.Expr:
@@ -194,10 +222,21 @@ def _not_people(column: NumberColumn) -> nw.Expr:
 def _count_people(reader: Reader, name: str) -> None:
     column = reader.checked_numbers(name)
     reader.refuse_any(name, column.blank, "but --count needs a number of people in every row. Fill it in.")
-    fault = "but a --count is a whole number of people, 0 or more. Weights are not supported."
+    fault = "but a --count is a whole number of people, 0 or more. For sampling weights, use --weight."
     reader.refuse_any(name, _not_people(column), fault)
     reader.ledger.drop(_signs(column)[1])
     reader.ledger.count = column.name
+
+
+def _check_weights(reader: Reader, name: str) -> None:
+    column = reader.checked_numbers(name)
+    negative, zero = _signs(column)
+    way_out = f"Correct it, or leave such rows out with --where {shown(name + '>0')}."
+    reader.refuse_any(name, column.blank, f"but --weight needs a number in every row. {way_out}")
+    reader.refuse_any(name, negative, f"but a weight cannot be negative. {way_out}")
+    reader.ledger.exclude(zero, "zero_weight")
+    if not reader.ledger.used:
+        raise InputError(f"The column {shown(name)} is 0 in every row. Check --weight.")
 
 
 def _read_measures(reader: Reader, config: Config) -> YesNo | None:

@@ -13,6 +13,7 @@ from fairreport.errors import RepeatedPeopleError, shown
 from fairreport.inputs.clean.identifiers import ids_in
 from fairreport.inputs.clean.labels import Coding
 from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.clean.sampling import is_mixed
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.stats import Array
 
@@ -50,13 +51,13 @@ def _identifies_people(reader: Reader, place: int, title: str, groups: Sequence[
     if np.count_nonzero(sizes > 1) < _FEWEST_REPEATED or len(sizes) <= _group_count(groups, codes):
         return False
     size = int(ids.max()) + 1
-    is_mixed, alike_by_chance = np.zeros(size, bool), np.ones(size)
+    has_several, alike_by_chance = np.zeros(size, bool), np.ones(size)
     for coding, code in zip(groups, codes, strict=True):
         recorded = code != UNKNOWN
-        is_mixed |= _is_mixed(ids[recorded], code[recorded], size)
+        has_several |= is_mixed(ids[recorded], code[recorded], size)
         people = np.bincount(coding.lookup + 1, ledger.people_by(coding.values))[1:]
         alike_by_chance *= _chance_of_one_group(people, np.bincount(ids, recorded * weights))
-    mixed, by_chance = np.count_nonzero(is_mixed), (1 - alike_by_chance).sum()
+    mixed, by_chance = np.count_nonzero(has_several), (1 - alike_by_chance).sum()
     return bool(not mixed or (by_chance >= _FEWEST_BY_CHANCE and mixed < _SLIP_SHARE * by_chance))
 
 
@@ -64,13 +65,6 @@ def _group_count(groups: Sequence[Coding], codes: Array) -> int:
     """A column with no more values than this may be a code for the groups, or for their intersections."""
     complete = codes.T[(codes != UNKNOWN).all(axis=0)]
     return max(len(pd.DataFrame(complete).drop_duplicates()), *(len(coding.names) for coding in groups))
-
-
-def _is_mixed(ids: Array, codes: Array, size: int) -> Array:
-    """A mask of the ids that have more than one code."""
-    any_one = np.zeros(size, codes.dtype)
-    any_one[ids] = codes
-    return np.bincount(ids[codes != any_one[ids]], minlength=size) > 0
 
 
 def _chance_of_one_group(people: Array, draws: Array) -> Array:

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fairreport.inputs.tally.rows import PersonRows
 from fairreport.settings import PositiveWhen
 from fairreport.stats import Array
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 # The code of a group that was not recorded, and of an outcome that is not known.
 UNKNOWN = -1
@@ -30,22 +27,25 @@ class SortedScores:
     """Distinct scores in rising order, with the people at each. `weights` is None when each has one person.
 
     Values are float64, or float32 if the data was: cut-offs are then compared in float32.
+    mass, heads: at each, the sum of the sampling weights, and of the rows' shares of a person; None if there are none.
     """
 
     values: Array
     weights: Array | None = None
+    mass: Array | None = None
+    heads: Array | None = None
 
     @classmethod
-    def of_sorted(cls, values: Array, weights: Array | None = None) -> Self:
-        """Collapse ties, so that the same people always give the same SortedScores."""
+    def of_sorted(cls, values: Array, weights: Array | None = None, *others: Array | None) -> Self:
+        """Collapse ties, so that the same people always give the same SortedScores. `others` are mass and heads."""
         is_new = np.empty(len(values), bool)
         is_new[:1] = True
         np.not_equal(values[1:], values[:-1], out=is_new[1:])
         if is_new.all():
-            return cls(values, None if weights is None or (weights == 1).all() else weights)
+            return cls(values, None if weights is None or (weights == 1).all() else weights, *others)
         starts = np.flatnonzero(is_new)
         people = np.diff(starts, append=len(values)) if weights is None else np.add.reduceat(weights, starts)
-        return cls(values[starts], people)
+        return cls(values[starts], people, *(None if one is None else np.add.reduceat(one, starts) for one in others))
 
     @classmethod
     def merge(cls, runs: Sequence[Self]) -> Self:
@@ -53,19 +53,34 @@ class SortedScores:
         if len(runs) < 2:
             return runs[0] if runs else cls(np.empty(0))
         values = np.concatenate([run.values for run in runs])
-        if all(run.weights is None for run in runs):
+        parts = [[getattr(run, name) for run in runs] for name in ("weights", "mass", "heads")]
+        if all(one is None for part in parts for one in part):
             values.sort()
             return cls.of_sorted(values)
         order = np.argsort(values, kind="stable")
-        return cls.of_sorted(values[order], np.concatenate([run.people for run in runs])[order])
+        parts[0] = parts[0] if all(one is None for one in parts[0]) else [run.people for run in runs]
+        return cls.of_sorted(
+            values[order], *(None if part[0] is None else np.concatenate(part)[order] for part in parts)
+        )
+
+    @property
+    def weighted(self) -> "SortedScores":
+        """The scores as estimates see them."""
+        return self if self.mass is None else SortedScores(self.values, self.mass)
+
+    @property
+    def by_head(self) -> "SortedScores":
+        """The scores as disclosure sees them: a person with several rows counts once."""
+        return self if self.heads is None else SortedScores(self.values, self.heads)
 
     @property
     def people(self) -> Array:
         return np.ones(len(self.values), np.int64) if self.weights is None else self.weights
 
     @property
-    def total(self) -> int:
-        return len(self.values) if self.weights is None else int(self.weights.sum())
+    def total(self) -> Any:
+        """A whole number, but for `weighted` and `by_head`."""
+        return len(self.values) if self.weights is None else self.weights.sum().item()
 
     def before(self, positions: Array) -> Array:
         """How many people come before each position in `values`."""
@@ -80,30 +95,11 @@ class SortedScores:
 
     def quantiles(self, shares: ArrayLike) -> Array:
         """The lowest value at or under which each share of the people lies."""
+        if self.weights is not None and self.weights.dtype.kind == "f":
+            below = np.cumsum(self.weights)
+            return self.values[np.searchsorted(below, np.asarray(shares) * below[-1] * (1 - 1e-12))]
         ranks = np.clip(np.ceil(np.asarray(shares) * self.total), 1, self.total).astype(np.int64)
         return self.values[ranks - 1 if self.weights is None else np.searchsorted(np.cumsum(self.weights), ranks)]
-
-
-@dataclass(frozen=True)
-class FeatureRows:
-    """The used rows' `--feature` columns, in no particular order, for the steps that fit models.
-
-    A column is float64 with NaN for gaps, or an unordered Categorical of text with sorted categories.
-    `cell` is each row's place in the Tally, which gives its groups, outcome and decision.
-    """
-
-    features: "pd.DataFrame"
-    cell: Array
-    count: Array | None = None
-    amount: Array | None = None
-    actual: Array | None = None
-    exposure: Array | None = None
-    score: Array | None = None
-
-    def take(self, rows: Array) -> "FeatureRows":
-        arrays = {name: getattr(self, name) for name in ("cell", "count", "amount", "actual", "exposure", "score")}
-        kept: dict[str, Any] = {name: None if array is None else array[rows] for name, array in arrays.items()}
-        return FeatureRows(self.features.iloc[rows].reset_index(drop=True), **kept)
 
 
 @dataclass(frozen=True)
@@ -117,6 +113,8 @@ class Tally:
     runs: each cell's scores, or its amounts; None if there are neither.
     sums: for amounts, each of AMOUNT_SUMS by cell. Also "extreme_n", the people who hold the most extreme amount,
         and "rest_w", "rest_wx" and "rest_wxx" over everyone else.
+    count: rows of the table. mass: their sampling weights, and heads: their people, if those differ from it.
+    rows: kept only if there are features, weights or clusters.
     unnamed: for a column whose last label stands for its rarest values, how many those are.
     """
 
@@ -127,8 +125,25 @@ class Tally:
     count: Array
     runs: Sequence[SortedScores] | None = None
     sums: Mapping[str, Array] | None = None
-    rows: FeatureRows | None = None
+    rows: PersonRows | None = None
+    mass: Array | None = None
+    heads: Array | None = None
     unnamed: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def weighted(self) -> Array:
+        """By cell, what estimates rest on."""
+        return self.count if self.mass is None else self.mass
+
+    @property
+    def people(self) -> Array:
+        """By cell, what suppression counts. A person with rows in several cells is shared between them."""
+        return self.count if self.heads is None else self.heads * (self.count > 0)
+
+    @property
+    def sample(self) -> PersonRows | None:
+        """The rows, if they are weighted or clustered."""
+        return None if self.rows is None or self.rows.is_plain else self.rows
 
     def pooled(self, cells: Array) -> SortedScores:
         """The scores of the cells that a mask picks."""
@@ -150,4 +165,6 @@ class Tally:
             runs=None if self.runs is None else [self.runs[cell] for cell in np.flatnonzero(cells).tolist()],
             sums=None if self.sums is None else {name: sums[cells] for name, sums in self.sums.items()},
             rows=rows,
+            mass=None if self.mass is None else self.mass[cells],
+            heads=None if self.heads is None else self.heads[cells],
         )

@@ -37,7 +37,12 @@ def resolve_cutoff(frame: CleanedFrame, settings: Settings) -> Cutoff | None:
     if isinstance(settings.threshold, str):
         scored = ~np.isnan(frame.numbers[settings.score]) if settings.decision else slice(None)
         scores, people = frame.numbers[settings.score][scored], None if frame.count is None else frame.count[scored]
-        exact = _ranked_cutoff(settings.top_share, when, scores, people)
+        if (weight := frame.sampling.weight) is None:
+            exact = _ranked_cutoff(settings.top_share, when, scores, people)
+        else:
+            exact = _weighted_cutoff(
+                settings.top_share, when, scores, weight[scored] * (1 if people is None else people)
+            )
         return Cutoff(value=_roundest(exact, when, scores, people, settings.min_group), positive_when=when)
     attribute, by_group = None, {}
     for attribute, cutoffs in settings.thresholds.items():
@@ -98,6 +103,13 @@ def _ranked_cutoff(share: float | None, when: PositiveWhen, scores: Array, peopl
         middle = low if when == "above" else high
     # A float32 is given by its shortest digits, which read back as the same float32.
     return float(str(middle)) + 0.0
+
+
+def _weighted_cutoff(share: float | None, when: PositiveWhen, scores: Array, mass: Array) -> float:
+    """The score at which the weights, counted from the positive end or for a median from the other, reach the share."""
+    order = np.argsort(-scores if when in ("at-least", "below") else scores)
+    reached = np.cumsum(mass[order])
+    return float(str(scores[order[np.searchsorted(reached, (share or 0.5) * reached[-1] * (1 - 1e-12))]])) + 0.0
 
 
 def _roundest(cutoff: float, when: PositiveWhen, scores: Array, people: Array | None, fewest: int) -> float:

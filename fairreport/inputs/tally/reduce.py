@@ -1,13 +1,16 @@
 """A cleaned frame, reduced by one group-by to the Reading that an audit starts from."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fairreport.inputs.arrays import Combinations, take
 from fairreport.inputs.reading import CleanedFrame, Reading
 from fairreport.inputs.table import in_threads
-from fairreport.inputs.tally import UNKNOWN, FeatureRows, SortedScores, Tally
+from fairreport.inputs.tally import UNKNOWN, SortedScores, Tally
 from fairreport.inputs.tally.amounts import find_extreme, sums_of_bins, sums_of_rows
 from fairreport.inputs.tally.cutoffs import decide, resolve_cutoff
+from fairreport.inputs.tally.rows import PersonRows
 from fairreport.settings import Settings
 from fairreport.stats import Array
 
@@ -18,6 +21,9 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
     named = {"x": settings.amount, "y": settings.amount and settings.outcome, "w": settings.exposure}
     amounts = {letter: frame.numbers[name].astype(np.float64, copy=False) for letter, name in named.items() if name}
     values = frame.numbers[settings.score] if settings.score else amounts.get("x")
+
+    weight, cluster, share = frame.sampling
+    mass = weight if weight is None or people is None else weight * people
 
     cutoff = resolve_cutoff(frame, settings)
     if settings.decision:
@@ -36,17 +42,18 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
     runs = sums = rows = extreme = None
     if values is not None:
         order = cells.order()
-        runs = _runs(values, people, order, cells.sizes)
+        runs = _runs(values, (people, mass, share), order, cells.sizes)
     if amounts:
         extreme = find_extreme(amounts["x"] if frame.sums is None else frame.sums["least"], people)
+        # A sampling weight enters every sum just as an exposure does.
+        weighted = {} if weight is None else {"w": weight * amounts.get("w", 1)}
         if frame.sums is None or people is None:
-            sums = sums_of_rows(cells, order, amounts, people, extreme)
+            sums = sums_of_rows(cells, order, amounts | weighted, people, extreme)
         else:
             sums = sums_of_bins(cells, frame.sums, people, extreme)
-    if frame.features is not None:
-        score = None if amounts else values
-        cell = cells.of_row.astype(np.intp)
-        rows = FeatureRows(frame.features, cell, people, amounts.get("x"), amounts.get("y"), amounts.get("w"), score)
+    if frame.features is not None or weight is not None or cluster is not None:
+        measured = amounts.get("x"), amounts.get("y"), amounts.get("w"), None if amounts else values
+        rows = PersonRows(cells.of_row.astype(np.intp), frame.features, people, *measured, weight, cluster)
     tally = Tally(
         labels={name: tuple(column.categories.tolist()) for name, column in frame.labels.items()},
         codes=dict(zip(frame.labels, codes, strict=True)),
@@ -56,24 +63,26 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
         runs=runs,
         sums=sums,
         rows=rows,
+        mass=None if mass is None else cells.total(mass),
+        heads=None if share is None else cells.total(share),
     )
     return Reading(tally=tally, cutoff=cutoff, extreme_amount=extreme, **vars(frame.origin))
 
 
-def _runs(values: Array, people: Array | None, order: Array, sizes: Array) -> list[SortedScores]:
-    """Each cell's values in order, without NaN."""
+def _runs(values: Array, people: Sequence[Array | None], order: Array, sizes: Array) -> list[SortedScores]:
+    """Each cell's values in order, without NaN. `people` has the rows' counts, mass and heads."""
     cells = np.split(order, np.cumsum(sizes)[:-1])
     batches = [cells[start::4] for start in range(4)]
     done = in_threads(lambda batch: [_run(values, people, rows) for rows in batch], batches, len(values))
     return [done[cell % 4][cell // 4] for cell in range(len(cells))]
 
 
-def _run(values: Array, people: Array | None, rows: Array) -> SortedScores:
+def _run(values: Array, people: Sequence[Array | None], rows: Array) -> SortedScores:
     values = take(values, rows) + 0  # -0.0 becomes 0.0, so that row order cannot pick between them.
-    if people is None:
+    if all(one is None for one in people):
         values.sort()
     else:
         order = np.argsort(values)
-        values, people = values[order], people[rows[order]]
+        values, rows = values[order], rows[order]
     scored = slice(np.searchsorted(values, np.nan) if np.isnan(values[-1]) else None)
-    return SortedScores.of_sorted(values[scored], None if people is None else people[scored])
+    return SortedScores.of_sorted(values[scored], *(None if one is None else one[rows[scored]] for one in people))

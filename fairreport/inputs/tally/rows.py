@@ -1,0 +1,126 @@
+"""The rows themselves, kept beside the Tally for what its cells cannot answer: fitted models, weights and clusters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fairreport.stats import Array
+from fairreport.stats.intervals import divide
+from fairreport.stats.sampling import FEWEST_TRUSTED, widening
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Up to this many columns, the clusters' cross products are worked out once, for every table to add up.
+_MOST_CACHED = 1500
+
+
+@dataclass(frozen=True)
+class PersonRows:
+    """The used rows, in no particular order. A field is None if the audit has no such column.
+
+    cell: each row's place in the Tally, which gives its groups, outcome and decision.
+    features: float64 with NaN for gaps, or unordered Categoricals of text with sorted categories.
+    count: how many people alike the row stands for.
+    weight: each one's sampling weight, scaled to a mean of 1. None if they are all the same.
+    cluster: a code from 0, or -1 for people who are each on their own. None if everyone is.
+    """
+
+    cell: Array
+    features: "pd.DataFrame | None" = None
+    count: Array | None = None
+    amount: Array | None = None
+    actual: Array | None = None
+    exposure: Array | None = None
+    score: Array | None = None
+    weight: Array | None = None
+    cluster: Array | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the people are a simple random sample."""
+        return self.weight is None and self.cluster is None
+
+    def take(self, rows: Array) -> "PersonRows":
+        arrays = {name: getattr(self, name) for name in self.__dataclass_fields__ if name != "features"}
+        kept: dict[str, Any] = {name: None if array is None else array[rows] for name, array in arrays.items()}
+        features = None if self.features is None else self.features.iloc[rows].reset_index(drop=True)
+        return replace(self, features=features, **kept)
+
+    @cached_property
+    def mass(self) -> Array:
+        """What each row counts for in an estimate: its people times their weight."""
+        weight = np.ones(len(self.cell)) if self.weight is None else self.weight
+        return weight if self.count is None else weight * self.count
+
+    @cached_property
+    def reach(self) -> Array:
+        """What each row counts for in its cluster's total. Alike people who are independent add up as squares."""
+        if self.count is None:
+            return self.mass
+        return self.mass / np.sqrt(self.count if self.cluster is None else np.where(self.cluster < 0, self.count, 1))
+
+    @cached_property
+    def unit(self) -> Array:
+        """Each row's cluster, with one of its own for a row that is in none."""
+        own = np.arange(len(self.cell))
+        return own if self.cluster is None else np.where(self.cluster < 0, own + self.cluster.max() + 1, self.cluster)
+
+    def variance(self, influence: Array, places: Array | slice = slice(None)) -> float:
+        """The variance of an estimate whose error is the sum of `mass` × `influence` over the rows at `places`.
+
+        It allows for there being few clusters, so that a normal interval on it holds. With very few, it is no less
+        than if each cluster's people all erred as one.
+        """
+        reach = self.reach[places]
+        if self.cluster is None:
+            return float(np.square(reach * influence).sum())
+        unit, mass = self.unit[places], self.mass[places]
+        clusters = float(divide(mass.sum() ** 2, np.square(np.bincount(unit, reach)).sum()))
+        spread = np.square(np.bincount(unit, reach * influence)).sum() * float(widening(clusters))
+        as_one = (mass * influence**2).sum() * mass.sum() / clusters if clusters < FEWEST_TRUSTED else 0
+        return float(max(spread, as_one))
+
+    def cross_products(self, place_of: Array, size: int) -> Array:
+        """Σ tt' over the clusters, where t holds a cluster's `size` totals.
+
+        `place_of` is cells × terms: the total to which each term of a cell adds, or -1. See `terms`.
+        """
+        from scipy import sparse
+
+        columns = np.flatnonzero(place_of.ravel() >= 0)
+        adding = sparse.csc_array((np.ones(len(columns)), (columns, place_of.ravel()[columns])), (place_of.size, size))
+        adding = adding[: self._totals.shape[1]]
+        if self._cell_products is not None:
+            return np.asarray(adding.T @ (adding.T @ self._cell_products).T)
+        totals = self._totals @ adding
+        return np.asarray((totals.T @ totals).toarray())
+
+    def terms(self) -> Iterator[Array]:
+        """A row's 1; or for amounts its exposure w, then w times its amount, its outcome and its absolute error."""
+        if self.amount is None:
+            yield self.reach
+            return
+        exposure = self.reach if self.exposure is None else self.reach * self.exposure
+        yield from (exposure, exposure * self.amount)
+        if self.actual is not None:
+            yield from (exposure * np.nan_to_num(one) for one in (self.actual, np.abs(self.amount - self.actual)))
+
+    @cached_property
+    def _totals(self) -> Any:
+        """Clusters × the cells' terms."""
+        from scipy import sparse
+
+        terms = np.column_stack(list(self.terms()))
+        width = terms.shape[1]
+        columns = (self.cell.astype(np.int32)[:, None] * width + np.arange(width, dtype=np.int32)).ravel()
+        totals = sparse.csr_array((terms.ravel(), (np.repeat(self.unit.astype(np.int32), width), columns)))
+        return totals if totals.shape[1] <= _MOST_CACHED else totals.tocsc()
+
+    @cached_property
+    def _cell_products(self) -> Array | None:
+        totals = self._totals
+        return (totals.T @ totals).toarray() if totals.shape[1] <= _MOST_CACHED else None
