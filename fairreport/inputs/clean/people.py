@@ -20,10 +20,10 @@ from fairreport.inputs.clean.reader import Reader, all_blank
 from fairreport.inputs.clean.repeated_people import check_repeated_people
 from fairreport.inputs.clean.repeats import handle_repeats
 from fairreport.inputs.clean.rules import CellRules
-from fairreport.inputs.clean.sampling import check_clusters, codes_of, lies_within, scaled, shares_of
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.clean.yes_no import YesNo, read_yes_no
 from fairreport.inputs.reading import CleanedFrame, Origin, Sampling
+from fairreport.inputs.sampling import check_clusters, codes_of, lies_within, scaled, shares_of
 from fairreport.inputs.scan import Scan, unless
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.limits import MOST_GROUPS, MOST_STRATA

@@ -13,7 +13,7 @@ from fairreport.errors import RepeatedPeopleError, shown
 from fairreport.inputs.clean.identifiers import ids_in
 from fairreport.inputs.clean.labels import Coding
 from fairreport.inputs.clean.reader import Reader
-from fairreport.inputs.clean.sampling import is_mixed
+from fairreport.inputs.sampling import is_mixed
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.stats import Array
 
