@@ -49,7 +49,7 @@ def load(source: Any, layout: Layout, names: Sequence[str], arrays: Mapping[str,
 @contextmanager
 def _open(source: Any, config: Config, arrays: Mapping[str, Any]) -> Iterator[Scan]:
     names = [name for name in columns_named(config) if name not in arrays]
-    needs_rows = arrays or config.features or config.repeats in ("first", "last")
+    needs_rows = arrays or config.features or config.goes_by_file_order
     if is_lazy(source) and not arrays:
         _refuse_what_needs_rows(config)
         with engine_errors():
@@ -67,8 +67,8 @@ def _refuse_what_needs_rows(config: Config) -> None:
             "--feature fits models on rows, which an engine does not hand over. Audit a sample in memory with "
             "--feature (a pandas frame or a file), or leave --feature out."
         )
-    if config.repeats in ("first", "last"):
+    if config.goes_by_file_order:
         raise InputError(
-            f"An engine's rows have no order, so there is no {config.repeats} one. Keep one row a person before "
-            "the audit, or use --repeats keep."
+            f"An engine's rows have no order, so there is no {config.repeats} one. Name a column of dates or "
+            "numbers with --order COLUMN, or use --repeats max or --repeats keep."
         )

@@ -27,6 +27,7 @@ NoteCode = Literal[
     "repeated_header",
     "unmatched_filter",
     "repeats_kept",
+    "repeats_tied",
     "unscored",
     "words_in_feature",
     "unused_count",
@@ -85,6 +86,7 @@ class Note(Frozen):
     repeated_header: rows that repeat the header were skipped.
     unmatched_filter: `where` names the value `name`, which no row has in `column`.
     repeats_kept: ids in `column` repeat, and every row was kept.
+    repeats_tied: some people's rows tie in `column`, which chooses the one to keep.
     unscored: some people have a decision, and no score in `column`.
     words_in_feature: a few words among the numbers of the feature `column` were read as gaps.
     unused_count: `column` is named like a count, and each row was read as one person.

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, get_args, get_origin
 
 from fairreport.errors import FairReportError
 from fairreport.settings.config import Config, flag_of
-from fairreport.settings.method import LeadCriterion, PositiveWhen, Profile
+from fairreport.settings.method import LeadCriterion, PositiveWhen, Profile, Repeats
 
 Names = str | Sequence[str]
 Value = str | int | float | bool
@@ -43,7 +43,8 @@ class Keywords(TypedDict, total=False):
     allow_group_rules: bool
     cost_ratio: float
     id: str
-    repeats: Literal["first", "last", "keep"]
+    repeats: Repeats
+    order: str
     weight: ColumnOrArray
     cluster: ColumnOrArray
     missing: Values | Mapping[str, Values]

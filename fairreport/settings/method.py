@@ -12,6 +12,7 @@ from fairreport.settings.base import CommaSeparated, Frozen, Several, Text, Text
 Criterion = Literal["demographic_parity", "equal_opportunity", "predictive_parity", "predictive_equality"]
 LeadCriterion = Literal[Criterion, "equalized_odds"]
 PositiveWhen = Literal["at-least", "above", "at-most", "below"]
+Repeats = Literal["first", "last", "max", "keep"]
 Profile = Literal["nyc-ll144", "us-employment", "us-lending", "insurance", "eu-ai-act"]
 
 
@@ -47,7 +48,8 @@ class Settings(Frozen):
     allow_group_rules: bool = Field(False, description="Let the recommendation decide by protected group.")
     cost_ratio: float | None = Field(None, gt=0, description="Cost of a false positive over that of a false negative.")
     id: Text | None = Field(None, description="Column that identifies a person, to catch repeats.")
-    repeats: Literal["first", "last", "keep"] | None = Field(None, description="What to do when an id repeats.")
+    repeats: Repeats | None = Field(None, description="Which of a person's rows to audit; keep is all of them.")
+    order: Text | None = Field(None, description="Column of dates or numbers that says which row is first or last.")
     weight: Text | None = Field(None, description="Column of sampling weights.")
     cluster: Text | None = Field(None, description="Rows with one value in this column are not independent.")
     missing: Texts = Field((), description="A value that means 'not recorded'; COL=VALUE for one column.")
@@ -70,6 +72,10 @@ class Settings(Frozen):
     def clustered_by(self) -> str | None:
         """The column whose values hold rows that are not independent."""
         return self.cluster or (self.id if self.repeats == "keep" else None)
+
+    @property
+    def goes_by_file_order(self) -> bool:
+        return self.repeats in ("first", "last") and not self.order
 
     @property
     def kind(self) -> Literal["decisions", "amounts"]:
@@ -194,6 +200,16 @@ class Settings(Frozen):
             (self.weight and self.weight in (self.exposure, self.cluster), "--weight needs a column of its own."),
             (self.cluster in self.groups, "--cluster names a --group, which leaves each group one cluster."),
             (self.repeats and not self.id, "--repeats needs --id, the column that identifies a person."),
+            (
+                self.order and self.repeats in (None, "keep"),
+                f"--order {shown(self.order)} chooses one of a person's rows, so it needs --id and "
+                "--repeats first, --repeats last or --repeats max.",
+            ),
+            (self.order and self.order == self.id, "--order names the --id, which is the same in all a person's rows."),
+            (
+                self.repeats == "max" and refitted and not (self.score or self.decision or self.amount),
+                "--repeats max needs a score, a decision or an amount. Use --repeats first or --repeats last.",
+            ),
             (self.thresholds and (self.decision or not self.score), "[thresholds] goes with --score, not --decision."),
             (len(self.thresholds) > 1, "[thresholds] takes cut-offs for one attribute only."),
             (self.thresholds and isinstance(self.threshold, str), "[thresholds] needs a number as --threshold."),

@@ -67,7 +67,7 @@ def as_arrow(source, settings):
 
 def assert_engine_agrees(engine, source, settings):
     """The engine reads the same table as pandas does, in either time zone. Returns what both give."""
-    if settings.features or settings.repeats in ("first", "last"):
+    if settings.features or settings.goes_by_file_order:
         return None
     try:
         table = as_arrow(source, settings)

@@ -75,7 +75,7 @@ def test_a_period_is_a_date(period, start, end):
 @pytest.mark.parametrize(
     ("changes", "said"),
     [
-        ({}, "Use id='customer_id' with repeats='first' or repeats='last'"),
+        ({}, "Use id='customer_id' with repeats='keep' to audit"),
         ({"positive_is": None}, "positive_is='benefit' or positive_is='harm'"),
         ({"groups": None}, "groups=COLUMN"),
         ({"decision": None, "score": "month"}, "`score` needs `threshold`, the cut-off"),

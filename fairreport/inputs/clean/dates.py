@@ -1,4 +1,4 @@
-"""Dates in a column, for `--where` and for features."""
+"""Dates in a column, for `--where`, `--order` and features."""
 
 import re
 from collections.abc import Sequence
@@ -16,6 +16,11 @@ from fairreport.stats import Array
 
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?)?")
 _ISO_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T]([01][0-9]|2[0-3])(:[0-5][0-9]){1,2}(\.[0-9]+)? ?(Z|UTC|[-+][0-9:]+)?$"
+# The digits of these dates, in turn, put them in order.
+SORTABLE_DATE = (
+    r"^[0-9]{4}-(0[1-9]|1[0-2])(-(0[1-9]|[12][0-9]|3[01])"
+    r"([ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)? ?(Z|UTC|\+00(:?00)?)?)?)?$"
+)
 _ZONE = r"(?<=:[0-9]{2})(\.[0-9]+)? ?(?:Z|UTC|[-+][0-9]{2}(?::?[0-9]{2})?)$"
 _NAMED_MONTH = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
@@ -39,6 +44,13 @@ def day_key(dates: nw.Expr, dtype: Any, exact_on: Sequence[date]) -> tuple[nw.Ex
         is_cut = every(dates.str.contains(_ISO_TIME), *(day != one.isoformat() for one in exact_on))
         return nw.when(is_cut).then(day).otherwise(dates), dtype
     return dates, dtype
+
+
+def date_as_digits(text: nw.Expr) -> nw.Expr:
+    """A SORTABLE_DATE as a whole number, to a tenth of a millisecond. An engine works it out by itself."""
+    sortable = nw.when(text.str.contains(SORTABLE_DATE)).then(text).otherwise(nw.lit(""))
+    digits = nw.concat_str(sortable.str.replace_all("[^0-9]", ""), nw.lit("0" * 18))
+    return digits.str.slice(0, 18).cast(nw.Int64)
 
 
 def parse_dates(texts: Sequence[str], near: np.datetime64 | None = None) -> tuple[Array, dict[str, Array]]:

@@ -118,7 +118,7 @@ class CleanedTable:
 def columns_named(config: Config) -> list[str]:
     """Every column that the settings use."""
     measures = (config.score, config.decision, config.amount, config.exposure, config.outcome)
-    others = config.count, config.id, config.weight, config.cluster
+    others = config.count, config.id, config.order, config.weight, config.cluster
     filtered = [Filter.parse(text).column for text in config.where]
     return _unique(*config.groups, *config.within, *measures, *config.features, *filtered, *others)
 
@@ -176,7 +176,10 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     for condition in conditions:
         apply_filter(reader, condition)
     if config.id:
-        handle_repeats(reader, config.id, config.repeats)
+        rest = _unique(
+            config.outcome, *labelled, *quantities, config.count, config.cluster, *config.features, *features
+        )
+        handle_repeats(reader, config, [name for name in rest if name not in (config.score, config.amount, *yes_no)])
     decision = _read_measures(reader, config)
     if config.weight:
         _check_weights(reader, config.weight)

@@ -13,6 +13,7 @@ from fairreport.errors import RepeatedPeopleError, shown
 from fairreport.inputs.clean.identifiers import ids_in
 from fairreport.inputs.clean.labels import Coding
 from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.clean.repeats import WAYS_OUT
 from fairreport.inputs.sampling import is_mixed
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.stats import Array
@@ -32,8 +33,8 @@ def check_repeated_people(reader: Reader, suspects: Sequence[int], groups: Seque
         if is_usable and _identifies_people(reader, place, title, groups):
             raise RepeatedPeopleError(
                 f"The column {shown(title)} seems to identify people, and many of them have several rows, so the "
-                f"intervals would be too narrow. Use --id {shown(title)} with --repeats first or --repeats last for "
-                "one row a person, or with --repeats keep to audit records. Or choose one period with --where.",
+                f"intervals would be too narrow. Use --id {shown(title)} with {WAYS_OUT} If the column is not of "
+                f"people, give it as --cluster {shown(title)}. Or choose one period with --where.",
                 title,
             )
 

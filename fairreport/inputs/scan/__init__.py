@@ -146,6 +146,19 @@ class Scan(ABC):
     def holds(self, rows: nw.Expr) -> bool:
         return rows is not NO_ROWS and bool(self.mask(rows).any())
 
+    def look_up(self, values: Distinct, numbers: Array) -> nw.Expr:
+        """As `values.as_numbers`, for any number of values."""
+        return values.as_numbers(numbers)
+
+    @abstractmethod
+    def flag_repeats(
+        self, rows: nw.Expr, ids: nw.Expr, leading: Sequence[nw.Expr], rest: Sequence[nw.Expr]
+    ) -> tuple[nw.Expr, nw.Expr]:
+        """Rank these rows of each id by `leading` and then by `rest`, none of which is null there.
+
+        Returns two flags: the rows that are not their id's highest, and those that tie with another on `leading`.
+        """
+
     @abstractmethod
     def load(self, places: Collection[int], numbers: Collection[int] = ()) -> None:
         """Get columns ready, all in one pass. Those among `numbers` need not keep their spelling."""

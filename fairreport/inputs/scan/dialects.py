@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 import narwhals as nw
+import pyarrow as pa
 from narwhals import dependencies
 
 from fairreport.errors import InputError
@@ -69,6 +70,20 @@ def _duckdb_clock(name: str, zone: str | None) -> Any:
     offset = datetime.strptime(zone.replace("UTC", "Z"), "%z").utcoffset()
     in_utc = FunctionExpression("make_timestamp", FunctionExpression("epoch_us", column))
     return (in_utc + ConstantExpression(offset)).alias(name)
+
+
+def on_engine_of(frame: Any, table: pa.Table) -> Any:
+    """A small table on the same engine and connection as a frame that has rows, so that the two can be joined."""
+    native = frame.to_native()
+    if _is_spark(native):
+        return nw.from_native(native.sparkSession.createDataFrame(table))
+    if dependencies.is_duckdb_relation(native):
+        from duckdb import ConstantExpression, FunctionExpression
+
+        lists = table.to_pydict().items()
+        columns = (FunctionExpression("unnest", ConstantExpression(values)).alias(name) for name, values in lists)
+        return nw.from_native(native.limit(1).project(*columns))
+    return nw.from_native(table).lazy("polars")
 
 
 def with_lots(frame: Any, name: str, lots: int) -> Any:

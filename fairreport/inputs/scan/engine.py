@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from fairreport.errors import InputError
 from fairreport.inputs.arrays import texts_of, to_arrow
 from fairreport.inputs.scan import ALL_ROWS, Distinct, Scan, to_table
-from fairreport.inputs.scan.dialects import by_place, with_lots
+from fairreport.inputs.scan.dialects import by_place, on_engine_of, with_lots
 from fairreport.inputs.table import Table
 from fairreport.stats import Array
 
@@ -149,6 +149,27 @@ class EngineScan(Scan):
         frame = self._rows.with_columns(**self._numbers) if self._numbers else self._rows
         self._frame = frame.with_columns(**{key: self._expressions[key] for key in self._keys})
         return to_table(self._frame.group_by(list(self._keys)).agg(rows=nw.len().cast(nw.Int64), **figures))
+
+    def look_up(self, values: Distinct, numbers: Array) -> nw.Expr:
+        """By a join, since a query cannot list thousands of values."""
+        assert isinstance(values, _Grouped)
+        name, listed = f"{values.key}_number", pa.table({"listed": values._values, "number": numbers}).drop_null()
+        listed = on_engine_of(self._rows, listed).rename({"number": name})
+        rows = self._rows.with_columns(listed=values.expression)
+        self._rows, self._summary = rows.join(listed, "listed", "left"), None
+        return nw.col(name)
+
+    def flag_repeats(
+        self, rows: nw.Expr, ids: nw.Expr, leading: Sequence[nw.Expr], rest: Sequence[nw.Expr]
+    ) -> tuple[nw.Expr, nw.Expr]:
+        assert self.summary is not None
+        keys, person = {f"rank{at}": key for at, key in enumerate((*leading, *rest))}, nw.col("person")
+        ranked = self._frame.with_columns(person=ids if rows is ALL_ROWS else nw.when(rows).then(ids), **keys)
+        self._rows = ranked.with_columns(
+            is_highest=person.is_last_distinct().over(order_by=list(keys)),
+            alike=person.count().over("person", *list(keys)[: len(leading)]),
+        )
+        return self.flag("repeat", ~person.is_null() & ~nw.col("is_highest")), self.flag("tied", nw.col("alike") > 1)
 
     def totals(self, name: str) -> Array:
         return self.summary[f"sum_{name}"].fill_null(0).to_numpy()

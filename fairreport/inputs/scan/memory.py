@@ -150,6 +150,20 @@ class MemoryScan(Scan):
         chosen = self.mask(rows)
         return np.ones(self.size, bool) if chosen.all() else self._combinations.spread(chosen)
 
+    def flag_repeats(
+        self, rows: nw.Expr, ids: nw.Expr, leading: Sequence[nw.Expr], rest: Sequence[nw.Expr]
+    ) -> tuple[nw.Expr, nw.Expr]:
+        codes = self.evaluate(ids).dictionary_encode().combine_chunks().indices.fill_null(-1).to_numpy()
+        places = np.flatnonzero(self.row_mask(rows) & (codes >= 0))
+        keys = [pa.array(codes), *map(self.evaluate, (*leading, *rest))]
+        table = pa.table({str(at): key for at, key in enumerate(keys)}).take(places)
+        places = places[pc.sort_indices(table, [(name, "ascending") for name in table.column_names]).to_numpy()]
+        ranked = (np.asarray(key)[places] for key in keys[: len(leading) + 1])
+        same = [key[1:] == key[:-1] for key in ranked]
+        repeat, tied = np.zeros((2, self.size), bool)
+        repeat[places[:-1]], tied[places[1:]] = same[0], np.all(same, axis=0)
+        return self.flag("repeat", self.store("is_repeat", repeat)), self.flag("tied", self.store("is_tied", tied))
+
     def totals(self, name: str) -> Array:
         assert self.summary is not None
         return self._combinations.total(self._columns[name].fill_null(0).to_numpy())

@@ -184,9 +184,12 @@ def _rows(guesses: Guesses) -> list[str]:
     if guesses.id and guesses.id.repeats:
         lines += [
             "# This column seems to identify people, and its values repeat, which would make the intervals too narrow.",
-            '# Choose "first" or "last" for one row a person, or "keep" to audit records.',
+            '# Choose "keep" to audit every row, with intervals that allow for the repeats. For one row a person,',
+            '# choose "first", "last" or "max" (their highest score, decision or amount).',
             _setting("id", guesses.id.name),
             '# repeats = "first"',
+            "# The dates or numbers that say which row is first or last. Without them, the file's order does.",
+            _setting("order", guesses.order.name if guesses.order else "", in_use=False),
         ]
     return lines
 

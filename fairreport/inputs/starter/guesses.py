@@ -54,6 +54,7 @@ _OUTCOME = (
 )
 _AMOUNT = ("premium|price|quote|tariff", "salary|wage|pay|fee|limit|apr|amount")
 _ACTUAL = ("actual|annual cost|pure premium", "cost|loss(es)?|incurred")
+_ORDER = ("date|datetime|timestamp|datum", "^(month|year|period|visit|wave|attempt|seq|sequence)( no| number)?$")
 _EXPOSURE = ("exposure|^years$",)
 _POSITIVE = (
     "approved?|accept(ed)?|admit(ted)?|hired?|selected|shortlisted|interview(ed)?|offer(ed)?|granted|pass(ed)?|"
@@ -128,6 +129,7 @@ class Guesses:
     outcome: ColumnProfile | None = None
     count: ColumnProfile | None = None
     id: ColumnProfile | None = None
+    order: ColumnProfile | None = None
     others: list[ColumnProfile] = field(default_factory=list)
 
 
@@ -204,6 +206,8 @@ def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
         guesses.other_groups = []
     free[:] = [column for column in free if column not in guesses.groups]
     _guess_measures(guesses, claim, free)
+    if guesses.id and guesses.id.repeats:
+        guesses.order = claim(_ORDER, lambda column: column.distinct > 1 and not column.says("birth|dob"))
     not_inputs = "|".join((*_OUTCOME[:2], *_AMOUNT[:1], *_ACTUAL, "^score|decile|claims|split|fold|id|reasons?"))
     # Another coding of a protected attribute would be found as its proxy, to no purpose.
     others = [column for column in free if column.distinct > 1 and (column not in protected or column.needs_bins)]
