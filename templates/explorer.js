@@ -1,4 +1,4 @@
-// Moves the explorer's chart, table and sentence with its sliders. Every count comes from the audit's sweep.
+// Moves the explorer's chart, table and sentence with its sliders. Every figure comes from the audit's sweep.
 (async () => {
   const form = document.getElementById("explorer");
   const data = JSON.parse(form.querySelector("script").textContent);
@@ -7,24 +7,6 @@
   const { view } = await vegaEmbed("#explorer-chart", data.chart, options);
 
   let dragging = false;
-
-  // As in the audit, those with a known outcome stand for everyone in their group with the same decision.
-  function cells(group, step) {
-    const [tp, fp, fn, tn] = ["tp", "fp", "fn", "tn"].map((cell) => group[cell][step]);
-    const weight = (people, known) => (data.weighted && known ? people / known : 1);
-    const [positive, negative] = [weight(group.selected[step], tp + fp), weight(group.n - group.selected[step], fn + tn)];
-    return { tp: tp * positive, fp: fp * positive, fn: fn * negative, tn: tn * negative };
-  }
-  const outOf = (hit, other) => (group, step) => {
-    const counts = cells(group, step);
-    return [counts[hit], counts[hit] + counts[other]];
-  };
-  const fractions = {
-    demographic_parity: (group, step) => [group.selected[step], group.n],
-    equal_opportunity: outOf("tp", "fn"),
-    predictive_equality: outOf("fp", "tn"),
-    predictive_parity: outOf("tp", "fp"),
-  };
 
   const fill = (pattern, values) => pattern.map((part) => (part.slot ? values[part.slot] : part)).join("");
   const fixed = (number, digits, style = "decimal") =>
@@ -39,7 +21,7 @@
   // Takes more digits where two would put a ratio on an edge that it is not on.
   function ratioText(ratio) {
     if (!Number.isFinite(ratio)) return data.words.noRatio;
-    const edges = [0, data.minRatio, 1 / data.minRatio].filter((edge) => Math.abs(ratio - edge) > 1e-9);
+    const edges = [0, data.minRatio, 1 / data.minRatio].filter((edge) => Math.abs(ratio - edge) > 1e-5);
     let digits = 2;
     while (digits < 8 && edges.some((edge) => (ratio.toFixed(digits) - edge) * (ratio - edge) < 1e-18)) digits += 1;
     return fill(data.words.ratio, { ratio: fixed(ratio, digits) });
@@ -67,10 +49,7 @@
       slider.nextElementSibling.textContent = data.cutoffs[slider.value];
     }
     const steps = data.groups.map((_, place) => +form.elements[`cutoff-${mode === "common" ? "all" : place}`].value);
-    const rate = (criterion, place) => {
-      const [hits, people] = fractions[criterion](data.groups[place], steps[place]);
-      return data.groups[place].selected[steps[place]] === null ? NaN : hits / people;
-    };
+    const rate = (criterion, place) => data.groups[place].rates[criterion][steps[place]] ?? NaN;
 
     for (const row of form.querySelectorAll("[data-group]")) {
       const place = +row.dataset.group;

@@ -25,7 +25,7 @@ from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.checks import Check
-from fairreport.results.source import Provenance
+from fairreport.results.source import Provenance, Sampling
 from fairreport.results.tables import Finding
 from fairreport.settings import Config, Layout, Presentation, Settings
 from fairreport.version import __version__
@@ -62,6 +62,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
         settings=study.settings,
         presentation=presentation,
         rows=study.rows,
+        sampling=_sampling(study),
         cutoff=study.cutoff,
         outcomes=study.outcomes,
         lead_criterion=study.lead,
@@ -95,6 +96,17 @@ def _concluded(study: Study, attribute: Attribute, findings: Sequence[Finding], 
     if any(one.failed and (one.code, one.attribute) == ("no_dominant_value", attribute.name) for one in checks):
         attribute = with_medians(grouping, attribute)
     return add_options(study, attribute, gap) if not study.void and (grouping.single or gap in ahead) else attribute
+
+
+def _sampling(study: Study) -> Sampling | None:
+    tally, rows = study.tally, study.tally.sample
+    if rows is None:
+        return None
+    return Sampling(
+        weighted=rows.weight is not None,
+        clusters=None if rows.cluster is None else round(len(rows.cell) / rows.rows_a_cluster),
+        people=None if tally.heads is None else round(tally.heads.sum()),
+    )
 
 
 def _provenance(reading: Reading, study: Study, config: Config) -> Provenance:

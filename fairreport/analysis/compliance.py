@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from fairreport.analysis.measures import Rate, contrast
+from fairreport.analysis.measures import contrast
+from fairreport.analysis.measures.rate_table import RateTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import favourable
 from fairreport.analysis.study.impact import below_four_fifths, is_small
@@ -59,13 +58,14 @@ def _impact(study: Study, attribute: Attribute, highest: bool) -> Iterator[Adver
     if against is None:
         return
     grouping = study.grouping(attribute.name)
-    favoured, people = (part.tolist() for part in favourable(grouping.counts, study.settings.harm))
-    other = grouping.names.index(against)
+    favoured, people = (part.tolist() for part in favourable(grouping.weighted_counts, study.settings.harm))
+    other, rates = grouping.names.index(against), RateTable(study, grouping).favourable
     for place, group in enumerate(attribute.groups):
         if place == other or not group.n:
             continue
         table = x1, n1, x2, n2 = favoured[place], people[place], favoured[other], people[other]
-        gap = contrast(Rate.of([x1, x2], [n1, n2]))
+        pair = rates.of_rows([place, other])
+        gap, (hits, their_hits), (size, their_size) = contrast(pair), pair.hits.tolist(), pair.effective_size.tolist()
         yield AdverseImpact(
             attribute=attribute.name,
             group=group.name,
@@ -79,13 +79,13 @@ def _impact(study: Study, attribute: Attribute, highest: bool) -> Iterator[Adver
             fisher_p=gap.p_value,
             shortfall_at_pooled_rate=n1 * (x1 + x2) / (n1 + n2) - x1,
             shortfall_at_reference_rate=n1 * x2 / n2 - x1,
-            against_is_small=bool(is_small(np.array(people))[other]),
+            against_is_small=bool(is_small(grouping.sizes)[other]),
             one_selection_reverses=x1 * n2 < x2 * n1 and (x1 + 1) * n2 > (x2 - 1) * n1,
-            denial_odds_ratio=_odds_ratio(n1 - x1, x1, n2 - x2, x2),
+            denial_odds_ratio=_odds_ratio(size - hits, hits, their_size - their_hits, their_hits),
         )
 
 
-def _odds_ratio(*cells: int) -> Estimate:
+def _odds_ratio(*cells: float) -> Estimate:
     """With Woolf's interval."""
     if 0 in cells:
         return Estimate(reason="one_kind_of_decision")

@@ -2,9 +2,11 @@
 
 import math
 
-from fairreport.analysis.measures import Rate, contrast
+import numpy as np
+
+from fairreport.analysis.measures import contrast
+from fairreport.analysis.measures.rate_table import RateTable
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.counts import fraction
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import RATE_OF, Disagreement, Estimate
@@ -30,14 +32,10 @@ def explain(study: Study, grouping: Grouping, attribute: Attribute, wanted: str 
     if not able:
         return None
     group = max(able, key=grouping.sizes.__getitem__)
-    pair = grouping.counts[[group, grouping.reference]]
-
-    def ratio(criterion: Criterion) -> float:
-        (hits, their_hits), (people, their_people) = (part.tolist() for part in fraction(pair, RATE_OF[criterion]))
-        return (hits * their_people) / (their_hits * people)
-
-    ratios = {criterion: ratio(criterion) for criterion in _TIED}
-    base_rates = contrast(Rate.of(*fraction(pair, "base_rate")))
+    table, pair = RateTable(study, grouping), [group, grouping.reference]
+    sides = np.array([group]), np.array([grouping.reference])
+    ratios = {criterion: table.rate(RATE_OF[criterion]).gaps(*sides)["ratio"].item() for criterion in _TIED}
+    base_rates = contrast(table.rate("base_rate").of_rows(pair))
     base, real = base_rates.intervals["ratio"], base_rates.p_value < ALPHA
     # Either outcome could have been called positive: 90% and 97% are 10% and 3%.
     alike = all(_ALIKE[0] <= one.low and one.high <= _ALIKE[1] for one in (base, base_rates.intervals["complement"]))

@@ -83,8 +83,10 @@ def check(stored: Audit, fresh: Audit, reading: Reading) -> Verification:
 
 def _as_shown_then(reading: Reading, settings: Settings) -> Study:
     """Format 1 set fewer people aside, and left other scores out, so its counts are of other people than today's."""
-    aside = until_none(too_few_to_pool, reading.tally, settings)
-    tally, rows = without_people(reading.tally, aside, reading.rows, settings)
+    # It took each record of a person who repeats for a person.
+    tally = replace(reading.tally, rows=None, heads=None)
+    aside = until_none(too_few_to_pool, tally, settings)
+    tally, rows = without_people(tally, aside, reading.rows, settings)
     for column in settings.groups if len(settings.groups) > 1 else ():
         grouping = by_column(tally, column, settings.min_drawn)
         undrawn = np.append(grouping.suppressed, True)[grouping.group_of]

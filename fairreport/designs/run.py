@@ -17,6 +17,7 @@ from fairreport.designs.fitting import DESIGNS, FITS_A_FOLD, family_of, learners
 from fairreport.designs.redistribution import Bands, Segments
 from fairreport.designs.training_data import read_training_data
 from fairreport.errors import InputError
+from fairreport.inputs.tally.rows import PersonRows
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import DesignName, DesignStudy, Focus, ModelComparison, Redistribution, Reversal
 from fairreport.results.tables import parts_of
@@ -78,7 +79,7 @@ def compare_designs(
         for learner in estimators
         for design in DESIGNS
     }
-    test = paired_test(received, data.actual[audited], weights)
+    test = paired_test(received, data.actual[audited], weights, data.frame.sampling.take(audited).cluster)
     comparison = side_by_side(audits, baseline, details=details, test=test)
     unordered = [name for name in designs.features if not (is_number(c := data.columns[name]) or is_ordered(c))]
     unrepaired = {"MDP": unordered, "MCDP": [name for name in unordered if name in designs.non_legitimate]}
@@ -137,12 +138,13 @@ def _scales(predicted: Mapping[str, Array], audited: Array, weights: Array, base
     return scales
 
 
-def paired_test(received: Mapping[str, Array], actual: Array, weights: Array) -> PerformanceTest:
+def paired_test(received: Mapping[str, Array], actual: Array, weights: Array, person: Array | None) -> PerformanceTest:
     """Compare two models' squared errors person by person. For decisions, this is McNemar's test."""
     known = ~np.isnan(actual)
+    unit = PersonRows(actual, cluster=person).unit[known]
 
     def test(one: str, other: str) -> float:
-        gaps = ((received[one] - actual) ** 2 - (received[other] - actual) ** 2)[known] * weights[known]
+        gaps = np.bincount(unit, (((received[one] - actual) ** 2 - (received[other] - actual) ** 2) * weights)[known])
         spread = math.sqrt(2 * (gaps @ gaps))
         return math.erfc(abs(gaps.sum()) / spread) if spread else 1.0
 

@@ -43,7 +43,7 @@ def codes_of(ids: pa.ChunkedArray, rules: ColumnRules, count: Array | None) -> A
 
 def check_clusters(cluster: Array, count: Array | None, name: str) -> None:
     sizes = np.bincount(cluster + 1, count)
-    if (clusters := int(sizes[0]) + np.count_nonzero(sizes[1:])) < FEWEST_CLUSTERS:
+    if (clusters := int(sizes[0] + np.count_nonzero(sizes[1:]))) < FEWEST_CLUSTERS:
         raise InputError(
             f"The column {shown(name)} has only {clusters} value{'s' * (clusters != 1)}, and it takes "
             f"{FEWEST_CLUSTERS} clusters to tell how much they vary. To compare people inside each, use "

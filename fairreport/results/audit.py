@@ -10,7 +10,7 @@ from fairreport.results.checks import Check
 from fairreport.results.compliance import Annex
 from fairreport.results.features import SubgroupSearch
 from fairreport.results.remedies import Expected, Rule
-from fairreport.results.source import Cutoff, Provenance, Rows
+from fairreport.results.source import Cutoff, Provenance, Rows, Sampling
 from fairreport.results.tables import Finding, Verdict
 from fairreport.settings import Criterion, LeadCriterion, Presentation, Settings
 from fairreport.settings.base import Frozen
@@ -90,6 +90,7 @@ class Audit(Frozen):
     settings: Settings
     presentation: Presentation
     rows: Rows
+    sampling: Sampling | None = None
     cutoff: Cutoff | None = None
     outcomes: OutcomeCoverage
     lead_criterion: LeadCriterion

@@ -21,7 +21,7 @@ Cause = Literal[
     # A fitted model, or a search
     "too_few_groups", "no_usable_feature", "constant_target", "too_few_for_terms", "group_entangled", "group_separates",
     "too_little_overlap", "features_separate", "features_give_amounts", "not_converged", "too_few_to_search",
-    "constant_errors",
+    "constant_errors", "not_a_plain_sample",
 ]  # fmt: skip
 IN_REFERENCE = "_in_reference"
 InReference = NewType("InReference", str)

@@ -75,6 +75,18 @@ class Rows(Frozen):
     lost: tuple[Lost, ...] = ()
 
 
+class Sampling(Frozen):
+    """How the rows differ from one independent row a person. Counts are of rows, and every estimate allows for this.
+
+    weighted: estimates are weighted. Weights are scaled to a mean of 1, so totals are those of a sample this size.
+    clusters: how many the rows fall into. people: how many people have them, if some have several.
+    """
+
+    weighted: bool
+    clusters: int | None = None
+    people: int | None = None
+
+
 class Note(Frozen):
     """Something that was done, or noticed, while reading.
 

@@ -108,13 +108,17 @@ class AmountFigures(Frozen):
 
 
 class Group(Frozen):
-    """A suppressed group has a name and nothing else. `outcomes_hidden` keeps its selection figures (nyc-ll144)."""
+    """A suppressed group has a name and nothing else. `outcomes_hidden` keeps its selection figures (nyc-ll144).
+
+    n: its rows. distinct_people: how many people have them, where some have several.
+    """
 
     name: str
     values: tuple[str, ...]
     suppressed: bool = False
     outcomes_hidden: bool = False
     n: int | None = None
+    distinct_people: int | None = Field(None, exclude_if=lambda people: people is None)
     selected: int | None = None
     unknown_outcomes: int | None = None
     confusion: Confusion | None = None

@@ -52,5 +52,6 @@ def excess_hits(hits: Array, people: Array) -> tuple[float, float]:
     """The first group's hits less those expected with no association, and the variance. Both arrays are 2 × strata."""
     (n1, n2), all_hits = people.astype(float), hits.sum(axis=0).astype(float)
     n = n1 + n2
-    variance = n1 * n2 * all_hits * (n - all_hits) / (n**2 * (n - 1))
+    # Weighted people can add up to under two.
+    variance = n1 * n2 * all_hits * (n - all_hits) / (n**2 * np.maximum(n - 1, n / 2))
     return float((hits[0] - n1 * all_hits / n).sum()), float(variance.sum())

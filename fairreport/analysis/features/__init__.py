@@ -2,13 +2,17 @@
 
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute
-from fairreport.results.features import ShadowModel, SubgroupSearch
+from fairreport.results.features import Proxies, ShadowModel, SubgroupSearch
 from fairreport.results.tables import Finding
 
 
 def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attribute], SubgroupSearch | None]:
     if study.tally.rows is None or not study.settings.features:
         return attributes, None
+    if study.tally.sample:
+        return [_left_out(study, one) if one.single else one for one in attributes], SubgroupSearch(
+            reason="not_a_plain_sample"
+        )
     # These load scikit-learn, which is slow, and whose threads can be limited only once it is loaded.
     from threadpoolctl import threadpool_limits
 
@@ -29,6 +33,18 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
         if study.tally.rows.score is not None and study.outcomes.usable:
             people = DistinctRows.of(study.tally.rows, study.settings.min_group, by_score=True)
         return explained, search_subgroups(study, people)
+
+
+def _left_out(study: Study, attribute: Attribute) -> Attribute:
+    """These fits and searches take each row for an independent person of equal weight."""
+    settings = study.settings
+    model = ShadowModel(
+        kind="linear" if settings.amount else "logistic",
+        target="amount" if settings.amount else "decision",
+        column=str(settings.amount or settings.decision or settings.score),
+        reason="not_a_plain_sample",
+    )
+    return attribute.model_copy(update={"shadow_model": model, "proxies": Proxies(reason="not_a_plain_sample")})
 
 
 def feature_findings(study: Study, attributes: list[Attribute], subgroups: SubgroupSearch | None) -> list[Finding]:

@@ -1,6 +1,6 @@
 """What a rate and a mean have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -48,6 +48,16 @@ class Measure(Protocol):
 
     def p_values(self, one: Array, other: Array) -> Array:
         """Two-sided, and not corrected."""
+
+
+def pair_correlation(correlation: Array, one: Array, other: Array) -> Array:
+    """`correlation` has a row for each figure, and a column for each figure on the same question."""
+    return correlation[one, other % correlation.shape[1]]
+
+
+def joined_correlations(correlations: Sequence[Array | None]) -> Array | None:
+    present = [one for one in correlations if one is not None]
+    return np.concatenate([0 * present[0] if one is None else one for one in correlations]) if present else None
 
 
 class Contrast(NamedTuple):

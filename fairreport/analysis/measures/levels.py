@@ -42,7 +42,7 @@ class LevelFigures(ABC):
         """Mantel-Haenszel's, which favour the levels where both groups are common."""
         return self.weight.prod(axis=0) / self.weight.sum(axis=0)
 
-    def mantel_haenszel(self) -> MantelHaenszel | None:
+    def mantel_haenszel(self, sampled: float | None) -> MantelHaenszel | None:
         return None
 
     @abstractmethod
@@ -65,8 +65,8 @@ class LevelRates(LevelFigures):
 
     gaps_scale = False
 
-    def mantel_haenszel(self) -> MantelHaenszel:
-        return mantel_haenszel(self.hits, self.effective_size)
+    def mantel_haenszel(self, sampled: float | None) -> MantelHaenszel:
+        return mantel_haenszel(self.hits, self.effective_size, sampled)
 
     def steadied(self) -> Self:
         """A small cell's rate takes the variance of the two groups' rate together in its level."""

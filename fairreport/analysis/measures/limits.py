@@ -59,7 +59,7 @@ def tolerance_of(settings: Settings, tally: Tally | None = None) -> Tolerance:
         return RateTolerance(*limits)
     tolerance, sides = MeanTolerance(*limits), np.zeros(2)
     for run in (tally.runs if tally else None) or ():
-        totals, zero = run.values * run.people, np.searchsorted(run.values, 0)
+        totals, zero = run.values * run.weighted.people, np.searchsorted(run.values, 0)
         sides += -totals[:zero].sum(), totals[zero:].sum()
     if tally is None or not sides.min() > 0.01 * sides.sum():
         return tolerance

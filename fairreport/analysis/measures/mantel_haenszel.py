@@ -14,25 +14,28 @@ from fairreport.stats.intervals import Interval, divide
 from fairreport.stats.pooling import excess_hits, normal_interval, two_sided
 
 
-def mantel_haenszel(hits: Array, people: Array) -> MantelHaenszel:
+def mantel_haenszel(hits: Array, people: Array, sampled: float | None = None) -> MantelHaenszel:
     """The limits are Greenland and Robins's for the rate ratio, and Robins, Breslow and Greenland's for the odds.
 
     A stratum with only one of the groups says nothing, and counts alike in what is observed and what is expected.
+    `sampled` is the variance of observed less expected under weights or clusters. The limits widen in step with it.
     """
     observed, shared = float(hits[0].sum()), (people > 0).all(axis=0)
     hits, people = hits[:, shared], people[:, shared]
     (a, c), (n1, n2) = hits.astype(float), people.astype(float)
     b, d, n = n1 - a, n2 - c, n1 + n2
+    excess, variance = excess_hits(hits, people)
+    inflation = sampled / (n1 * n2 * (a + c) * (b + d) / n**3).sum() if sampled and variance else 1
+    variance = sampled if sampled and variance else variance
     top, bottom = (a * n2 / n).sum(), (c * n1 / n).sum()
-    rate_ratio = _ratio(top, bottom, divide(((n1 * n2 * (a + c) - a * c * n) / n**2).sum(), top * bottom))
+    rate_ratio = _ratio(top, bottom, divide(((n1 * n2 * (a + c) - a * c * n) / n**2).sum() * inflation, top * bottom))
     r, s, agree = a * d / n, b * c / n, (a + d) / n
     spread = (agree * r * s.sum() ** 2 + (agree * s + (1 - agree) * r) * r.sum() * s.sum()).sum()
     spread += ((1 - agree) * s).sum() * r.sum() ** 2
-    odds_ratio = _ratio(r.sum(), s.sum(), divide(spread, 2 * (r.sum() * s.sum()) ** 2))
-    excess, variance = excess_hits(hits, people)
+    odds_ratio = _ratio(r.sum(), s.sum(), divide(spread * inflation, 2 * (r.sum() * s.sum()) ** 2))
     varied = (a + c > 0) & (b + d > 0)
     homogeneity = {}
-    if odds_ratio.value and varied.sum() > 1:
+    if odds_ratio.value and varied.sum() > 1 and sampled is None:
         homogeneity = _breslow_day(a[varied], (a + c)[varied], n1[varied], n2[varied], odds_ratio.value)
     z = excess / math.sqrt(variance) if variance else None
     return MantelHaenszel(

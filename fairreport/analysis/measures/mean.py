@@ -6,10 +6,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from fairreport.analysis.measures.base import joined_correlations, pair_correlation
 from fairreport.results.reasons import Reason
 from fairreport.results.tables import Scale
 from fairreport.stats import Array
 from fairreport.stats.intervals import Interval, Z, divide
+from fairreport.stats.sampling import overlap
 
 # Amounts whose standard deviation is over half their mean count as skewed. A group's own variance of them is trusted
 # once its mean is expected to be within 5%, which for gamma-like amounts is four times the size in Cochran's rule.
@@ -22,6 +24,7 @@ class Mean:
 
     deviation: the standard deviation among people, where a gap is to be sized in those; otherwise NaN.
     has_ratio: false where the amounts have both signs, so that a ratio of their means says nothing.
+    correlation: how far each mean errs with each other one, where they share clusters; see `pair_correlation`.
     """
 
     value: Array
@@ -30,6 +33,7 @@ class Mean:
     weight: Array
     deviation: Array
     has_ratio: Array
+    correlation: Array | None = None
 
     undefined: ClassVar[Mapping[Scale, Reason]] = {
         "ratio": "reference_0_or_opposite",
@@ -46,7 +50,9 @@ class Mean:
 
     @classmethod
     def joined(cls, means: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(one, field.name) for one in means]) for field in fields(cls)))
+        names = [field.name for field in fields(cls) if field.name != "correlation"]
+        arrays = {name: np.concatenate([getattr(one, name) for one in means]) for name in names}
+        return cls(**arrays, correlation=joined_correlations([one.correlation for one in means]))
 
     @property
     def comparable(self) -> Array:
@@ -95,11 +101,12 @@ class Mean:
         """Welch's for the difference, and the delta method on its logarithm for the ratio."""
         gaps, critical = self.gaps(one, other), critical_t(self._freedom(one, other))
         ratio, difference, smd = gaps["ratio"], gaps["difference"], gaps["standardised"]
-        variance, relative = self.variance[one] + self.variance[other], divide(self.variance, self.value**2)
+        variance = self._together(self.variance, one, other)
+        relative = self._together(divide(self.variance, self.value**2), one, other)
         reach, freedom = critical * np.sqrt(variance), self.effective_size[one] + self.effective_size[other] - 2
         deviation = self._pooled_deviation(one, other)
         with np.errstate(over="ignore", invalid="ignore"):
-            stretch = np.exp(critical * np.sqrt(relative[one] + relative[other]))
+            stretch = np.exp(critical * np.sqrt(relative))
             stretch = np.where(np.isinf(ratio), np.nan, stretch)
             spread = Z * np.sqrt(divide(variance, deviation**2) + divide(smd**2, 2 * freedom))
             return {
@@ -110,7 +117,7 @@ class Mean:
 
     def z(self, one: Array, other: Array) -> Array:
         difference = self.gaps(one, other)["difference"]
-        return np.where(difference == 0, 0, divide(difference, np.sqrt(self.variance[one] + self.variance[other])))
+        return np.where(difference == 0, 0, divide(difference, np.sqrt(self._together(self.variance, one, other))))
 
     def p_values(self, one: Array, other: Array) -> Array:
         """Welch's test."""
@@ -118,10 +125,25 @@ class Mean:
 
         return 2 * stdtr(self._freedom(one, other), -np.abs(self.z(one, other)))
 
+    def _together(self, variance: Array, one: Array, other: Array) -> Array:
+        """The variance of a difference."""
+        if self.correlation is None:
+            return variance[one] + variance[other]
+        with np.errstate(invalid="ignore"):
+            share = overlap(pair_correlation(self.correlation, one, other), variance[one], variance[other])
+            return (variance[one] + variance[other]) * np.maximum(share, 0)
+
     def _freedom(self, one: Array, other: Array) -> Array:
         spread = divide(self.variance**2, self.effective_size - 1)
         spread = spread[one] + spread[other]
-        return np.where(spread > 0, divide((self.variance[one] + self.variance[other]) ** 2, spread), 1)
+        freedom = np.where(spread > 0, divide((self.variance[one] + self.variance[other]) ** 2, spread), 1)
+        if self.correlation is None:
+            return freedom
+        # Two means over the same clusters have only those clusters' freedom between them.
+        shared = pair_correlation(self.correlation, one, other) != 0
+        return np.where(
+            shared, np.minimum(freedom, np.maximum(self.effective_size[one], self.effective_size[other]) - 1), freedom
+        )
 
     def _pooled_deviation(self, one: Array, other: Array) -> Array:
         """0 where it is only the rounding of flat amounts."""

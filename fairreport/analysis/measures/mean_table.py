@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.measures import Mean
 from fairreport.analysis.measures.levels import OWN_VARIANCE, LevelMeans
+from fairreport.analysis.measures.sampled import ACTUAL, AMOUNT, ERROR, EXPOSURE, SampledRows
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping, Withheld
@@ -22,6 +23,14 @@ from fairreport.settings import Criterion
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide, finite
 from fairreport.stats.rounding import significant
+
+# The terms whose totals each mean divides.
+_TERMS = {
+    "amount": (AMOUNT, EXPOSURE),
+    "actual": (ACTUAL, EXPOSURE),
+    "actual_to_predicted": (ACTUAL, AMOUNT),
+    "absolute_error": (ERROR, EXPOSURE),
+}
 
 
 def amount_questions(has_outcome: bool) -> tuple[Question, ...]:
@@ -66,8 +75,30 @@ class Moments:
             known=known["n"],
         )
 
-    def steadied(self, among: Array) -> Self:
-        means = {name: mean.steadied(among) for name, mean in vars(self).items() if isinstance(mean, Mean)}
+    def sampled(self, grouping: Grouping) -> Self:
+        """The sums already allow for weights, but for how few people those can leave a mean to rest on."""
+        sample, sums = grouping.tally.sample, grouping.tally.sums
+        assert sample is not None and sums is not None
+        rows, kish = SampledRows(grouping), divide(grouping.row_totals(sums["w"]) ** 2, grouping.row_totals(sums["ww"]))
+
+        def of(name: str) -> Any:
+            mean = getattr(self, name)
+            if sample.cluster is None:
+                return replace(mean, effective_size=np.fmin(mean.effective_size, np.fmax(kish, 2)))
+            return rows.mean(mean, *_TERMS[name], known_only=name != "amount")
+
+        return replace(self, **{name: of(name) for name in _TERMS if name == "amount" or sample.actual is not None})
+
+    def steadied(self, grouping: Grouping) -> Self:
+        # A group that was sampled heavily has little weight, and is no less sure for that.
+        unweighted = np.nan_to_num(divide(grouping.row_counts.sum(axis=1), grouping.weighted_counts.sum(axis=1)))
+        means = {
+            name: replace(
+                replace(mean, weight=mean.weight * unweighted).steadied(grouping.group_rows), weight=mean.weight
+            )
+            for name, mean in vars(self).items()
+            if isinstance(mean, Mean)
+        }
         return replace(self, **means)  # type: ignore[arg-type]
 
     def without(self, withheld: Array) -> Self:
@@ -106,7 +137,9 @@ class MeanTable(MeasureTable):
         grouping, min_group = self.grouping, self.study.settings.min_group
         judged = grouping.judged_rows
         found = Moments.of(self.study, grouping.tally, lambda sums: grouping.row_totals(sums) * judged, min_group)
-        found = found.steadied(grouping.group_rows)
+        found = (
+            found.steadied(grouping) if grouping.tally.sample is None else found.sampled(grouping).steadied(grouping)
+        )
         return found if grouping.withheld is None else found.without(grouping.withheld)
 
     @cached_property
@@ -142,8 +175,17 @@ class MeanTable(MeasureTable):
                 rmse=finite(found.rmse[row]),
                 mean_absolute_error=Estimate.of(error.at(row), reason),
             )
-            size, mean = int(grouping.headcounts[row]), Estimate.of(amount.at(row))
-            rows.append(Group(name=name, values=values, n=size, mean_amount=mean, amounts=figures))
+            size, mean = int(grouping.row_counts[row].sum()), Estimate.of(amount.at(row))
+            rows.append(
+                Group(
+                    name=name,
+                    values=values,
+                    n=size,
+                    distinct_people=self.people_of(row),
+                    mean_amount=mean,
+                    amounts=figures,
+                )
+            )
         return tuple(rows)
 
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelMeans:
@@ -160,6 +202,14 @@ class MeanTable(MeasureTable):
             variance[group, small] = np.fmax(variance[group, small], divide(dispersion, cells.weight[group, small]))
         own = (np.broadcast_to(array[:groups, None], able.shape) for array in (whole.deviation, whole.has_ratio))
         return LevelMeans(cells.value, variance, cells.weight * able, cells.effective_size * able, *own)
+
+    def terms(self, criterion: Criterion) -> tuple[Array, Array]:
+        rows = self.grouping.tally.rows
+        assert rows is not None and rows.amount is not None
+        exposure = np.ones(len(rows.cell)) if rows.exposure is None else rows.exposure
+        if criterion == "demographic_parity" or rows.actual is None:
+            return exposure * rows.amount, exposure
+        return exposure * np.nan_to_num(rows.actual), exposure * rows.amount * ~np.isnan(rows.actual)
 
     def _why_undefined(self, row: int) -> Reason:
         if self.grouping.headcounts[row] < 2 or self.grouping.hidden_rows[row]:
@@ -180,7 +230,7 @@ def with_medians(grouping: Grouping, attribute: Attribute) -> Attribute:
         run = grouping.tally.pooled(np.append(members, False)[grouping.group_of])
         if group.amounts is None or not run.total:
             return group
-        lower, upper = run.quantiles([0.5, (run.total // 2 + 0.5) / run.total]).tolist()
+        lower, upper = run.weighted.quantiles([0.5, (run.total // 2 + 0.5) / run.total]).tolist()
         figures = group.amounts.model_copy(update={"median": significant(lower / 2 + upper / 2, 3)})
         return group.model_copy(update={"amounts": figures})
 

@@ -1,26 +1,32 @@
 """A share of people, such as a selection rate."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fairreport.analysis.measures.base import joined_correlations, pair_correlation
 from fairreport.results.reasons import Reason
 from fairreport.results.tables import Scale
 from fairreport.stats import Array
 from fairreport.stats.intervals import Interval, divide, koopman, newcombe, wilson
+from fairreport.stats.sampling import overlap
 from fairreport.stats.significance import fisher, pooled_z
 
 
 @dataclass(frozen=True)
 class Rate:
-    """`hits` out of `effective_size`: the counts, or for a weighted rate those of a sample that is as precise."""
+    """`hits` out of `effective_size`: the counts, or for a weighted rate those of a sample that is as precise.
+
+    correlation: how far each rate errs with each other one, where they share clusters; see `pair_correlation`.
+    """
 
     hits: Array
     effective_size: Array
     weight: Array
+    correlation: Array | None = None
 
     undefined: ClassVar[Mapping[Scale, Reason]] = {
         "ratio": "reference_rate_0",
@@ -30,6 +36,25 @@ class Rate:
     @classmethod
     def of(cls, hits: ArrayLike, people: ArrayLike) -> Self:
         return cls(np.asarray(hits), np.asarray(people), np.asarray(people))
+
+    @classmethod
+    def joined(cls, rates: Sequence[Self]) -> Self:
+        hits, size, weight = (
+            np.concatenate([getattr(one, name) for one in rates]) for name in ("hits", "effective_size", "weight")
+        )
+        return cls(hits, size, weight, joined_correlations([one.correlation for one in rates]))
+
+    def of_rows(self, rows: Sequence[int]) -> "Rate":
+        places = list(rows)
+        correlation = None if self.correlation is None else self.correlation[np.ix_(places, places)]
+        return Rate(self.hits[places], self.effective_size[places], self.weight[places], correlation)
+
+    def where(self, kept: Array) -> Self:
+        """The other rates become 0 out of 0."""
+        return replace(self, hits=self.hits * kept, effective_size=self.effective_size * kept)
+
+    def complement(self) -> Self:
+        return replace(self, hits=self.effective_size - self.hits)
 
     @property
     def value(self) -> Array:
@@ -51,18 +76,35 @@ class Rate:
         }
 
     def intervals(self, one: Array, other: Array) -> dict[Scale, Interval]:
-        table = hits, size, their_hits, their_size = self._table(one, other)
-        both_ways = koopman([hits, size - hits], size, [their_hits, their_size - their_hits], their_size)
-        return {"ratio": both_ways.at(0), "complement": both_ways.at(1), "difference": newcombe(*table)}
+        both_ways = koopman(
+            *np.stack([rate._table(one, other, relative=True) for rate in (self, self.complement())], 1)
+        )
+        return {
+            "ratio": both_ways.at(0),
+            "complement": both_ways.at(1),
+            "difference": newcombe(*self._table(one, other)),
+        }
+
+    def ratios(self, one: Array, other: Array) -> Interval:
+        return koopman(*self._table(one, other, relative=True))
 
     def z(self, one: Array, other: Array) -> Array:
         return np.nan_to_num(pooled_z(*self._table(one, other)))
 
     def p_values(self, one: Array, other: Array) -> Array:
         """Fisher's exact test, on the nearest whole people."""
-        tables = np.rint(np.stack(self._table(one, other), axis=-1)).tolist()
+        tables = np.rint(self._table(one, other).T).tolist()
         return np.array([fisher(*table) for table in tables], float)
 
-    def _table(self, one: Array, other: Array) -> tuple[Array, Array, Array, Array]:
+    def _table(self, one: Array, other: Array, relative: bool = False) -> Array:
+        """Two independent samples whose difference, or with `relative` whose ratio, would be as precise as these."""
         hits, size = np.asarray(self.hits, float), np.asarray(self.effective_size, float)
-        return hits[one], size[one], hits[other], size[other]
+        table = np.array(np.broadcast_arrays(hits[one], size[one], hits[other], size[other]))
+        if self.correlation is None:
+            return table
+        rate = np.nan_to_num(self.value)
+        per_person = np.nan_to_num(divide(1, size * (rate if relative else 1)), posinf=0)
+        variance, least = per_person**2 * size * rate * (1 - rate), per_person**2
+        share = overlap(pair_correlation(self.correlation, one, other), variance[one], variance[other])
+        # Pairs that always agree are no proof that they must, so one on each side is taken not to.
+        return table / np.fmax(share, np.fmin(divide(least[one] + least[other], variance[one] + variance[other]), 1))

@@ -7,9 +7,11 @@ import numpy as np
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.measures import Rate
 from fairreport.analysis.measures.levels import LevelRates
+from fairreport.analysis.measures.sampled import SampledRows
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import (
+    FORMULAS,
     KINDS,
     KNOWN,
     RATES,
@@ -28,7 +30,7 @@ from fairreport.results.reasons import Reason
 from fairreport.results.tables import CRITERIA, RATE_OF, Confusion, Estimate, Group, RateName, Rates
 from fairreport.settings import Criterion
 from fairreport.stats import Array
-from fairreport.stats.intervals import divide, koopman
+from fairreport.stats.intervals import divide
 from fairreport.stats.pooling import rate_variance
 
 _NOBODY: dict[RateName, Reason] = {
@@ -57,15 +59,13 @@ class RateTable(MeasureTable):
 
     @cached_property
     def panel(self) -> Panel:
-        counts, people = self.grouping.row_counts, self.grouping.headcounts
-        published = np.stack([self._published(RATE_OF[criterion]) for criterion in CRITERIA])
+        people, rates = self.grouping.headcounts, [RATE_OF[criterion] for criterion in CRITERIA]
+        published = np.stack([self._published(rate) for rate in rates])
         judged = published | self.grouping.judged_rows
-        hits, size = np.stack([self._fraction(RATE_OF[criterion]) for criterion in CRITERIA], axis=1) * judged
-        weight = np.stack([denominator(counts, RATE_OF[criterion]) for criterion in CRITERIA])
         return Panel(
             questions=CRITERIA,
             names=self.grouping.row_names,
-            measure=Rate(hits.ravel(), size.ravel(), weight.ravel()),
+            measure=Rate.joined([self.rate(rate) for rate in rates]).where(judged.ravel()),
             headcounts=people,
             ordinary=self.grouping.ordinary_rows,
             published=published,
@@ -75,8 +75,7 @@ class RateTable(MeasureTable):
     @cached_property
     def rows(self) -> tuple[Group, ...]:
         study, grouping, counts = self.study, self.grouping, self.grouping.row_counts
-        fractions = {rate: np.multiply(self._fraction(rate), self._published(rate)) for rate in RATES}
-        intervals = {rate: Rate.of(hits, size).estimates() for rate, (hits, size) in fractions.items()}
+        intervals = {rate: self.rate(rate).where(self._published(rate)).estimates() for rate in RATES}
         selected, people = fraction(counts, "selection_rate")
         impacts, listed, rows = self._impacts(), self._published("selection_rate"), []
         for row, (name, hidden) in enumerate(zip(grouping.row_names, grouping.hidden_rows.tolist(), strict=True)):
@@ -97,16 +96,18 @@ class RateTable(MeasureTable):
                 tp, fp, fn, tn = counts[row, KNOWN].tolist()
                 figures["confusion"] = Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
                 figures["unknown_outcomes"] = int(people[row]) - (tp + fp + fn + tn)
-            rows.append(Group(name=name, values=values, **figures))
+            rows.append(Group(name=name, values=values, distinct_people=self.people_of(row), **figures))
         return tuple(rows)
 
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelRates:
         tally, rate, outcomes = self.grouping.tally, RATE_OF[criterion], self.study.outcomes
         kinds = np.eye(len(KINDS), dtype=int)[kind_of(tally.outcome, tally.decision)]
-        counts = slices.by_level(kinds * tally.count[:, None])
+        counts = weighted = slices.by_level(kinds * tally.count[:, None])
+        if tally.mass is not None:
+            weighted = slices.by_level(kinds * tally.mass[:, None])
         able = assessable(counts, rate, outcomes) & assessable(self.grouping.counts, rate, outcomes)[:, None]
-        hits, size = np.array(fraction(counts, rate), float) * able
-        weight = denominator(counts, rate) * (size > 0)
+        hits, size = np.array(fraction(weighted, rate), float) * able
+        weight = denominator(weighted, rate) * (size > 0)
         return LevelRates(divide(hits, size), rate_variance(hits, size), weight.astype(float), size, hits)
 
     def _why_undefined(self, row: int, rate: RateName) -> Reason:
@@ -119,20 +120,41 @@ class RateTable(MeasureTable):
         published[:SMALLER] |= self.grouping.scope.lists_small_groups and rate == "selection_rate"
         return published
 
-    def _fraction(self, rate: RateName) -> tuple[Array, Array]:
+    def terms(self, criterion: Criterion) -> tuple[Array, Array]:
+        tally, (top, bottom) = self.grouping.tally, FORMULAS[RATE_OF[criterion]]
+        assert tally.rows is not None
+        kinds = kind_of(tally.outcome, tally.decision)
+        return np.isin(kinds, top)[tally.rows.cell], np.isin(kinds, bottom)[tally.rows.cell]
+
+    def rate(self, name: RateName) -> Rate:
         """By row, and 0 out of 0 where too few outcomes are known. A total weights each group's people apart."""
-        counts = self.grouping.row_counts
-        hits, size = np.array(fraction(counts, rate), float)
-        if self._pooled_terms is not None:
-            hits[[SHOWN, RECORDED]], size[[SHOWN, RECORDED]] = weighted_fraction(self._pooled_terms, rate)
-        able = assessable(counts, rate, self.study.outcomes)
-        return hits * able, size * able
+        if name not in self._rates:
+            counts, weighted = self.grouping.row_counts, self.grouping.weighted_counts
+            hits, size = np.array(fraction(weighted, name), float)
+            if self._pooled_terms is not None and name != "selection_rate":
+                hits[[SHOWN, RECORDED]], size[[SHOWN, RECORDED]] = weighted_fraction(self._pooled_terms, name)
+            rate = Rate(hits, size, denominator(weighted, name)).where(assessable(counts, name, self.study.outcomes))
+            self._rates[name] = self._sampled.rate(name, rate, fraction(counts, name)[1]) if self._sampled else rate
+        return self._rates[name]
+
+    @property
+    def favourable(self) -> Rate:
+        """The share who got the decision that helps them."""
+        return self.rate("selection_rate").complement() if self.study.settings.harm else self.rate("selection_rate")
+
+    @cached_property
+    def _rates(self) -> dict[RateName, Rate]:
+        return {}
+
+    @cached_property
+    def _sampled(self) -> SampledRows | None:
+        return SampledRows(self.grouping) if self.grouping.tally.sample else None
 
     @cached_property
     def _pooled_terms(self) -> Array | None:
-        counts = self.grouping.row_counts
-        if counts[RECORDED, KNOWN].sum() in (0, counts[RECORDED].sum()):
+        if self.grouping.row_counts[RECORDED, KNOWN].sum() in (0, self.grouping.row_counts[RECORDED].sum()):
             return None
+        counts = self.grouping.weighted_counts
         terms = weighted_terms(counts)
         shown = terms[:SMALLER][~self.grouping.suppressed].sum(axis=0)
         return np.stack([shown, shown + terms[SMALLER]])
@@ -143,8 +165,8 @@ class RateTable(MeasureTable):
         impacts: list[dict] = [{} for _ in names]
         if best is None:
             return impacts
-        favoured, people = favourable(self.grouping.row_counts, self.study.settings.harm)
-        ratios = koopman(favoured, people, favoured[best], people[best])
+        favoured, people = favourable(self.grouping.weighted_counts, self.study.settings.harm)
+        ratios = self.favourable.ratios(np.arange(len(names)), np.full(len(names), best))
         for row, name in enumerate(names[:UNRECORDED]):
             if name in self.study.settings.leave_out:
                 impacts[row] = {"impact_ratio": Estimate(reason="left_out")}

@@ -13,6 +13,7 @@ from fairreport.analysis.study.grouping import POOLS
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.tables import CRITERIA, RATE_OF, Group, Question
+from fairreport.stats.intervals import Z, divide
 
 
 def restored_judge(audit: Audit, attribute: Attribute, tolerance: Tolerance) -> PairJudge:
@@ -24,7 +25,7 @@ def restored_judge(audit: Audit, attribute: Attribute, tolerance: Tolerance) -> 
     panel = Panel(
         questions=questions,
         names=tuple(row.name for row in rows),
-        measure=_means(attribute, rows, questions) if amounts else _rates(rows, published),
+        measure=_means(attribute, rows, questions) if amounts else _rates(audit, rows, published),
         headcounts=np.array([row.n or 0 for row in rows]),
         ordinary=np.array([not row.suppressed and (row.n or 0) >= audit.settings.min_group for row in rows]),
         published=published,
@@ -34,7 +35,16 @@ def restored_judge(audit: Audit, attribute: Attribute, tolerance: Tolerance) -> 
     return PairJudge(panel, panel.names.index(str(attribute.reference)), tolerance, len(audit.attributes), void)
 
 
-def _rates(rows: list[Group], published: np.ndarray) -> Measure:
+def _rates(audit: Audit, rows: list[Group], published: np.ndarray) -> Measure:
+    if audit.sampling:
+        # Each effective size is the one that its stored interval implies, by Wilson's own equation.
+        estimates = [row.measure(criterion) for criterion in CRITERIA for row in rows]
+        value, low, high = (
+            np.array([getattr(one, end) for one in estimates], float) for end in ("value", "low", "high")
+        )
+        end = np.where(value - low > high - value, low, high)
+        effective = np.nan_to_num(Z**2 * divide(end * (1 - end), (value - end) ** 2))
+        return Rate.of(np.nan_to_num(value) * effective, effective)
     counts = np.zeros((len(rows), len(KINDS)), np.int64)
     for place, row in enumerate(rows):
         tp, fp, fn, tn = row.confusion.model_dump().values() if row.confusion else (0, 0, 0, 0)

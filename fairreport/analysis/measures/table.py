@@ -13,6 +13,7 @@ from fairreport.analysis.study.grouping import Grouping
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.tables import Group
 from fairreport.settings import Criterion
+from fairreport.stats import Array
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class MeasureTable(ABC):
 
     @abstractmethod
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelFigures: ...
+
+    @abstractmethod
+    def terms(self, criterion: Criterion) -> tuple[Array, Array]:
+        """What each of the Tally's rows adds to the top and to the bottom of a criterion's figure, before weighting."""
+
+    def people_of(self, row: int) -> int | None:
+        """None if each has one row."""
+        return None if self.grouping.tally.heads is None else int(self.grouping.headcounts[row])
 
     @cached_property
     def everyone(self) -> Self:

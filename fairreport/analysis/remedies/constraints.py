@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairreport.analysis.measures.rate_table import RateTable
 from fairreport.analysis.remedies.cutoff_counts import DROPPED, RAISED, CutoffCounts, counts_today
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import FN, FP, KINDS, TN, TP, filled, fraction
@@ -41,9 +42,22 @@ def shown_groups(grouping: Grouping) -> Array:
     return np.append(~grouping.suppressed, False)
 
 
+def worth_of(study: Study, grouping: Grouping) -> Array:
+    """By group, how many plain people one unit of its weight is worth, going by the lead rate today."""
+    if study.tally.sample is None:
+        return np.ones(len(grouping.names) + 1)
+    if (key := ("worth", grouping.name)) not in study.memo:
+        table, names = RateTable(study, grouping), [RATE_OF[part] for part in study.lead_parts]
+        worths = [
+            divide(table.rate(name).effective_size, fraction(grouping.weighted_counts, name)[1]) for name in names
+        ]
+        study.memo[key] = np.append(np.nan_to_num(np.fmin.reduce(worths)[: len(grouping.names)]), 1)
+    return study.memo[key]
+
+
 def tuned_groups(study: Study, grouping: Grouping) -> Array:
-    today = counts_today(study, grouping)
-    enough = [fraction(today, RATE_OF[part])[1] >= FEWEST_TUNED for part in study.lead_parts]
+    today, worth = counts_today(study, grouping), worth_of(study, grouping)
+    enough = [fraction(today, RATE_OF[part])[1] * worth >= FEWEST_TUNED for part in study.lead_parts]
     return np.all(enough, axis=0) & shown_groups(grouping)
 
 
@@ -82,11 +96,13 @@ class Constraints:
     """What a rule must meet, and what it costs.
 
     `watched` masks the groups that must be in tolerance. With no `cost_ratio`, each changed decision costs 1.
+    `worth` is as in `worth_of`, for the watched groups.
     """
 
     study: Study
     watched: Array
     cost_ratio: float | None
+    worth: Array
 
     def cost(self, counts: Array) -> Array:
         if self.cost_ratio is None:
@@ -103,7 +119,7 @@ class Constraints:
 
     def chance_of_holding(self, counts: Array) -> float:
         """Fitting hides each group's sampling error, so draw that error afresh around the fitted rates."""
-        watched = counts[self.watched, : len(KINDS)]
+        watched = counts[self.watched, : len(KINDS)] * self.worth[:, None]
         draws = np.random.default_rng(0).standard_gamma(watched, (_DRAWS, *watched.shape))
         return round(float(spread_of(self.study, draws).in_tolerance.mean()), 2)
 

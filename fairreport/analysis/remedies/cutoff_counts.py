@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import KINDS, POSITIVE, assessable, kind_of
@@ -40,9 +41,10 @@ def cell_kinds(study: Study, grouping: Grouping) -> Array:
     return kind_of(np.where(known, study.tally.outcome, UNKNOWN), study.tally.decision)
 
 
-def counts_today(study: Study, grouping: Grouping) -> Array:
-    today = np.zeros((len(grouping.names) + 1, len(_COLUMNS)), np.int64)
-    np.add.at(today, (grouping.group_of, cell_kinds(study, grouping)), study.tally.count)
+def counts_today(study: Study, grouping: Grouping, weighted: bool = True) -> Array:
+    today = np.zeros((len(grouping.names) + 1, len(_COLUMNS)))
+    by_cell = study.tally.weighted if weighted else study.tally.count
+    np.add.at(today, (grouping.group_of, cell_kinds(study, grouping)), by_cell)
     return today
 
 
@@ -59,42 +61,65 @@ def cell_counts(study: Study, kinds: Array, edges: Array) -> Array:
 def regrouped(grouping: Grouping, counts: Array) -> Grouping:
     """The grouping as an audit would see it if these were its counts."""
     groups = len(grouping.names)
-    people = counts[:groups, : len(KINDS)].astype(np.int64).ravel()
-    tally = Tally({}, {}, np.tile(_OUTCOME, groups), np.tile(_DECISION, groups), people, unnamed=grouping.tally.unnamed)
+    answers = np.tile(_OUTCOME, groups), np.tile(_DECISION, groups)
+    tally = Tally({}, {}, *answers, counts[:groups, : len(KINDS)].ravel(), unnamed=grouping.tally.unnamed)
     return grouping.over(tally, np.repeat(np.arange(groups), len(KINDS)))
 
 
-def study_under(study: Study, by_cell: Array) -> Study:
-    """The study of the same people, from each cell's counts under another rule."""
-    cells, kinds = np.nonzero(by_cell[:, : len(KINDS)])
-    codes = {column: codes[cells] for column, codes in study.tally.codes.items()}
-    answers = _OUTCOME[kinds], _DECISION[kinds]
-    tally = Tally(study.tally.labels, codes, *answers, by_cell[cells, kinds], unnamed=study.tally.unnamed)
-    groupings = tuple(one.over(tally, one.group_of[cells]) for one in study.groupings)
-    return replace(study, tally=tally, groupings=groupings)
+def studies_under(study: Study, edges: Array) -> Iterator[Study]:
+    """The study of the same people under each rule, from edges that are cells × rules."""
+    tally, rows = study.tally, study.tally.sample
+    for rule, by_cell in enumerate(cell_counts(study, kind_of(tally.outcome, tally.decision), edges).swapaxes(0, 1)):
+        cells, kinds = np.nonzero(by_cell[:, : len(KINDS)])
+        codes, count = {column: codes[cells] for column, codes in tally.codes.items()}, by_cell[cells, kinds]
+        after = Tally(tally.labels, codes, _OUTCOME[kinds], _DECISION[kinds], count, unnamed=tally.unnamed)
+        if rows is not None and rows.score is not None:
+            place_of = np.zeros((len(by_cell), 2), np.intp)
+            place_of[cells, _DECISION[kinds]] = np.arange(len(cells))
+            positive = (rows.score >= edges[:, rule][rows.cell]) == study.settings.high_is_positive
+            moved = replace(
+                rows, cell=place_of[rows.cell, np.where(np.isnan(rows.score), tally.decision[rows.cell], positive)]
+            )
+            heads = None if tally.heads is None else (tally.heads / tally.count)[cells] * count
+            after = replace(after, rows=moved, mass=np.bincount(moved.cell, rows.mass), heads=heads)
+        groupings = tuple(one.over(after, one.group_of[cells]) for one in study.groupings)
+        yield replace(study, tally=after, groupings=groupings)
 
 
 @dataclass(frozen=True)
 class CutoffCounts:
     """Each group's people between each two cut-offs, from which any rule's counts follow.
 
-    `bins` is groups × (edges + 2) × kinds: by today's kind, those between two edges, then those with no score."""
+    `bins` is groups × (edges + 2) × kinds: by today's kind, those between two edges, then those with no score.
+    They are weighted; `unweighted` then has the people themselves.
+    """
 
     edges: Array
     bins: Array
     upper_is_positive: bool
+    unweighted: "CutoffCounts | None" = None
 
     @classmethod
-    def of(cls, study: Study, grouping: Grouping, edges: Array) -> Self:
+    def of(cls, study: Study, grouping: Grouping, edges: Array, weighted: bool = True) -> Self:
         assert study.tally.runs is not None
         edges = np.unique(edges)
-        below = np.zeros((len(grouping.names) + 1, len(KINDS), len(edges) + 3), np.int64)
+        below = np.zeros((len(grouping.names) + 1, len(KINDS), len(edges) + 2))
         cells = grouping.group_of.tolist(), cell_kinds(study, grouping).tolist(), study.tally.runs
         for group, kind, run in zip(*cells, strict=True):
-            below[group, kind, 1:-2] += run.meeting(edges, "below")
-            below[group, kind, -2] += run.total
-        below[:, :, -1] = counts_today(study, grouping)[:, : len(KINDS)]
-        return cls(edges, np.ascontiguousarray(np.diff(below).swapaxes(1, 2)), study.settings.high_is_positive)
+            run = run.weighted if weighted else run
+            below[group, kind, 1:] += run.before(
+                np.append(np.searchsorted(run.values, edges.astype(run.values.dtype)), len(run.values))
+            )
+        today = counts_today(study, grouping, weighted)[:, : len(KINDS)]
+        # Weights added in two orders leave a speck, which must not pass for someone with no score.
+        unscored = np.where(np.isclose(today, below[..., -1], rtol=1e-9, atol=0), 0, today - below[..., -1])
+        bins = np.ascontiguousarray(np.dstack([np.diff(below), unscored]).swapaxes(1, 2))
+        people = cls.of(study, grouping, edges, weighted=False) if weighted and study.tally.mass is not None else None
+        return cls(edges, bins, study.settings.high_is_positive, people)
+
+    @property
+    def people(self) -> "CutoffCounts":
+        return self.unweighted or self
 
     @cached_property
     def today(self) -> Array:
@@ -105,8 +130,8 @@ class CutoffCounts:
     def counts(self) -> Array:
         """groups × edges × columns. They are floats, which hold whole numbers exactly and multiply faster."""
         if_lower, if_upper = (_IF_NEGATIVE, _IF_POSITIVE) if self.upper_is_positive else (_IF_POSITIVE, _IF_NEGATIVE)
-        below, unscored = np.cumsum(self.bins[:, :-1], axis=1, dtype=float), self.bins[:, -1:]
-        return below[:, :-1] @ (if_lower - if_upper) + (below[:, -1:] @ if_upper + unscored @ _COLUMNS[: len(KINDS)])
+        below, unscored = np.cumsum(self.bins[:, :-1], axis=1), self.bins[:, -1:]
+        return below[:, :-1] @ if_lower + (below[:, -1:] - below[:, :-1]) @ if_upper + unscored @ _COLUMNS[: len(KINDS)]
 
     def places(self, edges: Array) -> Array:
         return np.searchsorted(self.edges, edges)
@@ -115,14 +140,38 @@ class CutoffCounts:
         """… × groups × columns, from picks that are … × groups."""
         return self.counts[np.arange(len(self.bins)), picks]
 
-    def splits(self, folds: int) -> Iterator[tuple[Self, Self]]:
+    def splits(self, study: Study, grouping: Grouping, folds: int) -> Iterator[tuple[Self, Self]]:
         """Deal the people into folds at random, and give the rest and the fold for each."""
+        dealt = np.array(
+            list(self._dealt_singly(folds))
+            if study.tally.sample is None
+            else self._dealt_by_cluster(study, grouping, folds)
+        )
+        for place, fold in enumerate(dealt):
+            yield replace(self, bins=np.delete(dealt, place, axis=0).sum(axis=0)), replace(self, bins=fold)
+
+    def _dealt_singly(self, folds: int) -> Iterator[Array]:
         generator = np.random.default_rng(0)
         filled = np.flatnonzero(self.bins)
-        left = self.bins.ravel()[filled]
+        left = self.bins.ravel()[filled].astype(np.int64)
         for remaining in range(folds, 0, -1):
             dealt = generator.binomial(left, 1 / remaining)
             left = left - dealt
-            fold = np.zeros(self.bins.shape, np.int64)
+            fold = np.zeros(self.bins.shape)
             fold.ravel()[filled] = dealt
-            yield replace(self, bins=self.bins - fold), replace(self, bins=fold)
+            yield fold
+
+    def _dealt_by_cluster(self, study: Study, grouping: Grouping, folds: int) -> Array:
+        """A cluster stays in one fold. They are dealt in the order of a hash of what they hold, whatever their ids."""
+        assert study.tally.sample is not None
+        rows = study.tally.sample.with_scores_rising
+        assert rows.score is not None
+        groups, bands, kinds = self.bins.shape
+        band = np.where(np.isnan(rows.score), bands - 1, np.searchsorted(self.edges, rows.score, side="right"))
+        slot = (grouping.group_of % groups * bands * kinds + cell_kinds(study, grouping))[rows.cell] + band * kinds
+        content = pd.util.hash_array(slot) % np.uint64(1 << 20) * np.rint(rows.mass * 1024)
+        order = np.argsort(pd.util.hash_array(np.bincount(rows.unit, content)))
+        fold_of = np.empty(len(order), np.intp)
+        fold_of[order] = np.arange(len(order)) % folds
+        place = fold_of[rows.unit] * self.bins.size + slot
+        return np.bincount(place, rows.mass, folds * self.bins.size).reshape(folds, *self.bins.shape)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairreport.analysis.gaps.pairs import PairJudge
-from fairreport.analysis.remedies.constraints import Constraints, gain_and_loss, rate_of, shown_groups
+from fairreport.analysis.remedies.constraints import Constraints, gain_and_loss, rate_of, shown_groups, worth_of
 from fairreport.analysis.remedies.cutoff_counts import regrouped
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import filled, fraction
@@ -35,12 +35,12 @@ def contrasts(counts: Array, other: Array, shown: Array) -> dict[str, dict[Crite
     }
 
 
-def figures_of(constraints: Constraints, grouping: Grouping, counts: Array) -> dict[str, Any]:
-    """The keywords of Figures, from counts that are groups × columns."""
+def figures_of(constraints: Constraints, grouping: Grouping, counts: Array, heads: Array) -> dict[str, Any]:
+    """The keywords of Figures, from counts that are groups × columns. Its numbers of people come from `heads`."""
     harm, shown, spread = constraints.study.settings.harm, shown_groups(grouping), constraints.spread(counts)
     selected, people = fraction(counts, "selection_rate")
-    gain, lose = gain_and_loss(counts, harm)
-    whole = {"n": people, "selected": selected, "gain": gain, "lose": lose}
+    counted = np.rint([*fraction(heads, "selection_rate"), *gain_and_loss(heads, harm)])
+    whole = dict(zip(("selected", "n", "gain", "lose"), counted, strict=True))
     rates = {criterion: rate_of(counts, RATE_OF[criterion]) for criterion in CRITERIA}
     total = filled(counts)[shown].sum(axis=0)
     return {name: int(by_group[shown].sum()) for name, by_group in whole.items()} | {
@@ -63,6 +63,6 @@ def figures_of(constraints: Constraints, grouping: Grouping, counts: Array) -> d
 
 def judge_under(study: Study, grouping: Grouping, counts: Array) -> PairJudge:
     """The judge that an audit of these counts would use."""
-    judge = table_of(study, regrouped(grouping, counts)).judge
+    judge = table_of(study, regrouped(grouping, counts * worth_of(study, grouping)[:, None])).judge
     assert judge is not None
     return judge

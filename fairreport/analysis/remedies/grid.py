@@ -49,7 +49,7 @@ def band(cutoff: float, theta: float) -> tuple[float, float]:
 
 def _build(study: Study) -> TrialValues:
     assert study.tally.runs is not None
-    scores = SortedScores.merge([_sketch(run) for run in study.tally.runs])
+    scores = SortedScores.merge([_sketch(run.by_head) for run in study.tally.runs])
     values, cutoff = scores.values, study.cutoff
     today = [] if cutoff is None else [cutoff.value, *cutoff.by_group.values()]
     probability = bool(values[0] >= 0 and values[-1] <= 1 and len(values) > 2)
@@ -58,7 +58,7 @@ def _build(study: Study) -> TrialValues:
     repeated = 5 * len(values) <= scores.total
     exact = as_written(values) if repeated and len(values) <= 3 * MOST_POINTS else None
 
-    steps = min(100, max(2, scores.total // study.settings.min_group))
+    steps = min(100, max(2, int(scores.total // study.settings.min_group)))
     spacing: Literal["hundredths", "values", "quantiles"]
     if probability and upper_quartile - lower_quartile >= 0.1 and (exact is None or len(exact) > 30):
         spacing, sweep = "hundredths", np.arange(101) / 100
@@ -96,7 +96,7 @@ def _between(low: float, high: float) -> float:
 def _sketch(run: SortedScores) -> SortedScores:
     """The run at a bounded size, with its lowest and highest scores, so that pooling needs no sort of the rows."""
     if len(run.values) <= _SKETCH:
-        return run
+        return SortedScores(run.values, run.weights)
     last = len(run.values) - 1
     places = np.unique(np.concatenate(([0, last], (_SKETCH_SHARES * last).astype(np.intp))))
     return SortedScores(run.values[places], np.diff(run.before(places + 1), prepend=0))

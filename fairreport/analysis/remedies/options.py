@@ -12,6 +12,7 @@ from fairreport.analysis.remedies.constraints import (
     implied_cost_ratio,
     shown_groups,
     tuned_groups,
+    worth_of,
 )
 from fairreport.analysis.remedies.cutoff_counts import CutoffCounts, outcomes_known
 from fairreport.analysis.remedies.figures import figures_of, judge_under
@@ -122,7 +123,7 @@ class RemedySearch:
         watched[list(pair or ())] = True
         by_cost = study.outcomes.usable and outcomes_known(study, grouping)[watched].all()
         ratio = (study.settings.cost_ratio or implied_cost_ratio(self.by_cutoff, self.resting)) if by_cost else None
-        self.constraints = Constraints(study, watched, ratio)
+        self.constraints = Constraints(study, watched, ratio, worth_of(study, grouping)[watched])
 
     def tuning(self) -> Tuning:
         names, settings = self.grouping.names, self.study.settings
@@ -140,7 +141,7 @@ class RemedySearch:
         )
 
     def keep(self, fixes: bool) -> Option:
-        figures = self._figures(self.by_cutoff.today, None)
+        figures = self._figures(self.by_cutoff.today, self.by_cutoff.people.today, None)
         return Option(name="keep", rule=rule_today(self.study), permitted=True, fixes=fixes, unchanged=True, **figures)
 
     def remedies(self) -> list[Option]:
@@ -155,7 +156,7 @@ class RemedySearch:
             del choices["reject_option"]
         moved = [name for name in choices if (choices[name].picks != searches[name].unmoved().picks).any()]
         held_out = {name: np.zeros_like(self.by_cutoff.today) for name in moved}
-        for rest, fold in self.by_cutoff.splits(FOLDS) if moved else ():
+        for rest, fold in self.by_cutoff.splits(self.study, self.grouping, FOLDS) if moved else ():
             for name in moved:
                 held_out[name] += fold.under(searches[name].best(rest, choices[name].stage).picks)
         self.counted = [choice.picks for choice in choices.values()]
@@ -213,7 +214,7 @@ class RemedySearch:
                 obstacle = "held_out"
             elif after.left_outside:
                 obstacle = "leaves_a_group"
-        watched, parts = counts[self.constraints.watched], self.study.lead_parts
+        watched, parts = counts[self.constraints.watched] * self.constraints.worth[:, None], self.study.lead_parts
         capped = any(span_of(watched, part, self.study.tolerance, margin=True).capped.any() for part in parts)
         gain, lose = gain_and_loss(counts, self.study.settings.harm)
         helped = self.pair is not None and gain[self.pair.worse_off] > lose[self.pair.worse_off]
@@ -234,18 +235,18 @@ class RemedySearch:
             unchanged=not changed(counts).any(),
             levelling_down=bool(lose[shown_groups(self.grouping)].any() and not helped),
             **after._asdict(),
-            **self._figures(counts, held_out),
+            **self._figures(counts, self.by_cutoff.people.under(choice.picks), held_out),
         )
 
     def _failed(self, counts: Array) -> tuple[Guard, ...]:
         return tuple(guard for guard, fails in self.constraints.failures(counts, self.by_cutoff.today).items() if fails)
 
-    def _figures(self, counts: Array, held_out: Array | None) -> dict[str, Any]:
-        measured, comparison = figures_of(self.constraints, self.grouping, counts), None
+    def _figures(self, counts: Array, people: Array, held_out: Array | None) -> dict[str, Any]:
+        measured, comparison = figures_of(self.constraints, self.grouping, counts, people), None
         if self.pair:
             judged = counts if held_out is None else held_out
             comparison = judge_under(self.study, self.grouping, judged).comparison(self.pair.group, self.pair.against)
-        expected = measured if held_out is None else figures_of(self.constraints, self.grouping, held_out)
+        expected = measured if held_out is None else figures_of(self.constraints, self.grouping, held_out, held_out)
         return {
             "measured": Figures(**measured),
             "expected": Expected(folds=0 if held_out is None else FOLDS, comparison=comparison, **expected),

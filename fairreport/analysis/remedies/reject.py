@@ -23,12 +23,13 @@ def reject_figures(search: RemedySearch, edges: Mapping[int, Array]) -> dict[str
     grid, counts, at = grid_of(study), search.by_cutoff.under(search.reject), search.by_cutoff.edges[search.reject]
     shown = np.isin(at[:, group], edges[group]) & np.isin(at[:, against], edges[against])
     together = filled(counts)[:, shown_groups(grouping)].sum(axis=1)
+    people = changed(search.by_cutoff.people.under(search.reject)[:, shown_groups(grouping)])
     thetas, accuracy = grid.thetas.tolist(), rate_of(together, "accuracy")
     hidden = {name for name, suppressed in zip(grouping.names, grouping.suppressed, strict=True) if suppressed}
 
     def table_row(row: int) -> RejectRow:
         compared = [one for one in judge_under(study, grouping, counts[row]).comparisons() if one.group not in hidden]
-        moved = int(changed(together[row]))
+        moved = int(people[row].sum())
         return RejectRow(theta=thetas[row], accuracy=finite(accuracy[row]), changed=moved, comparisons=compared)
 
     gaps = contrasts(counts[:, group], counts[:, against], np.ones_like(shown))["differences"]

@@ -30,9 +30,10 @@ class FoundRule(NamedTuple):
 
 
 def _spans(constraints: Constraints, counts: Array, today: Array, stage: int, tolerance: Tolerance) -> list[Span]:
+    """`counts` are effective ones."""
     spans = []
     for part in constraints.study.lead_parts:
-        sizes = fraction(today[constraints.watched], RATE_OF[part])[1]
+        sizes = fraction(today[constraints.watched], RATE_OF[part])[1] * constraints.worth
         fewest = sizes.min(initial=np.inf) if stage == SHARED_MARGIN else np.inf
         spans.append(span_of(counts, part, tolerance, stage < NO_MARGIN, fewest))
     return spans
@@ -62,9 +63,12 @@ class OneParameterSearch:
 
     def best(self, by_cutoff: CutoffCounts, first_stage: int = SHARED_MARGIN) -> FoundRule:
         constraints, counts, rows = self.constraints, by_cutoff.under(self.picks), np.arange(len(self.picks))
-        watched = counts[:, constraints.watched]
+        watched, today = (
+            one * constraints.worth[:, None]
+            for one in (counts[:, constraints.watched], by_cutoff.today[constraints.watched])
+        )
         useful = constraints.passes(counts, by_cutoff.today)
-        useful &= _measurable(constraints, watched, by_cutoff.today[constraints.watched]).all(axis=1)
+        useful &= _measurable(constraints, watched, today).all(axis=1)
         if self.pinned:
             useful &= rows == self.resting
         cost, tolerance = self._cost(counts), constraints.study.tolerance
@@ -130,7 +134,10 @@ class CutoffCandidates:
         self.counts = by_cutoff.counts[np.ix_(constraints.watched, search.places)]
         self.others = by_cutoff.under(resting)[~constraints.watched].sum(axis=0)
         steps = search.places - resting[constraints.watched, None]
-        self.allowed = _measurable(constraints, self.counts, by_cutoff.today[constraints.watched, None])
+        self.effective, today = (
+            one * constraints.worth[:, None, None] for one in (self.counts, by_cutoff.today[constraints.watched, None])
+        )
+        self.allowed = _measurable(constraints, self.effective, today)
         if guarded:
             self.allowed &= ~constraints.worse_than_worst(self.counts, by_cutoff.today)
         if search.nobody_loses:
@@ -144,7 +151,7 @@ class CutoffCandidates:
 
     def cheapest(self, tolerance: Tolerance, stage: int) -> Array | None:
         constraints = self.search.constraints
-        spans = _spans(constraints, self.counts, self.today, stage, tolerance)
+        spans = _spans(constraints, self.effective, self.today, stage, tolerance)
         found = np.concatenate([winners(spans, self.allowed, cost) for cost in self.costs])
         if not len(found):
             return None

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from fairreport.analysis.remedies.constraints import spread_of, tuned_groups
-from fairreport.analysis.remedies.cutoff_counts import cell_counts, study_under
+from fairreport.analysis.remedies.cutoff_counts import studies_under
 from fairreport.analysis.strata import outside_in_a_level, outside_within_strata
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.counts import kind_of
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.analysis.tables import table_of
 from fairreport.results.remedies import SideEffect
@@ -23,7 +24,6 @@ class RuleEffects(NamedTuple):
 
 def rule_effects(study: Study, grouping: Grouping, edges: Array) -> list[RuleEffects]:
     """One for each rule, from edges that are rules × groups."""
-    by_cell = cell_counts(study, kind_of(study.tally.outcome, study.tally.decision), edges.T[grouping.group_of])
     others = [other for other in study.groupings if other.name != grouping.name and other.reference is not None]
     # Rules often coincide, and every attribute asks about today's.
     known: dict[tuple[str, bytes], tuple[str, ...]] = study.memo.setdefault("outside", {})
@@ -39,16 +39,16 @@ def rule_effects(study: Study, grouping: Grouping, edges: Array) -> list[RuleEff
         return outside(after, grouping.name) or tuple(dict.fromkeys(in_levels))
 
     def effect(after: Study, other: Grouping) -> SideEffect:
-        tuned = tuned_groups(study, other)[:-1]
+        tuned = np.flatnonzero(tuned_groups(study, other))
         return SideEffect(
             attribute=other.name,
-            gap_before=finite(spread_of(study, other.counts[tuned]).gap),
-            gap_after=finite(spread_of(study, after.grouping(other.name).counts[tuned]).gap),
+            gap_before=finite(spread_of(study, other.weighted_counts[tuned]).gap),
+            gap_after=finite(spread_of(study, after.grouping(other.name).weighted_counts[tuned]).gap),
             outside_before=bool(outside(study, other.name)),
             outside_after=bool(outside(after, other.name)),
         )
 
-    studies = (study_under(study, counts) for counts in by_cell.swapaxes(0, 1))
+    studies = studies_under(study, edges.T[grouping.group_of])
     return [RuleEffects(left_outside(after), tuple(effect(after, one) for one in others)) for after in studies]
 
 

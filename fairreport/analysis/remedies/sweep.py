@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.remedies.constraints import Constraints, changed, rate_of, tuned_groups
+from fairreport.analysis.remedies.constraints import Constraints, changed, rate_of, tuned_groups, worth_of
 from fairreport.analysis.remedies.cutoff_counts import CutoffCounts, outcomes_known
 from fairreport.analysis.remedies.figures import contrasts, series
 from fairreport.analysis.remedies.grid import grid_of
@@ -36,19 +36,19 @@ def sweep_of(study: Study, grouping: Grouping, edges: Mapping[int, Array]) -> Sw
     counts, known = by_cutoff.counts[:, places], outcomes_known(study, grouping)
     shown = np.array([np.isin(by_cutoff.edges[places], edges.get(group, ())) for group in range(len(listed))])
     tuned = tuned_groups(study, grouping) & listed
-    constraints = Constraints(study, tuned, cost_ratio=1.0 if known[tuned].all() else None)
+    constraints = Constraints(study, tuned, 1.0 if known[tuned].all() else None, worth_of(study, grouping)[tuned])
     reference = grouping.reference if grouping.reference is not None and listed[grouping.reference] else None
     place_of = {cutoff: place for place, cutoff in enumerate(grid.sweep.tolist())}
     current = [place_of.get(cutoff) for cutoff in resting.tolist()] or [None] * len(listed)
 
     def describe(group: int) -> SweepGroup:
         own, steps = counts[group], shown[group]
-        selected, people = fraction(own.astype(np.int64), "selection_rate")
+        selected, people = fraction(heads := by_cutoff.people.counts[group, places], "selection_rate")
         details: dict[str, Any] = {}
         if reference not in (None, group):
             details |= contrasts(own, counts[reference], steps & shown[reference])
         if known[group]:
-            details |= {name: _where(steps, own[:, kind]) for name, kind in zip(_CELLS, KNOWN, strict=True)}
+            details |= {name: _where(steps, heads[:, kind]) for name, kind in zip(_CELLS, KNOWN, strict=True)}
         rates: tuple[RateName, ...] = ("selection_rate", *(_OUTCOME_RATES if known[group] else ()))
         return SweepGroup(
             name=grouping.names[group],

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,9 +16,10 @@ from fairreport.analysis.scores.findings import score_findings
 from fairreport.analysis.scores.means import ScoreMoments, standardised_difference
 from fairreport.analysis.scores.parts import ScoresByOutcome, outcome_weights, runs_by_group
 from fairreport.analysis.scores.roc import RocSteps
+from fairreport.analysis.scores.sampled import precision_of
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
-from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.grouping import Grouping, whole_people
 from fairreport.inputs.table import in_threads
 from fairreport.inputs.tally import SortedScores
 from fairreport.results.attribute import Attribute
@@ -55,7 +56,7 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
     names, partly_known = [grouping.names[group] for group in runs], set(grouping.group_of[weights > 1].tolist())
 
     def score(group: int) -> GroupScores:
-        own = weights * (grouping.group_of == group) if group in partly_known else None
+        own = weights * (grouping.group_of == group) if group in partly_known or study.tally.sample else None
         return _scored(study, runs[group], grouping.counts[group], own, in_full=grouping.single)
 
     if not grouping.single:
@@ -84,7 +85,7 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
 
 def drawn_groups(study: Study, grouping: Grouping) -> list[int]:
     """The groups with enough scores for a curve."""
-    scored = grouping.total(np.array([run.total for run in study.tally.runs or ()], np.int64))
+    scored = whole_people(grouping.total(np.array([run.by_head.total for run in study.tally.runs or ()])))
     return np.flatnonzero(~grouping.suppressed & (scored >= study.settings.min_drawn)).tolist()
 
 
@@ -96,7 +97,7 @@ def level_distributions(study: Study, level: Grouping, bins: Bins) -> tuple[Dist
     return tuple(
         rounded_distribution(level.names[group], parts, bins, study.settings.min_group)
         for group, parts in merged.items()
-        if parts.total >= study.settings.min_drawn
+        if parts.heads >= study.settings.min_drawn
     )
 
 
@@ -146,10 +147,12 @@ def _size(study: Study) -> int:
 def _scored(
     study: Study, runs: Sequence[Sequence[SortedScores]], counts: Array, weights: Array | None, in_full: bool
 ) -> GroupScores:
-    """`weights` is by cell, and 0 for other people's cells; None if every outcome is known."""
+    """`weights` is by cell, and 0 for other people's cells; None for a plain sample with every outcome known."""
     usable = bool(assessable(counts, "tpr", study.outcomes))
     parts = ScoresByOutcome.merge([*(runs[:2] if usable or in_full else ([], [])), runs[2] if in_full else []])
-    spread = ScoreMoments.of(parts) if in_full and parts.total >= study.settings.min_group else None
+    sampled = precision_of(study.tally, weights, in_full) if weights is not None and study.tally.sample else None
+    has_mean = in_full and parts.heads >= study.settings.min_group
+    spread = ScoreMoments.of(parts, sampled.of_mean if sampled else None) if has_mean else None
     reason: Reason
     if not usable or not parts.yes.total + parts.no.total:
         reason = "no_scored_outcomes" if usable else why_undefined(study, counts, "tpr")
@@ -158,16 +161,23 @@ def _scored(
     elif not parts.yes.total or not parts.no.total:
         reason = "no_scored_negatives" if parts.yes.total else "no_scored_positives"
     else:
-        weighted = [(parts.yes, 1, 1.0), (parts.no, 0, 1.0)] if weights is None else _weighted_runs(study, weights)
-        curve = RocSteps.of(parts.yes, parts.no) if weights is None else RocSteps.of_weighted(weighted)
-        return GroupScores(parts, weighted, curve, curve.auc(study.settings.high_is_positive), spread)
+        if weights is None or weights.max() <= 1:
+            weighted = [(parts.yes.weighted, 1, 1.0), (parts.no.weighted, 0, 1.0)]
+            curve = RocSteps.of(parts.yes.weighted, parts.no.weighted)
+        else:
+            curve = RocSteps.of_weighted(weighted := _weighted_runs(study, weights))
+        if sampled:
+            curve = replace(curve, positives=parts.yes.total, negatives=parts.no.total, sampled=sampled.of_auc)
+        auc = curve.auc(study.settings.high_is_positive)
+        return GroupScores(parts, weighted, curve, auc, spread, worth=sampled.worth if sampled else 1.0)
     return GroupScores(parts, (), None, Estimate(reason=reason), spread)
 
 
 def _weighted_runs(study: Study, weights: Array) -> list[tuple[SortedScores, int, float]]:
     runs, outcome = study.tally.runs, study.tally.outcome
     assert runs is not None
-    return [cell for cell in zip(runs, outcome.tolist(), weights.tolist(), strict=True) if cell[1] >= 0 and cell[2]]
+    cells = zip(runs, outcome.tolist(), weights.tolist(), strict=True)
+    return [(run.weighted, own, weight) for run, own, weight in cells if own >= 0 and weight]
 
 
 def _overall_auc(
@@ -179,7 +189,9 @@ def _overall_auc(
     if (key := weights.tobytes()) not in known:
         counts = grouping.counts[~grouping.suppressed].sum(axis=0)
         everyone = [[run for own in runs.values() for run in own[outcome]] for outcome in (0, 1)]
-        known[key] = _scored(study, everyone, counts, weights if weights.max() > 1 else None, in_full=False).auc
+        known[key] = _scored(
+            study, everyone, counts, weights if weights.max() > 1 or study.tally.sample else None, in_full=False
+        ).auc
     return known[key]
 
 
@@ -213,10 +225,11 @@ def _compared(
 
 def _axis(study: Study, parts: dict[str, ScoresByOutcome]) -> Scores | None:
     """The bins that an attribute's distributions will share."""
-    if sum(one.total for one in parts.values()) < study.settings.min_group:
+    if sum(one.heads for one in parts.values()) < study.settings.min_group:
         return None
-    too_small = tuple(name for name, one in parts.items() if one.total < study.settings.min_drawn)
-    bins = choose_bins(parts.values(), study.settings.min_group) if len(too_small) < len(parts) else Bins()
+    fewest = round(study.settings.min_group * study.tally.count.sum() / study.tally.people.sum())
+    too_small = tuple(name for name, one in parts.items() if one.heads < study.settings.min_drawn)
+    bins = choose_bins(parts.values(), fewest) if len(too_small) < len(parts) else Bins()
     return Scores(bins=bins, distributions=(), too_small=too_small)
 
 
@@ -225,7 +238,7 @@ def _calibrated(study: Study, attribute: Attribute, scored: dict[str, GroupScore
     drawable = {
         name: one
         for name, one in scored.items()
-        if one.curve and one.curve.positives + one.curve.negatives >= study.settings.min_drawn
+        if one.curve and min(one.parts.yes.total + one.parts.no.total, one.parts.heads) >= study.settings.min_drawn
     }
     if not drawable:
         reasons = [one.auc.reason for one in scored.values()]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
@@ -32,16 +32,20 @@ _SPANS: tuple[Literal["all", "low", "high"], ...] = ("all", "low", "high")
 
 @dataclass(frozen=True)
 class KnownOutcomes:
-    """A group's scores. `weighted` has runs of them, each with its outcome and the people whom one stands for."""
+    """A group's scores. `weighted` has runs of them, each with its outcome and the people whom one stands for.
+
+    worth: under sampling weights or clusters, how many plain people one unit of those runs is worth.
+    """
 
     parts: ScoresByOutcome
     weighted: Sequence[tuple[SortedScores, int, float]]
+    worth: float = field(default=1.0, kw_only=True)
 
     def between(self, cuts: Array) -> tuple[Array, Array]:
         """Each band's positive outcomes and people, as those of a plain sample that would be as precise (Kish)."""
         runs, outcomes, weights = zip(*self.weighted, strict=True)
         people, weight = np.array([people_between(run, cuts) for run in runs]), np.array(weights)
-        scale = np.nan_to_num(divide(weight @ people, weight**2 @ people))
+        scale = np.nan_to_num(divide(weight @ people, weight**2 @ people)) * self.worth
         return (weight * outcomes) @ people * scale, weight @ people * scale
 
     def tpr_at(self, fpr: Array, edges: Array, high_is_positive: bool) -> Array:
@@ -105,14 +109,15 @@ def points_of(
         cuts = np.unique(inner[np.abs(inner[:, None] - cuts).argmin(axis=0)]) if len(inner) else inner
         own = _bands(np.array([significant(cut, 12) for cut in as_written(cuts).tolist()]))
     people, sums = people_between(group.parts.yes, cuts) + people_between(group.parts.no, cuts), np.zeros(len(cuts) + 1)
-    for run in group.parts[:2]:
+    mass = np.sum([people_between(run.weighted, cuts) for run in group.parts[:2]], axis=0)
+    for run in (part.weighted for part in group.parts[:2]):
         for band, (start, stop) in enumerate(pairwise(places_of(run, cuts).tolist())):
             inside = SortedScores(run.values[start:stop], None if run.weights is None else run.weights[start:stop])
             sums[band] += weighted_sum(inside, inside.values)
     rates = wilson(*group.between(cuts))
     return tuple(
         CalibrationPoint(
-            n=n, mean_score=significant(sums[band] / n, 4), rate=Estimate.of(rates.at(band)), band=own[band]
+            n=n, mean_score=significant(sums[band] / mass[band], 4), rate=Estimate.of(rates.at(band)), band=own[band]
         )
         if n >= min_group
         else CalibrationPoint(rate=Estimate(reason="suppressed"), band=own[band])

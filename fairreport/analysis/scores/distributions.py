@@ -92,35 +92,38 @@ def distribution(
     cuts = cuts_of(bins)
     allowed = np.isin(cuts.astype(edges.dtype), edges)
     # A part with few people could be had by subtracting the others from everyone.
-    few = min(parts.yes.total, parts.no.total, parts.unknown.total or min_group) < min_group
+    no_heads, yes_heads, unknown_heads = (run.by_head.total for run in parts)
+    is_split = by_outcome and min(no_heads, yes_heads, unknown_heads or min_group) >= min_group
     yes, no = (
-        _histogram(*_joined([run], cuts, allowed, min_group)) if by_outcome and not few else None
+        _histogram(*_joined([run], cuts, allowed, min_group), run.total) if is_split else None
         for run in (parts.yes, parts.no)
     )
-    everyone = _histogram(*_joined(parts, cuts, allowed, min_group), mean=mean_of(parts))
+    everyone = _histogram(*_joined(parts, cuts, allowed, min_group), parts.total, mean_of(parts))
     return Distribution(group=name, everyone=everyone, with_outcome=yes, without_outcome=no)
 
 
 def rounded_distribution(name: str, parts: ScoresByOutcome, bins: Bins, min_group: int) -> Distribution:
     """Counted in multiples of `min_group`, so that levels cannot be subtracted from their group to leave a few."""
-    cuts = cuts_of(bins)
+    cuts, people = cuts_of(bins), parts.heads
     last, below = _joined(parts, cuts, np.ones(len(cuts), bool), min_group)
-    rounded = np.minimum((below + min_group // 2) // min_group, parts.total // min_group - 1) * min_group
-    below = np.where(below < parts.total, rounded, below)
-    return Distribution(group=name, everyone=_histogram(last, below, mean=mean_of(parts)))
+    is_inner, below = below < below[-1], below * people / below[-1]
+    rounded = np.minimum((below + min_group // 2) // min_group, people // min_group - 1) * min_group
+    everyone = _histogram(last, np.where(is_inner, rounded, people), parts.total, mean_of(parts))
+    return Distribution(group=name, everyone=everyone)
 
 
 def _joined(runs: Sequence[SortedScores], cuts: Array, allowed: Array, min_group: int) -> tuple[Array, Array]:
-    """The last bin of each span that holds nobody or enough people, and the people up to its end."""
-    below = np.cumsum(np.sum([people_between(run, cuts) for run in runs], axis=0))
+    """The last bin of each span that holds nobody or enough people, and the weight up to its end."""
+    heads, below = (
+        np.cumsum(np.sum([people_between(run, cuts) for run in view], axis=0))
+        for view in ([run.by_head for run in runs], [run.weighted for run in runs])
+    )
     places = sorted(np.flatnonzero(allowed).tolist(), key=lambda place: -roundness(float(cuts[place])))
-    kept = np.compress(spaced(below[places].tolist(), [0, int(below[-1])], min_group), places)
+    kept = np.compress(spaced(heads[places].tolist(), [0, heads[-1].item()], min_group), places)
     last = np.append(np.sort(kept), len(cuts)).astype(int)
     return last, below[last]
 
 
-def _histogram(last: Array, below: Array, mean: float | None = None) -> Histogram:
+def _histogram(last: Array, below: Array, n: int, mean: float | None = None) -> Histogram:
     shares, widths = np.round(np.diff(below, prepend=0) / below[-1], 6), np.diff(last, prepend=-1)
-    return Histogram(
-        n=int(below[-1]), mean=mean, shares=shares.tolist(), widths=widths.tolist() if widths.max() > 1 else ()
-    )
+    return Histogram(n=n, mean=mean, shares=shares.tolist(), widths=widths.tolist() if widths.max() > 1 else ())

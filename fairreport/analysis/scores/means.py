@@ -11,20 +11,24 @@ from fairreport.stats.sampling import student_over_normal
 
 
 class ScoreMoments(NamedTuple):
-    """The mean and spread of some scores. `squares` is the sum of squared distances from the mean."""
+    """The mean and spread of some scores. `squares` is the sum of squared distances from the mean.
+
+    sampled: the mean's variance under weights or clusters.
+    """
 
     n: int
     mean: float
     squares: float
+    sampled: float | None = None
 
     @classmethod
-    def of(cls, parts: ScoresByOutcome) -> Self:
-        mean = mean_of(parts)
-        return cls(parts.total, mean, sum(squares_about(run, mean) for run in parts))
+    def of(cls, parts: ScoresByOutcome, sampled: float | None) -> Self:
+        mean, mass = mean_of(parts), sum(run.weighted.total for run in parts)
+        return cls(parts.total, mean, sum(squares_about(run, mean) for run in parts) * (parts.total / mass), sampled)
 
     @property
     def variance_of_mean(self) -> float:
-        return self.squares / (self.n - 1) / self.n
+        return self.squares / (self.n - 1) / self.n if self.sampled is None else self.sampled
 
     def described(self, name: str) -> MeanScore:
         if self.n < 2:

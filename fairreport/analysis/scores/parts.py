@@ -27,6 +27,10 @@ class ScoresByOutcome(NamedTuple):
     def total(self) -> int:
         return sum(run.total for run in self)
 
+    @property
+    def heads(self) -> int:
+        return int(sum(run.by_head.total for run in self) + 1e-6)
+
 
 def runs_by_group(grouping: Grouping) -> dict[int, tuple[list[SortedScores], ...]]:
     """For each group that is not suppressed, its cells' runs by outcome, ready for `ScoresByOutcome.merge`."""
@@ -48,7 +52,7 @@ def outcome_weights(grouping: Grouping) -> Array:
     """
     tally = grouping.tally
     counted = (tally.outcome != UNKNOWN) & np.append(~grouping.suppressed, False)[grouping.group_of]
-    return stands_for(2 * (grouping.group_of + 1) + tally.decision, tally.count, counted)
+    return stands_for(2 * (grouping.group_of + 1) + tally.decision, tally.weighted, counted)
 
 
 def stands_for(stratum: Array, count: Array, known: Array) -> Array:
@@ -84,9 +88,9 @@ def weighted_sum(run: SortedScores, by_value: Array) -> float:
 
 
 def mean_of(runs: Sequence[SortedScores]) -> float:
-    return sum(weighted_sum(run, run.values) for run in runs) / sum(run.total for run in runs)
+    return sum(weighted_sum(run.weighted, run.values) for run in runs) / sum(run.weighted.total for run in runs)
 
 
 def squares_about(run: SortedScores, centre: float) -> float:
     distance = np.subtract(run.values, centre, dtype=float)
-    return weighted_sum(run, np.square(distance, out=distance))
+    return weighted_sum(run.weighted, np.square(distance, out=distance))

@@ -60,6 +60,7 @@ class RocSteps:
     turned through 180 degrees, which changes no area between curves.
 
     `positives` and `negatives` count people, never weights. `weighted` has both sides, if their weights differ.
+    `sampled` is the AUC's variance under sampling weights or clusters.
     """
 
     levels: Array
@@ -68,16 +69,17 @@ class RocSteps:
     positives: int
     negatives: int
     weighted: tuple[WeightedScores, WeightedScores] | None = None
+    sampled: float | None = None
 
     @classmethod
     def of(cls, yes: SortedScores, no: SortedScores) -> Self:
         """Both runs must hold someone."""
-        positives, negatives = yes.total, no.total
+        levels, negatives = yes.before(np.arange(len(yes.values) + 1)), no.before(np.array(len(no.values))).item()
         places = np.searchsorted(no.values, yes.values)
         tied = no.values.take(places, mode="clip") == yes.values
         start = no.before(places) / negatives
         end = no.before(places + tied) / negatives if tied.any() else start
-        return cls(yes.before(np.arange(len(places) + 1)) / positives, start, end, positives, negatives)
+        return cls(levels / levels[-1], start, end, levels[-1].item(), negatives)
 
     @classmethod
     def of_weighted(cls, cells: Sequence[tuple[SortedScores, int, float]]) -> Self:
@@ -91,6 +93,9 @@ class RocSteps:
     @cached_property
     def effective(self) -> tuple[int, int]:
         """The numbers of positives and negatives that set the curve's precision."""
+        if self.sampled:
+            share = min(self._plain_variance / self.sampled, 1)
+            return max(round(self.positives * share), 1), max(round(self.negatives * share), 1)
         if self.weighted is None:
             return self.positives, self.negatives
         return self.weighted[0].effective, self.weighted[1].effective
@@ -114,9 +119,25 @@ class RocSteps:
         return share, self.areas[step] + climbed * (start + share) / 2
 
     def auc(self, high_is_positive: bool) -> Estimate:
-        """DeLong's variance is that of each person's placement among the people with the other outcome."""
-        heights, middle = np.diff(self.levels), self.middle
-        area = min(_sum_of_products(heights, middle), 1.0)
+        value, variance = self._area if high_is_positive else 1 - self._area, self._plain_variance
+        if not variance:
+            return Estimate(value=value)
+        if self.sampled:
+            variance = self.sampled
+        elif self.weighted:
+            yes, no = self.weighted
+            variance = yes.variance_among(no) + no.variance_among(yes)
+        _, low, high = normal_interval(value, variance)
+        return Estimate(value=value, low=max(float(low), 0), high=min(float(high), 1))
+
+    @cached_property
+    def _area(self) -> float:
+        return min(_sum_of_products(np.diff(self.levels), self.middle), 1.0)
+
+    @cached_property
+    def _plain_variance(self) -> float:
+        """DeLong's: that of each person's placement among the people with the other outcome. 0 if there is none."""
+        heights, middle, area = np.diff(self.levels), self.middle, self._area
         among_positives = _sum_of_products(heights, middle, middle) - area**2
         # A negative's placement squared grows, at each step that it passes, by the step's height times `doubled`.
         doubled = self.levels[1:] + self.levels[:-1]
@@ -124,16 +145,9 @@ class RocSteps:
         if self.end is not self.start:
             squares -= _sum_of_products(heights, heights, self.end - self.start) / 4
         among_negatives = squares - (1 - area) ** 2
-        value = area if high_is_positive else 1 - area
         if min(self.positives, self.negatives) < 2 or among_positives + among_negatives < 1e-13:
-            return Estimate(value=value)
-        if self.weighted is None:
-            variance = max(among_positives, 0) / (self.positives - 1) + max(among_negatives, 0) / (self.negatives - 1)
-        else:
-            yes, no = self.weighted
-            variance = yes.variance_among(no) + no.variance_among(yes)
-        _, low, high = normal_interval(value, variance)
-        return Estimate(value=value, low=max(float(low), 0), high=min(float(high), 1))
+            return 0.0
+        return max(among_positives, 0) / (self.positives - 1) + max(among_negatives, 0) / (self.negatives - 1)
 
 
 def _sum_of_products(*arrays: Array) -> float:

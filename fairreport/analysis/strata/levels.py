@@ -47,7 +47,7 @@ def _stratify(table: MeasureTable, slices: Slices, attribute: Attribute) -> Stra
         levels=tuple(levels),
         unrecorded=level(blank, None) if blank in slices.compared else None,
         mix=tuple(
-            _mix(grouping.names[group], slices.sizes[group], slices.hidden[group, :listed])
+            _mix(grouping.names[group], slices.weights[group], slices.hidden[group, :listed])
             for group in np.flatnonzero(~grouping.suppressed)
         ),
         gaps=stratified_gaps(table, slices, attribute, levels),
@@ -57,6 +57,6 @@ def _stratify(table: MeasureTable, slices: Slices, attribute: Attribute) -> Stra
 
 
 def _mix(name: str, sizes: Array, hidden: Array) -> Mix:
-    total, listed = int(sizes.sum()), sizes[: len(hidden)]
+    total, listed = sizes.sum().item(), sizes[: len(hidden)]
     shares = tuple(None if hide else size / total for size, hide in zip(listed.tolist(), hidden, strict=True))
-    return Mix(group=name, shares=shares, rest=(total - int(listed[~hidden].sum())) / total)
+    return Mix(group=name, shares=shares, rest=(total - listed[~hidden].sum().item()) / total)

@@ -14,7 +14,7 @@ import numpy as np
 from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, with_figures_of
 from fairreport.analysis.gaps.pairs import second_look_tests
 from fairreport.analysis.measures import contrast
-from fairreport.analysis.measures.levels import LevelFigures
+from fairreport.analysis.measures.levels import OWN_VARIANCE, LevelFigures
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.strata import MantelHaenszel
@@ -23,6 +23,7 @@ from fairreport.settings import Criterion
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide
 from fairreport.stats.pooling import Standardised, standardise, two_sided
+from fairreport.stats.sampling import bessel
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,15 @@ class Strata:
             return StandardisedPair(levels, both, coverage, unassessable("no_shared_level"))
         # A gap must show under both sets of weights.
         within, agreed = both.standardised(), standardise(both.value, both.variance, both.shared_weights)
-        measure, pooled = both.measure(), every.mantel_haenszel()
+        sampled = None
+        if grouping.tally.sample:
+            mixes = both.weight.sum(axis=0) / both.weight.sum(), both.shared_weights
+            variance, sampled = self._sampled_variances((group, against), levels, both, mixes)
+            both = replace(
+                both, variance=both.variance * (variance / within.variance if variance and within.variance else 1)
+            )
+            within = both.standardised()
+        measure, pooled = both.measure(), every.mantel_haenszel(sampled)
         intervals, z, own_p = contrast(measure)
         shared_p = own_p
         if pooled is not None:
@@ -109,6 +118,33 @@ class Strata:
         return StandardisedPair(
             levels, both, coverage, judge(gap, self.table.study.tolerance), within, agreed.gap, pooled
         )
+
+    def _sampled_variances(
+        self, pair: tuple[int, int], levels: Array, both: LevelFigures, mixes: Sequence[Array]
+    ) -> list[float]:
+        """The variance of the levels' gaps, added up under each mix, from the weighted and clustered rows."""
+        grouping, tally = self.table.grouping, self.table.grouping.tally
+        assert tally.sample is not None
+        place_of = np.full(len(tally.labels[self.slices.column]) + 1, -1)
+        place_of[levels] = np.arange(len(levels))
+        level = place_of[tally.codes[self.slices.column]]
+        slot = np.where(
+            np.isin(grouping.group_of, pair) & (level >= 0), (grouping.group_of == pair[1]) * len(levels) + level, -1
+        )
+        places = np.flatnonzero(slot[tally.sample.cell] >= 0)
+        slot, (top, bottom) = slot[tally.sample.cell[places]], (term[places] for term in self._terms)
+        count = 1 if tally.sample.count is None else tally.sample.count[places]
+        people = np.bincount(slot, (bottom != 0) * count, both.value.size).reshape(2, -1)
+        # A small cell says too little about its own spread, so it is measured about its level's figure.
+        is_small, together = people < OWN_VARIANCE, np.average(both.value, axis=0, weights=both.weight)
+        centre, measured = np.where(is_small, together, both.value), np.where(is_small, people.sum(axis=0), people)
+        scale = np.sqrt(bessel(measured)) / both.weight * [[1], [-1]]
+        residual = top - centre.ravel()[slot] * bottom
+        return [tally.sample.variance(residual * (scale * mix).ravel()[slot], places) for mix in mixes]
+
+    @cached_property
+    def _terms(self) -> tuple[Array, Array]:
+        return self.table.terms(self.criterion)
 
     @cached_property
     def _figures(self) -> LevelFigures:

@@ -73,7 +73,7 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     everyone = without_rare_names(reading.tally, settings)
     aside = to_set_aside(everyone, settings)
     tally, rows = without_people(everyone, aside, reading.rows, settings)
-    people = tally.count
+    people = tally.people
     if aside.any() and "nyc-ll144" in settings.profiles:
         tally, people = without_scores(tally, aside), people * ~aside
     tally = without_exposed_scores(tally, settings)

@@ -18,7 +18,7 @@ KNOWN = [TP, FP, FN, TN]
 # For each decision: its people with the outcome, without it, and with an unknown one.
 _YES, _NO, _BLANK = [TP, FN], [FP, TN], [UNKNOWN_POSITIVE, UNKNOWN_NEGATIVE]
 
-_FORMULAS: dict[RateName, tuple[list[int], list[int]]] = {
+FORMULAS: dict[RateName, tuple[list[int], list[int]]] = {
     "base_rate": ([TP, FN], KNOWN),
     "selection_rate": (POSITIVE, list(KINDS)),
     "tpr": ([TP], [TP, FN]),
@@ -28,7 +28,7 @@ _FORMULAS: dict[RateName, tuple[list[int], list[int]]] = {
     "npv": ([TN], [TN, FN]),
     "accuracy": ([TP, TN], KNOWN),
 }
-RATES = tuple(_FORMULAS)
+RATES = tuple(FORMULAS)
 
 
 def kind_of(outcome: Array, decision: Array) -> Array:
@@ -40,6 +40,10 @@ def fraction(counts: Array, rate: RateName) -> tuple[Array, Array]:
     if rate in ("selection_rate", "ppv", "npv") or not counts[..., _BLANK].any():
         return _summed(counts, rate)
     return weighted_fraction(weighted_terms(counts), rate)
+
+
+def value_of(counts: Array, rate: RateName) -> Array:
+    return divide(*_summed(filled(counts), rate))
 
 
 def filled(counts: Array) -> Array:
@@ -67,9 +71,7 @@ def weighted_terms(counts: Array) -> Array:
 def weighted_fraction(terms: Array, rate: RateName) -> tuple[Array, Array]:
     """As `fraction`, from `weighted_terms`. The variance is linearised, which for a TPR is Begg and Greenes's."""
     hits, people = _summed(terms, rate)
-    if rate == "selection_rate":
-        return np.rint(hits), np.rint(people)
-    top, bottom = (np.isin(KINDS, kinds).astype(float) for kinds in _FORMULAS[rate])
+    top, bottom = (np.isin(KINDS, kinds).astype(float) for kinds in FORMULAS[rate])
     share = divide(hits, people)
     # How far one person's outcome moves the rate, under each decision.
     sway = (top[_YES] - top[_NO]) - share[..., None] * (bottom[_YES] - bottom[_NO])
@@ -86,7 +88,7 @@ def denominator(counts: Array, rate: RateName) -> Array:
 
 
 def _summed(counts: Array, rate: RateName) -> tuple[Array, Array]:
-    top, bottom = _FORMULAS[rate]
+    top, bottom = FORMULAS[rate]
     return counts[..., top].sum(axis=-1), counts[..., bottom].sum(axis=-1)
 
 

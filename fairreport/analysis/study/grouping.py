@@ -11,6 +11,8 @@ from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.stats import Array
 
 MOST_CELLS = 2000
+# With clusters, every two cells have a covariance.
+_MOST_CLUSTERED_CELLS = 400
 # The pooled rows that follow the groups: the suppressed ones, people with none, the shown ones, and all with one.
 POOLS = SMALLER, UNRECORDED, SHOWN, RECORDED = range(-4, 0)
 _POOL_NAMES = ("Smaller groups", "Not recorded", "All", "All recorded")
@@ -91,30 +93,34 @@ class Grouping:
         pooled = (f"{name} (pooled)" if name in self.names and name != "All" else name for name in _POOL_NAMES)
         return (*self.names, *pooled)
 
-    @cached_property
-    def _counts(self) -> Array:
-        counts = np.zeros((len(self.names) + 1, len(KINDS)), np.int64)
-        np.add.at(counts, (self.group_of, kind_of(self.tally.outcome, self.tally.decision)), self.tally.count)
-        return counts
+    def _by_kind(self, by_cell: Array) -> Array:
+        counts = np.zeros((len(self.names) + 1, len(KINDS)), np.result_type(by_cell, np.int64))
+        np.add.at(counts, (self.group_of, kind_of(self.tally.outcome, self.tally.decision)), by_cell)
+        return with_pools(counts, self.suppressed)
 
     @property
     def counts(self) -> Array:
-        """People by group and kind; see `counts.py`."""
-        return self._counts[:-1]
+        """Rows of the table, by group and kind; see `counts.py`."""
+        return self.row_counts[:SMALLER]
 
     @cached_property
     def row_counts(self) -> Array:
         """The same, for the groups and then the POOLS."""
-        return with_pools(self._counts, self.suppressed)
+        return self._by_kind(self.tally.count)
+
+    @cached_property
+    def weighted_counts(self) -> Array:
+        """The same, as estimates see them."""
+        return self.row_counts if self.tally.mass is None else self._by_kind(self.tally.mass)
 
     @property
     def sizes(self) -> Array:
-        return self.counts.sum(axis=1)
+        return self.headcounts[:SMALLER]
 
     @cached_property
     def headcounts(self) -> Array:
         """The people in each row: the groups, then the POOLS."""
-        return self.row_counts.sum(axis=1)
+        return whole_people(self.row_totals(self.tally.people))
 
     @cached_property
     def hidden_rows(self) -> Array:
@@ -162,6 +168,11 @@ class Grouping:
         return min(np.flatnonzero(among).tolist(), key=lambda group: (-sizes[group], self.names[group]), default=None)
 
 
+def whole_people(people: Array) -> Array:
+    """Shares of people, added up, can fall a hair short of a whole number."""
+    return (people + 1e-6).astype(np.int64)
+
+
 def with_pools(totals: Array, suppressed: Array) -> Array:
     """From totals by group, and last for those with no group, to totals by group and then for the POOLS."""
     groups = totals[:-1]
@@ -171,7 +182,7 @@ def with_pools(totals: Array, suppressed: Array) -> Array:
 
 def by_column(tally: Tally, column: str, min_group: int) -> Grouping:
     names, codes = tally.labels[column], tally.codes[column]
-    sizes = np.bincount(codes.astype(np.intp) + 1, tally.count, len(names) + 1)[1:]
+    sizes = whole_people(np.bincount(codes.astype(np.intp) + 1, tally.people, len(names) + 1)[1:])
     values, suppressed = tuple((name,) for name in names), sizes < min_group
     suppressed[-1:] |= column in tally.unnamed
     return Grouping(tally, (column,), names, values, codes.astype(np.intp), suppressed, Scope(min_group))
@@ -182,13 +193,14 @@ def crossed(first: Grouping, second: Grouping) -> Grouping | None:
 
     Which cells are listed must not tell where a few people are. So all those of two shown groups are, empty or not.
     """
-    sizes = np.zeros((len(first.names) + 1, len(second.names) + 1), np.int64)
-    np.add.at(sizes, (first.group_of, second.group_of), first.tally.count)
-    sizes, scope = sizes[:-1, :-1], first.scope
+    sizes = np.zeros((len(first.names) + 1, len(second.names) + 1))
+    np.add.at(sizes, (first.group_of, second.group_of), first.tally.people)
+    sizes, scope, sample = whole_people(sizes[:-1, :-1]), first.scope, first.tally.sample
+    most = MOST_CELLS if sample is None or sample.cluster is None else _MOST_CLUSTERED_CELLS
     listed = np.outer(~first.suppressed, ~second.suppressed) | scope.lists_small_groups
-    if np.count_nonzero(listed) > MOST_CELLS:
+    if np.count_nonzero(listed) > most:
         listed &= sizes >= (1 if scope.lists_small_groups else scope.min_group)
-    if not sizes[listed].any() or np.count_nonzero(listed) > MOST_CELLS:
+    if not sizes[listed].any() or np.count_nonzero(listed) > most:
         return None
     place = np.full((sizes.shape[0] + 1, sizes.shape[1] + 1), UNKNOWN)
     place[:-1, :-1][listed] = np.arange(np.count_nonzero(listed))

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from fairreport.analysis.study.counts import favourable
-from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.grouping import SMALLER, Grouping
 from fairreport.settings import Settings
 from fairreport.stats import Array
 
@@ -15,16 +15,20 @@ def benchmark_of(grouping: Grouping, settings: Settings) -> int | None:
 
     A small one's may be luck, so it serves only if no other can, or if a hiring rule asks for the highest of all.
     """
-    favoured, people = favourable(grouping.counts, settings.harm)
+    (favoured, weight), people = favourable(grouping.weighted_counts[:SMALLER], settings.harm), grouping.sizes
     able = ~grouping.suppressed
     if grouping.scope.lists_small_groups:
-        able = (people > 0) & np.array([name not in settings.leave_out for name in grouping.names], bool)
+        able = (weight > 0) & np.array([name not in settings.leave_out for name in grouping.names], bool)
     elif not settings.hiring_profile:
         large = able & ~is_small(people)
         able = large if favoured[large].any() else able
     return min(
         np.flatnonzero(able).tolist(),
-        key=lambda group: (-Fraction(int(favoured[group]), int(people[group])), -people[group], grouping.names[group]),
+        key=lambda group: (
+            -Fraction(favoured[group].item()) / Fraction(weight[group].item()),
+            -people[group],
+            grouping.names[group],
+        ),
         default=None,
     )
 
@@ -34,5 +38,9 @@ def is_small(people: Array) -> Array:
     return (people < 30) | (50 * people < people.sum())
 
 
-def below_four_fifths(favoured: int, people: int, best_favoured: int, best_people: int) -> bool:
-    return 5 * int(favoured) * int(best_people) < 4 * int(best_favoured) * int(people)
+def below_four_fifths(favoured: float, people: float, best_favoured: float, best_people: float) -> bool:
+    """Exactly, since a ratio of just four-fifths is not under it."""
+    top, bottom, best_top, best_bottom = (
+        Fraction(float(one)) for one in (favoured, people, best_favoured, best_people)
+    )
+    return 5 * top * best_bottom < 4 * best_top * bottom

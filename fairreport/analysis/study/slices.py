@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairreport.analysis.study.disclosure.people import FEWEST_NAMED
-from fairreport.analysis.study.grouping import POOLS, UNRECORDED, Grouping, Scope, by_column
+from fairreport.analysis.study.grouping import POOLS, UNRECORDED, Grouping, Scope, by_column, whole_people
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.stats import Array
 
@@ -40,7 +40,12 @@ class Slices:
     @cached_property
     def sizes(self) -> Array:
         """People, as groups × slices."""
-        return self._totals(self.grouping.tally.count, self.slice_of, len(self._listed) + 2)
+        return whole_people(self._totals(self.grouping.tally.people, self.slice_of, len(self._listed) + 2))
+
+    @cached_property
+    def weights(self) -> Array:
+        """The same, as estimates see them."""
+        return self._totals(self.grouping.tally.weighted, self.slice_of, len(self._listed) + 2)
 
     @cached_property
     def large(self) -> Array:
@@ -96,7 +101,7 @@ class Slices:
         grouping, fewest, found = self.grouping, self.grouping.scope.min_group, []
         if self.shown is None or grouping.reference is None or not (self.large & self.hidden).any():
             return []
-        sizes = self._totals(grouping.tally.count, self._levels.group_of, len(self._levels.names) + 1)
+        sizes = self._totals(grouping.tally.people, self._levels.group_of, len(self._levels.names) + 1)
         hidden = (self.large & self.hidden)[:, self._slice_of_level]
         others = ~grouping.suppressed & (np.arange(len(sizes)) != grouping.reference)
         for group in np.flatnonzero(hidden.any(axis=1)).tolist():

@@ -145,6 +145,10 @@ class Tally:
         """The rows, if they are weighted or clustered."""
         return None if self.rows is None or self.rows.is_plain else self.rows
 
+    @property
+    def rows_a_cluster(self) -> float:
+        return 1.0 if self.rows is None or self.rows.cluster is None else self.rows.rows_a_cluster
+
     def pooled(self, cells: Array) -> SortedScores:
         """The scores of the cells that a mask picks."""
         assert self.runs is not None

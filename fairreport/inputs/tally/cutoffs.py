@@ -43,6 +43,7 @@ def resolve_cutoff(frame: CleanedFrame, settings: Settings) -> Cutoff | None:
             exact = _weighted_cutoff(
                 settings.top_share, when, scores, weight[scored] * (1 if people is None else people)
             )
+        people = people if frame.sampling.share is None else frame.sampling.share[scored]
         return Cutoff(value=_roundest(exact, when, scores, people, settings.min_group), positive_when=when)
     attribute, by_group = None, {}
     for attribute, cutoffs in settings.thresholds.items():

@@ -69,6 +69,21 @@ class PersonRows:
         own = np.arange(len(self.cell))
         return own if self.cluster is None else np.where(self.cluster < 0, own + self.cluster.max() + 1, self.cluster)
 
+    @cached_property
+    def rows_a_cluster(self) -> float:
+        return len(self.unit) / int(np.count_nonzero(np.bincount(self.unit)))
+
+    @cached_property
+    def squares(self) -> Array:
+        """By cell, the sum of its people's squared weights."""
+        return np.bincount(self.cell, self.reach**2)
+
+    @cached_property
+    def with_scores_rising(self) -> "PersonRows":
+        """Those with no score come last."""
+        assert self.score is not None
+        return replace(self, features=None).take(np.argsort(self.score))
+
     def variance(self, influence: Array, places: Array | slice = slice(None)) -> float:
         """The variance of an estimate whose error is the sum of `mass` × `influence` over the rows at `places`.
 
@@ -99,6 +114,10 @@ class PersonRows:
         totals = self._totals @ adding
         return np.asarray((totals.T @ totals).toarray())
 
+    @property
+    def term_count(self) -> int:
+        return 1 if self.amount is None else 2 if self.actual is None else 4
+
     def terms(self) -> Iterator[Array]:
         """A row's 1; or for amounts its exposure w, then w times its amount, its outcome and its absolute error."""
         if self.amount is None:
@@ -114,8 +133,7 @@ class PersonRows:
         """Clusters × the cells' terms."""
         from scipy import sparse
 
-        terms = np.column_stack(list(self.terms()))
-        width = terms.shape[1]
+        terms, width = np.column_stack(list(self.terms())), self.term_count
         columns = (self.cell.astype(np.int32)[:, None] * width + np.arange(width, dtype=np.int32)).ravel()
         totals = sparse.csr_array((terms.ravel(), (np.repeat(self.unit.astype(np.int32), width), columns)))
         return totals if totals.shape[1] <= _MOST_CACHED else totals.tocsc()

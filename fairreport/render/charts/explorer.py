@@ -6,6 +6,7 @@ from fairreport.render.charts.drawing import drawing_of
 from fairreport.render.narrative.messages import Exact, Styled, Who, say
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
+from fairreport.results.tables import RATE_OF
 
 
 def explorer_of(report: Report, attribute: Attribute) -> dict[str, Any]:
@@ -27,12 +28,12 @@ def explorer_of(report: Report, attribute: Attribute) -> dict[str, Any]:
         "cutoffs": [text(Exact(cutoff)) for cutoff in sweep.cutoffs],
         "start": start,
         "lead": lead,
-        "weighted": report.audit.provenance.migrated_from is None,
         "minRatio": settings.min_ratio,
         "groups": [
-            group.model_dump(include={"name", "n", "selected", "tp", "fp", "fn", "tn"})
+            group.model_dump(include={"name", "selected", "tp", "fp", "fn", "tn"})
             | {
                 "who": text(Who(attribute.name, group.name)),
+                "rates": {criterion: group.rates.get(rate) for criterion, rate in RATE_OF.items()},
                 "reference": group.name == sweep.reference,
                 "start": start if group.current is None else group.current,
             }

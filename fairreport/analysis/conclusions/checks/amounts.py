@@ -34,5 +34,5 @@ def _direction(study: Study) -> Check:
     if not (spreads[0] > 1e-12 * mean["wxx"] and spreads[1] > 1e-12 * mean["wyy"]):
         return Check.not_checked("direction", "too_few_outcomes")
     correlation = float((mean["wxy"] - mean["wx"] * mean["wy"]) / math.sqrt(spreads[0] * spreads[1]))
-    z = correlation * math.sqrt(total["w"] ** 2 / total["ww"])
+    z = correlation * math.sqrt(total["w"] ** 2 / total["ww"] / tally.rows_a_cluster)
     return pointing(z, "amounts_reversed", {"correlation": round(correlation, 3)})

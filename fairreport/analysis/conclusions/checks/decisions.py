@@ -7,13 +7,15 @@ import numpy as np
 
 from fairreport.analysis.conclusions.checks.direction import CLEARLY, pointing, without_outcomes
 from fairreport.analysis.measures import Rate, contrast
+from fairreport.analysis.measures.rate_table import RateTable
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import weighted_fraction, weighted_terms
-from fairreport.analysis.study.grouping import SMALLER, UNRECORDED
+from fairreport.analysis.study.grouping import RECORDED, SMALLER, UNRECORDED
 from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
 from fairreport.results.checks import Check
+from fairreport.stats.intervals import Z
 
 _LEAST_SEPARATION = 0.05
 
@@ -39,9 +41,13 @@ def no_dominant_value(table: MeasureTable, reading: Reading) -> Check:
 def _true_and_false_positives(study: Study, shown_only: bool = False) -> Rate | None:
     """Over everyone, or over the rows that are shown; None unless both rates can be had."""
     grouping = study.groupings[0] if shown_only else study.groupings[0].everyone
-    terms = weighted_terms(grouping.row_counts)
+    terms = weighted_terms(grouping.weighted_counts)
     terms = terms[:SMALLER].sum(axis=0) + terms[UNRECORDED] * (not (shown_only and grouping.hidden_rows[UNRECORDED]))
     rates = Rate.of(*zip(weighted_fraction(terms, "tpr"), weighted_fraction(terms, "fpr"), strict=True))
+    if grouping.tally.sample:
+        table = RateTable(study, grouping)
+        size = np.array([table.rate(name).effective_size[RECORDED] for name in ("tpr", "fpr")])
+        rates = Rate.of(np.nan_to_num(rates.value) * size, size)
     return rates if study.outcomes.usable and rates.comparable.all() else None
 
 
@@ -56,5 +62,7 @@ def _direction(study: Study, attributes: Sequence[Attribute], z: float, figures:
     yes, no = (int(scored[study.tally.outcome == outcome].sum()) for outcome in (1, 0))
     # Mann and Whitney's standard error, for a score that says nothing.
     z_of_scores = (auc - 0.5) / math.sqrt((yes + no + 1) / (12 * yes * no))
+    if study.tally.sample and everyone.auc.low is not None and everyone.auc.high is not None:
+        z_of_scores = (auc - 0.5) * Z / max(auc - everyone.auc.low, everyone.auc.high - auc)
     evidence = z_of_scores if z_of_scores < -CLEARLY else float(np.fmax(z, z_of_scores))
     return pointing(evidence, "scores_reversed", {"auc": auc, **figures})

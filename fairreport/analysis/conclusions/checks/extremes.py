@@ -9,6 +9,7 @@ import numpy as np
 
 from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.measures import Mean
+from fairreport.analysis.measures.mean_table import MeanTable
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally import SortedScores
@@ -50,7 +51,7 @@ def _one_amount(table: MeasureTable, reading: Reading) -> Failure | None:
     row = int(np.argmax(moved * dominated))
     figures: dict[str, Any] = {"group": grouping.row_names[row]}
     # With few on either side, these would give one person's amount away.
-    sides = total["extreme_n"][row], table.panel.headcounts[row] - total["extreme_n"][row]
+    sides = total["extreme_n"][row], grouping.row_counts[row].sum() - total["extreme_n"][row]
     if not any(0 < people < study.settings.min_group for people in (*sides, holders - sides[0])):
         figures |= {"people": holders, "value": reading.extreme_amount}
         figures |= {"mean": float(mean[row]), "mean_without": float(without[row])}
@@ -62,7 +63,11 @@ def _few_exposures(table: MeasureTable) -> Failure | None:
     grouping, sums = table.grouping, table.study.tally.sums
     assert sums is not None
     effective = divide(grouping.row_totals(sums["w"]) ** 2, grouping.row_totals(sums["ww"]))
-    few = grouping.ordinary_rows & (effective < np.minimum(10, _RARE * table.panel.headcounts))
+    few = (
+        grouping.ordinary_rows
+        & bool(table.study.settings.exposure)
+        & (effective < np.minimum(10, _RARE * table.panel.headcounts))
+    )
     return ("dominant_exposure", {"group": grouping.row_names[int(np.argmax(few))]}) if few.any() else None
 
 
@@ -95,11 +100,19 @@ def _means_by_head(table: MeasureTable, capped: bool) -> Mean:
     """Each person counts once, whatever their exposure."""
     study, grouping = table.study, table.grouping
     if (key := f"sums capped {capped}") not in study.memo:
-        study.memo[key] = _capped_sums(study.tally.runs or (), capped)
+        study.memo[key] = _capped_sums([run.weighted for run in study.tally.runs or ()], capped)
     people, total, squares = grouping.row_totals(study.memo[key]).T
-    means = Mean.of(total, people, (squares, total, people), people)
+    rows = grouping.row_counts.sum(axis=1)
+    people, total, squares = np.nan_to_num(divide(rows, people)) * np.array([people, total, squares])
+    means = Mean.of(total, people, (squares, total, people), rows)
     deviation, has_ratio = np.sqrt(means.variance * people), means.has_ratio & (not study.tolerance.notable_gap)
-    return replace(means, deviation=deviation, has_ratio=has_ratio).steadied(grouping.group_rows)
+    means = replace(means, deviation=deviation, has_ratio=has_ratio)
+    if isinstance(table, MeanTable) and grouping.tally.sample:
+        # Weights and clusters cost these means what they cost the plain ones.
+        plain = table.moments.amount
+        variance = means.variance * np.fmax(divide(plain.variance * rows, plain.deviation**2), 1)
+        means = replace(means, variance=variance, effective_size=plain.effective_size)
+    return means.steadied(grouping.group_rows)
 
 
 def _capped_sums(runs: Sequence[SortedScores], capped: bool) -> Array:

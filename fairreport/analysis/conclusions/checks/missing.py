@@ -35,7 +35,7 @@ class _Loss(NamedTuple):
 
 
 def groups_recorded(table: MeasureTable) -> Check:
-    missing, recorded = (int(table.grouping.everyone.headcounts[row]) for row in (UNRECORDED, RECORDED))
+    missing, recorded = (int(table.grouping.everyone.row_counts[row].sum()) for row in (UNRECORDED, RECORDED))
     figures: dict[str, Any] = {"unrecorded": missing, "people": missing + recorded}
     cause, judged = "mostly_unrecorded" if missing > recorded else None, _against_recorded(table)
     if asked := _main_questions(table.study, judged):
@@ -98,7 +98,7 @@ def _losses(study: Study, reading: Reading, grouping: Grouping) -> list[_Loss]:
         return []
     fewest, lost, smaller = study.settings.min_group, reading.lost[grouping.name], grouping.row_names[SMALLER]
     # Those of a suppressed group may be set aside, and are still not lost to a blank.
-    sizes = np.where(grouping.suppressed, grouping.everyone.sizes, grouping.sizes).tolist()
+    sizes = np.where(grouping.suppressed, grouping.everyone.counts.sum(axis=1), grouping.counts.sum(axis=1)).tolist()
     kept, rows = dict(zip(grouping.names, sizes, strict=True)), []
     shown = {name for name, suppressed in zip(grouping.names, grouping.suppressed, strict=True) if not suppressed}
     for name in dict.fromkeys([*kept, *sorted(filter(None, lost))]):
@@ -109,7 +109,7 @@ def _losses(study: Study, reading: Reading, grouping: Grouping) -> list[_Loss]:
     people, gone = sum(row.people for row in pooled), sum(row.lost for row in pooled)
     rows.append(_Loss(smaller, people, gone, any(row.discreet for row in rows)))
     gone = lost.get(None, 0)
-    rows.append(_Loss(grouping.row_names[UNRECORDED], int(grouping.headcounts[UNRECORDED]) + gone, gone, False))
+    rows.append(_Loss(grouping.row_names[UNRECORDED], int(grouping.row_counts[UNRECORDED].sum()) + gone, gone, False))
     return [row for row in rows if row.people >= fewest]
 
 
@@ -124,7 +124,8 @@ def exclusions_even(study: Study, reading: Reading, grouping: Grouping) -> Check
     panel = Panel(
         questions=("predictive_equality",),
         names=(*(row.group for row in rows), *[""] * len(POOLS)),
-        measure=Rate.of(lost, people),
+        # The rows that were lost have no cluster to go by, so a cluster's are taken to be lost together.
+        measure=Rate.of(lost / study.tally.rows_a_cluster, people / study.tally.rows_a_cluster),
         headcounts=people,
         ordinary=people > 0,
         published=(people > 0)[None],

@@ -6,7 +6,7 @@ set against another to make a smaller step. Then edges are dropped until no step
 
 import bisect
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from fairreport.stats import Array
 _MOST_WORK = 200_000
 # So many of a curve's roundest edges are held only to `min_group`.
 _ROUNDEST = 24
+# Shares of people, added up, can fall a hair short.
+_SLACK = 1e-6
 
 
 class Wish(NamedTuple):
@@ -41,13 +43,13 @@ class Chart(NamedTuple):
     is_main: bool
 
 
-def spaced(ranks: Iterable[int], marks: list[int], fewest: int) -> list[bool]:
+def spaced(ranks: Iterable[float], marks: list[Any], fewest: int) -> list[bool]:
     """Whether each rank in turn is one of the rising `marks`, or lies `fewest` from them all and so joins them."""
     taken = []
     for rank in ranks:
         at = bisect.bisect_left(marks, rank)
         is_new = marks[at] != rank
-        taken.append(not is_new or min(rank - marks[at - 1], marks[at] - rank) >= fewest)
+        taken.append(not is_new or min(rank - marks[at - 1], marks[at] - rank) > fewest - _SLACK)
         if is_new and taken[-1]:
             marks.insert(at, rank)
     return taken
@@ -65,7 +67,7 @@ class _Curve:
 
     def __init__(self, wish: Wish, is_main: bool, edges: Array, people: Array, fewest: int, fine: int) -> None:
         below = np.cumsum(people)
-        self.wish, self.is_main, self.starts, self.size = wish, is_main, below - people, int(below[-1])
+        self.wish, self.is_main, self.starts, self.size = wish, is_main, np.append(0, below[:-1]), below[-1].item()
         self.ranks, given = (below[np.searchsorted(edges, own)].tolist() for own in (wish.wanted, wish.given))
         self.unlisted = set(given).difference(np.compress(spaced(given, [0, self.size], fewest), given).tolist())
         fixed = {0, self.size, *given}
@@ -73,7 +75,7 @@ class _Curve:
         are_in = spaced(self.ranks[:_ROUNDEST], self.marks, fewest) + spaced(self.ranks[_ROUNDEST:], self.marks, fine)
         taken = zip(self.ranks, wish.roundness.tolist(), are_in, strict=True)
         self.worth = {rank: worth for rank, worth, is_in in reversed(list(taken)) if is_in and rank not in fixed}
-        self.closed = set(np.compress(np.diff(self.marks) < fewest, self.marks[:-1]).tolist())
+        self.closed = set(np.compress(np.diff(self.marks) < fewest - _SLACK, self.marks[:-1]).tolist())
 
     def steps(self) -> Array:
         """The step that holds each band of scores, or -1."""
@@ -115,10 +117,10 @@ def _people_by_band(tally: Tally, charts: Sequence[Chart], edges: Array) -> tupl
     assert tally.runs is not None
     drawn = [np.where(np.isin(one.group_of, list(one.wishes)), one.group_of, -1) for one in charts]
     kind_of = kinds_of([Rows(own, np.empty(own.max() + 1)) for own in drawn], tally.count)[2]
-    below = np.zeros((kind_of.max() + 1, len(edges) + 2), np.int64)
+    below = np.zeros((kind_of.max() + 1, len(edges) + 2))
     for kind, run in zip(kind_of.tolist(), tally.runs, strict=True):
-        below[kind, 1:-1] += run.meeting(edges, "below")
-        below[kind, -1] += run.total
+        below[kind, 1:-1] += run.by_head.meeting(edges, "below")
+        below[kind, -1] += run.by_head.before(np.array(len(run.values)))
     return np.column_stack(drawn)[np.unique(kind_of, return_index=True)[1]], np.diff(below)
 
 

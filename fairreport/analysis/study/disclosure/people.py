@@ -25,11 +25,11 @@ def without_rare_names(tally: Tally, settings: Settings) -> Tally:
     """Each attribute's rarest values become one last group, which is always suppressed."""
     labels, codes, unnamed = dict(tally.labels), dict(tally.codes), {}
     for column in () if "nyc-ll144" in settings.profiles else settings.groups:
-        sizes = by_column(tally, column, settings.min_group).sizes
-        named = sizes >= min(FEWEST_NAMED, settings.min_group)
+        grouping = by_column(tally, column, settings.min_group)
+        named = grouping.sizes >= min(FEWEST_NAMED, settings.min_group)
         names = tuple(name for name, is_named in zip(labels[column], named, strict=True) if is_named)
         place = np.append(np.where(named, np.cumsum(named) - 1, len(names)), UNKNOWN)
-        if rare := int(np.count_nonzero(sizes[~named])):
+        if rare := int(np.count_nonzero(grouping.counts[~named].any(axis=1))):
             unnamed[column] = rare
             names += (f"{_UNNAMED} (pooled)" if _UNNAMED in names else _UNNAMED,)
         labels[column], codes[column] = names, place[codes[column]]
@@ -58,7 +58,7 @@ def to_set_aside(tally: Tally, settings: Settings) -> Array:
     def exposed(singles: list[Grouping]) -> Array:
         few = too_few_to_pool(singles)
         return (
-            few if few.any() else exposed_cells([*map(own_rows, singles)], singles[0].tally.count, settings.min_group)
+            few if few.any() else exposed_cells([*map(own_rows, singles)], singles[0].tally.people, settings.min_group)
         )
 
     return until_none(exposed, tally, settings)
@@ -84,7 +84,7 @@ def until_none(exposed: Callable[[list[Grouping]], Array], tally: Tally, setting
 
 def without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
     """Where only some people have a score, the groups' mean scores can give a few away though their counts do not."""
-    scored = np.array([run.total for run in tally.runs or ()], np.int64)
+    scored = np.array([run.by_head.total for run in tally.runs or ()])
     if tally.runs is None or len(settings.groups) < 2:
         return tally
     tables = [own_rows(by_column(tally, column, settings.min_group)) for column in settings.groups]
@@ -95,4 +95,7 @@ def without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
 
 def without_scores(tally: Tally, cells: Array) -> Tally:
     runs = zip(tally.runs or (), cells, strict=False)
+    rows = tally.sample
+    if rows is not None and rows.score is not None:
+        tally = replace(tally, rows=replace(rows, score=np.where(cells[rows.cell], np.nan, rows.score)))
     return replace(tally, runs=tally.runs and [SortedScores(run.values[:0]) if gone else run for run, gone in runs])

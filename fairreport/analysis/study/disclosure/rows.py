@@ -87,7 +87,7 @@ def kinds_of(tables: Sequence[Rows], people: Array) -> tuple[Array, Array, Array
         rows.append(np.where(table.row_of < 0, -1, table.row_of + start))
         start += len(table.worth)
         _, first, kind_of = np.unique(kind_of * (start + 1) + rows[-1] + 1, return_index=True, return_inverse=True)
-    return np.column_stack(rows)[first], np.bincount(kind_of, people).astype(np.int64), kind_of
+    return np.column_stack(rows)[first], np.bincount(kind_of, people), kind_of
 
 
 def _published(rows: Array, shown: Array) -> Array:

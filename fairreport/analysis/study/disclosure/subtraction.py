@@ -17,6 +17,7 @@ import numpy as np
 from fairreport.stats import Array
 
 _PRIME = 2**31 - 1
+_PARTS_OF_A_PERSON = 256
 
 Multipliers = dict[int, int]
 Form = tuple[tuple[int, int], ...]
@@ -47,6 +48,10 @@ def leaks(totals: Array, people: Array, fewest: int, most_work: int) -> list[Lea
     `totals` is cells × tables: in each table, the number of the published total that holds the cell, or -1.
     `most_work` counts terms of forms, of which a second gets through about two million.
     """
+    if (people % 1).any():
+        # People with several rows are shared between cells. Rounding up keeps a finer table from seeming to hold fewer.
+        people, fewest = np.ceil(people * _PARTS_OF_A_PERSON - 1e-6), fewest * _PARTS_OF_A_PERSON
+    people = people.astype(np.int64)
     cells = np.flatnonzero((people > 0) & (totals >= 0).any(axis=1))
     if (people[cells] >= fewest).all():
         return []
@@ -150,7 +155,10 @@ class _Search:
 
     def _leaks_by_fold(self, forms: Forms) -> list[Leak]:
         """People are dealt in lots, each of one form. A leak that reached every fold would hold too many."""
-        counts, lots = np.array([people.size for people in forms.values()]), np.arange(1, self.fewest)
+        counts, lots = (
+            np.array([people.size for people in forms.values()]),
+            np.unique(np.linspace(1, self.fewest - 1, 30).astype(int)),
+        )
         dealt, folds = (counts // lots[:, None]).sum(axis=1), -(-self.fewest // lots)
         best = int(np.argmax((dealt >= folds) * dealt / folds**2))
         lot, count = int(lots[best]), int(folds[best])

@@ -26,13 +26,13 @@ def columns_read(audit: Audit) -> list[Message]:
     settings, source = audit.settings, audit.provenance
     first = _amount_read(settings) if audit.kind == "amounts" else _decision_read(audit)
     if not settings.outcome:
-        return [first, say("read.no_outcome")]
+        return [first, say("read.no_outcome"), *sampled(audit)]
     if audit.kind == "amounts":
-        return [first, say("read.actual", column=m.quoted(m.Column(settings.outcome)))]
+        return [first, say("read.actual", column=m.quoted(m.Column(settings.outcome))), *sampled(audit)]
     kind = "own_words" if audit.presentation.words.outcome_yes else settings.positive_is
     values = m.listed(map(m.Verbatim, source.outcome_yes), 4, "or")
     code = f"read.outcome.{kind if source.outcome_yes else 'none'}"
-    return [first, say(code, column=m.Column(settings.outcome), values=values)]
+    return [first, say(code, column=m.Column(settings.outcome), values=values), *sampled(audit)]
 
 
 def _amount_read(settings: Settings) -> Message:
@@ -56,7 +56,11 @@ def _decision_read(audit: Audit) -> Message:
             rule = say("read.by_group" if cutoff.by_group else "read.median", rule=rule)
         elif settings.top_share:
             rule = say("read.top", rule=rule, share=m.Exact(100 * settings.top_share))
-    if people := sum(row.n or 0 for row in rows):
+    if audit.sampling and audit.sampling.weighted:
+        # The pooled rows' weights are not stored, so only one row that holds nearly everyone can give the share.
+        if rows and 200 * (rows[0].n or 0) >= 199 * audit.rows.used:
+            rule = say("read.share", rule=rule, share=m.InEvery(rows[0].measure("demographic_parity").value))
+    elif people := sum(row.n or 0 for row in rows):
         rule = say("read.share", rule=rule, share=_share(sum(row.selected or 0 for row in rows), people))
     return say(f"read.decision.{settings.positive_is}", rule=rule)
 
@@ -114,8 +118,19 @@ def left_out(audit: Audit) -> Iterator[Message]:
         if audit.outcomes.usable:
             weighted = audit.kind == "decisions" and not audit.provenance.migrated_from
             yield say("left_out.weighted" if weighted else "left_out.known_only")
-    if audit.settings.repeats == "keep":
+    if audit.settings.repeats == "keep" and audit.provenance.migrated_from:
         yield say("left_out.repeats_kept")
+
+
+def sampled(audit: Audit) -> Iterator[Message]:
+    """How the weights and clusters were allowed for."""
+    settings, sampling = audit.settings, audit.sampling
+    if sampling and sampling.weighted:
+        yield say("sample.weighted", column=m.quoted(m.Column(str(settings.weight))))
+    if sampling and sampling.people and settings.repeats == "keep":
+        yield say("sample.repeated", records=m.Count(audit.rows.used), n=m.People(sampling.people))
+    if sampling and sampling.clusters and settings.cluster:
+        yield say("sample.clustered", column=m.quoted(m.Column(settings.cluster)), n=m.Count(sampling.clusters))
 
 
 def _tipped(attribute: Attribute) -> list[str]:

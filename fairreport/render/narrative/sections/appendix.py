@@ -57,7 +57,7 @@ def _counts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> 
     rows = (
         {
             "group": total_name if group is attribute.overall else m.Label(attribute.name, group.name),
-            "people": m.Count(group.n),
+            "records" if group.distinct_people else "people": m.Count(group.n),
             **_figures(outline.audit.settings, group, any_unknown),
         }
         for group in (*own, *total, *beside)
@@ -119,6 +119,8 @@ def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message |
     partly_known = any(one.overall and one.overall.unknown_outcomes for one in outline.singles)
     if outline.counts_mistakes and partly_known and not migrated:
         yield say("methods.partly_known")
+    if audit.sampling:
+        yield say("methods.sampling")
     suppression = "methods.suppression.nyc" if "nyc-ll144" in settings.profiles else "methods.suppression"
     yield d.paragraph(say(suppression, n=m.People(settings.min_group)), say("methods.further_cells"))
     if len(audit.attribute().options) > 1:

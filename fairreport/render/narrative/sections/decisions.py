@@ -41,6 +41,8 @@ def _mistakes(outline: Outline, attribute: Attribute) -> d.Blocks:
     yield d.box("matrices", (_matrix(attribute, one.name, one.confusion) for one in drawn if one.confusion))
     if any(group.unknown_outcomes for group in groups) and not audit.provenance.migrated_from:
         yield d.note(say("mistakes.known_only"))
+    if audit.sampling and audit.sampling.weighted and attribute is outline.singles[0]:
+        yield d.note(say("mistakes.unweighted"))
     yield d.figure("errors", attribute)
     if len(groups) > 1 and not outline.void:
         yield d.paragraph(*_widest_gaps(outline, attribute) if len(groups) > 2 else _only_gaps(attribute, groups))

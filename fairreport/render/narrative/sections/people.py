@@ -40,8 +40,9 @@ def _opening(audit: Audit) -> Iterator[Message]:
         yield say("people.owner", owner=m.typed(model.owner))
     read = say("people.records", n=m.Count(rows.read)) if repeated else m.People(rows.read)
     yield say("people.some_used" if rows.excluded else "people.all_used", read=read, used=m.Count(rows.used))
-    if repeated:
+    if repeated and audit.provenance.migrated_from:
         yield say("people.repeated")
+    yield from reading.sampled(audit)
 
 
 def _ledger(rows: Rows) -> d.TableBlock | None:
@@ -70,11 +71,14 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
     listed = groups + outline.unrecorded(attribute)
     any_unknown = any(group.unknown_outcomes for group in listed)
 
+    has_records = any(group.distinct_people for group in listed)
+
     def row(group: Group) -> d.Cells:
         rate = group.rates.base_rate if group.rates and outline.counts_mistakes else None
         return {
             "group": parts.group_name(attribute, group.name),
-            "people": m.Count(group.n),
+            "people": m.Count(group.distinct_people or group.n),
+            "records": m.Count(group.n) if has_records else None,
             "unknown_outcomes": m.Count(group.unknown_outcomes) if any_unknown else None,
             "base_rate": parts.with_range(m.Percent(rate.value), terms.span(rate, m.BarePercent)) if rate else None,
         }
