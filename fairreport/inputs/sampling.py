@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairreport.errors import InputError, shown
-from fairreport.inputs.arrays import encode, is_text
+from fairreport.inputs.arrays import encode
 from fairreport.inputs.clean.identifiers import no_ids
 from fairreport.inputs.clean.rules import ColumnRules
 from fairreport.inputs.text import SPACES
@@ -25,19 +25,17 @@ def scaled(weight: Array, count: Array | None) -> Array | None:
 
 def codes_of(ids: pa.ChunkedArray, rules: ColumnRules, count: Array | None) -> Array | None:
     """A code for each id, and -1 for none; None if no id has several people. Ids are read as `ids_in` reads them."""
-    codes, texts = encode(ids)
-    if (
-        is_text(ids.type)
-        or ids.null_count
-        or rules.missing
-        or pa.types.is_dictionary(ids.type)
-        or ids.type.equals("double")
-    ):
+    is_whole = pa.types.is_integer(ids.type) and not ids.null_count and not rules.missing
+    if is_whole and (numbers := ids.to_numpy()).max().item() - numbers.min().item() < 4 * len(ids):
+        # Close-set numbers are their own codes, which spares hashing them.
+        codes = np.subtract(numbers, numbers.min(), dtype=np.intp, casting="unsafe")
+    else:
+        codes, texts = encode(ids)
         texts = pc.utf8_trim(texts, SPACES)
         is_none = pc.is_in(pc.utf8_lower(texts), pa.array(no_ids(rules), texts.type))
-        merged = pc.if_else(is_none, None, texts).dictionary_encode().indices.fill_null(-1)
-        codes = merged.to_numpy()[codes]
-    codes = codes.astype(np.int32, copy=False)
+        codes = (
+            pc.if_else(is_none, None, texts).dictionary_encode().indices.fill_null(-1).to_numpy().astype(np.intp)[codes]
+        )
     return codes if np.bincount(codes + 1, count)[1:].max(initial=0) > 1 else None
 
 

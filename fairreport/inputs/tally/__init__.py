@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -66,12 +67,16 @@ class SortedScores:
     @property
     def weighted(self) -> "SortedScores":
         """The scores as estimates see them."""
-        return self if self.mass is None else SortedScores(self.values, self.mass)
+        return self if self.mass is None else self._views[0]
 
     @property
     def by_head(self) -> "SortedScores":
         """The scores as disclosure sees them: a person with several rows counts once."""
-        return self if self.heads is None else SortedScores(self.values, self.heads)
+        return self if self.heads is None else self._views[1]
+
+    @cached_property
+    def _views(self) -> "tuple[SortedScores, SortedScores]":
+        return SortedScores(self.values, self.mass), SortedScores(self.values, self.heads)
 
     @property
     def people(self) -> Array:
@@ -84,7 +89,11 @@ class SortedScores:
 
     def before(self, positions: Array) -> Array:
         """How many people come before each position in `values`."""
-        return positions if self.weights is None else np.concatenate(([0], np.cumsum(self.weights)))[positions]
+        return positions if self.weights is None else self._before[positions]
+
+    @cached_property
+    def _before(self) -> Array:
+        return np.concatenate(([0], np.cumsum(self.people)))
 
     def meeting(self, cutoffs: ArrayLike, positive_when: PositiveWhen) -> Array:
         """How many people get the positive decision at each cut-off."""

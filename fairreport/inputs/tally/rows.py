@@ -66,6 +66,8 @@ class PersonRows:
     @cached_property
     def unit(self) -> Array:
         """Each row's cluster, with one of its own for a row that is in none."""
+        if self.cluster is not None and self.cluster.min(initial=0) >= 0:
+            return self.cluster
         own = np.arange(len(self.cell))
         return own if self.cluster is None else np.where(self.cluster < 0, own + self.cluster.max() + 1, self.cluster)
 
