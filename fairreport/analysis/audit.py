@@ -17,6 +17,7 @@ from fairreport.analysis.measures.mean_table import with_medians
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.remedies import add_options
 from fairreport.analysis.scores import add_scores, score_findings
+from fairreport.analysis.scores.observed import add_observed
 from fairreport.analysis.strata import add_strata, strata_findings
 from fairreport.analysis.study import Study, prepare
 from fairreport.analysis.study.disclosure.people import named_notes
@@ -41,7 +42,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
     if any(check.voids_audit for check in checks):
         study = replace(study, void=True)
         tables, attributes = _compared(study)
-    attributes = list(map(add_strata, tables, attributes))
+    attributes = [add_observed(study, attribute) for attribute in map(add_strata, tables, attributes)]
     # Where yes and no may be swapped, nothing can say who is worse off.
     backwards = checks[0].voids_audit
     attributes, subgroups = (attributes, None) if backwards else add_features(study, attributes)

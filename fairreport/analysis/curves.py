@@ -42,7 +42,7 @@ def _wishes(study: Study, grouping: Grouping, scores: Scores, drawn: Sequence[in
     common = [_with_roundness(cuts_of(scores.bins))]
     if scores.calibration:
         common.append(_with_roundness(band_cuts(scores.calibration.bands)))
-    if study.settings.score:
+    if study.settings.kind == "decisions":
         cutoffs, round_ = _with_roundness(grid_of(study).sweep)
         common.insert(0, (cutoff_edges(study, cutoffs), round_))
     if study.cutoff is None:
@@ -79,7 +79,7 @@ def _wish(study: Study, wanted: Sequence[tuple[Array, Array]], given: Sequence[f
 def _drawn(study: Study, attribute: Attribute, edges: Mapping[int, Array]) -> Attribute:
     grouping = study.grouping(attribute.name)
     update: dict[str, Any] = {"scores": with_curves(study, grouping, attribute, edges)}
-    if study.settings.score:
+    if study.settings.kind == "decisions":
         update["sweep"] = sweep_of(study, grouping, edges)
     if search := study.memo.get(("search", attribute.name)):
         update |= reject_figures(search, edges)

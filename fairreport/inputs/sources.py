@@ -27,8 +27,8 @@ def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -
     """Reduce a file, a frame or an engine's table to a Tally. `arrays` are further columns, by name."""
     if not (config.score or config.decision or config.amount):
         raise InputError(
-            "Say what to audit: --decision COLUMN for decisions already made, --score COLUMN with --threshold "
-            "for a model's scores, or --amount COLUMN for prices."
+            "Say what to audit: --decision COLUMN for decisions already made, --score COLUMN for a model's "
+            "scores (with --threshold if they are cut), or --amount COLUMN for prices."
         )
     with _open(nw.to_native(source, pass_through=True), config, arrays or {}) as scan:
         frame = collect_for_tally(clean(scan, config), config)

@@ -96,7 +96,7 @@ class ComparisonReport(Report):
         return text.lines(self.story.summary(), self.wording)
 
     def _headline_of(self, audit: Audit) -> str:
-        return Wording(audit, self.wording.catalogue).sentences([page_one(Outline(audit)).headline])
+        return Wording(audit, load_catalogue(self.templates)).sentences([page_one(Outline(audit)).headline])
 
 
 def _check_overrides(folder: Path) -> None:

@@ -4,8 +4,9 @@ from typing import Any, Literal, Self, get_args
 
 from fairreport.settings.base import Frozen
 
-CheckCode = Literal["direction", "decides", "groups_recorded", "exclusions_even", "no_dominant_value"]
-CHECK_CODES: tuple[CheckCode, ...] = get_args(CheckCode)
+UsualCheck = Literal["direction", "decides", "groups_recorded", "exclusions_even", "no_dominant_value"]
+CheckCode = Literal[UsualCheck, "scores_overlap"]
+CHECK_CODES: tuple[CheckCode, ...] = get_args(UsualCheck)
 Status = Literal["passed", "failed", "not_checked"]
 
 

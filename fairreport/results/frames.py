@@ -93,11 +93,19 @@ def _abroca(attribute: Attribute) -> Iterator[Record]:
     )
 
 
+def _calibration(attribute: Attribute) -> Iterator[Record]:
+    for one in attribute.scores.observed_expected if attribute.scores else ():
+        record = {"group": one.group, "observed": one.observed, "expected": one.expected}
+        record |= {f"observed_expected{end}": getattr(one.ratio, end[1:] or "value") for end in ("", "_low", "_high")}
+        yield record | flat(one.judgement) | {"reason": one.ratio.reason}
+
+
 TABLES: dict[str, Callable[[Attribute], Iterator[Record]]] = {
     "groups": _groups,
     "criteria": lambda attribute: _judgements(attribute.comparisons),
     "pooled": _pooled,
     "pairs": _pairs,
+    "calibration": _calibration,
     "abroca": _abroca,
     "strata": _strata,
     "shadow_model": lambda attribute: map(flat, attribute.shadow_model.terms if attribute.shadow_model else ()),

@@ -8,15 +8,21 @@ Findings, each with `group`, `against` (the reference) and `worse_off`, and no c
 `calibration`: at the same score, the outcome is more common in one group. `worse_off` is the group whose scores
 overstate a harm or understate a benefit. Figures:
     value, against_value (the outcome rates at the same scores), difference, scores ("all", "low" or "high", as in
-    CalibrationGap), p_value (corrected), affected (the group's people there, times the difference).
+    CalibrationGap), p_value (corrected), affected (the group's people there, times the difference). If the pair's
+    observed over expected is outside the limit too, also observed_expected and against_observed_expected.
+`observed_expected`: the groups' observed over expected is outside the limit, and no other finding says so. Figures:
+    value, against_value (the two ratios), complement (they are of those without the outcome), p_value, affected.
 """
 
 from itertools import accumulate, pairwise
 from typing import Literal
 
 from fairreport.results.reasons import Reason
-from fairreport.results.tables import Estimate
+from fairreport.results.tables import Estimate, Judgement
 from fairreport.settings.base import Frozen
+
+# What gives a person's expected chance: the score itself, or everyone's outcome rate at the same score.
+ExpectedFrom = Literal["score", "pooled"]
 
 
 class Bins(Frozen):
@@ -139,6 +145,28 @@ class Calibration(Frozen):
     gaps: tuple[CalibrationGap, ...] = ()
 
 
+class ObservedExpected(Frozen):
+    """One group's share with the outcome, the share that its scores expect, and the first over the second.
+
+    judgement: of `ratio` against the reference's. For a score with no threshold it is the group's `predictive_parity`.
+    complement: where most people have the outcome, the same judgement for those who do not, if that is outside.
+    """
+
+    group: str
+    observed: float | None = None
+    expected: float | None = None
+    ratio: Estimate
+    judgement: Judgement | None = None
+    complement: Judgement | None = None
+
+    @property
+    def complement_ratio(self) -> float | None:
+        """Observed over expected, of those without the outcome."""
+        if self.observed is None or self.expected is None or self.expected >= 1:
+            return None
+        return (1 - self.observed) / (1 - self.expected)
+
+
 class RocCurve(Frozen):
     """`tpr` at each of Roc.fpr; the top of the step where the curve is vertical, so tpr[0] may be above 0.
 
@@ -176,6 +204,7 @@ class Scores(Frozen):
 
     too_small: groups that are in the tables, but have too few people to draw.
     means: for every group that is not suppressed.
+    observed_expected: for the same groups, if there are outcomes and the score is a probability or has no threshold.
     reason: why `calibration` and `roc` are None, for scores.
     """
 
@@ -185,5 +214,7 @@ class Scores(Frozen):
     means: tuple[MeanScore, ...] = ()
     calibration: Calibration | None = None
     roc: Roc | None = None
+    expected_from: ExpectedFrom | None = None
+    observed_expected: tuple[ObservedExpected, ...] = ()
     abroca_tests: tuple[AbrocaTest, ...] = ()
     reason: Reason | None = None

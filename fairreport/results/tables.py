@@ -57,6 +57,10 @@ class Estimate(Frozen):
         value, low, high = (finite(bound) for bound in interval)
         return cls(value=value, low=low, high=high, reason=reason if value is None else None)
 
+    def at_least(self, least: float) -> "Estimate":
+        """For a figure that cannot be lower, though its interval reaches further."""
+        return self if self.low is None or self.low >= least else self.model_copy(update={"low": float(least)})
+
     def negated(self) -> "Estimate":
         value, low, high = (None if end is None else 0.0 - end for end in (self.value, self.high, self.low))
         return Estimate(value=value, low=low, high=high, reason=self.reason)

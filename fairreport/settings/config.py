@@ -113,7 +113,9 @@ def _refuse_idle_settings(config: Config, given: Mapping[str, Any]) -> None:
 
     A stored settings file must keep opening, so for `max_gap` there, page one says that it had no effect.
     """
-    if config.audits_amounts:
+    if config.is_score_alone:
+        _refuse_idle_for_scores(config)
+    elif config.audits_amounts:
         for_decisions = ("max_gap", "positive_when", *(() if config.designs else ("allow_group_rules",)))
         if idle := [key for key in for_decisions if given.get(key)]:
             advice = " Its limits are --min-ratio, --max-smd and --max-amount-gap." * (idle[0] == "max_gap")
@@ -122,6 +124,20 @@ def _refuse_idle_settings(config: Config, given: Mapping[str, Any]) -> None:
         raise InputError(
             f"{flag_of(idle[0])} has no effect on an audit of decisions, so leave it out. "
             "Its limits are --min-ratio and --max-gap."
+        )
+
+
+def _refuse_idle_for_scores(config: Config) -> None:
+    idle = ["max_gap", "allow_group_rules", *(() if config.judges_averages else ("max_smd", "max_amount_gap"))]
+    if key := next((key for key in idle if getattr(config, key) != Config.model_fields[key].default), None):
+        raise InputError(
+            f"{flag_of(key)} has no effect on this audit of a score with no --threshold. Leave it out, or give a "
+            "--threshold to audit decisions."
+        )
+    if not config.outcome and not config.high_is_positive:
+        raise InputError(
+            "--positive-when has no effect on a score with no --threshold and no --outcome. Leave it out, and let "
+            "--positive-is say whether a higher score helps or hurts."
         )
 
 

@@ -21,7 +21,7 @@ class Settings(Frozen):
     positive_is: Literal["benefit", "harm"] = Field(
         description="Whether a positive decision, or a larger amount, helps or hurts the person."
     )
-    score: Text | None = Field(None, description="Column of scores.")
+    score: Text | None = Field(None, description="Column of scores. With no threshold, it is audited as a risk.")
     threshold: float | str | None = Field(None, description="The cut-off: a number, median, or top:5%.")
     positive_when: PositiveWhen = Field("at-least", description="How a score meets the cut-off.")
     decision: Text | None = Field(None, description="Column of decisions already made.")
@@ -79,7 +79,23 @@ class Settings(Frozen):
 
     @property
     def kind(self) -> Literal["decisions", "amounts"]:
-        return "decisions" if self.amount is None else "amounts"
+        """A score with no threshold is an amount."""
+        return "amounts" if self.amount is not None or self.is_score_alone else "decisions"
+
+    @property
+    def is_score_alone(self) -> bool:
+        """Whether a score is audited with no threshold and no decision."""
+        return self.score is not None and self.threshold is None and self.decision is None
+
+    @property
+    def is_risk(self) -> bool:
+        """Whether it has outcomes too. Each person's amount is then the chance that their score stands for."""
+        return self.is_score_alone and self.outcome is not None
+
+    @property
+    def judges_averages(self) -> bool:
+        """A group whose risk is higher rightly has higher scores, so that gap is judged only if it is asked for."""
+        return not self.is_risk or self.criterion == "demographic_parity" or self.selection_profile
 
     @property
     def harm(self) -> bool:
@@ -191,8 +207,14 @@ class Settings(Frozen):
                 "--threshold needs --score, the column that it cuts.",
             ),
             (
-                self.score and self.threshold is None and not self.decision,
-                "--score needs --threshold, the cut-off at which a score becomes a decision.",
+                self.is_score_alone and (refitted or self.thresholds or self.cost_ratio),
+                "With [designs], [thresholds] or --cost-ratio, --score needs --threshold, the cut-off at which a score "
+                "becomes a decision.",
+            ),
+            (
+                self.is_score_alone and by_outcome and self.criterion != "predictive_parity",
+                f"--criterion {self.criterion} counts wrong decisions, so --score needs --threshold. Or leave it out, "
+                "to audit the score's calibration.",
             ),
             (by_outcome and not self.outcome and not refitted, f"--criterion {self.criterion} needs --outcome."),
             (outcome_values and not self.outcome, "Name the column with --outcome."),
@@ -228,7 +250,7 @@ class Settings(Frozen):
             ),
             (nyc and self.inferred, "The nyc-ll144 profile refuses --inferred: that rule bars inferred demographics."),
             (
-                self.amount and self.hiring_profile,
+                self.kind == "amounts" and self.hiring_profile,
                 "The hiring profiles audit decisions. For scores, give --score with --threshold median.",
             ),
             (nyc and self.weight, "The nyc-ll144 profile refuses --weight: that rule counts each applicant once."),

@@ -60,7 +60,10 @@ def test_every_entry_is_used():
         matches = filter(None, (one.fullmatch(code) for one in formats))
         return any({word for part in match.groups() for word in re.split("[._]", part)} <= words for match in matches)
 
-    unused = [code for code in CATALOGUE.forms.keys() - strings - IN_TEMPLATES if not can_be_made(code)]
+    # A variant is used if the entry that it replaces is there, and is used.
+    variants = {code for code in CATALOGUE.forms if code.startswith(("score_alone.", "as_risk."))}
+    assert {code.partition(".")[2] for code in variants} <= CATALOGUE.forms.keys()
+    unused = [code for code in CATALOGUE.forms.keys() - variants - strings - IN_TEMPLATES if not can_be_made(code)]
     assert not unused, ", ".join(sorted(unused))
 
 

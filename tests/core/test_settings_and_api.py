@@ -35,7 +35,7 @@ def test_every_public_name_resolves():
         ({"positive_is": None}, "positive_is='benefit' or positive_is='harm'"),
         ({"positive_is": "good"}, "must be 'benefit' or 'harm', not 'good'"),
         ({"groups": []}, "groups=COLUMN"),
-        ({"threshold": None}, "`score` needs `threshold`"),
+        ({"threshold": None, "cost_ratio": 2}, "`score` needs `threshold`"),
         ({"threshold": "top:500%"}, "top:5%"),
         ({"threshold": float("nan")}, "threshold"),
         ({"min_ratio": 80}, "min_ratio: must be less than 1"),

@@ -78,7 +78,7 @@ def test_a_period_is_a_date(period, start, end):
         ({}, "Use id='customer_id' with repeats='keep' to audit"),
         ({"positive_is": None}, "positive_is='benefit' or positive_is='harm'"),
         ({"groups": None}, "groups=COLUMN"),
-        ({"decision": None, "score": "month"}, "`score` needs `threshold`, the cut-off"),
+        ({"decision": None, "score": "month", "cost_ratio": 2}, "`score` needs `threshold`, the cut-off"),
         ({"groups": "row"}, "as in bins={'row': [25,45]}"),
         ({"groups": "it's --group"}, 'no column "it\'s --group"'),
         ({"where": "month>7"}, "after where='month>7'."),
@@ -93,5 +93,7 @@ def test_errors_name_keywords(changes, said):
 
 
 def test_the_command_line_names_flags():
-    done = run("audit", FILES / "clean.csv", "--group", "group", "--score", "score", "--positive-is", "harm")
+    done = run(
+        "audit", FILES / "clean.csv", "--group", "group", "--score", "score", "--positive-is", "harm", "--cost-ratio", 2
+    )
     assert "--score needs --threshold" in done.output

@@ -66,7 +66,7 @@ def test_no_format_and_no_site_carries_a_section_that_was_left_out():
     [
         ((), []),
         (("decisions",), ["Groups"]),
-        (("thresholds", "scores"), ["ABROCA", "Sweep"]),
+        (("thresholds", "scores"), ["Calibration", "ABROCA", "Sweep"]),
         (("closer",), ["Strata"]),
     ],
 )

@@ -22,6 +22,10 @@ def check_comparable(audits: Sequence[Audit], names: Sequence[str] | None) -> No
         raise InputError(f"There are {len(audits)} audits, so give a list of {len(audits)} names, or none.")
     if len({audit.kind for audit in audits}) > 1:
         raise InputError("Some of these audits are of decisions and some of amounts. Compare each kind on its own.")
+    if len({(audit.settings.is_score_alone, audit.settings.is_risk) for audit in audits}) > 1:
+        raise InputError(
+            "A score with no threshold can be compared only with other such scores, all with outcomes or all without."
+        )
     if len({audit.settings.positive_is for audit in audits}) > 1:
         raise InputError(
             "In some of these audits a positive decision is a benefit, and in others a harm, so their rates mean "

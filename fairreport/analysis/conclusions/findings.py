@@ -14,6 +14,7 @@ _LESSER = (
     "unrecorded_gap",
     "gap_within_strata",
     "reversal",
+    "observed_expected",
     "amount_gap",
     "stratum_gap",
     "proxy",

@@ -85,6 +85,7 @@ def _review_ground(study: Study, finding: Finding) -> Ground | None:
         "error_gap": True,
         "unrecorded_gap": True,
         "subgroup": True,
+        "observed_expected": True,
         "amount_gap": figures.get("notable"),
         "below_four_fifths": figures.get("real") and study.settings.selection_profile,
         "shadow_model": finding.code == "shadow_model" and _is_adjusted_gap(study, finding),
@@ -100,6 +101,8 @@ def _is_adjusted_gap(study: Study, finding: Finding) -> bool:
 
 
 def _is_beyond(study: Study, finding: Finding) -> bool:
+    if study.settings.is_risk or "observed_expected" in finding.figures:
+        return True
     value, against_value = (float(finding.figures[key] or 0) for key in ("value", "against_value"))
     gaps = {"ratio": divide(value, against_value), "difference": np.subtract(value, against_value)}
     return bool(study.tolerance.is_beyond("predictive_parity", gaps))  # type: ignore[arg-type]

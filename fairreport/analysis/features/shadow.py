@@ -72,7 +72,7 @@ def shadow_models(study: Study, grouping: Grouping, people: DistinctRows) -> dic
         actual, enough = tally.outcome[people.cell], assessable(grouping.counts, "tpr", study.outcomes)
         weight = _evening_weights(grouping)[people.cell]
     else:
-        output = Target("linear", "amount", settings.amount, people.amount, weight=people.exposure)
+        output = Target("linear", "amount", settings.amount or settings.score, people.amount, weight=people.exposure)
         weight = people.exposure
         actual, enough = np.asarray(people.actual), 2 * grouping.total(tally.count * known) >= grouping.sizes
     outcome = Target(output.kind, "outcome", settings.outcome, actual, known[people.cell], enough, weight)

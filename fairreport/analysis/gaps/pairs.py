@@ -26,7 +26,9 @@ _MOST_TESTED = 30
 # No gap of fewer standard errors survives a second look's correction.
 _LEAST_EVIDENCE = 2
 
-_FOR_DECISIONS = unassessable("decisions_only")
+# What stands for a criterion that is not among a panel's questions.
+_UNASKED: dict[Question, Judgement] = dict.fromkeys(CRITERIA, unassessable("decisions_only"))
+_UNASKED["demographic_parity"] = unassessable("may_follow_risk")
 
 
 class Trial(NamedTuple):
@@ -167,10 +169,10 @@ class PairJudge:
         questions = self.panel.questions
         judgements = iter(self.judgements([Trial(n, *pair) for pair in pairs for n in range(len(questions))]))
         for one, _ in pairs:
-            judged = {question: next(judgements) for question in questions}
+            judged = _UNASKED | {question: next(judgements) for question in questions}
             yield {
                 "group": self.panel.names[one],
-                "criteria": Criteria(**{name: judged.get(name, _FOR_DECISIONS) for name in CRITERIA}),
+                "criteria": Criteria(**{name: judged[name] for name in CRITERIA}),
                 "standardised_difference": judged["demographic_parity"].standardised,
                 "absolute_error": judged.get("absolute_error"),
             }

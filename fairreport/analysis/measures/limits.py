@@ -52,13 +52,20 @@ class MeanTolerance(Tolerance):
         return wide & (question != "absolute_error")
 
 
+def _limits_of(settings: Settings) -> tuple[float, float, float, float | None, bool]:
+    return settings.min_ratio, settings.max_gap, settings.max_smd, settings.max_amount_gap, settings.harm
+
+
+def mean_tolerance_of(settings: Settings) -> MeanTolerance:
+    return MeanTolerance(*_limits_of(settings))
+
+
 def tolerance_of(settings: Settings, tally: Tally | None = None) -> Tolerance:
     """Amounts on both sides of 0 have no ratio. A few refunds, under 1% of the total, must not void it."""
-    limits = settings.min_ratio, settings.max_gap, settings.max_smd, settings.max_amount_gap, settings.harm
     if settings.kind == "decisions":
-        return RateTolerance(*limits)
-    tolerance, sides = MeanTolerance(*limits), np.zeros(2)
-    for run in (tally.runs if tally else None) or ():
+        return RateTolerance(*_limits_of(settings))
+    tolerance, sides = mean_tolerance_of(settings), np.zeros(2)
+    for run in (tally.runs if tally and not settings.is_risk else None) or ():
         totals, zero = run.values * run.weighted.people, np.searchsorted(run.values, 0)
         sides += -totals[:zero].sum(), totals[zero:].sum()
     if tally is None or not sides.min() > 0.01 * sides.sum():

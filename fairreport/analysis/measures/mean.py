@@ -11,7 +11,8 @@ from fairreport.results.reasons import Reason
 from fairreport.results.tables import Scale
 from fairreport.stats import Array
 from fairreport.stats.intervals import Interval, Z, divide
-from fairreport.stats.sampling import overlap
+from fairreport.stats.pooling import two_sided
+from fairreport.stats.sampling import overlap, student_over_normal
 
 # Amounts whose standard deviation is over half their mean count as skewed. A group's own variance of them is trusted
 # once its mean is expected to be within 5%, which for gamma-like amounts is four times the size in Cochran's rule.
@@ -81,8 +82,11 @@ class Mean:
         unsteady = pooled > (_STEADY * mean) ** 2
         return replace(self, variance=np.where(unsteady, np.maximum(self.variance, pooled), self.variance))
 
+    def critical(self, freedom: Array) -> Array:
+        return critical_t(freedom)
+
     def estimates(self) -> Interval:
-        reach = critical_t(self.effective_size - 1) * np.sqrt(self.variance)
+        reach = self.critical(self.effective_size - 1) * np.sqrt(self.variance)
         return Interval(self.value, self.value - reach, self.value + reach)
 
     def gaps(self, one: Array, other: Array) -> dict[Scale, Array]:
@@ -99,7 +103,7 @@ class Mean:
 
     def intervals(self, one: Array, other: Array) -> dict[Scale, Interval]:
         """Welch's for the difference, and the delta method on its logarithm for the ratio."""
-        gaps, critical = self.gaps(one, other), critical_t(self._freedom(one, other))
+        gaps, critical = self.gaps(one, other), self.critical(self._freedom(one, other))
         ratio, difference, smd = gaps["ratio"], gaps["difference"], gaps["standardised"]
         variance = self._together(self.variance, one, other)
         relative = self._together(divide(self.variance, self.value**2), one, other)
@@ -150,6 +154,19 @@ class Mean:
         size, squares = self.effective_size, (self.effective_size - 1) * self.deviation**2
         pooled = np.sqrt(divide(squares[one] + squares[other], size[one] + size[other] - 2))
         return np.where(pooled <= 1e-7 * np.maximum(np.abs(self.value[one]), np.abs(self.value[other])), 0, pooled)
+
+
+class QuickMean(Mean):
+    """With Student's distribution approximated, since importing scipy would slow every audit of decisions."""
+
+    def critical(self, freedom: Array) -> Array:
+        return Z * student_over_normal(np.maximum(freedom, 1))
+
+    def p_values(self, one: Array, other: Array) -> Array:
+        """Welch's test, by way of Wallace's (1959) normal deviate."""
+        freedom = self._freedom(one, other)
+        z = np.sqrt(freedom * np.log1p(self.z(one, other) ** 2 / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)
+        return np.array([two_sided(deviate) for deviate in z.tolist()])
 
 
 def critical_t(freedom: Array) -> Array:

@@ -19,7 +19,7 @@ from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.results.attribute import Attribute
 from fairreport.results.reasons import Reason
 from fairreport.results.tables import AmountFigures, Estimate, Group, Question
-from fairreport.settings import Criterion
+from fairreport.settings import Criterion, Settings
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide, finite
 from fairreport.stats.rounding import significant
@@ -33,8 +33,14 @@ _TERMS = {
 }
 
 
-def amount_questions(has_outcome: bool) -> tuple[Question, ...]:
-    return ("demographic_parity", "predictive_parity", *(("absolute_error",) if has_outcome else ()))
+def amount_questions(settings: Settings) -> tuple[Question, ...]:
+    """A risk's errors are not compared: they are rightly larger for a group whose risk is nearer a half."""
+    asked: dict[Question, object] = {
+        "demographic_parity": settings.judges_averages,
+        "predictive_parity": True,
+        "absolute_error": settings.outcome and not settings.is_risk,
+    }
+    return tuple(filter(asked.get, asked))
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,7 @@ class MeanTable(MeasureTable):
 
     @cached_property
     def panel(self) -> Panel:
-        questions = amount_questions(self.study.settings.outcome is not None)
+        questions = amount_questions(self.study.settings)
         return Panel(
             questions=questions,
             names=self.grouping.row_names,
@@ -175,6 +181,9 @@ class MeanTable(MeasureTable):
                 rmse=finite(found.rmse[row]),
                 mean_absolute_error=Estimate.of(error.at(row), reason),
             )
+            if self.study.settings.is_risk:
+                floored = {name: getattr(figures, name).at_least(0) for name in ("mean_actual", "actual_to_predicted")}
+                figures = figures.model_copy(update=floored)
             size, mean = int(grouping.row_counts[row].sum()), Estimate.of(amount.at(row))
             rows.append(
                 Group(

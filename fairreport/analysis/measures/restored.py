@@ -20,7 +20,7 @@ def restored_judge(audit: Audit, attribute: Attribute, tolerance: Tolerance) -> 
     nobody = Group(name="", values=(), suppressed=True)
     rows = [*attribute.rows, *[nobody] * (len(attribute.groups) + len(POOLS) - len(attribute.rows))]
     amounts = audit.kind == "amounts"
-    questions = amount_questions(audit.settings.outcome is not None) if amounts else CRITERIA
+    questions = amount_questions(audit.settings) if amounts else CRITERIA
     published = np.array([[row.measure(question).value is not None for row in rows] for question in questions])
     panel = Panel(
         questions=questions,
@@ -61,10 +61,10 @@ def _means(attribute: Attribute, rows: list[Group], questions: tuple[Question, .
     value, high = np.array([(row.measure(one).value, row.measure(one).high) for one, row in entries], float).T
     people = np.array([row.sample_size(question) for question, row in entries])
     deviation = [
-        row.amounts.standard_deviation if row.amounts and one == questions[0] else None for one, row in entries
+        row.amounts.standard_deviation if row.amounts and one == "demographic_parity" else None for one, row in entries
     ]
     ratios = (one.criteria.demographic_parity.ratio for one in attribute.comparisons)
     both_signs = any(ratio.reason == "both_signs" for ratio in ratios)
-    has_ratio = np.array([not (both_signs and question == questions[0]) for question, _ in entries])
+    has_ratio = np.array([not (both_signs and question == "demographic_parity") for question, _ in entries])
     variance = ((high - value) / critical_t(people - 1)) ** 2
     return Mean(value, variance, people, people, np.array(deviation, float), has_ratio)

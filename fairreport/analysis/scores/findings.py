@@ -1,10 +1,12 @@
 """Findings about how the score ranks and what it means."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute
+from fairreport.results.scores import ObservedExpected
 from fairreport.results.tables import Finding
 
 
@@ -27,6 +29,8 @@ def score_findings(study: Study, attribute: Attribute) -> list[Finding]:
         }
         worse_off = test.group if auc <= against else reference
         found.append(finding(code="abroca", group=test.group, worse_off=worse_off, figures=figures))
+    observed = {one.group: one for one in scores.observed_expected}
+    untold = dict(observed)
     for gap in (gap for gap in (scores.calibration.gaps if scores.calibration else ()) if gap.matters):
         difference = gap.value - gap.against_value
         figures = {
@@ -38,8 +42,37 @@ def score_findings(study: Study, attribute: Attribute) -> list[Finding]:
             "affected": abs(difference) * gap.n,
         }
         worse_off = gap.group if (difference < 0) == study.settings.harm else reference
+        row = observed.get(gap.group)
+        judgement = row.judgement if row and row.judgement and row.judgement.worse_off == worse_off else None
+        if row and judgement and study.settings.is_risk:
+            # The finding on the criterion says the same.
+            if gap.scores == "all" and (judgement.notable or (judgement.real and judgement.verdict != "within")):
+                continue
+        elif row and judgement and judgement.verdict == "outside":
+            ratios = untold.pop(gap.group).ratio.value, observed[reference].ratio.value
+            figures |= dict(zip(("observed_expected", "against_observed_expected"), ratios, strict=True))
         found.append(finding(code="calibration", group=gap.group, worse_off=worse_off, figures=figures))
-    return found
+    return found + [one for row in untold.values() for one in _observed(study, attribute, row, observed[reference])]
+
+
+def _observed(
+    study: Study, attribute: Attribute, row: ObservedExpected, reference: ObservedExpected
+) -> Iterator[Finding]:
+    """A gap in observed over expected that is outside the limit, for the outcome or else for its absence."""
+    is_outside = row.judgement is not None and row.judgement.verdict == "outside"
+    judgement = row.judgement if is_outside else row.complement
+    if judgement is None or (is_outside and study.settings.is_risk):
+        return
+    value, against_value = (one.ratio.value if is_outside else one.complement_ratio for one in (row, reference))
+    figures = {"value": value, "against_value": against_value, "complement": not is_outside}
+    yield Finding(
+        code="observed_expected",
+        attribute=attribute.name,
+        group=row.group,
+        against=reference.group,
+        worse_off=judgement.worse_off,
+        figures=figures | {"p_value": judgement.p_value, "affected": judgement.affected},
+    )
 
 
 def _auc(attribute: Attribute, name: str) -> float:

@@ -69,7 +69,7 @@ def sketch(runs: Iterable[SortedScores]) -> SortedScores:
             ranks = np.unique(np.linspace(0, run.total, _SKETCH_POINTS + 1).astype(np.int64))
             values = run.quantiles((ranks[:-1] + ranks[1:]) / 2 / run.total)
             run = SortedScores.of_sorted(values, np.diff(ranks))
-        thinned.append(run)
+        thinned.append(SortedScores(run.values, run.weights))
     return SortedScores.merge(thinned)
 
 

@@ -33,6 +33,7 @@ def stratified_gaps(
     by_name = {level.name: level for level in levels}
     by_code = [by_name.get(name) for name in (*study.tally.labels[slices.column], None)]  # type: ignore[arg-type]
     criteria: tuple[Criterion, ...] = (*study.decisive, "demographic_parity")
+    criteria = tuple(criterion for criterion in criteria if criterion in table.panel.questions)
     for criterion in dict.fromkeys(criteria):
         strata = Strata(table, slices, criterion)
         pairs, shown = dict(strata.pairs), {group for pair in strata.pairs for group in pair}

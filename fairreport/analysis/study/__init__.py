@@ -167,6 +167,8 @@ def decisive_criteria(lead: LeadCriterion, settings: Settings, outcomes: Outcome
 
 
 def _usual_lead(settings: Settings, outcomes: OutcomeCoverage) -> Criterion:
+    if settings.is_risk:
+        return "predictive_parity"
     if settings.kind == "amounts" or not outcomes.usable:
         return "demographic_parity"
     return "predictive_equality" if settings.harm else "equal_opportunity"

@@ -129,6 +129,7 @@ def _audited(guesses: Guesses) -> list[str]:
             _setting("score", score.name),
             '# The cut-off that is really used: a number, "median" or "top:5%".'
             + (" Remedies need it." if guesses.decision else " This one is only a guess."),
+            *["# If the score is used as a risk, with no cut-off, remove this line."] * (not guesses.decision),
             _setting("threshold", 0.5 if score.is_probability else "median", in_use=not guesses.decision),
             '# A decision is positive when the score is "at-least" the cut-off; or "above", "at-most" or "below" it.',
             '# positive_when = "at-least"',
@@ -141,7 +142,7 @@ def _audited(guesses: Guesses) -> list[str]:
     if guesses.exposure:
         lines += ["# Amount and outcome are per unit of this.", _setting("exposure", guesses.exposure.name)]
     return lines or [
-        "# REQUIRED. No column looks like a model's output. Name a score and its cut-off, a decision, or an amount.",
+        "# REQUIRED. No column looks like a model's output. Name a score and any cut-off, a decision, or an amount.",
         *_unset("score", "threshold", "decision", "amount"),
     ]
 

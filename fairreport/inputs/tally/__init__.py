@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairreport.inputs.tally.rows import PersonRows
+from fairreport.results.scores import ExpectedFrom
 from fairreport.settings import PositiveWhen
 from fairreport.stats import Array
 
@@ -125,6 +126,8 @@ class Tally:
     count: rows of the table. mass: their sampling weights, and heads: their people, if those differ from it.
     rows: kept only if there are features, weights or clusters.
     unnamed: for a column whose last label stands for its rarest values, how many those are.
+    expected_from: set for a score with outcomes and no threshold. `outcome` is then 1, 0 or UNKNOWN, `runs` has the
+        scores, and the amount in `sums` and `rows` is the chance that each score stands for.
     """
 
     labels: Mapping[str, tuple[str, ...]]
@@ -138,6 +141,7 @@ class Tally:
     mass: Array | None = None
     heads: Array | None = None
     unnamed: Mapping[str, int] = field(default_factory=dict)
+    expected_from: ExpectedFrom | None = None
 
     @property
     def weighted(self) -> Array:

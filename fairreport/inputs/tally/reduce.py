@@ -10,6 +10,7 @@ from fairreport.inputs.table import in_threads
 from fairreport.inputs.tally import UNKNOWN, SortedScores, Tally
 from fairreport.inputs.tally.amounts import find_extreme, sums_of_bins, sums_of_rows
 from fairreport.inputs.tally.cutoffs import decide, resolve_cutoff
+from fairreport.inputs.tally.expected import expected_of
 from fairreport.inputs.tally.rows import PersonRows
 from fairreport.settings import Settings
 from fairreport.stats import Array
@@ -35,6 +36,13 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
     else:
         outcome = frame.answers[settings.outcome] if settings.outcome else np.full(size, UNKNOWN, np.int8)
 
+    expected_from = None
+    if settings.is_risk and values is not None:
+        amounts["x"], expected_from = expected_of(values, outcome, people if mass is None else mass, settings)
+        amounts["y"] = np.where(outcome == UNKNOWN, np.nan, outcome)
+    elif settings.is_score_alone and values is not None:
+        amounts["x"] = values.astype(np.float64, copy=False)
+
     # Codes start at UNKNOWN, which is -1.
     keys = [*(column.codes for column in frame.labels.values()), outcome, decision]
     cells = Combinations([key + 1 for key in keys], [*(len(one.categories) + 1 for one in frame.labels.values()), 3, 3])
@@ -52,7 +60,7 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
         else:
             sums = sums_of_bins(cells, frame.sums, people, extreme)
     if frame.features is not None or weight is not None or cluster is not None:
-        measured = amounts.get("x"), amounts.get("y"), amounts.get("w"), None if amounts else values
+        measured = amounts.get("x"), amounts.get("y"), amounts.get("w"), values if settings.score else None
         rows = PersonRows(cells.of_row.astype(np.intp), frame.features, people, *measured, weight, cluster)
     tally = Tally(
         labels={name: tuple(column.categories.tolist()) for name, column in frame.labels.items()},
@@ -63,6 +71,7 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
         runs=runs,
         sums=sums,
         rows=rows,
+        expected_from=expected_from,
         mass=None if mass is None else cells.total(mass),
         heads=None if share is None else cells.total(share),
     )

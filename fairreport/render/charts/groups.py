@@ -58,8 +58,10 @@ def means(report: Report, attribute: Attribute) -> Plot | None:
                 table.append({"measure": panel, "group": label, "average": figure, "range": terms.span(mean, m.Money)})
     if not rows:
         return None
-    chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), alt.Axis(tickCount=4, title=None))
-    title = titles.spread(report.outline, attribute, "selection_rate", "mean")
+    axis, title = alt.Axis(tickCount=4, title=None), titles.spread(report.outline, attribute, "selection_rate", "mean")
+    if report.audit.settings.is_risk:
+        axis, title = percent_axis(), titles.observed(report.outline, attribute)
+    chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), axis)
     about = "chart.means.about.weighted" if report.audit.settings.exposure else "chart.means.about"
     return Plot(chart, rows, table, title, (say(about, column=m.Column(attribute.name)), RANGES))
 

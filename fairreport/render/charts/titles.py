@@ -11,7 +11,7 @@ from fairreport.results.attribute import Attribute
 from fairreport.results.features import STRONG_PROXY, Proxies, ShadowModel
 from fairreport.results.remedies import Sweep
 from fairreport.results.strata import Stratification, StratifiedGap
-from fairreport.results.tables import RateName
+from fairreport.results.tables import Group, RateName
 
 
 def spread(outline: Outline, attribute: Attribute, rate: RateName, figure: str) -> Message:
@@ -26,6 +26,19 @@ def spread(outline: Outline, attribute: Attribute, rate: RateName, figure: str) 
     if len(attribute.shown_groups) > 2:
         return say("chart.spread.several", figure=what, reference=m.Brief(name, str(attribute.reference)))
     return say("chart.spread.none", figure=what)
+
+
+def observed(outline: Outline, attribute: Attribute) -> Message:
+    if outline.void:
+        return say("chart.observed.void")
+    if not (pairs := outline.real_gaps(attribute, "predictive_parity")):
+        return say("chart.observed.none")
+    high, low = max(pairs, key=lambda pair: _fit(pair[0]) - _fit(pair[1]))
+    return say("chart.observed.real", **m.sides(attribute.name, high.name, low.name, m.Brief))
+
+
+def _fit(group: Group) -> float:
+    return group.measure("predictive_parity").value or 0
 
 
 def criteria(outline: Outline, attribute: Attribute) -> Message:
@@ -50,15 +63,22 @@ def distributions(outline: Outline, attribute: Attribute, drawn: Sequence[str]) 
     low, high = ranked[0], ranked[-1]
     if len({round(mean, numbers.decimals_of(mean)) for mean in means.values()}) == 1:
         return say(f"chart.distributions.same.{kind}", n=m.Count(len(means)), mean=m.Quantity(means[low]))
-    written, groups = m.Money if kind == "amounts" else m.Quantity, m.sides(attribute.name, high, low, m.Brief)
+    written, groups = (
+        m.Money if outline.audit.settings.amount else m.Quantity,
+        m.sides(attribute.name, high, low, m.Brief),
+    )
     code = f"chart.distributions.{'unweighted' if outline.audit.settings.exposure else kind}"
     return say(code, high=written(means[high]), low=written(means[low]), **groups)
 
 
 def score_test(outline: Outline, attribute: Attribute, code: str) -> Message:
     """For the test of calibration or of ABROCA, by the code of its finding."""
-    if found := next(iter(outline.findings(attribute, code)), None):
-        return say(f"chart.{code}.found", **m.sides(attribute.name, found.group, found.against, m.Brief))
+    groups = [found.group for found in outline.findings(attribute, code)]
+    # A finding on the criterion can stand in for this one.
+    if code == "calibration" and attribute.scores and attribute.scores.calibration and not outline.void:
+        groups += [gap.group for gap in attribute.scores.calibration.gaps if gap.matters]
+    if groups:
+        return say(f"chart.{code}.found", **m.sides(attribute.name, groups[0], attribute.reference, m.Brief))
     return say(f"chart.{code}.{'void' if outline.void else 'none'}", column=m.Column(attribute.name))
 
 

@@ -32,6 +32,13 @@ class Catalogue:
         forms = self.forms[code]
         return forms[self.plural(count) if len(forms) > 1 else 0]
 
+    def variant(self, name: str) -> "Catalogue":
+        """In which an entry whose code starts with the name and a dot takes the place of the one without."""
+        own = {
+            code.removeprefix(f"{name}."): forms for code, forms in self.forms.items() if code.startswith(f"{name}.")
+        }
+        return replace(self, forms={**self.forms, **own})
+
     def phrase(self, code: str, /, **texts: str) -> str:
         """An entry that holds no marks, filled with text that is already in words."""
         parts = tokens(self.sentence(code))

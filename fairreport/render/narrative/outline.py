@@ -36,6 +36,7 @@ class Outline:
     def _possible_sections(self) -> list[Section]:
         """An annex appears only with a profile, and amounts have no cut-off to trade on."""
         absent = {"annexes": not self.audit.compliance, "thresholds": self.audit.kind == "amounts"}
+        absent["decisions"] = self.audit.settings.is_risk
         return [one for one in get_args(Section) if not absent.get(one)]
 
     def shows(self, *sections: Section) -> bool:
@@ -61,6 +62,8 @@ class Outline:
         audit = self.audit
         if audit.kind == "decisions" and audit.outcomes.usable:
             return ("demographic_parity", "equal_opportunity", "predictive_equality", "predictive_parity")
+        if not audit.settings.judges_averages:
+            return ("predictive_parity",)
         known = audit.settings.outcome if audit.kind == "amounts" else audit.outcomes.positive
         return ("demographic_parity", "predictive_parity") if known else ("demographic_parity",)
 
@@ -68,6 +71,11 @@ class Outline:
     def counts_mistakes(self) -> bool:
         """Whether there are decisions, and outcomes enough to tell which were wrong."""
         return "equal_opportunity" in self.criteria
+
+    @property
+    def checks_scores(self) -> bool:
+        """Whether there are scores, and outcomes enough to tell how good they are."""
+        return bool(self.audit.settings.score) and self.audit.outcomes.usable
 
     @property
     def lead(self) -> Criterion:

@@ -156,7 +156,7 @@ def limit(audit: Audit) -> list[Message]:
     ratio = m.Exact(100 * settings.min_ratio)
     if audit.kind == "decisions":
         return [say("limit.decisions", ratio=ratio, gap=m.Exact(100 * settings.max_gap)), say("limit.screening")]
-    if audit.provenance.migrated_from:
+    if audit.provenance.migrated_from or not settings.judges_averages:
         return [say("limit.ratio_alone", ratio=ratio), say("limit.screening")]
     gaps = (one.criteria.demographic_parity for attribute in audit.attributes for one in attribute.comparisons)
     ratios = [gap.ratio.value for gap in gaps if gap.p_value is not None]
@@ -167,6 +167,13 @@ def limit(audit: Audit) -> list[Message]:
     if settings.max_gap != Settings.model_fields["max_gap"].default:
         sentences.append(say("limit.idle_gap"))
     return [*sentences, say("limit.screening")]
+
+
+def expected_from(audit: Audit) -> Message:
+    """How a score becomes the share that is expected to have the outcome."""
+    if any(one.scores and one.scores.expected_from == "pooled" for one in audit.attributes):
+        return say("observed.from.pooled")
+    return say("observed.from.score" if audit.settings.high_is_positive else "observed.from.inverted")
 
 
 def by(audit: Audit, code: str, attributes: Sequence[str], **arguments: Argument) -> Message:

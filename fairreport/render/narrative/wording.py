@@ -21,6 +21,9 @@ class Wording:
     """One audit's messages in one language. Rounding goes by the audit's limits."""
 
     def __init__(self, audit: Audit, catalogue: Catalogue) -> None:
+        # A score with no threshold is audited as an amount, and has words of its own for that.
+        catalogue = catalogue.variant("score_alone") if audit.settings.is_score_alone else catalogue
+        catalogue = catalogue.variant("as_risk") if audit.settings.is_risk else catalogue
         self.catalogue, self.words = catalogue, Vocabulary(audit, catalogue)
         self._format = numbers.NumberFormat(catalogue.locale)
         self._settings, self._unit = audit.settings, audit.presentation.words.unit
@@ -127,6 +130,9 @@ class Wording:
             case m.InEvery(share, base) if share is not None:
                 base = base or (100 if 0.02 <= share <= 0.99 else numbers.denominator(share))
                 return self.text(m.say("number.in_every", n=m.OutOf(share, base), base=m.Count(base)))
+            case m.Money(float(share), _, signed) if self._settings.is_risk and type(argument) is not m.Quantity:
+                n = m.Fixed(100 * share, 1 if abs(share) >= 0.01 else 2, (0,), signed)
+                return self.text(m.say("percentage_points" if isinstance(argument, m.MoneyGap) else "per_cent", n=n))
             case m.MoneyGap(amount, beside) if self._unit == "%":
                 return self.text(m.say("percentage_points", n=m.Quantity(amount, beside)))
             case m.Quantity(amount, beside, signed):

@@ -39,7 +39,7 @@ def _model_index(report: Report) -> dict[str, Any]:
         if (value := group.measure(criterion).value) is not None
     ]
     result = {
-        "task": {"type": "tabular-regression" if amounts else "tabular-classification"},
+        "task": {"type": "tabular-regression" if audit.settings.amount else "tabular-classification"},
         "dataset": {"type": "custom", "name": model.data_source or audit.provenance.file or text(say("card.dataset"))},
         "metrics": metrics,
     }

@@ -31,7 +31,7 @@ _SECTIONS_OF: dict[str, tuple[Section, ...]] = {
     **dict.fromkeys(("groups", "pooled"), ("decisions", "appendix")),
     "criteria": ("criteria", "appendix"),
     "pairs": ("criteria",),
-    "abroca": ("scores",),
+    **dict.fromkeys(("calibration", "abroca"), ("scores",)),
     **dict.fromkeys(("strata", "shadow_model", "output_model", "proxies"), ("closer",)),
     "sweep": ("thresholds",),
     **dict.fromkeys(("options", "reject_option"), ("options",)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fairreport.analysis.conclusions.checks import amounts, decisions
+from fairreport.analysis.conclusions.checks import amounts, decisions, risks
 from fairreport.analysis.conclusions.checks.direction import refuse_reversed
 from fairreport.analysis.conclusions.checks.missing import (
     exclusions_even,
@@ -23,10 +23,11 @@ def run_checks(
     study: Study, reading: Reading, tables: Sequence[MeasureTable], attributes: Sequence[Attribute]
 ) -> list[Check]:
     """`tables` and `attributes` are those of the single attributes."""
-    own = {"decisions": decisions, "amounts": amounts}[study.settings.kind]
+    own = risks if study.settings.is_risk else {"decisions": decisions, "amounts": amounts}[study.settings.kind]
     return [
         *own.model_checks(study, attributes),
         *(groups_recorded(table) for table in tables),
         *(exclusions_even(study, reading, table.grouping) for table in tables),
         *(own.no_dominant_value(table, reading) for table in tables),
+        *(risks.scores_overlap(table.grouping) for table in tables if study.tally.expected_from == "pooled"),
     ]

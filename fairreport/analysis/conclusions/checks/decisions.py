@@ -15,9 +15,10 @@ from fairreport.analysis.study.grouping import RECORDED, SMALLER, UNRECORDED
 from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
 from fairreport.results.checks import Check
+from fairreport.results.tables import Estimate
 from fairreport.stats.intervals import Z
 
-_LEAST_SEPARATION = 0.05
+LEAST_SEPARATION = 0.05
 
 
 def model_checks(study: Study, attributes: Sequence[Attribute]) -> tuple[Check, Check]:
@@ -29,7 +30,7 @@ def model_checks(study: Study, attributes: Sequence[Attribute]) -> tuple[Check, 
     separation, shown = contrast(rates), _true_and_false_positives(study, shown_only=True) or rates
     figures = dict(zip(("tpr", "fpr"), shown.value.tolist(), strict=True))
     _, low, high = map(float, contrast(shown).intervals["difference"])
-    cause = "uninformative" if separation.intervals["difference"].high < _LEAST_SEPARATION else None
+    cause = "uninformative" if separation.intervals["difference"].high < LEAST_SEPARATION else None
     decides = alike or Check.ran("decides", None, cause, **figures, low=low, high=high)
     return _direction(study, attributes, math.nan if alike else separation.z, figures), decides
 
@@ -55,14 +56,26 @@ def _direction(study: Study, attributes: Sequence[Attribute], z: float, figures:
     """`z` is the evidence of the decisions, and NaN if they are all alike."""
     if z < -CLEARLY:
         return Check.ran("direction", None, "decisions_reversed", **figures)
-    everyone = max(filter(None, (one.overall for one in attributes)), key=lambda row: row.n or 0, default=None)
-    if everyone is None or everyone.auc is None or everyone.auc.value is None:
+    auc = overall_auc(attributes)
+    if auc.value is None:
         return Check.not_checked("direction", "all_alike") if math.isnan(z) else pointing(z, None, figures)
-    auc, scored = everyone.auc.value, np.array([run.total for run in study.tally.runs or ()])
+    z_of_scores = ranking_evidence(study, auc)
+    evidence = z_of_scores if z_of_scores < -CLEARLY else float(np.fmax(z, z_of_scores))
+    return pointing(evidence, "scores_reversed", {"auc": auc.value, **figures})
+
+
+def overall_auc(attributes: Sequence[Attribute]) -> Estimate:
+    """That of the attribute which shows the most people."""
+    everyone = max(filter(None, (one.overall for one in attributes)), key=lambda row: row.n or 0, default=None)
+    return (everyone and everyone.auc) or Estimate()
+
+
+def ranking_evidence(study: Study, auc: Estimate) -> float:
+    """How many standard errors an AUC is above a half."""
+    assert auc.value is not None
+    if study.tally.sample and auc.low is not None and auc.high is not None:
+        return (auc.value - 0.5) * Z / max(auc.value - auc.low, auc.high - auc.value)
+    scored = np.array([run.total for run in study.tally.runs or ()])
     yes, no = (int(scored[study.tally.outcome == outcome].sum()) for outcome in (1, 0))
     # Mann and Whitney's standard error, for a score that says nothing.
-    z_of_scores = (auc - 0.5) / math.sqrt((yes + no + 1) / (12 * yes * no))
-    if study.tally.sample and everyone.auc.low is not None and everyone.auc.high is not None:
-        z_of_scores = (auc - 0.5) * Z / max(auc - everyone.auc.low, everyone.auc.high - auc)
-    evidence = z_of_scores if z_of_scores < -CLEARLY else float(np.fmax(z, z_of_scores))
-    return pointing(evidence, "scores_reversed", {"auc": auc, **figures})
+    return (auc.value - 0.5) / math.sqrt((yes + no + 1) / (12 * yes * no))

@@ -176,6 +176,8 @@ class Advice:
 
     def _no_fix(self, single: Option | None) -> Message:
         audit, pair = self.audit, self.outline.pair
+        if audit.settings.is_risk and audit.lead_criterion == "predictive_parity":
+            return say("advice.recalibrate")
         if audit.kind == "amounts":
             follows_cost = audit.lead_criterion == "demographic_parity" and pair and pair.follows_actual
             return say("advice.follows_actual" if follows_cost else "advice.beyond")

@@ -73,11 +73,15 @@ class CheckStory:
         if "correlation" in figures:
             return [say("seen.correlation", correlation=m.Fixed(self._number("correlation"), 2))]
         ranking = [say("seen.ranking", share=m.InEvery(self._number("auc"), 100))] if "auc" in figures else []
-        return ranking if self.check.cause == "scores_reversed" else [self._separation(), *ranking]
+        return (
+            ranking if self.check.cause == "scores_reversed" or "tpr" not in figures else [self._separation(), *ranking]
+        )
 
     def _decides(self) -> list[Message]:
         if self.check.cause == "all_alike":
             return [say("seen.all_alike", n=m.People(self.audit.rows.used))]
+        if self.check.cause == "uninformative_scores":
+            return [say("seen.ranking", share=m.InEvery(self._number("auc"), 100)), say("seen.uninformative_scores")]
         if "tpr" not in self.check.figures:
             return [say(f"seen.differ.{self.audit.kind}")]
         if not self.check.failed:
@@ -107,6 +111,11 @@ class CheckStory:
             return [say("seen.lost.withheld", blank=blank_column(self.audit), **sides)]
         figures = terms.in_every(one=self._number("value"), other=self._number("against_value"))
         return [say("seen.lost", blank=blank_column(self.audit), **sides, **figures)]
+
+    def _scores_overlap(self) -> list[Message]:
+        if not self.check.failed:
+            return [say("seen.scores_overlap")]
+        return [say("seen.scores_apart", first=self._who("group"), second=self._who("against"))]
 
     def _no_dominant_value(self) -> list[Message]:
         if not self.check.failed:

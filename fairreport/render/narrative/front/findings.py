@@ -195,7 +195,27 @@ def _calibration(audit: Audit, found: Finding) -> list[Message]:
     sides, scores = Sides.of(found), found.figures["scores"]
     clause = terms.how_often(terms.event("predictive_parity"), sides.one, sides.other, **sides.groups)
     harmed = say(f"finding.calibration.{audit.settings.positive_is}{'.part' * (scores != 'all')}", **sides.groups)
-    return [say(f"finding.calibration.{scores}", contrast=clause), harmed]
+    told = [say(f"finding.calibration.{scores}", contrast=clause), harmed]
+    if "observed_expected" not in found.figures:
+        return told
+    ratios = [number(found, key) for key in ("observed_expected", "against_observed_expected")]
+    return [*told, _for_every_100(Sides(sides.groups, *ratios[:: 1 if found.worse_off == found.group else -1]))]
+
+
+def _observed_expected(audit: Audit, found: Finding) -> list[Message]:
+    scores = audit.attribute(found.attribute).scores
+    gaps = scores.calibration.gaps if scores and scores.calibration else ()
+    is_complement, is_alike = (
+        found.figures["complement"],
+        any(one.group == found.group and not one.matters for one in gaps),
+    )
+    told = [_for_every_100(Sides.of(found), bool(is_complement)), say("finding.gap.outside")]
+    return [*told, say("observed.not_at_same_scores")] if is_alike else told
+
+
+def _for_every_100(sides: Sides, complement: bool = False) -> Message:
+    figures = {"one": m.Fixed(100 * sides.one, 0), "other": m.Fixed(100 * sides.other, 0)}
+    return say("observed.for_every_100", event=terms.event("predictive_parity", complement), **figures, **sides.groups)
 
 
 def _abroca(audit: Audit, found: Finding) -> list[Message]:
@@ -214,5 +234,6 @@ _TELLERS: dict[str, Callable[[Audit, Finding], list[Message]]] = {
     "shadow_model": _shadow_model,
     "subgroup": _subgroup,
     "calibration": _calibration,
+    "observed_expected": _observed_expected,
     "abroca": _abroca,
 }

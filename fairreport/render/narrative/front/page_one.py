@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Facts, Paragraph, Picture, Row, TableBlock
-from fairreport.render.narrative.front import findings, reading
+from fairreport.render.narrative.front import findings, reading, risk
 from fairreport.render.narrative.front.advice import Advice, action
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.story import PairStory
@@ -221,6 +221,9 @@ def _why(outline: Outline) -> Iterator[Paragraph]:
     audit, pair, amounts = outline.audit, outline.pair, outline.audit.kind == "amounts"
     if not audit.settings.outcome:
         yield Paragraph((say(f"why.no_outcome.{audit.kind}"),), say("why.short"))
+        return
+    if audit.settings.is_risk:
+        yield from risk.explanations(outline)
         return
     if not amounts and not audit.outcomes.usable:
         who = "negative" if audit.outcomes.positive else "positive" if audit.outcomes.negative else "all"

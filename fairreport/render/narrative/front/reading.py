@@ -27,7 +27,7 @@ def columns_read(audit: Audit) -> list[Message]:
     first = _amount_read(settings) if audit.kind == "amounts" else _decision_read(audit)
     if not settings.outcome:
         return [first, say("read.no_outcome"), *sampled(audit)]
-    if audit.kind == "amounts":
+    if settings.amount:
         return [first, say("read.actual", column=m.quoted(m.Column(settings.outcome))), *sampled(audit)]
     kind = "own_words" if audit.presentation.words.outcome_yes else settings.positive_is
     values = m.listed(map(m.Verbatim, source.outcome_yes), 4, "or")
@@ -36,6 +36,9 @@ def columns_read(audit: Audit) -> list[Message]:
 
 
 def _amount_read(settings: Settings) -> Message:
+    if settings.score:
+        way = f"{'higher' if settings.high_is_positive else 'lower'}.{settings.positive_is}"
+        return say(f"read.score.{way}", column=m.quoted(m.Column(settings.score)))
     roles = [role for role in ("amount", "exposure") if getattr(settings, role)]
     names = {f"{role}_column": m.quoted(m.Column(getattr(settings, role))) for role in roles}
     return say(f"read.{'_'.join(roles)}.{settings.positive_is}", **names)

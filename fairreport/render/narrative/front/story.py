@@ -143,7 +143,9 @@ class PairStory:
         pair, (one, other), amounts = self.pair, self.values, self.audit.kind == "amounts"
         if pair.finding is None or not pair.shortfall or pair.question == "absolute_error":
             return
-        if pair.question == "predictive_parity":
+        if pair.question == "predictive_parity" and self.audit.settings.is_risk:
+            yield say("observed.harms", **self.groups)
+        elif pair.question == "predictive_parity":
             yield from () if amounts else [say(f"story.precision.{self.audit.settings.positive_is}", **self.groups)]
         elif amounts:
             # A total of points or rates means nothing.

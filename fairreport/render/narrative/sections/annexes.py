@@ -50,7 +50,11 @@ def blocks(outline: Outline) -> d.Blocks:
             yield from _new_york(outline.audit, annex)
         elif annex.profile != "eu-ai-act":
             for attribute in (one for one in outline.singles if one.comparisons):
-                yield _averages(attribute) if outline.audit.kind == "amounts" else None
+                yield (
+                    _averages(attribute)
+                    if outline.audit.kind == "amounts" and outline.audit.settings.judges_averages
+                    else None
+                )
                 yield from _selection(attribute, annex)
         rows = (_checklist_row(outline, annex.profile, item) for item in annex.checklist)
         yield d.table(say("annex.checklist", title=title), rows, "prose")

@@ -72,7 +72,7 @@ def _figures(settings: Settings, group: Group, any_unknown: bool) -> d.Cells:
             "mean_amount": m.Money(group.measure("demographic_parity").value),
             "exposure": m.Quantity(amounts.exposure) if settings.exposure else None,
             "mean_actual": m.Money(amounts.mean_actual.value) if settings.outcome else None,
-            "rmse": m.Money(amounts.rmse) if settings.outcome else None,
+            "rmse": m.Money(amounts.rmse) if settings.outcome and settings.amount else None,
         }
     outcomes: d.Cells = {
         **{cell: m.Count(getattr(group.confusion, cell, None)) for cell in ("tp", "fp", "fn", "tn")},
@@ -121,6 +121,8 @@ def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message |
         yield say("methods.partly_known")
     if audit.sampling:
         yield say("methods.sampling")
+    if decisions and any(one.scores and one.scores.observed_expected for one in outline.singles):
+        yield say("methods.observed")
     suppression = "methods.suppression.nyc" if "nyc-ll144" in settings.profiles else "methods.suppression"
     yield d.paragraph(say(suppression, n=m.People(settings.min_group)), say("methods.further_cells"))
     if len(audit.attribute().options) > 1:
@@ -134,7 +136,7 @@ def _glossary(outline: Outline) -> Iterator[d.Cells]:
     for criterion in outline.criteria:
         compares = say("glossary.compares", metric=terms.metric(audit, criterion)) if decisions else None
         yield {"term": terms.heading(audit, criterion), "meaning": (compares, terms.question(audit, criterion))}
-    mistakes, sorting = outline.counts_mistakes, outline.counts_mistakes and audit.settings.score
+    mistakes, sorting = outline.counts_mistakes, outline.checks_scores
     used = {"impact_ratio": decisions, "base_rate": mistakes, "accuracy": mistakes, "auc": sorting, "abroca": sorting}
     for term in (*filter(used.get, used), "p_value"):
         yield {"term": say(f"glossary.{term}"), "meaning": say(f"glossary.{term}.meaning")}

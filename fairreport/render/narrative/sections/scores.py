@@ -9,7 +9,7 @@ from fairreport.render.narrative import terms
 from fairreport.render.narrative.messages import Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
-from fairreport.render.narrative.sections import parts
+from fairreport.render.narrative.sections import calibration, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.scores import Scores
@@ -20,13 +20,14 @@ def blocks(outline: Outline) -> d.Blocks:
     scored = [(attribute, attribute.scores) for attribute in outline.singles if attribute.scores]
     if not scored:
         yield d.needs(say("scores.needed"))
-    elif outline.counts_mistakes:
+    elif outline.checks_scores:
         yield d.paragraph(say("scores.two_ways"))
     for attribute, scores in scored:
         is_main = attribute is outline.main
         if len(scored) > 1:
             yield parts.heading_by(attribute)
-        if is_main or not outline.counts_mistakes:
+        yield from calibration.blocks(outline, attribute, scores)
+        if is_main or not outline.checks_scores:
             yield d.figure("distributions", attribute)
         for chart, code in (("calibration", "calibration"), ("roc", "abroca")):
             found = outline.findings(attribute, code)
@@ -45,8 +46,8 @@ def _abroca(attribute: Attribute, group: str) -> Abroca:
 
 
 def _sorting(outline: Outline, attribute: Attribute, scores: Scores) -> d.TableBlock | None:
-    calibration = scores.calibration
-    briers = {one.group: one.brier for one in calibration.groups} if calibration and calibration.probability else {}
+    curves = scores.calibration
+    briers = {one.group: one.brier for one in curves.groups} if curves and curves.probability else {}
 
     def row(group: str, auc: Estimate) -> d.Cells:
         area = _abroca(attribute, group)

@@ -1,0 +1,222 @@
+"""Calibration in the large: each group's outcomes over those that its scores expect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairreport.analysis.gaps.pairs import PairJudge, Trial
+from fairreport.analysis.gaps.panel import Panel
+from fairreport.analysis.measures.limits import mean_tolerance_of
+from fairreport.analysis.measures.mean import Mean, QuickMean
+from fairreport.analysis.scores.parts import outcome_weights, weighted_sum
+from fairreport.analysis.study import Study
+from fairreport.analysis.study.counts import assessable
+from fairreport.analysis.study.grouping import SMALLER, Grouping, Withheld
+from fairreport.inputs.tally import UNKNOWN, SortedScores
+from fairreport.inputs.tally.expected import is_probability
+from fairreport.results.attribute import Attribute
+from fairreport.results.reasons import Reason
+from fairreport.results.scores import ObservedExpected
+from fairreport.results.tables import CRITERIA, Estimate, Group, Rates
+from fairreport.stats import Array
+from fairreport.stats.intervals import divide, finite
+from fairreport.stats.sampling import bessel
+
+
+def add_observed(study: Study, attribute: Attribute) -> Attribute:
+    """A score with no threshold is judged on this figure already, so its table only cites that."""
+    grouping, runs = study.grouping(attribute.name), study.tally.runs or ()
+    if attribute.scores is None or not study.settings.score or not study.outcomes.usable:
+        return attribute
+    source = study.tally.expected_from
+    ends = np.concatenate([part for run in runs for part in (run.values[:2], run.values[-1:])])
+    if not study.settings.is_risk and is_probability(ends):
+        source = "score"
+    if source is None:
+        return attribute
+    if study.settings.is_risk:
+        rows = [_cited(attribute, group) for group in attribute.shown_groups]
+    else:
+        rows = Expectations(study, grouping).rows()
+    # Where nearly everyone has the outcome, no ratio of its rates can be far from 1.
+    if source == "score" and _is_common(attribute):
+        others = Expectations(study, grouping, complement=True).rows()
+        outside = {one.group: one.judgement for one in others if one.judgement and one.judgement.verdict == "outside"}
+        rows = [row.model_copy(update={"complement": outside.get(row.group)}) for row in rows]
+    scores = attribute.scores.model_copy(update={"expected_from": source, "observed_expected": tuple(rows)})
+    return attribute.model_copy(update={"scores": scores})
+
+
+def _cited(attribute: Attribute, group: Group) -> ObservedExpected:
+    ratio, observed = group.measure("predictive_parity"), group.amounts and group.amounts.mean_actual.value
+    # Among the same people as the outcomes, unless there are none of those.
+    expected = observed / ratio.value if observed and ratio.value else group.measure("demographic_parity").value
+    judgement = attribute.judgement(group.name, str(attribute.reference), "predictive_parity")
+    return ObservedExpected(group=group.name, observed=observed, expected=expected, ratio=ratio, judgement=judgement)
+
+
+def _is_common(attribute: Attribute) -> bool:
+    figures = attribute.overall and (attribute.overall.rates or attribute.overall.amounts)
+    rate = figures and (figures.base_rate if isinstance(figures, Rates) else figures.mean_actual)
+    return bool(rate and (rate.value or 0) > 0.5)
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """The shown groups' outcomes against their scores, read as probabilities. With `complement`, of the other outcome.
+
+    Each known outcome stands for the unknown ones in its group and decision, on both sides of the ratio.
+    """
+
+    study: Study
+    grouping: Grouping
+    complement: bool = False
+
+    def rows(self) -> list[ObservedExpected]:
+        grouping, ratios, (observed, expected) = self.grouping, self._ratios.estimates(), self._shares
+        shown, reference = np.flatnonzero(~grouping.suppressed).tolist(), grouping.reference
+        judged = {}
+        if reference is not None:
+            # These tests are a second look at the data, and get one criterion's share of the 5%.
+            tables, tolerance = len(self.study.settings.groups) * len(CRITERIA), mean_tolerance_of(self.study.settings)
+            tolerance = replace(tolerance, harm=tolerance.harm != self.complement)
+            others = [group for group in shown if group != reference]
+            judge = PairJudge(self._panel, reference, tolerance, tables, self.study.void)
+            judged = dict(zip(others, judge.judgements([Trial(0, one, reference) for one in others]), strict=True))
+        return [
+            ObservedExpected(
+                group=grouping.names[group],
+                observed=finite(observed[group]),
+                expected=finite(expected[group]),
+                ratio=Estimate.of(ratios.at(group), self._why_undefined(group)).at_least(0),
+                judgement=judged.get(group),
+            )
+            for group in shown
+        ]
+
+    @property
+    def _panel(self) -> Panel:
+        grouping = self.grouping
+        return Panel(
+            questions=("predictive_parity",),
+            names=grouping.row_names,
+            measure=self._ratios,
+            headcounts=grouping.headcounts,
+            ordinary=grouping.group_rows,
+            published=~grouping.hidden_rows[None],
+            reason=lambda _, row: self._why_undefined(row),
+        )
+
+    def _why_undefined(self, row: int) -> Reason:
+        return "total_not_positive" if self._is_able[row] else "too_few_outcomes"
+
+    @property
+    def _is_inverted(self) -> bool:
+        return self.study.settings.high_is_positive == self.complement
+
+    @cached_property
+    def _runs(self) -> Sequence[SortedScores]:
+        return self.grouping.tally.runs or ()
+
+    @cached_property
+    def _cells(self) -> tuple[Array, Array, Array]:
+        """Each cell's outcome as 1 or 0, the weight of its people with a score, and the sum of their chances."""
+        runs = [run.weighted for run in self._runs]
+        mass, total = np.array([(run.total, weighted_sum(run, run.values)) for run in runs], float).T
+        return (
+            (self.grouping.tally.outcome == 1 - self.complement) * 1.0,
+            mass,
+            mass - total if self._is_inverted else total,
+        )
+
+    @cached_property
+    def _stands_for(self) -> Array:
+        """By cell; 0 where the outcome is unknown."""
+        return outcome_weights(self.grouping) * (self.grouping.tally.outcome != UNKNOWN)
+
+    @cached_property
+    def _people(self) -> tuple[Array, Array, Array]:
+        """By row: the people with a score and an outcome, with a score and no outcome, and with no score."""
+        tally, scored = self.grouping.tally, np.array([run.by_head.total for run in self._runs], float)
+        known = tally.outcome != UNKNOWN
+        parts = scored * known, scored * ~known, tally.people - scored
+        both, unknown, unscored = (np.round(self.grouping.row_totals(part), 6) for part in parts)
+        return both, unknown, unscored
+
+    @cached_property
+    def _is_able(self) -> Array:
+        grouping = self.grouping
+        able = assessable(grouping.row_counts, "base_rate", self.study.outcomes) & grouping.group_rows
+        able &= ~grouping.hidden_rows & (self._people[0] >= self.study.settings.min_group)
+        return able if grouping.withheld is None else able & (grouping.withheld != Withheld.OUTCOMES)
+
+    @cached_property
+    def _shares(self) -> tuple[Array, Array]:
+        """Observed and expected, by row.
+
+        A few people with no score, or with no outcome, are left in the other figure, which is then the group's own
+        base rate or mean score. Leaving them out would give their outcomes or scores away by subtraction.
+        """
+        total, weight, fewest = self.grouping.row_totals, self._stands_for, self.study.settings.min_group
+        (outcome, mass, chances), (_, unknown, unscored) = self._cells, self._people
+        everyone = weight * self.grouping.tally.weighted
+        observed = np.where(
+            unscored < fewest,
+            divide(total(everyone * outcome), total(everyone)),
+            divide(total(weight * mass * outcome), total(weight * mass)),
+        )
+        expected = np.where(
+            unknown < fewest, divide(total(chances), total(mass)), divide(total(weight * chances), total(weight * mass))
+        )
+        return np.where(self._is_able, observed, np.nan), np.where(self._is_able, expected, np.nan)
+
+    @cached_property
+    def _ratios(self) -> Mean:
+        """Their variances are linearised: a person errs by their outcome, less the ratio times their chance."""
+        grouping, (observed, expected) = self.grouping, self._shares
+        ratio = np.where(expected > 0, divide(observed, expected), np.nan)
+        weight = expected * grouping.row_totals(self._stands_for * self._cells[1])
+        size = grouping.row_totals(np.array([run.total for run in self._runs]) * (self._stands_for > 0))
+        # By cell, a person's influence is `level` plus `slope` times their score.
+        own_ratio, scale = (np.nan_to_num(one, posinf=0)[grouping.group_of] for one in (ratio, divide(1, weight)))
+        scale = scale * self._stands_for * np.append(np.isfinite(ratio[:SMALLER]), False)[grouping.group_of]
+        level = (self._cells[0] - own_ratio * self._is_inverted) * scale
+        slope = own_ratio * scale * (1 if self._is_inverted else -1)
+        if grouping.tally.sample:
+            variance, correlation = _sampled_spread(grouping, level, slope)
+        else:
+            squares = [
+                weighted_sum(run, np.square(a + b * run.values))
+                for run, a, b in zip(self._runs, level, slope, strict=True)
+            ]
+            variance, correlation = grouping.row_totals(np.array(squares)) * bessel(size), None
+        variance, nothing = np.where(np.isnan(ratio), np.nan, variance), np.full(len(ratio), np.nan)
+        plain = QuickMean(ratio, variance, size, expected * size, nothing, np.ones(len(ratio), bool), correlation)
+        return replace(plain.steadied(grouping.group_rows), weight=weight)
+
+
+def _sampled_spread(grouping: Grouping, level: Array, slope: Array) -> tuple[Array, Array | None]:
+    """Each row's variance under weights and clusters, and how far the rows that share clusters err together."""
+    from scipy import sparse
+
+    sample, size = grouping.tally.sample, len(grouping.row_names)
+    assert sample is not None and sample.score is not None
+    places = np.flatnonzero(((level != 0) | (slope != 0))[sample.cell] & ~np.isnan(sample.score))
+    cell = sample.cell[places]
+    group, influence, variance = (
+        grouping.group_of[cell],
+        level[cell] + slope[cell] * sample.score[places],
+        np.zeros(size),
+    )
+    for one in np.flatnonzero(np.bincount(group)).tolist():
+        variance[one] = sample.variance(influence[group == one], places[group == one])
+    if sample.cluster is None or not len(places):
+        return variance, None
+    totals = sparse.csr_array(
+        (sample.reach[places] * influence, (sample.unit[places], group)), (sample.unit.max() + 1, size)
+    )
+    return variance, np.nan_to_num(
+        divide((totals.T @ totals).toarray(), np.sqrt(np.outer(variance, variance))), posinf=0, neginf=0
+    )
