@@ -11,6 +11,7 @@ from fairreport.analysis.conclusions.recommendation import main_gap, recommend
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.curves import add_curves
 from fairreport.analysis.disagreement import explain
+from fairreport.analysis.estimated import estimated_attribute, estimated_tables
 from fairreport.analysis.features import add_features, feature_findings
 from fairreport.analysis.fingerprint import people_sha256
 from fairreport.analysis.measures.mean_table import with_medians
@@ -52,7 +53,9 @@ def analyse(reading: Reading, config: Config) -> Audit:
         for findings_of in (table_findings, score_findings, strata_findings)
         for finding in findings_of(study, attribute)
     ]
-    found += [finding for table in (() if study.void else tables[:singles]) for finding in unrecorded_findings(table)]
+    found += [
+        finding for table in (() if study.void else tables[:singles]) for finding in unrecorded_findings(table.whole)
+    ]
     findings = ranked(study, found + feature_findings(study, attributes, subgroups))
     attributes = [_concluded(study, attribute, findings, checks) for attribute in attributes]
     recommendation = recommend(study, attributes, findings, checks)
@@ -80,8 +83,12 @@ def analyse(reading: Reading, config: Config) -> Audit:
 
 
 def _compared(study: Study) -> tuple[list[MeasureTable], list[Attribute]]:
+    """The single attributes in the settings' order, then the pairs."""
     tables = [table_of(study, grouping) for grouping in study.groupings]
-    return tables, [add_scores(study, table.grouping, build_attribute(table)) for table in tables]
+    built = {one.grouping.name: (one, add_scores(study, one.grouping, build_attribute(one))) for one in tables}
+    built |= {one.grouping.name: (one, estimated_attribute(one)) for one in estimated_tables(study)}
+    ordered = [built[name] for name in dict.fromkeys([*study.settings.groups, *built])]
+    return [table for table, _ in ordered], [attribute for _, attribute in ordered]
 
 
 def _concluded(study: Study, attribute: Attribute, findings: Sequence[Finding], checks: Sequence[Check]) -> Attribute:
@@ -92,6 +99,8 @@ def _concluded(study: Study, attribute: Attribute, findings: Sequence[Finding], 
     wanted = own[0].group if own and own[0].against == attribute.reference else None
     gap = next((finding for finding in own if is_lead_gap(study, finding)), None)
     verdict = attribute_verdict(attribute, study.decisive, study.rows.used, checks)
+    if attribute.estimated:
+        return attribute.model_copy(update={"verdict": verdict})
     update = {"verdict": verdict, "disagreement": explain(study, grouping, attribute, wanted)}
     attribute = attribute.model_copy(update=update)
     if any(one.failed and (one.code, one.attribute) == ("no_dominant_value", attribute.name) for one in checks):

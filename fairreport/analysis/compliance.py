@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from fairreport.analysis.estimated.rates import EstimatedRates
 from fairreport.analysis.measures import contrast
 from fairreport.analysis.measures.rate_table import RateTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import favourable
+from fairreport.analysis.study.estimated import EstimatedGrouping
 from fairreport.analysis.study.impact import below_four_fifths, is_small
 from fairreport.results.attribute import Attribute
 from fairreport.results.compliance import AdverseImpact, Annex, Category, ChecklistItem
@@ -59,7 +61,8 @@ def _impact(study: Study, attribute: Attribute, highest: bool) -> Iterator[Adver
         return
     grouping = study.grouping(attribute.name)
     favoured, people = (part.tolist() for part in favourable(grouping.weighted_counts, study.settings.harm))
-    other, rates = grouping.names.index(against), RateTable(study, grouping).favourable
+    own = EstimatedRates(study, grouping) if isinstance(grouping, EstimatedGrouping) else RateTable(study, grouping)
+    other, rates = grouping.names.index(against), own.favourable
     for place, group in enumerate(attribute.groups):
         if place == other or not group.n:
             continue

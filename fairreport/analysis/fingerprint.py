@@ -17,12 +17,14 @@ def people_sha256(study: Study) -> str:
     if tally.runs is not None:
         by_cell = np.array([_checksum(run) for run in tally.runs], np.uint64)
         checksums = by_cell * (2 * kind_of(tally.outcome, tally.decision) + 1).astype(np.uint64)
-    content = []
-    for grouping in (one for one in study.groupings if one.single):
+    content: list[tuple] = []
+    for grouping in study.partitions:
         figures = zip(grouping.names, grouping.counts.tolist(), grouping.total(checksums).tolist(), strict=True)
         shown = [(grouping.name, *row) for row, hidden in zip(figures, grouping.suppressed, strict=True) if not hidden]
         # A category's own order depends on the kind of file. That of bands depends only on the settings.
         content += shown if grouping.name in study.settings.bins else sorted(shown)
+    for one in study.estimated:
+        content += [(one.name, one.names[row], one.counts[row].tolist()) for row in np.flatnonzero(~one.suppressed)]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 

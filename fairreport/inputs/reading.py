@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from fairreport.inputs.tally import Tally
+from fairreport.inputs.tally.probabilities import Probabilities
 from fairreport.results.source import Cutoff, Note, Rows
+from fairreport.settings import Settings
 from fairreport.stats import Array
 
 if TYPE_CHECKING:
@@ -82,6 +84,12 @@ class CleanedFrame:
     features: "pd.DataFrame | None" = None
     sums: Mapping[str, Array] | None = None
     sampling: Sampling = Sampling()  # noqa: RUF009 (a tuple)
+
+    def probabilities(self, settings: Settings) -> dict[str, Probabilities]:
+        return {
+            name: Probabilities(tuple(self.numbers[title] for title in titles.values()))
+            for name, titles in settings.probabilities.items()
+        }
 
     def with_numbers(self, columns: Mapping[str, Array]) -> Self:
         """The same people with further columns, such as a model's predictions."""

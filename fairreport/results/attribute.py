@@ -12,12 +12,14 @@ class Attribute(GroupTable):
 
     missing: how many people have no value. `unrecorded` is their row, which is not in `groups`.
     unnamed: how many values are held by too few people to be named. The last of `groups` then stands for them all.
-    overall: the groups that are not suppressed, together.
+    estimated: it is known only as probabilities. `pairs` then has every pair of its groups.
+    overall: the groups that are not suppressed, together; if they are estimated, everyone who has probabilities.
     verdict: on the audit's `decisive_criteria`, over all groups and strata, and allowing for its checks.
     output_model: where `shadow_model` is of the outcome, the same regression of the decision or amount.
     """
 
     columns: tuple[str, ...]
+    estimated: bool = False
     missing: int
     unnamed: int = 0
     unrecorded: Group | None = None
@@ -46,6 +48,6 @@ class Attribute(GroupTable):
     @property
     def everyone(self) -> tuple[Group, ...]:
         """The pooled rows that between them hold all the people who can be shown."""
-        pooled = None if any(group.outcomes_hidden for group in self.groups) else self.smaller_groups
+        pooled = None if self.estimated or any(group.outcomes_hidden for group in self.groups) else self.smaller_groups
         published = [group for group in self.groups if group.outcomes_hidden]
         return tuple(row for row in (self.overall, pooled, *published, self.unrecorded) if row and not row.suppressed)

@@ -37,6 +37,7 @@ Ground = Literal[
     "other_criterion",
     "complement",
     "near_limit",
+    "estimates_differ",
     "gap_in_a_stratum",
     "other_finding",
     "inferred",

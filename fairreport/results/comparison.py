@@ -9,7 +9,7 @@ from pydantic import Field
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.audit import Audit
-from fairreport.results.tables import Abroca, Estimate, Scale, Verdict
+from fairreport.results.tables import Abroca, Estimate, Judgement, Scale, Verdict
 from fairreport.settings import Criterion, LeadCriterion, Presentation
 from fairreport.settings.base import Frozen
 from fairreport.settings.designs import Designs
@@ -69,6 +69,7 @@ class PairGap(Frozen):
 
     value, reference_value: the two groups' rates; for amounts, their means, or their actual ÷ predicted.
     real: the gap is more than chance. `worse_off` is one of the two groups, or None if they are level.
+    regression: for estimated groups, the second estimate.
     """
 
     value: Estimate
@@ -80,6 +81,7 @@ class PairGap(Frozen):
     verdict: Verdict
     real: bool = False
     worse_off: str | None = None
+    regression: Judgement | None = Field(None, exclude_if=lambda judgement: judgement is None)
 
 
 class Change(Frozen):

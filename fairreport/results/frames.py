@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.attribute import Attribute
-from fairreport.results.tables import CRITERIA, Comparison, Estimate, GroupTable
+from fairreport.results.tables import CRITERIA, Comparison, Estimate, Group, GroupTable, Judgement
 from fairreport.settings.base import Frozen
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Record = dict[str, Any]
+# The columns that each of an estimated gap's two judgements adds.
+_OF_ESTIMATE = {"weighted": ("verdict",), "regression": ("verdict", "ratio", "difference")}
 
 
 def flat(result: Frozen | None, *skip: str) -> Record:
@@ -22,14 +24,22 @@ def flat(result: Frozen | None, *skip: str) -> Record:
             continue
         if isinstance(value, Estimate):
             record |= {name: value.value, f"{name}_low": value.low, f"{name}_high": value.high}
+        elif name in ("weighted", "regression") and isinstance(value, Judgement):
+            figures = flat(value).items()
+            record |= {f"{name}_{key}": figure for key, figure in figures if key.startswith(_OF_ESTIMATE[name])}
         else:
             record |= flat(value) if isinstance(value, Frozen) else {name: value}
     return record
 
 
+def _figures(group: Group) -> Record:
+    record = flat(group, "name", "outcomes_hidden")
+    return record | {f"regression_{question}": one.value for question, one in group.regression.items()}
+
+
 def _groups(table: GroupTable) -> Iterator[Record]:
     for group in table.groups:
-        yield {"group": group.name, "reference": group.name == table.reference} | flat(group, "name", "outcomes_hidden")
+        yield {"group": group.name, "reference": group.name == table.reference} | _figures(group)
 
 
 def _judgements(comparisons: tuple[Comparison, ...]) -> Iterator[Record]:
@@ -42,7 +52,7 @@ def _judgements(comparisons: tuple[Comparison, ...]) -> Iterator[Record]:
 
 def _pooled(attribute: Attribute) -> Iterator[Record]:
     for row in filter(None, (attribute.smaller_groups, attribute.unrecorded)):
-        yield {"group": row.name} | flat(row, "name", "outcomes_hidden")
+        yield {"group": row.name} | _figures(row)
 
 
 def _pairs(attribute: Attribute) -> Iterator[Record]:

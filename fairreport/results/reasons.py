@@ -12,7 +12,7 @@ Cause = Literal[
     # A gap
     "reference_rate_0", "reference_rate_100", "reference_0_or_opposite", "other_figure_0", "other_never_favoured",
     "one_kind_of_decision", "constant_amounts", "extreme_rates", "no_shared_level", "no_large_shared_level",
-    "other_reference", "may_follow_risk",
+    "other_reference", "may_follow_risk", "alike_probabilities", "fitted_out_of_range",
     # Scores
     "no_scored_outcomes", "too_few_scored_outcomes", "no_scored_positives", "no_scored_negatives", "too_few_to_draw",
     "too_few_scores", "constant_scores",

@@ -115,6 +115,8 @@ class Group(Frozen):
     """A suppressed group has a name and nothing else. `outcomes_hidden` keeps its selection figures (nyc-ll144).
 
     n: its rows. distinct_people: how many people have them, where some have several.
+    regression: for an estimated group, its figure on each question by regression. The rest are then the weighted
+        estimates, and the counts are rounded.
     """
 
     name: str
@@ -132,6 +134,7 @@ class Group(Frozen):
     auc: Estimate | None = None
     mean_amount: Estimate | None = None
     amounts: AmountFigures | None = None
+    regression: dict[Question, Estimate] = Field({}, exclude_if=lambda figures: not figures)
 
     def measure(self, question: Question) -> Estimate:
         """The figure that a question compares."""
@@ -170,6 +173,8 @@ class Judgement(Frozen):
     complement_ratio: the ratio of one minus each rate.
     standardised: for mean amounts, the difference over the pooled standard deviation (Cohen's d).
     tipped: people who are set aside changed the verdict, or `real`. The figures and `p_value` are still without them.
+    weighted, regression: for estimated groups, each estimate as judged alone. The figures here are the weighted ones,
+        and the verdict, `p_value`, `real` and `notable` rest on both.
     """
 
     ratio: Estimate
@@ -180,13 +185,20 @@ class Judgement(Frozen):
     worse_off: str | None = None
     beyond: tuple[Scale, ...] = ()
     notable: bool = False
-    doubt: Literal["too_few", "near_limit"] | None = None
+    doubt: Literal["too_few", "near_limit", "estimates_differ"] | None = None
     people_needed: int | None = None
     affected: float | None = None
     shortfall: float | None = None
     complement_ratio: Estimate | None = None
     standardised: Estimate | None = None
     tipped: bool = Field(False, exclude_if=lambda tipped: not tipped)
+    weighted: "Judgement | None" = Field(None, exclude_if=lambda judgement: judgement is None)
+    regression: "Judgement | None" = Field(None, exclude_if=lambda judgement: judgement is None)
+
+    @property
+    def estimates(self) -> tuple["Judgement", ...]:
+        """The weighted one and the regression's, or for recorded groups just this one."""
+        return (self.weighted, self.regression) if self.weighted and self.regression else (self,)
 
     def swapped(self) -> "Judgement":
         """The same judgement, with the other group on top of each ratio. `affected` belongs to the first, and goes."""
@@ -197,6 +209,8 @@ class Judgement(Frozen):
                 "complement_ratio": self.complement_ratio and self.complement_ratio.inverted(),
                 "standardised": self.standardised and self.standardised.negated(),
                 "affected": None,
+                "weighted": self.weighted and self.weighted.swapped(),
+                "regression": self.regression and self.regression.swapped(),
             }
         )
 

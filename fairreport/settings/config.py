@@ -79,10 +79,10 @@ def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> C
     """The Config of a file and its overrides. A table, such as `reference` or `words`, is merged key by key."""
     values = _read_toml(Path(file)) if file is not None else {}
     given = _with_logo({key: value for key, value in overrides.items() if value is not None}, Path())
-    # A flag that changes the attributes leaves the file's bands and references for the others behind.
+    # A flag that changes the attributes leaves the file's bands, references and probabilities for the others behind.
     if "groups" in given or "within" in given:
         labels = {name for key in ("groups", "within") for name in _listed((values | given).get(key))}
-        for key in ("bins", "reference"):
+        for key in ("bins", "reference", "probabilities"):
             if isinstance(values.get(key), dict):
                 values[key] = {column: value for column, value in values[key].items() if column in labels}
     for key, value in given.items():

@@ -50,6 +50,7 @@ class Keywords(TypedDict, total=False):
     missing: Values | Mapping[str, Values]
     profiles: Profile | Sequence[Profile]
     inferred: Names
+    probabilities: Mapping[str, Mapping[Any, str]]
     recode: Mapping[str, Mapping[Any, Value]]
     thresholds: Mapping[Any, Any]
     leave_out: Mapping[str, str]
@@ -71,6 +72,7 @@ class Keywords(TypedDict, total=False):
 
 # The settings that have no flag, and so no description of their own.
 _TABLES = {
+    "probabilities": 'For an attribute that is no column, a column a group: {"race": {"White": "pr_white", …}}.',
     "recode": 'Renames or merges values, by column: {"sex": {"F": "Female"}}.',
     "thresholds": 'Cut-offs that some groups have today: {"Women": 0.65}.',
     "leave_out": "For nyc-ll144: each small category to leave out of the ratios, with its reason.",

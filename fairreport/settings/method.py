@@ -1,12 +1,13 @@
 """The settings that decide an audit's figures. Each description is also the flag's help."""
 
 import math
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from fairreport.errors import listed, shown
+from fairreport.limits import MOST_ESTIMATED_GROUPS
 from fairreport.settings.base import CommaSeparated, Frozen, Several, Text, Texts
 
 Criterion = Literal["demographic_parity", "equal_opportunity", "predictive_parity", "predictive_equality"]
@@ -55,9 +56,19 @@ class Settings(Frozen):
     missing: Texts = Field((), description="A value that means 'not recorded'; COL=VALUE for one column.")
     profiles: Annotated[tuple[Profile, ...], Several] = Field((), description="Add a compliance annex.")
     inferred: Texts = Field((), description="An attribute that was estimated, not recorded.")
+    probabilities: dict[Text, dict[Text, Text]] = {}
     recode: dict[Text, dict[Text, Text]] = {}
     thresholds: dict[Text, dict[Text, float]] = {}
     leave_out: dict[Text, Text] = {}
+
+    @property
+    def recorded(self) -> tuple[str, ...]:
+        """The attributes that are columns, and are not known only as probabilities."""
+        return tuple(name for name in self.groups if name not in self.probabilities)
+
+    @property
+    def probability_columns(self) -> list[str]:
+        return [column for columns in self.probabilities.values() for column in columns.values()]
 
     @property
     def high_is_positive(self) -> bool:
@@ -148,6 +159,13 @@ class Settings(Frozen):
         by_column = TypeAdapter(dict[Text, Texts]).validate_python(given)
         return [f"{column}={code}" for column, codes in by_column.items() for code in codes]
 
+    @field_validator("probabilities", mode="before")
+    @classmethod
+    def _probabilities_name_their_attribute(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not all(isinstance(columns, dict) for columns in given.values()):
+            raise ValueError('name the attribute too, as in [probabilities.race], with White = "pr_white" under it')
+        return given
+
     @field_validator("bins")
     @classmethod
     def _bins_rise(cls, bins: dict[str, tuple[float, ...]]) -> dict[str, tuple[float, ...]]:
@@ -158,7 +176,8 @@ class Settings(Frozen):
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
-        for broken, message in [*self._column_rules(), *self._method_rules(), *self._profile_rules()]:
+        rules = self._column_rules(), self._method_rules(), self._profile_rules(), self._probability_rules()
+        for broken, message in chain(*rules):
             if broken:
                 raise ValueError(message)
         return self
@@ -178,6 +197,7 @@ class Settings(Frozen):
             ("--reference", self.reference, self.groups),
             ("--inferred", self.inferred, self.groups),
             ("[thresholds]", self.thresholds, self.groups),
+            ("[probabilities]", self.probabilities, self.groups),
             ("--bins", self.bins, labels),
         ]:
             stray = next((column for column in columns if column not in known), None)
@@ -236,6 +256,34 @@ class Settings(Frozen):
             (len(self.thresholds) > 1, "[thresholds] takes cut-offs for one attribute only."),
             (self.thresholds and isinstance(self.threshold, str), "[thresholds] needs a number as --threshold."),
         ]
+
+    def _probability_rules(self) -> list[tuple[object, str]]:
+        if not self.probabilities:
+            return []
+        columns, tables = self.probability_columns, self.probabilities.values()
+        others = (*self.recorded, *self.within, self.score, self.decision, self.amount, self.outcome, self.weight)
+        reused = next((name for name in columns if columns.count(name) > 1 or name in others), None)
+        rules: list[tuple[object, str]] = [
+            (
+                not all(2 <= len(table) <= MOST_ESTIMATED_GROUPS for table in tables),
+                f"[probabilities] needs a column for every group of an attribute, from 2 to {MOST_ESTIMATED_GROUPS}.",
+            ),
+            (not all(name.strip() for table in tables for name in table), "[probabilities] has a group with no name."),
+            (reused, f"{shown(reused)} is given two roles. Each group's probabilities need a column of their own."),
+            (
+                "nyc-ll144" in self.profiles,
+                "The nyc-ll144 profile refuses [probabilities]: that rule bars inferred demographics.",
+            ),
+            (getattr(self, "designs", None), "[designs] fits models by group, so it cannot take [probabilities]."),
+        ]
+        by_group = {"--bins": [*self.bins], "[recode]": [*self.recode], "[thresholds]": [*self.thresholds]}
+        for flag, named in by_group.items():
+            name = next((name for name in named if name in self.probabilities), None)
+            rules.append((name, f"{flag} needs each person's group, and {shown(name)} is known only as probabilities."))
+        for flag, given in [("--within", self.within), ("--feature", self.features)]:
+            fault = f"{flag} needs a recorded --group, and every one here is known only as probabilities. Leave it out."
+            rules.append((given and not self.recorded, fault))
+        return rules
 
     def _profile_rules(self) -> list[tuple[object, str]]:
         nyc = "nyc-ll144" in self.profiles

@@ -75,3 +75,17 @@ def koopman(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_peo
     low, high = np.exp(log_ratio)
     # minimum and maximum carry an undefined ratio's NaN into its limits.
     return Interval(ratio, np.minimum(np.where(x1[0] == 0, 0, low), ratio), np.maximum(high, ratio))
+
+
+def fieller(one: Array, other: Array, variance: Array, other_variance: Array, covariance: Array) -> Interval:
+    """The ratio of two normal estimates of what cannot be negative (Fieller 1954). One that is counts as 0."""
+
+    def lowest(top: Array, bottom: Array, own: Array, theirs: Array) -> Array:
+        square, cross, constant = bottom**2 - Z**2 * theirs, top * bottom - Z**2 * covariance, top**2 - Z**2 * own
+        root = cross + np.sqrt(np.maximum(cross**2 - square * constant, 0))
+        return np.where((top > 0) & (constant > 0), divide(constant, np.maximum(root, 0)), 0)
+
+    ratio = divide(np.maximum(one, 0), np.maximum(other, 0))
+    low, high = lowest(one, other, variance, other_variance), divide(1, lowest(other, one, other_variance, variance))
+    is_void = (one == 0) & (other == 0) & (variance + other_variance == 0)
+    return Interval(ratio, *np.where(is_void, np.nan, [np.fmin(low, ratio), np.fmax(high, ratio)]))

@@ -106,6 +106,13 @@ RESULTS = {
         within=UNIT,
         features=AGE,
     ),
+    "estimated": lambda: fairreport.audit(
+        people().assign(μ=lambda it: 1 / (1 + np.exp(-it[PROXY])), ν=lambda it: 1 - it["μ"]),
+        groups=GROUP,
+        probabilities={GROUP: {"Β": "μ", "Α": "ν"}},
+        profiles="us-employment",
+        **SCORED,
+    ),
     "failed check": lambda: fairreport.audit(
         people(), groups=SEX, **SCORED, positive_when="below", outcome_positive="1"
     ),
@@ -172,7 +179,7 @@ def plain_fields(model, *skip):
     """The columns that `flat` can make of a result."""
     for name, field in model.model_fields.items():
         kinds = get_args(field.annotation) if get_origin(field.annotation) in (Union, UnionType) else [field.annotation]
-        for kind in () if name in skip else kinds:
+        for kind in () if name in (*skip, "weighted", "regression") else kinds:
             if isinstance(kind, type) and issubclass(kind, Frozen) and kind is not tables.Estimate:
                 yield from plain_fields(kind)
             elif (get_origin(kind) or kind) not in (tuple, dict, NoneType):

@@ -7,6 +7,7 @@ from itertools import starmap
 import numpy as np
 
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
+from fairreport.analysis.estimated.agreement import on_both
 from fairreport.analysis.gaps.judgement import Gap, judge
 from fairreport.analysis.gaps.tolerance import Tolerance, strain
 from fairreport.analysis.measures.limits import tolerance_of
@@ -16,7 +17,17 @@ from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus, PairGap
 from fairreport.results.strata import Level, Stratification, StratifiedGap
-from fairreport.results.tables import CRITERIA, FIELD_OF, Comparison, Estimate, Judgement, Scale, Verdict, parts_of
+from fairreport.results.tables import (
+    CRITERIA,
+    FIELD_OF,
+    Comparison,
+    Estimate,
+    GroupTable,
+    Judgement,
+    Scale,
+    Verdict,
+    parts_of,
+)
 from fairreport.settings import Criterion, LeadCriterion
 from fairreport.stats.intervals import Interval
 
@@ -71,6 +82,12 @@ class Standard:
     def _rejudged(self, audit: Audit, attribute: Attribute, criteria: tuple[Criterion, ...]) -> Attribute:
         if attribute.reference is None:
             return attribute
+        update = self._stored_again(attribute) if attribute.estimated else self._restored(audit, attribute, criteria)
+        attribute = attribute.model_copy(update=update)
+        verdict = attribute_verdict(attribute, criteria, audit.rows.used, audit.checks)
+        return attribute.model_copy(update={"verdict": verdict})
+
+    def _restored(self, audit: Audit, attribute: Attribute, criteria: tuple[Criterion, ...]) -> dict[str, tuple]:
         pair_judge = restored_judge(audit, attribute, self.tolerance)
         row_of = pair_judge.panel.names.index
         cited = [(row_of(pair.group), row_of(pair.against)) for pair in attribute.pairs]
@@ -79,27 +96,29 @@ class Standard:
             stored if attribute.group(stored.group).suppressed else fresh
             for stored, fresh in zip(attribute.comparisons, pair_judge.comparisons(), strict=True)
         ]
-        update = {
+        return {
             "comparisons": tuple(comparisons),
             "pairs": pair_judge.pairs([*pair_judge.telling_pairs(criteria, settle=attribute.single), *cited]),
             "strata": tuple(map(self._restratified, attribute.strata)),
         }
-        attribute = attribute.model_copy(update=update)
-        verdict = attribute_verdict(attribute, criteria, audit.rows.used, audit.checks)
-        return attribute.model_copy(update={"verdict": verdict})
+
+    def _stored_again(self, table: GroupTable) -> dict[str, tuple]:
+        """The table's own comparisons and pairs, from their stored intervals."""
+
+        def comparison(one: Comparison, group: str, against: str) -> Comparison:
+            criteria = {str(name): self._again(one.criteria[name], name, (group, against)) for name in CRITERIA}
+            return one.model_copy(update={"criteria": one.criteria.model_copy(update=criteria)})
+
+        again, first = tuple(starmap(comparison, table.compared())), len(table.comparisons)
+        return {"comparisons": again[:first], "pairs": again[first:]}
 
     def _restratified(self, strata: Stratification) -> Stratification:
         def gap(one: StratifiedGap) -> StratifiedGap:
             again = one.judgement and self._again(one.judgement, one.criterion, (one.group, one.against))
             return one.model_copy(update={"judgement": again})
 
-        def comparison(one: Comparison, group: str, against: str) -> Comparison:
-            criteria = {str(name): self._again(one.criteria[name], name, (group, against)) for name in CRITERIA}
-            return one.model_copy(update={"criteria": one.criteria.model_copy(update=criteria)})
-
         def table(level: Level) -> Level:
-            again, first = tuple(starmap(comparison, level.compared())), len(level.comparisons)
-            return level.model_copy(update={"comparisons": again[:first], "pairs": again[first:]})
+            return level.model_copy(update=self._stored_again(level))
 
         parts = {"gaps": tuple(map(gap, strata.gaps)), "levels": tuple(map(table, strata.levels))}
         return strata.model_copy(update=parts | {"unrecorded": strata.unrecorded and table(strata.unrecorded)})
@@ -107,6 +126,8 @@ class Standard:
     def _again(self, stored: Judgement, criterion: Criterion, names: tuple[str, str]) -> Judgement:
         if stored.p_value is None or stored.tipped:
             return stored
+        if stored.regression:
+            return on_both(*(self._again(one, criterion, names) for one in stored.estimates))
         return judge(Gap(criterion, names, _intervals(stored), {}, (0, 0), 1, stored.p_value, 1, 0), self.tolerance)
 
 

@@ -73,6 +73,8 @@ def _code(study: Study, question: Question, judgement: Judgement) -> str | None:
         return "error_gap" if judgement.verdict == "outside" else None
     if judgement.verdict == "outside":
         return "withheld_gap" if judgement.difference.value is None else "gap"
+    if judgement.doubt == "estimates_differ":
+        return "near_limit"
     if judgement.notable and judgement.complement_ratio and question in study.decisive:
         return "complement_gap"
     if judgement.verdict == "inconclusive":
@@ -112,7 +114,9 @@ def _figures(one: Group, other: Group, question: Question, judgement: Judgement,
         "affected": affected,
         "shortfall": judgement.shortfall,
         "p_value": judgement.p_value,
-    }
+    } | (
+        {"regression_ratio": judgement.regression.ratio.value, "doubt": judgement.doubt} if judgement.regression else {}
+    )
 
 
 def _adverse_impact(study: Study, attribute: Attribute) -> Finding | None:

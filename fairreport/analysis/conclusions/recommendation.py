@@ -74,7 +74,7 @@ def _review_ground(study: Study, finding: Finding) -> Ground | None:
     if finding.code == "complement_gap":
         return "complement"
     if finding.code == "near_limit":
-        return "near_limit"
+        return "estimates_differ" if figures.get("doubt") == "estimates_differ" else "near_limit"
     if finding.code == "stratum_gap":
         return "gap_in_a_stratum" if "level" in figures else None
     if finding.code == "gap_within_strata":

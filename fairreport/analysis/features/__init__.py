@@ -10,9 +10,8 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
     if study.tally.rows is None or not study.settings.features:
         return attributes, None
     if study.tally.sample:
-        return [_left_out(study, one) if one.single else one for one in attributes], SubgroupSearch(
-            reason="not_a_plain_sample"
-        )
+        left_out = [_left_out(study, one) if one.name in study.settings.recorded else one for one in attributes]
+        return left_out, SubgroupSearch(reason="not_a_plain_sample")
     # These load scikit-learn, which is slow, and whose threads can be limited only once it is loaded.
     from threadpoolctl import threadpool_limits
 
@@ -26,7 +25,7 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
     with threadpool_limits(1):
         for attribute in attributes:
             grouping = study.grouping(attribute.name)
-            if grouping.single:
+            if attribute.name in study.settings.recorded:
                 update = shadow_models(study, grouping, people) | {"proxies": find_proxies(study, grouping, people)}
                 attribute = attribute.model_copy(update=update)
             explained.append(attribute)

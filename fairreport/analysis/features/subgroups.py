@@ -119,7 +119,7 @@ def _weights(study: Study) -> Array:
     known = tally.outcome != UNKNOWN
     if known.all():
         return known.astype(float)
-    keys = np.column_stack([*(tally.codes[column] for column in study.settings.groups), tally.decision])
+    keys = np.column_stack([*(tally.codes[column] for column in study.settings.recorded), tally.decision])
     return known * stands_for(np.unique(keys, axis=0, return_inverse=True)[1].ravel(), tally.count, known)
 
 

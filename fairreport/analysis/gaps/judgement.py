@@ -100,7 +100,8 @@ def unassessable(reason: Reason) -> Judgement:
 def _estimates(gap: Gap, limits: Limits) -> dict[str, Any]:
     """A gap in standard deviations is stored only where it has a limit."""
     reasons = dict(gap.undefined)
-    if np.isnan(gap.intervals["ratio"].value) and gap.intervals["difference"].value:
+    is_amount = "complement" not in gap.intervals
+    if is_amount and np.isnan(gap.intervals["ratio"].value) and gap.intervals["difference"].value:
         reasons["ratio"] = "both_signs"
     return {
         FIELD_OF[scale]: Estimate.of(interval, reasons.get(scale, "undefined"))

@@ -45,7 +45,12 @@ class MeasureTable(ABC):
 
     def people_of(self, row: int) -> int | None:
         """None if each has one row."""
-        return None if self.grouping.tally.heads is None else int(self.grouping.headcounts[row])
+        return None if self.study.tally.heads is None else int(self.grouping.headcounts[row])
+
+    @property
+    def whole(self) -> "MeasureTable":
+        """The table whose pooled rows hold whole people, and not shares of them."""
+        return self
 
     @cached_property
     def everyone(self) -> Self:

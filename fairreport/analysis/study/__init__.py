@@ -1,8 +1,9 @@
 """Prepare a Reading for analysis: decide what may be shown, and settle the references and the lead criterion."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from fairreport.analysis.study.disclosure.people import (
     without_scores,
 )
 from fairreport.analysis.study.disclosure.tables import with_rows_hidden
+from fairreport.analysis.study.estimated import EstimatedGrouping, estimated
 from fairreport.analysis.study.grouping import Grouping, Scope, by_column, crossed
 from fairreport.analysis.study.impact import benchmark_of
 from fairreport.analysis.study.slices import Slices
@@ -28,13 +30,16 @@ from fairreport.results.tables import parts_of
 from fairreport.settings import Criterion, LeadCriterion, Settings
 from fairreport.stats import Array
 
+AnyGrouping = TypeVar("AnyGrouping", bound=Grouping)
+
 
 @dataclass(frozen=True)
 class Study:
     """What every question of the analysis starts from.
 
     tally: the people in the figures. Those who are set aside are only in each grouping's `everyone`.
-    groupings: the single attributes, then the pairs.
+    groupings: the single attributes that are recorded, then their pairs.
+    estimated: the attributes that are known only as probabilities.
     sliced: each single attribute by each `within` column.
     void: a check has found that no gap can be judged.
     """
@@ -49,6 +54,7 @@ class Study:
     outcomes: OutcomeCoverage
     lead: LeadCriterion
     tolerance: Tolerance
+    estimated: tuple[EstimatedGrouping, ...] = ()
     void: bool = False
     # Costly results that every attribute asks for.
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
@@ -61,12 +67,21 @@ class Study:
     def decisive(self) -> tuple[Criterion, ...]:
         return decisive_criteria(self.lead, self.settings, self.outcomes)
 
+    @property
+    def singles(self) -> list[Grouping]:
+        return [self.grouping(name) for name in self.settings.groups]
+
+    @property
+    def partitions(self) -> list[Grouping]:
+        """For each single attribute, a grouping of the Tally's own cells."""
+        return [one.whole if isinstance(one, EstimatedGrouping) else one for one in self.singles]
+
     def slices(self, grouping: Grouping) -> list[Slices]:
         """One for each `within` column. An intersection is not sliced."""
         return [replace(one, grouping=grouping) for one in self.sliced if one.grouping.name == grouping.name]
 
     def grouping(self, name: str) -> Grouping:
-        return next(grouping for grouping in self.groupings if grouping.name == name)
+        return next(grouping for grouping in (*self.groupings, *self.estimated) if grouping.name == name)
 
 
 def prepare(reading: Reading, settings: Settings) -> Study:
@@ -80,7 +95,11 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     study = study_of(replace(reading, tally=tally, rows=rows), settings, everyone if aside.any() else None)
     groupings, sliced = with_rows_hidden(study.groupings, study.sliced, people)
     groupings = [one if one.single else _referenced(one, _name_of_reference(one), settings) for one in groupings]
-    return replace(study, groupings=tuple(groupings), sliced=tuple(sliced))
+    recorded = tuple(one for one in groupings if one.name not in settings.probabilities)
+    shared = [estimated(one) for one in groupings if one.name in settings.probabilities]
+    _check_some_shown([*recorded, *shared], settings)
+    shared = [_referenced(one, reading.reference.get(one.name), settings) for one in shared]
+    return replace(study, groupings=recorded, estimated=tuple(shared), sliced=tuple(sliced))
 
 
 def without_people(tally: Tally, cells: Array, rows: Rows, settings: Settings) -> tuple[Tally, Rows]:
@@ -100,14 +119,11 @@ def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None
     for column in settings.groups:
         all_cells = (everyone, everyone.codes[column].astype(np.intp)) if everyone else None
         singles.append(replace(by_column(tally, column, settings.min_group), scope=scope, all_cells=all_cells))
-    if not nyc and all(single.suppressed.all() for single in singles):
-        raise InputError(
-            f"Every group has fewer than {settings.min_group} people, so nothing could be shown without exposing them. "
-            "Bring more rows, merge groups with --bins or [recode], or lower --min-group."
-        )
-    singles = [_referenced(single, reading.reference.get(single.name), settings) for single in singles]
+    _check_some_shown(singles, settings)
+    references = {name: reading.reference.get(name) for name in settings.recorded}
+    singles = [_referenced(single, references.get(single.name), settings) for single in singles]
     groupings, skipped = list(singles), []
-    for first, second in combinations(singles, 2):
+    for first, second in combinations((one for one in singles if one.name in settings.recorded), 2):
         pair = crossed(first, second)
         if pair is None:
             skipped.append(f"{first.name} × {second.name}")
@@ -117,8 +133,8 @@ def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None
         groupings.append(_referenced(pair, wanted[0] if wanted else None, settings))
     _check_left_out(groupings, settings)
     groupings = [replace(one, scope=replace(one.scope, tables=len(groupings))) for one in groupings]
-    slicings = len(settings.groups) * len(settings.within)
-    sliced = [Slices(one, column, slicings) for one in groupings if one.single for column in settings.within]
+    slicings, recorded = len(settings.recorded) * len(settings.within), settings.recorded
+    sliced = [Slices(one, column, slicings) for one in groupings if one.name in recorded for column in settings.within]
 
     whole = everyone or tally
     kinds = np.bincount(kind_of(whole.outcome, whole.decision), whole.count, len(KINDS)).astype(np.int64)
@@ -131,11 +147,19 @@ def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None
     return Study(settings, tally, reading.rows, reading.cutoff, *tables, outcomes, lead, tolerance_of(settings, whole))
 
 
+def _check_some_shown(groupings: Sequence[Grouping], settings: Settings) -> None:
+    if "nyc-ll144" not in settings.profiles and all(one.suppressed.all() for one in groupings):
+        raise InputError(
+            f"Every group has fewer than {settings.min_group} people, so nothing could be shown without exposing them. "
+            "Bring more rows, merge groups with --bins or [recode], or lower --min-group."
+        )
+
+
 def _name_of_reference(grouping: Grouping) -> str | None:
     return None if grouping.reference is None else grouping.names[grouping.reference]
 
 
-def _referenced(grouping: Grouping, wanted: str | None, settings: Settings) -> Grouping:
+def _referenced(grouping: AnyGrouping, wanted: str | None, settings: Settings) -> AnyGrouping:
     if grouping.scope.lists_small_groups and grouping.suppressed.all():
         reference = benchmark_of(grouping, settings)
     elif wanted in grouping.names and not grouping.suppressed[grouping.names.index(wanted)]:

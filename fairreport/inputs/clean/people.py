@@ -22,6 +22,7 @@ from fairreport.inputs.clean.repeats import handle_repeats
 from fairreport.inputs.clean.rules import CellRules
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.clean.yes_no import YesNo, read_yes_no
+from fairreport.inputs.probabilities import ProbabilityColumns
 from fairreport.inputs.reading import CleanedFrame, Origin, Sampling
 from fairreport.inputs.sampling import check_clusters, codes_of, lies_within, scaled, shares_of
 from fairreport.inputs.scan import Scan, unless
@@ -92,7 +93,9 @@ class CleanedTable:
         cluster = codes.get(config.cluster or "")
         if cluster is not None:
             check_clusters(cluster, count, str(config.cluster))
-            if person is None and lies_within(cluster, (frame.labels[name].codes for name in config.groups)):
+            groups = [frame.labels[name].codes for name in config.recorded]
+            groups += [one.mixture() for one in frame.probabilities(config).values()]
+            if person is None and lies_within(cluster, groups):
                 person = cluster
         weight = scaled(frame.numbers[config.weight], count) if config.weight else None
         share = None if person is None else shares_of(person, count)
@@ -120,7 +123,8 @@ def columns_named(config: Config) -> list[str]:
     measures = (config.score, config.decision, config.amount, config.exposure, config.outcome)
     others = config.count, config.id, config.order, config.weight, config.cluster
     filtered = [Filter.parse(text).column for text in config.where]
-    return _unique(*config.groups, *config.within, *measures, *config.features, *filtered, *others)
+    labels = *config.recorded, *config.probability_columns, *config.within
+    return _unique(*labels, *measures, *config.features, *filtered, *others)
 
 
 def _unique(*names: str | None) -> list[str]:
@@ -130,24 +134,25 @@ def _unique(*names: str | None) -> list[str]:
 def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Sequence[str] = ()) -> CleanedTable:
     """Decide who is audited, and what their cells mean. `numbers` and `features` are further columns, for a model."""
     conditions = [Filter.parse(text, number) for number, text in enumerate(config.where)]
-    labelled = [*config.groups, *config.within]
+    labelled = [*config.recorded, *config.within]
     amounts = [name for name in (config.amount, config.exposure, config.amount and config.outcome) if name]
-    quantities = _unique(config.score or None, *amounts, config.weight, *numbers)
+    quantities = _unique(config.score or None, *amounts, config.weight, *config.probability_columns, *numbers)
     yes_no = [name for name in (config.outcome, config.decision) if name and name not in quantities]
     names = _unique(*columns_named(config), *numbers, *features)
     rules = CellRules(config.recode, config.missing, config.decimal, config.count)
     rules.check_columns([*scan.table.header, *names])
     suspects = find_suspects(scan, config)
-    only_numbers = (
-        () if config.decimal == "," or config.recode else (config.score, config.amount, config.exposure, config.weight)
-    )
-    reader = Reader(scan, rules, names, only_numbers, suspects)
+    only_numbers = config.score, config.amount, config.exposure, config.weight, *config.probability_columns
+    reader = Reader(scan, rules, names, () if config.decimal == "," or config.recode else only_numbers, suspects)
+    estimated = {name: ProbabilityColumns(reader, name, titles) for name, titles in config.probabilities.items()}
 
     def register_keys() -> None:
         for name in (*labelled, *yes_no):
             label_key(reader, name, config.bins.get(name))
         for name in quantities:
             reader.numbers(name)
+        for probabilities in estimated.values():
+            probabilities.register()
         for condition in conditions:
             filter_key(reader, condition)
         for name in amounts:
@@ -166,7 +171,7 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     reader.check_twins()
     drop_empty_rows(reader)
     # A totals row holds no people, so it counts once, whatever its own count says.
-    reader.ledger.exclude(find_totals(reader, config.groups, [*labelled, *yes_no]), "totals_row")
+    reader.ledger.exclude(find_totals(reader, config.recorded, [*labelled, *yes_no]), "totals_row")
     in_groups = codes_among_groups(reader, [name for name in labelled if name not in config.bins])
     check_missing_codes(reader, in_groups, labelled, yes_no)
     if config.count:
@@ -188,11 +193,17 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
         outcome = read_yes_no(reader, str(config.outcome), "outcome", config.outcome_positive, config.outcome_negative)
     columns = {name: reader.checked_numbers(name) for name in quantities}
     labels, lost = _label_people(reader, config)
+    for name, probabilities in estimated.items():
+        probabilities.check()
+        lost |= {name: probabilities.lost()} if reader.ledger.lost else {}
+    groups = {name: one.names for name, one in labels.items()} | config.probabilities
     reference = {
-        column: resolve_name("--reference", column, wanted, labels[column].names)
+        column: resolve_name("--reference", column, wanted, list(groups[column]))
         for column, wanted in config.reference.items()
     }
-    check_repeated_people(reader, suspects, [labels[name] for name in config.groups])
+    if suspects:
+        bands = (one.bands() for one in estimated.values())
+        check_repeated_people(reader, suspects, [*(labels[name] for name in config.recorded), *bands])
     _note_unused_count(reader, config)
     origin = Origin(
         rows=reader.ledger.rows(),
@@ -286,7 +297,7 @@ def _blank_amounts(reader: Reader, name: str, flag: str) -> nw.Expr:
 def _label_people(reader: Reader, config: Config) -> tuple[dict[str, Coding], dict[str, dict[str | None, int]]]:
     """The kept rows' groups and strata, and the groups of those who were lost to a blank."""
     labels, lost = {}, {}
-    for name in (*config.groups, *config.within):
+    for name in (*config.recorded, *config.within):
         is_group = name in config.groups
         labels[name] = read_labels(reader, name, config.bins.get(name), MOST_GROUPS if is_group else MOST_STRATA)
         names = labels[name].names

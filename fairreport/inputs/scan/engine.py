@@ -146,7 +146,10 @@ class EngineScan(Scan):
     def _summarise(self) -> pa.Table:
         ways = ("min", "max", "sum")
         figures = {f"{way}_{name}": getattr(nw.col(name), way)() for name in self._numbers for way in ways}
-        frame = self._rows.with_columns(**self._numbers) if self._numbers else self._rows
+        frame = self._rows
+        # One at a time, since a later one may add up others.
+        for name, numbers in self._numbers.items():
+            frame = frame.with_columns(**{name: numbers})
         self._frame = frame.with_columns(**{key: self._expressions[key] for key in self._keys})
         return to_table(self._frame.group_by(list(self._keys)).agg(rows=nw.len().cast(nw.Int64), **figures))
 

@@ -43,6 +43,7 @@ def starter_settings(path: str | os.PathLike[str], layout: Layout, folder: Path)
             *_unset("name", "version", "owner", "purpose", "data_source", "author"),
         ],
         _words(guesses),
+        *(_probabilities(*table) for table in guesses.probabilities.items()),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
@@ -108,9 +109,9 @@ def _words(guesses: Guesses) -> list[str]:
 
 def _groups(guesses: Guesses) -> list[str]:
     lines = ["# The protected attributes. Each pair of them is also audited together."]
-    if not guesses.groups:
+    if not (guesses.groups or guesses.probabilities):
         return [*lines, "# REQUIRED. No column looks like one; the columns are listed below.", "# groups = []"]
-    lines.append(_setting("groups", _names(guesses.groups)))
+    lines.append(_setting("groups", [*guesses.probabilities, *_names(guesses.groups)]))
     if guesses.other_groups:
         lines.append(f"# These could be protected too: {_toml(_names(guesses.other_groups))}")
     if bins := {column.name: [25, 45] for column in guesses.groups if column.needs_bins}:
@@ -119,6 +120,14 @@ def _groups(guesses: Guesses) -> list[str]:
         lines += ["# The others are compared with the largest group, unless you name another."]
         lines.append(_setting("reference", largest, in_use=False))
     return lines
+
+
+def _probabilities(attribute: str, titles: dict[str, str]) -> list[str]:
+    return [
+        f"# These columns add up in each row, so they seem to be probabilities of {attribute}. One line a group.",
+        f"[probabilities.{attribute}]",
+        *(_setting(group if group.isalpha() else _toml(group), title) for group, title in titles.items()),
+    ]
 
 
 def _audited(guesses: Guesses) -> list[str]:
@@ -196,6 +205,8 @@ def _rows(guesses: Guesses) -> list[str]:
 
 
 def _others(guesses: Guesses) -> list[str]:
+    if guesses.probabilities and not guesses.groups:
+        return []
     # A table of counts has a column only if it was split by it.
     strata = _names([column for column in guesses.others if column.values]) if guesses.count else []
     return [

@@ -18,10 +18,12 @@ from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.clean.yes_no import meaning_of
 from fairreport.inputs.frames import open_frame
 from fairreport.inputs.scan.memory import MemoryScan
+from fairreport.inputs.starter.probabilities import find_probabilities
 from fairreport.inputs.table import Table, places_of
 from fairreport.inputs.text import MAYBE_BLANKS, is_non_answer, key_of, words_of
 from fairreport.limits import MOST_GROUPS
 from fairreport.settings import Layout
+from fairreport.stats import Array
 
 _SAMPLE_ROWS = 100_000
 _MOST_LISTED = 8
@@ -77,6 +79,7 @@ class ColumnProfile:
     low: float = np.nan
     high: float = np.nan
     is_whole: bool = False
+    numbers: Array | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_number(self) -> bool:
@@ -121,6 +124,7 @@ class Guesses:
     """The column that seems to fill each role."""
 
     groups: list[ColumnProfile] = field(default_factory=list)
+    probabilities: dict[str, dict[str, str]] = field(default_factory=dict)
     other_groups: list[ColumnProfile] = field(default_factory=list)
     score: ColumnProfile | None = None
     decision: ColumnProfile | None = None
@@ -166,7 +170,13 @@ def _profile(column: FeatureColumn, whole: pa.ChunkedArray) -> ColumnProfile:
     # A stray word does not stop a score from being a score; the audit will name it.
     if not len(known) or 10 * column.numbers.words.sum() > len(known):
         return found
-    return replace(found, low=float(known.min()), high=float(known.max()), is_whole=not (known % 1).any())
+    return replace(
+        found,
+        low=float(known.min()),
+        high=float(known.max()),
+        is_whole=not (known % 1).any(),
+        numbers=column.numbers.values,
+    )
 
 
 def _has_repeats(column: pa.ChunkedArray) -> bool:
@@ -186,6 +196,10 @@ def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
         return None
 
     guesses = Guesses()
+    for attribute, titles in find_probabilities({one.name: one.numbers for one in free if one.numbers is not None}):
+        is_taken = any(column.name.casefold() == attribute for column in columns)
+        guesses.probabilities.setdefault(f"estimated_{attribute}" if is_taken else attribute, titles)
+        free[:] = [column for column in free if column.name not in titles.values()]
     if count:
         guesses.count = free.pop(places_of(count, [column.name for column in free])[0])
     else:
@@ -195,13 +209,13 @@ def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
         # Ready-made bands are better than ours.
         found = claim((pattern,), lambda column: 2 <= column.distinct <= MOST_GROUPS and not column.is_number)
         found = found or claim((pattern,), lambda c: c.needs_bins or (c.is_whole and 2 <= c.distinct <= _MOST_LISTED))
-        if found and (pattern != _PROTECTED[-1] or not guesses.groups):
+        if found and (pattern != _PROTECTED[-1] or not (guesses.groups or guesses.probabilities)):
             guesses.groups.append(found)
         elif found:
             free.append(found)
     protected = [column for column in free if column.says("|".join((*_PROTECTED[:-1], _ALSO_PROTECTED)))]
     guesses.other_groups = [c for c in protected if c.distinct > 1 and not c.says(f"{_ABOUT}|median|mean|average")]
-    if not guesses.groups:
+    if not (guesses.groups or guesses.probabilities):
         guesses.groups = [column for column in guesses.other_groups if column.distinct <= MOST_GROUPS]
         guesses.other_groups = []
     free[:] = [column for column in free if column not in guesses.groups]
@@ -211,7 +225,8 @@ def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
     not_inputs = "|".join((*_OUTCOME[:2], *_AMOUNT[:1], *_ACTUAL, "^score|decile|claims|split|fold|id|reasons?"))
     # Another coding of a protected attribute would be found as its proxy, to no purpose.
     others = [column for column in free if column.distinct > 1 and (column not in protected or column.needs_bins)]
-    guesses.others = [column for column in others if not column.says(not_inputs)] if guesses.groups else free
+    has_groups = guesses.groups or guesses.probabilities
+    guesses.others = [column for column in others if not column.says(not_inputs)] if has_groups else free
     return guesses
 
 

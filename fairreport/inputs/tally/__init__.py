@@ -117,6 +117,7 @@ class Tally:
     """One entry a non-empty cell, sorted by codes (in the order of `labels`), then outcome, then decision.
 
     labels: each group and stratum column's names, sorted (bands and ordered categories in their own order).
+        An attribute that is known only as probabilities has its `disclosure_codes`, whose last has no name.
     codes: each cell's place in those names, or UNKNOWN.
     outcome: 1, 0 or UNKNOWN. For amounts, 1 if the outcome is known and UNKNOWN if not.
     decision: 1 or 0. For amounts, 0.
@@ -124,7 +125,7 @@ class Tally:
     sums: for amounts, each of AMOUNT_SUMS by cell. Also "extreme_n", the people who hold the most extreme amount,
         and "rest_w", "rest_wx" and "rest_wxx" over everyone else.
     count: rows of the table. mass: their sampling weights, and heads: their people, if those differ from it.
-    rows: kept only if there are features, weights or clusters.
+    rows: kept only if there are features, weights, clusters or probabilities.
     unnamed: for a column whose last label stands for its rarest values, how many those are.
     expected_from: set for a score with outcomes and no threshold. `outcome` is then 1, 0 or UNKNOWN, `runs` has the
         scores, and the amount in `sums` and `rows` is the chance that each score stands for.

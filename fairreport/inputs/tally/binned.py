@@ -25,8 +25,9 @@ _MOST_REFINEMENTS, _MOST_COUNTS_TO_REFINE = 12, 2_000_000
 
 def collect_for_tally(table: CleanedTable, config: Config) -> CleanedFrame:
     """Exact numbers if they are in memory or few, and otherwise bins."""
-    # Weights and clusters need the rows, of which an engine hands over only the columns that are audited.
-    scan, name = table.reader.scan, None if config.weight or config.clustered_by else config.score or config.amount
+    # Weights, clusters and probabilities need the rows, of which an engine hands over only the audited columns.
+    needs_rows = config.weight or config.clustered_by or config.probabilities
+    scan, name = table.reader.scan, None if needs_rows else config.score or config.amount
     rows = scan.sizes[table.reader.ledger.people() > 0].sum()
     if not name or not isinstance(scan, EngineScan) or rows <= MOST_EXACT_ROWS:
         return table.collect(config.features)

@@ -1,8 +1,10 @@
 """A cleaned frame, reduced by one group-by to the Reading that an audit starts from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from fairreport.inputs.arrays import Combinations, take
 from fairreport.inputs.reading import CleanedFrame, Reading
@@ -18,6 +20,11 @@ from fairreport.stats import Array
 
 def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
     """The settings say which of the frame's columns are audited."""
+    probabilities = frame.probabilities(settings)
+    for name, one in probabilities.items():
+        places = one.disclosure_codes(frame.count if frame.sampling.share is None else frame.sampling.share)
+        sets = pd.Categorical.from_codes(places, [*settings.probabilities[name], ""], validate=False)
+        frame = replace(frame, labels={**frame.labels, name: sets})
     people, size = frame.count, len(frame.labels[settings.groups[0]])
     named = {"x": settings.amount, "y": settings.amount and settings.outcome, "w": settings.exposure}
     amounts = {letter: frame.numbers[name].astype(np.float64, copy=False) for letter, name in named.items() if name}
@@ -59,9 +66,10 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
             sums = sums_of_rows(cells, order, amounts | weighted, people, extreme)
         else:
             sums = sums_of_bins(cells, frame.sums, people, extreme)
-    if frame.features is not None or weight is not None or cluster is not None:
+    if frame.features is not None or weight is not None or cluster is not None or probabilities:
         measured = amounts.get("x"), amounts.get("y"), amounts.get("w"), values if settings.score else None
         rows = PersonRows(cells.of_row.astype(np.intp), frame.features, people, *measured, weight, cluster)
+        rows = replace(rows, share=share, probabilities=probabilities)
     tally = Tally(
         labels={name: tuple(column.categories.tolist()) for name, column in frame.labels.items()},
         codes=dict(zip(frame.labels, codes, strict=True)),

@@ -1,12 +1,13 @@
-"""The rows themselves, kept beside the Tally for what its cells cannot answer: fitted models, weights and clusters."""
+"""The rows themselves, kept beside the Tally for what its cells cannot answer: models, samples and probabilities."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fairreport.inputs.tally.probabilities import Probabilities
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide
 from fairreport.stats.sampling import FEWEST_TRUSTED, widening
@@ -27,6 +28,8 @@ class PersonRows:
     count: how many people alike the row stands for.
     weight: each one's sampling weight, scaled to a mean of 1. None if they are all the same.
     cluster: a code from 0, or -1 for people who are each on their own. None if everyone is.
+    share: how much of a person the row is, where some have several.
+    probabilities: by attribute, for those that are known only so.
     """
 
     cell: Array
@@ -38,6 +41,8 @@ class PersonRows:
     score: Array | None = None
     weight: Array | None = None
     cluster: Array | None = None
+    share: Array | None = None
+    probabilities: Mapping[str, Probabilities] = field(default_factory=dict)
 
     @property
     def is_plain(self) -> bool:
@@ -45,8 +50,9 @@ class PersonRows:
         return self.weight is None and self.cluster is None
 
     def take(self, rows: Array) -> "PersonRows":
-        arrays = {name: getattr(self, name) for name in self.__dataclass_fields__ if name != "features"}
-        kept: dict[str, Any] = {name: None if array is None else array[rows] for name, array in arrays.items()}
+        arrays = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        kept: dict[str, Any] = {name: array[rows] for name, array in arrays.items() if isinstance(array, np.ndarray)}
+        kept["probabilities"] = {name: one.take(rows) for name, one in self.probabilities.items()}
         features = None if self.features is None else self.features.iloc[rows].reset_index(drop=True)
         return replace(self, features=features, **kept)
 

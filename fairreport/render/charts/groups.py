@@ -69,9 +69,12 @@ def means(report: Report, attribute: Attribute) -> Plot | None:
 def criteria(report: Report, attribute: Attribute) -> Plot | None:
     audit, text, shown, rows = report.audit, report.wording.text, report.outline.criteria, []
     table: list[Cells] = []
-    for criterion, group in product(shown, parts.compared(attribute, report.outline.notable(attribute))):
-        panel, label = terms.heading(audit, criterion), m.Label(attribute.name, group.name)
+    groups = parts.compared(attribute, report.outline.notable(attribute, 6 if attribute.estimated else 12))
+    for criterion, group, method in product(shown, groups, ("weighted", "regression") if attribute.estimated else [""]):
+        panel, name = terms.heading(audit, criterion), m.Label(attribute.name, group.name)
+        label = say(f"estimated.line.{method}", group=name) if method else name
         judgement = attribute.comparison(group.name).criteria[criterion]
+        judgement = getattr(judgement, method, None) or judgement
         ratio = report.outline.judged(criterion, judgement)
         figure = say("chart.no_bound") if ratio.value is None and ratio.low is not None else m.Ratio(ratio.value)
         figure = figure if ratio is judgement.ratio else say("criteria.starred", ratio=figure)

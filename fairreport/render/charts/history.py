@@ -53,6 +53,7 @@ def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Au
     subtitle = (
         say("chart.history.about", reference=Label(attribute.name, str(attribute.reference))),
         say("chart.history.references") if len({one.reference for one in past}) > 1 else None,
+        say("estimated.history") if any(one.estimated for one in past) else None,
     )
     return Plot(lines(rows, colours, x, y, behind=behind, columns=2), rows, table, title, subtitle)
 

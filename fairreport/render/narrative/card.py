@@ -1,8 +1,8 @@
 """What a model card says, under the headings of Hugging Face's template."""
 
 from fairreport.render.narrative import document as d
+from fairreport.render.narrative import estimates, terms
 from fairreport.render.narrative import messages as m
-from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import advice, reading
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.page_one import PageOne
@@ -59,13 +59,15 @@ def _testing(audit: Audit) -> d.Items | None:
 
 def _results(outline: Outline, attribute: Attribute) -> d.Blocks:
     def cell(group: Group, criterion: Criterion) -> Argument:
-        figure = terms.measure(outline.audit, criterion, group.measure(criterion).value)
+        figure = estimates.measure(outline.audit, group, criterion)
         if group.name == attribute.reference:
             return figure
         judgement = attribute.comparison(group.name).criteria[criterion]
         bound = outline.judged(criterion, judgement)
         kind = ".no_ratio" if bound.value is None else "" if bound is judgement.ratio else ".spared"
-        ratio = {"ratio": m.Ratio(bound.value), "range": terms.span(bound, m.Ratio)}
+        both = outline.both_judged(criterion, judgement)
+        told = estimates.between((one.value for one in both), m.Ratio, 2)
+        ratio = {"ratio": told, "range": terms.span(estimates.hull(both), m.Ratio)}
         return say(f"card.cell{kind}", figure=figure, result=m.Badge(judgement.verdict), **ratio)
 
     def row(group: Group) -> d.Cells:

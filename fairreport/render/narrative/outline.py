@@ -56,6 +56,11 @@ class Outline:
         """The single attribute that gets every chart."""
         return self.audit.attribute(self.audit.attribute().columns[0])
 
+    @property
+    def drawn(self) -> Attribute:
+        """The one whose scores and cut-offs are drawn. An estimated attribute has none, and gives way to another."""
+        return next((one for one in (self.main, *self.singles) if not one.estimated), self.main)
+
     @cached_property
     def criteria(self) -> tuple[Criterion, ...]:
         """The criteria that this audit's data can speak to, in the order that page one asks them."""
@@ -264,6 +269,11 @@ class Outline:
         # An earlier release held the hiring and lending profiles to the shares spared alone.
         spared_alone = settings.selection_profile and self.audit.provenance.migrated_from
         return spared if spared_alone or (direct_holds and not spared_holds) else judgement.ratio
+
+    def both_judged(self, criterion: Criterion, judgement: Judgement) -> list[Estimate]:
+        """That ratio by each estimate, of which recorded groups have one."""
+        is_direct = self.judged(criterion, judgement) is judgement.ratio
+        return [one.ratio if is_direct else one.complement_ratio or Estimate() for one in judgement.estimates]
 
     def stratified_gap(self, attribute: Attribute, strata: Stratification) -> StratifiedGap | None:
         """The lead criterion's gap for the group that matters most."""

@@ -86,6 +86,12 @@ def spotlight(audit: Audit, found: Finding | None, lead: Criterion) -> Spotlight
     doubtful = [one for one in candidates if one.judgement and one.judgement.verdict == "inconclusive"]
     if doubtful and audit.recommendation.ground == "too_few":
         return max(doubtful, key=lambda one: (one.column is None, one.question == lead, *_stake(one)))
+    return widest_of(audit, attribute, lead)
+
+
+def widest_of(audit: Audit, attribute: Attribute, lead: Criterion) -> Spotlight | None:
+    """Of the gaps with the reference."""
+    candidates = _candidates(audit, attribute)
     raw = [one for one in candidates if one.column is None and attribute.reference in (one.first.name, one.second.name)]
     return max(raw, key=lambda one: (one.question == lead, abs(one.values[0] - one.values[1])), default=None)
 

@@ -44,6 +44,7 @@ _EXPLAINED = (
     ("fpr",),
     ("ppv", "npv"),
     ("ratio", "difference"),
+    ("regression_ratio", "regression_difference", "regression_verdict", "weighted_verdict"),
     ("p_value", "real"),
     ("doubt", "people_needed"),
     ("affected",),

@@ -26,7 +26,7 @@ def run_checks(
     own = risks if study.settings.is_risk else {"decisions": decisions, "amounts": amounts}[study.settings.kind]
     return [
         *own.model_checks(study, attributes),
-        *(groups_recorded(table) for table in tables),
+        *(groups_recorded(table.whole) for table in tables),
         *(exclusions_even(study, reading, table.grouping) for table in tables),
         *(own.no_dominant_value(table, reading) for table in tables),
         *(risks.scores_overlap(table.grouping) for table in tables if study.tally.expected_from == "pooled"),

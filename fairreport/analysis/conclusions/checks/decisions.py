@@ -41,7 +41,7 @@ def no_dominant_value(table: MeasureTable, reading: Reading) -> Check:
 
 def _true_and_false_positives(study: Study, shown_only: bool = False) -> Rate | None:
     """Over everyone, or over the rows that are shown; None unless both rates can be had."""
-    grouping = study.groupings[0] if shown_only else study.groupings[0].everyone
+    grouping = study.partitions[0] if shown_only else study.partitions[0].everyone
     terms = weighted_terms(grouping.weighted_counts)
     terms = terms[:SMALLER].sum(axis=0) + terms[UNRECORDED] * (not (shown_only and grouping.hidden_rows[UNRECORDED]))
     rates = Rate.of(*zip(weighted_fraction(terms, "tpr"), weighted_fraction(terms, "fpr"), strict=True))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fairreport.analysis.estimated.means import EstimatedMeans
 from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.measures import Mean
 from fairreport.analysis.measures.mean_table import MeanTable
@@ -39,7 +40,10 @@ def _one_amount(table: MeasureTable, reading: Reading) -> Failure | None:
     if not holders or holders >= _RARE * study.tally.count.sum():
         return None
     deviation = math.sqrt(max(sums["rest_wxx"].sum() / weight - (sums["rest_wx"].sum() / weight) ** 2, 0))
-    total = {name: grouping.row_totals(sums[name]) for name in ("w", "wx", "rest_w", "rest_wx", "extreme_n")}
+    if isinstance(table, EstimatedMeans):
+        total = table.totals_without(float(reading.extreme_amount or 0))
+    else:
+        total = {name: grouping.row_totals(sums[name]) for name in ("w", "wx", "rest_w", "rest_wx", "extreme_n")}
     mean, without = divide(total["wx"], total["w"]), divide(total["rest_wx"], total["rest_w"])
     # A group in which everyone holds that amount is set against everyone else.
     without = np.where(total["rest_w"] > 0, without, sums["rest_wx"].sum() / weight)
@@ -62,7 +66,10 @@ def _few_exposures(table: MeasureTable) -> Failure | None:
     """Kish's effective size says how many people a weighted mean really rests on."""
     grouping, sums = table.grouping, table.study.tally.sums
     assert sums is not None
-    effective = divide(grouping.row_totals(sums["w"]) ** 2, grouping.row_totals(sums["ww"]))
+    if isinstance(table, EstimatedMeans):
+        effective = table.moments.amount.effective_size
+    else:
+        effective = divide(grouping.row_totals(sums["w"]) ** 2, grouping.row_totals(sums["ww"]))
     few = (
         grouping.ordinary_rows
         & bool(table.study.settings.exposure)
@@ -99,8 +106,11 @@ def _hidden_gap(table: MeasureTable) -> Failure | None:
 def _means_by_head(table: MeasureTable, capped: bool) -> Mean:
     """Each person counts once, whatever their exposure."""
     study, grouping = table.study, table.grouping
+    runs = [run.weighted for run in study.tally.runs or ()]
+    if isinstance(table, EstimatedMeans):
+        return table.mean_amount(_caps(runs) if capped else None, by_head=True)
     if (key := f"sums capped {capped}") not in study.memo:
-        study.memo[key] = _capped_sums([run.weighted for run in study.tally.runs or ()], capped)
+        study.memo[key] = _capped_sums(runs, _caps(runs) if capped else (-np.inf, np.inf))
     people, total, squares = grouping.row_totals(study.memo[key]).T
     rows = grouping.row_counts.sum(axis=1)
     people, total, squares = np.nan_to_num(divide(rows, people)) * np.array([people, total, squares])
@@ -115,14 +125,18 @@ def _means_by_head(table: MeasureTable, capped: bool) -> Mean:
     return means.steadied(grouping.group_rows)
 
 
-def _capped_sums(runs: Sequence[SortedScores], capped: bool) -> Array:
-    """For each cell, its people and the sums of their capped amounts and of the squares."""
-    # The caps need not be exact, and merging every run would take longer than the rest of the audit.
+def _caps(runs: Sequence[SortedScores]) -> tuple[float, float]:
+    """They need not be exact, and merging every run would take longer than the rest of the audit."""
     filled = [run for run in runs if run.total]
     points = np.concatenate([run.quantiles(_QUANTILES) for run in filled]).astype(float)
     order, weights = np.argsort(points), np.repeat([run.total for run in filled], len(_QUANTILES))
     shares = np.cumsum(weights[order]) / weights.sum()
-    caps = points[order[np.searchsorted(shares, [_RARE, 1 - _RARE])]] if capped else (-np.inf, np.inf)
+    low, high = points[order[np.searchsorted(shares, [_RARE, 1 - _RARE])]]
+    return low, high
+
+
+def _capped_sums(runs: Sequence[SortedScores], caps: tuple[float, float]) -> Array:
+    """For each cell, its people and the sums of their capped amounts and of the squares."""
 
     def sums(run: SortedScores) -> tuple[float, float, float]:
         values = np.clip(run.values, *caps, dtype=float)

@@ -83,7 +83,7 @@ def _values(table: MeasureTable, question: Question) -> dict[str, float | None]:
 
 def lost_by_group(study: Study, reading: Reading) -> Iterator[Lost]:
     """Where a group lost only a few, one attribute's rows alone: two would give those people's other attributes."""
-    singles, fewest = [one for one in study.groupings if one.single], study.settings.min_group
+    singles, fewest = study.singles, study.settings.min_group
     if any(0 < people < fewest for lost in reading.lost.values() for people in lost.values()):
         singles = [max(singles, key=lambda one: exclusions_even(study, reading, one).failed)]
     for grouping in singles:

@@ -8,6 +8,7 @@ from fairreport.analysis.conclusions.checks.decisions import LEAST_SEPARATION, o
 from fairreport.analysis.conclusions.checks.direction import pointing, without_outcomes
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.estimated import EstimatedGrouping
 from fairreport.analysis.study.grouping import SMALLER, Grouping
 from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
@@ -41,6 +42,8 @@ def scores_overlap(grouping: Grouping) -> Check:
     It fails if some score has over half more of one group under it than of the reference, beyond chance (Kolmogorov
     and Smirnov).
     """
+    if isinstance(grouping, EstimatedGrouping):
+        return Check.not_checked("scores_overlap", "estimated", grouping.name)
     if grouping.reference is None or np.count_nonzero(~grouping.suppressed) < 2:
         return Check.not_checked("scores_overlap", "too_few_groups", grouping.name)
     reference, people = grouping.tally.pooled(grouping.group_of == grouping.reference), grouping.headcounts[:SMALLER]

@@ -7,6 +7,7 @@ from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.comparison.story import ComparisonStory, pair, performance
+from fairreport.render.narrative.estimates import regression_of
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.results import comparison as results
@@ -73,6 +74,7 @@ def _verdicts(caption: Message, comparison: ModelComparison, attributes: Sequenc
 def _models(comparison: ModelComparison, audit: Audit) -> d.Blocks:
     models, criterion = comparison.models, comparison.focus.criterion
     first, second = pair(comparison, m.Label).values()
+    estimated = any(model.gaps[criterion].regression for model in models)
 
     def side_by_side(model: ComparedModel) -> d.Cells:
         gap, figure = model.gaps[criterion], performance(comparison, model.performance.value)
@@ -81,6 +83,7 @@ def _models(comparison: ModelComparison, audit: Audit) -> d.Blocks:
             first: terms.measure(audit, criterion, gap.value.value),
             second: terms.measure(audit, criterion, gap.reference_value.value),
             "ratio": terms.ratio(gap.ratio),
+            "regression": terms.ratio(regression_of(gap)) if estimated else None,
             "accuracy": figure if comparison.measure == "accuracy" else None,
             "typical_error": figure if comparison.measure == "rmse" else None,
             "result": m.Badge(model.verdict, short=True),

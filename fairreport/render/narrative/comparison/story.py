@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.estimates import between, regression_of
 from fairreport.render.narrative.front import advice
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.audit import Action, Audit
@@ -82,6 +83,8 @@ class ComparisonStory:
         comparison, chosen, reversal = self.comparison, self.chosen, self._reversal()
         yield from (reversal, self._figures(chosen), self._unseen(chosen))
         others = [name for name in self.audit.settings.groups if name != comparison.focus.attribute]
+        if any(model.audit.attribute(comparison.focus.attribute).estimated for model in comparison.models):
+            yield say("estimated.compared", column=m.Column(comparison.focus.attribute))
         if failing := [name for name, verdict in chosen.verdicts.items() if verdict == "outside" and name in others]:
             yield say("compare.outside_by", columns=m.columns(failing))
         for model in (model for model in comparison.models if model.audit.failed_checks):
@@ -112,7 +115,7 @@ class ComparisonStory:
 
     def _line(self, model: ComparedModel) -> Message:
         comparison, gap = self.comparison, model.gaps[self.comparison.focus.criterion]
-        figures = [say("ratio", ratio=m.Ratio(gap.ratio.value))]
+        figures = [say("ratio", ratio=between((gap.ratio.value, regression_of(gap).value), m.Ratio, 2))]
         size = abs(gap.difference.value or 0)
         if size and comparison.kind == "decisions":
             figures.append(say("compare.line.points", gap=m.Points(size, signed=False)))

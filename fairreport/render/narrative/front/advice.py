@@ -19,6 +19,7 @@ _FIXED_REASONS = {
     "gap_in_a_stratum": ("advice.hidden_overall", "advice.owner_decides"),
     "complement": ("advice.complement", "advice.owner_decides"),
     "near_limit": ("advice.near_limit",),
+    "estimates_differ": ("advice.estimates_differ",),
 }
 
 
@@ -184,7 +185,7 @@ class Advice:
         if audit.settings.threshold is None:
             return say("advice.no_cutoff" if audit.settings.score else "advice.no_scores")
         if single is None:
-            return say("advice.untested")
+            return say("advice.estimated" if self.attribute.estimated else "advice.untested")
         if single.fixes and single.puts_outside:
             return say("advice.opens_another", columns=m.columns(single.puts_outside))
         if single.obstacle in ("too_small", "outcomes_unknown", "leaves_a_group"):
@@ -231,6 +232,8 @@ class Advice:
             # An intersection says nothing more where one of its own attributes is named.
             if names := [name for name in names if not (set(audit.attribute(name).columns) - {name}) & set(names)]:
                 yield say("effect.stays" if stays else "effect.opens", columns=m.columns(names))
+        if audit.settings.probabilities:
+            yield say("effect.estimated", columns=m.columns(audit.settings.probabilities))
         if one.levelling_down:
             yield say("effect.levelling_down")
 
@@ -259,7 +262,7 @@ class Advice:
         leads = [self._lead(one) for one in found if one not in shadows[1:]]
         if leads := [lead for place, lead in enumerate(leads) if lead not in leads[:place]][:2]:
             yield say(f"advice.look.{len(leads)}", **dict(zip(("first", "second"), leads, strict=False)))
-        elif not audit.settings.features:
+        elif not audit.settings.features and not self.attribute.estimated:
             yield say("advice.add_inputs" if audit.settings.score or audit.settings.amount else "advice.add_facts")
 
     def _lead(self, found: Finding) -> Message:

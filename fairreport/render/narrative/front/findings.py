@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.estimates import EstimatedGap, regression_impact
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -95,6 +96,10 @@ def _condition(condition: Condition) -> Message:
 
 
 def _pairwise(audit: Audit, found: Finding) -> list[Message]:
+    if (attribute := audit.attribute(found.attribute)).estimated:
+        first, second = sorted((str(found.group), str(found.against)), key=lambda name: name != found.worse_off)
+        gap = EstimatedGap(audit, attribute, first, second, found.question, found.code == "complement_gap")
+        return [say("sentence", clause=gap.contrast()), gap.verdicts()]
     stated = say("sentence", clause=Sides.of(found).contrast(audit, found.question, found.code == "complement_gap"))
     verdict = {"near_limit": "inconclusive", "amount_gap": "within"}.get(found.code)
     return [stated, say(f"finding.gap.{verdict}")] if verdict else [stated]
@@ -114,6 +119,9 @@ def _unrecorded(audit: Audit, found: Finding) -> list[Message]:
 def _four_fifths(audit: Audit, found: Finding) -> list[Message]:
     sides, code = Sides.of(found), f"finding.four_fifths.{sureness_of(audit, found)}"
     stated = say(code, **sides.groups, **terms.in_every(one=sides.one, other=sides.other))
+    if (attribute := audit.attribute(found.attribute)).estimated:
+        ratio = regression_impact(audit, attribute, str(found.group), str(found.against))
+        return [stated, say("estimated.four_fifths.finding", ratio=m.Ratio(ratio.value))]
     return [stated, *others_under_four_fifths(audit, found)]
 
 

@@ -9,6 +9,7 @@ from fairreport.render.narrative.document import Facts, Paragraph, Picture, Row,
 from fairreport.render.narrative.front import findings, reading, risk
 from fairreport.render.narrative.front.advice import Advice, action
 from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.front.estimated import EstimatedStory, story_of, why_a_range
 from fairreport.render.narrative.front.story import PairStory
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
@@ -58,7 +59,7 @@ def page_one(outline: Outline) -> PageOne:
         pictures=opening.pictures,
         recommendation=Paragraph(tuple(Advice(outline).reason()), advice),
         questions=_questions(outline, outline.pair) if outline.pair else None,
-        explanations=(*_other_failed_checks(audit), *_why(outline)),
+        explanations=(*_other_failed_checks(audit), *why_a_range(outline), *_why(outline)),
         also_found=tuple(Paragraph(tuple(findings.finding(audit, found))) for found in outline.also_found),
         limits=tuple(paragraph for paragraph in limits if paragraph.sentences),
     )
@@ -89,7 +90,7 @@ def _opening(outline: Outline) -> Opening:
         return Opening(headline, tuple(detail))
     if pair is None:
         return Opening(terms.by(audit, "headline.cannot_show", [advice.attribute]), tuple(_why_nothing(outline)))
-    story = PairStory(outline, pair)
+    story = story_of(outline, pair)
     if found is not None:
         return Opening(story.headline(), tuple(story.sentences()), story.pictures())
     if advice.ground == "too_few":
@@ -155,7 +156,7 @@ def _no_answer(attribute: Attribute, group: str, asked: Criterion) -> Message:
 
 
 def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph]:
-    audit, story = outline.audit, PairStory(outline, pair)
+    audit, story = outline.audit, story_of(outline, pair)
     lead, told = parts_of(audit.lead_criterion), audit.recommendation.check is None and pair.column is None
     asked: list[Question] = [*outline.criteria, *(["absolute_error"] if pair.on("absolute_error") else [])]  # type: ignore[list-item]
     rows: list[Row] = []
@@ -187,6 +188,8 @@ def _result(audit: Audit, verdict: Verdict | None) -> Argument:
 
 
 def _figures(story: PairStory, question: Question, one: float | None, other: float | None) -> tuple[Argument, Argument]:
+    if isinstance(story, EstimatedStory):
+        return story.on(question).told(0), story.on(question).told(1)
     # The story's denominator, unless these figures are too small for it.
     base = story.base if max(one or 0, other or 0) * story.base >= 3 or (one is None and other is None) else None
     return terms.figure(story.audit, question, one, other, base), terms.figure(story.audit, question, other, one, base)
@@ -231,7 +234,7 @@ def _why(outline: Outline) -> Iterator[Paragraph]:
         yield Paragraph((say(f"why.unknown.{who}"), say("why.mislead" + ".selection" * by_selection)), say("why.short"))
         return
     verdicts = {judged.verdict for criterion in outline.criteria if pair and (judged := pair.on(criterion))}
-    if pair is None or "outside" not in verdicts:
+    if pair is None or "outside" not in verdicts or pair.attribute.estimated:
         return
     if amounts and len(verdicts) > 1:
         yield Paragraph(tuple(_why_amounts(outline, pair)), say("why.differ"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.estimates import regression_impact, regression_of
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.sections import parts
@@ -50,12 +51,10 @@ def blocks(outline: Outline) -> d.Blocks:
             yield from _new_york(outline.audit, annex)
         elif annex.profile != "eu-ai-act":
             for attribute in (one for one in outline.singles if one.comparisons):
-                yield (
-                    _averages(attribute)
-                    if outline.audit.kind == "amounts" and outline.audit.settings.judges_averages
-                    else None
-                )
-                yield from _selection(attribute, annex)
+                has_averages = outline.audit.kind == "amounts" and outline.audit.settings.judges_averages
+                yield _averages(attribute) if has_averages else None
+                yield from _selection(outline.audit, attribute, annex)
+                yield d.note(say("estimated.annex", column=m.Column(attribute.name)) if attribute.estimated else None)
         rows = (_checklist_row(outline, annex.profile, item) for item in annex.checklist)
         yield d.table(say("annex.checklist", title=title), rows, "prose")
 
@@ -128,6 +127,7 @@ def _averages(attribute: Attribute) -> d.TableBlock | None:
         {
             "group": m.Label(attribute.name, one.group),
             "ratio": terms.ratio(one.criteria.demographic_parity.ratio),
+            "regression": terms.ratio(regression_of(one.criteria.demographic_parity)) if attribute.estimated else None,
             "difference": m.Money(one.criteria.demographic_parity.difference.value, signed=True),
             "standardised": m.Fixed(one.standardised_difference.value, 2),
             "welch": m.PValue(one.criteria.demographic_parity.p_value),
@@ -138,24 +138,27 @@ def _averages(attribute: Attribute) -> d.TableBlock | None:
     return d.table(say("annex.averages", who=parts.reference(attribute)), rows)
 
 
-def _selection(attribute: Attribute, annex: Annex) -> d.Blocks:
+def _selection(audit: Audit, attribute: Attribute, annex: Annex) -> d.Blocks:
     """Each group's tests for adverse impact. An audit of amounts has none."""
     if not (tests := [test for test in annex.impact if test.attribute == attribute.name]):
         return
     first, against = tests[0], m.Who(attribute.name, tests[0].against)
     caption = say("annex.selection", who=against, rate=m.Percent(first.against_rate))
-    yield d.table(caption, (_test_row(attribute, annex.profile, test) for test in tests), "criteria")
+    yield d.table(caption, (_test_row(audit, attribute, annex.profile, test) for test in tests), "criteria")
     luck = say("annex.small_benchmark", who=against, n=m.Count(attribute.group(first.against).n))
     yield d.note(say("annex.uncorrected"), luck if first.against_is_small else None)
     if annex.profile == "us-employment":
         yield from (_across(attribute, strata) for strata in attribute.strata)
 
 
-def _test_row(attribute: Attribute, profile: Profile, test: AdverseImpact) -> d.Cells:
+def _test_row(audit: Audit, attribute: Attribute, profile: Profile, test: AdverseImpact) -> d.Cells:
+    fitted = regression_impact(audit, attribute, test.group, test.against)
     if profile == "us-employment":
+        differ = attribute.estimated and (fitted.value is not None and fitted.value < 0.8) != test.below_four_fifths
+        answer = "four_fifths.one_estimate" if differ else "answer.yes" if test.below_four_fifths else "answer.no"
         pooled, highest = m.Fixed(test.shortfall_at_pooled_rate, 1), m.Fixed(test.shortfall_at_reference_rate, 1)
         figures: d.Cells = {
-            "four_fifths": say("answer.yes" if test.below_four_fifths else "answer.no"),
+            "four_fifths": say(answer),
             "z": m.Fixed(test.z, 2),
             "shortfall": say("annex.shortfalls", pooled=pooled, highest=highest),
             "one_reverses": say("answer.yes" if test.one_selection_reverses else "answer.no"),
@@ -171,6 +174,7 @@ def _test_row(attribute: Attribute, profile: Profile, test: AdverseImpact) -> d.
         "group": m.Label(attribute.name, test.group),
         "rate": m.Percent(test.rate),
         "impact_ratio.range": terms.ratio(test.ratio),
+        "regression": terms.ratio(fitted) if attribute.estimated else None,
         **figures,
         "fisher": m.PValue(test.fisher_p),
     }

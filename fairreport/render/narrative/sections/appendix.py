@@ -8,7 +8,7 @@ from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import reading
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
-from fairreport.render.narrative.sections import parts
+from fairreport.render.narrative.sections import estimated, parts
 from fairreport.render.narrative.sections.criteria import judged_ratio
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -39,6 +39,7 @@ def _tables(outline: Outline, attribute: Attribute, screen: bool) -> d.Blocks:
     printed = outline.notable(attribute, _MOST_PRINTED) if shortened else outline.ordered(attribute)
     hidden = reading.suppressed(attribute)
     yield _counts(outline, attribute, outline.ordered(attribute) if attribute.single else printed)
+    yield estimated.weighted_note(attribute)
     yield d.note(
         say("appendix.shortened", n=m.Count(len(printed))) if shortened else None,
         say("appendix.suppressed", groups=m.labels(attribute.name, hidden, 200)) if hidden else None,
@@ -52,7 +53,10 @@ def _counts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> 
     own = [group for group in groups if group is not attribute.smaller_groups]
     total = [attribute.overall] if attribute.overall and attribute.single else []
     beside = [group for group in groups if group is attribute.smaller_groups] + outline.unrecorded(attribute)
-    total_name = say("appendix.all_of_these" if attribute.missing or reading.suppressed(attribute) else "appendix.all")
+    is_part = attribute.missing or reading.suppressed(attribute)
+    total_name = say(
+        "appendix.all" if not is_part else "estimated.all" if attribute.estimated else "appendix.all_of_these"
+    )
     any_unknown = any(group.unknown_outcomes for group in groups)
     rows = (
         {
@@ -98,7 +102,8 @@ def _comparisons(outline: Outline, attribute: Attribute, groups: Sequence[Group]
 
 def _test(outline: Outline, criterion: Criterion, judgement: Judgement) -> Argument:
     """On three lines: the verdict and the ratio, the gap, and the p-value."""
-    ratio, span = judged_ratio(outline, criterion, judgement), terms.span(outline.judged(criterion, judgement), m.Ratio)
+    ratio = judged_ratio(outline, criterion, judgement.weighted or judgement)
+    span = terms.span(outline.judged(criterion, judgement), m.Ratio)
     first = m.Mark(judgement.verdict), say("appendix.ranged", figure=ratio, range=span) if span else ratio
     if judgement.p_value is None:
         return first
@@ -123,6 +128,8 @@ def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message |
         yield say("methods.sampling")
     if decisions and any(one.scores and one.scores.observed_expected for one in outline.singles):
         yield say("methods.observed")
+    if settings.probabilities:
+        yield say("methods.estimated")
     suppression = "methods.suppression.nyc" if "nyc-ll144" in settings.profiles else "methods.suppression"
     yield d.paragraph(say(suppression, n=m.People(settings.min_group)), say("methods.further_cells"))
     if len(audit.attribute().options) > 1:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fairreport.render.narrative import document as d
+from fairreport.render.narrative import estimates, terms
 from fairreport.render.narrative import messages as m
-from fairreport.render.narrative import terms
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
-from fairreport.render.narrative.sections import parts
+from fairreport.render.narrative.sections import estimated, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Disagreement, Group, Judgement, parts_of
@@ -28,6 +28,7 @@ def blocks(outline: Outline) -> d.Blocks:
         yield parts.heading_by(attribute)
         yield from against_reference(outline, attribute, groups)
         yield d.note(say("criteria.void")) if outline.void else d.note(*_doubts(outline, attribute, groups))
+        yield from estimated.side_by_side(outline, attribute, groups) if attribute.estimated else ()
         yield from other_pairs(outline, attribute)
         if is_main or (eventful and len(groups) > 2):
             yield d.figure("criteria", attribute)
@@ -47,7 +48,7 @@ def against_reference(outline: Outline, attribute: Attribute, groups: Sequence[G
         return say("heading.lead", name=name) if leads else name, metric
 
     def cell(group: Group, criterion: Criterion) -> Argument:
-        figure = terms.measure(audit, criterion, group.measure(criterion).value)
+        figure = estimates.measure(audit, group, criterion)
         if group.name not in compared:
             return figure
         judgement = compared[group.name][criterion]
@@ -63,13 +64,14 @@ def against_reference(outline: Outline, attribute: Attribute, groups: Sequence[G
     caption = say("criteria.table", columns=m.columns(attribute.columns), who=parts.reference(attribute))
     yield d.table(caption, rows, {1: "narrow", 2: ""}.get(len(criteria), "criteria"))
     yield _star_note(outline, [one.demographic_parity for one in compared.values()])
+    yield d.note(say("estimated.ranges") if attribute.estimated else None)
 
 
 def other_pairs(outline: Outline, attribute: Attribute) -> d.Blocks:
     """The pairs that leave the reference out, where a finding cites one."""
 
     def cell(criterion: Criterion, judgement: Judgement) -> Argument:
-        span = terms.span(outline.judged(criterion, judgement), m.Ratio)
+        span = terms.span(estimates.hull(outline.both_judged(criterion, judgement)), m.Ratio)
         return parts.with_range(judged_ratio(outline, criterion, judgement), span), m.Badge(judgement.verdict, True)
 
     audit, pairs = outline.audit, outline.other_pairs(attribute)
@@ -86,7 +88,7 @@ def other_pairs(outline: Outline, attribute: Attribute) -> d.Blocks:
 
 def judged_ratio(outline: Outline, criterion: Criterion, judgement: Judgement) -> Argument:
     """The ratio that the limit binds, with a star if it is that of the shares spared."""
-    ratio = m.Ratio(outline.judged(criterion, judgement).value)
+    ratio = estimates.between((one.value for one in outline.both_judged(criterion, judgement)), m.Ratio, 2)
     return say("criteria.starred", ratio=ratio) if _is_starred(outline, criterion, judgement) else ratio
 
 
@@ -115,12 +117,14 @@ def _why_it_leads(audit: Audit) -> Iterator[Message]:
 
 def _doubts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> Iterator[Message]:
     """Why the lead criterion could not be settled for some groups, and why any criterion was not assessed."""
-    thin, near = [], []
+    thin, near, differ = [], [], []
     blocked: dict[Argument, dict[str, None]] = defaultdict(dict)
     for group in parts.compared(attribute, groups):
         criteria = attribute.comparison(group.name).criteria
         if criteria[outline.lead].doubt == "near_limit":
             near.append(group.name)
+        elif criteria[outline.lead].doubt == "estimates_differ":
+            differ.append(group.name)
         elif criteria[outline.lead].doubt:
             thin.append(_people_needed(attribute, group, criteria[outline.lead].people_needed))
         for judgement in (criteria[one] for one in outline.criteria if criteria[one].verdict == "not_assessable"):
@@ -129,6 +133,8 @@ def _doubts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> 
         yield say("criteria.too_few", groups=m.listed(thin, 5))
     if near:
         yield say("criteria.near_limit", groups=m.labels(attribute.name, near))
+    if differ:
+        yield say("estimated.differ", groups=m.labels(attribute.name, differ))
     for reason, names in blocked.items():
         yield say("criteria.not_assessed", groups=m.labels(attribute.name, names), reason=reason)
 

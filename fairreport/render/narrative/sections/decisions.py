@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.estimates import hull, regression_impact
 from fairreport.render.narrative.front import findings
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
-from fairreport.render.narrative.sections import parts
+from fairreport.render.narrative.sections import estimated, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Confusion, Estimate, Group, RateName
@@ -25,7 +26,7 @@ def blocks(outline: Outline) -> d.Blocks:
 def _decisions(outline: Outline) -> d.Blocks:
     settings = outline.audit.settings
     for attribute in outline.singles:
-        yield parts.heading_by(attribute)
+        yield from (parts.heading_by(attribute), estimated.weighted_note(attribute))
         yield from _mistakes(outline, attribute) if outline.counts_mistakes else [d.figure("selection", attribute)]
         if attribute.benchmark and not outline.void:
             yield from _impact_ratios(outline, attribute)
@@ -83,10 +84,13 @@ def _impact_ratios(outline: Outline, attribute: Attribute) -> d.Blocks:
     def row(group: Group) -> d.Cells:
         share, ratio = group.measure("demographic_parity").value, group.impact_ratio or Estimate()
         benchmark = m.Ratio(1), m.small(say("impact.benchmark"))
+        fitted = terms.ratio(regression_impact(audit, attribute, group.name, str(attribute.benchmark)))
+        fitted = m.Ratio(1) if group.name == attribute.benchmark else fitted
         return {
             "group": m.Label(attribute.name, group.name),
             "favoured": m.Percent(1 - share if audit.settings.harm and share is not None else share),
             "impact_ratio.range": benchmark if group.name == attribute.benchmark else terms.ratio(ratio),
+            "regression": fitted if attribute.estimated else None,
             "four_fifths": _under_four_fifths(audit, attribute, group, ratio),
         }
 
@@ -99,6 +103,11 @@ def _impact_ratios(outline: Outline, attribute: Attribute) -> d.Blocks:
 def _under_four_fifths(audit: Audit, attribute: Attribute, group: Group, ratio: Estimate) -> Argument:
     if group.below_four_fifths is None:
         return m.Capital(why_not(ratio.reason))
+    if attribute.estimated and group.name != attribute.benchmark:
+        fitted = regression_impact(audit, attribute, group.name, str(attribute.benchmark))
+        if (fitted.value is not None and fitted.value < 0.8) != group.below_four_fifths:
+            return say("four_fifths.one_estimate")
+        ratio = hull([ratio, fitted])
     if not group.below_four_fifths:
         return say("four_fifths.probably_not" if (ratio.low or 0) < 0.8 else "answer.no")
     if audit.provenance.migrated_from:
@@ -109,7 +118,7 @@ def _under_four_fifths(audit: Audit, attribute: Attribute, group: Group, ratio: 
 def _amounts(outline: Outline) -> d.Blocks:
     audit = outline.audit
     for attribute in outline.singles:
-        yield parts.heading_by(attribute)
+        yield from (parts.heading_by(attribute), estimated.weighted_note(attribute))
         yield d.figure("means", attribute)
         yield _amounts_table(outline, attribute)
         if audit.settings.outcome and attribute is outline.singles[0]:

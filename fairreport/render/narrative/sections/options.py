@@ -42,6 +42,8 @@ def blocks(outline: Outline, recommendation: d.Paragraph) -> d.Blocks:
 def _why_no_search(audit: Audit) -> Message:
     if audit.kind == "amounts":
         return say("options.no_cutoff")
+    if audit.attribute().estimated and audit.settings.threshold is not None:
+        return say("advice.estimated")
     return say("options.needs_scores" if audit.settings.threshold is None else "options.needs_a_gap")
 
 

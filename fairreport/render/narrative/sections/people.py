@@ -10,7 +10,7 @@ from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.messages import Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_excluded
-from fairreport.render.narrative.sections import parts
+from fairreport.render.narrative.sections import estimated, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.source import Rows
@@ -85,7 +85,7 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
 
     style = "beside" if outline.counts_mistakes or any_unknown else "narrow"
     yield d.table(say("people.groups", column=column), map(row, listed), style)
-    yield parts.left_out(attribute, groups)
+    yield from (estimated.weighted_note(attribute), parts.left_out(attribute, groups))
     if attribute.missing:
         elsewhere = say("people.unrecorded.elsewhere") if len(outline.audit.settings.groups) > 1 else None
         yield d.note(say("left_out.no_group", column=column, n=m.People(attribute.missing)), elsewhere)

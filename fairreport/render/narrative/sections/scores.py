@@ -9,7 +9,7 @@ from fairreport.render.narrative import terms
 from fairreport.render.narrative.messages import Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
-from fairreport.render.narrative.sections import calibration, parts
+from fairreport.render.narrative.sections import calibration, estimated, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.scores import Scores
@@ -18,13 +18,16 @@ from fairreport.results.tables import Abroca, Estimate
 
 def blocks(outline: Outline) -> d.Blocks:
     scored = [(attribute, attribute.scores) for attribute in outline.singles if attribute.scores]
-    if not scored:
+    settings = outline.audit.settings
+    if settings.score or settings.amount:
+        yield estimated.left_out(outline.audit, "scores")
+    if not scored and (settings.recorded or not (settings.score or settings.amount)):
         yield d.needs(say("scores.needed"))
-    elif outline.checks_scores:
+    elif scored and outline.checks_scores:
         yield d.paragraph(say("scores.two_ways"))
     for attribute, scores in scored:
-        is_main = attribute is outline.main
-        if len(scored) > 1:
+        is_main = attribute is outline.drawn
+        if len(outline.singles) > 1:
             yield parts.heading_by(attribute)
         yield from calibration.blocks(outline, attribute, scores)
         if is_main or not outline.checks_scores:

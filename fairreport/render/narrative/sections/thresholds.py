@@ -7,17 +7,19 @@ from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.messages import say
 from fairreport.render.narrative.outline import Outline
-from fairreport.render.narrative.sections import parts
+from fairreport.render.narrative.sections import estimated, parts
 from fairreport.results.remedies import SweepGroup
 
 
 def blocks(outline: Outline, screen: bool) -> d.Blocks:
-    settings, attribute = outline.audit.settings, outline.main
+    settings, attribute = outline.audit.settings, outline.drawn
     sweep, groups = attribute.sweep, outline.swept_groups(attribute)
     if not settings.score:
         yield d.needs(say("scores.needed"))
     elif outline.void:
         yield d.needs(say("thresholds.void"))
+    elif attribute.estimated:
+        yield estimated.left_out(outline.audit, "thresholds")
     elif not sweep or not groups or len(sweep.cutoffs) < 2:
         yield d.needs(say("thresholds.needed", n=m.People(settings.min_drawn)))
     else:
@@ -31,10 +33,11 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
             yield _explorer(outline, groups, steps=len(sweep.cutoffs))
         yield d.figure("heat_map", attribute)
         yield d.figure("frontier", attribute)
+        yield estimated.left_out(outline.audit, "thresholds")
 
 
 def _explorer(outline: Outline, groups: Sequence[SweepGroup], steps: int) -> d.Explorer:
-    audit, attribute = outline.audit, outline.main
+    audit, attribute = outline.audit, outline.drawn
     outcomes = all(group.tp for group in groups)
     counts = ("tp", "fp", "fn", "tn") if outcomes else ("selected",)
     criteria = outline.criteria if outcomes else ("demographic_parity",)

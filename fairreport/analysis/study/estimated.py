@@ -1,0 +1,106 @@
+"""The groups of an attribute that is known only as probabilities, between which each person is shared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairreport.analysis.study.counts import KINDS, kind_of
+from fairreport.analysis.study.grouping import POOLS, UNRECORDED, Grouping, whole_people
+from fairreport.inputs.arrays import take
+from fairreport.inputs.tally import UNKNOWN, Tally
+from fairreport.stats import Array
+from fairreport.stats.uncertain_groups import Batch
+
+_OUTCOME_OF, _DECISION_OF = np.array([1, 0, 1, 0, UNKNOWN, UNKNOWN]), np.array([1, 1, 0, 0, 1, 0])
+
+
+@dataclass(frozen=True, kw_only=True)
+class EstimatedGrouping(Grouping):
+    """Its Tally has a cell for each group and kind, which holds the people expected there. Only `count` is rounded.
+
+    whole: the study's own cells, by their `disclosure_codes`. It gives the totals, and the people with no group.
+    places, batches: the study's rows of each kind. A batch has the shown groups, and then all the others as one.
+    """
+
+    whole: Grouping
+    places: Mapping[int, Array]
+    batches: Mapping[int, Batch]
+
+    @cached_property
+    def everyone(self) -> "EstimatedGrouping":
+        if self.whole.everyone is self.whole:
+            return self
+        return replace(estimated(self.whole.everyone, self.suppressed), reference=self.reference)
+
+    @cached_property
+    def batch_rows(self) -> Array:
+        """The row of a table that each of a batch's groups is."""
+        return np.flatnonzero(np.append(~self.suppressed, self.suppressed.any()))
+
+    def spread(self, figures: Array, absent: float = 0) -> Array:
+        """From a batch's groups to a table's rows, on every axis."""
+        rows = np.full((len(self.row_names),) * figures.ndim, float(absent))
+        rows[np.ix_(*[self.batch_rows] * figures.ndim)] = figures
+        return rows
+
+
+def estimated(whole: Grouping, suppressed: Array | None = None) -> EstimatedGrouping:
+    """A group is suppressed if its probabilities add up to too few people, or if it is in effect those few."""
+    tally, rows, names = whole.tally, whole.tally.rows, whole.names[:-1]
+    assert rows is not None
+    kinds = np.where(whole.group_of == UNKNOWN, UNKNOWN, kind_of(tally.outcome, tally.decision)).astype(np.int8)
+    of_row = take(kinds, rows.cell)
+    places = {kind: np.flatnonzero(of_row == kind) for kind in KINDS if kind in kinds}
+    shares = {kind: rows.probabilities[whole.name].of(own) for kind, own in places.items()}
+
+    def expected(by_row: Array | None, by_cell: Array) -> Array:
+        """Groups × kinds, and last the people with no group."""
+        totals = np.zeros((len(names) + 1, len(KINDS)))
+        for kind, own in places.items():
+            totals[:-1, kind] = shares[kind].sum(axis=1) if by_row is None else shares[kind] @ by_row[own]
+        totals[-1] = np.bincount(kind_of(tally.outcome, tally.decision), by_cell * (kinds == UNKNOWN), len(KINDS))
+        return totals
+
+    count = expected(rows.count, tally.count)
+    mass = count if rows.weight is None else expected(rows.mass, tally.weighted)
+    heads = count if rows.share is None else expected(rows.share, tally.people)
+    if suppressed is None:
+        is_few_people = (whole.suppressed & (whole.counts.sum(axis=1) > 0))[:-1]
+        suppressed = (whole_people(heads[:-1].sum(axis=1)) < whole.scope.min_group) | is_few_people
+
+    def batch(kind: int) -> Batch:
+        own, pooled = places[kind], shares[kind]
+        if suppressed.any():
+            pooled = np.vstack([pooled[~suppressed], pooled[suppressed].sum(axis=0)])
+        found = Batch(pooled)
+        if rows.count is not None or rows.weight is not None:
+            found = replace(found, mass=rows.mass[own], reach=rows.reach[own])
+        return found if rows.cluster is None else replace(found, cluster=rows.unit[own], clusters=rows.unit.max() + 1)
+
+    group_of = np.repeat([*range(len(names)), UNKNOWN], len(KINDS))
+    outcome, decision = (np.tile(one, len(count)) for one in (_OUTCOME_OF, _DECISION_OF))
+    cells = Tally({whole.name: names}, {whole.name: group_of}, outcome, decision, _rounded(count).ravel())
+    withheld = None if whole.withheld is None else np.full(len(names) + len(POOLS), whole.withheld[:UNRECORDED].max())
+    return EstimatedGrouping(
+        tally=replace(cells, mass=mass.ravel(), heads=heads.ravel()),
+        columns=whole.columns,
+        names=names,
+        values=whole.values[:-1],
+        group_of=group_of,
+        suppressed=suppressed,
+        scope=whole.scope,
+        withheld=withheld,
+        whole=whole,
+        places=places,
+        batches={kind: batch(kind) for kind in places},
+    )
+
+
+def _rounded(counts: Array) -> Array:
+    """To whole people, by largest remainder, so that each group's kinds add up to its own rounded size."""
+    floors = np.floor(counts)
+    spare = np.rint(counts.sum(axis=1)) - floors.sum(axis=1)
+    ranks = np.argsort(np.argsort(np.round(floors - counts, 6), kind="stable"))
+    return (floors + (ranks < spare[:, None])).astype(np.int64)

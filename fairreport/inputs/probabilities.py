@@ -1,0 +1,84 @@
+"""Reading an attribute that is known only as probabilities, from one column a group."""
+
+from collections.abc import Mapping
+from functools import reduce
+from operator import add
+
+import narwhals as nw
+import numpy as np
+
+from fairreport.errors import InputError, listed, shown
+from fairreport.inputs.clean.labels import Coding
+from fairreport.inputs.clean.reader import Reader
+from fairreport.inputs.scan import every, some, to_table, unless
+from fairreport.inputs.tally import UNKNOWN
+from fairreport.inputs.tally.probabilities import Probabilities
+
+
+def rounding_of(columns: int) -> float:
+    """How far from 1 so many probabilities can add up to, if each is rounded to a whole percent."""
+    return 0.005 * columns + 1e-6
+
+
+class ProbabilityColumns:
+    """One attribute's columns, on any engine. `titles` has each group's."""
+
+    def __init__(self, reader: Reader, attribute: str, titles: Mapping[str, str]) -> None:
+        self.reader, self.attribute, self.titles = reader, attribute, titles
+        self.columns = [reader.numbers(title) for title in titles.values()]
+
+    def register(self) -> None:
+        """Add the keys that `check` reads, after each change to the columns."""
+        scan, rounding = self.reader.scan, rounding_of(len(self.columns))
+        self._total = "sum" + "".join(column.name for column in self.columns)
+        scan.forget(f"{self._total}_")
+        scan.add_numbers(self._total, reduce(add, (column.value.fill_null(0.0) for column in self.columns)))
+        total = nw.col(self._total)
+        self._misses = {
+            whole: scan.flag(
+                f"{self._total}_not{whole}", (total < whole * (1 - rounding)) | (total > whole * (1 + rounding))
+            )
+            for whole in (1, 100)
+        }
+        self._negative = [column.flag("negative", column.value < 0) for column in self.columns]
+
+    def check(self) -> None:
+        """Among the rows that are still in. A blank beside probabilities that add up is 0."""
+        reader, ledger, names = self.reader, self.reader.ledger, listed(self.titles.values())
+        for title, negative in zip(self.titles.values(), self._negative, strict=True):
+            reader.refuse_any(title, negative, "but a probability cannot be negative. Name a code with --missing.")
+        given = unless(every(*(column.blank for column in self.columns)))
+        if not ledger.people_in(given):
+            raise InputError(f"The columns {names} are blank in every row that is audited.")
+        whole = min(self._misses, key=lambda whole: ledger.people_in(every(given, self._misses[whole])))
+        if ledger.people_in(faulty := every(given, self._misses[whole])):
+            _, place = reader.example(next(iter(self.titles.values())), faulty)
+            total = reader.scan.select(every(ledger.kept, faulty), [self._total]).head(1)
+            raise InputError(
+                f"The probabilities of {shown(self.attribute)} in {names} add up to {to_table(total)[0][0].as_py():.6g}"
+                f"{f' at {place}' if place else ' in one row'}, and not to {whole}. Every group needs a "
+                "column, and every row the same total, 1 or 100. Leave them all blank where none is known."
+            )
+
+    def lost(self) -> dict[str | None, int]:
+        """The people who were lost to a blank, shared between the groups. None stands for those with no group."""
+        ledger, names = self.reader.ledger, [column.name for column in self.columns]
+        rows = some(*ledger.lost.values())
+        # What would be refused in an audited row is no group here.
+        usable = every(rows, unless(every(*self._misses.values())), unless(some(*self._negative)))
+        table = self.reader.scan.collect(usable, [*names, *filter(None, [ledger.count])])
+        factors = [table[name].to_numpy() for name in ("rows", ledger.count) if name in table.column_names]
+        shares = Probabilities(tuple(table[name].to_numpy() for name in names)).of(slice(None))
+        people = np.rint(shares @ np.prod([np.ones(len(table)), *factors], axis=0)).astype(int).tolist()
+        ungrouped = int(ledger.people(rows).sum() - ledger.people(usable).sum())
+        return {name: count for name, count in zip([None, *self.titles], [ungrouped, *people], strict=True) if count}
+
+    def bands(self) -> Coding:
+        """Bands of the probabilities, which one person's rows share as they would a group. No figure rests on them."""
+        ranks = reduce(add, (column.value.fill_null(0.0) * place for place, column in enumerate(self.columns)))
+        total = nw.col(self._total)
+        bands = (ranks * 8 / nw.when(total > 0.5).then(total)).fill_nan(None).clip(0.0, 1000.0).floor().cast(nw.Int16)
+        values = self.reader.scan.distinct(f"{self._total}_band", bands, nw.Int16())
+        texts = values.texts.to_pylist()
+        known = self.reader.ledger.people_by(values).astype(bool) & np.array(texts, bool)
+        return Coding(values, np.where(known, np.cumsum(known) - 1, UNKNOWN), tuple(np.compress(known, texts)))

@@ -1,0 +1,166 @@
+"""Groups' means, from each person's probability of being in each (Chen and others 2019; Elzayn and others 2023).
+
+A mean is a ratio of two sums, of each person's `top` and `bottom`. Errors are robust, and summed by cluster. It is all
+done with cross products: statsmodels, which the tests compare it with, would take longer than ten whole audits.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fairreport.stats import Array
+from fairreport.stats.intervals import divide
+
+# Columns that are this near to depending on each other cannot be told apart in floating point.
+_COLLINEAR = 1e-10
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some of the rows.
+
+    shares: groups × rows, the probabilities.
+    mass, reach: what a row counts for in an estimate, and in its cluster's total; None if each counts once.
+    cluster: each row's, out of `clusters`; None if the rows are independent.
+    """
+
+    shares: Array
+    mass: Array | None = None
+    reach: Array | None = None
+    cluster: Array | None = None
+    clusters: int = 0
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether every probability is 0 or 1."""
+        return not np.triu(self._products, 1).any()
+
+    def weighted(self, weight: Array) -> "Batch":
+        mass, reach = (weight if one is None else weight * one for one in (self.mass, self.reach))
+        return replace(self, mass=mass, reach=reach)
+
+    def total(self, term: Array | float) -> Array:
+        """By group, the sum of a term. One that is the same in every row needs no new pass over them."""
+        return self.shares @ _times(term, self.mass) if np.ndim(term) else term * self._products.sum(axis=1)
+
+    def products(self, term: Array | float) -> Array:
+        """The same, groups × groups."""
+        return (self.shares * _times(term, self.mass)) @ self.shares.T if np.ndim(term) else term * self._products
+
+    def squares(self, factor: Array) -> Array:
+        """Σ ss', where s is a row's shares times a factor, which is by group, by row or both."""
+        if factor.shape[1] == 1:
+            return factor * factor.T * self._squares
+        return _gram(self.shares * _times(factor, self.reach))
+
+    def by_cluster(self, factor: Array) -> Array:
+        """Groups × clusters: the sums of s."""
+        return factor * self._by_cluster if factor.shape[1] == 1 else self._summed(self.shares * factor)
+
+    @cached_property
+    def _products(self) -> Array:
+        return _gram(self.shares) if self.mass is None else (self.shares * self.mass) @ self.shares.T
+
+    @cached_property
+    def _squares(self) -> Array:
+        return self._products if self.reach is None else _gram(self.shares * self.reach)
+
+    @cached_property
+    def _by_cluster(self) -> Array:
+        return self._summed(self.shares)
+
+    def _summed(self, terms: Array) -> Array:
+        assert self.cluster is not None
+        return np.array([np.bincount(self.cluster, own, self.clusters) for own in _times(terms, self.reach)])
+
+
+class Terms(NamedTuple):
+    """What a batch's people add to a mean."""
+
+    batch: Batch
+    top: Array | float
+    bottom: Array | float
+
+    @classmethod
+    def of_nobody(cls, groups: int) -> "Terms":
+        return cls(Batch(np.zeros((groups, 0))), 0.0, 0.0)
+
+
+class GroupMeans(NamedTuple):
+    """By group. A value that cannot be estimated is NaN.
+
+    total: the sum of `bottom`.
+    independent: what the covariance would be if people's figures were independent, each with a variance of 1.
+    clusters: how many of equal size a mean in effect rests on; None without clusters.
+    """
+
+    value: Array
+    covariance: Array
+    total: Array
+    independent: Array
+    clusters: Array | None
+
+    @property
+    def size(self) -> Array:
+        """How many people of a known group would give a mean that is as precise (Kish's effective size)."""
+        return np.where(np.isnan(self.value), 0, divide(1, np.diagonal(self.independent)))
+
+
+Estimator = Callable[[Sequence[Terms]], GroupMeans]
+
+
+def weighted_means(terms: Sequence[Terms]) -> GroupMeans:
+    """Each person counts in each group in proportion to their probability."""
+    total = np.sum([batch.total(bottom) for batch, _, bottom in terms], axis=0)
+    inverse = np.diag(np.where(total > 0, divide(1, total), 0))
+    value = divide(np.sum([batch.total(top) for batch, top, _ in terms], axis=0), np.where(total > 0, total, np.inf))
+    residuals = [top - value[:, None] * bottom for _, top, bottom in terms]
+    return _with_errors(np.where(total > 0, value, np.nan), inverse, residuals, terms)
+
+
+def regression_means(terms: Sequence[Terms]) -> GroupMeans:
+    """Least squares of top ÷ bottom on the probabilities, weighted by bottom and with no intercept."""
+    products = np.sum([batch.products(bottom) for batch, _, bottom in terms], axis=0)
+    diagonal = np.diagonal(products)
+    scale = np.outer(*[np.where(diagonal > 0, divide(1, np.sqrt(np.abs(diagonal))), 0)] * 2)
+    inverse = np.linalg.pinv(products * scale, _COLLINEAR, hermitian=True) * scale
+    value = inverse @ np.sum([batch.total(top) for batch, top, _ in terms], axis=0)
+    # A group whose column is a mix of others' has no coefficient of its own. The rest still do.
+    is_own = np.diagonal(inverse @ products) > 1 - 1e-4
+    residuals = [top - bottom * (value @ batch.shares) for batch, top, bottom in terms]
+    return _with_errors(np.where(is_own, value, np.nan), inverse, residuals, terms)
+
+
+def correlation_of(covariance: Array) -> Array:
+    error = np.sqrt(np.maximum(np.diagonal(covariance), 0))
+    return np.clip(np.nan_to_num(divide(covariance, np.outer(error, error)), posinf=0, neginf=0), -1, 1)
+
+
+def _with_errors(value: Array, inverse: Array, residuals: Sequence[Array], terms: Sequence[Terms]) -> GroupMeans:
+    """The sandwich, with `inverse` as its bread."""
+    batches, bottoms = [one.batch for one in terms], [np.atleast_2d(one.bottom) for one in terms]
+    total = np.sum([batch.total(bottom) for batch, _, bottom in terms], axis=0)
+    apart = np.sum([batch.squares(bottom) for batch, bottom in zip(batches, bottoms, strict=True)], axis=0)
+    clusters = None
+    if batches[0].cluster is not None:
+        clusters = divide(total**2, np.diagonal(_spread(batches, bottoms)))
+    covariance = inverse @ _spread(batches, map(np.atleast_2d, residuals)) @ inverse
+    return GroupMeans(value, covariance, total, inverse @ apart @ inverse, clusters)
+
+
+def _spread(batches: Sequence[Batch], factors: Iterable[Array]) -> Array:
+    parts = zip(batches, factors, strict=True)
+    if batches[0].cluster is None:
+        return np.sum([batch.squares(factor) for batch, factor in parts], axis=0)
+    return _gram(np.sum([batch.by_cluster(factor) for batch, factor in parts], axis=0))
+
+
+def _gram(rows: Array) -> Array:
+    return rows @ rows.T
+
+
+def _times(term: Array | float, factor: Array | None) -> Array:
+    return np.asarray(term if factor is None else term * factor)
