@@ -81,7 +81,9 @@ def find_header(rows: Sequence[Sequence[Any]], names: Sequence[str]) -> HeaderMa
     if best.names_found or not any(widths):
         return best
     usual = median_high(filter(None, widths))
-    return HeaderMatch(next(number for number, width in enumerate(widths) if width >= usual), usual)
+    # pandas and R leave the title of their index column blank.
+    has_index = [width > 1 and not text_of(row[0]).strip() for row, width in zip(rows, widths, strict=True)]
+    return HeaderMatch(next(at for at, width in enumerate(widths) if width + has_index[at] >= usual), usual)
 
 
 def check_columns_exist(setting: str, names: Iterable[str], header: Sequence[str]) -> None:
