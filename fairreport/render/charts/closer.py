@@ -111,6 +111,7 @@ def shadow_model(report: Report, attribute: Attribute, model: ShadowModel | None
     if not rows:
         return None
     scale, axis = alt.Scale(zero=True, padding=16, nice=False), alt.Axis(tickCount=6, title=None)
+    axis = percent_axis() if report.audit.settings.is_risk else axis
     chart = dots(report, rows, scale, axis, [mark_at(0)]) if linear else ratio_dots(report, rows, None)
     target = findings.target(report.audit, model.target)
     about = say(f"chart.shadow_model.about.{'linear' if linear else model.target}", target=target)

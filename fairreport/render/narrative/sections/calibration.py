@@ -32,7 +32,7 @@ def blocks(outline: Outline, attribute: Attribute, scores: Scores) -> d.Blocks:
     if audit.settings.is_risk and attribute is outline.main:
         yield d.figure("means", attribute)
     rows = (row(by_name[group.name]) for group in outline.notable(attribute) if group.name in by_name)
-    yield d.table(say("observed.table", column=m.Column(attribute.name)), rows)
+    yield d.table(say("observed.table", column=m.Column(attribute.name)), rows, "beside")
     if attribute is outline.singles[0]:
         yield d.note(terms.expected_from(audit), say("observed.how_to_read"))
     yield d.paragraph(*parts.told(audit, outline.findings(attribute, "observed_expected")[:3]))
