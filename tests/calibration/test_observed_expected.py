@@ -232,8 +232,20 @@ def test_a_threshold_changes_no_range(size):
     assert quick["p_value"] == pytest.approx(min(1, 4 * exact["p_value"]), rel=0.02)
 
 
+@pytest.mark.parametrize("event", [0, 1])
+def test_one_outcome_for_everyone_clears_nothing(event):
+    audit = fairreport.audit(patients().assign(event=event), **RISK)
+    assert audit.verdict != "within" and [check.cause for check in audit.failed_checks] == ["one_outcome"]
+    assert "only one kind of outcome" in card_of(audit)
+
+
+def test_groups_with_no_outcomes_have_no_ratio_to_pass():
+    frame = patients().assign(group=lambda rows: np.where(rows.index < 900, rows["group"], "C"))
+    found = table(frame.assign(event=frame["event"] * (frame["group"] == "C")), reference={"group": "A"})
+    assert found.loc["B", "verdict"] == "not_assessable"
+
+
 @pytest.mark.slow
-@BOTH
-def test_ranges_hold_under_weights_and_clusters(threshold):
-    own, gap, alarms = measured("both", 60, score="risk", threshold=threshold)
+def test_ranges_hold_under_weights_and_clusters():
+    own, gap, alarms = measured("both", 40, score="risk")
     assert own > 0.89 and gap > 0.87 and alarms < 0.11

@@ -131,7 +131,7 @@ class Wording:
                 base = base or (100 if 0.02 <= share <= 0.99 else numbers.denominator(share))
                 return self.text(m.say("number.in_every", n=m.OutOf(share, base), base=m.Count(base)))
             case m.Money(float(share), _, signed) if self._settings.is_risk and type(argument) is not m.Quantity:
-                n = m.Fixed(100 * share, 1 if abs(share) >= 0.01 else 2, (0,), signed)
+                n = m.Fixed(100 * share, 2 if 0 < abs(share) < 0.01 else 1, (0,), signed)
                 return self.text(m.say("percentage_points" if isinstance(argument, m.MoneyGap) else "per_cent", n=n))
             case m.MoneyGap(amount, beside) if self._unit == "%":
                 return self.text(m.say("percentage_points", n=m.Quantity(amount, beside)))

@@ -11,6 +11,7 @@ from fairreport.analysis.study import Study
 from fairreport.analysis.study.estimated import EstimatedGrouping
 from fairreport.analysis.study.grouping import SMALLER, Grouping
 from fairreport.inputs.reading import Reading
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute
 from fairreport.results.checks import Check
 
@@ -25,7 +26,8 @@ def model_checks(study: Study, attributes: Sequence[Attribute]) -> tuple[Check, 
         return Check.not_checked("direction", "all_alike"), Check.ran("decides", None, "all_alike")
     auc = overall_auc(attributes)
     if auc.value is None:
-        return without_outcomes(study), Check.ran("decides")
+        outcomes = set(study.tally.outcome.tolist()) - {UNKNOWN}
+        return without_outcomes(study), Check.ran("decides", None, "one_outcome" if len(outcomes) == 1 else None)
     direction = pointing(ranking_evidence(study, auc), "scores_reversed", {"auc": auc.value})
     # A decision's TPR less its FPR is twice its AUC, less 1.
     is_random = auc.high is not None and 2 * auc.high - 1 < LEAST_SEPARATION and not direction.failed

@@ -80,6 +80,8 @@ class CheckStory:
     def _decides(self) -> list[Message]:
         if self.check.cause == "all_alike":
             return [say("seen.all_alike", n=m.People(self.audit.rows.used))]
+        if self.check.cause == "one_outcome":
+            return [say("seen.one_outcome")]
         if self.check.cause == "uninformative_scores":
             return [say("seen.ranking", share=m.InEvery(self._number("auc"), 100)), say("seen.uninformative_scores")]
         if "tpr" not in self.check.figures:
