@@ -11,6 +11,8 @@ from fairreport.stats import Array
 
 # Only many small groups crossed with many small levels come near this.
 _MOST_WORK = 8_000_000
+# A small table that is this hard to search has rows so thin that they are better hidden.
+_WORK_A_CELL = 1000
 _RESTORING_WORK = 500_000
 
 
@@ -47,7 +49,7 @@ def shown_rows(tables: Sequence[Rows], people: Array, fewest: int) -> list[Array
     shown, tried = worth > 0, dict[frozenset[int], set[int]]()
     while True:
         try:
-            found = leaks(_published(rows, shown), people, fewest, _MOST_WORK)
+            found = leaks(_published(rows, shown), people, fewest, min(_MOST_WORK, _WORK_A_CELL * (200 + len(rows))))
         except TooTangledError:
             optional = shown & np.isfinite(worth)
             if not optional.any():
