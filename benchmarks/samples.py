@@ -14,9 +14,11 @@ import numpy as np
 import pandas as pd
 
 import fairreport
+from fairreport.results.tables import QUESTIONS
 
 DESIGNS = ("weights", "people", "both", "sites")
 SCORED = {"score": "score", "threshold": 0.5, "outcome": "outcome"}
+Run = tuple[dict[str, Any], dict[str, bool]]
 
 
 def sample(design: str, seed: int, people: int = 300) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -55,8 +57,8 @@ def sample(design: str, seed: int, people: int = 300) -> tuple[pd.DataFrame, dic
     return frame, settings
 
 
-def figures(frame: pd.DataFrame, settings: dict[str, Any]) -> tuple[dict[str, Any], bool]:
-    """Some of two audits' estimates, and whether either reports anything that is called real."""
+def figures(frame: pd.DataFrame, settings: dict[str, Any]) -> Run:
+    """Some of two audits' estimates, and the false alarms that they raise."""
     scored = fairreport.audit(frame, **settings, **SCORED, within="level")
     priced = fairreport.audit(frame, **settings, amount="cost")
     table, prices = scored.attribute("group"), priced.attribute("group")
@@ -71,7 +73,11 @@ def figures(frame: pd.DataFrame, settings: dict[str, Any]) -> tuple[dict[str, An
         "mean": prices.group("B").mean_amount,
         "difference of means": prices.comparisons[0].criteria.demographic_parity.difference,
     }
-    return found, any(audit.verdict == "outside" for audit in (scored, priced))
+    alarms = {"alarm: outside": "outside" in (scored.verdict, priced.verdict)}
+    for kind, one in [("rates", table), ("means", prices)]:
+        judgements = filter(None, map(one.comparisons[0].on, QUESTIONS))
+        alarms[f"alarm: a real gap in {kind}"] = any(judgement.real for judgement in judgements)
+    return found, alarms
 
 
 def truth(design: str) -> dict[str, float]:
@@ -87,18 +93,17 @@ def truth(design: str) -> dict[str, float]:
     return alike | rates | {"AUC": auc, "mean": 1000 * np.exp(0.4 * risk).mean()}
 
 
-def one_run(design: str, seed: int) -> tuple[dict[str, Any], bool]:
+def one_run(design: str, seed: int) -> Run:
     return figures(*sample(design, seed))
 
 
-def measured(design: str, runs: Iterator[tuple[dict[str, Any], bool]]) -> dict[str, float]:
-    """The share of runs in which each interval holds the truth, and in which an audit says `outside`."""
+def measured(design: str, runs: Iterator[Run]) -> dict[str, float]:
+    """The share of runs in which each interval holds the truth, and in which each alarm is raised."""
     true, held, count = truth(design), Counter[str](), 0
-    for found, alarm in runs:
+    for found, alarms in runs:
         count += 1
-        held.update(
-            {name: int(one.low <= true[name] <= one.high) for name, one in found.items()} | {"false alarm": int(alarm)}
-        )
+        hits = {name: one.low <= true[name] <= one.high for name, one in found.items()} | alarms
+        held.update({name: int(hit) for name, hit in hits.items()})
     return {name: hits / count for name, hits in held.items()}
 
 

@@ -26,7 +26,6 @@ NoteCode = Literal[
     "encoding",
     "repeated_header",
     "unmatched_filter",
-    "repeats_kept",
     "repeats_tied",
     "unscored",
     "words_in_feature",
@@ -97,7 +96,6 @@ class Note(Frozen):
     encoding: the file was not Unicode, and was read as `name`.
     repeated_header: rows that repeat the header were skipped.
     unmatched_filter: `where` names the value `name`, which no row has in `column`.
-    repeats_kept: ids in `column` repeat, and every row was kept.
     repeats_tied: some people's rows tie in `column`, which chooses the one to keep.
     unscored: some people have a decision, and no score in `column`.
     words_in_feature: a few words among the numbers of the feature `column` were read as gaps.

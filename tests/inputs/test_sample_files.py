@@ -123,7 +123,7 @@ def test_every_stage_must_be_assigned():
 def test_keeping_repeats_audits_records():
     found = reading(FILES / "repeat_people.csv", id="id", repeats="keep")
     assert found.rows.used == 60
-    assert found.notes[0].code == "repeats_kept"
+    assert found.tally.rows_a_cluster > 1
 
 
 @pytest.mark.parametrize(

@@ -236,4 +236,12 @@ def test_a_weight_of_zero_is_counted_in_the_ledger():
 def test_intervals_hold_the_truth():
     """A short run of the benchmark. Taken as independent, the rate's interval holds it about half the time."""
     found = samples.measured("both", (samples.one_run("both", seed) for seed in range(40)))
-    assert found.pop("false alarm") <= 0.05 and min(found.values()) >= 0.85
+    assert found.pop("alarm: outside") <= 0.05
+    assert all(share <= 0.15 if name.startswith("alarm") else share >= 0.85 for name, share in found.items())
+
+
+def test_page_one_counts_no_people_that_are_only_weights_or_records():
+    frame, settings = samples.sample("both", seed=2)
+    frame["score"] **= np.where(frame.group == "B", 3, 1)
+    assert "At the rate for" not in page_one(fairreport.audit(frame, **settings, **SCORED))
+    assert "more times." in page_one(fairreport.audit(frame, **settings | {"weight": None}, **SCORED))

@@ -29,6 +29,8 @@ _NOT_A_DATE = "but --order needs dates in every row, or numbers in every row. Wr
 
 def handle_repeats(reader: Reader, config: Config, others: Sequence[str]) -> None:
     """Among the rows that are still in. `others` are the columns whose values settle the last ties."""
+    if config.repeats == "keep":
+        return
     scan, name = reader.scan, str(config.id)
     person = ids_in(scan, reader.places[name], reader.rules(name))
     if config.order or config.repeats == "max":
@@ -41,9 +43,6 @@ def handle_repeats(reader: Reader, config: Config, others: Sequence[str]) -> Non
         rows[rows] = _is_repeat(ids, config.repeats)
         reader.ledger.exclude(scan.flag("repeat", scan.store("is_repeat", rows)), "repeat")
     elif extra := to_table(ids.drop_nulls().select(extra=nw.len() - nw.col("id").n_unique()))["extra"][0].as_py():
-        if config.repeats == "keep":
-            reader.note("repeats_kept", name)
-            return
         raise InputError(
             f"The ids in {shown(name)} repeat in {extra:,} row{'s' * (extra != 1)}{_first_pair(reader, ids)}, so the "
             f"intervals would be too narrow. Use {WAYS_OUT}"

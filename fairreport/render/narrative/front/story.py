@@ -141,12 +141,16 @@ class PairStory:
     def _consequence(self) -> Iterator[Message]:
         """What a real gap comes to, in people or in money."""
         pair, (one, other), amounts = self.pair, self.values, self.audit.kind == "amounts"
+        sampling = self.audit.sampling
         if pair.finding is None or not pair.shortfall or pair.question == "absolute_error":
             return
         if pair.question == "predictive_parity" and self.audit.settings.is_risk:
             yield say("observed.harms", **self.groups)
         elif pair.question == "predictive_parity":
             yield from () if amounts else [say(f"story.precision.{self.audit.settings.positive_is}", **self.groups)]
+        elif sampling and sampling.weighted:
+            # Weights need not add up to a population, so there is no total to give.
+            return
         elif amounts:
             # A total of points or rates means nothing.
             if is_currency(self.audit.presentation.words.unit):
@@ -154,7 +158,7 @@ class PairStory:
         elif people := numbers.rough(pair.shortfall):
             wrongly = pair.question == "predictive_equality" and self.audit.settings.harm
             decision = say("decision.negative" if pair.rest else "decision.wrongly" if wrongly else "decision.positive")
-            code = "story.fewer" if one > other else "story.more"
+            code = ("story.fewer" if one > other else "story.more") + ".records" * bool(sampling and sampling.people)
             yield say(code, n=m.Count(people), decision=decision, **self.groups)
 
     def _sureness(self) -> Iterator[Message]:

@@ -42,7 +42,6 @@ def _opening(audit: Audit) -> Iterator[Message]:
     yield say("people.some_used" if rows.excluded else "people.all_used", read=read, used=m.Count(rows.used))
     if repeated and audit.provenance.migrated_from:
         yield say("people.repeated")
-    yield from reading.sampled(audit)
 
 
 def _ledger(rows: Rows) -> d.TableBlock | None:
