@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from fairreport.analysis.adjusted import add_adjusted, adjusted_findings
 from fairreport.analysis.compliance import annexes
 from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reversed, run_checks, unrecorded_findings
 from fairreport.analysis.conclusions.findings import is_lead_gap, ranked, table_findings
@@ -44,13 +45,14 @@ def analyse(reading: Reading, config: Config) -> Audit:
         study = replace(study, void=True)
         tables, attributes = _compared(study)
     attributes = [add_observed(study, attribute) for attribute in map(add_strata, tables, attributes)]
+    attributes = add_adjusted(study, tables, attributes)
     # Where yes and no may be swapped, nothing can say who is worse off.
     backwards = checks[0].voids_audit
     attributes, subgroups = (attributes, None) if backwards else add_features(study, attributes)
     found = [
         finding
         for attribute in (() if backwards else attributes)
-        for findings_of in (table_findings, score_findings, strata_findings)
+        for findings_of in (table_findings, score_findings, strata_findings, adjusted_findings)
         for finding in findings_of(study, attribute)
     ]
     found += [

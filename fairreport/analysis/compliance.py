@@ -104,7 +104,8 @@ def _checklist(
     compared = any(attribute.verdict != "not_assessable" for attribute in attributes)
     has_rates = any(group.rates for attribute in attributes for group in attribute.groups)
     standardised = any(one.standardised_difference for attribute in attributes for one in attribute.comparisons)
-    drivers = any(attribute.proxies for attribute in attributes)
+    adjusted = compared and all(any(gap.drivers for gap in one.adjusted) for one in attributes if one.single)
+    regressed = any(one.shadow_model and one.shadow_model.kind == "linear" for one in attributes)
     test_data = {"test_data": filing.test_data_reason and filing.test_data_method} if filing.test_data else {}
     checklists: dict[Profile, dict[str, object]] = {
         "nyc-ll144": {
@@ -126,16 +127,17 @@ def _checklist(
             "control_group": all(column in settings.reference for column in settings.groups),
             "impact_ratio": compared,
             "standardised": standardised,
+            "marginal_effects": adjusted,
             "alternative": any(len(attribute.options) > 1 for attribute in attributes),
             "business_need": filing.business_need,
         },
         "insurance": {
             "impact_ratio": compared,
             "denial_odds": compared and has_rates,
-            "marginal_effects": any(one.shadow_model and one.shadow_model.kind == "linear" for one in attributes),
+            "marginal_effects": adjusted or regressed,
             "standardised": standardised,
             "significance": compared,
-            "drivers": drivers,
+            "drivers": adjusted or any(attribute.proxies for attribute in attributes),
             "schedule": filing.testing_schedule,
         },
         "eu-ai-act": {

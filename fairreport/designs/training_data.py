@@ -106,7 +106,7 @@ def _read(source: Any, config: Config, designs: Designs, outcome: str | None) ->
     roles = {"score": None, "decision": None, "amount": None, "outcome": outcome, "exposure": designs.exposure}
     config = config.model_copy(update=roles)
     table = clean(load(source, config, [*columns_named(config), *numbers, *features]), config, numbers, features)
-    frame = table.collect_rows(config.features)
+    frame = table.collect_rows(config.regressors)
     measured = {name: values.astype(np.float64) for name, values in frame.numbers.items()}
     measured |= {name: np.where(answers == UNKNOWN, np.nan, answers) for name, answers in frame.answers.items()}
     columns = table.features(features, list(designs.ordered), frame.count)

@@ -1,5 +1,6 @@
 """All that an audit found about one protected attribute, or one pair of them."""
 
+from fairreport.results.adjusted import AdjustedGap, Adjustment
 from fairreport.results.features import Proxies, ShadowModel
 from fairreport.results.remedies import Option, RejectRow, Sweep, ThetaCurve, Tuning
 from fairreport.results.scores import Scores
@@ -15,6 +16,7 @@ class Attribute(GroupTable):
     estimated: it is known only as probabilities. `pairs` then has every pair of its groups.
     overall: the groups that are not suppressed, together; if they are estimated, everyone who has probabilities.
     verdict: on the audit's `decisive_criteria`, over all groups and strata, and allowing for its checks.
+    adjusted: each row against the reference, given the controls. `adjusted_pairs` has other pairs that say more.
     output_model: where `shadow_model` is of the outcome, the same regression of the decision or amount.
     """
 
@@ -28,6 +30,9 @@ class Attribute(GroupTable):
     disagreement: Disagreement | None = None
     scores: Scores | None = None
     strata: tuple[Stratification, ...] = ()
+    adjustment: Adjustment | None = None
+    adjusted: tuple[AdjustedGap, ...] = ()
+    adjusted_pairs: tuple[AdjustedGap, ...] = ()
     shadow_model: ShadowModel | None = None
     output_model: ShadowModel | None = None
     proxies: Proxies | None = None
@@ -40,6 +45,14 @@ class Attribute(GroupTable):
     @property
     def single(self) -> bool:
         return len(self.columns) == 1
+
+    @property
+    def adjusted_gaps(self) -> tuple[AdjustedGap, ...]:
+        return self.adjusted + self.adjusted_pairs
+
+    def adjusted_gap(self, one: str | None, other: str | None) -> AdjustedGap | None:
+        """Of two groups, whichever is first."""
+        return next((gap for gap in self.adjusted_gaps if {gap.group, gap.against} == {one, other}), None)
 
     @property
     def shadow_models(self) -> tuple[ShadowModel, ...]:

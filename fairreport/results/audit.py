@@ -30,6 +30,7 @@ Action = Literal[
 ]
 Ground = Literal[
     "reverses_in_strata",
+    "explained_by_controls",
     "rule_fixes_it",
     "no_rule_fixes_it",
     "no_rule_applies",

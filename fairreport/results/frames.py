@@ -95,6 +95,18 @@ def _strata(attribute: Attribute) -> Iterator[Record]:
             yield from ({"column": strata.column, "level": level.name} | record for record in _groups(level))
 
 
+def _adjusted(attribute: Attribute) -> Iterator[Record]:
+    for gap in attribute.adjusted_gaps:
+        judged = gap.judgement.model_dump(include={"verdict", "real", "p_value"})
+        yield flat(gap, "judgement") | judged | {"reason": gap.adjusted.reason}
+
+
+def _drivers(attribute: Attribute) -> Iterator[Record]:
+    for gap in attribute.adjusted_gaps:
+        named = {"group": gap.group, "against": gap.against}
+        yield from (named | {"control": driver.name, "amount": driver.amount} for driver in gap.drivers)
+
+
 def _abroca(attribute: Attribute) -> Iterator[Record]:
     return (
         {"group": one.group, "abroca": one.abroca.value, "chance": one.abroca.chance}
@@ -118,6 +130,8 @@ TABLES: dict[str, Callable[[Attribute], Iterator[Record]]] = {
     "calibration": _calibration,
     "abroca": _abroca,
     "strata": _strata,
+    "adjusted": _adjusted,
+    "drivers": _drivers,
     "shadow_model": lambda attribute: map(flat, attribute.shadow_model.terms if attribute.shadow_model else ()),
     "output_model": lambda attribute: map(flat, attribute.output_model.terms if attribute.output_model else ()),
     "proxies": lambda attribute: map(flat, attribute.proxies.features if attribute.proxies else ()),

@@ -22,6 +22,9 @@ Cause = Literal[
     "too_few_groups", "no_usable_feature", "constant_target", "too_few_for_terms", "group_entangled", "group_separates",
     "too_little_overlap", "features_separate", "features_give_amounts", "not_converged", "too_few_to_search",
     "constant_errors", "not_a_plain_sample",
+    # An adjusted gap
+    "too_few_for_controls", "controls_give_group", "controls_give_decisions", "few_clusters_in_group",
+    "same_as_controls", "some_decisions_certain",
 ]  # fmt: skip
 IN_REFERENCE = "_in_reference"
 InReference = NewType("InReference", str)

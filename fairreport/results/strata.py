@@ -28,6 +28,8 @@ from fairreport.settings.base import Frozen
 # With less of either group in levels that hold both, the standardised gap describes other people than the raw one.
 ENOUGH_COVERAGE = 0.75
 
+GapPattern = Literal["reverses", "explained", "remains", "appears", "none", "unclear"]
+
 
 class Level(GroupTable):
     """One value of the column. A group with nobody here is listed as suppressed.
@@ -111,7 +113,7 @@ class StratifiedGap(Frozen):
     levels: int
     coverage: float
     explained: float | None = None
-    pattern: Literal["reverses", "explained", "remains", "appears", "none", "unclear"]
+    pattern: GapPattern
     affected: float
     mantel_haenszel: MantelHaenszel | None = None
     standout: LevelGap | None = None

@@ -344,6 +344,11 @@ class Finding(Frozen):
         return abs(float(self.figures.get("value") or 0) - float(self.figures.get("against_value") or 0))
 
     @property
+    def is_like_for_like(self) -> bool:
+        """Whether its gap is a standardised or an adjusted one."""
+        return self.code in ("gap_within_strata", "adjusted_gap")
+
+    @property
     def is_outside(self) -> bool:
         """Whether it says that a gap between two groups, over all their people, is outside the limit."""
         return self.code in ("gap", "widest_pair", "withheld_gap") or self.figures.get("verdict") == "outside"

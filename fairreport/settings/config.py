@@ -29,7 +29,7 @@ from fairreport.settings.presentation import Presentation
 Format = Literal["json", "html", "pdf", "md", "xlsx"]
 Part = TypeVar("Part", bound=BaseModel)
 
-_FLAG_OF_PLURAL = {"groups": "group", "features": "feature", "profiles": "profile"}
+_FLAG_OF_PLURAL = {"groups": "group", "features": "feature", "controls": "control", "profiles": "profile"}
 _PROSE = {"where", "notes", "filing", "purpose", "data_source", "leave_out"}
 _LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 # tomllib's time and memory grow with the square of the number of dots in a key.
@@ -80,11 +80,14 @@ def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> C
     values = _read_toml(Path(file)) if file is not None else {}
     given = _with_logo({key: value for key, value in overrides.items() if value is not None}, Path())
     # A flag that changes the attributes leaves the file's bands, references and probabilities for the others behind.
-    if "groups" in given or "within" in given:
-        labels = {name for key in ("groups", "within") for name in _listed((values | given).get(key))}
+    if given.keys() & (banded := ("groups", "within", "controls")):
+        labels = {name for key in banded for name in _listed((values | given).get(key))}
         for key in ("bins", "reference", "probabilities"):
             if isinstance(values.get(key), dict):
                 values[key] = {column: value for column, value in values[key].items() if column in labels}
+    if given.keys() & (fitted := ("features", "controls")) and "categorical" in values:
+        columns = [name for key in fitted for name in _listed((values | given).get(key))]
+        values["categorical"] = [name for name in _listed(values["categorical"]) if name in columns]
     for key, value in given.items():
         both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
         values[key] = values[key] | value if both_tables else value

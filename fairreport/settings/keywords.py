@@ -34,6 +34,8 @@ class Keywords(TypedDict, total=False):
     bins: Mapping[str, Sequence[float]]
     within: Names
     features: Names
+    controls: Names
+    categorical: Names
     criterion: LeadCriterion
     min_ratio: float
     max_gap: float

@@ -36,10 +36,12 @@ class Settings(Frozen):
     reference: dict[Text, Text] = Field({}, description="Group that the others are compared with; else the largest.")
     where: Texts = Field((), description="Keep only these rows, as in 'age>=18' or 'state=NY|NJ'.")
     bins: dict[Text, Annotated[tuple[float, ...], Several, CommaSeparated]] = Field(
-        {}, description="Bands for a numeric group or stratum."
+        {}, description="Bands for a numeric group, stratum or control."
     )
     within: Texts = Field((), description="Repeat the comparison inside each value of this column.")
     features: Texts = Field((), description="An input of the model, for proxies, shadow model and subgroups.")
+    controls: Texts = Field((), description="A legitimate factor, such as income, to adjust each gap for.")
+    categorical: Texts = Field((), description="A control or feature whose numbers are codes, not quantities.")
     criterion: LeadCriterion | None = Field(None, description="The criterion to lead with.")
     min_ratio: float = Field(0.8, gt=0, lt=1, description="Lowest tolerated ratio of two groups' rates.")
     max_gap: float = Field(0.1, gt=0, le=1, description="Widest tolerated difference of rates; 0.1 is 10 points.")
@@ -87,6 +89,11 @@ class Settings(Frozen):
     @property
     def goes_by_file_order(self) -> bool:
         return self.repeats in ("first", "last") and not self.order
+
+    @property
+    def regressors(self) -> tuple[str, ...]:
+        """The columns that models are fitted on."""
+        return tuple(dict.fromkeys((*self.features, *self.controls)))
 
     @property
     def kind(self) -> Literal["decisions", "amounts"]:
@@ -177,7 +184,7 @@ class Settings(Frozen):
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
         rules = self._column_rules(), self._method_rules(), self._profile_rules(), self._probability_rules()
-        for broken, message in chain(*rules):
+        for broken, message in chain(*rules, self._control_rules()):
             if broken:
                 raise ValueError(message)
         return self
@@ -198,12 +205,39 @@ class Settings(Frozen):
             ("--inferred", self.inferred, self.groups),
             ("[thresholds]", self.thresholds, self.groups),
             ("[probabilities]", self.probabilities, self.groups),
-            ("--bins", self.bins, labels),
+            ("--bins", self.bins, [*labels, *self.controls]),
         ]:
             stray = next((column for column in columns if column not in known), None)
             offer = listed(known, len(known))
             rules.append((stray, f"{flag} names {shown(stray)}, which is not audited here. It can name {offer}."))
         return rules
+
+    def _control_rules(self) -> list[tuple[object, str]]:
+        """A score may be a control where the decisions are a column of their own, and need not follow it."""
+        roles = {
+            "a --group, and a gap cannot be adjusted for what it compares": (*self.groups, *self.probability_columns),
+            "what is audited, and would explain any gap": (self.decision or self.score, self.amount),
+            "the --outcome, which was not known when the decision was made": (self.outcome,),
+            "the --id, and no two people are alike in that": (self.id,),
+            "how much a row counts for, and no fact about a person": (self.weight, getattr(self, "count", None)),
+        }
+        rules: list[tuple[object, str]] = [
+            (name in columns, f"{shown(name)} is {role}. Leave it out of --control.")
+            for name in self.controls
+            for role, columns in roles.items()
+        ]
+        twice = next((name for name in self.controls if self.controls.count(name) > 1), None)
+        stray = next((name for name in self.categorical if name not in self.regressors), None)
+        return [
+            *rules,
+            (
+                self.controls and not self.judges_averages,
+                "--control adjusts a gap in decisions or amounts, and a score with outcomes and no threshold is "
+                "audited for its calibration. Add --threshold, or leave out --control.",
+            ),
+            (twice, f"{shown(twice)} is named twice in --control. Name it once."),
+            (stray, f"--categorical names {shown(stray)}, so name it with --control or --feature too."),
+        ]
 
     def _method_rules(self) -> list[tuple[object, str]]:
         refitted = getattr(self, "designs", None)  # Its fits supply the score or the amount.
@@ -280,7 +314,7 @@ class Settings(Frozen):
         for flag, named in by_group.items():
             name = next((name for name in named if name in self.probabilities), None)
             rules.append((name, f"{flag} needs each person's group, and {shown(name)} is known only as probabilities."))
-        for flag, given in [("--within", self.within), ("--feature", self.features)]:
+        for flag, given in [("--within", self.within), ("--feature", self.features), ("--control", self.controls)]:
             fault = f"{flag} needs a recorded --group, and every one here is known only as probabilities. Leave it out."
             rules.append((given and not self.recorded, fault))
         return rules

@@ -12,6 +12,8 @@ from fairreport.stats import Array
 
 # One person on the wrong side adds 2 log 2 to the deviance, so under this the separation is complete.
 SEPARATED = 1.0
+# A coefficient that would still move this far once the fit has stopped improving has no finite best value.
+DRIFT = 0.02
 
 
 def independent_columns(gram: Array) -> Array:
@@ -22,6 +24,14 @@ def independent_columns(gram: Array) -> Array:
         if left[0] > 1e-9 * gram[column, column]:
             factor[column:, column], kept[column] = left / np.sqrt(left[0]), True
     return kept
+
+
+def identified(gram: Array, used: Array, is_group: Array) -> Array:
+    """A mask of the `used` columns. A group that the others give leaves each coefficient in that sum no meaning."""
+    recipes = np.linalg.solve(gram[used][:, used], gram[used][:, is_group & ~used])
+    meaningful = used.copy()
+    meaningful[used] = ~(np.abs(recipes) > 1e-4).any(axis=1)
+    return meaningful
 
 
 class LogisticFit(NamedTuple):
@@ -47,7 +57,7 @@ def logistic(inputs: Array, y: Array, count: Array) -> LogisticFit:
             step, deviance = covariance @ slope, float(fit.deviance)
         if converged := bool(step @ slope < 1e-6):
             break
-    return LogisticFit(fit.params, np.diag(covariance), deviance, np.abs(step) > 0.02, converged)
+    return LogisticFit(fit.params, np.diag(covariance), deviance, np.abs(step) > DRIFT, converged)
 
 
 class LinearFit(NamedTuple):

@@ -114,7 +114,9 @@ def test_tables(demo):
     groups = demo.table("gender")
     assert groups.loc["Women", "tpr"] == demo.attribute("gender").group("Women").rates.tpr.value
     assert (groups["tp"] + groups["fp"] + groups["fn"] + groups["tn"]).sum() == demo.rows.used
-    assert all(len(demo.table("gender", kind=kind)) for kind in TABLES.keys() - {"pooled", "pairs"})
+    assert all(
+        len(demo.table("gender", kind=kind)) for kind in TABLES.keys() - {"pooled", "pairs", "adjusted", "drivers"}
+    )
     with pytest.raises(fairreport.FairReportError, match="Did you mean 'gender'"):
         demo.table("gendr")
 

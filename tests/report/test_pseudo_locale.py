@@ -17,7 +17,7 @@ from support import charts_in, text_of
 import fairreport
 from fairreport.render.narrative.catalogue import load_catalogue, tokens
 from fairreport.render.report import report_of
-from fairreport.results import checks, comparison, compliance, features, remedies, tables
+from fairreport.results import adjusted, checks, comparison, compliance, features, remedies, tables
 from fairreport.results.comparison import DesignName
 from fairreport.results.frames import TABLES
 from fairreport.settings import Profile, Settings
@@ -94,6 +94,7 @@ RESULTS = {
         decision=DECISION,
         positive_is="benefit",
         where=f"{YEARS}>0.35",
+        controls=[PROXY, UNIT],
         profiles=get_args(Profile),
     ),
     "amounts": lambda: fairreport.audit(
@@ -105,6 +106,7 @@ RESULTS = {
         positive_is="harm",
         within=UNIT,
         features=AGE,
+        controls=[AGE, PROXY],
     ),
     "estimated": lambda: fairreport.audit(
         people().assign(μ=lambda it: 1 / (1 + np.exp(-it[PROXY])), ν=lambda it: 1 - it["μ"]),
@@ -200,6 +202,7 @@ def test_every_column_that_a_workbook_can_have_is_in_the_catalogue():
         (remedies.Option, "rule", "measured", "expected"),
         (remedies.Expected, "comparison"),
         (remedies.RejectRow,),
+        (adjusted.AdjustedGap, "judgement"),
         (features.ShadowTerm,),
         (features.ProxyFeature,),
     ]

@@ -13,6 +13,7 @@ from fairreport.analysis.gaps.tolerance import Tolerance, strain
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.measures.restored import restored_judge
 from fairreport.analysis.study import decisive_criteria
+from fairreport.results.adjusted import AdjustedGap
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus, PairGap
@@ -100,6 +101,8 @@ class Standard:
             "comparisons": tuple(comparisons),
             "pairs": pair_judge.pairs([*pair_judge.telling_pairs(criteria, settle=attribute.single), *cited]),
             "strata": tuple(map(self._restratified, attribute.strata)),
+            "adjusted": tuple(map(self._readjusted, attribute.adjusted)),
+            "adjusted_pairs": tuple(map(self._readjusted, attribute.adjusted_pairs)),
         }
 
     def _stored_again(self, table: GroupTable) -> dict[str, tuple]:
@@ -122,6 +125,10 @@ class Standard:
 
         parts = {"gaps": tuple(map(gap, strata.gaps)), "levels": tuple(map(table, strata.levels))}
         return strata.model_copy(update=parts | {"unrecorded": strata.unrecorded and table(strata.unrecorded)})
+
+    def _readjusted(self, gap: AdjustedGap) -> AdjustedGap:
+        again = self._again(gap.judgement, "demographic_parity", (gap.group, gap.against))
+        return gap.model_copy(update={"judgement": again})
 
     def _again(self, stored: Judgement, criterion: Criterion, names: tuple[str, str]) -> Judgement:
         if stored.p_value is None or stored.tipped:

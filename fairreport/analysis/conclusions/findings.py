@@ -13,8 +13,10 @@ _LESSER = (
     "near_limit",
     "unrecorded_gap",
     "gap_within_strata",
+    "adjusted_gap",
     "reversal",
     "observed_expected",
+    "explained_gap",
     "amount_gap",
     "stratum_gap",
     "proxy",
@@ -50,7 +52,7 @@ def ranked(study: Study, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         tier = 0 if finding.is_outside else 1 + _LESSER.index(finding.code)
         if finding.figures.get("real") is False:
             tier += len(_LESSER)
-        minor = finding.code == "gap_within_strata" or finding.figures.get("notable") is False
+        minor = finding.is_like_for_like or finding.figures.get("notable") is False
         on_lead, decisive = finding.criterion in study.lead_parts, finding.criterion in study.decisive
         return tier, not decisive, not on_lead, minor, -float(finding.figures.get("affected") or 0)
 

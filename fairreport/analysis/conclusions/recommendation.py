@@ -16,7 +16,7 @@ from fairreport.results.features import STRONG_PROXY
 from fairreport.results.tables import Finding
 from fairreport.stats.intervals import divide
 
-_LEADS = ("proxy", "stratum_gap", "shadow_model", "subgroup")
+_LEADS = ("adjusted_gap", "explained_gap", "proxy", "stratum_gap", "shadow_model", "subgroup")
 
 
 def recommend(
@@ -47,7 +47,7 @@ def recommend(
 
 
 def main_gap(study: Study, findings: Sequence[Finding]) -> int | None:
-    """The place of the gap to act on: the first that decides the verdict, and that no stratum turns round."""
+    """The place of the gap to act on: the first that decides the verdict, and that like for like is still there."""
     gaps = [place for place, one in enumerate(findings) if one.is_outside and one.criterion in study.decisive]
     return min(gaps, key=lambda place: bool(_reversals(findings[place], findings)), default=None)
 
@@ -56,7 +56,8 @@ def _for_gap(
     study: Study, attribute: Attribute, gap: Finding, findings: Sequence[Finding]
 ) -> tuple[Action, Ground, dict[str, Any]]:
     if reversals := _reversals(gap, findings):
-        return "review", "reverses_in_strata", {"leads": reversals}
+        ground: Ground = "reverses_in_strata" if findings[reversals[0]].code == "reversal" else "explained_by_controls"
+        return "review", ground, {"leads": reversals}
     leads = [place for place, finding in enumerate(findings) if _is_lead(finding, gap, attribute)]
     leads.sort(key=lambda place: _promise(findings[place]))
     if not is_lead_gap(study, gap):
@@ -77,7 +78,7 @@ def _review_ground(study: Study, finding: Finding) -> Ground | None:
         return "estimates_differ" if figures.get("doubt") == "estimates_differ" else "near_limit"
     if finding.code == "stratum_gap":
         return "gap_in_a_stratum" if "level" in figures else None
-    if finding.code == "gap_within_strata":
+    if finding.is_like_for_like:
         return "other_finding"
     if finding.is_outside:
         return "other_criterion"
@@ -109,13 +110,13 @@ def _is_beyond(study: Study, finding: Finding) -> bool:
 
 
 def _reversals(gap: Finding, findings: Sequence[Finding]) -> list[int]:
-    """The places of the findings that say that this raw gap points the other way within strata."""
+    """The places of the findings that say that this raw gap reverses within strata, or goes given the controls."""
     same = (gap.attribute, {gap.group, gap.against}, gap.criterion)
     return [
         place
         for place, one in enumerate(findings)
-        if one.code == "reversal"
-        and gap.code != "gap_within_strata"
+        if (one.code == "reversal" or (one.code == "explained_gap" and one.figures["gone"]))
+        and not gap.is_like_for_like
         and (one.attribute, {one.group, one.against}, one.criterion) == same
     ]
 
@@ -130,6 +131,13 @@ def _is_lead(finding: Finding, gap: Finding, attribute: Attribute) -> bool:
     """Might it explain the gap? What concerns another pair of groups, or points the other way, does not."""
     if finding.code not in _LEADS or finding.attribute not in attribute.columns:
         return False
+    if finding.code in ("adjusted_gap", "explained_gap"):
+        same = (finding.attribute, finding.criterion, finding.worse_off) == (
+            gap.attribute,
+            gap.criterion,
+            gap.worse_off,
+        )
+        return same and finding is not gap and {finding.group, finding.against} == {gap.group, gap.against}
     side = attribute.columns.index(finding.attribute)
     pair = {value for name in (gap.group, gap.against) for value in attribute.group(str(name)).values[side : side + 1]}
     if "level" in finding.figures and finding.attribute == gap.attribute and finding.worse_off != gap.worse_off:

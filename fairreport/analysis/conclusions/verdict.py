@@ -13,7 +13,7 @@ def attribute_verdict(
 ) -> Verdict:
     """Within only if every gap is shown to be, no level's is outside, few people go unjudged, and no check failed."""
     in_table = {verdict for *_, verdict in _table_verdicts(attribute, criteria)}
-    said = in_table | {verdict for *_, verdict in _strata_verdicts(attribute, criteria)}
+    said = in_table | {verdict for *_, verdict in _like_for_like_verdicts(attribute, criteria)}
     if "outside" in said:
         return "outside"
     if in_table <= {"not_assessable"}:
@@ -38,7 +38,7 @@ def many_suppressed(attribute: Attribute, used: int) -> bool:
 
 def unjudged(attribute: Attribute, criteria: Sequence[Criterion]) -> tuple[str, ...]:
     """The groups whose result is not settled: the suppressed ones, and those in a gap that is neither in nor out."""
-    judged = [*_table_verdicts(attribute, criteria), *_strata_verdicts(attribute, criteria)]
+    judged = [*_table_verdicts(attribute, criteria), *_like_for_like_verdicts(attribute, criteria)]
     outside = {group for group, against, verdict in judged if verdict == "outside" and against == attribute.reference}
     doubtful = [(group, against) for group, against, verdict in judged if verdict not in ("within", "outside")]
     names = {group for group, against in doubtful if against == attribute.reference} - outside
@@ -61,7 +61,9 @@ def _outside_in_a_level(attribute: Attribute, criteria: Sequence[Criterion]) -> 
     return any(one.criteria[criterion].verdict == "outside" for one in compared for criterion in criteria)
 
 
-def _strata_verdicts(attribute: Attribute, criteria: Sequence[Criterion]) -> Iterator[tuple[str, str, Verdict]]:
+def _like_for_like_verdicts(attribute: Attribute, criteria: Sequence[Criterion]) -> Iterator[tuple[str, str, Verdict]]:
     for gap in (gap for strata in attribute.strata for gap in strata.gaps):
         if gap.judgement and gap.criterion in criteria:
             yield gap.group, gap.against, gap.judgement.verdict
+    if "demographic_parity" in criteria:
+        yield from ((gap.group, gap.against, gap.judgement.verdict) for gap in attribute.adjusted_gaps)

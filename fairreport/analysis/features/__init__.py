@@ -20,7 +20,7 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
     from fairreport.analysis.features.shadow import shadow_models
     from fairreport.analysis.features.subgroups import search_subgroups
 
-    people, explained = DistinctRows.of(study.tally.rows, study.settings.min_group), []
+    people, explained = DistinctRows.of(study.tally.rows, study.settings), []
     # One thread gives the same sums on every machine, and for fits this small it is also quickest.
     with threadpool_limits(1):
         for attribute in attributes:
@@ -30,7 +30,7 @@ def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attrib
                 attribute = attribute.model_copy(update=update)
             explained.append(attribute)
         if study.tally.rows.score is not None and study.outcomes.usable:
-            people = DistinctRows.of(study.tally.rows, study.settings.min_group, by_score=True)
+            people = DistinctRows.of(study.tally.rows, study.settings, by_score=True)
         return explained, search_subgroups(study, people)
 
 

@@ -11,6 +11,7 @@ from fairreport.inputs.tally import SortedScores
 from fairreport.inputs.tally.rows import PersonRows
 from fairreport.results.features import FeatureNote, Sample
 from fairreport.results.reasons import Reason
+from fairreport.settings import Settings
 from fairreport.stats import Array
 from fairreport.stats.rounding import round_cuts
 
@@ -57,14 +58,14 @@ class DistinctRows:
     min_group: int
 
     @classmethod
-    def of(cls, rows: PersonRows, min_group: int, by_score: bool = False) -> Self:
+    def of(cls, rows: PersonRows, settings: Settings, by_score: bool = False) -> Self:
         """Scores part the rows only if asked to, so that a fit that has no use for them does not depend on them."""
         assert rows.features is not None
         features = [
             Feature(name, column.cat.codes.to_numpy(), column.cat.categories)
             if isinstance(column.dtype, pd.CategoricalDtype)
             else Feature(name, _plain(column.to_numpy()))
-            for name, column in rows.features.items()
+            for name, column in rows.features[list(settings.features)].items()
         ]
         arrays = rows.amount, rows.actual, rows.exposure, rows.score if by_score else None
         amounts = [None if array is None else _plain(array) for array in arrays]
@@ -80,7 +81,7 @@ class DistinctRows:
         amount, actual, exposure, score = (None if array is None else array[first] for array in amounts)
         kept = tuple(Feature(one.name, one.values[first], one.labels) for one in features)
         count = np.add.reduceat(count[order], starts)
-        return cls(kept, rows.cell[first], count, amount, actual, exposure, score, min_group)
+        return cls(kept, rows.cell[first], count, amount, actual, exposure, score, settings.min_group)
 
     @cached_property
     def binned(self) -> tuple[BinnedColumn, ...]:

@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 
 from fairreport.analysis.features.curvature import with_curvature
 from fairreport.analysis.features.rows import DistinctRows, thinned
-from fairreport.analysis.features.terms import RegressionRows, Terms, build_terms
+from fairreport.analysis.features.terms import PEOPLE_A_TERM, RegressionRows, Terms, build_terms
 from fairreport.analysis.scores.parts import outcome_weights
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
@@ -23,8 +23,6 @@ from fairreport.stats.pooling import normal_interval, two_sided
 from fairreport.stats.regression import SEPARATED, LogisticFit, linear, logistic
 from fairreport.stats.significance import ALPHA, holm
 
-# People with the rarer result (for amounts, people) needed for each coefficient.
-_PEOPLE_A_TERM = 5
 # A standard error over this gives an interval whose ends are 18,000 times apart.
 _WIDEST_ERROR = 2.5
 # A difference in amounts matters from this share of their mean, or of their standard deviation.
@@ -112,7 +110,7 @@ def _shadow_model(study: Study, grouping: Grouping, people: DistinctRows, target
         return ShadowModel(**about, reason="no_usable_feature")
     if not (freedom := terms.inputs.shape[1] - terms.first_group):
         return ShadowModel(**about, reason="group_entangled")
-    if information < _PEOPLE_A_TERM * terms.inputs.shape[1]:
+    if information < PEOPLE_A_TERM * terms.inputs.shape[1]:
         return ShadowModel(**about, reason="too_few_for_terms")
     fit = _logistic if binary else _linear
     tested = fit(study, rows, terms)

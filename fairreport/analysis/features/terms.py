@@ -8,11 +8,13 @@ import numpy as np
 from fairreport.analysis.features.rows import DistinctRows, pool_rare, why_flat
 from fairreport.results.features import FeatureNote
 from fairreport.stats import Array
-from fairreport.stats.regression import independent_columns
+from fairreport.stats.regression import identified, independent_columns
 
 # A coefficient for each of many tiny levels would bias the group's.
 _FEWEST_IN_LEVEL = 20
 _MOST_LEVELS = 100
+# People with the rarer result (for amounts, people) needed for each coefficient.
+PEOPLE_A_TERM = 5
 
 
 class RegressionRows(NamedTuple):
@@ -53,8 +55,9 @@ def build_terms(people: DistinctRows, rows: Array, count: Array, group: Array, i
     for feature in sorted(people.features, key=lambda feature: feature.labels is not None):
         values, name = feature.values[rows], feature.name
         if feature.labels is None:
-            own = _numeric_columns(values, np.isnan(values))
-            notes += [FeatureNote(name=name, reason="blanks_flagged")] * bool(np.isnan(values).any())
+            gaps, scaled = np.isnan(values), standard_scores(values)
+            own = ([] if scaled is None else [scaled]) + [gaps] * bool(gaps.any() and not gaps.all())
+            notes += [FeatureNote(name=name, reason="blanks_flagged")] * bool(gaps.any())
         else:
             codes, kept = pool_rare(values, count, max(people.min_group, _FEWEST_IN_LEVEL), most_levels)
             own = [codes == code for code in np.unique(codes)[:-1]]
@@ -65,10 +68,7 @@ def build_terms(people: DistinctRows, rows: Array, count: Array, group: Array, i
     inputs = np.array([*columns, *(group == code for code in range(group.max()))], float)
     gram = (inputs * count) @ inputs.T
     used, is_group = independent_columns(gram), np.arange(len(gram)) >= len(columns)
-    # A group that the other columns give leaves every coefficient in that sum without a meaning.
-    recipes = np.linalg.solve(gram[used][:, used], gram[used][:, is_group & ~used])
-    places = np.full(len(gram), None)
-    places[used] = np.where((np.abs(recipes) > 1e-4).any(axis=1), places[used], np.arange(used.sum()))
+    places = np.where(identified(gram, used, is_group), np.cumsum(used) - 1, np.full(len(gram), None))
     taking_part = {name for name, is_used in zip(owners, used, strict=False) if is_used}
     dropped += [FeatureNote(name=name, reason="redundant") for name in dict.fromkeys(owners) if name not in taking_part]
     return Terms(
@@ -81,13 +81,15 @@ def build_terms(people: DistinctRows, rows: Array, count: Array, group: Array, i
     )
 
 
-def _numeric_columns(values: Array, gaps: Array) -> list[Array]:
-    """The values, centred and scaled, and a flag for gaps; each only if it varies."""
-    known, columns = values[~gaps], []
-    if len(known) and known.min() < known.max():
-        scaled = known / np.abs(known).max()
-        columns.append(np.zeros(len(values)))
-        columns[0][~gaps] = (scaled - scaled.mean()) / scaled.std()
-    if len(known) and gaps.any():
-        columns.append(gaps.astype(float))
-    return columns
+def standard_scores(values: Array) -> Array | None:
+    """The values, centred and scaled, with 0 for a gap. None if they do not vary."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not low < high:
+        return None
+    scaled, gaps = values / max(-low, high), np.isnan(values)
+    known = len(values) - np.count_nonzero(gaps)
+    scaled[gaps] = 0
+    scaled -= scaled.sum() / known
+    scaled[gaps] = 0
+    scaled /= np.sqrt(scaled @ scaled / known)
+    return scaled

@@ -63,7 +63,10 @@ def add_options(study: Study, attribute: Attribute, finding: Finding | None) -> 
     if study.cutoff is None or grouping.suppressed.all():
         return attribute
     search = RemedySearch(study, grouping, _pair(study, grouping, attribute, finding))
-    options = search.keep(fixes=finding is None), *(search.remedies() if finding else ())
+    options = (
+        search.keep(fixes=finding is None and attribute.verdict != "outside"),
+        *(search.remedies() if finding else ()),
+    )
     study.memo["search", attribute.name] = search
     return attribute.model_copy(update={"tuning": search.tuning(), "options": options})
 

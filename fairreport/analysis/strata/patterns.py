@@ -11,7 +11,7 @@ from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.strata.standardised import StandardisedPair, Strata, blurred
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.attribute import Attribute
-from fairreport.results.strata import ENOUGH_COVERAGE, Level, LevelGap, StratifiedGap
+from fairreport.results.strata import ENOUGH_COVERAGE, GapPattern, Level, LevelGap, StratifiedGap
 from fairreport.results.tables import Judgement
 from fairreport.settings import Criterion
 from fairreport.stats.intervals import divide
@@ -71,7 +71,8 @@ def _described(
         return StratifiedGap(**common, standardised=judgement.difference, judgement=judgement, pattern="unclear")
     tables = [levels[level] for level in pooled.levels.tolist()]
     shown = [table if table and all(table.group(name).n for name in names) else None for table in tables]
-    pattern = _pattern(raw, within, pooled) if pooled.coverage >= ENOUGH_COVERAGE else "unclear"
+    pattern = pattern_of(raw, within, judgement.real, pooled.agreed_gap)
+    pattern = pattern if pooled.coverage >= ENOUGH_COVERAGE else "unclear"
     standout = _standout(strata, names, raw, pooled, shown)
     # Where a level is outside the limit on the raw gap's own side, the mix of levels is not the story.
     if pattern == "reverses" and standout and (standout.value - standout.against_value) * raw_gap > 0:
@@ -96,12 +97,13 @@ def _p_value(gap: float, variance: float) -> float:
     return two_sided(gap / math.sqrt(variance)) if variance > 0 else float(abs(gap) < 1e-9)
 
 
-def _pattern(raw: Judgement, within: Standardised, pooled: StandardisedPair) -> Any:
-    raw_gap, real = raw.difference.value, pooled.judgement.real
+def pattern_of(raw: Judgement, within: Standardised, real: bool, agreed_gap: float) -> GapPattern:
+    """What a like-for-like gap, which may be `real`, says of the raw one. `agreed_gap` is a second estimate of it."""
+    raw_gap = raw.difference.value
     if not raw.real or not raw_gap:
         return "appears" if real else "none"
     # The larger share of the raw gap that is left; rounding makes a gap of exactly 0 count as explained.
-    left = round(max(within.gap / raw_gap, pooled.agreed_gap / raw_gap), 9)
+    left = round(max(within.gap / raw_gap, agreed_gap / raw_gap), 9)
     # A standardised gap too vague to rule out the raw one explains nothing.
     if left <= 0.5 and _p_value(within.gap - raw_gap, within.variance) < ALPHA:
         return "reverses" if left < 0 else "explained"

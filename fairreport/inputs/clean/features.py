@@ -1,4 +1,4 @@
-"""A model's inputs, each as numbers or as categories. Models are fitted to rows, so these are read in memory."""
+"""A model's inputs and the controls, each as numbers or as categories. They are read in memory."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,6 +19,7 @@ from fairreport.inputs.clean.missing_codes import check_code
 from fairreport.inputs.clean.reader import AMBIGUOUS_NUMBER, INFINITE, LACKS_PERCENT, Reader, refuse_cell
 from fairreport.inputs.clean.rules import NumberTexts
 from fairreport.inputs.scan.memory import MemoryScan
+from fairreport.inputs.table import Table
 from fairreport.limits import check_lengths
 from fairreport.stats import Array
 
@@ -134,3 +135,20 @@ def read_features(
             check_lengths(values.categories, f"The column {shown(name)}")
         columns[name] = values
     return pd.DataFrame(columns, copy=False)
+
+
+def read_collected(
+    reader: Reader,
+    rows: pa.Table,
+    names: Sequence[str],
+    categorical: Sequence[str],
+    people: Array | None,
+    codes_in_groups: Mapping[str, str],
+) -> pd.DataFrame:
+    """The same, from the rows that an engine has handed over. Those have no order, so a fault has no place."""
+    columns = [rows[f"c{reader.places[name]}"] for name in names]
+    table = Table(list(names), lambda places: [columns[at] for at in places], lambda _: "")
+    table.separator = reader.scan.table.separator
+    own = Reader(MemoryScan(table), reader.cell_rules, names)
+    own.notes = reader.notes
+    return read_features(own, names, categorical, people, codes_in_groups)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fairreport.errors import InputError, listed, shown
-from fairreport.inputs.clean.features import read_features
+from fairreport.inputs.clean.features import read_collected, read_features
 from fairreport.inputs.clean.filters import Filter, apply_filter, filter_key
 from fairreport.inputs.clean.identifiers import COUNT, find_suspects
 from fairreport.inputs.clean.labels import Coding, count_lost, label_key, read_labels, resolve_name
@@ -26,6 +26,7 @@ from fairreport.inputs.probabilities import ProbabilityColumns
 from fairreport.inputs.reading import CleanedFrame, Origin, Sampling
 from fairreport.inputs.sampling import check_clusters, codes_of, lies_within, scaled, shares_of
 from fairreport.inputs.scan import Scan, unless
+from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.limits import MOST_GROUPS, MOST_STRATA
 from fairreport.settings import Config
@@ -73,11 +74,17 @@ class CleanedTable:
 
     def collect_rows(self, features: Sequence[str] = ()) -> CleanedFrame:
         ledger = self.reader.ledger
-        ids = [f"c{self.reader.places[name]}" for name in self._id_columns]
-        table = self.reader.scan.collect(ledger.kept, [*self.keys, *self.quantities, *ids])
+        in_memory = isinstance(self.reader.scan, MemoryScan)
+        as_typed = [f"c{self.reader.places[name]}" for name in (*self._id_columns, *(() if in_memory else features))]
+        table = self.reader.scan.collect(ledger.kept, _unique(*self.keys, *self.quantities, *as_typed))
         factors = [table[name] for name in ("rows", ledger.count) if name in table.column_names]
         count = np.prod(factors, axis=0, dtype=np.int64) if factors else None
-        frame = self.frame_of(table, count, self.features(features, (), count) if features else None)
+        columns, categorical = None, self.config.categorical
+        if features and in_memory:
+            columns = self.features(features, categorical, count)
+        elif features:
+            columns = read_collected(self.reader, table, features, categorical, count, self.codes_in_groups)
+        frame = self.frame_of(table, count, columns)
         return replace(frame, sampling=self._sampling(table, frame))
 
     @property
@@ -124,7 +131,7 @@ def columns_named(config: Config) -> list[str]:
     others = config.count, config.id, config.order, config.weight, config.cluster
     filtered = [Filter.parse(text).column for text in config.where]
     labels = *config.recorded, *config.probability_columns, *config.within
-    return _unique(*labels, *measures, *config.features, *filtered, *others)
+    return _unique(*labels, *measures, *config.regressors, *filtered, *others)
 
 
 def _unique(*names: str | None) -> list[str]:

@@ -25,12 +25,12 @@ _MOST_REFINEMENTS, _MOST_COUNTS_TO_REFINE = 12, 2_000_000
 
 def collect_for_tally(table: CleanedTable, config: Config) -> CleanedFrame:
     """Exact numbers if they are in memory or few, and otherwise bins."""
-    # Weights, clusters and probabilities need the rows, of which an engine hands over only the audited columns.
-    needs_rows = config.weight or config.clustered_by or config.probabilities
+    # These need the rows, of which an engine hands over only the columns that are audited.
+    needs_rows = config.weight or config.clustered_by or config.probabilities or config.controls
     scan, name = table.reader.scan, None if needs_rows else config.score or config.amount
     rows = scan.sizes[table.reader.ledger.people() > 0].sum()
     if not name or not isinstance(scan, EngineScan) or rows <= MOST_EXACT_ROWS:
-        return table.collect(config.features)
+        return table.collect(config.regressors)
     query = _BinnedQuery(table, config, name)
     counts = query.counts()
     for _ in range(_MOST_REFINEMENTS):

@@ -24,7 +24,7 @@ class PersonRows:
     """The used rows, in no particular order. A field is None if the audit has no such column.
 
     cell: each row's place in the Tally, which gives its groups, outcome and decision.
-    features: float64 with NaN for gaps, or unordered Categoricals of text with sorted categories.
+    features: and the controls. Each is float64 with NaN for gaps, or a Categorical of text with sorted categories.
     count: how many people alike the row stands for.
     weight: each one's sampling weight, scaled to a mean of 1. None if they are all the same.
     cluster: a code from 0, or -1 for people who are each on their own. None if everyone is.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from fairreport.render.charts import closer, groups, history, models, scores, thresholds
+from fairreport.render.charts import adjusted, closer, groups, history, models, scores, thresholds
 from fairreport.render.charts.style import Plot
 
 Charts = dict[str, Callable[..., Plot | None]]
@@ -18,6 +18,7 @@ AUDIT_CHARTS: Charts = {
     "intersection": closer.intersection,
     "strata": closer.strata,
     "strata_distributions": scores.strata_distributions,
+    "adjusted": adjusted.walk,
     "shadow_model": closer.shadow_model,
     "proxies": closer.proxies,
     "subgroups": closer.subgroups,

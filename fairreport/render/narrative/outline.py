@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import get_args
 
 from fairreport.render.narrative.spotlight import PAIRWISE, Spotlight, spotlight
+from fairreport.results.adjusted import AdjustedGap
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.remedies import SweepGroup
@@ -112,9 +113,15 @@ class Outline:
     def told_pair(self) -> Spotlight | None:
         """Page one's pair, if its story is about their figures over all their people."""
         pair, advice = self.pair, self.audit.recommendation
-        if pair is None or pair.column is not None or advice.check is not None:
+        if pair is None or not pair.is_raw or advice.check is not None:
             return None
         return pair if self.headline_finding is None or pair.finding is not None else None
+
+    @cached_property
+    def told_adjusted(self) -> AdjustedGap | None:
+        """The adjusted gap of page one's pair, if its story is about the same figure."""
+        pair = self.told_pair or (self.pair if self.pair and self.pair.adjusted else None)
+        return pair.adjusted_gap if pair and pair.question == "demographic_parity" else None
 
     @cached_property
     def low_ratio(self) -> Finding | None:
@@ -155,6 +162,11 @@ class Outline:
         pair, names = self.told_pair, {finding.group, finding.against}
         if finding is self.headline_finding or finding is self.low_ratio:
             return True
+        if finding.code in ("adjusted_gap", "explained_gap"):
+            return (
+                self.audit.attribute(finding.attribute).adjusted_gap(finding.group, finding.against)
+                is self.told_adjusted
+            )
         if place in self.audit.recommendation.leads[:1] and finding.code != "shadow_model":
             return True
         if pair and pair.finding and finding.attribute == pair.attribute.name and finding.code == "stratum_gap":
@@ -281,6 +293,18 @@ class Outline:
         named = [(one.group, one.against) for one in self.findings(attribute) if one.criterion == self.lead]
         wanted = [*named, *((name, attribute.reference) for name in self.by_priority(attribute))]
         return next((gap for pair in wanted for gap in gaps if (gap.group, gap.against) == pair), None)
+
+    def adjusted_gaps(self, attribute: Attribute) -> list[AdjustedGap]:
+        """Page one's first, then those with a finding, then by the groups that matter most."""
+        found = (one for one in self.findings(attribute) if one.criterion == "demographic_parity")
+        pairs = [{one.group, one.against} for one in found if one.code != "below_four_fifths"]
+        pairs += [{name, attribute.reference} for name in self.by_priority(attribute)]
+
+        def rank(gap: AdjustedGap) -> tuple[bool, int]:
+            pair: set[str | None] = {gap.group, gap.against}
+            return gap is not self.told_adjusted, pairs.index(pair) if pair in pairs else len(pairs)
+
+        return sorted(attribute.adjusted_gaps, key=rank)
 
     def levels(self, strata: Stratification, gap: StratifiedGap, most: int) -> list[Level]:
         """The largest levels that show both of a gap's groups, and any that stands out, in their own order."""

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
+from fairreport.results.adjusted import AdjustedGap
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.strata import StratifiedGap
@@ -21,6 +23,7 @@ class Spotlight:
 
     finding: the one that these figures are the subject of, if any.
     column, level: set if the figures are those with the same mix of a column, or in one level of it.
+    adjusted: the figures are those among people who are alike in the controls.
     coverage: for those with the same mix, the share of people in levels that hold both groups.
     judgement: of these figures, as `first` ÷ `second`. An earlier release stored none for some.
     """
@@ -35,6 +38,16 @@ class Spotlight:
     column: str | None = None
     level: str | None = None
     coverage: float = 1
+    adjusted: bool = False
+
+    @property
+    def is_raw(self) -> bool:
+        """Whether the figures are the groups' own, over all their people."""
+        return self.column is None and not self.adjusted
+
+    @property
+    def adjusted_gap(self) -> AdjustedGap | None:
+        return self.attribute.adjusted_gap(self.first.name, self.second.name)
 
     @property
     def rest(self) -> bool:
@@ -81,18 +94,18 @@ def spotlight(audit: Audit, found: Finding | None, lead: Criterion) -> Spotlight
     candidates = list(_candidates(audit, attribute))
     if found is not None:
         pair = {found.group, found.against}
-        own = [one for one in candidates if {one.first.name, one.second.name} == pair and one.column is None]
+        own = [one for one in candidates if {one.first.name, one.second.name} == pair and one.is_raw]
         return own[0] if own else None
     doubtful = [one for one in candidates if one.judgement and one.judgement.verdict == "inconclusive"]
     if doubtful and audit.recommendation.ground == "too_few":
-        return max(doubtful, key=lambda one: (one.column is None, one.question == lead, *_stake(one)))
+        return max(doubtful, key=lambda one: (one.is_raw, one.question == lead, *_stake(one)))
     return widest_of(audit, attribute, lead)
 
 
 def widest_of(audit: Audit, attribute: Attribute, lead: Criterion) -> Spotlight | None:
     """Of the gaps with the reference."""
     candidates = _candidates(audit, attribute)
-    raw = [one for one in candidates if one.column is None and attribute.reference in (one.first.name, one.second.name)]
+    raw = [one for one in candidates if one.is_raw and attribute.reference in (one.first.name, one.second.name)]
     return max(raw, key=lambda one: (one.question == lead, abs(one.values[0] - one.values[1])), default=None)
 
 
@@ -110,7 +123,10 @@ def _candidates(audit: Audit, attribute: Attribute) -> Iterator[Spotlight]:
                 yield from filter(None, [_in_table(attribute, attribute, (group, against), criterion)])
     for strata in attribute.strata:
         for gap in (gap for gap in strata.gaps if gap.criterion in audit.decisive_criteria and gap.levels):
-            yield _standardised(attribute, strata.column, gap)
+            yield _like_for_like(attribute, gap, column=strata.column, coverage=gap.coverage)
+    for adjusted in attribute.adjusted_gaps if "demographic_parity" in audit.decisive_criteria else ():
+        if adjusted.value is not None:
+            yield _like_for_like(attribute, adjusted, adjusted=True)
 
 
 def _of_finding(attribute: Attribute, found: Finding) -> Spotlight | None:
@@ -120,7 +136,9 @@ def _of_finding(attribute: Attribute, found: Finding) -> Spotlight | None:
         return _in_table(attribute, attribute, names, found.question, found)
     if strata and found.code == "gap_within_strata":
         gap = next(one for one in strata.gaps if (one.group, one.against, one.criterion) == (*names, found.criterion))
-        return _standardised(attribute, strata.column, gap, found)
+        return _like_for_like(attribute, gap, finding=found, column=strata.column, coverage=gap.coverage)
+    if found.code == "adjusted_gap" and (adjusted := attribute.adjusted_gap(*names)) and adjusted.value is not None:
+        return _like_for_like(attribute, adjusted, finding=found, adjusted=True)
     if strata and "level" in found.figures:
         level = next(one for one in strata.tables if one.name == found.figures["level"])
         return _in_table(attribute, level, names, found.question, found, strata.column)
@@ -145,19 +163,10 @@ def _in_table(
     return Spotlight(attribute, *groups, question, (one, other), judgement, found, column, column and table.name)
 
 
-def _standardised(attribute: Attribute, column: str, gap: StratifiedGap, found: Finding | None = None) -> Spotlight:
+def _like_for_like(attribute: Attribute, gap: StratifiedGap | AdjustedGap, **details: Any) -> Spotlight:
     sides, judgement = [(gap.group, gap.value or 0.0), (gap.against, gap.against_value or 0.0)], gap.judgement
     if judgement and judgement.worse_off == gap.against:
         sides, judgement = sides[::-1], judgement.swapped()
     (first, one), (second, other) = sides
-    return Spotlight(
-        attribute,
-        attribute.group(first),
-        attribute.group(second),
-        gap.criterion,
-        (one, other),
-        judgement,
-        found,
-        column,
-        coverage=gap.coverage,
-    )
+    groups = attribute.group(first), attribute.group(second)
+    return Spotlight(attribute, *groups, gap.criterion, (one, other), judgement, **details)

@@ -25,7 +25,7 @@ from fairreport.settings.presentation import Section
 _RATES = ("base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy")
 _SHARES = {*_RATES, "rate", "against_rate", "gap", "change"}
 _ENDS = ("low", "high")
-_CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "barred", "item", "code", "status"}
+_CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "barred", "item", "code", "status", "pattern"}
 # The sections that show each table's figures. A report that has none of them has no such sheet.
 _SECTIONS_OF: dict[str, tuple[Section, ...]] = {
     **dict.fromkeys(("groups", "pooled"), ("decisions", "appendix")),
@@ -33,6 +33,7 @@ _SECTIONS_OF: dict[str, tuple[Section, ...]] = {
     "pairs": ("criteria",),
     **dict.fromkeys(("calibration", "abroca"), ("scores",)),
     **dict.fromkeys(("strata", "shadow_model", "output_model", "proxies"), ("closer",)),
+    **dict.fromkeys(("adjusted", "drivers"), ("closer",)),
     "sweep": ("thresholds",),
     **dict.fromkeys(("options", "reject_option"), ("options",)),
 }

@@ -25,9 +25,9 @@ def named(models: Sequence[str], most: int = 4) -> dict[str, Argument]:
 
 
 def overall(comparison: ModelComparison, clause: Message) -> Message:
-    """Marks a claim about two groups as a whole, where an audit also looked inside strata."""
-    stratified = any(model.audit.settings.within for model in comparison.models)
-    return say("compare.overall", clause=clause) if stratified else clause
+    """Marks a claim about two groups as a whole, where an audit also compared like with like."""
+    like_for_like = any(model.audit.settings.within or model.audit.settings.controls for model in comparison.models)
+    return say("compare.overall", clause=clause) if like_for_like else clause
 
 
 def performance(comparison: ModelComparison, value: float | None) -> Argument:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.front import adjusted, findings
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
@@ -20,6 +20,7 @@ _FIXED_REASONS = {
     "complement": ("advice.complement", "advice.owner_decides"),
     "near_limit": ("advice.near_limit",),
     "estimates_differ": ("advice.estimates_differ",),
+    "explained_by_controls": ("advice.explained", "advice.fair_grounds"),
 }
 
 
@@ -121,11 +122,14 @@ class Advice:
     def _no_rule_applies(self) -> Iterator[Message]:
         found = self.outline.headline_finding
         assert found is not None
-        if found.code == "gap_within_strata":
+        if found.is_like_for_like:
             raw = self.attribute.judgement(str(found.group), str(found.against), found.question)
             way = "hidden" if not (raw and raw.real) else "weaker" if raw.worse_off == found.worse_off else "opposite"
             yield say("advice.within_strata")
-            yield say(f"advice.overall.{way}", column=m.Column(str(found.figures["column"])))
+            if "column" in found.figures:
+                yield say(f"advice.overall.{way}", column=m.Column(str(found.figures["column"])))
+            else:
+                yield say(f"advice.unadjusted.{way}")
         else:
             yield say("advice.beyond")
         if found.criterion not in parts_of(self.audit.lead_criterion):
@@ -266,6 +270,8 @@ class Advice:
             yield say("advice.add_inputs" if audit.settings.score or audit.settings.amount else "advice.add_facts")
 
     def _lead(self, found: Finding) -> Message:
+        if found.code in ("adjusted_gap", "explained_gap"):
+            return adjusted.lead(self.attribute, found)
         if found.code == "proxy":
             kind, names = findings.proxy(found)
             return say(f"lead.proxy.{kind}", **names)

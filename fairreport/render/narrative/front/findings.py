@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.estimates import EstimatedGap, regression_impact
+from fairreport.render.narrative.front import adjusted
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
@@ -151,6 +152,14 @@ def _within_strata(audit: Audit, found: Finding) -> list[Message]:
     ]
 
 
+def _adjusted(audit: Audit, found: Finding) -> list[Message]:
+    attribute = audit.attribute(found.attribute)
+    gap = attribute.adjusted_gap(found.group, found.against)
+    if gap is None or gap.value is None:
+        return _withheld(audit, found)
+    return list(adjusted.told(audit, attribute, gap, str(found.worse_off)))
+
+
 def _reversal(audit: Audit, found: Finding) -> list[Message]:
     column, contrast = m.Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
     doubt = [] if found.figures["reversed_gap_is_real"] else [say("finding.reversal.chance")]
@@ -236,6 +245,7 @@ _TELLERS: dict[str, Callable[[Audit, Finding], list[Message]]] = {
     "unrecorded_gap": _unrecorded,
     "below_four_fifths": _four_fifths,
     "gap_within_strata": _within_strata,
+    **dict.fromkeys(("adjusted_gap", "explained_gap"), _adjusted),
     "reversal": _reversal,
     "stratum_gap": _stratum,
     "proxy": _proxy,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Facts, Paragraph, Picture, Row, TableBlock
-from fairreport.render.narrative.front import findings, reading, risk
+from fairreport.render.narrative.front import adjusted, findings, reading, risk
 from fairreport.render.narrative.front.advice import Advice, action
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.estimated import EstimatedStory, story_of, why_a_range
@@ -105,7 +105,7 @@ def _unsettled(outline: Outline, story: PairStory) -> Opening:
     """It leads with the groups whose result is not settled, and then says whose is."""
     attribute, pair = story.pair.attribute, story.pair
     if pair.judgement is not None and pair.judgement.verdict == "inconclusive":
-        code = "headline.too_few.same_mix" if pair.column else "headline.too_few"
+        code = "headline.too_few.same_mix" if pair.column else "headline.too_few" + ".adjusted" * pair.adjusted
         headline = say(code, **story.groups, **story.where)
         return Opening(headline, (*story.sentences(), *_settled(outline)), story.pictures())
     headline = terms.by(outline.audit, "headline.not_every_group", [attribute.name])
@@ -130,6 +130,8 @@ def _why_unjudged(outline: Outline, attribute: Attribute) -> Message:
         if gap := next((gap for gap in strata.gaps if not gap.levels), None):
             groups = m.sides(attribute.name, gap.group, gap.against)
             return say("story.no_overlap", column=m.Column(strata.column), **groups)
+    if unfitted := next((gap for gap in attribute.adjusted if gap.value is None), None):
+        return adjusted.unfitted(attribute, unfitted)
     return say("story.many_small", n=m.People(outline.audit.settings.min_group))
 
 
@@ -157,14 +159,14 @@ def _no_answer(attribute: Attribute, group: str, asked: Criterion) -> Message:
 
 def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph]:
     audit, story = outline.audit, story_of(outline, pair)
-    lead, told = parts_of(audit.lead_criterion), audit.recommendation.check is None and pair.column is None
+    lead, told = parts_of(audit.lead_criterion), audit.recommendation.check is None and pair.is_raw
     asked: list[Question] = [*outline.criteria, *(["absolute_error"] if pair.on("absolute_error") else [])]  # type: ignore[list-item]
     rows: list[Row] = []
     for question in asked:
         figures = _figures(story, question, pair.first.measure(question).value, pair.second.measure(question).value)
         judgement, is_headline = pair.on(question), told and question == pair.question and len(asked) > 1
         # An earlier release stored no judgement for its widest pair, beyond the finding that it is outside.
-        found_outside = pair.finding and pair.finding.is_outside and (pair.question, pair.column) == (question, None)
+        found_outside = pair.finding and pair.finding.is_outside and pair.question == question and pair.is_raw
         result = _result(audit, judgement.verdict if judgement else "outside" if found_outside else None)
         main = m.small(say("table.main_measure")) if question in lead and pair.question not in lead else None
         wording = terms.question(audit, question, following=bool(rows)), main
@@ -174,6 +176,10 @@ def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph
         within = say(code, question=terms.question(audit, pair.question), **story.where)
         result = _result(audit, pair.judgement.verdict if pair.judgement else None)
         rows.append(Row((within, *_figures(story, pair.question, *pair.values), result), "lead"))
+    if (gap := pair.adjusted_gap) and gap.value is not None:
+        alike = say("question.adjusted", question=terms.question(audit, gap.criterion))
+        figures = _figures(story, gap.criterion, *adjusted.values(gap, pair.first.name))
+        rows.append(Row((alike, *figures, _result(audit, gap.judgement.verdict)), "lead" * pair.adjusted))
     groups = (m.Label(pair.attribute.name, group.name) for group in (pair.first, pair.second))
     headings = (say("table.question"), *groups, say("heading.result"))
     table = TableBlock(say("table.label"), headings, tuple(rows), "questions", shows_caption=False)
@@ -322,5 +328,9 @@ def _cannot_tell(outline: Outline) -> Iterator[Message]:
     yield from (say("cannot.inferred", column=m.Column(column)) for column in audit.settings.inferred)
     if audit.provenance.migrated_from:
         yield say("cannot.migrated")
-    explains = audit.settings.features or any(attribute.strata for attribute in audit.attributes)
+    if audit.settings.controls:
+        yield say("cannot.controls")
+    if audit.settings.controls and audit.settings.probabilities:
+        yield say("cannot.adjust", columns=m.columns(audit.settings.probabilities, "or"))
+    explains = audit.settings.regressors or any(attribute.strata for attribute in audit.attributes)
     yield say("cannot.prove" if explains else "cannot.cause")

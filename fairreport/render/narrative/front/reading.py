@@ -138,7 +138,8 @@ def sampled(audit: Audit) -> Iterator[Message]:
 
 def _tipped(attribute: Attribute) -> list[str]:
     """The groups with a verdict that the people who are set aside have changed."""
-    judged = ((group, one.on(question)) for one, group, _ in attribute.compared() for question in QUESTIONS)
+    judged = [(group, one.on(question)) for one, group, _ in attribute.compared() for question in QUESTIONS]
+    judged += [(gap.group, gap.judgement) for gap in attribute.adjusted_gaps]
     return list(dict.fromkeys(group for group, judgement in judged if judgement and judgement.tipped))
 
 

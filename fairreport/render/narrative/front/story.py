@@ -9,7 +9,7 @@ from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Picture
-from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.front import adjusted, findings
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.spotlight import Spotlight
@@ -67,6 +67,11 @@ class PairStory:
             return say("headline.in_level", claim=self.claim(), **self.where)
         if pair.column is not None:
             return say("headline.same_mix", claim=self.claim(), **self.where)
+        if pair.adjusted:
+            return say("headline.adjusted", claim=self.claim())
+        if advice.ground == "explained_by_controls":
+            gap = self.outline.told_adjusted
+            return say("headline.explained" + ".reverses" * bool(gap and gap.pattern == "reverses"), claim=self.claim())
         if advice.ground == "reverses_in_strata":
             column = m.Column(str(self.audit.findings[advice.leads[0]].figures["column"]))
             return say("headline.overall_only", claim=self.claim(), column=column)
@@ -82,15 +87,19 @@ class PairStory:
         pair, advice = self.pair, self.audit.recommendation
         if pair.column is not None:
             yield say("story.in_level" if pair.level is not None else "story.same_mix", **self.where)
+        if pair.adjusted:
+            yield say("story.adjusted", controls=adjusted.controls(self.audit, pair.attribute))
         if pair.coverage < ENOUGH_COVERAGE:
             yield say("story.thin_overlap", share=m.Percent(pair.coverage, 0), **self.where)
         yield from self._amounts() if self.audit.kind == "amounts" else self._rates()
         if (low := self.outline.low_ratio) is not None:
             yield say(f"story.four_fifths.{findings.sureness_of(self.audit, low)}")
             yield from findings.others_under_four_fifths(self.audit, low)
-        if advice.ground != "reverses_in_strata":
+        if advice.ground not in ("reverses_in_strata", "explained_by_controls"):
             yield from self._consequence()
         yield from self._sureness()
+        if pair.is_raw and (gap := self.outline.told_adjusted):
+            yield from adjusted.told(self.audit, pair.attribute, gap, pair.first.name)
         if advice.ground == "reverses_in_strata":
             yield from findings.finding(self.audit, self.audit.findings[advice.leads[0]])
 
@@ -119,7 +128,7 @@ class PairStory:
         kind = {"demographic_parity": "all", "predictive_parity": "outcome"}.get(asked, "such")
         second = {"who": self.groups["second"], "n": other, "event": terms.event(asked, rest)}
         yield say(f"story.second.{kind}{'.none' * (not other.share)}", base=base, **second)
-        for row in (self.pair.first, self.pair.second) if self.pair.column is None else ():
+        for row in (self.pair.first, self.pair.second) if self.pair.is_raw else ():
             if (people := row.sample_size(asked)) < _FEW:
                 yield say("story.few", n=m.People(people), who=m.Who(self.pair.attribute.name, row.name))
 
@@ -135,7 +144,7 @@ class PairStory:
             one, other = (row.measure("demographic_parity").value or 0 for row in rows)
         yield say("story.amounts", **terms.amounts(one, other), **self.groups)
         cost, theirs = (row.amounts.mean_actual.value if row.amounts else None for row in rows)
-        if cost is not None and theirs is not None and pair.column is None:
+        if cost is not None and theirs is not None and pair.is_raw:
             yield say("story.actual" + ".known" * pair.has_blank_outcomes, **terms.amounts(cost, theirs))
 
     def _consequence(self) -> Iterator[Message]:

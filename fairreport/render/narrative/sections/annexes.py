@@ -8,7 +8,7 @@ from fairreport.render.narrative import terms
 from fairreport.render.narrative.estimates import regression_impact, regression_of
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
-from fairreport.render.narrative.sections import parts
+from fairreport.render.narrative.sections import adjusted, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.compliance import AdverseImpact, Annex, Category, ChecklistItem
@@ -55,12 +55,16 @@ def blocks(outline: Outline) -> d.Blocks:
                 yield _averages(attribute) if has_averages else None
                 yield from _selection(outline.audit, attribute, annex)
                 yield d.note(say("estimated.annex", column=m.Column(attribute.name)) if attribute.estimated else None)
+                if annex.profile in ("us-lending", "insurance"):
+                    yield from adjusted.for_annex(outline, attribute)
         rows = (_checklist_row(outline, annex.profile, item) for item in annex.checklist)
         yield d.table(say("annex.checklist", title=title), rows, "prose")
 
 
 def _checklist_row(outline: Outline, profile: Profile, item: ChecklistItem) -> d.Cells:
     code, section = item.code, _EVIDENCE.get(item.code)
+    if code in ("marginal_effects", "drivers") and any(gap.drivers for one in outline.singles for gap in one.adjusted):
+        section = None
     where: Argument
     if not item.present:
         where = m.Styled(say("supply.two_groups" if code in _NEED_TWO_GROUPS else f"supply.{code}"), "code")

@@ -130,6 +130,8 @@ def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message |
         yield say("methods.observed")
     if settings.probabilities:
         yield say("methods.estimated")
+    if settings.controls:
+        yield d.paragraph(say(f"methods.adjusted.{audit.kind}"), say(f"methods.drivers.{audit.kind}"))
     suppression = "methods.suppression.nyc" if "nyc-ll144" in settings.profiles else "methods.suppression"
     yield d.paragraph(say(suppression, n=m.People(settings.min_group)), say("methods.further_cells"))
     if len(audit.attribute().options) > 1:

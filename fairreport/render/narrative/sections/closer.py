@@ -9,7 +9,7 @@ from fairreport.render.narrative.front import findings
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
-from fairreport.render.narrative.sections import criteria, estimated, parts
+from fairreport.render.narrative.sections import adjusted, criteria, estimated, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.features import PROXY, Proxies, ShadowModel, SubgroupSearch
@@ -25,6 +25,7 @@ def blocks(outline: Outline) -> d.Blocks:
     for attribute in outline.singles:
         for strata in attribute.strata:
             yield from _strata(outline, attribute, strata)
+    yield from adjusted.blocks(outline)
     if audit.subgroups:
         yield from _proxies(outline)
         yield from _shadow_models(outline)
@@ -32,7 +33,8 @@ def blocks(outline: Outline) -> d.Blocks:
     yield estimated.left_out(audit, "closer")
     if not settings.recorded:
         return
-    given = {"group": len(settings.groups) > 1, "within": settings.within, "feature": settings.features}
+    given = {"group": len(settings.groups) > 1, "within": settings.within}
+    given |= {"control": settings.controls, "feature": settings.features}
     yield d.needs(*(say(f"closer.needs.{flag}") for flag, value in given.items() if not value))
 
 

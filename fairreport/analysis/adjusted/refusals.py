@@ -1,0 +1,34 @@
+"""Controls that would explain any gap, since each is the group or the decision under another name."""
+
+import numpy as np
+
+from fairreport.analysis.adjusted.terms import ControlTerms
+from fairreport.errors import InputError, shown
+from fairreport.inputs.sampling import is_mixed
+
+
+def refuse_stand_ins(terms: ControlTerms, attribute: str) -> None:
+    inside = terms.group >= 0
+    for name, codes in terms.people.levels.items():
+        if not is_mixed(codes[inside], terms.group[inside]).any():
+            raise InputError(
+                f"The control {shown(name)} gives {shown(attribute)} away: none of its values is shared by two groups, "
+                "so there is nobody alike to compare. Leave it out of --control."
+            )
+
+
+def refuse_separating(terms: ControlTerms, suspect: bool) -> None:
+    """`suspect`: the fit has shown that some decisions are certain, so it is worth a look at each number."""
+    if not terms.binary or not suspect or not terms.answers.sum(axis=1).all():
+        return
+    people, inside = terms.people, terms.group >= 0
+    names = [name for name, codes in people.levels.items() if terms.one_way(codes, inside)[codes[inside]].all()]
+    sides = [(terms.weights > 0) & (terms.y == decision) for decision in (0, 1)]
+    for name, values in zip(people.quantities, people.numbers, strict=True):
+        lowest, highest = np.array([(values[side].min(), values[side].max()) for side in sides]).T
+        names += [name] * bool(highest.min() < lowest.max())
+    if names:
+        raise InputError(
+            f"The control {shown(names[0])} separates the decisions: its value alone tells who got which, so it would "
+            "explain any gap. It may be the decision's own score, or be recorded afterwards. Leave it out of --control."
+        )

@@ -1,0 +1,69 @@
+"""The sentences about a gap among people who are alike in the controls."""
+
+from collections.abc import Iterator
+
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.render.narrative.reasons import why_not
+from fairreport.results.adjusted import AdjustedGap
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.tables import Finding
+
+# Under this share of a raw gap, the controls are said to account for none of it; within it of the whole, for all.
+_SLIGHT = 0.05
+
+
+def controls(audit: Audit, attribute: Attribute) -> Argument:
+    """Those that took part, unless none did."""
+    dropped = {note.name for note in attribute.adjustment.dropped} if attribute.adjustment else set()
+    return m.columns([name for name in audit.settings.controls if name not in dropped] or audit.settings.controls)
+
+
+def values(gap: AdjustedGap, first: str) -> tuple[float, float]:
+    """The two adjusted figures, with this group's first."""
+    both = gap.value or 0.0, gap.against_value or 0.0
+    return both if first == gap.group else both[::-1]
+
+
+def unfitted(attribute: Attribute, gap: AdjustedGap) -> Message:
+    groups = m.sides(attribute.name, gap.group, gap.against)
+    return say("adjusted.unfitted", reason=why_not(gap.adjusted.reason), **groups)
+
+
+def told(audit: Audit, attribute: Attribute, gap: AdjustedGap, first: str) -> Iterator[Message]:
+    """The two figures, the verdict on their gap, and how much of the raw gap the controls account for."""
+    if gap.value is None:
+        yield unfitted(attribute, gap)
+        return
+    groups = (m.Who(attribute.name, name) for name in (first, gap.against if first == gap.group else gap.group))
+    contrast = terms.contrast(audit, gap.criterion, next(groups), next(groups), *values(gap, first))
+    yield say("adjusted.among", controls=controls(audit, attribute), contrast=contrast)
+    yield say(f"adjusted.{'real' if gap.judgement.real else 'chance'}.{gap.judgement.verdict}")
+    if gap.pattern in ("reverses", "appears"):
+        yield say(f"adjusted.{gap.pattern}")
+    elif gap.explained is None:
+        return
+    elif gap.pattern == "unclear":
+        yield say("adjusted.unclear")
+    elif gap.explained < _SLIGHT:
+        yield say("adjusted.hide" if gap.explained < -_SLIGHT else "adjusted.account.none")
+    else:
+        code = "adjusted.account" + ".all" * (gap.explained > 1 - _SLIGHT)
+        yield say(code, share=m.Percent(gap.explained, 0))
+        if len(gap.drivers) > 1:
+            yield say("adjusted.largest", control=main_driver(gap))
+
+
+def main_driver(gap: AdjustedGap) -> m.Column:
+    """The control that accounts for the most of the raw gap."""
+    return m.Column(max(gap.drivers, key=lambda driver: driver.amount * (gap.raw.value or 0)).name)
+
+
+def lead(attribute: Attribute, found: Finding) -> Message:
+    """Where to look for the cause of the raw gap."""
+    gap = attribute.adjusted_gap(found.group, found.against)
+    if gap and gap.drivers and found.code == "explained_gap":
+        return say("lead.driver", control=main_driver(gap))
+    return say("lead.adjusted")
