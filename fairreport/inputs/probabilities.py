@@ -32,7 +32,7 @@ class ProbabilityColumns:
         scan, rounding = self.reader.scan, rounding_of(len(self.columns))
         self._total = "sum" + "".join(column.name for column in self.columns)
         scan.forget(f"{self._total}_")
-        scan.add_numbers(self._total, reduce(add, (column.value.fill_null(0.0) for column in self.columns)))
+        scan.add_sum(self._total, [column.name for column in self.columns])
         total = nw.col(self._total)
         self._misses = {
             whole: scan.flag(
@@ -68,7 +68,7 @@ class ProbabilityColumns:
         usable = every(rows, unless(every(*self._misses.values())), unless(some(*self._negative)))
         table = self.reader.scan.collect(usable, [*names, *filter(None, [ledger.count])])
         factors = [table[name].to_numpy() for name in ("rows", ledger.count) if name in table.column_names]
-        shares = Probabilities(tuple(table[name].to_numpy() for name in names)).of(slice(None))
+        shares = Probabilities(tuple(table[name].to_numpy() for name in names)).of()
         people = np.rint(shares @ np.prod([np.ones(len(table)), *factors], axis=0)).astype(int).tolist()
         ungrouped = int(ledger.people(rows).sum() - ledger.people(usable).sum())
         return {name: count for name, count in zip([None, *self.titles], [ungrouped, *people], strict=True) if count}

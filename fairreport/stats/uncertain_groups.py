@@ -16,6 +16,8 @@ from fairreport.stats.intervals import divide
 
 # Columns that are this near to depending on each other cannot be told apart in floating point.
 _COLLINEAR = 1e-10
+# So many rows stay in the processor's cache, and are too few for BLAS to start threads, which cost more than they save.
+_BLOCK = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -44,17 +46,20 @@ class Batch:
 
     def total(self, term: Array | float) -> Array:
         """By group, the sum of a term. One that is the same in every row needs no new pass over them."""
-        return self.shares @ _times(term, self.mass) if np.ndim(term) else term * self._products.sum(axis=1)
+        if not np.ndim(term):
+            return term * self._products.sum(axis=1)
+        return np.einsum("gr,r->g", self.shares, _times(term, self.mass))
 
     def products(self, term: Array | float) -> Array:
         """The same, groups × groups."""
-        return (self.shares * _times(term, self.mass)) @ self.shares.T if np.ndim(term) else term * self._products
+        return _crossed(self.shares, _times(term, self.mass)) if np.ndim(term) else term * self._products
 
     def squares(self, factor: Array) -> Array:
         """Σ ss', where s is a row's shares times a factor, which is by group, by row or both."""
         if factor.shape[1] == 1:
             return factor * factor.T * self._squares
-        return _gram(self.shares * _times(factor, self.reach))
+        factor = _times(factor, self.reach)
+        return _crossed(self.shares, np.square(factor[0])) if len(factor) == 1 else _crossed(self.shares * factor)
 
     def by_cluster(self, factor: Array) -> Array:
         """Groups × clusters: the sums of s."""
@@ -62,11 +67,11 @@ class Batch:
 
     @cached_property
     def _products(self) -> Array:
-        return _gram(self.shares) if self.mass is None else (self.shares * self.mass) @ self.shares.T
+        return _crossed(self.shares, self.mass)
 
     @cached_property
     def _squares(self) -> Array:
-        return self._products if self.reach is None else _gram(self.shares * self.reach)
+        return self._products if self.reach is None else _crossed(self.shares, np.square(self.reach))
 
     @cached_property
     def _by_cluster(self) -> Array:
@@ -83,6 +88,12 @@ class Terms(NamedTuple):
     batch: Batch
     top: Array | float
     bottom: Array | float
+
+    def residuals(self, fitted: Array) -> Array:
+        """Each row's shares add up to 1, so terms that are the same in every row can go into the coefficients."""
+        if np.ndim(self.top) or np.ndim(self.bottom):
+            return self.top - self.bottom * np.einsum("g,gr->r", fitted, self.batch.shares)
+        return np.einsum("g,gr->r", self.top - self.bottom * fitted, self.batch.shares)
 
     @classmethod
     def of_nobody(cls, groups: int) -> "Terms":
@@ -118,7 +129,7 @@ def weighted_means(terms: Sequence[Terms]) -> GroupMeans:
     inverse = np.diag(np.where(total > 0, divide(1, total), 0))
     value = divide(np.sum([batch.total(top) for batch, top, _ in terms], axis=0), np.where(total > 0, total, np.inf))
     residuals = [top - value[:, None] * bottom for _, top, bottom in terms]
-    return _with_errors(np.where(total > 0, value, np.nan), inverse, residuals, terms)
+    return _with_errors(np.where(total > 0, value, np.nan), total, inverse, residuals, terms)
 
 
 def regression_means(terms: Sequence[Terms]) -> GroupMeans:
@@ -130,8 +141,8 @@ def regression_means(terms: Sequence[Terms]) -> GroupMeans:
     value = inverse @ np.sum([batch.total(top) for batch, top, _ in terms], axis=0)
     # A group whose column is a mix of others' has no coefficient of its own. The rest still do.
     is_own = np.diagonal(inverse @ products) > 1 - 1e-4
-    residuals = [top - bottom * (value @ batch.shares) for batch, top, bottom in terms]
-    return _with_errors(np.where(is_own, value, np.nan), inverse, residuals, terms)
+    residuals = [one.residuals(value) for one in terms]
+    return _with_errors(np.where(is_own, value, np.nan), products.sum(axis=1), inverse, residuals, terms)
 
 
 def correlation_of(covariance: Array) -> Array:
@@ -139,10 +150,11 @@ def correlation_of(covariance: Array) -> Array:
     return np.clip(np.nan_to_num(divide(covariance, np.outer(error, error)), posinf=0, neginf=0), -1, 1)
 
 
-def _with_errors(value: Array, inverse: Array, residuals: Sequence[Array], terms: Sequence[Terms]) -> GroupMeans:
+def _with_errors(
+    value: Array, total: Array, inverse: Array, residuals: Sequence[Array], terms: Sequence[Terms]
+) -> GroupMeans:
     """The sandwich, with `inverse` as its bread."""
     batches, bottoms = [one.batch for one in terms], [np.atleast_2d(one.bottom) for one in terms]
-    total = np.sum([batch.total(bottom) for batch, _, bottom in terms], axis=0)
     apart = np.sum([batch.squares(bottom) for batch, bottom in zip(batches, bottoms, strict=True)], axis=0)
     clusters = None
     if batches[0].cluster is not None:
@@ -155,11 +167,16 @@ def _spread(batches: Sequence[Batch], factors: Iterable[Array]) -> Array:
     parts = zip(batches, factors, strict=True)
     if batches[0].cluster is None:
         return np.sum([batch.squares(factor) for batch, factor in parts], axis=0)
-    return _gram(np.sum([batch.by_cluster(factor) for batch, factor in parts], axis=0))
+    return _crossed(np.sum([batch.by_cluster(factor) for batch, factor in parts], axis=0))
 
 
-def _gram(rows: Array) -> Array:
-    return rows @ rows.T
+def _crossed(rows: Array, weight: Array | None = None) -> Array:
+    """The weighted cross products of a few long rows."""
+    products = np.zeros((len(rows), len(rows)))
+    for start in range(0, rows.shape[1], _BLOCK):
+        block = rows[:, start : start + _BLOCK]
+        products += (block if weight is None else block * weight[start : start + _BLOCK]) @ block.T
+    return products
 
 
 def _times(term: Array | float, factor: Array | None) -> Array:

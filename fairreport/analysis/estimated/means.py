@@ -19,7 +19,7 @@ from fairreport.stats.uncertain_groups import Terms, correlation_of, regression_
 _KNOWN = [FN, TN]
 
 # From some people's amounts, outcomes and exposures to a term for each.
-Term = Callable[[Array, Array, Array], Array]
+Term = Callable[[Array, Array, Array | float], Array | float]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,11 @@ class EstimatedMeans(MeanTable):
         """`by_head` counts each person once, whatever their exposure."""
 
         def power(exponent: int) -> Term:
-            return lambda x, y, w: (np.clip(x, *caps) if caps else x) ** exponent * (1 if by_head else w)
+            def term(x: Array, y: Array, w: Array | float) -> Array | float:
+                exposure = 1.0 if by_head else w
+                return (np.clip(x, *caps) if caps else x) ** exponent * exposure if exponent else exposure
+
+            return term
 
         mean, people = self._mean(power(1), power(0), KINDS), self.grouping.row_counts.sum(axis=1)
         first, second = (divide(self.total(power(exponent)), mean.weight) for exponent in (1, 2))
@@ -107,11 +111,11 @@ class EstimatedMeans(MeanTable):
         return replace(mean.steadied(grouping.group_rows), weight=spread(means.total))
 
     @cached_property
-    def _people(self) -> dict[int, tuple[Array, Array, Array]]:
+    def _people(self) -> dict[int, tuple[Array, Array, Array | float]]:
         rows = self.grouping.whole.tally.rows
         assert rows is not None and rows.amount is not None
         actual = rows.amount if rows.actual is None else rows.actual
         return {
-            kind: (rows.amount[own], actual[own], np.ones(len(own)) if rows.exposure is None else rows.exposure[own])
+            kind: (rows.amount[own], actual[own], 1.0 if rows.exposure is None else rows.exposure[own])
             for kind, own in self.grouping.places.items()
         }

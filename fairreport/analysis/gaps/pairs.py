@@ -190,20 +190,25 @@ class PairJudge:
 
     def _tested(self, trials: Sequence[Trial]) -> list[tuple[float, int]]:
         """Each trial's corrected p-value, and the number of tests that it allows for."""
-        panel, tested = self.panel, []
+        panel, second_looks = self.panel, {}
+        tested: dict[Trial, tuple[float, int]] = {}
         for trial in trials:
             question, one, other = trial
             known = self._first_look.get(trial, self._first_look.get(Trial(question, other, one)))
             if known is not None:
-                tested.append((known, len(self._first_look) * self.tables))
+                tested[trial] = known, len(self._first_look) * self.tables
                 continue
             # Rows that only a profile shows must not weaken the tests of the others.
             among = panel.ordinary if panel.ordinary[[one, other]].all() else self._compared_rows
             pairs = math.comb(np.count_nonzero(panel.comparable[question] & among), 2)
-            tests = second_look_tests((max(pairs, 1) if max(one, other) <= self._smaller else 1) * self.tables)
-            (raw,) = panel.measure.p_values(*(panel.places(question, np.array([row])) for row in (one, other)))
-            tested.append((min(1.0, raw * tests), tests))
-        return tested
+            alike = max(pairs, 1) if max(one, other) <= self._smaller else 1
+            second_looks[trial] = second_look_tests(alike * self.tables)
+        if second_looks:
+            questions, ones, others = np.array(list(second_looks)).T
+            raw = panel.measure.p_values(panel.places(questions, ones), panel.places(questions, others)).tolist()
+            for (trial, tests), p_value in zip(second_looks.items(), raw, strict=True):
+                tested[trial] = min(1.0, p_value * tests), tests
+        return [tested[trial] for trial in trials]
 
     @cached_property
     def _compared_rows(self) -> Array:

@@ -163,6 +163,8 @@ def _stands_out(reader: Reader, ungrouped: nw.Expr) -> bool:
     """Whether any of these rows is like few others, or has a column's highest number, as a sum would."""
     if (reader.scan.sizes[reader.scan.mask(ungrouped)] < _FEWEST_IN_A_GROUP).any():
         return True
+    if not reader.scan.holds(unless(ungrouped)):
+        return False
     numbers = [column for column in reader.watched.values() if isinstance(column, NumberColumn)]
     return any(_is_far_above(column, ungrouped, unless(ungrouped)) for column in numbers)
 

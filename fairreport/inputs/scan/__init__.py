@@ -175,6 +175,10 @@ class Scan(ABC):
     def add_numbers(self, name: str, numbers: nw.Expr) -> None:
         """Add a Float64 column, or replace it."""
 
+    def add_sum(self, name: str, parts: Sequence[str]) -> None:
+        """Add the sum of some added columns, in which a null counts as 0."""
+        self.add_numbers(name, nw.sum_horizontal(*parts))
+
     @abstractmethod
     def totals(self, name: str) -> Array:
         """For each row of the summary, the sum of an added column."""
