@@ -146,8 +146,9 @@ def regression_means(terms: Sequence[Terms]) -> GroupMeans:
 
 
 def correlation_of(covariance: Array) -> Array:
+    """Short of 1, or rounding would leave a gap between two nearly equal columns no variance, and make it real."""
     error = np.sqrt(np.maximum(np.diagonal(covariance), 0))
-    return np.clip(np.nan_to_num(divide(covariance, np.outer(error, error)), posinf=0, neginf=0), -1, 1)
+    return np.clip(np.nan_to_num(divide(covariance, np.outer(error, error)), posinf=0, neginf=0), -1, 1 - _COLLINEAR)
 
 
 def _with_errors(
