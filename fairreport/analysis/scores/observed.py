@@ -110,7 +110,7 @@ class Expectations:
         )
 
     def _why_undefined(self, row: int) -> Reason:
-        return "total_not_positive" if self._is_able[row] else "too_few_outcomes"
+        return "total_not_positive" if self._shares[1][row] == 0 else "too_few_outcomes"
 
     @property
     def _is_inverted(self) -> bool:
@@ -192,7 +192,7 @@ class Expectations:
                 for run, a, b in zip(self._runs, level, slope, strict=True)
             ]
             variance, correlation = grouping.row_totals(np.array(squares)) * bessel(size), None
-        variance, nothing = np.where(np.isnan(ratio), np.nan, variance), np.full(len(ratio), np.nan)
+        variance, nothing = np.where(np.isnan(ratio) | (size < 2), np.nan, variance), np.full(len(ratio), np.nan)
         plain = QuickMean(ratio, variance, size, expected * size, nothing, np.ones(len(ratio), bool), correlation)
         return replace(plain.steadied(grouping.group_rows), weight=weight)
 
