@@ -17,7 +17,7 @@ from fairreport.analysis.study.disclosure.people import (
     without_scores,
 )
 from fairreport.analysis.study.disclosure.tables import with_rows_hidden
-from fairreport.analysis.study.estimated import EstimatedGrouping, estimated
+from fairreport.analysis.study.estimated import EstimatedGrouping, estimate_groups
 from fairreport.analysis.study.grouping import Grouping, Scope, by_column, crossed
 from fairreport.analysis.study.impact import benchmark_of
 from fairreport.analysis.study.slices import Slices
@@ -96,7 +96,7 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     groupings, sliced = with_rows_hidden(study.groupings, study.sliced, people)
     groupings = [one if one.single else _referenced(one, _name_of_reference(one), settings) for one in groupings]
     recorded = tuple(one for one in groupings if one.name not in settings.probabilities)
-    shared = [estimated(one) for one in groupings if one.name in settings.probabilities]
+    shared = [estimate_groups(one) for one in groupings if one.name in settings.probabilities]
     _check_some_shown([*recorded, *shared], settings)
     shared = [_referenced(one, reading.reference.get(one.name), settings) for one in shared]
     return replace(study, groupings=recorded, estimated=tuple(shared), sliced=tuple(sliced))

@@ -32,7 +32,7 @@ class EstimatedGrouping(Grouping):
     def everyone(self) -> "EstimatedGrouping":
         if self.whole.everyone is self.whole:
             return self
-        return replace(estimated(self.whole.everyone, self.suppressed), reference=self.reference)
+        return replace(estimate_groups(self.whole.everyone, self.suppressed), reference=self.reference)
 
     @cached_property
     def batch_rows(self) -> Array:
@@ -46,7 +46,7 @@ class EstimatedGrouping(Grouping):
         return rows
 
 
-def estimated(whole: Grouping, suppressed: Array | None = None) -> EstimatedGrouping:
+def estimate_groups(whole: Grouping, suppressed: Array | None = None) -> EstimatedGrouping:
     """A group is suppressed if its probabilities add up to too few people, or if it is in effect those few."""
     tally, rows, names = whole.tally, whole.tally.rows, whole.names[:-1]
     assert rows is not None
