@@ -106,6 +106,8 @@ def _checklist(
     standardised = any(one.standardised_difference for attribute in attributes for one in attribute.comparisons)
     adjusted = compared and all(any(gap.drivers for gap in one.adjusted) for one in attributes if one.single)
     regressed = any(one.shadow_model and one.shadow_model.kind == "linear" for one in attributes)
+    if settings.probabilities and settings.kind == "decisions":
+        standardised = False
     test_data = {"test_data": filing.test_data_reason and filing.test_data_method} if filing.test_data else {}
     checklists: dict[Profile, dict[str, object]] = {
         "nyc-ll144": {
@@ -119,7 +121,7 @@ def _checklist(
         },
         "us-employment": {
             "four_fifths": compared,
-            "across_jobs": settings.within,
+            "across_jobs": settings.within and not settings.probabilities,
             "period": model.data_from and model.data_to,
             "business_need": filing.business_need,
         },

@@ -24,7 +24,7 @@ def test_page_one_gives_the_range_and_explains_it():
     audit = fairreport.audit(applicants(20_000), max_gap=0.16, min_ratio=0.78, **DECIDED)
     gap, text = audit.attribute().comparison("Black").criteria.demographic_parity, page_one(audit)
     assert f"an estimated {gap.regression.ratio.value:.0%} to {gap.ratio.value:.0%} as often as White people" in text
-    assert "weighted estimate, which is within the limit, and" in text and "by regression, which is outside" in text
+    assert "which is within the limit. By regression it is" in text and "which is outside the limit" in text
     assert "do not agree" in text and "Why a range" in text and "smaller" not in text
 
 

@@ -43,6 +43,9 @@ def _fit(group: Group) -> float:
 
 def criteria(outline: Outline, attribute: Attribute) -> Message:
     found = outline.findings(attribute, "gap") or outline.findings(attribute, "withheld_gap")
+    differing = [one for one in outline.findings(attribute) if one.figures.get("doubt") == "estimates_differ"]
+    if differing and not found:
+        return say("chart.criteria.differ", who=m.Brief(attribute.name, str(differing[0].group)))
     if outline.void or not found:
         return say("chart.criteria.void" if outline.void else "chart.criteria.none")
     outside, measures = len({one.criterion for one in found}), len(outline.criteria)

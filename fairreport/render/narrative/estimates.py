@@ -112,17 +112,18 @@ class EstimatedGap:
         clause = say(f"contrast.{way}", event=terms.event(self.asked, self.rest), **groups, **told)
         return clause if self.asked == "demographic_parity" else say(f"contrast.among.{self.asked}", contrast=clause)
 
-    def verdicts(self) -> Message:
+    def verdicts(self) -> list[Message]:
         """Which estimate is which, and how each stands against the limit."""
         judgement, gaps = self.attribute.judgement(self.first, self.second, self.asked), self.gaps
         assert judgement is not None
-        weighted, regression = (terms.verdict(one.verdict) for one in judgement.estimates)
+        weighted, regression = judgement.estimates[0].verdict, judgement.estimates[-1].verdict
+        first = say(f"estimated.weighted.{weighted}", gap=self.size(gaps[0]))
         if len(gaps) < 2:
-            return say("estimated.weighted_only", result=weighted)
+            return [first, say("estimated.no_regression")]
         fitted = self.size(gaps[1]) if gaps[0] * gaps[1] >= 0 else say("estimated.other_way", gap=self.size(gaps[1]))
         if weighted == regression:
-            return say("estimated.both", weighted=self.size(gaps[0]), regression=fitted, result=weighted)
-        return say("estimated.each", weighted=self.size(gaps[0]), regression=fitted, one=weighted, other=regression)
+            return [say(f"estimated.both.{weighted}", weighted=self.size(gaps[0]), regression=fitted)]
+        return [first, say(f"estimated.regression.{regression}", gap=fitted)]
 
     def size(self, gap: float) -> Argument:
         if self.audit.kind == "decisions":

@@ -59,7 +59,7 @@ class EstimatedStory(PairStory):
             for side, who in enumerate(self.groups.values()):
                 told = {"who": terms.among(asked, who), "range": gap.told(side, unit=False)}
                 yield say("estimated.of_every", base=m.Count(gap.base), event=terms.event(asked, gap.rest), **told)
-        yield gap.verdicts()
+        yield from gap.verdicts()
         if gap.is_out_of_range:
             yield say("estimated.out_of_range")
         if self.outline.low_ratio is not None:
@@ -109,8 +109,6 @@ def why_a_range(outline: Outline) -> Iterator[Paragraph]:
     for attribute in (one for one in outline.singles if one.estimated and one.name not in told):
         if pair := widest_of(audit, attribute, outline.lead):
             gap = EstimatedStory(outline, pair).gap
-            sentences += (
-                say("estimated.widest", column=m.Column(attribute.name), contrast=gap.contrast()),
-                gap.verdicts(),
-            )
+            sentences.append(say("estimated.widest", column=m.Column(attribute.name), contrast=gap.contrast()))
+            sentences += gap.verdicts()
     yield Paragraph(tuple(sentences), say("estimated.why.lead"))

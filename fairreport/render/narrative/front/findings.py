@@ -100,7 +100,7 @@ def _pairwise(audit: Audit, found: Finding) -> list[Message]:
     if (attribute := audit.attribute(found.attribute)).estimated:
         first, second = sorted((str(found.group), str(found.against)), key=lambda name: name != found.worse_off)
         gap = EstimatedGap(audit, attribute, first, second, found.question, found.code == "complement_gap")
-        return [say("sentence", clause=gap.contrast()), gap.verdicts()]
+        return [say("sentence", clause=gap.contrast()), *gap.verdicts()]
     stated = say("sentence", clause=Sides.of(found).contrast(audit, found.question, found.code == "complement_gap"))
     verdict = {"near_limit": "inconclusive", "amount_gap": "within"}.get(found.code)
     return [stated, say(f"finding.gap.{verdict}")] if verdict else [stated]

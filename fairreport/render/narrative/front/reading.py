@@ -95,9 +95,8 @@ def left_out(audit: Audit) -> Iterator[Message]:
         if tipped := _tipped(attribute):
             yield say("left_out.tipped", who=m.listed(m.Who(attribute.name, name) for name in tipped))
     for attribute in (one for one in audit.attributes if one.single):
-        column = m.Column(attribute.name)
         if attribute.missing:
-            yield say("left_out.no_group", column=column, n=m.People(attribute.missing))
+            yield ungrouped(attribute)
         if hidden := suppressed(attribute):
             groups, pool = m.labels(attribute.name, hidden, 3), attribute.smaller_groups
             small = terms.by(
@@ -134,6 +133,11 @@ def sampled(audit: Audit) -> Iterator[Message]:
         yield say("sample.repeated", records=m.Count(audit.rows.used), n=m.People(sampling.people))
     if sampling and sampling.clusters and settings.cluster:
         yield say("sample.clustered", column=m.quoted(m.Column(settings.cluster)), n=m.Count(sampling.clusters))
+
+
+def ungrouped(attribute: Attribute) -> Message:
+    code = "left_out.no_probabilities" if attribute.estimated else "left_out.no_group"
+    return say(code, column=m.Column(attribute.name), n=m.People(attribute.missing))
 
 
 def _tipped(attribute: Attribute) -> list[str]:

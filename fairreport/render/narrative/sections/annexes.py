@@ -13,6 +13,7 @@ from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.compliance import AdverseImpact, Annex, Category, ChecklistItem
 from fairreport.results.strata import Stratification
+from fairreport.results.tables import Estimate
 from fairreport.settings import Profile
 from fairreport.settings.presentation import Section
 
@@ -36,6 +37,7 @@ _STATEMENTS = {
     "risks": "foreseeable_risks",
     "test_data_described": "data_explanation",
 }
+_NEED_RECORDED_GROUPS = ("standardised", "marginal_effects", "drivers", "alternative", "across_jobs")
 _NEED_TWO_GROUPS = ("four_fifths", "impact_ratio", "significance", "examined", "metrics")
 
 
@@ -66,7 +68,9 @@ def _checklist_row(outline: Outline, profile: Profile, item: ChecklistItem) -> d
     if code in ("marginal_effects", "drivers") and any(gap.drivers for one in outline.singles for gap in one.adjusted):
         section = None
     where: Argument
-    if not item.present:
+    if not item.present and code in _NEED_RECORDED_GROUPS and outline.audit.settings.probabilities:
+        where = say("supply.estimated")
+    elif not item.present:
         where = m.Styled(say("supply.two_groups" if code in _NEED_TWO_GROUPS else f"supply.{code}"), "code")
     elif code in _STATEMENTS:
         where = terms.supplied(getattr(outline.audit.presentation.filing, _STATEMENTS[code]))
@@ -168,10 +172,10 @@ def _test_row(audit: Audit, attribute: Attribute, profile: Profile, test: Advers
             "one_reverses": say("answer.yes" if test.one_selection_reverses else "answer.no"),
         }
     else:
-        standardised = attribute.comparison(test.group).standardised_difference
+        standardised = attribute.comparison(test.group).standardised_difference or Estimate()
         figures = {
             "difference.points": m.Points(test.difference.value),
-            "standardised.scores": m.Fixed(standardised.value if standardised else None, 2),
+            "standardised.scores": None if attribute.estimated else m.Fixed(standardised.value, 2),
             "denial_odds": terms.ratio(test.denial_odds_ratio) if profile == "insurance" else None,
         }
     return {

@@ -134,7 +134,7 @@ def _doubts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> 
     if near:
         yield say("criteria.near_limit", groups=m.labels(attribute.name, near))
     if differ:
-        yield say("estimated.differ", groups=m.labels(attribute.name, differ))
+        yield say("estimated.differ", groups=m.listed(m.Who(attribute.name, name) for name in differ))
     for reason, names in blocked.items():
         yield say("criteria.not_assessed", groups=m.labels(attribute.name, names), reason=reason)
 

@@ -24,7 +24,7 @@ def side_by_side(outline: Outline, attribute: Attribute, groups: Sequence[Group]
         if gap.value is None:
             return m.Badge(judgement.verdict, short=True)
         size = terms.gap(audit, criterion, gap.value), m.small(parts.gap_range(audit, criterion, gap))
-        return size, m.LineBreak(), m.Badge(judgement.verdict, short=True)
+        return m.Mark(judgement.verdict), *size
 
     def row(criterion: Criterion, group: Group) -> d.Cells:
         judgement = attribute.comparison(group.name).criteria[criterion]
@@ -41,7 +41,7 @@ def side_by_side(outline: Outline, attribute: Attribute, groups: Sequence[Group]
     names = m.listed(terms.name(audit, one) for one in criteria)
     caption = say("estimated.table", names=names, who=parts.reference(attribute))
     yield d.table(caption, (row(*one) for one in product(criteria, compared)), "criteria")
-    yield d.note(*_doubts(audit, attribute, groups))
+    yield d.note(say("estimated.points") if audit.kind == "decisions" else None, *_doubts(audit, attribute, groups))
 
 
 def _doubts(audit: Audit, attribute: Attribute, groups: Sequence[Group]) -> Iterator[Message]:

@@ -7,6 +7,7 @@ from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import reading
 from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.front.reading import ungrouped
 from fairreport.render.narrative.messages import Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_excluded
@@ -87,7 +88,7 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
     yield from (estimated.weighted_note(attribute), parts.left_out(attribute, groups))
     if attribute.missing:
         elsewhere = say("people.unrecorded.elsewhere") if len(outline.audit.settings.groups) > 1 else None
-        yield d.note(say("left_out.no_group", column=column, n=m.People(attribute.missing)), elsewhere)
+        yield d.note(ungrouped(attribute), elsewhere)
 
 
 def _checks(audit: Audit) -> d.TableBlock | None:
