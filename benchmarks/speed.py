@@ -1,4 +1,4 @@
-"""Time fairreport beside its peers, in one run: `speed.py [peers] [process] [growth] [commands] [large]`.
+"""Time fairreport beside its peers, in one run: `speed.py [peers] [process] [growth] [commands] [large] [samples]`.
 
 With no argument it runs every part. `process` needs compas.csv in the folder named by FAIRREPORT_DATA.
 """
@@ -196,12 +196,57 @@ def beyond_memory() -> None:
         print(f"\n100 million rows of Parquet, whole process: {seconds:.0f} s, {megabytes} MB at its peak")
 
 
+def real_samples() -> None:
+    """Each kind of sample beside the plain audit of the same million rows, in memory and from a Parquet file."""
+    random, frame = np.random.default_rng(3), people(1_000_000)
+    columns = {f"Group {number}": f"p{number}" for number in range(5)}
+    frame[list(columns.values())] = random.dirichlet([0.6, 0.15, 0.15, 0.07, 0.03], len(frame))
+    kinds: dict[str, dict[str, Any]] = {
+        "Five probabilities": {"groups": "estimated", "probabilities": {"estimated": columns}},
+    }
+    jobs = {
+        "decisions": {"decision": "decision"},
+        "decisions and outcomes": {"decision": "decision", "outcome": "outcome"},
+        "amounts": {"amount": "score"},
+    }
+    heading("A million rows", "Audit of", "In memory", "Times the plain audit", "Command", "Times the plain one")
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_parquet(Path(folder, "in.parquet"))
+
+        def times(settings: dict[str, Any]) -> np.ndarray:
+            settings = {"groups": "race", "positive_is": "benefit"} | settings
+            Path(folder, "audit.toml").write_text("".join(f"{key} = {_toml(one)}\n" for key, one in settings.items()))
+            arguments = ["-m", "fairreport", "audit", "in.parquet", "--config", "audit.toml", "--format", "json"]
+            in_memory = best_time(partial(fairreport.audit, frame, **settings), 9)
+            return np.array([in_memory, best_time(command(*arguments, folder=folder), 3)])
+
+        for job, measured in jobs.items():
+            plain = times(measured)
+            for kind, settings in kinds.items():
+                own = times(measured | settings)
+                row(
+                    kind,
+                    job,
+                    f"{own[0]:.2f} s",
+                    f"{own[0] / plain[0]:.1f}",
+                    f"{own[1]:.1f} s",
+                    f"{own[1] / plain[1]:.1f}",
+                )
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {_toml(one)}" for key, one in value.items()) + "}"
+    return json.dumps(value)
+
+
 PARTS = {
     "peers": against_peers,
     "process": whole_process,
     "growth": growth,
     "commands": every_command,
     "large": beyond_memory,
+    "samples": real_samples,
 }
 
 if __name__ == "__main__":
