@@ -23,6 +23,7 @@ ChoiceGround = Literal[
     "nearest_parity",
     "not_comparable",
     "unlike_attributes",
+    "unlike_controls",
     "unsettled",
     "nearest",
     "latest",
@@ -170,6 +171,7 @@ class Choice(Frozen):
         nearest_parity: accuracy cannot be ranked; `model` is the candidate with the least gap.
         not_comparable: the audits cover different people, so none is chosen; `model` is None.
         unlike_attributes: the best model was not audited by an attribute that another was, so none is chosen.
+        unlike_controls: another model was audited with other controls than the best one, so none is chosen.
         unsettled: no candidate. `model` is the nearest of those not shown to be outside; more data would settle it.
         nearest: every permitted model is outside; `model` is the nearest, and is not endorsed.
         latest: one model over time; `model` is the last period, and its `verdict` is the message.

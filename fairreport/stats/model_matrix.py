@@ -31,12 +31,14 @@ class Block(NamedTuple):
 
     def times(self, coefficients: Array) -> Array:
         """Xb."""
-        slopes, steps = np.split(coefficients, [len(self.numbers)])
-        return np.dot(slopes, self.numbers) + np.repeat(self.flags @ steps, self.sizes)
+        product = np.repeat(self.flags @ coefficients[len(self.numbers) :], self.sizes)
+        product += coefficients[: len(self.numbers)] @ self.numbers
+        return product
 
     def odds_against(self, coefficients: Array) -> Array:
-        """exp(-Xb), short of overflow."""
-        return np.exp(np.minimum(self.times(-coefficients), 300))
+        """exp(-Xb), which is infinite where there is no chance at all."""
+        with np.errstate(over="ignore"):
+            return np.exp(self.times(-coefficients))
 
     def totals(self, values: Array) -> Array:
         """X'v."""
@@ -127,8 +129,10 @@ def _derivatives(matrix: ModelMatrix, y: Array, weights: Array, coefficients: Ar
     score, information = np.zeros(len(coefficients)), np.zeros((len(coefficients),) * 2)
     for block in matrix:
         chance, own = 1 / (1 + block.odds_against(coefficients)), weights[block.rows]
-        score += block.totals(own * (y[block.rows] - chance))
-        information += block.gram(own * chance * (1 - chance))
+        score += block.totals((y[block.rows] - chance) * own)
+        own = own * chance
+        own -= own * chance
+        information += block.gram(own)
     return score, information
 
 

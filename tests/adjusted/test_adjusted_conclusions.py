@@ -3,7 +3,8 @@
 import numpy as np
 import openpyxl
 import pytest
-from adjusted_cases import AMOUNTS, CONTROLS, DECISIONS, applicants, audit, gap_of, parts_of
+from adjusted_cases import parts_of
+from adjusted_gaps import AMOUNTS, CONTROLS, DECISIONS, applicants, audit, gap_of
 from support import html_of, page_one, run, text_of
 
 import fairreport
@@ -35,7 +36,7 @@ def test_a_gap_that_the_controls_account_for_is_said_to_be_so_and_is_no_all_clea
     result = audit(applicants(**TWO))
     advice, said = result.recommendation, page_one(result)
     assert (result.verdict, advice.action, advice.ground) == ("outside", "review", "explained_by_controls")
-    assert "but other factors account for the gap" in said and "The largest part comes from income" in said
+    assert "but other factors account for most of the gap" in said and "The largest part comes from income" in said
     assert text_of(html_of(result.model_copy(update={"presentation": only("closer")}))).count("bias of its own") == 1
 
 
@@ -94,6 +95,28 @@ def test_compare_judges_adjusted_gaps_again_at_the_stricter_limit(hidden):
     compared = fairreport.compare([lenient, fair], names=["old", "new"])
     assert (lenient.verdict, [model.verdict for model in compared.models]) == ("within", ["outside", "within"])
     assert compared.recommendation.model == "new"
+
+
+def test_compare_prefers_no_model_for_being_spared_the_controls_or_for_its_raw_gap_alone(hidden):
+    worse = audit(hidden)
+    spared = fairreport.compare([worse, audit(hidden, controls=[])], names=["old", "new"])
+    assert (spared.recommendation.ground, spared.recommendation.model) == ("unlike_controls", None)
+    assert "not audited with the same factors" in page_one(spared)
+    milder = audit(applicants(**TWO, penalty=0.65, poorer=-0.8))
+    assert abs(gap_of(milder).raw.value) > abs(gap_of(worse).raw.value)
+    assert fairreport.compare([worse, milder], names=["old", "new"]).recommendation.model == "new"
+
+
+def test_an_intersection_that_echoes_an_explained_gap_does_not_lead():
+    result = audit(applicants(**TWO).assign(sex=np.resize(["F", "M"], TWO["size"])), groups=["group", "sex"])
+    assert result.attribute("group × sex").verdict == "outside"
+    assert (result.recommendation.attribute, result.recommendation.ground) == ("group", "explained_by_controls")
+
+
+def test_a_code_among_a_controls_numbers_is_pointed_out():
+    frame = applicants(1000)
+    assert "extreme value" not in page_one(audit(frame))
+    assert "One extreme value of debt" in page_one(audit(frame.assign(debt=frame["debt"].mask(frame.index < 9, 9999))))
 
 
 @pytest.mark.parametrize(("profile", "kind"), [("us-lending", DECISIONS), ("insurance", AMOUNTS)])
@@ -160,6 +183,8 @@ def test_a_fit_on_a_column_with_hidden_cells_is_rounded():
         ({"controls": "person"}, "'person' is named like an identifier"),
         ({"controls": "note"}, "'note' has 600 different values"),
         ({"controls": "empty"}, "'empty' is blank in every row"),
+        ({"controls": "purpose", "where": "purpose=2"}, "nothing to adjust for"),
+        ({"controls": "twice", "decision": None, "amount": "price"}, "'twice' gives the amount exactly"),
         ({"controls": "coded"}, "'coded' gives 'group' away"),
         ({"controls": ["debt", "reason"]}, "'reason' separates the decisions"),
         ({"controls": ["debt", "rate"]}, "'rate' separates the decisions"),
@@ -174,6 +199,7 @@ def test_a_control_that_cannot_serve_is_refused(settings, message):
         repaid=frame["approved"],
         note="case " + frame["person"].astype(str),
         empty=np.nan,
+        twice=2 * frame["price"],
         coded=frame["group"].map({"A": 1, "B": 2, "C": 3}),
         reason=np.where(frame["approved"], "none given", np.where(frame["debt"] > 2, "debt", "income")),
         rate=frame["years"].where(frame["approved"] == 1),

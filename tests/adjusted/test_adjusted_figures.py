@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from adjusted_cases import AMOUNTS, CONTROLS, DECISIONS, applicants, audit, error_of, figures_of, gap_of, parts_of
+from adjusted_cases import error_of, figures_of, parts_of
+from adjusted_gaps import AMOUNTS, CONTROLS, DECISIONS, applicants, audit, gap_of
 from pytest import approx
 
 import fairreport

@@ -11,6 +11,8 @@ from fairreport.stats import Array
 
 __all__ = ["add_adjusted", "adjusted_findings", "outside_when_adjusted"]
 
+_MOST_CELLS = 100
+
 
 def add_adjusted(study: Study, tables: Sequence[MeasureTable], attributes: list[Attribute]) -> list[Attribute]:
     if not study.settings.controls or study.void:
@@ -18,10 +20,18 @@ def add_adjusted(study: Study, tables: Sequence[MeasureTable], attributes: list[
     # This loads statsmodels, which is slow.
     from fairreport.analysis.adjusted.gaps import with_adjusted_gaps
 
-    return [
-        with_adjusted_gaps(table, attribute) if attribute.name in study.settings.recorded else attribute
-        for table, attribute in zip(tables, attributes, strict=True)
-    ]
+    pairs = list(zip(tables, attributes, strict=True))
+    done = {one.name: with_adjusted_gaps(table, one) for table, one in pairs if one.name in study.settings.recorded}
+    # An intersection's raw gap must not lead the report where it only echoes one that the controls account for.
+    if not any(gap.judgement.verdict == "outside" for one in done.values() for gap in one.adjusted_gaps):
+        done |= {one.name: with_adjusted_gaps(table, one) for table, one in pairs if _may_lead(one)}
+    return [done.get(one.name, one) for one in attributes]
+
+
+def _may_lead(attribute: Attribute) -> bool:
+    """Whether it is an intersection with a raw gap outside the limit, and few enough cells to fit."""
+    outside = any(one.criteria.demographic_parity.verdict == "outside" for one, *_ in attribute.compared())
+    return outside and not attribute.single and len(attribute.shown_groups) <= _MOST_CELLS
 
 
 def outside_when_adjusted(study: Study, grouping: Grouping, edges: Array | None) -> tuple[str, ...]:

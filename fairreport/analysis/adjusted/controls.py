@@ -1,14 +1,15 @@
 """The controls as a regression takes them, over rows that are sorted so that alike people are together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from fairreport.analysis.features.rows import pool_rare
-from fairreport.analysis.features.terms import standard_scores
-from fairreport.errors import InputError, shown
+from fairreport.analysis.features.terms import standardise, varies
+from fairreport.errors import InputError, listed, shown
 from fairreport.inputs.arrays import Combinations
 from fairreport.inputs.clean.identifiers import is_identifier
 from fairreport.inputs.sampling import shares_of
@@ -22,13 +23,14 @@ from fairreport.stats import Array
 _MOST_CODES = 12
 _MOST_LEVELS = 200
 _GLANCE = 2000
+_RARE, _MOST_VARIANCE = 0.05, 0.75
 
 
 class Control(NamedTuple):
-    """By row: standard scores, and codes from 0 for the categories, or for a number's blanks. None if they are flat."""
+    """By row: its numbers, and codes from 0 for the categories, or for a number's blanks. None if they are flat."""
 
     name: str
-    scores: Array | None
+    numbers: Array | None
     codes: Array | None
     is_category: bool
     notes: tuple[FeatureNote, ...]
@@ -40,7 +42,7 @@ class SortedRows:
 
     controls: by name, so that the order in which they were given cannot matter.
     order: each sorted row's place in `rows`. starts, sizes: each cell's first row, and how many it has.
-    tally_cell: by cell. `levels` has each control's codes by cell, and `numbers` a line for each of `quantities`.
+    tally_cell: by cell. `levels` has each control's codes by cell, and `numbers` the `quantities`, standardised.
     """
 
     rows: PersonRows
@@ -62,15 +64,31 @@ class SortedRows:
         heads = shares_of(rows.cluster, rows.count) if by_person and rows.cluster is not None else rows.count
         controls = tuple(_control(rows.features[name], heads, settings) for name in sorted(settings.controls))
         codes = {one.name: one.codes for one in controls if one.codes is not None}
-        scores = {one.name: one.scores for one in controls if one.scores is not None}
+        quantities = {one.name: one.numbers for one in controls if one.numbers is not None}
+        if not codes and not quantities:
+            raise InputError(
+                f"All or nearly all of the audited people are alike in {listed(settings.controls)}, so there is "
+                "nothing to adjust for. Check --control and --where."
+            )
         cells = Combinations(
             [rows.cell, *codes.values()], [len(tally.count), *(int(one.max()) + 1 for one in codes.values())]
         )
-        order, numbers = cells.order(), np.empty((len(scores), len(rows.cell)))
-        for line, values in zip(numbers, scores.values(), strict=True):
-            np.take(values, order, out=line, mode="clip")
+        order, numbers = cells.order(), np.empty((len(quantities), len(rows.cell)))
+        for line, values in zip(numbers, quantities.values(), strict=True):
+            standardise(np.take(values, order, out=line, mode="clip"))
         starts, levels = np.cumsum(cells.sizes) - cells.sizes, dict(zip(codes, cells.codes[1:], strict=True))
-        return cls(rows, controls, order, starts, cells.sizes, cells.codes[0], levels, tuple(scores), numbers)
+        return cls(rows, controls, order, starts, cells.sizes, cells.codes[0], levels, tuple(quantities), numbers)
+
+    @cached_property
+    def lopsided(self) -> tuple[str, ...]:
+        """The quantities in which one rare, extreme value makes up most of the variance, as a code like 9999 does."""
+
+        def is_lopsided(scores: Array) -> bool:
+            extreme = max(scores.min(), scores.max(), key=abs)
+            share = np.count_nonzero(scores == extreme) / len(scores)
+            return bool(share < _RARE and share * extreme**2 > _MOST_VARIANCE)
+
+        return tuple(name for name, scores in zip(self.quantities, self.numbers, strict=True) if is_lopsided(scores))
 
     def spread(self, by_cell: Array) -> Array:
         return np.repeat(by_cell, self.sizes)
@@ -97,7 +115,9 @@ def _control(column: pd.Series, heads: Array | None, settings: Settings) -> Cont
             f"people share, add --categorical {shown(name)}. Otherwise leave it out of --control."
         )
     blanks = _category(name, -gaps.astype(np.int8), heads, settings) if gaps.any() else None
-    return Control(name, standard_scores(values), blanks and blanks.codes, False, blanks.notes if blanks else ())
+    return Control(
+        name, values if varies(values) else None, blanks and blanks.codes, False, blanks.notes if blanks else ()
+    )
 
 
 def _are_codes(values: Array) -> bool:

@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 from fairreport.analysis.adjusted.contrasts import AdjustedPair, drivers_of, means_of, rates_of
 from fairreport.analysis.adjusted.controls import SortedRows
 from fairreport.analysis.adjusted.fit import Fit, fit_of
-from fairreport.analysis.adjusted.refusals import refuse_separating, refuse_stand_ins
+from fairreport.analysis.adjusted.refusals import refuse_copied_amounts, refuse_separating, refuse_stand_ins
 from fairreport.analysis.adjusted.terms import ControlTerms
 from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, with_figures_of
 from fairreport.analysis.gaps.pairs import second_look_tests
@@ -117,8 +117,10 @@ def with_adjusted_gaps(table: MeasureTable, attribute: Attribute) -> Attribute:
         return attribute
     shown = AdjustedTable(table, rows)
     everyone = AdjustedTable(table.everyone, rows) if table.grouping.all_cells else shown
-    refuse_stand_ins(shown.terms, attribute.name)
-    refuse_separating(shown.terms, suspect=not isinstance(shown.fit, Fit) or shown.fit.separated)
+    if attribute.single:
+        refuse_stand_ins(shown.terms, attribute.name)
+        refuse_separating(shown.terms, suspect=not isinstance(shown.fit, Fit) or shown.fit.separated)
+        refuse_copied_amounts(shown.terms)
     pairs, names = everyone.pairs(), [table.grouping.row_names[row] for row in rows]
     for stored in attribute.pairs:
         pair = [names.index(name) for name in (stored.group, stored.against) if name in names]
@@ -203,5 +205,6 @@ def _adjustment(adjusted: AdjustedTable) -> Adjustment:
             if one.name not in taking_part
         ),
         notes=tuple(note for one in controls if one.name in taking_part for note in one.notes),
+        lopsided=terms.people.lopsided,
         separated=isinstance(adjusted.fit, Fit) and adjusted.fit.separated,
     )

@@ -1,10 +1,13 @@
-"""Controls that would explain any gap, since each is the group or the decision under another name."""
+"""Controls that would explain any gap, since each is the group, the decision or the amount under another name."""
 
 import numpy as np
 
 from fairreport.analysis.adjusted.terms import ControlTerms
+from fairreport.analysis.features.terms import standardise, varies
 from fairreport.errors import InputError, shown
 from fairreport.inputs.sampling import is_mixed
+
+_GLANCE = 5000
 
 
 def refuse_stand_ins(terms: ControlTerms, attribute: str) -> None:
@@ -32,3 +35,16 @@ def refuse_separating(terms: ControlTerms, suspect: bool) -> None:
             f"The control {shown(names[0])} separates the decisions: its value alone tells who got which, so it would "
             "explain any gap. It may be the decision's own score, or be recorded afterwards. Leave it out of --control."
         )
+
+
+def refuse_copied_amounts(terms: ControlTerms) -> None:
+    rows = slice(None, None, len(terms.y) // _GLANCE + 1)
+    if terms.binary or not varies(terms.y[rows]):
+        return
+    amounts = standardise(terms.y[rows].astype(float))
+    for name, values in zip(terms.people.quantities, terms.people.numbers[:, rows], strict=True):
+        if varies(values) and abs(standardise(values.copy()) @ amounts) / len(amounts) > 1 - 1e-12:
+            raise InputError(
+                f"The control {shown(name)} gives the amount exactly, so it would explain any gap. "
+                "Leave it out of --control."
+            )

@@ -46,18 +46,15 @@ class ControlTerms:
 
     @cached_property
     def answers(self) -> Array:
-        """2 × cells: the weight of the negative decisions, and of the positive ones."""
-        positive = self.weights * self.y
-        return np.array([self.people.total(self.weights - positive), self.people.total(positive)])
+        """2 × cells: the people with a negative decision, and those with a positive one."""
+        count = self.people.rows.count
+        positive = self.people.total(self.y if count is None else self.y * count[self.people.order]) * (self.group >= 0)
+        return np.array([self.headcounts - positive, positive])
 
     @property
     def information(self) -> float:
         """The people with the rarer decision; for amounts, everyone."""
-        rows, everyone = self.people.rows, float(self.headcounts.sum())
-        if not self.binary:
-            return everyone
-        positive = self.people.total(self.y if rows.count is None else self.y * rows.count[self.people.order])
-        return min(positive[self.group >= 0].sum(), everyone - positive[self.group >= 0].sum())
+        return float(self.answers.sum(axis=1).min() if self.binary else self.headcounts.sum())
 
     def one_way(self, codes: Array, among: Array) -> Array:
         """By code: 1 if everyone in the cells `among` had the positive decision, -1 if nobody did, and otherwise 0."""

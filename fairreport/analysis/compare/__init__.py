@@ -116,10 +116,7 @@ def side_by_side(
     finished = tuple(
         model.model_copy(update={"changes": changes[name], "frontier": name in best}) for name, model in models.items()
     )
-    widest = {
-        name: max(standard.distance(standard.gap(audit, pair), pair.criterion) for pair in followed)
-        for name, audit in audits.items()
-    }
+    widest = {name: standard.widest(audit, followed) for name, audit in audits.items()}
     tolerance = standard.tolerance
     limits = {key: getattr(tolerance, key) for key in tolerance.own_settings}
     return ModelComparison(

@@ -43,6 +43,9 @@ def choose(
     audited_by = {model.name: set(model.audit.settings.groups) for model in models}
     if audited_by[chosen] != set.union(*audited_by.values()):
         return Choice(ground="unlike_attributes")
+    adjusted_for = {model.name: set(model.audit.settings.controls) for model in models}
+    if any(controls and controls != adjusted_for[chosen] for controls in adjusted_for.values()):
+        return Choice(ground="unlike_controls")
     passed_over = [
         model.name
         for model in models

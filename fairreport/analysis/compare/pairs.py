@@ -1,6 +1,7 @@
 """Judge a finished Audit's groups again, at another limit or on another criterion, exactly as an audit would."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import starmap
 
@@ -62,15 +63,22 @@ class Standard:
         cited = {key: figure for key, figure in judgement if key in PairGap.model_fields}
         return PairGap(value=value, reference_value=reference_value, **cited)
 
-    def strains(self, gap: PairGap, criterion: Criterion) -> dict[Scale, float]:
+    def strains(self, gap: PairGap | Judgement, criterion: Criterion) -> dict[Scale, float]:
         """The gap as a multiple of each limit that binds it."""
         sizes = {scale: interval.value for scale, interval in _intervals(gap).items()}
         limits = self.tolerance.limits(criterion).items()
         return {scale: float(strain(sizes, {scale: limit})) for scale, limit in limits if not np.isnan(sizes[scale])}
 
-    def distance(self, gap: PairGap, criterion: Criterion) -> float:
+    def distance(self, gap: PairGap | Judgement, criterion: Criterion) -> float:
         """How far a gap is from parity, by the limit that binds first. Infinite if there is no telling."""
         return 0.0 if gap.difference.value == 0 else max(self.strains(gap, criterion).values(), default=math.inf)
+
+    def widest(self, audit: Audit, pairs: Sequence[Focus]) -> float:
+        """The greatest distance of these pairs, and of the real adjusted gaps that count in the verdict."""
+        applied, distances = self.applied(audit), [self.distance(self.gap(audit, one), one.criterion) for one in pairs]
+        adjusted = (gap for one in applied.attributes for gap in one.adjusted_gaps if gap.judgement.real)
+        counted = (gap for gap in adjusted if gap.criterion in applied.decisive_criteria)
+        return max([*distances, *(self.distance(gap.judgement, gap.criterion) for gap in counted)])
 
     def others_outside(self, audit: Audit) -> tuple[Criterion, ...]:
         compared = [one for attribute in self.applied(audit).attributes for one, *_ in attribute.compared()]

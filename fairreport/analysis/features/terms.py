@@ -55,8 +55,8 @@ def build_terms(people: DistinctRows, rows: Array, count: Array, group: Array, i
     for feature in sorted(people.features, key=lambda feature: feature.labels is not None):
         values, name = feature.values[rows], feature.name
         if feature.labels is None:
-            gaps, scaled = np.isnan(values), standard_scores(values)
-            own = ([] if scaled is None else [scaled]) + [gaps] * bool(gaps.any() and not gaps.all())
+            gaps, own = np.isnan(values), [standardise(values.copy())] if varies(values) else []
+            own += [gaps] * bool(gaps.any() and not gaps.all())
             notes += [FeatureNote(name=name, reason="blanks_flagged")] * bool(gaps.any())
         else:
             codes, kept = pool_rare(values, count, max(people.min_group, _FEWEST_IN_LEVEL), most_levels)
@@ -81,15 +81,16 @@ def build_terms(people: DistinctRows, rows: Array, count: Array, group: Array, i
     )
 
 
-def standard_scores(values: Array) -> Array | None:
-    """The values, centred and scaled, with 0 for a gap. None if they do not vary."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    if not low < high:
-        return None
-    scaled, gaps = values / max(-low, high), np.isnan(values)
-    known = len(values) - np.count_nonzero(gaps)
-    scaled[gaps] = 0
-    scaled -= scaled.sum() / known
-    scaled[gaps] = 0
-    scaled /= np.sqrt(scaled @ scaled / known)
-    return scaled
+def varies(values: Array) -> bool:
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
+def standardise(values: Array) -> Array:
+    """Centre and scale values that vary, in place, with 0 for a gap."""
+    gaps = np.flatnonzero(np.isnan(values))
+    values[gaps] = 0
+    values /= max(-values.min(), values.max())
+    values -= values.sum() / (len(values) - len(gaps))
+    values[gaps] = 0
+    values /= np.sqrt(values @ values / (len(values) - len(gaps)))
+    return values

@@ -66,9 +66,9 @@ class FeatureColumn:
             if pc.any(pc.match_substring_regex(texts, LEADING_ZERO + r"[0-9]*\s*$")).as_py():
                 return None
         read, codes = self.numbers, self.rules.missing_numbers
-        values = np.where(np.isin(read.values, list(codes.values())), np.nan, read.values)
-        known = values[~np.isnan(values)]
+        values = np.where(np.isin(read.values, list(codes.values())), np.nan, read.values) if codes else read.values
         if read.words.any():
+            known = values[~np.isnan(values)]
             if not len(known):
                 return self._as_days(read.words)
             share = np.average(
@@ -77,7 +77,7 @@ class FeatureColumn:
             if len(pd.unique(known)) <= _MOST_LEVELS or 1 - share < _LEAST_NUMERIC_SHARE:
                 return None
             self.reader.note("words_in_feature", self.name)
-        lacks_percent = read.percent.any() & ~read.percent & (abs(values) > 1)
+        lacks_percent = ~read.percent & (abs(values) > 1) if read.percent.any() else read.percent
         for rows, fault in (
             (read.ambiguous, AMBIGUOUS_NUMBER),
             (lacks_percent, LACKS_PERCENT),
@@ -86,8 +86,8 @@ class FeatureColumn:
             if rows.any():
                 self._refuse(rows, fault)
         for code, group in codes_in_groups.items():
-            if group != self.name and len(known) and (read.values == codes.get(code, np.nan)).any():
-                check_code(code, group, self.name, codes[code], known.min(), known.max())
+            if group != self.name and (read.values == codes.get(code, np.nan)).any() and not np.isnan(values).all():
+                check_code(code, group, self.name, codes[code], np.nanmin(values), np.nanmax(values))
         return values
 
     def _refuse(self, rows: Array, fault: str) -> NoReturn:

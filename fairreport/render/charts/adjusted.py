@@ -1,5 +1,7 @@
 """The chart that walks from a raw gap to the adjusted one, a control at a time."""
 
+from functools import partial
+
 import altair as alt
 
 from fairreport.render.charts import style
@@ -23,18 +25,20 @@ def walk(report: Report, attribute: Attribute) -> Plot | None:
     gap = next((gap for gap in report.outline.adjusted_gaps(attribute) if gap.drivers), None)
     if gap is None:
         return None
+    written = partial(terms.gap, audit, gap.criterion)
     rows: list[Row] = []
     table: list[Cells] = []
 
     def add(name: Argument, start: float, size: float, whole: Estimate | None = None) -> None:
-        figure, ends = terms.gap(audit, gap.criterion, size), [start, start + size]
-        spread = {"low": whole.low, "high": whole.high} if whole else {"low": None, "high": None}
+        figure, step = written(size), style.wrapped(text(m.Capital(name)))
+        span = terms.span(whole, written) if whole else ()
+        label = say("appendix.ranged", figure=figure, range=span) if span else figure
+        low, high = (whole.low, whole.high) if whole else (None, None)
         if rows:
-            rows[-1]["next"] = style.wrapped(text(m.Capital(name)))
-        place = {"step": style.wrapped(text(m.Capital(name))), "start": ends[0], "end": ends[1], "next": None}
-        look = {"colour": SEQUENTIAL[1] if whole else REFERENCE, "text": text(figure)}
-        rows.append(place | spread | look | {"edge": max(*ends, spread["high"] or start)})
-        span = terms.span(whole, lambda end: terms.gap(audit, gap.criterion, end)) if whole else ()
+            rows[-1]["next"] = step
+        place = {"step": step, "start": start, "end": start + size, "low": low, "high": high, "next": None}
+        look = {"colour": SEQUENTIAL[1] if whole else REFERENCE, "text": text(label)}
+        rows.append(place | look | {"edge": max(start, start + size, high or start)})
         table.append({"part": m.Capital(name), "gap": figure, "range": span})
 
     left = gap.raw.value or 0.0
@@ -61,9 +65,10 @@ def _steps(gap: AdjustedGap) -> list[tuple[Argument, float]]:
 def _waterfall(rows: list[Row], axis: alt.Axis) -> alt.LayerChart:
     steps = [row["step"] for row in rows]
     ends = [row[end] for row in rows for end in ("start", "end", "low", "high") if row[end] is not None]
-    reach = max(ends) - min(ends) or 1
+    width, reach = style.panel_width(1, style.label_width(steps) + 16), max(ends) - min(ends) or 1
     # The labels stand to the right of the bars.
-    scale = alt.Scale(domain=[min(ends) - 0.02 * reach, max(ends) + 0.14 * reach], nice=False)
+    labels = min(style.label_width([row["text"] for row in rows]), width // 2)
+    scale = alt.Scale(domain=[min(ends) - 0.02 * reach, max(ends) + reach * labels / (width - labels)], nice=False)
     start, end, low, edge = (alt.X(f"{field}:Q", scale=scale, axis=axis) for field in ("start", "end", "low", "edge"))
     drawn = style.base().encode(y=alt.Y("step:N", scale=alt.Scale(domain=steps, type="point", padding=0.5), title=None))
     joined = drawn.transform_filter("isValid(datum.next)").mark_rule(color=MUTED, strokeWidth=0.8)
@@ -74,7 +79,7 @@ def _waterfall(rows: list[Row], axis: alt.Axis) -> alt.LayerChart:
         drawn.transform_filter("isValid(datum.low)").mark_rule(color=INK, strokeWidth=1.4).encode(x=low, x2="high:Q"),
         drawn.mark_text(align="left", dx=6).encode(x=edge, text="text:N"),
     ).properties(
-        width=style.panel_width(1, style.label_width(steps) + 16),
+        width=width,
         height=len(steps) * max(_ROW_HEIGHT, 13 * style.lines_in(steps) + 6),
     )
 

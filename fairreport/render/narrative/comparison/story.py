@@ -142,13 +142,13 @@ class ComparisonStory:
             return say("compare.keep_monitoring") if own.action == "keep" else advice.action(chosen.audit, own.action)
         if ground == "unsettled":
             return advice.action(chosen.audit, self._next_step())
-        if ground in ("not_comparable", "unlike_attributes"):
-            return say("compare.same_data" if ground == "not_comparable" else "compare.same_attributes")
+        if ground in ("not_comparable", "unlike_attributes", "unlike_controls"):
+            return say(f"compare.same_{'data' if ground == 'not_comparable' else ground.removeprefix('unlike_')}")
         return say("action.revise_model" if ground == "nearest" else "action.review")
 
     def _reasons(self) -> Iterator[Message | None]:
         comparison, choice, chosen = self.comparison, self.comparison.recommendation, self.chosen
-        if choice.ground in ("latest", "not_comparable", "unlike_attributes"):
+        if choice.ground in ("latest", "not_comparable", "unlike_attributes", "unlike_controls"):
             yield say(f"compare.because.{choice.ground}", model=m.Verbatim(chosen.name))
         elif choice.ground in ("nearest", "unsettled"):
             yield say("compare.because.nearest", model=m.Verbatim(chosen.name))

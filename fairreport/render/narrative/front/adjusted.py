@@ -56,6 +56,17 @@ def told(audit: Audit, attribute: Attribute, gap: AdjustedGap, first: str) -> It
             yield say("adjusted.largest", control=main_driver(gap))
 
 
+def cautions(audit: Audit) -> Iterator[Message]:
+    """What adjusted gaps cannot tell."""
+    if not (fit := next((one.adjustment for one in audit.attributes if one.adjustment), None)):
+        return
+    yield say("cannot.controls")
+    if fit.lopsided:
+        yield say("cannot.lopsided", controls=m.columns(fit.lopsided))
+    if audit.settings.probabilities:
+        yield say("cannot.adjust", columns=m.columns(audit.settings.probabilities, "or"))
+
+
 def main_driver(gap: AdjustedGap) -> m.Column:
     """The control that accounts for the most of the raw gap."""
     return m.Column(max(gap.drivers, key=lambda driver: driver.amount * (gap.raw.value or 0)).name)

@@ -266,7 +266,9 @@ class Advice:
         leads = [self._lead(one) for one in found if one not in shadows[1:]]
         if leads := [lead for place, lead in enumerate(leads) if lead not in leads[:place]][:2]:
             yield say(f"advice.look.{len(leads)}", **dict(zip(("first", "second"), leads, strict=False)))
-        elif not audit.settings.features and not self.attribute.estimated:
+        elif self.outline.pair and self.outline.pair.adjusted:
+            yield say("advice.look.1", first=say("lead.adjusted"))
+        elif not audit.settings.regressors and not self.attribute.estimated:
             yield say("advice.add_inputs" if audit.settings.score or audit.settings.amount else "advice.add_facts")
 
     def _lead(self, found: Finding) -> Message:

@@ -328,9 +328,6 @@ def _cannot_tell(outline: Outline) -> Iterator[Message]:
     yield from (say("cannot.inferred", column=m.Column(column)) for column in audit.settings.inferred)
     if audit.provenance.migrated_from:
         yield say("cannot.migrated")
-    if audit.settings.controls:
-        yield say("cannot.controls")
-    if audit.settings.controls and audit.settings.probabilities:
-        yield say("cannot.adjust", columns=m.columns(audit.settings.probabilities, "or"))
+    yield from adjusted.cautions(audit)
     explains = audit.settings.regressors or any(attribute.strata for attribute in audit.attributes)
     yield say("cannot.prove" if explains else "cannot.cause")

@@ -20,13 +20,13 @@ _MOST_COLUMNS = 5
 
 def blocks(outline: Outline) -> d.Blocks:
     audit = outline.audit
-    attributes = sorted((one for one in outline.singles if one.adjusted), key=lambda one: one is not outline.main)
+    attributes = sorted((one for one in audit.attributes if one.adjusted), key=lambda one: one is not outline.main)
     for attribute in attributes:
         gaps = outline.adjusted_gaps(attribute)
         first = next((gap for gap in gaps if gap.drivers), gaps[0])
-        yield d.Heading(say("adjusted.heading", column=m.Column(attribute.name)))
+        yield d.Heading(say("adjusted.heading", columns=m.columns(attribute.columns)))
         yield d.paragraph(*adjusted.told(audit, attribute, first, first.group))
-        if attribute is outline.main or outline.findings(attribute, "adjusted_gap", "explained_gap"):
+        if _is_drawn(outline, attribute):
             yield d.figure("adjusted", attribute)
         yield _gaps(audit, attribute, gaps[:_MOST_ROWS], with_tests=False)
         more = [say("adjusted.more", n=m.Count(len(gaps) - _MOST_ROWS))] * (len(gaps) > _MOST_ROWS)
@@ -41,8 +41,14 @@ def for_annex(outline: Outline, attribute: Attribute) -> d.Blocks:
     fitted = [gap for gap in gaps if gap.drivers]
     for start in range(0, len(fitted), _MOST_COLUMNS):
         yield _drivers(audit, attribute, fitted[start : start + _MOST_COLUMNS])
-    if fitted and not outline.shows("closer"):
+    if not (outline.shows("closer") and _is_drawn(outline, attribute)):
         yield d.figure("adjusted", attribute)
+
+
+def _is_drawn(outline: Outline, attribute: Attribute) -> bool:
+    """Whether the closer look has its chart."""
+    has_finding = attribute.single and bool(outline.findings(attribute, "adjusted_gap", "explained_gap"))
+    return has_finding or attribute is outline.main or attribute is outline.audit.attribute()
 
 
 def _name(attribute: Attribute, gap: AdjustedGap) -> Argument:

@@ -33,7 +33,7 @@ def blocks(outline: Outline) -> d.Blocks:
     yield estimated.left_out(audit, "closer")
     if not settings.recorded:
         return
-    given = {"group": len(settings.groups) > 1, "within": settings.within}
+    given = {"group": len(settings.groups) > 1, "within": settings.within or settings.controls}
     given |= {"control": settings.controls, "feature": settings.features}
     yield d.needs(*(say(f"closer.needs.{flag}") for flag, value in given.items() if not value))
 
