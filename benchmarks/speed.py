@@ -201,7 +201,9 @@ def real_samples() -> None:
     random, frame = np.random.default_rng(3), people(1_000_000)
     columns = {f"Group {number}": f"p{number}" for number in range(5)}
     frame[list(columns.values())] = random.dirichlet([0.6, 0.15, 0.15, 0.07, 0.03], len(frame))
+    frame[["income", "debt", "value"]] = random.normal(size=(len(frame), 3)) + frame[["score"]].to_numpy()
     kinds: dict[str, dict[str, Any]] = {
+        "Three controls": {"controls": ["income", "debt", "value"]},
         "Five probabilities": {"groups": "estimated", "probabilities": {"estimated": columns}},
     }
     jobs = {
