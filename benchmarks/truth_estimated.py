@@ -40,12 +40,12 @@ def applicants(size: int, world: str = "race", seed: int = 0) -> pd.DataFrame:
     )
 
 
-def ranges(world: str, runs: int, size: int = 5000) -> tuple[float, float, float, float]:
+def ranges(world: str, runs: int, population: int = 2_000_000) -> tuple[float, float, float, float]:
     """The true ratio, the two mean estimates, and how often the two intervals together hold the truth."""
-    rates = applicants(2_000_000, world, seed=runs).groupby("true_race")["chance"].mean()
+    rates = applicants(population, world, seed=runs).groupby("true_race")["chance"].mean()
     truth, estimates, held = rates["Black"] / rates["White"], [], []
     for seed in range(runs):
-        audit = fairreport.audit(applicants(size, world, seed), decision="approved", **SETTINGS)
+        audit = fairreport.audit(applicants(5000, world, seed), decision="approved", **SETTINGS)
         ratios = [one.ratio for one in audit.attribute().comparison("Black").criteria.demographic_parity.estimates]
         estimates.append([one.value for one in ratios])
         held.append(min(one.low for one in ratios) <= truth <= max(one.high or np.inf for one in ratios))

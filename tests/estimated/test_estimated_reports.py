@@ -116,3 +116,21 @@ def test_stored_compared_and_tabled(tmp_path):
     assert [model.verdict for model in comparison.models] == ["inconclusive"] * 2
     assert comparison.models[0].gaps["demographic_parity"].regression.verdict == "outside"
     assert "only if the regression agrees" in said(comparison)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_certain_groups_are_protected_as_recorded_ones_are(seed):
+    """Sex follows race but for a few people, whom the two tables together would give away."""
+    random, frame = np.random.default_rng(seed), applicants(200, seed=seed)
+    frame = frame.assign(**{title: (frame["true_race"] == name) * 1.0 for name, title in GROUPS.items()})
+    frame["sex"] = (frame["true_race"] == "White") ^ (random.random(200) < 0.02)
+    estimated = fairreport.audit(frame, **DECIDED | {"groups": ["race", "sex"]})
+    plain = fairreport.audit(frame, groups=["true_race", "sex"], decision="approved", positive_is="benefit")
+    ours, theirs = ({row.name: row.selected for row in one.attributes[0].rows} for one in (estimated, plain))
+    assert estimated.rows == plain.rows and plain.rows.used < 200 and ours == theirs
+
+
+def test_weights_give_no_total_of_people():
+    frame = applicants(5000).assign(weight=1 + np.arange(5000) % 3)
+    assert "would have been" in said(fairreport.audit(frame, **DECIDED))
+    assert "would have been" not in said(fairreport.audit(frame, weight="weight", **DECIDED))

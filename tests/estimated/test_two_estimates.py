@@ -180,5 +180,5 @@ def test_two_columns_in_step_leave_the_other_groups_their_regression():
 @pytest.mark.slow
 @pytest.mark.parametrize("world", ["race", "neighbourhood", "both"])
 def test_the_range_holds_the_truth(world):
-    truth, weighted, regression, held = truth_estimated.ranges(world, runs=20)
+    truth, weighted, regression, held = truth_estimated.ranges(world, runs=20, population=100_000)
     assert regression - 0.02 < truth < weighted + 0.02 and held >= 0.9

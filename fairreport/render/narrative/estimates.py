@@ -121,9 +121,10 @@ class EstimatedGap:
         if len(gaps) < 2:
             return [first, say("estimated.no_regression")]
         fitted = self.size(gaps[1]) if gaps[0] * gaps[1] >= 0 else say("estimated.other_way", gap=self.size(gaps[1]))
+        doubt = [say("estimated.out_of_range")] * self.is_out_of_range
         if weighted == regression:
-            return [say(f"estimated.both.{weighted}", weighted=self.size(gaps[0]), regression=fitted)]
-        return [first, say(f"estimated.regression.{regression}", gap=fitted)]
+            return [say(f"estimated.both.{weighted}", weighted=self.size(gaps[0]), regression=fitted), *doubt]
+        return [first, say(f"estimated.regression.{regression}", gap=fitted), *doubt]
 
     def size(self, gap: float) -> Argument:
         if self.audit.kind == "decisions":

@@ -60,8 +60,6 @@ class EstimatedStory(PairStory):
                 told = {"who": terms.among(asked, who), "range": gap.told(side, unit=False)}
                 yield say("estimated.of_every", base=m.Count(gap.base), event=terms.event(asked, gap.rest), **told)
         yield from gap.verdicts()
-        if gap.is_out_of_range:
-            yield say("estimated.out_of_range")
         if self.outline.low_ratio is not None:
             fitted = estimates.regression_impact(self.audit, gap.attribute, gap.first, gap.second).value
             yield say("estimated.four_fifths." + ("both" if fitted is not None and fitted < 0.8 else "weighted"))
@@ -74,8 +72,12 @@ class EstimatedStory(PairStory):
 
     def _consequence(self) -> Iterator[Message]:
         pair, gaps, judgement = self.pair, self.gap.gaps, self.pair.judgement
-        is_told = self.audit.kind == "decisions" and pair.question != "predictive_parity" and len(gaps) > 1
-        if not (is_told and pair.finding and judgement and gaps[0] * gaps[1] > 0) or self.gap.is_out_of_range:
+        sampling = self.audit.sampling
+        # Weights and repeated rows give no total of people.
+        if self.audit.kind == "amounts" or (sampling and (sampling.weighted or sampling.people)):
+            return
+        is_sound = len(gaps) > 1 and gaps[0] * gaps[1] > 0 and not self.gap.is_out_of_range
+        if not (is_sound and pair.finding and judgement) or pair.question == "predictive_parity":
             return
         people = [numbers.rough(one.shortfall or 0) for one in judgement.estimates]
         if min(people) > 1:
@@ -111,4 +113,5 @@ def why_a_range(outline: Outline) -> Iterator[Paragraph]:
             gap = EstimatedStory(outline, pair).gap
             sentences.append(say("estimated.widest", column=m.Column(attribute.name), contrast=gap.contrast()))
             sentences += gap.verdicts()
-    yield Paragraph(tuple(sentences), say("estimated.why.lead"))
+    is_headline = outline.pair is not None and outline.pair.attribute.estimated
+    yield Paragraph(tuple(sentences), say("estimated.why.lead" if is_headline else "estimated.why.aside"))
