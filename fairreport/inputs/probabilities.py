@@ -34,12 +34,9 @@ class ProbabilityColumns:
         scan.forget(f"{self._total}_")
         scan.add_sum(self._total, [column.name for column in self.columns])
         total = nw.col(self._total)
-        self._misses = {
-            whole: scan.flag(
-                f"{self._total}_not{whole}", (total < whole * (1 - rounding)) | (total > whole * (1 + rounding))
-            )
-            for whole in (1, 100)
-        }
+        # Both are false throughout a sound table of fractions, and a flag that no row meets costs nothing more.
+        self._above = scan.flag(f"{self._total}_above", total > 1 + rounding)
+        self._below = scan.flag(f"{self._total}_below", total < 1 - rounding)
         self._negative = [column.flag("negative", column.value < 0) for column in self.columns]
 
     def check(self) -> None:
@@ -50,8 +47,12 @@ class ProbabilityColumns:
         given = unless(every(*(column.blank for column in self.columns)))
         if not ledger.people_in(given):
             raise InputError(f"The columns {names} are blank in every row that is audited.")
-        whole = min(self._misses, key=lambda whole: ledger.people_in(every(given, self._misses[whole])))
-        if ledger.people_in(faulty := every(given, self._misses[whole])):
+        whole, self._misses = 1, some(self._above, self._below)
+        if 2 * ledger.people_in(self._above) > ledger.people_in(given):
+            miss = (nw.col(self._total) - 100).abs() > 100 * rounding_of(len(self.columns))
+            of_100 = reader.scan.flag(f"{self._total}_not_100", miss)
+            whole, self._misses = (100, of_100) if ledger.people_in(unless(of_100)) else (whole, self._misses)
+        if ledger.people_in(faulty := every(given, self._misses)):
             _, place = reader.example(next(iter(self.titles.values())), faulty)
             total = reader.scan.select(every(ledger.kept, faulty), [self._total]).head(1)
             raise InputError(
@@ -61,11 +62,11 @@ class ProbabilityColumns:
             )
 
     def lost(self) -> dict[str | None, int]:
-        """The people who were lost to a blank, shared between the groups. None stands for those with no group."""
+        """After `check`: the people who were lost to a blank, shared between the groups. None is for no group."""
         ledger, names = self.reader.ledger, [column.name for column in self.columns]
         rows = some(*ledger.lost.values())
         # What would be refused in an audited row is no group here.
-        usable = every(rows, unless(every(*self._misses.values())), unless(some(*self._negative)))
+        usable = every(rows, unless(self._misses), unless(some(*self._negative)))
         table = self.reader.scan.collect(usable, [*names, *filter(None, [ledger.count])])
         factors = [table[name].to_numpy() for name in ("rows", ledger.count) if name in table.column_names]
         shares = Probabilities(tuple(table[name].to_numpy() for name in names)).of()

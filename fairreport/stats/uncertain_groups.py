@@ -58,8 +58,11 @@ class Batch:
         """Σ ss', where s is a row's shares times a factor, which is by group, by row or both."""
         if factor.shape[1] == 1:
             return factor * factor.T * self._squares
-        factor = _times(factor, self.reach)
-        return _crossed(self.shares, np.square(factor[0])) if len(factor) == 1 else _crossed(self.shares * factor)
+        factor, squares = _times(factor, self.reach), np.zeros((len(self.shares),) * 2)
+        for rows in _blocks(self.shares):
+            scaled = self.shares[:, rows] * factor[:, rows]
+            squares += scaled @ scaled.T
+        return squares
 
     def by_cluster(self, factor: Array) -> Array:
         """Groups × clusters: the sums of s."""
@@ -174,10 +177,14 @@ def _spread(batches: Sequence[Batch], factors: Iterable[Array]) -> Array:
 def _crossed(rows: Array, weight: Array | None = None) -> Array:
     """The weighted cross products of a few long rows."""
     products = np.zeros((len(rows), len(rows)))
-    for start in range(0, rows.shape[1], _BLOCK):
-        block = rows[:, start : start + _BLOCK]
-        products += (block if weight is None else block * weight[start : start + _BLOCK]) @ block.T
+    for part in _blocks(rows):
+        block = rows[:, part]
+        products += (block if weight is None else block * weight[part]) @ block.T
     return products
+
+
+def _blocks(rows: Array) -> list[slice]:
+    return [slice(start, start + _BLOCK) for start in range(0, rows.shape[1], _BLOCK)]
 
 
 def _times(term: Array | float, factor: Array | None) -> Array:
