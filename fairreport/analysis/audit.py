@@ -9,7 +9,7 @@ from fairreport.analysis.compliance import annexes
 from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reversed, run_checks, unrecorded_findings
 from fairreport.analysis.conclusions.findings import is_lead_gap, ranked, table_findings
 from fairreport.analysis.conclusions.recommendation import main_gap, recommend
-from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
+from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict, stage_tables, with_stages
 from fairreport.analysis.curves import add_curves
 from fairreport.analysis.disagreement import explain
 from fairreport.analysis.estimated import estimated_attribute, estimated_tables
@@ -20,6 +20,7 @@ from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.remedies import add_options
 from fairreport.analysis.scores import add_scores, score_findings
 from fairreport.analysis.scores.observed import add_observed
+from fairreport.analysis.stages import audit_stages
 from fairreport.analysis.strata import add_strata, strata_findings
 from fairreport.analysis.study import Study, prepare
 from fairreport.analysis.study.disclosure.people import named_notes
@@ -29,6 +30,7 @@ from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.checks import Check
 from fairreport.results.source import Provenance, Sampling
+from fairreport.results.stages import Stage
 from fairreport.results.tables import Finding
 from fairreport.settings import Config, Layout, Presentation, Settings
 from fairreport.version import __version__
@@ -58,9 +60,10 @@ def analyse(reading: Reading, config: Config) -> Audit:
     found += [
         finding for table in (() if study.void else tables[:singles]) for finding in unrecorded_findings(table.whole)
     ]
-    findings = ranked(study, found + feature_findings(study, attributes, subgroups))
-    attributes = [_concluded(study, attribute, findings, checks) for attribute in attributes]
-    recommendation = recommend(study, attributes, findings, checks)
+    stages, at_stages = audit_stages(study, attributes, checks, found)
+    findings = ranked(study, found + at_stages + feature_findings(study, attributes, subgroups))
+    attributes = [_concluded(study, attribute, findings, checks, stages) for attribute in attributes]
+    recommendation = recommend(study, attributes, findings, checks, stages)
     attributes = add_curves(study, attributes, main=recommendation.attribute)
     return Audit(
         kind=study.settings.kind,
@@ -76,6 +79,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
         verdict=audit_verdict(attributes),
         checks=tuple(checks),
         attributes=tuple(attributes),
+        stages=tuple(stages),
         skipped_intersections=study.skipped,
         subgroups=subgroups,
         findings=findings,
@@ -93,7 +97,9 @@ def _compared(study: Study) -> tuple[list[MeasureTable], list[Attribute]]:
     return [table for table, _ in ordered], [attribute for _, attribute in ordered]
 
 
-def _concluded(study: Study, attribute: Attribute, findings: Sequence[Finding], checks: Sequence[Check]) -> Attribute:
+def _concluded(
+    study: Study, attribute: Attribute, findings: Sequence[Finding], checks: Sequence[Check], stages: Sequence[Stage]
+) -> Attribute:
     """Add the parts that depend on the checks and the ranked findings."""
     grouping, main = study.grouping(attribute.name), main_gap(study, findings)
     ahead = [] if main is None else [findings[main]]
@@ -101,6 +107,7 @@ def _concluded(study: Study, attribute: Attribute, findings: Sequence[Finding], 
     wanted = own[0].group if own and own[0].against == attribute.reference else None
     gap = next((finding for finding in own if is_lead_gap(study, finding)), None)
     verdict = attribute_verdict(attribute, study.decisive, study.rows.used, checks)
+    verdict = with_stages(verdict, stage_tables(attribute.name, stages, study.decisive))
     if attribute.estimated:
         return attribute.model_copy(update={"verdict": verdict})
     update = {"verdict": verdict, "disagreement": explain(study, grouping, attribute, wanted)}

@@ -23,6 +23,10 @@ def people_sha256(study: Study) -> str:
         shown = [(grouping.name, *row) for row, hidden in zip(figures, grouping.suppressed, strict=True) if not hidden]
         # A category's own order depends on the kind of file. That of bands depends only on the settings.
         content += shown if grouping.name in study.settings.bins else sorted(shown)
+        if stages := study.settings.stages:
+            stopped = np.eye(len(stages), dtype=int)[tally.codes[str(study.settings.decision)]] * tally.count[:, None]
+            by_group = zip(grouping.names, grouping.total(stopped).tolist(), grouping.suppressed, strict=True)
+            content += sorted((name, counts) for name, counts, hidden in by_group if not hidden)
     for one in study.estimated:
         content += [(one.name, one.names[row], one.counts[row].tolist()) for row in np.flatnonzero(~one.suppressed)]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -1,6 +1,6 @@
 """One table of groups and comparisons, for decisions or amounts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -34,11 +34,14 @@ def build_table(table: MeasureTable, name: str) -> GroupTable:
     )
 
 
-def build_attribute(table: MeasureTable) -> Attribute:
+def build_attribute(table: MeasureTable, also: Iterable[tuple[int, int]] = ()) -> Attribute:
+    """`also` has further pairs of rows to judge."""
     study, grouping, rows = table.study, table.grouping, table.rows
     judge, tally = table.judge, grouping.tally
     missing = int(tally.count[np.any([tally.codes[column] == UNKNOWN for column in grouping.columns], axis=0)].sum())
-    wanted = [*judge.telling_pairs(study.decisive, settle=grouping.single), *_with_benchmark(table)] if judge else []
+    wanted = (
+        [*judge.telling_pairs(study.decisive, settle=grouping.single), *_with_benchmark(table), *also] if judge else []
+    )
     pool, pairs = rows[SMALLER], judge.pairs(wanted) if judge else ()
     # With their people set aside, the smaller groups are named only to say that they are outside the limit.
     hidden = {row.name for row in rows[:UNRECORDED] if row.suppressed}

@@ -15,7 +15,7 @@ Command = Callable[..., Any]
 ALL = [name for part in (Settings, Layout, Presentation, Output) for name in part.model_fields]
 _COMMA_SEPARATED = ("format", "sections")
 _PLACEHOLDERS = {
-    "VALUE": ("outcome_positive", "outcome_negative", "decision_positive", "decision_negative", "missing"),
+    "VALUE": ("outcome_positive", "outcome_negative", "decision_positive", "decision_negative", "stages", "missing"),
     "COL=GROUP": ("reference",),
     "COL=25,45": ("bins",),
     "EXPR": ("where",),

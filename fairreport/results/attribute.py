@@ -15,7 +15,7 @@ class Attribute(GroupTable):
     unnamed: how many values are held by too few people to be named. The last of `groups` then stands for them all.
     estimated: it is known only as probabilities. `pairs` then has every pair of its groups.
     overall: the groups that are not suppressed, together; if they are estimated, everyone who has probabilities.
-    verdict: on the audit's `decisive_criteria`, over all groups and strata, and allowing for its checks.
+    verdict: on the audit's `decisive_criteria`, over all groups, strata and stages, and allowing for its checks.
     adjusted: each row against the reference, given the controls. `adjusted_pairs` has other pairs that say more.
     output_model: where `shadow_model` is of the outcome, the same regression of the decision or amount.
     """

@@ -11,6 +11,7 @@ from fairreport.results.compliance import Annex
 from fairreport.results.features import SubgroupSearch
 from fairreport.results.remedies import Expected, Rule
 from fairreport.results.source import Cutoff, Provenance, Rows, Sampling
+from fairreport.results.stages import Stage
 from fairreport.results.tables import Finding, Verdict
 from fairreport.settings import Criterion, LeadCriterion, Presentation, Settings
 from fairreport.settings.base import Frozen
@@ -84,6 +85,7 @@ class Audit(Frozen):
 
     decisive_criteria: those that `verdict` rests on: the lead, and under a profile the one that would lead without it.
     verdict: the worst over every attribute.
+    stages: one for each step of a funnel. `attributes` is then about reaching the last stage, among everyone.
     """
 
     format: Literal[2] = 2
@@ -100,6 +102,7 @@ class Audit(Frozen):
     verdict: Verdict
     checks: tuple[Check, ...]
     attributes: tuple[Attribute, ...]
+    stages: tuple[Stage, ...] = ()
     skipped_intersections: tuple[str, ...] = ()
     subgroups: SubgroupSearch | None = None
     findings: tuple[Finding, ...]
@@ -130,11 +133,16 @@ class Audit(Frozen):
             raise InputError(f"This audit has no attribute {shown(name)}. {nearest(name, by_name)}")
         return by_name[name]
 
+    def reaching(self, stage: Stage, attribute: str) -> Attribute:
+        """An attribute's table of who got to this stage or further, among everyone."""
+        tables = self.attributes if stage.name == self.stages[-1].name else stage.among_everyone or stage.attributes
+        return next(one for one in tables if one.name == attribute)
+
     def table(self, attribute: str | None = None, kind: str = "groups") -> "pd.DataFrame":
         """One of an attribute's tables: groups, criteria, sweep, options, strata and so on."""
         from fairreport.results.frames import frame_of
 
-        return frame_of(self.attribute(attribute), kind)
+        return frame_of(self, self.attribute(attribute), kind)
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1) + "\n"

@@ -1,6 +1,7 @@
 """An attribute's results as flat tables, for `Audit.table` and the workbook."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fairreport.errors import InputError, nearest, shown
@@ -11,9 +12,12 @@ from fairreport.settings.base import Frozen
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fairreport.results.audit import Audit
+
 Record = dict[str, Any]
 # The columns that each of an estimated gap's two judgements adds.
 _OF_ESTIMATE = {"weighted": ("verdict",), "regression": ("verdict", "ratio", "difference")}
+_OF_STAGE = ("suppressed", "select", "impact_ratio")
 
 
 def flat(result: Frozen | None, *skip: str) -> Record:
@@ -141,12 +145,27 @@ TABLES: dict[str, Callable[[Attribute], Iterator[Record]]] = {
 }
 
 
-def frame_of(attribute: Attribute, kind: str) -> "pd.DataFrame":
+def stage_records(audit: "Audit", attribute: Attribute) -> Iterator[Record]:
+    """Each step, and then each later stage among everyone."""
+    names, stages = audit.settings.stages, audit.stages
+    steps = [(one.name, after, one.attribute(attribute.name)) for one, after in zip(stages, names, strict=False)]
+    for name, after, table in steps + [(one.name, names[0], audit.reaching(one, attribute.name)) for one in stages[1:]]:
+        for group in table.groups:
+            judgement = table.judgement(group.name, str(table.reference), "demographic_parity")
+            record = {"stage": name, "after": after, "group": group.name, "against": table.reference}
+            record |= {
+                key: value for key, value in flat(group, "name").items() if key == "n" or key.startswith(_OF_STAGE)
+            }
+            yield record | flat(judgement, "complement_ratio", "standardised")
+
+
+def frame_of(audit: "Audit", attribute: Attribute, kind: str) -> "pd.DataFrame":
     import pandas as pd
 
-    if kind not in TABLES:
-        raise InputError(f"There is no table {shown(kind)}. {nearest(kind, TABLES)}")
-    records = list(TABLES[kind](attribute))
+    tables = TABLES | {"stages": partial(stage_records, audit)}
+    if kind not in tables:
+        raise InputError(f"There is no table {shown(kind)}. {nearest(kind, tables)}")
+    records = list(tables[kind](attribute))
     frame = pd.DataFrame(records)
     # A suppressed group's gaps would otherwise turn counts into floats.
     kinds = {name: type(value) for record in records for name, value in record.items() if value is not None}

@@ -29,7 +29,7 @@ from fairreport.settings.presentation import Presentation
 Format = Literal["json", "html", "pdf", "md", "xlsx"]
 Part = TypeVar("Part", bound=BaseModel)
 
-_FLAG_OF_PLURAL = {"groups": "group", "features": "feature", "controls": "control", "profiles": "profile"}
+_FLAG_OF_PLURAL = {key: key[:-1] for key in ("groups", "features", "controls", "stages", "profiles")}
 _PROSE = {"where", "notes", "filing", "purpose", "data_source", "leave_out"}
 _LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 # tomllib's time and memory grow with the square of the number of dots in a key.

@@ -29,6 +29,7 @@ class Keywords(TypedDict, total=False):
     outcome_negative: Values
     decision_positive: Values
     decision_negative: Values
+    stages: Values
     reference: Mapping[str, Value]
     where: Names
     bins: Mapping[str, Sequence[float]]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from fairreport.errors import listed, shown
-from fairreport.limits import MOST_ESTIMATED_GROUPS
+from fairreport.limits import MOST_ESTIMATED_GROUPS, MOST_STAGES
 from fairreport.settings.base import CommaSeparated, Frozen, Several, Text, Texts
 
 Criterion = Literal["demographic_parity", "equal_opportunity", "predictive_parity", "predictive_equality"]
@@ -33,6 +33,7 @@ class Settings(Frozen):
     outcome_negative: Texts = Field((), description="Any other outcome value, when there are more than two.")
     decision_positive: Texts = Field((), description="Value that means a positive decision.")
     decision_negative: Texts = Field((), description="Any other decision value, when there are more than two.")
+    stages: Texts = Field((), description="A value of --decision that is a stage or tier. Give each, first to last.")
     reference: dict[Text, Text] = Field({}, description="Group that the others are compared with; else the largest.")
     where: Texts = Field((), description="Keep only these rows, as in 'age>=18' or 'state=NY|NJ'.")
     bins: dict[Text, Annotated[tuple[float, ...], Several, CommaSeparated]] = Field(
@@ -184,7 +185,7 @@ class Settings(Frozen):
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
         rules = self._column_rules(), self._method_rules(), self._profile_rules(), self._probability_rules()
-        for broken, message in chain(*rules, self._control_rules()):
+        for broken, message in chain(self._stage_rules(), *rules, self._control_rules()):
             if broken:
                 raise ValueError(message)
         return self
@@ -289,6 +290,24 @@ class Settings(Frozen):
             (self.thresholds and (self.decision or not self.score), "[thresholds] goes with --score, not --decision."),
             (len(self.thresholds) > 1, "[thresholds] takes cut-offs for one attribute only."),
             (self.thresholds and isinstance(self.threshold, str), "[thresholds] needs a number as --threshold."),
+        ]
+
+    def _stage_rules(self) -> list[tuple[object, str]]:
+        if not self.stages:
+            return []
+        return [
+            (not self.decision, "--stage needs --decision, the column that holds the furthest stage reached."),
+            (
+                not 3 <= len(self.stages) <= MOST_STAGES,
+                f"Give --stage for each of 3 to {MOST_STAGES} stages, from the one where everyone starts to the last. "
+                "For only two, use --decision-positive.",
+            ),
+            (
+                self.decision_positive or self.decision_negative,
+                "With --stage, the positive decision is the last stage, so leave out --decision-positive and "
+                "--decision-negative.",
+            ),
+            (self.probabilities, "--stage needs each person's group, so it cannot take [probabilities]."),
         ]
 
     def _probability_rules(self) -> list[tuple[object, str]]:

@@ -9,7 +9,9 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 from fairreport.errors import shown
 from fairreport.settings.base import CommaSeparated, Frozen, Text
 
-Section = Literal["people", "decisions", "criteria", "scores", "closer", "thresholds", "options", "annexes", "appendix"]
+Section = Literal[
+    "people", "decisions", "stages", "criteria", "scores", "closer", "thresholds", "options", "annexes", "appendix"
+]
 IMAGE_URI = r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$"
 
 

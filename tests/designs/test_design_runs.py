@@ -223,7 +223,7 @@ def test_accuracy_is_compared_person_by_person():
     actual = BOOK.claimed.to_numpy(float)
     decided = {"one": (BOOK.score < -0.8).to_numpy(float), "other": (BOOK.score < 0).to_numpy(float)}
     oracle = mcnemar(pd.crosstab(decided["one"] == actual, decided["other"] == actual), exact=False, correction=False)
-    assert paired_test(decided, actual, np.ones(len(BOOK)))("one", "other") == pytest.approx(oracle.pvalue)
+    assert paired_test(decided, actual, np.ones(len(BOOK)), None)("one", "other") == pytest.approx(oracle.pvalue)
 
 
 def with_first(**values):

@@ -14,6 +14,7 @@ _LESSER = (
     "unrecorded_gap",
     "gap_within_strata",
     "adjusted_gap",
+    "stage_gap",
     "reversal",
     "observed_expected",
     "explained_gap",
@@ -48,11 +49,12 @@ def table_findings(study: Study, attribute: Attribute) -> list[Finding]:
 def ranked(study: Study, findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Gaps outside the limit, on the lead criterion first, by people affected; then what qualifies or explains them."""
 
-    def seriousness(finding: Finding) -> tuple[int, bool, bool, bool, float]:
+    def seriousness(finding: Finding) -> tuple[int, bool, bool, int, float]:
         tier = 0 if finding.is_outside else 1 + _LESSER.index(finding.code)
         if finding.figures.get("real") is False:
             tier += len(_LESSER)
-        minor = finding.is_like_for_like or finding.figures.get("notable") is False
+        minor: int = finding.is_like_for_like or finding.figures.get("notable") is False
+        minor = 2 if finding.code == "stage_gap" else minor
         on_lead, decisive = finding.criterion in study.lead_parts, finding.criterion in study.decisive
         return tier, not decisive, not on_lead, minor, -float(finding.figures.get("affected") or 0)
 

@@ -13,6 +13,7 @@ from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Action, Ground, Recommendation
 from fairreport.results.checks import Check
 from fairreport.results.features import STRONG_PROXY
+from fairreport.results.stages import Stage
 from fairreport.results.tables import Finding
 from fairreport.stats.intervals import divide
 
@@ -20,10 +21,16 @@ _LEADS = ("adjusted_gap", "explained_gap", "proxy", "stratum_gap", "shadow_model
 
 
 def recommend(
-    study: Study, attributes: Sequence[Attribute], findings: Sequence[Finding], checks: Sequence[Check]
+    study: Study,
+    attributes: Sequence[Attribute],
+    findings: Sequence[Finding],
+    checks: Sequence[Check],
+    stages: Sequence[Stage],
 ) -> Recommendation:
     singles = [attribute for attribute in attributes if attribute.single]
-    unsettled = {one.name: names for one in singles if not study.void and (names := unjudged(one, study.decisive))}
+    unsettled = {
+        one.name: names for one in singles if not study.void and (names := unjudged(one, study.decisive, stages))
+    }
 
     def advise(action: Action, ground: Ground, attribute: str, **details: Any) -> Recommendation:
         return Recommendation(action=action, ground=ground, attribute=attribute, unjudged=unsettled, **details)
@@ -49,12 +56,14 @@ def recommend(
 def main_gap(study: Study, findings: Sequence[Finding]) -> int | None:
     """The place of the gap to act on: the first that decides the verdict, and that like for like is still there."""
     gaps = [place for place, one in enumerate(findings) if one.is_outside and one.criterion in study.decisive]
-    return min(gaps, key=lambda place: bool(_reversals(findings[place], findings)), default=None)
+    return min(gaps, key=lambda place: _is_explained(findings[place], findings), default=None)
 
 
 def _for_gap(
     study: Study, attribute: Attribute, gap: Finding, findings: Sequence[Finding]
 ) -> tuple[Action, Ground, dict[str, Any]]:
+    if gap.code == "stage_gap" and _is_explained(gap, findings):
+        return "review", "other_finding", {}
     if reversals := _reversals(gap, findings):
         ground: Ground = "reverses_in_strata" if findings[reversals[0]].code == "reversal" else "explained_by_controls"
         return "review", ground, {"leads": reversals}
@@ -72,8 +81,10 @@ def _for_gap(
 def _review_ground(study: Study, finding: Finding) -> Ground | None:
     """Why a finding rules out an all-clear, if it does."""
     figures = finding.figures
-    if finding.code == "complement_gap":
+    if finding.code == "complement_gap" or (finding.code == "stage_gap" and figures["complement"]):
         return "complement"
+    if finding.code == "stage_gap" and not finding.is_outside:
+        return "gap_in_a_stratum" if "level" in figures else "other_finding"
     if finding.code == "near_limit":
         return "estimates_differ" if figures.get("doubt") == "estimates_differ" else "near_limit"
     if finding.code == "stratum_gap":
@@ -109,13 +120,21 @@ def _is_beyond(study: Study, finding: Finding) -> bool:
     return bool(study.tolerance.is_beyond("predictive_parity", gaps))  # type: ignore[arg-type]
 
 
+def _is_explained(gap: Finding, findings: Sequence[Finding]) -> bool:
+    return "mixed_by" in gap.figures or bool(_reversals(gap, findings))
+
+
 def _reversals(gap: Finding, findings: Sequence[Finding]) -> list[int]:
     """The places of the findings that say that this raw gap reverses within strata, or goes given the controls."""
     same = (gap.attribute, {gap.group, gap.against}, gap.criterion)
     return [
         place
         for place, one in enumerate(findings)
-        if (one.code == "reversal" or (one.code == "explained_gap" and one.figures["gone"]))
+        # A stage has its own comparison within strata, but is not adjusted for the controls.
+        if (
+            (one.code == "reversal" and gap.code != "stage_gap")
+            or (one.code == "explained_gap" and one.figures["gone"])
+        )
         and not gap.is_like_for_like
         and (one.attribute, {one.group, one.against}, one.criterion) == same
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fairreport.results.attribute import Attribute
 from fairreport.results.checks import Check
+from fairreport.results.stages import Stage
 from fairreport.results.tables import Verdict, worst_of
 from fairreport.settings import Criterion
 
@@ -23,6 +24,18 @@ def attribute_verdict(
     return "within" if said == {"within"} and not in_doubt else "inconclusive"
 
 
+def stage_tables(name: str, stages: Sequence[Stage], criteria: Sequence[Criterion]) -> list[Attribute]:
+    """An attribute's tables that count in its verdict. Stages compare only selection rates."""
+    tables = (one for stage in stages for one in (*stage.attributes, *stage.among_everyone))
+    return [one for one in tables if one.name == name and "demographic_parity" in criteria]
+
+
+def with_stages(whole: Verdict, tables: Sequence[Attribute]) -> Verdict:
+    """One step's gap counts though a later step makes up for it, and a pass needs every step to be within."""
+    said = {one.verdict for one in tables}
+    return "outside" if "outside" in said else "inconclusive" if whole == "within" and said - {whole} else whole
+
+
 def audit_verdict(attributes: Sequence[Attribute]) -> Verdict:
     """An intersection's thin cells are nearly always inconclusive, so it counts only when it is outside."""
     if any(attribute.verdict == "outside" for attribute in attributes):
@@ -36,9 +49,11 @@ def many_suppressed(attribute: Attribute, used: int) -> bool:
     return 10 * sum(group.n or 0 for group in attribute.shown_groups) < 9 * (used - attribute.missing)
 
 
-def unjudged(attribute: Attribute, criteria: Sequence[Criterion]) -> tuple[str, ...]:
+def unjudged(attribute: Attribute, criteria: Sequence[Criterion], stages: Sequence[Stage]) -> tuple[str, ...]:
     """The groups whose result is not settled: the suppressed ones, and those in a gap that is neither in nor out."""
     judged = [*_table_verdicts(attribute, criteria), *_like_for_like_verdicts(attribute, criteria)]
+    for table in stage_tables(attribute.name, stages, criteria):
+        judged += _table_verdicts(table, ["demographic_parity"])
     outside = {group for group, against, verdict in judged if verdict == "outside" and against == attribute.reference}
     doubtful = [(group, against) for group, against, verdict in judged if verdict not in ("within", "outside")]
     names = {group for group, against in doubtful if against == attribute.reference} - outside

@@ -21,6 +21,7 @@ class Slices:
 
     slicings: how many attributes by columns the audit slices, all of which share the 5% chance of a false alarm.
     shown, withheld: groups × slices, as the disclosure step has settled them.
+    listed: the levels to list, if they were settled over more people than these.
     """
 
     grouping: Grouping
@@ -28,6 +29,12 @@ class Slices:
     slicings: int
     shown: Array | None = None
     withheld: Array | None = None
+    listed: Array | None = None
+
+    def among(self, fewer: Grouping, tests: int) -> "Slices":
+        """The same slices over some of the people, as one of so many more tests. What is hidden stays so."""
+        own = Slices(fewer, self.column, self.slicings * tests, listed=self._listed)
+        return replace(own, shown=own.large & ~self.hidden)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -35,7 +42,7 @@ class Slices:
 
     @property
     def unlisted_levels(self) -> int:
-        return int(np.count_nonzero(self._levels.sizes) - len(self._listed))
+        return int(np.count_nonzero(np.delete(self._levels.sizes, self._listed)))
 
     @cached_property
     def sizes(self) -> Array:
@@ -127,6 +134,8 @@ class Slices:
 
     @cached_property
     def _listed(self) -> Array:
+        if self.listed is not None:
+            return self.listed
         small = self._levels.suppressed & (self._levels.sizes > 0)
         named = small & (self._levels.sizes >= FEWEST_NAMED) & (small.sum() <= _MOST_SMALL_LEVELS)
         return np.flatnonzero(~self._levels.suppressed | named)

@@ -21,7 +21,7 @@ from fairreport.inputs.clean.repeated_people import check_repeated_people
 from fairreport.inputs.clean.repeats import handle_repeats
 from fairreport.inputs.clean.rules import CellRules
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
-from fairreport.inputs.clean.yes_no import YesNo, read_yes_no
+from fairreport.inputs.clean.yes_no import YesNo, read_decision, read_yes_no
 from fairreport.inputs.probabilities import ProbabilityColumns
 from fairreport.inputs.reading import CleanedFrame, Origin, Sampling
 from fairreport.inputs.sampling import check_clusters, codes_of, lies_within, scaled, shares_of
@@ -223,6 +223,8 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
         decision_yes=decision.yes if decision else (),
         lost=lost,
     )
+    if decision and decision.stages:
+        labels[decision.column] = decision.stages
     answers = {one.column: one.coding for one in (outcome, decision) if one}
     return CleanedTable(reader, origin, labels, answers, columns, in_groups, config)
 
@@ -264,7 +266,7 @@ def _read_measures(reader: Reader, config: Config) -> YesNo | None:
     """Leave out the people who lack what is audited, and return the decisions if they are a column."""
     ledger, decision = reader.ledger, None
     if config.decision:
-        decision = read_yes_no(reader, config.decision, "decision", config.decision_positive, config.decision_negative)
+        decision = read_decision(reader, config)
         ledger.lose(decision.coding.values.where(decision.coding.lookup == UNKNOWN), "no_decision")
     if config.score:
         blank = _blanks(reader, config.score, "--score")

@@ -12,7 +12,7 @@ from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.dates import SORTABLE_DATE, date_as_digits, parse_dates
 from fairreport.inputs.clean.identifiers import ids_in, no_ids
 from fairreport.inputs.clean.reader import Reader
-from fairreport.inputs.clean.yes_no import YesNo, read_yes_no
+from fairreport.inputs.clean.yes_no import YesNo, read_decision, read_yes_no
 from fairreport.inputs.scan import to_table, unless
 from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.inputs.text import SPACES
@@ -68,8 +68,7 @@ def _measures(reader: Reader, config: Config) -> list[nw.Expr]:
     """What is audited, as numbers that rise towards a positive decision or a larger amount. A blank is lowest."""
     measures = []
     if config.decision:
-        sides = config.decision_positive, config.decision_negative
-        measures.append(_yes_first(read_yes_no(reader, config.decision, "decision", *sides)))
+        measures.append(_yes_first(read_decision(reader, config)))
     if name := config.score or config.amount:
         sign = 1 if config.amount or config.high_is_positive else -1
         measures.append((reader.checked_numbers(name).value * sign).fill_null(-np.inf))
@@ -77,7 +76,7 @@ def _measures(reader: Reader, config: Config) -> list[nw.Expr]:
 
 
 def _yes_first(answers: YesNo) -> nw.Expr:
-    return answers.coding.values.as_numbers(answers.coding.lookup.astype(float))
+    return answers.coding.values.as_numbers((answers.stages or answers.coding).lookup.astype(float))
 
 
 def _any_order(reader: Reader, name: str) -> nw.Expr:

@@ -12,6 +12,8 @@ from fairreport.inputs.clean.reader import Reader, all_blank
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import BLANKS, MAYBE_BLANKS, key_of, tidy
 from fairreport.limits import check_lengths
+from fairreport.settings import Settings
+from fairreport.stats import Array
 
 Role = Literal["outcome", "decision"]
 
@@ -28,25 +30,72 @@ def meaning_of(key: str) -> str:
 
 @dataclass(frozen=True)
 class YesNo:
-    """A column's coding as 1, 0 or UNKNOWN, and the spellings that were read as yes and as no."""
+    """A column's coding as 1, 0 or UNKNOWN, and the spellings that were read as yes and as no.
+
+    stages: for a funnel, the same column's coding as places among its stages, of which the last is yes.
+    """
 
     column: str
     coding: Coding
     yes: tuple[str, ...]
     no: tuple[str, ...]
+    stages: Coding | None = None
 
 
-def read_yes_no(reader: Reader, name: str, role: Role, positive: Sequence[str], negative: Sequence[str]) -> YesNo:
-    """For the rows that are still in."""
-    distinct, recoding, missing = reader.values(name), reader.rules(name).recoding, reader.rules(name).missing_keys
-    people = reader.ledger.people_by(distinct)
-    present = np.flatnonzero(people)
+def read_decision(reader: Reader, settings: Settings) -> YesNo:
+    name = str(settings.decision)
+    if settings.stages:
+        return _read_stages(reader, name, settings.stages)
+    return read_yes_no(reader, name, "decision", settings.decision_positive, settings.decision_negative)
+
+
+def _answers(reader: Reader, name: str, role: Role) -> tuple[Array, list[str], list[str]]:
+    """The places of the values that people still have, their spellings, and their keys."""
+    distinct, recoding = reader.values(name), reader.rules(name).recoding
+    present = np.flatnonzero(reader.ledger.people_by(distinct))
     if len(present) > _MOST_VALUES:
         _refuse_numbers(reader, name, role)
         raise InputError(f"The column {shown(name)} has {len(present):,} different values, so it is no --{role}.")
     spellings = [tidy(recoding.get(key_of(text), text)) for text in distinct.texts.take(present).to_pylist()]
     check_lengths(spellings, f"The column {shown(name)}")
-    keys = [meaning_of(key_of(spelling)) for spelling in spellings]
+    return present, spellings, [meaning_of(key_of(spelling)) for spelling in spellings]
+
+
+def _read_stages(reader: Reader, name: str, stages: Sequence[str]) -> YesNo:
+    distinct, missing = reader.values(name), reader.rules(name).missing_keys
+    present, spellings, keys = _answers(reader, name, "decision")
+    places = {meaning_of(key_of(stage)): place for place, stage in enumerate(stages)}
+    if len(places) < len(stages) or "" in places:
+        raise InputError(f"--stage has a blank, or names one stage twice, in {listed(stages, len(stages))}.")
+    unlisted = np.array([key not in places for key in keys])
+    stray = unlisted & [not _is_unknown(key, set(keys), missing) for key in keys]
+    values = np.array(spellings, object)
+    if stray.any():
+        place = reader.example(name, distinct.where(np.isin(np.arange(len(distinct.texts)), present[stray])))[1]
+        raise InputError(
+            f"The column {shown(name)} holds {listed(sorted(set(values[stray])))}, which --stage does not list"
+            f"{f' (first at {place})' * bool(place)}. List every stage, in order. Use [recode] to turn a value such as "
+            "'Rejected at interview' into the stage that was reached, or leave such rows out with --where."
+        )
+    lookup = np.full(len(distinct.texts), UNKNOWN, np.int8)
+    lookup[present] = [places.get(key, UNKNOWN) for key in keys]
+    if (lookup == UNKNOWN).all():
+        raise all_blank(name, "--decision")
+    if lookup.max() < len(stages) - 1:
+        raise InputError(
+            f"Nobody in the column {shown(name)} reached {shown(stages[-1])}, the last --stage. "
+            f"End the stages at {shown(stages[lookup.max()])}, the furthest that anyone did."
+        )
+    if words := set(values[unlisted]) - {""}:
+        reader.note("non_answers", name, values=words)
+    reached = np.where(lookup == UNKNOWN, lookup, lookup == len(stages) - 1)
+    return YesNo(name, Coding(distinct, reached), (stages[-1],), (), Coding(distinct, lookup, tuple(stages)))
+
+
+def read_yes_no(reader: Reader, name: str, role: Role, positive: Sequence[str], negative: Sequence[str]) -> YesNo:
+    """For the rows that are still in."""
+    distinct, missing = reader.values(name), reader.rules(name).missing_keys
+    present, spellings, keys = _answers(reader, name, role)
     yes, no = ({meaning_of(key_of(value)) for value in values} for values in (positive, negative))
     if yes & no:
         raise InputError(f"--{role}-positive and --{role}-negative name the same value. Name it in one of them.")
@@ -63,10 +112,10 @@ def read_yes_no(reader: Reader, name: str, role: Role, positive: Sequence[str], 
         if not yes and not no and len(found) > 2:
             _refuse_numbers(reader, name, role, {spelled[key] for key in found - {"0", "1"}})
         odd = [at for at, key in zip(present, keys, strict=True) if key in unassigned - {"0", "1"}]
-        place = reader.example(name, distinct.where(np.isin(np.arange(len(people)), odd)))[1] if odd else ""
+        place = reader.example(name, distinct.where(np.isin(np.arange(len(distinct.texts)), odd)))[1] if odd else ""
         values = sorted(spelled[key] for key in unassigned)
         _refuse_unassigned(name, role, values, bool(yes or no), place)
-    lookup = np.full(len(people), UNKNOWN, np.int8)
+    lookup = np.full(len(distinct.texts), UNKNOWN, np.int8)
     lookup[present] = [1 if key in yes else 0 if key in no else UNKNOWN for key in keys]
     unknown = {key: spelled[key] for key in set(keys) - found}
     if role == "decision" and not found & no and (doubtful := sorted(unknown.keys() - missing)):
@@ -76,8 +125,8 @@ def read_yes_no(reader: Reader, name: str, role: Role, positive: Sequence[str], 
         )
     if words := set(unknown.values()) - {""}:
         reader.note("non_answers", name, values=words)
-    sides = (tuple(sorted({s for s, key in zip(spellings, keys, strict=True) if key in side})) for side in (yes, no))
-    return YesNo(name, Coding(distinct, lookup), *sides)
+    sides = [tuple(sorted({s for s, key in zip(spellings, keys, strict=True) if key in side})) for side in (yes, no)]
+    return YesNo(name, Coding(distinct, lookup), sides[0], sides[1])
 
 
 def _is_unknown(key: str, keys: set[str], missing: set[str]) -> bool:

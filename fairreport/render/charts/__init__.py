@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from fairreport.render.charts import adjusted, closer, groups, history, models, scores, thresholds
+from fairreport.render.charts import adjusted, closer, funnel, groups, history, models, scores, thresholds
 from fairreport.render.charts.style import Plot
 
 Charts = dict[str, Callable[..., Plot | None]]
@@ -11,6 +11,7 @@ AUDIT_CHARTS: Charts = {
     "selection": groups.selection,
     "errors": groups.errors,
     "means": groups.means,
+    "funnel": funnel.funnel,
     "criteria": groups.criteria,
     "distributions": scores.distributions,
     "calibration": scores.calibration,

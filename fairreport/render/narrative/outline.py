@@ -37,7 +37,7 @@ class Outline:
     def _possible_sections(self) -> list[Section]:
         """An annex appears only with a profile, and amounts have no cut-off to trade on."""
         absent = {"annexes": not self.audit.compliance, "thresholds": self.audit.kind == "amounts"}
-        absent["decisions"] = self.audit.settings.is_risk
+        absent |= {"decisions": self.audit.settings.is_risk, "stages": not self.audit.stages}
         return [one for one in get_args(Section) if not absent.get(one)]
 
     def shows(self, *sections: Section) -> bool:
@@ -171,7 +171,9 @@ class Outline:
             return True
         if pair and pair.finding and finding.attribute == pair.attribute.name and finding.code == "stratum_gap":
             return names != {pair.first.name, pair.second.name}
-        if pair is None or finding.code not in PAIRWISE:
+        # Page one's table has its own pair's steps.
+        is_step = finding.code == "stage_gap" and not {"column", "mixed_by"} & finding.figures.keys()
+        if pair is None or not (finding.code in PAIRWISE or is_step):
             return False
         if finding.attribute == pair.attribute.name:
             return names == {pair.first.name, pair.second.name} and finding.code != "complement_gap"

@@ -139,7 +139,7 @@ def _of_finding(attribute: Attribute, found: Finding) -> Spotlight | None:
         return _like_for_like(attribute, gap, finding=found, column=strata.column, coverage=gap.coverage)
     if found.code == "adjusted_gap" and (adjusted := attribute.adjusted_gap(*names)) and adjusted.value is not None:
         return _like_for_like(attribute, adjusted, finding=found, adjusted=True)
-    if strata and "level" in found.figures:
+    if strata and found.code == "stratum_gap" and "level" in found.figures:
         level = next(one for one in strata.tables if one.name == found.figures["level"])
         return _in_table(attribute, level, names, found.question, found, strata.column)
     return None

@@ -207,3 +207,13 @@ def period(presentation: Presentation) -> Message:
     ends = {"start": presentation.model.data_from, "end": presentation.model.data_to}
     known = {name: m.Day(moment) for name, moment in ends.items() if moment}
     return say(f"period.{'_'.join(known)}" if known else "not_supplied", **known)
+
+
+def stage(name: str) -> Message:
+    return m.quoted(m.Verbatim(name))
+
+
+def step(audit: Audit, to: str) -> Message:
+    """A phrase such as "from “Screened” to “Interviewed”"."""
+    stages = audit.settings.stages
+    return say("stages.step", after=stage(stages[stages.index(to) - 1]), stage=stage(to))

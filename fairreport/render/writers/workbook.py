@@ -19,7 +19,7 @@ from fairreport.render.narrative.reasons import why_excluded, why_not
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.report import ComparisonReport, Report
 from fairreport.results.attribute import Attribute
-from fairreport.results.frames import TABLES, Record, flat
+from fairreport.results.frames import TABLES, Record, flat, stage_records
 from fairreport.settings.presentation import Section
 
 _RATES = ("base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy")
@@ -103,6 +103,8 @@ def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
     for kind, records_of in TABLES.items():
         if outline.is_whole or outline.shows(*_SECTIONS_OF.get(kind, ())):
             yield kind, [worded(record, one) for one in attributes for record in records_of(one)]
+    if outline.shows("stages"):
+        yield "stages", [worded(record, one) for one in attributes for record in stage_records(audit, one)]
     for annex in audit.compliance if outline.shows("annexes") else ():
         yield annex.profile, [flat(row) for row in (*annex.categories, *annex.impact)]
 

@@ -7,6 +7,7 @@ from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import adjusted, findings
 from fairreport.render.narrative.front.checks import CheckStory
+from fairreport.render.narrative.front.funnel import step_to_look_at
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.results.attribute import Attribute
@@ -264,11 +265,13 @@ class Advice:
         found = [one for one in found if one is found[0] or one.code != "subgroup"]
         shadows = [one for one in found if one.code == "shadow_model"]
         leads = [self._lead(one) for one in found if one not in shadows[1:]]
+        if stage := step_to_look_at(self.outline):
+            yield say("advice.step", step=terms.step(audit, stage))
         if leads := [lead for place, lead in enumerate(leads) if lead not in leads[:place]][:2]:
             yield say(f"advice.look.{len(leads)}", **dict(zip(("first", "second"), leads, strict=False)))
         elif self.outline.pair and self.outline.pair.adjusted:
             yield say("advice.look.1", first=say("lead.adjusted"))
-        elif not audit.settings.regressors and not self.attribute.estimated:
+        elif not stage and not audit.settings.regressors and not self.attribute.estimated:
             yield say("advice.add_inputs" if audit.settings.score or audit.settings.amount else "advice.add_facts")
 
     def _lead(self, found: Finding) -> Message:

@@ -177,6 +177,29 @@ def _stratum(audit: Audit, found: Finding) -> list[Message]:
     return [where, say("finding.there", contrast=sides.contrast(audit, found.question))]
 
 
+def _stage(audit: Audit, found: Finding) -> list[Message]:
+    figures, sides, stage = found.figures, Sides.of(found), terms.stage(str(found.figures["stage"]))
+    is_hidden = figures.get("value") is None
+    if is_hidden:
+        contrast = say("finding.stage.hidden", stage=stage, **sides.groups)
+    elif figures["complement"]:
+        contrast = terms.how_often(say("event.fell_short", stage=stage), 1 - sides.one, 1 - sides.other, **sides.groups)
+    else:
+        event = say("event.went_on" if figures["after"] else "event.got_to", stage=stage)
+        contrast = terms.how_often(event, sides.one, sides.other, **sides.groups)
+    if figures["after"]:
+        contrast = say("finding.stage.after", after=terms.stage(str(figures["after"])), contrast=contrast)
+    if "level" in figures:
+        told = [say("finding.stage.in_level", contrast=contrast, **level(found))]
+    elif "column" in figures:
+        told = [say("finding.same_mix", column=m.Column(str(figures["column"])), contrast=contrast)]
+    else:
+        told = [say("sentence", clause=contrast)]
+    told += [say(f"finding.gap.{figures['verdict']}")] * bool(figures["verdict"])
+    told += [say("finding.stage.mixed", column=m.Column(str(figures.get("mixed_by"))))] * ("mixed_by" in figures)
+    return told + [say("finding.withheld.why")] * is_hidden
+
+
 def _proxy(audit: Audit, found: Finding) -> list[Message]:
     kind, names = proxy(found)
     return [say(f"finding.proxy.{kind}", **Sides.of(found).groups, **names)]
@@ -248,6 +271,7 @@ _TELLERS: dict[str, Callable[[Audit, Finding], list[Message]]] = {
     **dict.fromkeys(("adjusted_gap", "explained_gap"), _adjusted),
     "reversal": _reversal,
     "stratum_gap": _stratum,
+    "stage_gap": _stage,
     "proxy": _proxy,
     "shadow_model": _shadow_model,
     "subgroup": _subgroup,

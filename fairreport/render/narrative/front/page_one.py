@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Facts, Paragraph, Picture, Row, TableBlock
-from fairreport.render.narrative.front import adjusted, findings, reading, risk
+from fairreport.render.narrative.front import adjusted, findings, funnel, reading, risk
 from fairreport.render.narrative.front.advice import Advice, action
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.estimated import EstimatedStory, story_of, why_a_range
@@ -87,6 +87,8 @@ def _opening(outline: Outline) -> Opening:
         return Opening(check.headline, tuple(check.seen), check.pictures)
     if found is not None and (pair is None or pair.finding is None):
         headline, *detail = findings.finding(audit, found)
+        if found.code == "stage_gap":
+            return Opening(headline, (*detail, *funnel.beside_the_whole(pair)), tuple(funnel.pictures(found)))
         return Opening(headline, tuple(detail))
     if pair is None:
         return Opening(terms.by(audit, "headline.cannot_show", [advice.attribute]), tuple(_why_nothing(outline)))
@@ -132,7 +134,9 @@ def _why_unjudged(outline: Outline, attribute: Attribute) -> Message:
             return say("story.no_overlap", column=m.Column(strata.column), **groups)
     if unfitted := next((gap for gap in attribute.adjusted if gap.value is None), None):
         return adjusted.unfitted(attribute, unfitted)
-    return say("story.many_small", n=m.People(outline.audit.settings.min_group))
+    return funnel.unsettled(outline.audit, attribute.name) or say(
+        "story.many_small", n=m.People(outline.audit.settings.min_group)
+    )
 
 
 def _why_nothing(outline: Outline) -> Iterator[Message]:
@@ -171,6 +175,14 @@ def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph
         main = m.small(say("table.main_measure")) if question in lead and pair.question not in lead else None
         wording = terms.question(audit, question, following=bool(rows)), main
         rows.append(Row((wording, *figures, result), "lead" * is_headline))
+    for step in funnel.listed_steps(audit, pair):
+        result = _result(audit, step.judgement.verdict if step.judgement else None)
+        cells = (
+            say("funnel.question", step=terms.step(audit, step.name)),
+            *terms.in_every(one=step.values[0], other=step.values[1]).values(),
+            result,
+        )
+        rows.append(Row(cells, "lead" * (step.name == funnel.step_to_look_at(outline))))
     if pair.column is not None:
         code = "question.same_mix" if pair.level is None else "question.in_level"
         within = say(code, question=terms.question(audit, pair.question), **story.where)

@@ -9,7 +9,7 @@ from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Picture
-from fairreport.render.narrative.front import adjusted, findings
+from fairreport.render.narrative.front import adjusted, findings, funnel
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.spotlight import Spotlight
@@ -98,6 +98,8 @@ class PairStory:
         if advice.ground not in ("reverses_in_strata", "explained_by_controls"):
             yield from self._consequence()
         yield from self._sureness()
+        if advice.ground not in ("reverses_in_strata", "explained_by_controls"):
+            yield from funnel.where_it_opens(self.audit, pair)
         if pair.is_raw and (gap := self.outline.told_adjusted):
             yield from adjusted.told(self.audit, pair.attribute, gap, pair.first.name)
         if advice.ground == "reverses_in_strata":

@@ -15,6 +15,7 @@ from fairreport.render.narrative.sections import (
     parts,
     people,
     scores,
+    stages,
     thresholds,
 )
 from fairreport.settings.presentation import Section
@@ -26,6 +27,7 @@ def audit_document(outline: Outline, page: PageOne, density: str, screen: bool) 
     bodies: dict[Section, d.Blocks] = {
         "people": people.blocks(outline),
         "decisions": decisions.blocks(outline),
+        "stages": stages.blocks(outline),
         "criteria": criteria.blocks(outline),
         "scores": scores.blocks(outline),
         "closer": closer.blocks(outline),
