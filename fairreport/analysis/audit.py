@@ -26,11 +26,10 @@ from fairreport.analysis.study import Study, prepare
 from fairreport.analysis.study.disclosure.people import named_notes
 from fairreport.analysis.tables import build_attribute, table_of
 from fairreport.inputs.reading import Reading
-from fairreport.results.attribute import Attribute
+from fairreport.results.attribute import Attribute, Stage
 from fairreport.results.audit import Audit
 from fairreport.results.checks import Check
 from fairreport.results.source import Provenance, Sampling
-from fairreport.results.stages import Stage
 from fairreport.results.tables import Finding
 from fairreport.settings import Config, Layout, Presentation, Settings
 from fairreport.version import __version__

@@ -7,16 +7,14 @@ import numpy as np
 
 from fairreport.analysis.conclusions.findings import ranked, table_findings
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
-from fairreport.analysis.gaps.pairs import second_look_tests
 from fairreport.analysis.strata import add_strata, strata_findings
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.analysis.tables import build_attribute, table_of
 from fairreport.inputs.tally import UNKNOWN, Tally
-from fairreport.results.attribute import Attribute
+from fairreport.results.attribute import Attribute, Stage
 from fairreport.results.audit import OutcomeCoverage
 from fairreport.results.checks import Check
-from fairreport.results.stages import Stage
 from fairreport.results.tables import Finding
 from fairreport.settings import Criterion
 from fairreport.stats import Array
@@ -31,8 +29,8 @@ def study_at(study: Study, stage: int, after: int) -> Study:
     It shows only rows that the whole audit shows, and only their decisions, so it gives nobody away.
     """
     settings, column = study.settings, str(study.settings.decision)
-    # Every step, and every tier that is neither the first step nor the whole.
-    tests = second_look_tests(max(2 * len(settings.stages) - 4, 1))
+    # The steps, and the tiers that are neither the first step nor the whole, share half as much as the whole has.
+    tests = 2 * (2 * len(settings.stages) - 4)
 
     def narrowed(tally: Tally) -> tuple[Tally, Array]:
         decision, reached = (tally.codes[column] >= stage).astype(np.int8), tally.codes[column] >= after

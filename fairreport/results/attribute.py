@@ -1,4 +1,4 @@
-"""All that an audit found about one protected attribute, or one pair of them."""
+"""All that an audit found about one protected attribute, or one pair of them, and at each stage of a funnel."""
 
 from fairreport.results.adjusted import AdjustedGap, Adjustment
 from fairreport.results.features import Proxies, ShadowModel
@@ -6,6 +6,7 @@ from fairreport.results.remedies import Option, RejectRow, Sweep, ThetaCurve, Tu
 from fairreport.results.scores import Scores
 from fairreport.results.strata import Stratification
 from fairreport.results.tables import Disagreement, Group, GroupTable, Verdict
+from fairreport.settings.base import Frozen
 
 
 class Attribute(GroupTable):
@@ -64,3 +65,21 @@ class Attribute(GroupTable):
         pooled = None if self.estimated or any(group.outcomes_hidden for group in self.groups) else self.smaller_groups
         published = [group for group in self.groups if group.outcomes_hidden]
         return tuple(row for row in (self.overall, pooled, *published, self.unrecorded) if row and not row.suppressed)
+
+
+class Stage(Frozen):
+    """One step, named for the stage that it leads to. Its tables have selection rates only.
+
+    attributes: who got there, among those who reached the stage before. A group with too few of those is suppressed.
+    among_everyone: who got there or further, among everyone. For the first step, that is `attributes`, and for the
+        last it is the audit's own; both are left empty here.
+    verdict: the worst over both.
+    """
+
+    name: str
+    verdict: Verdict
+    attributes: tuple[Attribute, ...]
+    among_everyone: tuple[Attribute, ...] = ()
+
+    def attribute(self, name: str) -> Attribute:
+        return next(one for one in self.attributes if one.name == name)

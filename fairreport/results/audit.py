@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import model_validator
 
 from fairreport.errors import InputError, nearest, shown
-from fairreport.results.attribute import Attribute
+from fairreport.results.attribute import Attribute, Stage
 from fairreport.results.checks import Check
 from fairreport.results.compliance import Annex
 from fairreport.results.features import SubgroupSearch
 from fairreport.results.remedies import Expected, Rule
 from fairreport.results.source import Cutoff, Provenance, Rows, Sampling
-from fairreport.results.stages import Stage
 from fairreport.results.tables import Finding, Verdict
 from fairreport.settings import Criterion, LeadCriterion, Presentation, Settings
 from fairreport.settings.base import Frozen

@@ -117,6 +117,11 @@ class Settings(Frozen):
         return not self.is_risk or self.criterion == "demographic_parity" or self.selection_profile
 
     @property
+    def correction(self) -> int:
+        """A funnel's whole is tested at half the usual level, to make room for the tests of its stages."""
+        return 2 if self.stages else 1
+
+    @property
     def harm(self) -> bool:
         return self.positive_is == "harm"
 

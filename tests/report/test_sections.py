@@ -54,6 +54,9 @@ def reports():
         "stored scores": fairreport.load(stored / "audit.json"),
         "stored amounts": fairreport.load(stored / "amounts/audit.json"),
     }
+    funnel = {"group": [*"AAABBB"], "stage": ["Applied", "Tested", "Hired"] * 2, "n": [400, 300, 300, 380, 310, 110]}
+    by_stage = {"decision": "stage", "stages": funnel["stage"][:3], "sections": ["stages"]}
+    audits["funnel"] = fairreport.audit(funnel, groups="group", count="n", positive_is="benefit", **by_stage)
     fixed = {"created": "2027-01-04T09:30:00+00:00", "version": "1.0", "data_sha256": "0123"}
     return {
         name: sections_of(audit.model_copy(update={"provenance": audit.provenance.model_copy(update=fixed)}))

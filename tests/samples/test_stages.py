@@ -73,7 +73,7 @@ def test_page_one_names_the_step_where_the_gap_opens():
 
 def test_a_gap_that_no_one_step_shows_names_none_to_start_with():
     stages = [f"S{place}" for place in range(5)]
-    text = page_one(counted({"A": (200, 160, 128, 102, 410), "B": (260, 192, 142, 105, 300)}, stages))
+    text = page_one(counted({"A": (200, 160, 128, 102, 410), "B": (240, 182, 139, 105, 334)}, stages))
     assert "No one step clearly accounts for the gap" in text and "Start with" not in text
 
 
@@ -172,4 +172,5 @@ def test_stages_that_do_not_fit_the_column_are_refused(tmp_path, stages, said):
 
 @pytest.mark.slow
 def test_a_funnel_with_no_gap_seldom_raises_an_alarm():
+    """A short run of the benchmark."""
     assert pd.DataFrame(map(funnels.alarms, range(60))).mean().max() <= 0.05

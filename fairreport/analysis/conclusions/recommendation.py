@@ -9,11 +9,10 @@ from fairreport.analysis.conclusions.findings import is_lead_gap
 from fairreport.analysis.conclusions.verdict import unjudged
 from fairreport.analysis.remedies import choose
 from fairreport.analysis.study import Study
-from fairreport.results.attribute import Attribute
+from fairreport.results.attribute import Attribute, Stage
 from fairreport.results.audit import Action, Ground, Recommendation
 from fairreport.results.checks import Check
 from fairreport.results.features import STRONG_PROXY
-from fairreport.results.stages import Stage
 from fairreport.results.tables import Finding
 from fairreport.stats.intervals import divide
 

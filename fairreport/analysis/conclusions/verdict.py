@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from fairreport.results.attribute import Attribute
+from fairreport.results.attribute import Attribute, Stage
 from fairreport.results.checks import Check
-from fairreport.results.stages import Stage
 from fairreport.results.tables import Verdict, worst_of
 from fairreport.settings import Criterion
 

@@ -32,7 +32,8 @@ def restored_judge(audit: Audit, attribute: Attribute, tolerance: Tolerance) -> 
         reason=lambda question, row: rows[row].measure(question).reason or "suppressed",
     )
     void = any(check.voids_audit for check in audit.checks)
-    return PairJudge(panel, panel.names.index(str(attribute.reference)), tolerance, len(audit.attributes), void)
+    tables = len(audit.attributes) * audit.settings.correction
+    return PairJudge(panel, panel.names.index(str(attribute.reference)), tolerance, tables, void)
 
 
 def _rates(audit: Audit, rows: list[Group], published: np.ndarray) -> Measure:

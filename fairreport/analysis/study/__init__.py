@@ -132,8 +132,9 @@ def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None
         wanted = [name for name, values in zip(pair.names, pair.values, strict=True) if values == both]
         groupings.append(_referenced(pair, wanted[0] if wanted else None, settings))
     _check_left_out(groupings, settings)
-    groupings = [replace(one, scope=replace(one.scope, tables=len(groupings))) for one in groupings]
-    slicings, recorded = len(settings.recorded) * len(settings.within), settings.recorded
+    correction, recorded = settings.correction, settings.recorded
+    groupings = [replace(one, scope=replace(one.scope, tables=len(groupings) * correction)) for one in groupings]
+    slicings = len(recorded) * len(settings.within) * correction**2
     sliced = [Slices(one, column, slicings) for one in groupings if one.name in recorded for column in settings.within]
 
     whole = everyone or tally

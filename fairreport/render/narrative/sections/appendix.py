@@ -118,7 +118,8 @@ def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message |
     decisions, migrated = audit.kind == "decisions", audit.provenance.migrated_from
     yield say("methods.ranges.auc" if settings.score and outline.counts_mistakes else f"methods.ranges.{audit.kind}")
     outside = say("methods.outside.ratio_alone" if migrated and not decisions else f"methods.outside.{audit.kind}")
-    yield d.paragraph(outside, say("methods.correction", tables=m.Count(len(audit.attributes))))
+    correction = say("methods.correction", tables=m.Count(len(audit.attributes)))
+    yield d.paragraph(outside, correction, say("methods.stages") if audit.stages else None)
     spared = say("methods.spared.alone" if settings.selection_profile and migrated else "methods.spared")
     yield d.paragraph(say("methods.within"), spared if settings.harm and decisions else None)
     partly_known = any(one.overall and one.overall.unknown_outcomes for one in outline.singles)
