@@ -25,10 +25,11 @@ from fairreport.settings import Config, Layout
 
 def read(source: Any, config: Config, arrays: Mapping[str, Any] | None = None) -> Reading:
     """Reduce a file, a frame or an engine's table to a Tally. `arrays` are further columns, by name."""
-    if not (config.score or config.decision or config.amount):
+    if not (config.score or config.decision or config.positives or config.amount):
         raise InputError(
             "Say what to audit: --decision COLUMN for decisions already made, --score COLUMN for a model's "
-            "scores (with --threshold if they are cut), or --amount COLUMN for prices."
+            "scores (with --threshold if they are cut), or --amount COLUMN for prices. For a table of counts, give "
+            "--count COLUMN and --positives COLUMN."
         )
     with _open(nw.to_native(source, pass_through=True), config, arrays or {}) as scan:
         frame = collect_for_tally(clean(scan, config), config)

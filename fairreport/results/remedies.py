@@ -248,7 +248,7 @@ class Tuning(Frozen):
     tuned, untuned: the shown groups. Untuned ones keep their cut-off under a group rule.
     objective: `changes`, the fewest changed decisions, when outcomes cannot be used; `cost_ratio` is then None.
     cost_ratio: a false positive's cost over a false negative's; `cost_implied` if today's cut-off gave it.
-    fixed_volume: the threshold is a top share, so a rule must select as many people, to within 2%.
+    fixed_volume: the threshold is a top share or number, so a rule must select as many people, to within 2%.
     """
 
     group: str | None

@@ -30,6 +30,8 @@ NoteCode = Literal[
     "unscored",
     "words_in_feature",
     "unused_count",
+    "over_half",
+    "far_under_half",
     "nil_claims",
     "read_in_utc",
     "other",
@@ -100,6 +102,7 @@ class Note(Frozen):
     unscored: some people have a decision, and no score in `column`.
     words_in_feature: a few words among the numbers of the feature `column` were read as gaps.
     unused_count: `column` is named like a count, and each row was read as one person.
+    over_half, far_under_half: `column` counts that share of the people as beyond the median.
     nil_claims: claims with a cost of 0 in `column` were not counted.
     read_in_utc: the engine keeps no time zone with `column`, so its times were read in UTC.
     other: `name` is a whole sentence, as format 1 stored it.

@@ -36,10 +36,10 @@ class Designs(Frozen):
     @field_validator("threshold")
     @classmethod
     def _cuts_a_probability(cls, value: float | str | None) -> float | str | None:
-        by_volume = isinstance(value, str) and re.fullmatch(r"median|top:\d{1,2}(\.\d+)?%", value)
+        by_volume = isinstance(value, str) and re.fullmatch(r"median|top:(\d{1,2}(\.\d+)?%|[1-9][0-9]*)", value)
         if value is None or by_volume or (isinstance(value, float) and 0 < value < 1):
             return value
-        raise ValueError(f"give a probability such as 0.5, or median, or a share such as top:5%, not {shown(value)}")
+        raise ValueError(f"give a probability such as 0.5, or median, top:5% or top:500, not {shown(value)}")
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:

@@ -22,6 +22,7 @@ class Keywords(TypedDict, total=False):
     threshold: float | str
     positive_when: PositiveWhen
     decision: ColumnOrArray
+    positives: str
     amount: ColumnOrArray
     exposure: str
     outcome: ColumnOrArray

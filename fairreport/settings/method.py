@@ -1,6 +1,7 @@
 """The settings that decide an audit's figures. Each description is also the flag's help."""
 
 import math
+import re
 from itertools import chain, pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -15,6 +16,7 @@ LeadCriterion = Literal[Criterion, "equalized_odds"]
 PositiveWhen = Literal["at-least", "above", "at-most", "below"]
 Repeats = Literal["first", "last", "max", "keep"]
 Profile = Literal["nyc-ll144", "us-employment", "us-lending", "insurance", "eu-ai-act"]
+TOP_COUNT = re.compile(r"top:[1-9][0-9]{0,14}\Z")
 
 
 class Settings(Frozen):
@@ -23,9 +25,10 @@ class Settings(Frozen):
         description="Whether a positive decision, or a larger amount, helps or hurts the person."
     )
     score: Text | None = Field(None, description="Column of scores. With no threshold, it is audited as a risk.")
-    threshold: float | str | None = Field(None, description="The cut-off: a number, median, or top:5%.")
+    threshold: float | str | None = Field(None, description="The cut-off: a number, median, top:5% or top:500.")
     positive_when: PositiveWhen = Field("at-least", description="How a score meets the cut-off.")
     decision: Text | None = Field(None, description="Column of decisions already made.")
+    positives: Text | None = Field(None, description="Column of how many of a row's --count got the positive decision.")
     amount: Text | None = Field(None, description="Column of prices or other quantities, in place of a decision.")
     exposure: Text | None = Field(None, description="Column of weights that amount and outcome are per unit of.")
     outcome: Text | None = Field(None, description="Column of what really happened.")
@@ -102,6 +105,11 @@ class Settings(Frozen):
         return "amounts" if self.amount is not None or self.is_score_alone else "decisions"
 
     @property
+    def decided_by(self) -> str | None:
+        """The column that gives each person's decision."""
+        return self.decision or self.positives or self.score
+
+    @property
     def is_score_alone(self) -> bool:
         """Whether a score is audited with no threshold and no decision."""
         return self.score is not None and self.threshold is None and self.decision is None
@@ -136,8 +144,18 @@ class Settings(Frozen):
 
     @property
     def top_share(self) -> float | None:
-        """0.05 for `top:5%`; None unless the threshold fixes the volume."""
+        """0.05 for `top:5%`."""
         return _top_share(self.threshold) if isinstance(self.threshold, str) else None
+
+    @property
+    def top_count(self) -> int | None:
+        """500 for `top:500`."""
+        return int(self.threshold[4:]) if isinstance(self.threshold, str) and TOP_COUNT.match(self.threshold) else None
+
+    @property
+    def fixed_volume(self) -> bool:
+        """Whether the threshold says how many are selected."""
+        return bool(self.top_share or self.top_count)
 
     @model_validator(mode="before")
     @classmethod
@@ -154,13 +172,16 @@ class Settings(Frozen):
             return value
         text = value.strip().lower().replace(" ", "")
         try:
-            if text == "median" or 0 < (_top_share(text) or 0) < 1:
+            if text == "median" or TOP_COUNT.match(text) or 0 < (_top_share(text) or 0) < 1:
                 return text
             number = float(text[:-1] + "e-2" if text.endswith("%") else text)
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
-            raise ValueError(f"give a number such as 0.5, or median, or a share such as top:5%, not {shown(value)}")
+            raise ValueError(
+                "give a number such as 0.5, or median, or a share such as top:5%, or a number of people such as "
+                f"top:500, not {shown(value)}"
+            )
         return number
 
     @field_validator("missing", mode="before")
@@ -222,7 +243,7 @@ class Settings(Frozen):
         """A score may be a control where the decisions are a column of their own, and need not follow it."""
         roles = {
             "a --group, and a gap cannot be adjusted for what it compares": (*self.groups, *self.probability_columns),
-            "what is audited, and would explain any gap": (self.decision or self.score, self.amount),
+            "what is audited, and would explain any gap": (self.decided_by, self.amount),
             "the --outcome, which was not known when the decision was made": (self.outcome,),
             "the --id, and no two people are alike in that": (self.id,),
             "how much a row counts for, and no fact about a person": (self.weight, getattr(self, "count", None)),
@@ -245,6 +266,32 @@ class Settings(Frozen):
             (stray, f"--categorical names {shown(stray)}, so name it with --control or --feature too."),
         ]
 
+    def _positives_rules(self) -> list[tuple[object, str]]:
+        if not self.positives:
+            return []
+        # Stored settings have no count, which is with the provenance.
+        count = getattr(self, "count", "")
+        others = (*self.groups, *self.within, *self.regressors, self.outcome, self.weight, self.cluster, count)
+        return [
+            (count is None, "--positives needs --count, the column of how many people each row assessed."),
+            (
+                self.positives in others,
+                f"{shown(self.positives)} is given two roles. --positives needs its own column.",
+            ),
+            (
+                self.decision or self.decision_positive or self.decision_negative or self.score or self.amount,
+                "--positives takes the place of --decision, --score and --amount. For counts of those above the "
+                "median score, add --threshold median.",
+            ),
+            (
+                self.threshold not in (None, "median"),
+                "The counts in --positives are already cut. Leave out --threshold, or give --threshold median if "
+                "they are of those above the median score.",
+            ),
+            (self.id, "With --positives, a row is many people, so it has no --id. Leave that out."),
+            (getattr(self, "designs", None), "[designs] fits models on people's rows, so it cannot take --positives."),
+        ]
+
     def _method_rules(self) -> list[tuple[object, str]]:
         refitted = getattr(self, "designs", None)  # Its fits supply the score or the amount.
         by_outcome = self.criterion not in (None, "demographic_parity")
@@ -252,6 +299,12 @@ class Settings(Frozen):
         outcome_values = self.outcome_positive or self.outcome_negative
         decision_values = self.decision_positive or self.decision_negative
         return [
+            *self._positives_rules(),
+            (
+                self.top_count and self.weight,
+                f"With --weight, {self.threshold} could be of the sample or of those it stands for. Give a share, "
+                "such as --threshold top:5%.",
+            ),
             (self.amount and about_decisions, "--amount takes the place of --score, --threshold and --decision."),
             (self.amount and outcome_values, "With --amount, the outcome is a number."),
             (
@@ -263,7 +316,7 @@ class Settings(Frozen):
                 "--exposure goes with --amount. For rows of counts, use --count.",
             ),
             (
-                self.threshold is not None and not self.score and not refitted,
+                self.threshold is not None and not (self.score or self.positives or refitted),
                 "--threshold needs --score, the column that it cuts.",
             ),
             (

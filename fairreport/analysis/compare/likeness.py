@@ -12,7 +12,7 @@ from fairreport.results.comparison import Difference, Relation
 from fairreport.settings import Presentation, Settings
 from fairreport.settings.presentation import ModelDetails, last_day
 
-_MODEL_OUTPUT = ("score", "decision", "amount")
+_MODEL_OUTPUT = ("score", "decision", "positives", "amount")
 
 
 def check_comparable(audits: Sequence[Audit], names: Sequence[str] | None) -> None:
@@ -41,7 +41,7 @@ def period_of(audit: Audit) -> str | None:
 
 def default_names(audits: Sequence[Audit], fallbacks: Sequence[str | None] | None) -> list[str]:
     """Each audit's name and version, and its period if that is needed to tell it apart; else its fallback or column."""
-    columns = [audit.settings.score or audit.settings.amount or audit.settings.decision or "" for audit in audits]
+    columns = [one.score or one.amount or one.decision or one.positives or "" for one in (a.settings for a in audits)]
     spares = [given or column for given, column in zip(fallbacks or columns, columns, strict=True)]
     titles = [_joined(" ", audit.presentation.model.name, audit.presentation.model.version) for audit in audits]
     if _alike(titles):

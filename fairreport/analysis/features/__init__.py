@@ -40,7 +40,7 @@ def _left_out(study: Study, attribute: Attribute) -> Attribute:
     model = ShadowModel(
         kind="linear" if settings.amount else "logistic",
         target="amount" if settings.amount else "decision",
-        column=str(settings.amount or settings.decision or settings.score),
+        column=str(settings.amount or settings.decided_by),
         reason="not_a_plain_sample",
     )
     return attribute.model_copy(update={"shadow_model": model, "proxies": Proxies(reason="not_a_plain_sample")})

@@ -66,7 +66,7 @@ def shadow_models(study: Study, grouping: Grouping, people: DistinctRows) -> dic
     known = tally.outcome != UNKNOWN
     weight: Array | None
     if people.amount is None:
-        output = Target("logistic", "decision", settings.decision or settings.score, tally.decision[people.cell])
+        output = Target("logistic", "decision", settings.decided_by, tally.decision[people.cell])
         actual, enough = tally.outcome[people.cell], assessable(grouping.counts, "tpr", study.outcomes)
         weight = _evening_weights(grouping)[people.cell]
     else:

@@ -138,7 +138,7 @@ class Constraints:
         selected, people = fraction(before, "selection_rate")
         fewer = min(selected, people - selected)
         room = min(_MOST_VOLUME_CHANGE * people, fewer / 3)
-        if self.study.settings.top_share:
+        if self.study.settings.fixed_volume:
             room = max(1, _FIXED_VOLUME_CHANGE * fewer)
         now = _usefulness(before)
         return {

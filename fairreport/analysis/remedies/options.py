@@ -140,7 +140,7 @@ class RemedySearch:
             objective="changes" if self.constraints.cost_ratio is None else "cost",
             cost_ratio=self.constraints.cost_ratio,
             cost_implied=self.constraints.cost_ratio is not None and settings.cost_ratio is None,
-            fixed_volume=settings.top_share is not None,
+            fixed_volume=settings.fixed_volume,
         )
 
     def keep(self, fixes: bool) -> Option:
@@ -169,7 +169,7 @@ class RemedySearch:
 
     def _searches(self) -> dict[OptionName, Search]:
         constraints, settings = self.constraints, self.study.settings
-        fixed_volume = settings.top_share is not None
+        fixed_volume = settings.fixed_volume
         common = np.repeat(self.places[:, None], len(self.resting), axis=1)
         today = int(np.searchsorted(self.cutoffs, resting_cutoffs(self.study, self.grouping)[-1]))
         searches: dict[OptionName, Search] = {

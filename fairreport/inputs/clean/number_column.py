@@ -24,9 +24,8 @@ class NumberColumn:
         self.scan, self.place, self.name, self.value = scan, place, f"n{place}", nw.col(f"n{place}")
         self.rules = rules.for_type(dtype)
         self.dtype = np.float32 if dtype == nw.Float32 else np.float64
-        self.words = self.ambiguous = self.lacks_percent = NO_ROWS
+        self.words = self.ambiguous = self.percent = self.lacks_percent = NO_ROWS
         self.others: Distinct | None = None
-        self.has_percent = False
         self._plain = None if rules.recoding else scan.plain_numbers(place, rules.decimal)
         self._mark: str | None = None
         if self._plain is None and dtype == nw.String and not rules.recoding:
@@ -74,9 +73,9 @@ class NumberColumn:
         spelled = self.others.as_numbers(read.values)
         self._define(spelled if self._plain is None else nw.coalesce(self._plain, spelled))
         if read.percent.any():
-            self.has_percent = True
+            self.percent = self.others.where(read.percent)
             large = self.flag("large", self.value.abs() > 1)
-            self.lacks_percent = every(large, unless(self.others.where(read.percent)))
+            self.lacks_percent = every(large, unless(self.percent))
         return True
 
     def _doubts_mark(self) -> bool:
@@ -88,6 +87,10 @@ class NumberColumn:
             return False
         alone, marked = parse_numbers(texts, None, self.rules.separator), parse_numbers(texts, self._mark)
         return not np.array_equal(alone.values, marked.values, equal_nan=True)
+
+    @property
+    def has_percent(self) -> bool:
+        return self.percent is not NO_ROWS
 
     @property
     def faulty(self) -> nw.Expr:

@@ -22,6 +22,7 @@ from fairreport.inputs.clean.repeats import handle_repeats
 from fairreport.inputs.clean.rules import CellRules
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.clean.yes_no import YesNo, read_decision, read_yes_no
+from fairreport.inputs.counts import check_positives, count_flags, count_people, positives_by_row, split
 from fairreport.inputs.probabilities import ProbabilityColumns
 from fairreport.inputs.reading import CleanedFrame, Origin, Sampling
 from fairreport.inputs.sampling import check_clusters, codes_of, lies_within, scaled, shares_of
@@ -32,7 +33,6 @@ from fairreport.limits import MOST_GROUPS, MOST_STRATA
 from fairreport.settings import Config
 from fairreport.stats import Array
 
-_MOST_PEOPLE = 10**12
 # Fourth powers of amounts are summed, and must stay finite.
 _LARGEST_AMOUNT = 1e60
 _MOST_COUNT_ROWS = 2000
@@ -69,6 +69,8 @@ class CleanedTable:
         scan, ledger = self.reader.scan, self.reader.ledger
         if not self.numbers and not features and not self.config.clustered_by:
             people = ledger.people()
+            if name := self.config.positives:
+                return self._split(scan.summary.select(self.keys), people, positives_by_row(self.reader, name))[1]
             return self.frame_of(scan.summary.select(self.keys).filter(people > 0), people[people > 0])
         return self.collect_rows(features)
 
@@ -76,7 +78,8 @@ class CleanedTable:
         ledger = self.reader.ledger
         in_memory = isinstance(self.reader.scan, MemoryScan)
         as_typed = [f"c{self.reader.places[name]}" for name in (*self._id_columns, *(() if in_memory else features))]
-        table = self.reader.scan.collect(ledger.kept, _unique(*self.keys, *self.quantities, *as_typed))
+        positives = self.reader.numbers(self.config.positives).name if self.config.positives else None
+        table = self.reader.scan.collect(ledger.kept, _unique(*self.keys, *self.quantities, *as_typed, positives))
         factors = [table[name] for name in ("rows", ledger.count) if name in table.column_names]
         count = np.prod(factors, axis=0, dtype=np.int64) if factors else None
         columns, categorical = None, self.config.categorical
@@ -84,8 +87,21 @@ class CleanedTable:
             columns = self.features(features, categorical, count)
         elif features:
             columns = read_collected(self.reader, table, features, categorical, count, self.codes_in_groups)
-        frame = self.frame_of(table, count, columns)
+        if positives and count is not None:
+            alike = table["rows"].to_numpy() if "rows" in table.column_names else 1
+            table, frame = self._split(table, count, table[positives].to_numpy().astype(np.int64) * alike, columns)
+        else:
+            frame = self.frame_of(table, count, columns)
         return replace(frame, sampling=self._sampling(table, frame))
+
+    def _split(
+        self, table: pa.Table, people: Array, positives: Array, features: pd.DataFrame | None = None
+    ) -> tuple[pa.Table, CleanedFrame]:
+        """The rows as a table with a decision and a count would hold them."""
+        rows, count, decisions = split(people, positives)
+        table, features = table.take(rows), None if features is None else features.iloc[rows].reset_index(drop=True)
+        frame = self.frame_of(table, count, features)
+        return table, replace(frame, answers={**frame.answers, str(self.config.positives): decisions})
 
     @property
     def _id_columns(self) -> list[str]:
@@ -128,7 +144,7 @@ class CleanedTable:
 def columns_named(config: Config) -> list[str]:
     """Every column that the settings use."""
     measures = (config.score, config.decision, config.amount, config.exposure, config.outcome)
-    others = config.count, config.id, config.order, config.weight, config.cluster
+    others = config.count, config.positives, config.id, config.order, config.weight, config.cluster
     filtered = [Filter.parse(text).column for text in config.where]
     labels = *config.recorded, *config.probability_columns, *config.within
     return _unique(*labels, *measures, *config.regressors, *filtered, *others)
@@ -146,7 +162,7 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     quantities = _unique(config.score or None, *amounts, config.weight, *config.probability_columns, *numbers)
     yes_no = [name for name in (config.outcome, config.decision) if name and name not in quantities]
     names = _unique(*columns_named(config), *numbers, *features)
-    rules = CellRules(config.recode, config.missing, config.decimal, config.count)
+    rules = CellRules(config.recode, config.missing, config.decimal, config.count, config.positives)
     rules.check_columns([*scan.table.header, *names])
     suspects = find_suspects(scan, config)
     only_numbers = config.score, config.amount, config.exposure, config.weight, *config.probability_columns
@@ -166,8 +182,8 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
             _too_large(reader.numbers(name))
         for name in _unique(config.exposure, config.weight):
             _signs(reader.numbers(name))
-        if config.count:
-            _signs(reader.numbers(config.count)), _not_people(reader.numbers(config.count))
+        for name in _unique(config.count, config.positives):
+            count_flags(reader.numbers(name))
 
     # With every key registered first, one pass over the table serves all the rules.
     register_keys()
@@ -182,7 +198,7 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     in_groups = codes_among_groups(reader, [name for name in labelled if name not in config.bins])
     check_missing_codes(reader, in_groups, labelled, yes_no)
     if config.count:
-        _count_people(reader, config.count)
+        count_people(reader, config.count, config.positives)
     if not reader.ledger.used:
         raise InputError("The table has no people in it: every row is empty, a total, or has a count of 0.")
     for condition in conditions:
@@ -237,20 +253,6 @@ def _signs(column: NumberColumn) -> tuple[nw.Expr, nw.Expr]:
     return column.flag("negative", column.value < 0), column.flag("zero", column.value == 0)
 
 
-def _not_people(column: NumberColumn) -> nw.Expr:
-    count = column.value.clip(-1.0, float(_MOST_PEOPLE))
-    return column.flag("not_people", (count < 0) | (count.floor() != column.value))
-
-
-def _count_people(reader: Reader, name: str) -> None:
-    column = reader.checked_numbers(name)
-    reader.refuse_any(name, column.blank, "but --count needs a number of people in every row. Fill it in.")
-    fault = "but a --count is a whole number of people, 0 or more. For sampling weights, use --weight."
-    reader.refuse_any(name, _not_people(column), fault)
-    reader.ledger.drop(_signs(column)[1])
-    reader.ledger.count = column.name
-
-
 def _check_weights(reader: Reader, name: str) -> None:
     column = reader.checked_numbers(name)
     negative, zero = _signs(column)
@@ -268,6 +270,8 @@ def _read_measures(reader: Reader, config: Config) -> YesNo | None:
     if config.decision:
         decision = read_decision(reader, config)
         ledger.lose(decision.coding.values.where(decision.coding.lookup == UNKNOWN), "no_decision")
+    if config.positives:
+        check_positives(reader, config)
     if config.score:
         blank = _blanks(reader, config.score, "--score")
         if decision is None:

@@ -85,6 +85,7 @@ class CellRules:
     missing: Sequence[str]
     decimal: str | None
     count: str | None = None
+    positives: str | None = None
 
     def check_columns(self, header: Sequence[str]) -> None:
         check_columns_exist("[recode]", self.recode, header)
@@ -98,7 +99,7 @@ class CellRules:
         tables = [table for column, table in self.recode.items() if same_column(column, name)]
         recoding = {key_of(old): new for table in tables for old, new in table.items()}
         codes = [code for column, code in map(split_code, self.missing) if column is None or same_column(column, name)]
-        rules = ColumnRules(recoding, codes, self.decimal, separator, name == self.count)
+        rules = ColumnRules(recoding, codes, self.decimal, separator, name in (self.count, self.positives))
         alike = {key: new for old, new in recoding.items() for key in (*rules.keys_of(old), _BOOLEANS.get(old, old))}
         return replace(rules, recoding=alike | recoding)
 

@@ -83,7 +83,8 @@ def find_totals(reader: Reader, groups: Sequence[str], labels: Sequence[str]) ->
     if count:
         marks = [_labelled(reader, name, _may_mean_all, name in groups) for name in labels]
         marks += [texts.where(texts.passing(MAY_BE_TOTAL, _may_mean_all)) for texts in others]
-        marks.append(every(*(reader.empty(name) for name in reader.watched if name != count)))
+        counts = count, reader.cell_rules.positives
+        marks.append(every(*(reader.empty(name) for name in reader.watched if name not in counts)))
         totals = some(totals, *_adding_up(reader, marks, reader.numbers(count), totals))
         for name, rows in called_total.items():
             fault = "but its count is not the total of the others. Remove the row or, if it holds people, use [recode]."

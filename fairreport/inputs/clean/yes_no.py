@@ -21,6 +21,10 @@ _MEANINGS = dict.fromkeys(("true", "yes", "y", "1.000"), "1") | dict.fromkeys(("
 # Fewer words than for a group: "Declined" and "No response" are things that happen to an application.
 _NOT_KNOWN = frozenset(("unknown", "unk", "notknown", "missing", "notrecorded", "nodata", "notavailable"))
 _MOST_VALUES = 200
+_FOR_COUNTS = {
+    "decision": "name the column with --positives in place of --decision",
+    "outcome": "give each outcome a row of its own, since a row's people all share its outcome",
+}
 
 
 def meaning_of(key: str) -> str:
@@ -114,7 +118,7 @@ def read_yes_no(reader: Reader, name: str, role: Role, positive: Sequence[str], 
         odd = [at for at, key in zip(present, keys, strict=True) if key in unassigned - {"0", "1"}]
         place = reader.example(name, distinct.where(np.isin(np.arange(len(distinct.texts)), odd)))[1] if odd else ""
         values = sorted(spelled[key] for key in unassigned)
-        _refuse_unassigned(name, role, values, bool(yes or no), place)
+        _refuse_unassigned(name, role, values, bool(yes or no), place, bool(reader.cell_rules.count))
     lookup = np.full(len(distinct.texts), UNKNOWN, np.int8)
     lookup[present] = [1 if key in yes else 0 if key in no else UNKNOWN for key in keys]
     unknown = {key: spelled[key] for key in set(keys) - found}
@@ -175,7 +179,9 @@ def _not_yes_or_no(name: str, role: Role, held: str) -> str:
     )
 
 
-def _refuse_unassigned(name: str, role: Role, values: list[str], some_named: bool, place: str) -> NoReturn:
+def _refuse_unassigned(
+    name: str, role: Role, values: list[str], some_named: bool, place: str, counted: bool
+) -> NoReturn:
     if not some_named and all("." in value and value.replace(".", "", 1).isdigit() for value in values):
         raise InputError(_not_yes_or_no(name, role, listed(values)))
     where = f" (first at {place})" if place and (some_named or len(values) > 2) else ""
@@ -186,7 +192,8 @@ def _refuse_unassigned(name: str, role: Role, values: list[str], some_named: boo
             f"Name each with --{role}-positive or --{role}-negative, {way_out}."
         )
     rest = f", and the rest with --{role}-negative; or {way_out}" if len(values) > 2 else ""
+    hint = f" If these are numbers of people, {_FOR_COUNTS[role]}." * (counted and all(map(str.isdigit, values)))
     raise InputError(
         f"The column {shown(name)} holds {listed(values)}{where}. "
-        f"Say which is the positive {role} with --{role}-positive{rest}."
+        f"Say which is the positive {role} with --{role}-positive{rest}.{hint}"
     )

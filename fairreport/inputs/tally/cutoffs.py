@@ -24,7 +24,7 @@ def positive_when_of(settings: Settings) -> PositiveWhen:
     is_high = settings.high_is_positive
     if settings.threshold == "median":
         return "above" if is_high else "below"
-    if settings.top_share is not None:
+    if settings.fixed_volume:
         return "at-least" if is_high else "at-most"
     return settings.positive_when
 
@@ -38,7 +38,7 @@ def resolve_cutoff(frame: CleanedFrame, settings: Settings) -> Cutoff | None:
         scored = ~np.isnan(frame.numbers[settings.score]) if settings.decision else slice(None)
         scores, people = frame.numbers[settings.score][scored], None if frame.count is None else frame.count[scored]
         if (weight := frame.sampling.weight) is None:
-            exact = _ranked_cutoff(settings.top_share, when, scores, people)
+            exact = _ranked_cutoff(settings, when, scores, people)
         else:
             exact = _weighted_cutoff(
                 settings.top_share, when, scores, weight[scored] * (1 if people is None else people)
@@ -86,13 +86,18 @@ def check_reach(settings: Settings, reading: Reading) -> None:
         )
 
 
-def _ranked_cutoff(share: float | None, when: PositiveWhen, scores: Array, people: Array | None) -> float:
+def _ranked_cutoff(settings: Settings, when: PositiveWhen, scores: Array, people: Array | None) -> float:
     total = len(scores) if people is None else int(people.sum())
-    if share is None:
+    if (settings.top_count or 0) >= total:
+        raise InputError(
+            f"--threshold {settings.threshold} takes everyone: only {total:,} of the people audited have a score in "
+            f"{shown(settings.score)}. Give a smaller number, or check --where."
+        )
+    if not settings.fixed_volume:
         ranks = [(total - 1) // 2, total // 2]
     else:
         # In fractions, since 0.07 * 100 is over 7 in floating point.
-        wanted = math.ceil(Fraction(repr(share)) * total)
+        wanted = settings.top_count or math.ceil(Fraction(repr(settings.top_share)) * total)
         ranks = [total - wanted if when == "at-least" else wanted - 1] * 2
     if people is None:
         low, high = np.partition(scores, ranks)[ranks]

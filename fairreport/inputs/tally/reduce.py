@@ -34,8 +34,8 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
     mass = weight if weight is None or people is None else weight * people
 
     cutoff = resolve_cutoff(frame, settings)
-    if settings.decision:
-        decision = frame.answers[settings.decision]
+    if recorded := settings.decision or settings.positives:
+        decision = frame.answers[recorded]
     else:
         decision = decide(cutoff, values, frame.labels) if cutoff and values is not None else np.zeros(size, np.int8)
     if "y" in amounts:

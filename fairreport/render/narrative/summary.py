@@ -36,7 +36,7 @@ def for_notebook(page: PageOne) -> d.Blocks:
 def _how_read(outline: Outline) -> Iterator[Argument]:
     audit = outline.audit
     yield from (say("summary.excluded", n=Count(one.count), reason=why_excluded(one)) for one in audit.rows.excluded)
-    yield from map(reading.note, audit.provenance.notes[:8])
+    yield from (reading.note(one) for one in audit.provenance.notes[:8] if one.code not in reading.UNEVEN_SPLIT)
     for one in outline.singles:
         code = "summary.groups.unrecorded" if one.missing else "summary.groups"
         groups = labels(one.name, (group.name for group in one.groups))

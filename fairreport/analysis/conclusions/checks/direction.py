@@ -39,6 +39,7 @@ def refuse_reversed(checks: Sequence[Check], study: Study, reading: Reading) -> 
             f"against {figures['fpr']:.0%} of the rest"
         )
         other_way = "the decision is the wrong way round, give --decision-positive" if settings.decision else other_way
+        other_way = "--positives counts the others, correct that column" if settings.positives else other_way
     raise InputError(
         f"The columns look reversed: {seen}. If a positive decision predicts the other value, give "
         f"--outcome-positive {no}. If {other_way}. If the reading is right, state it with --outcome-positive."

@@ -187,7 +187,7 @@ class Advice:
         if audit.kind == "amounts":
             follows_cost = audit.lead_criterion == "demographic_parity" and pair and pair.follows_actual
             return say("advice.follows_actual" if follows_cost else "advice.beyond")
-        if audit.settings.threshold is None:
+        if audit.cutoff is None:
             return say("advice.no_cutoff" if audit.settings.score else "advice.no_scores")
         if single is None:
             return say("advice.estimated" if self.attribute.estimated else "advice.untested")

@@ -14,6 +14,8 @@ from fairreport.settings import Settings
 
 # Page one counts these reasons for an exclusion under another heading.
 _COUNTED_AS = {"no_value": "filtered", "not_met": "filtered", "zero_exposure": "no_exposure"}
+# These notes go with how the decision was read.
+UNEVEN_SPLIT = ("over_half", "far_under_half")
 
 
 def everyone(audit: Audit) -> tuple[Group, ...]:
@@ -24,15 +26,16 @@ def everyone(audit: Audit) -> tuple[Group, ...]:
 
 def columns_read(audit: Audit) -> list[Message]:
     settings, source = audit.settings, audit.provenance
-    first = _amount_read(settings) if audit.kind == "amounts" else _decision_read(audit)
+    first: list[Message] = [_amount_read(settings) if audit.kind == "amounts" else _decision_read(audit)]
+    first += (say(f"note.{one.code}") for one in source.notes if one.code in UNEVEN_SPLIT)
     if not settings.outcome:
-        return [first, say("read.no_outcome"), *sampled(audit)]
+        return [*first, say("read.no_outcome"), *sampled(audit)]
     if settings.amount:
-        return [first, say("read.actual", column=m.quoted(m.Column(settings.outcome))), *sampled(audit)]
+        return [*first, say("read.actual", column=m.quoted(m.Column(settings.outcome))), *sampled(audit)]
     kind = "own_words" if audit.presentation.words.outcome_yes else settings.positive_is
     values = m.listed(map(m.Verbatim, source.outcome_yes), 4, "or")
     code = f"read.outcome.{kind if source.outcome_yes else 'none'}"
-    return [first, say(code, column=m.Column(settings.outcome), values=values), *sampled(audit)]
+    return [*first, say(code, column=m.Column(settings.outcome), values=values), *sampled(audit)]
 
 
 def _amount_read(settings: Settings) -> Message:
@@ -46,11 +49,15 @@ def _amount_read(settings: Settings) -> Message:
 
 def _decision_read(audit: Audit) -> Message:
     settings, cutoff, rows = audit.settings, audit.cutoff, everyone(audit)
+    selected, people = sum(row.selected or 0 for row in rows), sum(row.n or 0 for row in rows)
     if settings.decision and not audit.provenance.decision_yes:
         return say(f"read.none_positive.{settings.positive_is}", column=m.Column(settings.decision))
     if settings.decision:
         values = m.listed(map(m.Verbatim, audit.provenance.decision_yes), 4, "or")
         rule = say("read.values", column=m.Column(settings.decision), values=values)
+    elif settings.positives:
+        side = "selected" if settings.threshold is None else "above" if settings.high_is_positive else "below"
+        rule = say(f"read.counted.{side}", column=m.quoted(m.Column(settings.positives)))
     else:
         assert cutoff is not None
         value = m.Exact(cutoff.value, shortened=isinstance(settings.threshold, str))
@@ -59,12 +66,15 @@ def _decision_read(audit: Audit) -> Message:
             rule = say("read.by_group" if cutoff.by_group else "read.median", rule=rule)
         elif settings.top_share:
             rule = say("read.top", rule=rule, share=m.Exact(100 * settings.top_share))
+        elif settings.top_count:
+            code = "read.top_count" + ".tied" * (selected > settings.top_count and people == audit.rows.used)
+            rule = say(code, rule=rule, n=m.Count(settings.top_count), selected=m.Count(selected))
     if audit.sampling and audit.sampling.weighted:
         # The pooled rows' weights are not stored, so only one row that holds nearly everyone can give the share.
         if rows and 200 * (rows[0].n or 0) >= 199 * audit.rows.used:
             rule = say("read.share", rule=rule, share=m.InEvery(rows[0].measure("demographic_parity").value))
-    elif people := sum(row.n or 0 for row in rows):
-        rule = say("read.share", rule=rule, share=_share(sum(row.selected or 0 for row in rows), people))
+    elif people:
+        rule = say("read.share", rule=rule, share=_share(selected, people))
     return say(f"read.decision.{settings.positive_is}", rule=rule)
 
 

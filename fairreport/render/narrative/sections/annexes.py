@@ -119,7 +119,7 @@ def _category_row(audit: Audit, annex: Annex, attribute: Attribute, category: Ca
     reading: Argument = say("nyc.highest") if category.name == attribute.benchmark else ()
     if judgement and ratio.value is not None:
         reading = m.Styled(terms.span(ratio, m.Ratio), "quiet"), m.Badge(judgement.verdict, short=True)
-    above = audit.cutoff and audit.cutoff.positive_when == "above" and not audit.settings.harm
+    above = audit.settings.high_is_positive and not audit.settings.harm
     return {
         "category": m.Label(attribute.name, category.name),
         "assessed": m.Count(category.assessed),

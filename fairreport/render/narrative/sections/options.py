@@ -42,9 +42,9 @@ def blocks(outline: Outline, recommendation: d.Paragraph) -> d.Blocks:
 def _why_no_search(audit: Audit) -> Message:
     if audit.kind == "amounts":
         return say("options.no_cutoff")
-    if audit.attribute().estimated and audit.settings.threshold is not None:
+    if audit.attribute().estimated and audit.cutoff:
         return say("advice.estimated")
-    return say("options.needs_scores" if audit.settings.threshold is None else "options.needs_a_gap")
+    return say("options.needs_scores" if audit.cutoff is None else "options.needs_a_gap")
 
 
 def _side_by_side(outline: Outline, attribute: Attribute, tuning: Tuning, options: Sequence[Option]) -> d.TableBlock:
