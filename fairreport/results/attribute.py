@@ -62,9 +62,11 @@ class Attribute(GroupTable):
     @property
     def everyone(self) -> tuple[Group, ...]:
         """The pooled rows that between them hold all the people who can be shown."""
-        pooled = None if self.estimated or any(group.outcomes_hidden for group in self.groups) else self.smaller_groups
-        published = [group for group in self.groups if group.outcomes_hidden]
-        return tuple(row for row in (self.overall, pooled, *published, self.unrecorded) if row and not row.suppressed)
+        rows: tuple[Group | None, ...] = (self.overall,) if self.estimated else (self.overall, self.smaller_groups)
+        # New York City's tables list the small groups, which `overall` leaves out.
+        if not self.estimated and self.overall and (self.overall.n or 0) < sum(group.n or 0 for group in self.groups):
+            rows = self.groups
+        return tuple(row for row in (*rows, self.unrecorded) if row and not row.suppressed)
 
 
 class Stage(Frozen):

@@ -37,7 +37,7 @@ def test_an_engine_that_bins_the_scores_takes_exactly_the_number(engine, monkeyp
 
 def test_page_one_gives_the_number_and_what_ties_make_of_it():
     frame = pd.DataFrame({"group": ["A", "B"] * 100, "score": np.arange(200)})
-    assert "at least 150, the top 50 with ties (25 in 100)" in page_one(
+    assert "at least 149.5, the top 50 with ties (25 in 100)" in page_one(
         fairreport.audit(frame, **TOP, threshold="Top: 50")
     )
     tied = fairreport.audit(frame.assign(score=frame.score // 40), **TOP, threshold="top:50")
