@@ -202,13 +202,17 @@ def real_samples() -> None:
     columns = {f"Group {number}": f"p{number}" for number in range(5)}
     frame[list(columns.values())] = random.dirichlet([0.6, 0.15, 0.15, 0.07, 0.03], len(frame))
     frame[["income", "debt", "value"]] = random.normal(size=(len(frame), 3)) + frame[["score"]].to_numpy()
+    frame["weight"], frame["household"] = random.lognormal(0, 0.6, len(frame)), random.integers(0, 100_000, len(frame))
     kinds: dict[str, dict[str, Any]] = {
+        "Weights": {"weight": "weight"},
+        "100,000 clusters": {"cluster": "household"},
         "Three controls": {"controls": ["income", "debt", "value"]},
         "Five probabilities": {"groups": "estimated", "probabilities": {"estimated": columns}},
     }
     jobs = {
         "decisions": {"decision": "decision"},
         "decisions and outcomes": {"decision": "decision", "outcome": "outcome"},
+        "scores": SCORED,
         "amounts": {"amount": "score"},
     }
     heading("A million rows", "Audit of", "In memory", "Times the plain audit", "Command", "Times the plain one")

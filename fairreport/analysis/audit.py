@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import numpy as np
+
 from fairreport.analysis.adjusted import add_adjusted, adjusted_findings
 from fairreport.analysis.compliance import annexes
 from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reversed, run_checks, unrecorded_findings
@@ -122,7 +124,7 @@ def _sampling(study: Study) -> Sampling | None:
         return None
     return Sampling(
         weighted=rows.weight is not None,
-        clusters=None if rows.cluster is None else round(len(rows.cell) / rows.rows_a_cluster),
+        clusters=None if rows.cluster is None else np.count_nonzero(np.bincount(rows.cluster + 1)[1:]),
         people=None if tally.heads is None else round(tally.heads.sum()),
     )
 

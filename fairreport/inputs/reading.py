@@ -24,6 +24,7 @@ class Origin:
     score_bins: how many bins an engine reduced the scores to; None when they are exact.
     lost: for each group column, the people left out for a blank decision, score, amount or exposure, by group
         (None for no recorded group). It includes groups that lost everyone, and is empty if nobody was lost.
+    lost_weight: likewise, the mean weight of a group's lost people over that of the rest.
     """
 
     rows: Rows
@@ -37,6 +38,7 @@ class Origin:
     decision_yes: tuple[str, ...] = ()
     score_bins: int | None = None
     lost: Mapping[str, Mapping[str | None, int]] = field(default_factory=dict)
+    lost_weight: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +57,7 @@ class Reading(Origin):
 class Sampling(NamedTuple):
     """By row; each is None where it would change nothing.
 
-    weight: scaled to a mean of 1. cluster: a code from 0, or -1 for none.
+    weight: scaled to a mean of about 1. cluster: a code from 0, or -1 for none.
     share: where people have several rows, how many people each row makes up, so that one person's add up to 1.
     """
 

@@ -10,21 +10,29 @@ from fairreport.errors import InputError, shown
 from fairreport.inputs.arrays import encode
 from fairreport.inputs.clean.identifiers import no_ids
 from fairreport.inputs.clean.rules import ColumnRules
+from fairreport.inputs.reading import CleanedFrame
 from fairreport.inputs.text import SPACES
+from fairreport.settings import Settings
 from fairreport.stats import Array
+from fairreport.stats.rounding import significant
 
 FEWEST_CLUSTERS = 10
+# The dominance rule of disclosure control: past this share, a total is in effect one person's.
+_DOMINANT_SHARE = 0.8
+# Where no more clusters than this hold several groups, those are slips in recording one person's.
+_SLIP_SHARE = 0.1
 
 
 def scaled(weight: Array, count: Array | None) -> Array | None:
+    """To a mean of about 1. With exactly 1, the shown groups' totals would give away a hidden person's weight."""
     if weight.min() == weight.max():
         return None
-    weight = weight.astype(np.float64) / weight.max()
-    return weight / np.average(weight, weights=count)
+    weight = weight.astype(np.float64) / np.median(weight)
+    return weight / significant(np.average(weight, weights=count), 2)
 
 
-def codes_of(ids: pa.ChunkedArray, rules: ColumnRules, count: Array | None) -> Array | None:
-    """A code for each id, and -1 for none; None if no id has several people. Ids are read as `ids_in` reads them."""
+def codes_of(ids: pa.ChunkedArray, rules: ColumnRules) -> Array:
+    """A code for each id, and -1 for none. Ids are read as `ids_in` reads them."""
     is_whole = pa.types.is_integer(ids.type) and not ids.null_count and not rules.missing
     if is_whole and (numbers := ids.to_numpy()).max().item() - numbers.min().item() < 4 * len(ids):
         # Close-set numbers are their own codes, which spares hashing them.
@@ -36,12 +44,22 @@ def codes_of(ids: pa.ChunkedArray, rules: ColumnRules, count: Array | None) -> A
         codes = (
             pc.if_else(is_none, None, texts).dictionary_encode().indices.fill_null(-1).to_numpy().astype(np.intp)[codes]
         )
-    return codes if np.bincount(codes + 1, count)[1:].max(initial=0) > 1 else None
+    return codes
 
 
-def check_clusters(cluster: Array, count: Array | None, name: str) -> None:
-    sizes = np.bincount(cluster + 1, count)
-    if (clusters := int(sizes[0] + np.count_nonzero(sizes[1:]))) < FEWEST_CLUSTERS:
+def repeating(codes: Array, count: Array | None, name: str) -> Array | None:
+    """The codes, unless no id has several people."""
+    sizes = np.bincount(codes + 1, count)
+    if 2 * sizes[0] > sizes.sum():
+        raise InputError(
+            f"The column {shown(name)} is blank in most rows, so it cannot say which rows belong together. Fill it in, "
+            "with a value of its own for a row that stands alone."
+        )
+    return codes if sizes[1:].max() > 1 else None
+
+
+def check_clusters(cluster: Array, name: str) -> None:
+    if (clusters := int(np.count_nonzero(np.bincount(cluster + 1)[1:]))) < FEWEST_CLUSTERS:
         raise InputError(
             f"The column {shown(name)} has only {clusters} value{'s' * (clusters != 1)}, and it takes "
             f"{FEWEST_CLUSTERS} clusters to tell how much they vary. To compare people inside each, use "
@@ -49,11 +67,40 @@ def check_clusters(cluster: Array, count: Array | None, name: str) -> None:
         )
 
 
+def check_dominance(frame: CleanedFrame, person: Array | None, settings: Settings) -> None:
+    """Refuse a group that is large enough to be shown, if its figures would be nearly those of one person."""
+    weight, _, share = frame.sampling
+    for name in settings.recorded if weight is not None or person is not None else ():
+        groups, names = frame.labels[name].codes + 1, frame.labels[name].categories
+        mass = np.ones(len(groups)) if weight is None else weight
+        each, mass = mass, mass if frame.count is None else mass * frame.count
+        totals, sizes = np.bincount(groups, mass), np.bincount(groups, frame.count if share is None else share)
+        limits = np.where(sizes >= max(settings.min_group, 2), _DOMINANT_SHARE * totals, np.inf)
+        most = each.max() if person is None else max(each.max(), np.bincount(person + 1, mass)[1:].max())
+        for group in np.flatnonzero(most > limits).tolist():
+            own = groups == group
+            held = 0 if person is None else np.bincount(person[own] + 1, mass[own])[1:].max(initial=0)
+            if (held := max(held, each[own].max())) > limits[group]:
+                whose = f"the group {shown(names[group - 1])}" if group else "those with no group"
+                raise InputError(
+                    f"One person makes up {held / totals[group]:.0%} of {whose} in {shown(name)}, so its figures would "
+                    f"be nearly that person's own. {_way_out(settings)}"
+                )
+
+
+def _way_out(settings: Settings) -> str:
+    ways = [f"trim the largest weights in {shown(settings.weight)}"] * bool(settings.weight)
+    ways += ["audit one row for each person, with --repeats last"] * (settings.repeats == "keep")
+    return f"You can {' or '.join([*ways, 'leave that person out with --where'])}."
+
+
 def lies_within(cluster: Array, groups: Iterable[Array]) -> bool:
-    """Whether each cluster keeps to one group of every attribute, as a person does and a job or a branch does not."""
-    return not any(
-        is_mixed(cluster[inside], codes[inside]).any() for codes in groups for inside in [(codes >= 0) & (cluster >= 0)]
-    )
+    """Whether clusters keep to one group of every attribute, as people do and jobs or branches do not."""
+    mixed = np.zeros(cluster.max() + 1, bool)
+    for codes in groups:
+        inside = (codes >= 0) & (cluster >= 0)
+        mixed |= is_mixed(cluster[inside], codes[inside], len(mixed))
+    return bool(mixed.sum() <= _SLIP_SHARE * np.count_nonzero(np.bincount(cluster + 1)[1:] > 1))
 
 
 def is_mixed(ids: Array, codes: Array, size: int = 0) -> Array:

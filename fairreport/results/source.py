@@ -26,6 +26,7 @@ NoteCode = Literal[
     "encoding",
     "repeated_header",
     "unmatched_filter",
+    "blank_ids",
     "repeats_tied",
     "unscored",
     "words_in_feature",
@@ -79,8 +80,8 @@ class Rows(Frozen):
 class Sampling(Frozen):
     """How the rows differ from one independent row a person. Counts are of rows, and every estimate allows for this.
 
-    weighted: estimates are weighted. Weights are scaled to a mean of 1, so totals are those of a sample this size.
-    clusters: how many the rows fall into. people: how many people have them, if some have several.
+    weighted: estimates are weighted. Weights average about 1, so totals are those of a sample this size.
+    clusters: how many are named. people: how many people have them, if some have several.
     """
 
     weighted: bool
@@ -98,6 +99,7 @@ class Note(Frozen):
     encoding: the file was not Unicode, and was read as `name`.
     repeated_header: rows that repeat the header were skipped.
     unmatched_filter: `where` names the value `name`, which no row has in `column`.
+    blank_ids: some rows have no id or cluster in `column`, and each stands alone.
     repeats_tied: some people's rows tie in `column`, which chooses the one to keep.
     unscored: some people have a decision, and no score in `column`.
     words_in_feature: a few words among the numbers of the feature `column` were read as gaps.

@@ -333,7 +333,10 @@ class Settings(Frozen):
             (outcome_values and not self.outcome, "Name the column with --outcome."),
             (decision_values and not self.decision, "Name the column with --decision."),
             (self.weight and self.weight in (self.exposure, self.cluster), "--weight needs a column of its own."),
-            (self.cluster in self.groups, "--cluster names a --group, which leaves each group one cluster."),
+            (
+                self.cluster in self.groups,
+                "--cluster names a protected attribute, which leaves each group one cluster.",
+            ),
             (self.repeats and not self.id, "--repeats needs --id, the column that identifies a person."),
             (
                 self.order and self.repeats in (None, "keep"),

@@ -245,3 +245,86 @@ def test_page_one_counts_no_people_that_are_only_weights_or_records():
     frame["score"] **= np.where(frame.group == "B", 3, 1)
     assert "At the rate for" not in page_one(fairreport.audit(frame, **settings, **SCORED))
     assert "more times." in page_one(fairreport.audit(frame, **settings | {"weight": None}, **SCORED))
+
+
+def alike(people=4000):
+    """One row a person, in two groups that do not differ, with weights of 1."""
+    frame, _ = samples.sample("weights", seed=4, people=people // 10)
+    return frame.drop(columns="unit").assign(weight=1.0, selected=(frame.score >= 0.5) * 1.0)
+
+
+def weighed(frame, **settings):
+    return fairreport.audit(frame, **{"groups": "group", "positive_is": "benefit", "weight": "weight"} | settings)
+
+
+@pytest.mark.parametrize("audited", [{"amount": "cost"}, {"score": "score", "outcome": "outcome"}])
+def test_one_heavy_person_neither_makes_a_gap_nor_clears_one(audited):
+    frame = alike()
+    first = frame.index[frame.group == "B"][0]
+    frame.loc[first, ["weight", "cost", "score", "outcome"]] = 1e6, 1900, 0.2, 1
+    with pytest.raises(fairreport.FairReportError, match="One person makes up 100% of the group 'B'"):
+        weighed(frame, **audited)
+    for weight in (4000, 700):
+        frame.loc[first, "weight"] = weight
+        audit = weighed(frame, **audited)
+        assert (audit.verdict, audit.recommendation.action, audit.findings) == ("inconclusive", "collect_more_data", ())
+
+
+def test_one_persons_many_rows_make_no_finding():
+    frame = alike(600).rename_axis("person").reset_index()
+    often = frame[frame.group == "B"].head(1).assign(score=0.3, outcome=1)
+    settings = {"id": "person", "repeats": "keep", "weight": None, "outcome": "outcome", "score": "score"}
+    for threshold in (None, 0.5):
+        found = weighed(pd.concat([frame, *[often] * 600]), threshold=threshold, **settings).findings
+        assert [one.code for one in found if one.figures.get("real") is not False] == []
+    with pytest.raises(fairreport.FairReportError, match="with repeats"):
+        weighed(pd.concat([frame, *[often] * 1500]), **settings)
+
+
+@pytest.mark.parametrize(
+    ("blank", "code"), [("selected", "exclusions_even"), ("group", "groups_recorded"), ("outcome", None)]
+)
+def test_the_checks_weigh_the_blanks(blank, code):
+    frame = alike()
+    few = (frame.index % 40 == 0) & ((frame.group == "B") | (blank != "selected"))
+    frame = frame.assign(weight=np.where(few, 120, 1.0), **{blank: frame[blank].mask(few)})
+    audit = weighed(frame, decision="selected", outcome="outcome")
+    assert [check.code for check in audit.failed_checks] == [code] * bool(code)
+    assert audit.outcomes.usable == bool(code)
+
+
+def test_no_total_depends_on_a_hidden_persons_weight():
+    frame = alike().assign(weight=lambda rows: np.where(rows.outcome == 1, 1.0, 10.0))
+    frame.loc[0, "group"] = "Rare"
+    heavy, light = (
+        weighed(frame.assign(weight=frame.weight.mask(frame.index == 0, weight)), amount="cost") for weight in (10, 1)
+    )
+    assert heavy.attributes == light.attributes
+
+
+def test_a_few_people_with_many_rows_stay_hidden_whatever_the_cluster():
+    frame, _ = samples.sample("people", seed=3)
+    frame = frame.rename(columns={"unit": "patient_id"}).assign(site=frame.index % 40)
+    frame["group"] = frame.group.mask(frame.patient_id.lt(4) & frame.patient_id.duplicated(), "Tiny")
+    with pytest.raises(fairreport.FairReportError, match="'patient_id' seems to identify people"):
+        weighed(frame, weight=None, cluster="site", amount="cost")
+    audit = weighed(frame, weight=None, cluster="patient_id", amount="cost")
+    assert all(group.suppressed for group in audit.attribute().groups[2:])
+    assert "keeps to one group, as a person does" in page_one(audit)
+
+
+def test_blank_clusters_are_told_or_refused():
+    frame = alike(600).assign(site=np.arange(600) % 20)
+    settings = {"weight": None, "cluster": "site", "amount": "cost"}
+    audit = weighed(frame.assign(site=frame.site.mask(frame.index < 30)), **settings)
+    assert ([note.code for note in audit.provenance.notes], audit.sampling.clusters) == (["blank_ids"], 20)
+    for sites, said in [(np.nan, "blank in most rows"), ((frame.site % 3).mask(frame.index < 30), "only 3 values")]:
+        with pytest.raises(fairreport.FairReportError, match=said):
+            weighed(frame.assign(site=sites), **settings)
+
+
+def test_records_are_not_called_people():
+    frame, settings = samples.sample("people", seed=3)
+    frame["score"] = frame.score.mask(frame.unit < 3)
+    text = page_one(fairreport.audit(frame, **settings, **SCORED))
+    assert f"{frame.score.isna().sum()} records had no score" in text and "are of 297 people" in text

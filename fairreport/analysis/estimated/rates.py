@@ -146,7 +146,7 @@ class EstimatedRates(RateTable):
         hits = np.nan_to_num(means.value).clip(0, 1) * size
         weight = denominator(self.grouping.weighted_counts, name)
         rate = Rate(spread(hits), spread(size), weight, spread(correlation))
-        return rate.where(assessable(self.grouping.row_counts, name, self.study.outcomes))
+        return rate.where(assessable(self.grouping.weighted_counts, name, self.study.outcomes))
 
     def _means(self, name: RateName, estimator: Estimator) -> GroupMeans:
         top, bottom = FORMULAS[name]

@@ -58,11 +58,11 @@ class Moments:
     def of(cls, study: Study, tally: Tally, total: Callable[[Array], Array], fewest_known: int) -> Self:
         """`total` adds up an array over the Tally's cells, for each set."""
         assert tally.sums is not None
-        by_cell, has_outcome = {**tally.sums, "n": tally.count}, tally.outcome != UNKNOWN
+        by_cell, has_outcome = {**tally.sums, "n": tally.count, "mass": tally.weighted}, tally.outcome != UNKNOWN
         every = {name: total(sums) for name, sums in by_cell.items()}
         known = {name: total(sums * has_outcome) for name, sums in by_cell.items()}
         # Outcomes known for under half of a group say little about the group, and a handful would expose people.
-        enough = (2 * known["n"] >= every["n"]) & (known["n"] >= fewest_known)
+        enough = (2 * known["mass"] >= every["mass"]) & (known["n"] >= fewest_known)
         known = {name: sums * enough for name, sums in known.items()}
         amount = Mean.of(every["wx"], every["w"], (every["wwxx"], every["wwx"], every["ww"]), every["n"])
         spread = np.maximum(divide(every["wxx"], every["w"]) - amount.value**2, 0)
@@ -90,7 +90,7 @@ class Moments:
         def of(name: str) -> Any:
             mean = getattr(self, name)
             if sample.cluster is None:
-                return replace(mean, effective_size=np.fmin(mean.effective_size, np.fmax(kish, 2)))
+                return rows.resting_on(kish, mean, mean.variance)
             return rows.mean(mean, *_TERMS[name], known_only=name != "amount")
 
         return replace(self, **{name: of(name) for name in _TERMS if name == "amount" or sample.actual is not None})

@@ -102,10 +102,11 @@ class RateTable(MeasureTable):
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelRates:
         tally, rate, outcomes = self.grouping.tally, RATE_OF[criterion], self.study.outcomes
         kinds = np.eye(len(KINDS), dtype=int)[kind_of(tally.outcome, tally.decision)]
-        counts = weighted = slices.by_level(kinds * tally.count[:, None])
-        if tally.mass is not None:
-            weighted = slices.by_level(kinds * tally.mass[:, None])
-        able = assessable(counts, rate, outcomes) & assessable(self.grouping.counts, rate, outcomes)[:, None]
+        weighted = slices.by_level(kinds * tally.weighted[:, None])
+        able = (
+            assessable(weighted, rate, outcomes)
+            & assessable(self.grouping.weighted_counts[:SMALLER], rate, outcomes)[:, None]
+        )
         hits, size = np.array(fraction(weighted, rate), float) * able
         weight = denominator(weighted, rate) * (size > 0)
         return LevelRates(divide(hits, size), rate_variance(hits, size), weight.astype(float), size, hits)
@@ -113,7 +114,7 @@ class RateTable(MeasureTable):
     def _why_undefined(self, row: int, rate: RateName) -> Reason:
         if not self._published(rate)[row]:
             return "suppressed"
-        return why_undefined(self.study, self.grouping.row_counts[row], rate)
+        return why_undefined(self.study, self.grouping.weighted_counts[row], rate)
 
     def _published(self, rate: RateName) -> Array:
         published = ~self.grouping.hidden_rows
@@ -133,7 +134,7 @@ class RateTable(MeasureTable):
             hits, size = np.array(fraction(weighted, name), float)
             if self._pooled_terms is not None and name != "selection_rate":
                 hits[[SHOWN, RECORDED]], size[[SHOWN, RECORDED]] = weighted_fraction(self._pooled_terms, name)
-            rate = Rate(hits, size, denominator(weighted, name)).where(assessable(counts, name, self.study.outcomes))
+            rate = Rate(hits, size, denominator(weighted, name)).where(assessable(weighted, name, self.study.outcomes))
             self._rates[name] = self._sampled.rate(name, rate, fraction(counts, name)[1]) if self._sampled else rate
         return self._rates[name]
 

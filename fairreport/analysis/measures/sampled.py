@@ -64,15 +64,18 @@ class SampledRows:
         exposure = self.grouping.row_totals(tally.sums["w"] * ((tally.outcome != UNKNOWN) | (not known_only)))
         clusters = divide(exposure**2, self._spread(summed(EXPOSURE) * np.ones_like(scale))[0])
         clusters = np.where(np.isfinite(clusters), clusters, np.nan)
-        is_few = clusters < FEWEST_TRUSTED
-        # A few clusters' own people can be far more alike than people are.
-        of_one = plain.variance * plain.effective_size
-        as_one = np.nan_to_num(divide(np.fmax(of_one, of_one[RECORDED]), clusters)) * is_few
-        size = np.fmin(plain.effective_size, np.fmax(clusters, 2))
-        variance = np.where(plain.comparable, np.maximum(variance * bessel(clusters), as_one), np.nan)
         if correlation is not None:
-            correlation = correlation * np.outer(~is_few, ~is_few)
-        return replace(plain, variance=variance, effective_size=size, correlation=correlation)
+            correlation = correlation * np.outer(*[~(clusters < FEWEST_TRUSTED)] * 2)
+        return replace(self.resting_on(clusters, plain, variance * bessel(clusters)), correlation=correlation)
+
+    @staticmethod
+    def resting_on(effective: Array, plain: Mean, variance: Array) -> Mean:
+        """Means that rest on so many clusters or people. A few can be far more alike than people are."""
+        of_one, is_few = plain.variance * plain.effective_size, effective < FEWEST_TRUSTED
+        usual = np.nanmedian(of_one[~is_few]) if np.isfinite(of_one[~is_few]).any() else np.fmax.reduce(of_one)
+        as_one = np.nan_to_num(divide(np.fmax(of_one, np.fmax(usual, of_one[RECORDED])), effective)) * is_few
+        variance = np.where(plain.comparable, np.maximum(variance, as_one), np.nan)
+        return replace(plain, variance=variance, effective_size=np.fmin(plain.effective_size, np.fmax(effective, 2)))
 
     def _spread(self, gradient: Array) -> tuple[Array, Array | None]:
         """Each row's variance, from its gradient over the totals; and the rows' correlations, if there are any."""

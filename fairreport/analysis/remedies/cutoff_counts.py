@@ -17,7 +17,7 @@ import pandas as pd
 
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import KINDS, POSITIVE, assessable, kind_of
-from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.grouping import SMALLER, Grouping
 from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.stats import Array
 
@@ -32,7 +32,7 @@ _IF_NEGATIVE = _COLUMNS[kind_of(_OUTCOME, np.zeros_like(_DECISION))] + np.outer(
 
 def outcomes_known(study: Study, grouping: Grouping) -> Array:
     """The groups in which enough outcomes are known to tell what another cut-off would do."""
-    return np.append(assessable(grouping.counts, "accuracy", study.outcomes), study.outcomes.usable)
+    return np.append(assessable(grouping.weighted_counts[:SMALLER], "accuracy", study.outcomes), study.outcomes.usable)
 
 
 def cell_kinds(study: Study, grouping: Grouping) -> Array:

@@ -19,7 +19,7 @@ from fairreport.analysis.scores.roc import RocSteps
 from fairreport.analysis.scores.sampled import precision_of
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
-from fairreport.analysis.study.grouping import Grouping, whole_people
+from fairreport.analysis.study.grouping import SHOWN, SMALLER, Grouping, whole_people
 from fairreport.inputs.table import in_threads
 from fairreport.inputs.tally import SortedScores
 from fairreport.results.attribute import Attribute
@@ -57,7 +57,7 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
 
     def score(group: int) -> GroupScores:
         own = weights * (grouping.group_of == group) if group in partly_known or study.tally.sample else None
-        return _scored(study, runs[group], grouping.counts[group], own, in_full=grouping.single)
+        return _scored(study, runs[group], grouping.weighted_counts[group], own, in_full=grouping.single)
 
     if not grouping.single:
         aucs = dict(zip(names, in_threads(lambda group: score(group).auc, list(runs), _size(study)), strict=True))
@@ -105,7 +105,7 @@ def with_curves(study: Study, grouping: Grouping, attribute: Attribute, edges: M
     """The attribute's scores, with their distributions, calibration points and ROC curves."""
     scores, settings = attribute.scores, study.settings
     assert scores is not None
-    by_outcome = assessable(grouping.counts, "tpr", study.outcomes) & (settings.score is not None)
+    by_outcome = assessable(grouping.weighted_counts[:SMALLER], "tpr", study.outcomes) & (settings.score is not None)
     merged = _merged(study, grouping)
     drawn = (
         distribution(name, merged[name], scores.bins, edges[group], bool(by_outcome[group]), settings.min_group)
@@ -187,7 +187,7 @@ def _overall_auc(
     known: dict[bytes, Estimate] = study.memo.setdefault("overall_aucs", {})
     weights = weights * np.append(~grouping.suppressed, False)[grouping.group_of]
     if (key := weights.tobytes()) not in known:
-        counts = grouping.counts[~grouping.suppressed].sum(axis=0)
+        counts = grouping.weighted_counts[SHOWN]
         everyone = [[run for own in runs.values() for run in own[outcome]] for outcome in (0, 1)]
         known[key] = _scored(
             study, everyone, counts, weights if weights.max() > 1 or study.tally.sample else None, in_full=False

@@ -22,7 +22,7 @@ from fairreport.results.scores import ObservedExpected
 from fairreport.results.tables import CRITERIA, Estimate, Group, Rates
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide, finite
-from fairreport.stats.sampling import bessel
+from fairreport.stats.sampling import FEWEST_TRUSTED, bessel
 
 
 def add_observed(study: Study, attribute: Attribute) -> Attribute:
@@ -148,7 +148,7 @@ class Expectations:
     @cached_property
     def _is_able(self) -> Array:
         grouping = self.grouping
-        able = assessable(grouping.row_counts, "base_rate", self.study.outcomes) & grouping.group_rows
+        able = assessable(grouping.weighted_counts, "base_rate", self.study.outcomes) & grouping.group_rows
         able &= ~grouping.hidden_rows & (self._people[0] >= self.study.settings.min_group)
         return able if grouping.withheld is None else able & (grouping.withheld != Withheld.OUTCOMES)
 
@@ -185,20 +185,24 @@ class Expectations:
         level = (self._cells[0] - own_ratio * self._is_inverted) * scale
         slope = own_ratio * scale * (1 if self._is_inverted else -1)
         if grouping.tally.sample:
-            variance, correlation = _sampled_spread(grouping, level, slope)
+            variance, correlation, clusters = _sampled_spread(grouping, level, slope)
+            # A few clusters' own spread says too little, so each then counts as one person who fits the score.
+            as_one = divide(1 - expected, expected * clusters) * (clusters < FEWEST_TRUSTED)
+            variance, freedom = np.fmax(variance, as_one), np.fmin(size, np.fmax(clusters, 2))
         else:
             squares = [
                 weighted_sum(run, np.square(a + b * run.values))
                 for run, a, b in zip(self._runs, level, slope, strict=True)
             ]
             variance, correlation = grouping.row_totals(np.array(squares)) * bessel(size), None
+            freedom = size
         variance, nothing = np.where(np.isnan(ratio) | (size < 2), np.nan, variance), np.full(len(ratio), np.nan)
         plain = QuickMean(ratio, variance, size, expected * size, nothing, np.ones(len(ratio), bool), correlation)
-        return replace(plain.steadied(grouping.group_rows), weight=weight)
+        return replace(plain.steadied(grouping.group_rows), weight=weight, effective_size=freedom)
 
 
-def _sampled_spread(grouping: Grouping, level: Array, slope: Array) -> tuple[Array, Array | None]:
-    """Each row's variance under weights and clusters, and how far the rows that share clusters err together."""
+def _sampled_spread(grouping: Grouping, level: Array, slope: Array) -> tuple[Array, Array | None, Array]:
+    """Each row's variance under weights and clusters, how far rows err together, and their effective clusters."""
     from scipy import sparse
 
     sample, size = grouping.tally.sample, len(grouping.row_names)
@@ -210,13 +214,17 @@ def _sampled_spread(grouping: Grouping, level: Array, slope: Array) -> tuple[Arr
         level[cell] + slope[cell] * sample.score[places],
         np.zeros(size),
     )
+    clusters = np.full(size, np.nan)
     for one in np.flatnonzero(np.bincount(group)).tolist():
-        variance[one] = sample.variance(influence[group == one], places[group == one])
+        own = places[group == one]
+        variance[one] = sample.variance(influence[group == one], own)
+        reach = sample.reach[own] if sample.cluster is None else np.bincount(sample.unit[own], sample.reach[own])
+        clusters[one] = sample.mass[own].sum() ** 2 / (reach**2).sum()
     if sample.cluster is None or not len(places):
-        return variance, None
+        return variance, None, clusters
     totals = sparse.csr_array(
         (sample.reach[places] * influence, (sample.unit[places], group)), (sample.unit.max() + 1, size)
     )
-    return variance, np.nan_to_num(
-        divide((totals.T @ totals).toarray(), np.sqrt(np.outer(variance, variance))), posinf=0, neginf=0
-    )
+    shared = divide((totals.T @ totals).toarray(), np.sqrt(np.outer(variance, variance)))
+    is_trusted = clusters >= FEWEST_TRUSTED
+    return variance, np.nan_to_num(shared, posinf=0, neginf=0) * np.outer(is_trusted, is_trusted), clusters

@@ -8,6 +8,8 @@ from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.stats import Array
 
 _SLICES = 20
+# A person or cluster with over this share of a group's weight pulls the curves to itself, and so hides its own error.
+_HEAVY = 0.1
 
 
 class ScorePrecision(NamedTuple):
@@ -35,6 +37,9 @@ def precision_of(tally: Tally, stands_for: Array, in_full: bool) -> ScorePrecisi
     if is_yes.all() or not is_yes.any():
         return ScorePrecision(of_mean, np.nan, 1.0)
     of_auc = rows.variance(_placements(scores, weight, is_yes) * extra, places)
+    reach = rows.reach[places] if rows.cluster is None else np.bincount(rows.unit[places], rows.reach[places])
+    most_people = mass.sum() ** 2 / (reach**2).sum() if reach.max() > _HEAVY * mass.sum() else np.inf
+    of_auc = max(of_auc, 1 / (3 * most_people))
     if not in_full:
         return ScorePrecision(of_mean, of_auc, 1.0)
     # Calibration turns on outcomes beyond what the score foretells, which vary less by cluster than outcomes do.
@@ -43,7 +48,7 @@ def precision_of(tally: Tally, stands_for: Array, in_full: bool) -> ScorePrecisi
     surprise, people = (is_yes - expected) * extra, len(places) if rows.count is None else rows.count[places].sum()
     variance = rows.variance(surprise, places)
     worth = (mass * surprise**2).sum() / variance if variance else np.inf
-    return ScorePrecision(of_mean, of_auc, float(min(worth, people / mass.sum())))
+    return ScorePrecision(of_mean, of_auc, float(min(worth, min(people, most_people) / mass.sum())))
 
 
 def _placements(scores: Array, weight: Array, is_yes: Array) -> Array:

@@ -138,7 +138,7 @@ def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None
     sliced = [Slices(one, column, slicings) for one in groupings if one.name in recorded for column in settings.within]
 
     whole = everyone or tally
-    kinds = np.bincount(kind_of(whole.outcome, whole.decision), whole.count, len(KINDS)).astype(np.int64)
+    kinds = np.bincount(kind_of(whole.outcome, whole.decision), whole.weighted, len(KINDS))
     positive, negative = (bool(kinds[KNOWN].any() and known) for known in mostly_known(kinds))
     outcomes = OutcomeCoverage(positive=positive, negative=negative)
     lead = settings.criterion or (

@@ -37,10 +37,11 @@ def is_identifier(title: str) -> bool:
 
 def find_suspects(scan: Scan, config: Config) -> list[int]:
     """The places of the columns that may show repeated people."""
-    if config.id or config.count or config.cluster:
+    if config.id or config.count:
         return []
     audited = {*config.recorded, config.outcome, config.score, config.decision, config.amount, config.exposure}
     audited -= {*config.within, *(Filter.parse(text).column for text in config.where)}
+    audited.add(config.cluster)
     cleared = {place for name in audited if name for place in scan.places(name)}
     return [place for place, title in enumerate(scan.table.header) if place not in cleared and is_identifier(title)]
 

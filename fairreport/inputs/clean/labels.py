@@ -137,21 +137,37 @@ def _bands(reader: Reader, name: str, edges: Sequence[float], rows: nw.Expr | No
 
 def count_lost(reader: Reader, name: str, edges: Sequence[float] | None, kept: Sequence[str]) -> dict[str | None, int]:
     """The people who were lost to a blank, by group, spelled as in `kept`. None stands for no recorded group."""
+    everyone = int(reader.ledger.people(some(*reader.ledger.lost.values())).sum())
+    counts = {label: int(count) for label, count in _lost_totals(reader, name, edges, kept, 1).items()}
+    return {label: count for label, count in [(None, everyone - sum(counts.values())), *counts.items()] if count}
+
+
+def weigh_lost(reader: Reader, name: str, edges: Sequence[float] | None, kept: Coding, weight: str) -> dict[str, float]:
+    """For each group, the mean weight of the people who were lost to a blank, over that of the rest."""
+    scan, people = reader.scan, reader.ledger.people()
+    each = np.nan_to_num(scan.totals(reader.numbers(weight).name) / scan.sizes, posinf=0).clip(0)
+    lost, theirs = (_lost_totals(reader, name, edges, kept.names, one) for one in (1, each))
+    rest, own = (np.bincount(kept.codes(scan.summary) + 1, people * one)[1:] for one in (1, each))
+    means = zip(kept.names, own / rest, strict=True)
+    return {label: theirs[label] / lost[label] / mean for label, mean in means if lost.get(label)}
+
+
+def _lost_totals(
+    reader: Reader, name: str, edges: Sequence[float] | None, kept: Sequence[str], each: Array | float
+) -> dict[str, float]:
+    """`each` is what one person adds, by row of the summary."""
     ledger, values = reader.ledger, label_key(reader, name, edges)
     rows = some(*ledger.lost.values())
-    everyone = int(ledger.people(rows).sum())
     # A value that would be refused in an audited row is no group here.
     rows = every(rows, unless(reader.numbers(name).faulty)) if edges else rows
-    people = ledger.people_by(values, rows)
     found = (
         _bands(reader, name, edges, rows)
         if edges
-        else Naming(values.texts, people, reader.rules(name), is_attribute=True)
+        else Naming(values.texts, ledger.people_by(values, rows), reader.rules(name), is_attribute=True)
     )
-    counts = np.bincount(found.lookup + 1, people, len(found.names) + 1)[1:].astype(int).tolist()
-    names = [match_name(label, kept) or label for label in found.names]
-    lost = zip([None, *names], [everyone - sum(counts), *counts], strict=True)
-    return {label: count for label, count in lost if count}
+    groups = found.lookup[values.codes(reader.scan.summary)] + 1
+    totals = np.bincount(groups, ledger.people(rows) * each, len(found.names) + 1)[1:].tolist()
+    return {match_name(label, kept) or label: total for label, total in zip(found.names, totals, strict=True)}
 
 
 def _note_fates(reader: Reader, column: str, naming: Naming) -> None:

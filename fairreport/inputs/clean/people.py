@@ -13,7 +13,7 @@ from fairreport.errors import InputError, listed, shown
 from fairreport.inputs.clean.features import read_collected, read_features
 from fairreport.inputs.clean.filters import Filter, apply_filter, filter_key
 from fairreport.inputs.clean.identifiers import COUNT, find_suspects
-from fairreport.inputs.clean.labels import Coding, count_lost, label_key, read_labels, resolve_name
+from fairreport.inputs.clean.labels import Coding, count_lost, label_key, read_labels, resolve_name, weigh_lost
 from fairreport.inputs.clean.missing_codes import check_missing_codes, codes_among_groups
 from fairreport.inputs.clean.number_column import NumberColumn
 from fairreport.inputs.clean.reader import Reader, all_blank
@@ -25,7 +25,15 @@ from fairreport.inputs.clean.yes_no import YesNo, read_decision, read_yes_no
 from fairreport.inputs.counts import check_positives, count_flags, count_people, positives_by_row, split
 from fairreport.inputs.probabilities import ProbabilityColumns
 from fairreport.inputs.reading import CleanedFrame, Origin, Sampling
-from fairreport.inputs.sampling import check_clusters, codes_of, lies_within, scaled, shares_of
+from fairreport.inputs.sampling import (
+    check_clusters,
+    check_dominance,
+    codes_of,
+    lies_within,
+    repeating,
+    scaled,
+    shares_of,
+)
 from fairreport.inputs.scan import Scan, unless
 from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.inputs.tally import UNKNOWN
@@ -92,7 +100,7 @@ class CleanedTable:
             table, frame = self._split(table, count, table[positives].to_numpy().astype(np.int64) * alike, columns)
         else:
             frame = self.frame_of(table, count, columns)
-        return replace(frame, sampling=self._sampling(table, frame))
+        return self._with_sampling(table, frame)
 
     def _split(
         self, table: pa.Table, people: Array, positives: Array, features: pd.DataFrame | None = None
@@ -107,22 +115,28 @@ class CleanedTable:
     def _id_columns(self) -> list[str]:
         return _unique(self.config.cluster, self.config.id if self.config.repeats == "keep" else None)
 
-    def _sampling(self, table: pa.Table, frame: CleanedFrame) -> Sampling:
+    def _with_sampling(self, table: pa.Table, frame: CleanedFrame) -> CleanedFrame:
         reader, config, count = self.reader, self.config, frame.count
-        codes = {
-            name: codes_of(table[f"c{reader.places[name]}"], reader.rules(name), count) for name in self._id_columns
-        }
-        person = codes.get(config.id or "")
-        cluster = codes.get(config.cluster or "")
+        codes = {name: codes_of(table[f"c{reader.places[name]}"], reader.rules(name)) for name in self._id_columns}
+        for name in (name for name, ids in codes.items() if ids.min() < 0):
+            reader.note("blank_ids", name)
+        person, cluster = (
+            repeating(codes[name], count, name) if name in codes else None
+            for name in (config.id or "", config.cluster or "")
+        )
         if cluster is not None:
-            check_clusters(cluster, count, str(config.cluster))
+            check_clusters(cluster, str(config.cluster))
             groups = [frame.labels[name].codes for name in config.recorded]
             groups += [one.mixture() for one in frame.probabilities(config).values()]
-            if person is None and lies_within(cluster, groups):
+            if not config.id and lies_within(cluster, groups):
                 person = cluster
         weight = scaled(frame.numbers[config.weight], count) if config.weight else None
         share = None if person is None else shares_of(person, count)
-        return Sampling(weight, person if cluster is None else cluster, share)
+        sampling = Sampling(weight, person if cluster is None else cluster, share)
+        frame = replace(frame, origin=self.origin(), sampling=sampling)
+        # A cluster that may be a person is protected as one, but one large school may well dominate a group.
+        check_dominance(frame, person if config.id else None, config)
+        return frame
 
     def features(self, names: Sequence[str], categorical: Sequence[str], count: Array | None) -> pd.DataFrame:
         return read_features(self.reader, names, categorical, count, self.codes_in_groups)
@@ -238,6 +252,11 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
         outcome_no=outcome.no if outcome else (),
         decision_yes=decision.yes if decision else (),
         lost=lost,
+        lost_weight={
+            name: weigh_lost(reader, name, config.bins.get(name), labels[name], config.weight)
+            for name in config.recorded
+            if config.weight and reader.ledger.lost
+        },
     )
     if decision and decision.stages:
         labels[decision.column] = decision.stages

@@ -54,7 +54,11 @@ class Count(Number):
 
 
 class People(Count):
-    """A count with its noun, such as "310 defendants"."""
+    """A count with its noun, such as "310 defendants". Where people have several rows, it is of records."""
+
+
+class Persons(Count):
+    """The same, for a count that is always of people."""
 
 
 @dataclass(frozen=True)

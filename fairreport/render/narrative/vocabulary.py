@@ -28,6 +28,7 @@ class Vocabulary:
 
     def __init__(self, audit: Audit, catalogue: Catalogue) -> None:
         self._audit, self._words, self._catalogue = audit, audit.presentation.words, catalogue
+        self.counts_records = bool(audit.settings.repeats == "keep" and audit.sampling and audit.sampling.people)
         self._columns = {attribute.name: attribute.columns for attribute in audit.attributes}
         self._values = {(a.name, group.name): group.values for a in audit.attributes for group in a.groups}
 
@@ -49,6 +50,7 @@ class Vocabulary:
             "amount": words.amount or default("words.amount"),
             "actual": words.actual or default(f"words.actual.{kind}"),
         }
+        phrases["counted"] = default("words.records") if self.counts_records else phrases["people"]
         return phrases | {name.capitalize(): text[:1].upper() + text[1:] for name, text in phrases.items()}
 
     def column(self, name: str) -> str:

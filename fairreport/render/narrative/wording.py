@@ -102,7 +102,9 @@ class Wording:
         match argument:
             case m.Percent(share, digits):
                 return written.percent(share, digits, bare=isinstance(argument, m.BarePercent))
-            case m.People(number):
+            case m.People(number) if self.words.counts_records:
+                return self.text(m.say("people.records", n=m.Count(number)))
+            case m.People(number) | m.Persons(number):
                 return self.text(m.say("number.people", n=m.Count(number)))
             case m.Count(number):
                 return written.fixed(number)

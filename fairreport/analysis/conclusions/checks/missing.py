@@ -1,6 +1,6 @@
 """The people whom the groups' figures miss: those with no group, and those lost to a blank."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from fairreport.results.checks import Check
 from fairreport.results.source import Lost
 from fairreport.results.tables import CRITERIA, Finding, Judgement, Question
 from fairreport.settings import Criterion
+from fairreport.stats import Array
 from fairreport.stats.intervals import divide
 
 # The share lost to blanks may differ by 10 points, and by any ratio.
@@ -37,7 +38,10 @@ class _Loss(NamedTuple):
 def groups_recorded(table: MeasureTable) -> Check:
     missing, recorded = (int(table.grouping.everyone.row_counts[row].sum()) for row in (UNRECORDED, RECORDED))
     figures: dict[str, Any] = {"unrecorded": missing, "people": missing + recorded}
-    cause, judged = "mostly_unrecorded" if missing > recorded else None, _against_recorded(table)
+    lacking, known = table.grouping.everyone.weighted_counts[[UNRECORDED, RECORDED]].sum(axis=1)
+    if table.study.tally.mass is not None and missing >= table.study.settings.min_group:
+        figures["share"] = round(float(lacking / (lacking + known)), 2)
+    cause, judged = "mostly_unrecorded" if lacking > known else None, _against_recorded(table)
     if asked := _main_questions(table.study, judged):
         question = max(asked, key=lambda one: judged[one].verdict == "outside")
         judgement = judged[question]
@@ -121,11 +125,22 @@ def exclusions_even(study: Study, reading: Reading, grouping: Grouping) -> Check
     if len(rows) < 2:
         return Check.ran("exclusions_even", attribute, lost=total)
     lost, people = np.pad([(row.lost, row.people) for row in rows], ((0, len(POOLS)), (0, 0))).T
+    heavier = np.pad([reading.lost_weight.get(attribute, {}).get(row.group, 1) for row in rows], (0, len(POOLS)))
+    found = _unevenness(study, rows, people, divide(lost, people))
+    if not found and reading.lost_weight:
+        found = _unevenness(study, rows, people, divide(lost * heavier, lost * heavier + people - lost))
+        found = {key: round(one, 2) if isinstance(one, float) else one for key, one in found.items()}
+    return Check.ran("exclusions_even", attribute, "uneven" if found else None, lost=total, **found)
+
+
+def _unevenness(study: Study, rows: Sequence[_Loss], people: Array, shares: Array) -> dict[str, Any]:
+    """The figures of two groups that lost clearly different shares, if there are any."""
+    # The rows that were lost have no cluster to go by, so a cluster's are taken to be lost together.
+    sizes = people / study.tally.rows_a_cluster
     panel = Panel(
         questions=("predictive_equality",),
         names=(*(row.group for row in rows), *[""] * len(POOLS)),
-        # The rows that were lost have no cluster to go by, so a cluster's are taken to be lost together.
-        measure=Rate.of(lost / study.tally.rows_a_cluster, people / study.tally.rows_a_cluster),
+        measure=Rate.of(np.nan_to_num(shares) * sizes, sizes),
         headcounts=people,
         ordinary=people > 0,
         published=(people > 0)[None],
@@ -134,11 +149,9 @@ def exclusions_even(study: Study, reading: Reading, grouping: Grouping) -> Check
     judge = PairJudge(panel, int(np.argmax(people)), _EVEN_LOSSES, len(study.settings.groups))
     uneven = judge.real_and_beyond(0)
     if not uneven:
-        return Check.ran("exclusions_even", attribute, lost=total)
-    shares = divide(lost, people)
+        return {}
     pairs = (sorted((trial.one, trial.other), key=shares.__getitem__) for trial in uneven)
     fewer, more = max(pairs, key=lambda pair: (shares[pair[1]] - shares[pair[0]]) * people[pair[1]])
     named = {"group": rows[more].group, "against": rows[fewer].group}
     sides = {"value": more, "against_value": fewer}
-    values = {key: None if rows[row].discreet else float(shares[row]) for key, row in sides.items()}
-    return Check.ran("exclusions_even", attribute, "uneven", lost=total, **named, **values)
+    return named | {key: None if rows[row].discreet else float(shares[row]) for key, row in sides.items()}

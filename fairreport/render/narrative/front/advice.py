@@ -168,10 +168,12 @@ class Advice:
     def _too_few(self) -> Iterator[Message]:
         pair = self.outline.pair
         yield say("advice.no_all_clear")
-        if pair and pair.judgement and pair.judgement.people_needed:
-            smaller = min(pair.first, pair.second, key=lambda group: group.n or 0)
-            sizes = {"needed": m.Count(pair.judgement.people_needed), "now": m.Count(smaller.n or 0)}
-            yield say("advice.people_needed", who=m.Who(pair.attribute.name, smaller.name), **sizes)
+        if (cluster := self.audit.settings.cluster) and self.audit.sampling and self.audit.sampling.clusters:
+            yield say("advice.more_clusters", column=m.quoted(m.Column(cluster)))
+        elif pair and pair.judgement and pair.judgement.people_needed:
+            now, name = min((one.distinct_people or one.n or 0, one.name) for one in (pair.first, pair.second))
+            sizes = {"needed": m.Count(pair.judgement.people_needed), "now": m.Count(now)}
+            yield say("advice.people_needed", who=m.Who(pair.attribute.name, name), **sizes)
         else:
             yield say("advice.more_people")
 

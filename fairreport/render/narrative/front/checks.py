@@ -98,6 +98,8 @@ class CheckStory:
         if not missing:
             return [say("seen.all_recorded", column=self._column)]
         counted = say("seen.unrecorded", column=self._column, n=m.Count(missing), of=m.People(self._number("people")))
+        if "share" in figures:
+            counted = say("seen.unrecorded.weighted", counted=counted, share=m.Percent(self._number("share"), 0))
         if "value" not in figures:
             return [counted]
         who = say("who.unrecorded", column=self._column), say("who.everyone_else")

@@ -135,7 +135,7 @@ def _why_unjudged(outline: Outline, attribute: Attribute) -> Message:
     if unfitted := next((gap for gap in attribute.adjusted if gap.value is None), None):
         return adjusted.unfitted(attribute, unfitted)
     return funnel.unsettled(outline.audit, attribute.name) or say(
-        "story.many_small", n=m.People(outline.audit.settings.min_group)
+        "story.many_small", n=m.Persons(outline.audit.settings.min_group)
     )
 
 
@@ -144,7 +144,7 @@ def _why_nothing(outline: Outline) -> Iterator[Message]:
     others = [group.name for group in outline.ordered(attribute) if group.name != attribute.reference]
     if not others or attribute.reference is None:
         code = "story.one_group" if attribute.shown_groups else "story.no_group"
-        yield say(code, n=m.People(audit.settings.min_group))
+        yield say(code, n=m.Persons(audit.settings.min_group))
         return
     asked = _unanswered(audit, attribute, others[0]) or outline.lead
     yield say("story.main_question", question=terms.question(audit, asked))

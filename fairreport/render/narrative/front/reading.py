@@ -140,9 +140,11 @@ def sampled(audit: Audit) -> Iterator[Message]:
     if sampling and sampling.weighted:
         yield say("sample.weighted", column=m.quoted(m.Column(str(settings.weight))))
     if sampling and sampling.people and settings.repeats == "keep":
-        yield say("sample.repeated", records=m.Count(audit.rows.used), n=m.People(sampling.people))
+        yield say("sample.repeated", records=m.Count(audit.rows.used), n=m.Persons(sampling.people))
     if sampling and sampling.clusters and settings.cluster:
         yield say("sample.clustered", column=m.quoted(m.Column(settings.cluster)), n=m.Count(sampling.clusters))
+        if sampling.people and not settings.id and any(suppressed(one) for one in audit.attributes if one.single):
+            yield say("sample.as_people", column=m.quoted(m.Column(settings.cluster)), n=m.Count(settings.min_group))
 
 
 def ungrouped(attribute: Attribute) -> Message:

@@ -109,7 +109,8 @@ def _selection(audit: Audit, attribute: Attribute, annex: Annex) -> d.Blocks:
     first, against = tests[0], m.Who(attribute.name, tests[0].against)
     caption = say("annex.selection", who=against, rate=m.Percent(first.against_rate))
     yield d.table(caption, (_test_row(audit, attribute, annex.profile, test) for test in tests), "criteria")
-    luck = say("annex.small_benchmark", who=against, n=m.Count(attribute.group(first.against).n))
+    best = attribute.group(first.against)
+    luck = say("annex.small_benchmark", who=against, n=m.Count(best.distinct_people or best.n))
     yield d.note(say("annex.uncorrected"), luck if first.against_is_small else None)
     if annex.profile == "us-employment":
         yield from (_across(attribute, strata) for strata in attribute.strata)

@@ -61,7 +61,7 @@ def _counts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> 
     rows = (
         {
             "group": total_name if group is attribute.overall else m.Label(attribute.name, group.name),
-            "records" if group.distinct_people else "people": m.Count(group.n),
+            "people": m.Count(group.n),
             **_figures(outline.audit.settings, group, any_unknown),
         }
         for group in (*own, *total, *beside)
@@ -134,7 +134,7 @@ def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message |
     if settings.controls:
         yield d.paragraph(say(f"methods.adjusted.{audit.kind}"), say(f"methods.drivers.{audit.kind}"))
     suppression = "methods.suppression.nyc" if "nyc-ll144" in settings.profiles else "methods.suppression"
-    yield d.paragraph(say(suppression, n=m.People(settings.min_group)), say("methods.further_cells"))
+    yield d.paragraph(say(suppression, n=m.Persons(settings.min_group)), say("methods.further_cells"))
     if len(audit.attribute().options) > 1:
         yield say("methods.options")
     json_is = ("stored" if screen else "attached") if outline.is_whole else "apart"

@@ -71,13 +71,13 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
     listed = groups + outline.unrecorded(attribute)
     any_unknown = any(group.unknown_outcomes for group in listed)
 
-    has_records = any(group.distinct_people for group in listed)
+    has_records = outline.audit.settings.repeats == "keep" and any(group.distinct_people for group in listed)
 
     def row(group: Group) -> d.Cells:
         rate = group.rates.base_rate if group.rates and outline.counts_mistakes else None
         return {
             "group": parts.group_name(attribute, group.name),
-            "people": m.Count(group.distinct_people or group.n),
+            "persons": m.Count(group.distinct_people if has_records else group.n),
             "records": m.Count(group.n) if has_records else None,
             "unknown_outcomes": m.Count(group.unknown_outcomes) if any_unknown else None,
             "base_rate": parts.with_range(m.Percent(rate.value), terms.span(rate, m.BarePercent)) if rate else None,

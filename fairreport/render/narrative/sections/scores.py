@@ -69,7 +69,7 @@ def _sorting(outline: Outline, attribute: Attribute, scores: Scores) -> d.TableB
 def _caveats(audit: Audit, attribute: Attribute, scores: Scores) -> Iterator[Message]:
     if scores.too_small:
         groups = m.labels(attribute.name, scores.too_small)
-        yield say("scores.too_small", n=m.People(audit.settings.min_drawn), groups=groups)
+        yield say("scores.too_small", n=m.Persons(audit.settings.min_drawn), groups=groups)
     if scores.reason:
         yield say("scores.no_curves", reason=why_not(scores.reason))
     if audit.provenance.score_bins:

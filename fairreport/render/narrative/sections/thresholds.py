@@ -21,7 +21,7 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
     elif attribute.estimated:
         yield estimated.left_out(outline.audit, "thresholds")
     elif not sweep or not groups or len(sweep.cutoffs) < 2:
-        yield d.needs(say("thresholds.needed", n=m.People(settings.min_drawn)))
+        yield d.needs(say("thresholds.needed", n=m.Persons(settings.min_drawn)))
     else:
         yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
         yield d.box("swept", [d.figure("sweep", attribute)])
