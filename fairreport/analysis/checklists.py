@@ -1,76 +1,189 @@
 """Each profile's checklist of what is present, and what the user must still supply."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from fairreport.analysis.study import Study
+from fairreport.inputs.text import key_of, words_of
 from fairreport.results.attribute import Attribute
 from fairreport.results.compliance import ChecklistItem
+from fairreport.results.tables import Group
 from fairreport.settings import Presentation, Profile
+from fairreport.settings.presentation import last_day
+
+# Matched against all of a text's words, in lower case.
+_PLACEHOLDER = re.compile(
+    r"|[x ]+|t ?b ?[acd]( .*)?|to ?do|fixme|n ?a|nil|null|nan|(none|nothing|not)( yet)?|unknown|pending|later|wip|"
+    r"placeholder|draft|lorem ipsum.*|(to be|to|not|not yet) \w+|(fill|insert|enter|add)( .*)? (here|in|later)"
+)
+# A note to oneself, anywhere; or a blank in brackets, as in a form.
+_UNFINISHED = re.compile(r"\b(TB[CD]|TODO|FIXME|XXX+)\b|^(?i:to ?do):|\?\?|^(<[^>]*>|\[[^]]*]|\{.*})$")
+# The words in a column's name, and the names of groups, that tell what an attribute is.
+_SEX = r"sex|gender|(fe)?male", r"(fe)?males?|(wo)?m[ae]n|[fm]"
+_RACE = r"race|racial|ethnic\w*", r"(white|black|asian|hispanic|latin[aox]|african|native|americanindian).*"
+
+Standing = dict[str, Any]
 
 
 def checklist_of(
     study: Study, attributes: Sequence[Attribute], presentation: Presentation, profile: Profile
 ) -> tuple[ChecklistItem, ...]:
-    items = _checklist(study, attributes, presentation, profile)
-    return tuple(ChecklistItem(code=code, present=bool(present)) for code, present in items.items())
+    items = _Evidence(study, attributes, presentation).items(profile)
+    return tuple(
+        ChecklistItem(code=code, **found if isinstance(found, dict) else {"present": found})
+        for code, found in items.items()
+    )
 
 
-def _checklist(
-    study: Study, attributes: Sequence[Attribute], presentation: Presentation, profile: Profile
-) -> dict[str, object]:
-    """Each item's code, as in templates/locales/en/legal.po, and what shows it to be present."""
-    settings, model, filing = study.settings, presentation.model, presentation.filing
-    compared = any(attribute.verdict != "not_assessable" for attribute in attributes)
-    has_rates = any(group.rates for attribute in attributes for group in attribute.groups)
-    standardised = any(one.standardised_difference for attribute in attributes for one in attribute.comparisons)
-    adjusted = compared and all(any(gap.drivers for gap in one.adjusted) for one in attributes if one.single)
-    regressed = any(one.shadow_model and one.shadow_model.kind == "linear" for one in attributes)
-    if settings.probabilities and settings.kind == "decisions":
-        standardised = False
-    test_data = {"test_data": filing.test_data_reason and filing.test_data_method} if filing.test_data else {}
-    checklists: dict[Profile, dict[str, object]] = {
-        "nyc-ll144": {
-            "three_tables": len(attributes) >= 3,
-            "auditor": filing.auditor and filing.auditor_independent,
-            "audit_date": model.date,
-            "data_source": model.data_source,
-            "data_explanation": filing.data_explanation,
-            "in_use_since": filing.in_use_since,
-            **test_data,
-        },
-        "us-employment": {
-            "four_fifths": compared,
-            "across_jobs": settings.within and not settings.probabilities,
-            "period": model.data_from and model.data_to,
-            "business_need": filing.business_need,
-        },
-        "us-lending": {
-            "control_group": all(column in settings.reference for column in settings.groups),
-            "impact_ratio": compared,
-            "standardised": standardised,
-            "marginal_effects": adjusted,
-            "alternative": any(len(attribute.options) > 1 for attribute in attributes),
-            "business_need": filing.business_need,
-        },
-        "insurance": {
-            "impact_ratio": compared,
-            "denial_odds": compared and has_rates,
-            "marginal_effects": adjusted or regressed,
-            "standardised": standardised,
-            "significance": compared,
-            "drivers": adjusted or any(attribute.proxies for attribute in attributes),
-            "schedule": filing.testing_schedule,
-        },
-        "eu-ai-act": {
-            "examined": compared,
-            "mitigation": filing.mitigation,
-            "representative": filing.representativeness,
-            "accuracy": study.outcomes.usable,
-            "test_data_described": model.data_source and filing.data_explanation,
-            "metrics": compared,
-            "signed": presentation.sign_off and all(one.date for one in presentation.sign_off),
-            "purpose": model.purpose,
-            "risks": filing.foreseeable_risks,
-        },
-    }
-    return checklists[profile]
+def _stated(*texts: str | None) -> bool:
+    """Whether each says something, and is no placeholder."""
+    return all(
+        text and not _UNFINISHED.search(text.strip()) and not _PLACEHOLDER.fullmatch(_plain(text)) for text in texts
+    )
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _dated(text: str | None) -> bool:
+    return _stated(text) and re.search(r"(19|20)\d\d|\d[./-]\d\d?[./-]\d\d", text or "") is not None
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    study: Study
+    attributes: Sequence[Attribute]
+    presentation: Presentation
+
+    def items(self, profile: Profile) -> dict[str, bool | Standing]:
+        """Each item's code, as in templates/locales/en/legal.po, and whether it is present or how far."""
+        settings, model, filing = self.study.settings, self.presentation.model, self.presentation.filing
+        signers, ratios = self.presentation.sign_off, self._compared(_has_ratio)
+        adjusted = self._compared(lambda one: any(gap.drivers for gap in one.adjusted))
+        standardised = self._compared(self._has_standardised)
+        test_data = {"test_data": _stated(filing.test_data_reason, filing.test_data_method)} if filing.test_data else {}
+        checklists: dict[Profile, dict[str, bool | Standing]] = {
+            "nyc-ll144": {
+                "three_tables": self._has_sex_and_race(),
+                "auditor": _stated(filing.auditor) and filing.auditor_independent,
+                # A month or a year does not say when the audit lapses.
+                "audit_date": model.date is not None and model.date == last_day(model.date),
+                "data_source": _stated(model.data_source),
+                "data_explanation": _stated(filing.data_explanation),
+                "in_use_since": _dated(filing.in_use_since),
+                **test_data,
+            },
+            "us-employment": {
+                "four_fifths": self._compared(_has_test),
+                "across_jobs": self._compared(_has_pooled_test),
+                "period": bool(model.data_from and model.data_to),
+                "business_need": _stated(filing.business_need),
+            },
+            "us-lending": {
+                "control_group": self._each(lambda one: one.name in settings.reference),
+                "impact_ratio": ratios,
+                "standardised": standardised,
+                "marginal_effects": adjusted,
+                "alternative": self._alternative(),
+                "business_need": _stated(filing.business_need),
+            },
+            "insurance": {
+                "impact_ratio": ratios,
+                "denial_odds": self._compared(_has_odds_ratio),
+                "marginal_effects": adjusted,
+                "standardised": standardised,
+                "significance": self._compared(_has_test),
+                "drivers": adjusted,
+                "schedule": _stated(filing.testing_schedule),
+                "alternative": self._alternative(),
+            },
+            "eu-ai-act": {
+                "examined": self._each(_is_judged),
+                "mitigation": _stated(filing.mitigation),
+                "representative": _stated(filing.representativeness),
+                "accuracy": self._each(lambda one: self.study.outcomes.usable and _has_accuracy(one)),
+                "test_data_described": _stated(model.data_source, filing.data_explanation),
+                "metrics": self._metrics(),
+                # A name and a date are no signature, and nothing here can tell whether one was added.
+                "signed": bool(signers)
+                and all(_stated(one.name) and _dated(one.date) for one in signers)
+                and {"present": False, "partly": "unsigned"},
+                "purpose": _stated(model.purpose),
+                "risks": _stated(filing.foreseeable_risks),
+            },
+        }
+        return checklists[profile]
+
+    def _each(self, has: Callable[[Attribute], bool]) -> bool | Standing:
+        """A figure is present only if every attribute has it."""
+        singles = [one for one in self.attributes if one.single]
+        lacking = tuple(one.name for one in singles if not has(one))
+        if 0 < len(lacking) < len(singles):
+            return {"present": False, "partly": "some_attributes", "lacking": lacking}
+        return not lacking
+
+    def _compared(self, has: Callable[[Attribute], bool]) -> bool | Standing:
+        return self._each(lambda one: self.study.settings.judges_averages and _is_judged(one) and has(one))
+
+    def _has_standardised(self, attribute: Attribute) -> bool:
+        found = (one.standardised_difference for one in attribute.comparisons)
+        has_scores = not attribute.estimated or self.study.settings.kind == "amounts"
+        return has_scores and any(one and one.value is not None for one in found)
+
+    def _has_sex_and_race(self) -> bool:
+        """They must be the first two attributes, which are the ones that each job's tables have."""
+
+        def holds(attribute: Attribute, words: str, groups: str) -> bool:
+            names = attribute.name, self.presentation.words.columns.get(attribute.name, "")
+            is_named = any(re.search(rf"\b({words})\b", words_of(name)) for name in names)
+            return is_named or sum(bool(re.fullmatch(groups, key_of(one.name))) for one in attribute.groups) > 1
+
+        pair = [one for one in self.attributes if one.single][:2]
+        return any(set(one.columns) == {single.name for single in pair} for one in self.attributes[2:]) and any(
+            holds(sex, *_SEX) and holds(race, *_RACE) for sex, race in (pair, pair[::-1])
+        )
+
+    def _alternative(self) -> bool | Standing:
+        """An audit can try only other cut-offs, so a search of other models is the user's to record."""
+        if _stated(self.presentation.filing.alternative_search):
+            return True
+        obstacles = {option.obstacle for one in self.attributes for option in one.options[1:]}
+        return bool(obstacles - {"too_small", "outcomes_unknown"}) and {"present": False, "partly": "cutoffs_only"}
+
+    def _metrics(self) -> bool | Standing:
+        measured = self._each(_is_judged)
+        is_unexplained = measured is True and not _stated(self.presentation.filing.metrics_reason)
+        return {"present": False, "partly": "unexplained"} if is_unexplained else measured
+
+
+def _is_judged(attribute: Attribute) -> bool:
+    return attribute.verdict != "not_assessable"
+
+
+def _has_ratio(attribute: Attribute) -> bool:
+    return any(one.criteria.demographic_parity.ratio.value is not None for one in attribute.comparisons)
+
+
+def _has_test(attribute: Attribute) -> bool:
+    return any(one.criteria.demographic_parity.p_value is not None for one in attribute.comparisons)
+
+
+def _has_pooled_test(attribute: Attribute) -> bool:
+    gaps = (gap for strata in attribute.strata for gap in strata.gaps if gap.criterion == "demographic_parity")
+    return any(gap.mantel_haenszel and gap.mantel_haenszel.p_value is not None for gap in gaps)
+
+
+def _has_odds_ratio(attribute: Attribute) -> bool:
+    """It needs both decisions in the reference, and in another group."""
+    mixed = [one.name for one in attribute.shown_groups if one.rates and 0 < (one.rates.selection_rate.value or 0) < 1]
+    return attribute.reference in mixed and len(mixed) > 1
+
+
+def _has_accuracy(attribute: Attribute) -> bool:
+    def figure(group: Group) -> float | None:
+        return group.rates.accuracy.value if group.rates else group.amounts.rmse if group.amounts else None
+
+    return sum(figure(group) is not None for group in attribute.shown_groups) > 1

@@ -123,7 +123,7 @@ def _recipe(config: Config) -> Designs:
 def _barred(design: DesignName, config: Config) -> str | None:
     if design == "M0":
         return "baseline_only"
-    return "group_rule" if design in ("MDP", "MCDP") and not config.allow_group_rules else None
+    return "group_rule" if design in ("MDP", "MCDP") and not config.may_decide_by_group else None
 
 
 def _scales(predicted: Mapping[str, Array], audited: Array, weights: Array, baseline: str) -> dict[str, float]:

@@ -1,5 +1,7 @@
 """The figures and the checklist that each `--profile` adds."""
 
+from typing import Literal
+
 from fairreport.results.tables import Estimate
 from fairreport.settings import Profile
 from fairreport.settings.base import Frozen
@@ -42,8 +44,15 @@ class AdverseImpact(Frozen):
 
 
 class ChecklistItem(Frozen):
+    """`partly` says how an item that is not present falls short, if some of it is there.
+
+    lacking: for "some_attributes", the attributes that do not have it.
+    """
+
     code: str
     present: bool
+    partly: Literal["some_attributes", "cutoffs_only", "unexplained", "unsigned"] | None = None
+    lacking: tuple[str, ...] = ()
 
 
 class Annex(Frozen):

@@ -116,6 +116,8 @@ def _refuse_idle_settings(config: Config, given: Mapping[str, Any]) -> None:
 
     A stored settings file must keep opening, so for `max_gap` there, page one says that it had no effect.
     """
+    if given.get("allow_group_rules") and "insurance" in config.profiles:
+        raise InputError("The insurance profile recommends no rule by protected group. Leave out --allow-group-rules.")
     if config.is_score_alone:
         _refuse_idle_for_scores(config)
     elif config.audits_amounts:

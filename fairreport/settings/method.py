@@ -139,6 +139,11 @@ class Settings(Frozen):
         return self.hiring_profile or "us-lending" in self.profiles
 
     @property
+    def may_decide_by_group(self) -> bool:
+        """A stored file can have `allow_group_rules` beside the insurance profile, which overrules it."""
+        return self.allow_group_rules and "insurance" not in self.profiles
+
+    @property
     def hiring_profile(self) -> bool:
         return "nyc-ll144" in self.profiles or "us-employment" in self.profiles
 

@@ -96,6 +96,8 @@ class Filing(Frozen):
     test_data_reason: Text | None = None
     test_data_method: Text | None = None
     business_need: Text | None = None
+    alternative_search: Text | None = None
+    metrics_reason: Text | None = None
     mitigation: Text | None = None
     representativeness: Text | None = None
     foreseeable_risks: Text | None = None

@@ -78,7 +78,7 @@ def test_a_section_reads_as_its_snapshot(reports, section):
 def test_every_checklist_item_has_its_words(profile, present):
     audit = from_selections({"A": (30, 100), "B": (60, 100)}, profiles=[profile], filing={"test_data": True})
     (annex,) = audit.compliance
-    checklist = tuple(item.model_copy(update={"present": present}) for item in annex.checklist)
+    checklist = tuple(item.model_copy(update={"present": present, "partly": None}) for item in annex.checklist)
     audit = audit.model_copy(update={"compliance": (annex.model_copy(update={"checklist": checklist}),)})
     rows = [line.split(" | ") for line in sections_of(audit)["annexes"][-len(checklist) :]]
     assert {status for _, status, _ in rows} == {"Present" if present else "To supply"}

@@ -185,7 +185,7 @@ def _described(
         verdict=standard.applied(audit).verdict,
         others_outside=standard.others_outside(audit),
         audit=audit,
-        **{"barred": "group_rule" if by_group and not audit.settings.allow_group_rules else None, **details},
+        **{"barred": "group_rule" if by_group and not audit.settings.may_decide_by_group else None, **details},
     )
 
 

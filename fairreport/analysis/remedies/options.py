@@ -227,7 +227,7 @@ class RemedySearch:
         return Option(
             name=name,
             rule=self._rule(name, choice),
-            permitted=name == "move_threshold" or self.study.settings.allow_group_rules,
+            permitted=name == "move_threshold" or self.study.settings.may_decide_by_group,
             fixes=obstacle is None,
             reliable=bool(obstacle is None and proven and (chance or 0) >= _LEAST_CHANCE[assurance]),
             obstacle=obstacle,

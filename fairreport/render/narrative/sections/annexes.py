@@ -26,6 +26,7 @@ def blocks(outline: Outline) -> d.Blocks:
             yield d.box("recommendation", [d.paragraph(say("annex.draft"))])
         yield d.paragraph(say(f"legal.{annex.profile}.rule"), m.Styled(say(f"legal.{annex.profile}.source"), "quiet"))
         if annex.profile == "nyc-ll144":
+            yield checklist.age(outline.audit)
             yield from _new_york(outline.audit, annex)
         elif annex.profile != "eu-ai-act":
             for attribute in (one for one in outline.singles if one.comparisons):
@@ -35,7 +36,7 @@ def blocks(outline: Outline) -> d.Blocks:
                 yield d.note(say("estimated.annex", column=m.Column(attribute.name)) if attribute.estimated else None)
                 if annex.profile in ("us-lending", "insurance"):
                     yield from adjusted.for_annex(outline, attribute)
-        yield checklist.table(outline, annex)
+        yield from checklist.blocks(outline, annex)
 
 
 def _new_york(audit: Audit, annex: Annex) -> d.Blocks:

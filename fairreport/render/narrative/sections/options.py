@@ -33,7 +33,9 @@ def blocks(outline: Outline, recommendation: d.Paragraph) -> d.Blocks:
         yield d.note(*_table_notes(audit, attribute, attribute.tuning))
     yield d.items(_results(outline, options[1:]))
     if any(option.name not in ("keep", "move_threshold") for option in options):
-        standing = say("options.allowed" if audit.settings.allow_group_rules else "options.not_allowed")
+        allowed = any(one.permitted for one in options if one.name not in ("keep", "move_threshold"))
+        barred = "options.insurance" if "insurance" in audit.settings.profiles else "options.not_allowed"
+        standing = say("options.allowed" if allowed else barred)
         yield d.note(say("options.by_group", column=m.Column(attribute.name)), say("legal.group_rules"), standing)
     if attribute.theta_curve and any(option.name == "reject_option" for option in options):
         yield from _reject_option(outline, attribute, attribute.theta_curve)
