@@ -74,10 +74,8 @@ def test_a_starter_needs_only_positive_is(name, tmp_path):
     assert confusion(read(settings.data, settings)) == CLEAN
 
 
-def test_a_starter_notices_repeats_and_stages(tmp_path):
+def test_a_starter_notices_repeats(tmp_path):
     assert started(FILES / "repeat_people.csv", tmp_path)[1]["id"] == "id"
-    values = started(FILES / "stages.csv", tmp_path)[1]
-    assert (values["decision_positive"], values["decision_negative"]) == (["Hired", "Interview"], ["Rejected"])
 
 
 @pytest.mark.parametrize("about", ["credit_score_type", "ScoreVersion", "risk_model_2", "type_of_rating"])

@@ -10,6 +10,7 @@ from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.yes_no import meaning_of
 from fairreport.inputs.formats.files import open_table, path_of
 from fairreport.inputs.starter.guesses import ColumnProfile, Guesses, guess_roles, profile_columns
+from fairreport.inputs.starter.stages import Stages
 from fairreport.inputs.text import key_of
 from fairreport.settings import Layout
 
@@ -82,6 +83,10 @@ def _names(columns: list[ColumnProfile]) -> list[str]:
 
 
 def _positive(guesses: Guesses) -> str:
+    if guesses.stages:
+        return f"reaching {_toml(guesses.stages.order[-1])}"
+    if guesses.positives:
+        return f"being counted in {_toml(guesses.positives.name)}"
     if guesses.decision:
         return f"{'a yes' if guesses.decision.is_yes_no else 'a positive decision'} in {_toml(guesses.decision.name)}"
     return "a larger amount" if guesses.amount else "a score that meets the cut-off"
@@ -136,16 +141,25 @@ def _audited(guesses: Guesses) -> list[str]:
         lines += [
             f"# The model's score, which runs from {score.low:.3g} to {score.high:.3g}.",
             _setting("score", score.name),
-            '# The cut-off that is really used: a number, "median" or "top:5%".'
+            '# The cut-off that is really used: a number, "median", "top:5%" or "top:500".'
             + (" Remedies need it." if guesses.decision else " This one is only a guess."),
             *["# If the score is used as a risk, with no cut-off, remove this line."] * (not guesses.decision),
             _setting("threshold", 0.5 if score.is_probability else "median", in_use=not guesses.decision),
             '# A decision is positive when the score is "at-least" the cut-off; or "above", "at-most" or "below" it.',
             '# positive_when = "at-least"',
         ]
-    if guesses.decision:
+    if guesses.decision and guesses.stages:
+        lines += _stages(guesses.decision.name, guesses.stages)
+    elif guesses.decision:
         lines += ["# The decisions to audit. If this is what really happened, it is the outcome: add a model's score."]
         lines += _yes_no("decision", guesses.decision)
+    if guesses.positives:
+        lines += [
+            "# How many of each row's people got the positive decision.",
+            _setting("positives", guesses.positives.name),
+            "# This says that they are the people who scored above the median, which makes the rates scoring rates.",
+            _setting("threshold", "median", in_use=guesses.positives.says("median")),
+        ]
     if guesses.amount:
         lines += ["# The price or other quantity to audit.", _setting("amount", guesses.amount.name)]
     if guesses.exposure:
@@ -156,7 +170,28 @@ def _audited(guesses: Guesses) -> list[str]:
     ]
 
 
+def _stages(name: str, stages: Stages) -> list[str]:
+    lines = [
+        "# The furthest stage, or the tier, that each person reached.",
+        _setting("decision", name),
+        "# CHECK THE ORDER, a guess: from the one that everyone reaches, or the lowest, to the last or highest.",
+        _setting("stages", stages.order),
+    ]
+    if stages.recode:
+        lines += ["# These values are no stage. Check that each is given the furthest stage that its people reached."]
+        lines += [_setting("recode", {name: stages.recode})]
+    if stages.unplaced:
+        lines += [
+            f"# REQUIRED. These are not placed: {_toml(stages.unplaced)}. Add each to `stages`, or `recode` it to the",
+            "# stage that its people reached, or leave them out by removing the # from this line.",
+            _setting("where", [f"{name}!={value}" for value in stages.unplaced], in_use=False),
+        ]
+    return lines
+
+
 def _outcome(guesses: Guesses) -> list[str]:
+    if guesses.positives:
+        return []
     lines = ["# What really happened. Without it, the report compares selection only."]
     if guesses.outcome is None:
         return [*lines, '# outcome = ""']
@@ -208,7 +243,8 @@ def _others(guesses: Guesses) -> list[str]:
     if guesses.probabilities and not guesses.groups:
         return []
     # A table of counts has a column only if it was split by it.
-    strata = _names([column for column in guesses.others if column.values]) if guesses.count else []
+    is_wide = guesses.positives and guesses.groups
+    strata = _names([column for column in guesses.others if column.values or is_wide]) if guesses.count else []
     return [
         "# Repeat the comparison inside each value of a column, such as a department.",
         _setting("within", strata, in_use=bool(strata)),

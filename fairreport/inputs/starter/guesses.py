@@ -19,9 +19,10 @@ from fairreport.inputs.clean.yes_no import meaning_of
 from fairreport.inputs.frames import open_frame
 from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.inputs.starter.probabilities import find_probabilities
+from fairreport.inputs.starter.stages import Stages, hiring_stages, tiers
 from fairreport.inputs.table import Table, places_of
 from fairreport.inputs.text import MAYBE_BLANKS, is_non_answer, key_of, words_of
-from fairreport.limits import MOST_GROUPS
+from fairreport.limits import MOST_GROUPS, MOST_STAGES
 from fairreport.settings import Layout
 from fairreport.stats import Array
 
@@ -49,6 +50,17 @@ _DECISION = (
     "deny|denied|declined|rejected|flag(ged)?|stage|action",
 )
 _CODED_DECISION = ("(decision|action|stage)( taken| code)?$",)
+# Low, medium and high could as well be an input, such as education, so the name must bear them out.
+_TIERED = (
+    "tier|stage|decision|recommendation|prediction|result|fit|match",
+    "rating|score|risk|priority|^(band|level|class|category|grade)$",
+)
+_ASSESSED = "assessed|applicants|applications|applied|candidates|headcount|people|persons|total|count|^n$|^number$"
+_SELECTED = (
+    "selected|selections|hired|hires|passed|advanced|shortlisted|interviewed|offered|offers|approved|approvals|"
+    "accepted|admitted|admits|promoted|flagged|positives|successful|(above|over)( the)? median"
+)
+_NOT_SELECTED = "not|non|rate|ratio|share|percent(age)?|pct"
 _OUTCOME = (
     "outcome|target|label|actual|truth|y true|^y$",
     "two year recid|repaid|default(ed)?|recid\\w*|reoffend\\w*|rearrest\\w*|fraud|return(ed)?|churn(ed)?|readmi\\w*",
@@ -69,17 +81,22 @@ _NEGATIVE = "not? .*|reject(ed)?|denied|deny|declined?|refused|fail(ed)?|default
 class ColumnProfile:
     """A summary of one column.
 
-    `values` lists the labels, commonest first, only if they are few and recur: ids and free text never appear.
+    `labels` are listed, commonest first, only if they are few and recur: ids and free text never appear.
     """
 
     name: str
     distinct: int
-    values: list[str]
+    labels: list[str]
     repeats: bool = False
     low: float = np.nan
     high: float = np.nan
     is_whole: bool = False
     numbers: Array | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def values(self) -> list[str]:
+        """The labels, if they are few enough to print in a comment."""
+        return self.labels if len(self.labels) <= _MOST_LISTED else []
 
     @property
     def is_number(self) -> bool:
@@ -128,6 +145,8 @@ class Guesses:
     other_groups: list[ColumnProfile] = field(default_factory=list)
     score: ColumnProfile | None = None
     decision: ColumnProfile | None = None
+    stages: Stages | None = None
+    positives: ColumnProfile | None = None
     amount: ColumnProfile | None = None
     exposure: ColumnProfile | None = None
     outcome: ColumnProfile | None = None
@@ -162,9 +181,11 @@ def _profile(column: FeatureColumn, whole: pa.ChunkedArray) -> ColumnProfile:
     if count <= MOST_GROUPS:
         sizes = pd.Series(column.as_categories()).value_counts()
         count = len(sizes)
-        if count <= _MOST_LISTED and 2 * count <= sizes.sum() and all(len(value) <= 40 for value in sizes.index):
+        if count <= MOST_STAGES and 2 * count <= sizes.sum() and all(len(value) <= 40 for value in sizes.index):
             values = sorted(sizes.index, key=lambda value: (-sizes[value], value))
     found = ColumnProfile(name, count, values)
+    if found.says(f"{_ASSESSED}|{_SELECTED}"):
+        column.rules = replace(column.rules, is_count=True)
     found = replace(found, repeats=any(map(found.says, PERSON_ID)) and _has_repeats(whole))
     known = column.numbers.values[np.isfinite(column.numbers.values)]
     # A stray word does not stop a score from being a score; the audit will name it.
@@ -219,15 +240,38 @@ def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
         guesses.groups = [column for column in guesses.other_groups if column.distinct <= MOST_GROUPS]
         guesses.other_groups = []
     free[:] = [column for column in free if column not in guesses.groups]
-    _guess_measures(guesses, claim, free)
+    if not _guess_wide_counts(guesses, free, is_named=bool(count)):
+        _guess_measures(guesses, claim, free)
     if guesses.id and guesses.id.repeats:
         guesses.order = claim(_ORDER, lambda column: column.distinct > 1 and not column.says("birth|dob"))
     not_inputs = "|".join((*_OUTCOME[:2], *_AMOUNT[:1], *_ACTUAL, "^score|decile|claims|split|fold|id|reasons?"))
     # Another coding of a protected attribute would be found as its proxy, to no purpose.
     others = [column for column in free if column.distinct > 1 and (column not in protected or column.needs_bins)]
+    # Beside counts, other numbers are rates and further counts.
+    others = [column for column in others if not (guesses.positives and column.is_number)]
     has_groups = guesses.groups or guesses.probabilities
     guesses.others = [column for column in others if not column.says(not_inputs)] if has_groups else free
     return guesses
+
+
+def _guess_wide_counts(guesses: Guesses, free: list[ColumnProfile], is_named: bool) -> bool:
+    """How many were assessed and how many selected, unless rows are people. Of several stages' counts, the last."""
+
+    def total(column: ColumnProfile) -> float:
+        return float(np.nansum(column.numbers if column.numbers is not None else 0))
+
+    if guesses.id or any(column.is_yes_no and column.says("|".join(_DECISION)) for column in free):
+        return False
+    counts = [one for one in free if one.is_whole and one.low >= 0 and one.high > 1 and not one.says(_NOT_SELECTED)]
+    counts = [column for column in counts if "%" not in column.name]
+    assessed = [*filter(None, [guesses.count]), *(one for one in counts if one.says(_ASSESSED) and not is_named)]
+    if (count := max(assessed, key=total, default=None)) is None:
+        return False
+    selected = [column for column in counts if column.says(_SELECTED) and total(column) < total(count)]
+    if selected:
+        guesses.count, guesses.positives = count, min(selected, key=total)
+        free[:] = [column for column in free if column not in (guesses.count, guesses.positives)]
+    return bool(selected)
 
 
 def _guess_measures(guesses: Guesses, claim: Callable[..., ColumnProfile | None], free: list[ColumnProfile]) -> None:
@@ -237,9 +281,11 @@ def _guess_measures(guesses: Guesses, claim: Callable[..., ColumnProfile | None]
     guesses.amount = claim(_AMOUNT[:1], is_quantity) if not any(column.is_yes_no for column in free) else None
     if not guesses.amount:
         guesses.score = claim(_SCORE, is_quantity)
+        funnel = claim((".*",), lambda column: hiring_stages(column.labels) is not None)
         guesses.outcome = claim(_OUTCOME, lambda column: column.is_choice)
-        guesses.decision = claim(_DECISION, lambda column: column.is_choice)
+        guesses.decision = funnel or claim(_DECISION, lambda column: column.is_choice)
         if not guesses.score:
+            guesses.decision = guesses.decision or claim(_TIERED, lambda one: tiers(one.labels, one.name) is not None)
             guesses.decision = guesses.decision or claim(_CODED_DECISION, lambda column: len(column.values) > 1)
         if guesses.score and guesses.decision and not guesses.outcome and guesses.score.name.casefold() == "score":
             # Beside a score, a lone yes-or-no column that is not called a decision is what the score predicts.
@@ -247,6 +293,8 @@ def _guess_measures(guesses: Guesses, claim: Callable[..., ColumnProfile | None]
                 guesses.outcome, guesses.decision = guesses.decision, None
         elif guesses.outcome and not guesses.score and not guesses.decision:
             guesses.decision, guesses.outcome = guesses.outcome, None
+    if found := guesses.decision:
+        guesses.stages = hiring_stages(found.labels) or tiers(found.labels, found.name)
     if not (guesses.amount or guesses.score or guesses.decision):
         guesses.amount = claim(_AMOUNT, is_quantity)
     if guesses.amount:
