@@ -52,7 +52,7 @@ def test_wide_counts_are_ready_to_audit(started, count, positives, threshold):
     assert (tally.count.sum(), tally.count[tally.decision == 1].sum()) == (2771, 1312)
 
 
-@pytest.mark.parametrize("more", [{"approved": [0, 1] * 6}, {"customer_id": range(12)}])
+@pytest.mark.parametrize("more", [{"approved": [0, 1] * 6}, {"customer_id": range(12)}, {"score": range(12)}])
 def test_peoples_own_counts_are_no_wide_table(started, more):
     table = {"sex": [*"FFMM"] * 3, "applications": range(5, 17), "offers": range(12), **more}
     assert "positives" not in started(table)[0]

@@ -60,7 +60,7 @@ _SELECTED = (
     "selected|selections|hired|hires|passed|advanced|shortlisted|interviewed|offered|offers|approved|approvals|"
     "accepted|admitted|admits|promoted|flagged|positives|successful|(above|over)( the)? median"
 )
-_NOT_SELECTED = "not|non|rate|ratio|share|percent(age)?|pct"
+_NOT_COUNTS = "not|non|rate|ratio|share|percent(age)?|pct|amount|amt|value|limit|cost|pay|income|hours|days|years?|id"
 _OUTCOME = (
     "outcome|target|label|actual|truth|y true|^y$",
     "two year recid|repaid|default(ed)?|recid\\w*|reoffend\\w*|rearrest\\w*|fraud|return(ed)?|churn(ed)?|readmi\\w*",
@@ -260,9 +260,10 @@ def _guess_wide_counts(guesses: Guesses, free: list[ColumnProfile], is_named: bo
     def total(column: ColumnProfile) -> float:
         return float(np.nansum(column.numbers if column.numbers is not None else 0))
 
-    if guesses.id or any(column.is_yes_no and column.says("|".join(_DECISION)) for column in free):
+    decided = any(one.says(_SCORE[0]) or (one.is_yes_no and one.says("|".join(_DECISION))) for one in free)
+    if guesses.id or decided:
         return False
-    counts = [one for one in free if one.is_whole and one.low >= 0 and one.high > 1 and not one.says(_NOT_SELECTED)]
+    counts = [one for one in free if one.is_whole and one.low >= 0 and one.high > 1 and not one.says(_NOT_COUNTS)]
     counts = [column for column in counts if "%" not in column.name]
     assessed = [*filter(None, [guesses.count]), *(one for one in counts if one.says(_ASSESSED) and not is_named)]
     if (count := max(assessed, key=total, default=None)) is None:
