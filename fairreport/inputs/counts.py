@@ -48,8 +48,8 @@ def check_positives(reader: Reader, config: Config) -> None:
         reader.refuse_any(name, negative, f"but a number of people cannot be negative. {way_out}")
         reader.refuse_any(name, every(not_people, unless(_excess(reader, name, count))), rate)
     _refuse_excess(reader, name, count, reader.ledger.kept)
-    if config.threshold == "median":
-        _check_halves(reader, name, "above" if config.high_is_positive else "below")
+    if side := config.counted_beyond_median:
+        _check_halves(reader, name, side)
 
 
 def _excess(reader: Reader, name: str, count: str) -> nw.Expr:

@@ -110,6 +110,13 @@ class Settings(Frozen):
         return self.decision or self.positives or self.score
 
     @property
+    def counted_beyond_median(self) -> Literal["above", "below"] | None:
+        """The side of the median that `positives` counts, if it was split there."""
+        if not self.positives or self.threshold != "median":
+            return None
+        return "above" if self.high_is_positive else "below"
+
+    @property
     def is_score_alone(self) -> bool:
         """Whether a score is audited with no threshold and no decision."""
         return self.score is not None and self.threshold is None and self.decision is None

@@ -115,6 +115,7 @@ def test_the_metrics_need_their_reason():
     assert standing(from_counts(cells, profiles="eu-ai-act", filing=filing))["metrics"] is True
 
 
+@pytest.mark.slow
 def test_insurance_recommends_no_rule_by_group_and_cut_offs_are_only_part_of_a_search(tmp_path):
     frame = simulated(4000, {"Men": 0, "Women": -0.8})
     assert fairreport.audit(frame, **SCORED, allow_group_rules=True).recommendation.rule.columns == ("group",)

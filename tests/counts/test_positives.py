@@ -171,7 +171,7 @@ def test_the_rules_own_scoring_example_is_reproduced_from_its_counts(attribute):
     assert annex.scoring_rates
     found = {one.name: (one.favoured, one.assessed, round(one.impact_ratio.value, 2)) for one in annex.categories}
     assert found == SCORING[attribute]
-    assert "a score above the median, as counted in “selected” (50 in 100)" in page_one(audit)
+    assert "Scored above the median means being counted in “selected” (50 in 100)" in page_one(audit)
     assert "Above the median Scoring rate" in text_of(html_of(audit))
     assert not audit.provenance.notes
 
@@ -185,4 +185,5 @@ def test_counts_that_cannot_be_a_split_at_the_median_are_refused_or_flagged():
     assert "over half beyond the median" in page_one(split(501))
     assert "far under half beyond the median" in page_one(split(300))
     assert not split(450).provenance.notes
-    assert "a score below the median" in page_one(split(500, positive_when="below"))
+    low = split(500, positive_when="below", words={"positive_decision": "cleared"})
+    assert "Cleared means a score below the median, as counted in “selected”" in page_one(low)

@@ -44,6 +44,7 @@ def test_page_one_gives_the_number_and_what_ties_make_of_it():
     assert "at least 3, the top 50, which ties make 80 (40 in 100)" in page_one(tied)
 
 
+@pytest.mark.slow
 def test_it_is_the_audit_of_the_same_share_with_its_remedies_and_can_be_verified_and_compared():
     frame = simulated(4000, {"A": 0, "B": -0.8})
     settings = SCORED | {"allow_group_rules": True}

@@ -36,8 +36,9 @@ class Vocabulary:
     def phrases(self) -> dict[str, str]:
         """What any message may use without being given it."""
         words, default, kind = self._words, self._catalogue.phrase, self._audit.settings.positive_is
-        positive = words.positive_decision or default(f"words.positive.{kind}")
-        negative = words.negative_decision or default(f"words.negative.{kind}", positive=positive)
+        side = None if words.positive_decision else self._audit.settings.counted_beyond_median
+        positive = words.positive_decision or default(f"words.positive.{side or kind}")
+        negative = words.negative_decision or default(f"words.negative.{'harm' if side else kind}", positive=positive)
         yes, no = ("bad", "good") if self._audit.settings.harm else ("good", "bad")
         phrases = {
             "people": words.people or default("words.people"),

@@ -56,8 +56,9 @@ def _decision_read(audit: Audit) -> Message:
         values = m.listed(map(m.Verbatim, audit.provenance.decision_yes), 4, "or")
         rule = say("read.values", column=m.Column(settings.decision), values=values)
     elif settings.positives:
-        side = "selected" if settings.threshold is None else "above" if settings.high_is_positive else "below"
-        rule = say(f"read.counted.{side}", column=m.quoted(m.Column(settings.positives)))
+        # The default words already name the median.
+        side = audit.presentation.words.positive_decision and settings.counted_beyond_median
+        rule = say(f"read.counted.{side or 'selected'}", column=m.quoted(m.Column(settings.positives)))
     else:
         assert cutoff is not None
         value = m.Exact(cutoff.value, shortened=isinstance(settings.threshold, str))
