@@ -12,6 +12,7 @@ from fairreport.analysis.study.grouping import SHOWN, SMALLER, UNRECORDED, Group
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import GroupTable
+from fairreport.stats import Array
 
 _TABLES: dict[str, type[MeasureTable]] = {"decisions": RateTable, "amounts": MeanTable}
 
@@ -23,14 +24,15 @@ def table_of(study: Study, grouping: Grouping) -> MeasureTable:
     return _TABLES[study.settings.kind](study, grouping)
 
 
-def build_table(table: MeasureTable, name: str) -> GroupTable:
+def build_table(table: MeasureTable, name: str, compared: Array | None = None) -> GroupTable:
+    """`compared` is a mask of the groups to set against the reference, if not all."""
     names, reference = table.grouping.names, table.grouping.reference
     return GroupTable(
         name=name,
         reference=None if reference is None else names[reference],
         benchmark=None if table.benchmark is None else names[table.benchmark],
         groups=table.rows[:SMALLER],
-        comparisons=table.judge.comparisons() if table.judge else (),
+        comparisons=table.judge.comparisons(compared) if (compared is None or compared.any()) and table.judge else (),
     )
 
 

@@ -20,7 +20,7 @@ _PLACEHOLDERS = {
     "COL=25,45": ("bins",),
     "EXPR": ("where",),
     "X": ("threshold", "min_ratio", "max_gap", "max_smd", "max_amount_gap", "min_group", "cost_ratio"),
-    "TEXT": ("sheet", "encoding", "marking", "notes"),
+    "TEXT": ("sheet", "encoding", "marking", "notes", "leave_out_small"),
     "LIST": _COMMA_SEPARATED,
 }
 

@@ -34,6 +34,7 @@ GapPattern = Literal["reverses", "explained", "remains", "appears", "none", "unc
 class Level(GroupTable):
     """One value of the column. A group with nobody here is listed as suppressed.
 
+    comparisons: only those of two groups that are shown, and any other that is outside the limit.
     distributions: on the attribute's `scores.bins`, for groups with five times `min_group` people here. Their counts
         are rounded to multiples of `min_group`.
     """

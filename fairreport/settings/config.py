@@ -30,7 +30,7 @@ Format = Literal["json", "html", "pdf", "md", "xlsx"]
 Part = TypeVar("Part", bound=BaseModel)
 
 _FLAG_OF_PLURAL = {key: key[:-1] for key in ("groups", "features", "controls", "stages", "profiles")}
-_PROSE = {"where", "notes", "filing", "purpose", "data_source", "leave_out"}
+_PROSE = {"where", "notes", "filing", "purpose", "data_source", "leave_out", "leave_out_small"}
 _LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 # tomllib's time and memory grow with the square of the number of dots in a key.
 _DEEP_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MOST_NESTING}}}"""

@@ -58,6 +58,7 @@ class Keywords(TypedDict, total=False):
     recode: Mapping[str, Mapping[Any, Value]]
     thresholds: Mapping[Any, Any]
     leave_out: Mapping[str, str]
+    leave_out_small: str
     count: str
     sheet: str
     encoding: str

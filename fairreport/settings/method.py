@@ -66,6 +66,9 @@ class Settings(Frozen):
     recode: dict[Text, dict[Text, Text]] = {}
     thresholds: dict[Text, dict[Text, float]] = {}
     leave_out: dict[Text, Text] = {}
+    leave_out_small: Text | None = Field(
+        None, description="For nyc-ll144: a reason to leave every category under 2% out of the ratios."
+    )
 
     @property
     def recorded(self) -> tuple[str, ...]:
@@ -430,6 +433,11 @@ class Settings(Frozen):
             (nyc and self.weight, "The nyc-ll144 profile refuses --weight: that rule counts each applicant once."),
             (self.leave_out and not nyc, "[leave_out] belongs to the nyc-ll144 profile."),
             (not all(reason.strip() for reason in self.leave_out.values()), "[leave_out] needs a reason for each."),
+            (self.leave_out_small and not nyc, "--leave-out-small belongs to the nyc-ll144 profile."),
+            (
+                self.leave_out_small is not None and self.leave_out_small.strip() in ("", "true", "false"),
+                "--leave-out-small needs a reason, in words, which the summary prints.",
+            ),
         ]
 
 

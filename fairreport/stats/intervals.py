@@ -1,7 +1,9 @@
 """95% intervals for proportions, for whole arrays at once. An empty denominator gives NaN."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +11,8 @@ from numpy.typing import ArrayLike
 from fairreport.stats import Array
 
 Z = 1.959963984540054
+# Up to this many, plain floats are quicker than arrays. Each level of a stratum asks for a few.
+_FEW_TABLES = 8
 
 
 class Interval(NamedTuple):
@@ -53,28 +57,43 @@ def newcombe(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_pe
 def koopman(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_people: ArrayLike) -> Interval:
     """The first rate over the second (Koopman 1984). Infinite if only the second is 0, and NaN if both are."""
     table = np.array(np.broadcast_arrays(hits, people, other_hits, other_people), float)
-    # Each count is held once for each limit, since broadcasting in the loop would double its time.
-    x1, n1, x2, n2 = np.stack([table, table], axis=1)
-    ratio = divide(x1 * n2, x2 * n1)[0]
-    p1, p2 = divide(x1, n1), divide(x2, n2)
-    # The score statistic falls as the tested ratio rises, so bisect for where it crosses +Z and -Z.
-    target = np.multiply.outer([Z, -Z], np.ones(x1.shape[1:]))
-    log_ratio, step = np.zeros(x1.shape), 32.0
+    x1, n1, x2, n2 = table
+    ratio = divide(x1 * n2, x2 * n1)
+    if 0 < x1.size <= _FEW_TABLES:
+        each = [_koopman_limits(*one) for one in table.reshape(4, -1).T.tolist()]
+        low, high = np.transpose(each).reshape(2, *x1.shape)
+    else:
+        # Each count is held once for each limit, since broadcasting in the loop would double its time.
+        target = np.multiply.outer([Z, -Z], np.ones(x1.shape))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            low, high = _bisect(np.stack([table, table], axis=1), target, np.exp, np.sqrt, np.maximum)
+    # minimum and maximum carry an undefined ratio's NaN into its limits.
+    return Interval(ratio, np.minimum(np.where(x1 == 0, 0, low), ratio), np.maximum(high, ratio))
+
+
+@lru_cache(4096)
+def _koopman_limits(*table: float) -> list[float]:
+    if not (table[1] > 0 and table[3] > 0):
+        return [math.nan, math.nan]
+    return [_bisect(table, target, math.exp, math.sqrt, max) for target in (Z, -Z)]
+
+
+def _bisect(table: Any, target: Any, exp: Callable, sqrt: Callable, larger: Callable) -> Any:
+    """The ratio at which the score statistic, which falls as the ratio rises, meets the target. Floats or arrays."""
+    x1, n1, x2, n2 = table
+    p1, p2, log_ratio, step = x1 / n1, x2 / n2, 0 * target, 32.0
     # The second rate's best fit at each tested ratio is the lower root of a quadratic, with these terms.
     slope, offset, product, top = n1 + x2, x1 + n2, 4 * (n1 + n2) * (x1 + x2), 2 * (x1 + x2)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        for _ in range(44):
-            step /= 2
-            tested = np.exp(log_ratio)
-            middle = tested * slope + offset
-            fit2 = top / (middle + np.sqrt(np.maximum(middle**2 - tested * product, 0)))
-            fit1 = tested * fit2
-            # The floor keeps the target's sign when both rates are 100%.
-            error = np.sqrt(np.maximum(fit1 * ((1 - fit1) / n1 + tested * (1 - fit2) / n2), 1e-300))
-            log_ratio += np.where(p1 - tested * p2 > target * error, step, -step)
-    low, high = np.exp(log_ratio)
-    # minimum and maximum carry an undefined ratio's NaN into its limits.
-    return Interval(ratio, np.minimum(np.where(x1[0] == 0, 0, low), ratio), np.maximum(high, ratio))
+    for _ in range(44):
+        step /= 2
+        tested = exp(log_ratio)
+        middle = tested * slope + offset
+        fit2 = top / (middle + sqrt(larger(middle**2 - tested * product, 0)))
+        fit1 = tested * fit2
+        # The floor keeps the target's sign when both rates are 100%.
+        error = sqrt(larger(fit1 * ((1 - fit1) / n1 + tested * (1 - fit2) / n2), 1e-300))
+        log_ratio += (p1 - tested * p2 > target * error) * 2 * step - step
+    return exp(log_ratio)
 
 
 def fieller(one: Array, other: Array, variance: Array, other_variance: Array, covariance: Array) -> Interval:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from statistics import NormalDist
 from typing import Any
 
@@ -96,6 +97,7 @@ def withheld(judgement: Judgement | None, reason: Reason) -> Judgement:
     )
 
 
+@cache
 def unassessable(reason: Reason) -> Judgement:
     return Judgement(ratio=Estimate(reason=reason), difference=Estimate(reason=reason), verdict="not_assessable")
 

@@ -64,9 +64,10 @@ class PairJudge:
     def _smaller(self) -> int:
         return len(self.panel.names) + SMALLER
 
-    def comparisons(self) -> tuple[Comparison, ...]:
-        """Each group against the reference."""
-        pairs = [(row, self.reference) for row in range(self._smaller) if row != self.reference]
+    def comparisons(self, among: Array | None = None) -> tuple[Comparison, ...]:
+        """Each group, or each that a mask picks, against the reference."""
+        rows = (row for row in range(self._smaller) if among is None or among[row])
+        pairs = [(row, self.reference) for row in rows if row != self.reference]
         return tuple(Comparison(**figures) for figures in self._compared(pairs))
 
     def comparison(self, one: int, other: int) -> Comparison:

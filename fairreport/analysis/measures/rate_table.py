@@ -1,6 +1,7 @@
 """Each group's counts, rates and impact ratio."""
 
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import starmap, zip_longest
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from fairreport.analysis.study.counts import (
     weighted_terms,
 )
 from fairreport.analysis.study.grouping import RECORDED, SHOWN, SMALLER, UNRECORDED
-from fairreport.analysis.study.impact import below_four_fifths, benchmark_of
+from fairreport.analysis.study.impact import below_four_fifths, benchmark_of, left_out
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.reasons import Reason
 from fairreport.results.tables import CRITERIA, RATE_OF, Confusion, Estimate, Group, RateName, Rates
@@ -47,9 +48,19 @@ _NOBODY: dict[RateName, Reason] = {
 
 def why_undefined(study: Study, counts: Array, rate: RateName) -> Reason:
     """The reason to give if this one group's rate is undefined."""
-    if assessable(counts, rate, study.outcomes):
-        return _NOBODY[rate]
-    return "too_few_outcomes" if study.settings.outcome else "no_outcome"
+    if not study.settings.outcome:
+        return _NOBODY[rate] if rate == "selection_rate" else "no_outcome"
+    return _NOBODY[rate] if assessable(counts, rate, study.outcomes) else "too_few_outcomes"
+
+
+@lru_cache(4096)
+def _suppressed(name: str, values: tuple[str, ...]) -> Group:
+    return Group(name=name, values=values, suppressed=True)
+
+
+@cache
+def _undefined(reason: Reason) -> Estimate:
+    return Estimate(reason=reason)
 
 
 class RateTable(MeasureTable):
@@ -75,19 +86,22 @@ class RateTable(MeasureTable):
     @cached_property
     def rows(self) -> tuple[Group, ...]:
         study, grouping, counts = self.study, self.grouping, self.grouping.row_counts
-        intervals = {rate: self.rate(rate).where(self._published(rate)).estimates() for rate in RATES}
+        if not self._published("selection_rate").any():
+            return tuple(starmap(_suppressed, zip_longest(grouping.row_names, grouping.values, fillvalue=())))
+        asked = RATES if study.settings.outcome else ("selection_rate",)
+        intervals = {rate: self.rate(rate).where(self._published(rate)).estimates() for rate in asked}
         selected, people = fraction(counts, "selection_rate")
         impacts, listed, rows = self._impacts(), self._published("selection_rate"), []
         for row, (name, hidden) in enumerate(zip(grouping.row_names, grouping.hidden_rows.tolist(), strict=True)):
             values = grouping.values[row] if row < len(grouping.values) else ()
             if not listed[row]:
-                rows.append(Group(name=name, values=values, suppressed=True))
+                rows.append(_suppressed(name, values))
                 continue
             rates = {
-                rate: Estimate.of(interval.at(row))
-                if interval.value[row] >= 0
-                else Estimate(reason=self._why_undefined(row, rate))
-                for rate, interval in intervals.items()
+                rate: Estimate.of(intervals[rate].at(row))
+                if rate in intervals and intervals[rate].value[row] >= 0
+                else _undefined(self._why_undefined(row, rate))
+                for rate in RATES
             }
             figures = {"n": int(people[row]), "selected": int(selected[row]), "rates": Rates(**rates), **impacts[row]}
             if study.settings.outcome and hidden:
@@ -112,7 +126,7 @@ class RateTable(MeasureTable):
         return LevelRates(divide(hits, size), rate_variance(hits, size), weight.astype(float), size, hits)
 
     def _why_undefined(self, row: int, rate: RateName) -> Reason:
-        if not self._published(rate)[row]:
+        if self.grouping.hidden_rows[row] and not self._published(rate)[row]:
             return "suppressed"
         return why_undefined(self.study, self.grouping.weighted_counts[row], rate)
 
@@ -129,6 +143,8 @@ class RateTable(MeasureTable):
 
     def rate(self, name: RateName) -> Rate:
         """By row, and 0 out of 0 where too few outcomes are known. A total weights each group's people apart."""
+        if name != "selection_rate" and not self.study.settings.outcome:
+            return Rate.of(*np.zeros((2, len(self.grouping.row_names))))
         if name not in self._rates:
             counts, weighted = self.grouping.row_counts, self.grouping.weighted_counts
             hits, size = np.array(fraction(weighted, name), float)
@@ -167,16 +183,18 @@ class RateTable(MeasureTable):
         if best is None:
             return impacts
         favoured, people = favourable(self.grouping.weighted_counts, self.study.settings.harm)
-        ratios = self.favourable.ratios(np.arange(len(names)), np.full(len(names), best))
-        for row, name in enumerate(names[:UNRECORDED]):
-            if name in self.study.settings.leave_out:
+        listed = np.flatnonzero(self._published("selection_rate")[:UNRECORDED])
+        ratios = self.favourable.ratios(listed, np.full(len(listed), best))
+        left = [*left_out(self.grouping, self.study.settings), None]
+        for n, row in enumerate(listed.tolist()):
+            if left[row]:
                 impacts[row] = {"impact_ratio": Estimate(reason="left_out")}
             elif not people[row] or not favoured[best]:
                 reason = "no_favourable_decisions" if people[row] else _NOBODY["selection_rate"]
                 impacts[row] = {"impact_ratio": Estimate(reason=reason)}
             else:
                 impacts[row] = {
-                    "impact_ratio": Estimate(value=1, low=1, high=1) if row == best else Estimate.of(ratios.at(row)),
+                    "impact_ratio": Estimate(value=1, low=1, high=1) if row == best else Estimate.of(ratios.at(n)),
                     "below_four_fifths": below_four_fifths(favoured[row], people[row], favoured[best], people[best]),
                 }
         return impacts

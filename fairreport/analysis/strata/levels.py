@@ -8,7 +8,7 @@ from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.scores import level_distributions
 from fairreport.analysis.strata.patterns import stratified_gaps
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.grouping import SMALLER, Grouping
 from fairreport.analysis.study.slices import Slices
 from fairreport.analysis.tables import build_table, table_of
 from fairreport.results.attribute import Attribute
@@ -31,12 +31,18 @@ def outside_in_a_level(study: Study, grouping: Grouping, criteria: Sequence[Crit
 
 
 def _stratify(table: MeasureTable, slices: Slices, attribute: Attribute) -> Stratification:
-    study, grouping, names = table.study, table.grouping, slices.names
+    study, grouping, names, compared = table.study, table.grouping, slices.names, set(slices.compared)
 
     def level(place: int, bins: Bins | None) -> Level:
         own = table_of(study, slices[place])
-        parts = dict(build_table(own, names[place]))
-        if own.judge and place in slices.compared:
+        judged = own.grouping.everyone.judged_rows[:SMALLER]
+        parts = dict(build_table(own, names[place], judged & (judged.sum() > 1)))
+        # Which hidden cells were large enough to judge is not told, unless one is outside the limit.
+        shown = {group.name for group in parts["groups"] if not group.suppressed}
+        parts["comparisons"] = tuple(
+            one for one in parts["comparisons"] if {one.group, parts["reference"]} <= shown or one.is_outside
+        )
+        if place in compared and own.judge:
             parts["pairs"] = own.judge.pairs(own.judge.other_pairs_outside(study.decisive))
         return Level(**parts, distributions=level_distributions(study, own.grouping, bins) if bins else ())
 

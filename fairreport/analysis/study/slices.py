@@ -8,7 +8,7 @@ import numpy as np
 
 from fairreport.analysis.study.disclosure.people import FEWEST_NAMED
 from fairreport.analysis.study.grouping import POOLS, UNRECORDED, Grouping, Scope, by_column, whole_people
-from fairreport.inputs.tally import UNKNOWN
+from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.stats import Array
 
 # Past this many tiny levels the column is something like an id, whose values must not be listed.
@@ -73,21 +73,30 @@ class Slices:
 
     def __getitem__(self, place: int) -> Grouping:
         """The same groups and reference, over one slice's people. No rule asks for small groups by slice."""
-        whole = self.grouping
-
-        def inside(grouping: Grouping) -> Array:
-            return np.where(
-                self._slice_of_level[grouping.tally.codes[self.column]] == place, grouping.group_of, UNKNOWN
-            )
-
+        whole, all_cells = self.grouping, self.grouping.all_cells
+        if all_cells:
+            all_cells = self._only(*all_cells, self._slice_of_everyone == place)
+        tally, group_of = self._only(whole.tally, whole.group_of, self.slice_of == place)
         return replace(
             whole,
-            group_of=inside(whole),
+            tally=tally,
+            group_of=group_of,
             suppressed=self.hidden[:, place],
             scope=Scope(whole.scope.min_group, max(len(self.compared), 1) * self.slicings, pools_rest=False),
             withheld=None if self.withheld is None else np.pad(self.withheld[:, place], (0, len(POOLS))),
-            all_cells=whole.all_cells and (whole.all_cells[0], inside(whole.everyone)),
+            all_cells=all_cells,
         )
+
+    @staticmethod
+    def _only(tally: Tally, group_of: Array, cells: Array) -> tuple[Tally, Array]:
+        """Dropping the other cells keeps thousands of levels quick. A sample's variances need every cluster."""
+        if tally.sample:
+            return tally, np.where(cells, group_of, UNKNOWN)
+        return replace(tally, rows=None).keep(cells), group_of[cells]
+
+    @cached_property
+    def _slice_of_everyone(self) -> Array:
+        return self._slice_of_level[self.grouping.everyone.tally.codes[self.column]]
 
     def by_level(self, by_cell: Array) -> Array:
         """Add up cells as groups × levels, for figures that pool every level. People with none are the last."""

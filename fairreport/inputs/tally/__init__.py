@@ -170,19 +170,19 @@ class Tally:
 
     def keep(self, cells: Array) -> "Tally":
         """Only the cells that a mask picks. The labels stay, so that codes keep their meaning."""
-        rows = self.rows
+        rows, places = self.rows, np.flatnonzero(cells)
         if rows is not None:
             rows = rows.take(np.flatnonzero(cells[rows.cell]))
             rows = replace(rows, cell=(np.cumsum(cells) - 1)[rows.cell])
         return replace(
             self,
-            codes={column: codes[cells] for column, codes in self.codes.items()},
-            outcome=self.outcome[cells],
-            decision=self.decision[cells],
-            count=self.count[cells],
-            runs=None if self.runs is None else [self.runs[cell] for cell in np.flatnonzero(cells).tolist()],
-            sums=None if self.sums is None else {name: sums[cells] for name, sums in self.sums.items()},
+            codes={column: codes[places] for column, codes in self.codes.items()},
+            outcome=self.outcome[places],
+            decision=self.decision[places],
+            count=self.count[places],
+            runs=None if self.runs is None else [self.runs[cell] for cell in places.tolist()],
+            sums=None if self.sums is None else {name: sums[places] for name, sums in self.sums.items()},
             rows=rows,
-            mass=None if self.mass is None else self.mass[cells],
-            heads=None if self.heads is None else self.heads[cells],
+            mass=None if self.mass is None else self.mass[places],
+            heads=None if self.heads is None else self.heads[places],
         )

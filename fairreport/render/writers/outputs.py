@@ -11,6 +11,7 @@ from fairreport.output import Folder, Written
 from fairreport.render.report import report_of
 from fairreport.render.vega import get_ready
 from fairreport.render.writers import unlisted
+from fairreport.render.writers.stamp import audits_in
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.results.stored import load
@@ -95,6 +96,9 @@ def _names(kind: Kind, formats: Sequence[Format]) -> dict[Format, str]:
 def _source_in(path: Path, result: Audit | ModelComparison) -> dict[str, bytes]:
     """The file by its name, if it holds this very result. It then stays as it is, in whatever format it has."""
     with suppress(InputError, OSError):
-        if path.is_file() and (content := path.read_bytes()) and load(path) == result and path.read_bytes() == content:
+        content = path.read_bytes() if path.is_file() else b""
+        # Loading a large audit takes seconds, and one made at another time cannot be this one.
+        may_be = content and all(one.provenance.created.encode() in content for one in audits_in(result))
+        if may_be and load(path) == result and path.read_bytes() == content:
             return {path.name: content}
     return {}
