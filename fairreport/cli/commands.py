@@ -17,7 +17,7 @@ from fairreport.cli.terminal import echo, progress_bar, summarise, working
 from fairreport.errors import InputError
 from fairreport.output import File
 from fairreport.render.vega import get_ready
-from fairreport.settings import Format, Layout, Output, resolve, validated
+from fairreport.settings import Format, Layout, Output, Settings, resolve, validated
 
 if TYPE_CHECKING:
     from fairreport import Audit, ModelComparison
@@ -76,7 +76,7 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
     DATA is a CSV, workbook, Parquet or JSON Lines file, a folder or glob of Parquet files, or - for standard input.
     """
     resolved = resolve(config, settings)
-    _prepare("audit", output, resolved.format, explorer=resolved.score is not None)
+    _prepare("audit", output, resolved.format, explorer=resolved.score is not None, settings=resolved)
     with working("Reading and auditing the data"):
         result = fairreport.audit(data, config=config, **settings)
     _publish(result, output, resolved.format, templates)
@@ -197,12 +197,14 @@ def schema(kind: str) -> None:
     echo(json.dumps(fairreport.json_schema(kind), indent=1))
 
 
-def _prepare(kind: "Kind", output: Path, formats: Sequence[Format], explorer: bool = False) -> None:
+def _prepare(
+    kind: "Kind", output: Path, formats: Sequence[Format], explorer: bool = False, settings: Settings | None = None
+) -> None:
     """Start the chart engine, and refuse a folder that cannot take the report before any time is spent on it."""
     get_ready(formats, explorer)
     from fairreport.render.writers.outputs import check
 
-    check(kind, output, formats)
+    check(kind, output, formats, settings)
 
 
 def _publish(

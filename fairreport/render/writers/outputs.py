@@ -1,6 +1,6 @@
 """Make each format that was asked for, and write them together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,15 +15,16 @@ from fairreport.render.writers.stamp import audits_in
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.results.stored import load
-from fairreport.settings import Format
+from fairreport.settings import Format, Settings
 
 Kind = Literal["audit", "comparison"]
-FILES: dict[Format, str] = {
-    "json": "audit.json",
-    "html": "index.html",
-    "pdf": "report.pdf",
-    "md": "model-card.md",
-    "xlsx": "tables.xlsx",
+FILES: dict[Format, tuple[str, ...]] = {
+    "json": ("audit.json",),
+    "html": ("index.html",),
+    "pdf": ("report.pdf",),
+    "md": ("model-card.md",),
+    "xlsx": ("tables.xlsx",),
+    "summary": ("summary.html", "summary.pdf"),
 }
 
 
@@ -35,47 +36,49 @@ class Published:
     removed: list[Path]
 
 
-def check(kind: Kind, folder: Path, formats: Sequence[Format]) -> None:
-    """Refuse, before the result is worked out, a folder that could not take it."""
-    Folder(folder, kind, unlisted.in_report).check(_names(kind, formats).values())
+def check(kind: Kind, folder: Path, formats: Sequence[Format], settings: Settings | None = None) -> None:
+    """Refuse, before the result is worked out, formats that it cannot have, or a folder that could not take it."""
+    Folder(folder, kind, unlisted.in_report).check(_names(kind, formats, settings))
 
 
 def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format], templates: Path | None) -> Published:
-    """If the page or the PDF cannot be made, the other files are still written before the error is raised."""
+    """If a page or a PDF cannot be made, the other files are still written before the error is raised."""
     kind: Kind = "audit" if isinstance(result, Audit) else "comparison"
-    folder, names, stored = Folder(path, kind, unlisted.in_report), _names(kind, formats), f"{kind}.json"
+    names = _names(kind, formats, result.settings if isinstance(result, Audit) else None)
+    folder, stored = Folder(path, kind, unlisted.in_report), f"{kind}.json"
     report, kept = report_of(result, templates), _source_in(folder.path / stored, result)
 
     def is_stale(file: Written) -> bool:
         return file.stamp != report.stamp and file.name not in kept
 
-    folder.check([name for name in names.values() if name not in kept], report.stamp, is_stale)
-    made: dict[Format, bytes] = {"json": result.to_json().encode()}
-    failure = None
-    if {"html", "pdf"} & set(formats):
+    folder.check([name for name in names if name not in kept], report.stamp, is_stale)
+    made, failure = {stored: result.to_json().encode()}, None
+    if {"html", "pdf", "summary"} & set(formats):
         get_ready(formats, explorer=isinstance(result, Audit) and any(one.sweep for one in result.attributes))
+        from fairreport.render.narrative.hiring.new_york import summary
         from fairreport.render.writers.pages import Pages
 
         pages = Pages(report)
-        try:
-            if "pdf" in formats:
-                made["pdf"] = pages.pdf({stored: made["json"]} if report.is_whole else {})
-        except OutputError as error:
-            failure = error
-        try:
-            if "html" in formats:
-                made["html"] = pages.html().encode()
-        except OutputError as error:
-            failure = error
+        makers: dict[str, Callable[[], bytes]] = {
+            "report.pdf": lambda: pages.pdf({stored: made[stored]} if report.is_whole else {}),
+            "index.html": lambda: pages.html().encode(),
+            "summary.pdf": lambda: pages.pdf({}, summary(report.audit, screen=False)),
+            "summary.html": lambda: pages.html(summary(report.audit, screen=True)).encode(),
+        }
+        for name in (name for name in makers if name in names):
+            try:
+                made[name] = makers[name]()
+            except OutputError as error:
+                failure = error
     if "md" in formats:
         from fairreport.render.writers.card import model_card
 
-        made["md"] = model_card(report).encode()
+        made["model-card.md"] = model_card(report).encode()
     if "xlsx" in formats:
         from fairreport.render.writers.workbook import workbook
 
-        made["xlsx"] = workbook(report)
-    files = {name: made[format] for format, name in names.items() if format in made}
+        made["tables.xlsx"] = workbook(report)
+    files = {name: made[name] for name in names if name in made}
     if failure and not files:
         raise failure
     blocks = {name: [content] for name, content in (files | kept).items()}
@@ -87,10 +90,21 @@ def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format]
     return Published(written, removed)
 
 
-def _names(kind: Kind, formats: Sequence[Format]) -> dict[Format, str]:
+def _names(kind: Kind, formats: Sequence[Format], settings: Settings | None) -> list[str]:
     if "md" in formats and kind == "comparison":
         raise InputError("A model card describes one model, so a comparison has no md format.")
-    return {format: f"{kind}.json" if format == "json" else FILES[format] for format in FILES if format in formats}
+    if "summary" in formats and not (settings and "nyc-ll144" in settings.profiles):
+        raise InputError(
+            "The summary format is what New York City asks an employer to post, so it needs one audit that was made "
+            "with --profile nyc-ll144."
+        )
+    if "summary" in formats and settings and len(settings.groups) > 2:
+        raise InputError(
+            "The summary is public, and shows every category however small. Make it from an audit whose --group "
+            "columns are only sex, and race or ethnicity."
+        )
+    files = FILES | {"json": (f"{kind}.json",)}
+    return [name for format, names in files.items() if format in formats for name in names]
 
 
 def _source_in(path: Path, result: Audit | ModelComparison) -> dict[str, bytes]:

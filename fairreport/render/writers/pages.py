@@ -38,8 +38,8 @@ class Pages:
         explorer = {"explorer_of": partial(explorer_of, self.report), "vega_runtime": _runtime}
         return self._embedded(self._draft(document or self.report.document(screen=True), screen=True, **explorer))
 
-    def pdf(self, attachments: Mapping[str, bytes]) -> bytes:
-        document = self.report.document(screen=False)
+    def pdf(self, attachments: Mapping[str, bytes], document: Document | None = None) -> bytes:
+        document = document or self.report.document(screen=False)
         draft = self._draft(document, screen=False, fonts=pdf.fonts())
         pdf.printer()  # Loaded while the charts are still being drawn.
         archive, stamp = document.presentation.archive, self.report.stamp

@@ -23,7 +23,7 @@ from fairreport.results.frames import TABLES, Record, flat, stage_records
 from fairreport.settings.presentation import Section
 
 _RATES = ("base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy")
-_SHARES = {*_RATES, "rate", "against_rate", "gap", "change"}
+_SHARES = {*_RATES, "rate", "against_rate", "lowest_rate", "highest_rate", "gap", "change"}
 _ENDS = ("low", "high")
 _CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "barred", "item", "code", "status", "pattern"}
 # The sections that show each table's figures. A report that has none of them has no such sheet.
@@ -107,6 +107,8 @@ def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
         yield "stages", [worded(record, one) for one in attributes for record in stage_records(audit, one)]
     for annex in audit.compliance if outline.shows("annexes") else ():
         yield annex.profile, [flat(row) for row in (*annex.categories, *annex.impact)]
+        by_job = [flat(table) | flat(row) for table in annex.tables for row in table.categories]
+        yield f"{annex.profile}.parts", by_job + [flat(row) for row in annex.impact_by_part]
 
 
 def _comparison_sheets(report: ComparisonReport) -> Iterator[tuple[str, list[Record]]]:

@@ -6,13 +6,13 @@ from fairreport.render.narrative import checklist, terms
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative.estimates import regression_impact, regression_of
-from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.render.narrative.hiring import employment, new_york
+from fairreport.render.narrative.messages import say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.sections import adjusted, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
-from fairreport.results.compliance import AdverseImpact, Annex, Category
-from fairreport.results.strata import Stratification
+from fairreport.results.compliance import AdverseImpact, Annex
 from fairreport.results.tables import Estimate
 from fairreport.settings import Profile
 
@@ -27,7 +27,7 @@ def blocks(outline: Outline) -> d.Blocks:
         yield d.paragraph(say(f"legal.{annex.profile}.rule"), m.Styled(say(f"legal.{annex.profile}.source"), "quiet"))
         if annex.profile == "nyc-ll144":
             yield checklist.age(outline.audit)
-            yield from _new_york(outline.audit, annex)
+            yield from new_york.annex_blocks(outline.audit, annex)
         elif annex.profile != "eu-ai-act":
             for attribute in (one for one in outline.singles if one.comparisons):
                 has_averages = outline.audit.kind == "amounts" and outline.audit.settings.judges_averages
@@ -37,54 +37,6 @@ def blocks(outline: Outline) -> d.Blocks:
                 if annex.profile in ("us-lending", "insurance"):
                     yield from adjusted.for_annex(outline, attribute)
         yield from checklist.blocks(outline, annex)
-
-
-def _new_york(audit: Audit, annex: Annex) -> d.Blocks:
-    statements = ({"item": item, "statement": text or say("not_supplied")} for item, text in _for_publication(audit))
-    yield d.table(say("nyc.summary"), statements, "prose")
-    for attribute in audit.attributes:
-        categories = [one for one in annex.categories if one.attribute == attribute.name]
-        caption = say("nyc.scoring" if annex.scoring_rates else "nyc.selection", columns=m.columns(attribute.columns))
-        yield d.table(caption, (_category_row(audit, annex, attribute, one) for one in categories))
-        for category in categories:
-            if category.left_out:
-                label, reason = m.Label(attribute.name, category.name), m.typed(category.left_out)
-                hides = say("nyc.left_out.hides") if category.hides_low_ratio else None
-                yield d.note(say("nyc.left_out.why", group=label, reason=reason), hides)
-    yield d.note(say("nyc.small_categories"))
-
-
-def _for_publication(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
-    model, filing = audit.presentation.model, audit.presentation.filing
-    auditor = "nyc.auditor.independent" if filing.auditor_independent else "nyc.auditor.unstated"
-    yield say("nyc.tool"), terms.model(audit.presentation) if model.name else None
-    yield say("nyc.date"), m.Day(model.date) if model.date else None
-    yield say("auditor"), say(auditor, name=m.Verbatim(filing.auditor)) if filing.auditor else None
-    yield say("nyc.source"), terms.supplied(model.data_source)
-    yield say("nyc.explanation"), terms.supplied(filing.data_explanation)
-    yield say("nyc.in_use"), m.Day(filing.in_use_since) if filing.in_use_since else None
-    if filing.test_data:
-        yield say("nyc.test_data.why"), terms.supplied(filing.test_data_reason)
-        yield say("nyc.test_data.how"), terms.supplied(filing.test_data_method)
-    for attribute in audit.attributes:
-        yield say("nyc.unknown", columns=m.columns(attribute.columns, "or")), m.Count(attribute.missing)
-
-
-def _category_row(audit: Audit, annex: Annex, attribute: Attribute, category: Category) -> d.Cells:
-    ratio = category.impact_ratio
-    judgement = attribute.judgement(category.name, str(attribute.benchmark), "demographic_parity")
-    reading: Argument = say("nyc.highest") if category.name == attribute.benchmark else ()
-    if judgement and ratio.value is not None:
-        reading = m.Styled(terms.span(ratio, m.Ratio), "quiet"), m.Badge(judgement.verdict, short=True)
-    above = audit.settings.high_is_positive and not audit.settings.harm
-    return {
-        "category": m.Label(attribute.name, category.name),
-        "assessed": m.Count(category.assessed),
-        "above_median" if annex.scoring_rates and above else "favoured": m.Count(category.favoured),
-        "scoring_rate" if annex.scoring_rates else "selection_rate": m.Percent(category.rate),
-        "impact_ratio": say("nyc.left_out") if category.left_out else m.Fixed(ratio.value, 3, (0.8,)),
-        "reading": reading,
-    }
 
 
 def _averages(attribute: Attribute) -> d.TableBlock | None:
@@ -114,7 +66,8 @@ def _selection(audit: Audit, attribute: Attribute, annex: Annex) -> d.Blocks:
     luck = say("annex.small_benchmark", who=against, n=m.Count(best.distinct_people or best.n))
     yield d.note(say("annex.uncorrected"), luck if first.against_is_small else None)
     if annex.profile == "us-employment":
-        yield from (_across(attribute, strata) for strata in attribute.strata)
+        own = [test for test in annex.impact_by_part if test.attribute == attribute.name]
+        yield from employment.blocks(audit, attribute, own)
 
 
 def _test_row(audit: Audit, attribute: Attribute, profile: Profile, test: AdverseImpact) -> d.Cells:
@@ -144,13 +97,3 @@ def _test_row(audit: Audit, attribute: Attribute, profile: Profile, test: Advers
         **figures,
         "fisher": m.PValue(test.fisher_p),
     }
-
-
-def _across(attribute: Attribute, strata: Stratification) -> d.Paragraph | None:
-    ratios = []
-    for gap in strata.gaps:
-        if gap.criterion == "demographic_parity" and (pooled := gap.mantel_haenszel):
-            pair, ratio = parts.pair_name(attribute, gap.group, gap.against), m.Ratio(pooled.rate_ratio.value)
-            ratios.append(say("annex.across.ratio", pair=pair, ratio=ratio, p=m.PValue(pooled.p_value)))
-    code = "annex.across" if ratios else "annex.across.too_few"
-    return d.note(say(code, column=m.Column(strata.column), ratios=m.listed(ratios, most=None)))

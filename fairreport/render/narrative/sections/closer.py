@@ -15,6 +15,9 @@ from fairreport.results.audit import Audit
 from fairreport.results.features import PROXY, Proxies, ShadowModel, SubgroupSearch
 from fairreport.results.strata import Level, Stratification, StratifiedGap
 
+# A table of more levels would not be read, so it keeps only the largest and any that stands out.
+_MOST_LEVELS = 60
+
 
 def blocks(outline: Outline) -> d.Blocks:
     audit, settings = outline.audit, outline.audit.settings
@@ -63,10 +66,12 @@ def _strata(outline: Outline, attribute: Attribute, strata: Stratification) -> d
     of_this_gap = (one for one in found if (one.group, one.against) == (gap.group, gap.against))
     yield d.paragraph(*_same_mix(audit, attribute, column, gap), *parts.told(audit, of_this_gap))
     if attribute is outline.main or found:
-        levels = outline.levels(strata, gap, 200)
+        able = outline.levels(strata, gap, len(strata.levels))
+        levels = able if len(able) <= _MOST_LEVELS else outline.levels(strata, gap, _MOST_LEVELS // 4)
         yield d.figure("strata", attribute, strata)
         yield _levels(audit, attribute, strata, gap, levels)
-        yield d.note(*_pooled(attribute, gap, hidden=len(strata.levels) + strata.unlisted_levels - len(levels)))
+        more = say("strata.more", n=m.Count(len(able) - len(levels))) if len(able) > len(levels) else None
+        yield d.note(more, *_pooled(attribute, gap, hidden=len(strata.levels) + strata.unlisted_levels - len(able)))
         for other in [one for one in found if one.group != gap.group][:2]:
             yield d.paragraph(*findings.finding(audit, other))
         if attribute.scores:

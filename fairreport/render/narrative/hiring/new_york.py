@@ -1,0 +1,231 @@
+"""New York City's statements and tables, as the rule prescribes them, and for the annex a reading of ours apart."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from fairreport.errors import OutputError
+from fairreport.limits import MOST_PRINTED_JOBS
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.results.attribute import Attribute
+from fairreport.results.audit import Audit
+from fairreport.results.compliance import Annex, Category, CategoryTable
+from fairreport.settings import Presentation
+
+# A job's tables fill a page, so the annex has those of this many at most.
+_MOST_JOBS = 4
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What the rule asks an employer to publish. A job of None is everyone."""
+
+    audit: Audit
+    annex: Annex
+
+    @cached_property
+    def by_job(self) -> dict[str | None, dict[str, list[CategoryTable]]]:
+        """For each job and attribute, a table for each stage."""
+        everyone = (
+            CategoryTable(
+                attribute=one.name,
+                unknown=one.missing,
+                categories=tuple(row for row in self.annex.categories if row.attribute == one.name),
+            )
+            for one in self.audit.attributes
+        )
+        found: dict[str | None, dict[str, list[CategoryTable]]] = {None: {}}
+        for table in (*self.annex.tables, *everyone):
+            found.setdefault(table.job, {}).setdefault(table.attribute, []).append(table)
+        return found
+
+    @property
+    def jobs(self) -> list[str]:
+        return [job for job in self.by_job if job is not None]
+
+    def title(self, job: str | None) -> Argument:
+        if not self.jobs:
+            return say("nyc.results")
+        column = self.audit.settings.within[0]
+        if job:
+            return m.Capital(say("nyc.job", column=m.Column(column), job=m.Label(column, job)))
+        return say("nyc.all_jobs" if job is None else "nyc.other_jobs", column=m.Column(column))
+
+    def statements(self) -> d.TableBlock | None:
+        rows = ({"item": item, "statement": text or say("not_supplied")} for item, text in _statements(self.audit))
+        return d.table(say("nyc.summary"), rows, "prose")
+
+    def meaning(self) -> d.Paragraph | None:
+        has_own_median = self.annex.scoring_rates and self.audit.settings.threshold == "median"
+        return d.paragraph(
+            say("nyc.meaning.scoring" if self.annex.scoring_rates else "nyc.meaning.selection"),
+            say("nyc.meaning.ratio"),
+            say("nyc.meaning.median") if has_own_median and self.jobs else None,
+        )
+
+    def tables(self, job: str | None) -> d.Blocks:
+        for name, stages in self.by_job[job].items():
+            attribute, last = self.audit.attribute(name), stages[-1]
+            code = "nyc.scoring" if self.annex.scoring_rates else "nyc.selection"
+            caption: Argument = say(code, columns=m.columns(attribute.columns))
+            if self.jobs:
+                caption = say("nyc.caption", table=caption, job=self._brief(job))
+            rows = zip(*(table.categories for table in stages), strict=True)
+            yield d.table(caption, (self._row(stages, row) for row in rows), "categories")
+            yield d.note(*self._notes(attribute, last))
+
+    def _brief(self, job: str | None) -> Argument:
+        if job:
+            return m.Label(self.audit.settings.within[0], job)
+        return say("nyc.all_jobs.brief" if job is None else "nyc.other_jobs.brief")
+
+    def _row(self, stages: Sequence[CategoryTable], row: Sequence[Category]) -> d.Cells:
+        audit, scoring, last = self.audit, self.annex.scoring_rates, row[-1]
+        above = audit.settings.high_is_positive and not audit.settings.harm
+        return {
+            "category": m.Label(last.attribute, last.name),
+            "assessed": m.Count(last.assessed),
+            "above_median" if scoring and above else "favoured": m.Count(last.favoured),
+            "scoring_rate" if scoring else "selection_rate": m.Percent(last.rate),
+            "impact_ratio": _ratio(last),
+        }
+
+    def _notes(self, attribute: Attribute, table: CategoryTable) -> Iterator[Message]:
+        yield say("nyc.unknown.count", columns=m.columns(attribute.columns, "or"), n=m.Count(table.unknown))
+        listed = {row.name for row in table.categories}
+        if empty := [group.name for group in attribute.groups if group.name not in listed]:
+            yield say("nyc.empty", groups=m.labels(attribute.name, empty, None))
+        for reason in dict.fromkeys(filter(None, (row.left_out for row in table.categories))):
+            names = [row.name for row in table.categories if row.left_out == reason]
+            # In an intersection they are many, and each is marked in its row.
+            groups = m.labels(attribute.name, names, None) if attribute.single else say("nyc.left_out.marked")
+            yield say("nyc.left_out.why", groups=groups, reason=m.typed(reason))
+        if any(row.impact_ratio.reason == "no_favourable_decisions" for row in table.categories):
+            yield say("nyc.no_ratio")
+
+
+def _ratio(category: Category) -> Argument:
+    return say("nyc.left_out") if category.left_out else m.Fixed(category.impact_ratio.value, 3, (0.8,))
+
+
+def _statements(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
+    model, filing = audit.presentation.model, audit.presentation.filing
+    auditor = "nyc.auditor.independent" if filing.auditor_independent else "nyc.auditor.unstated"
+    yield say("nyc.tool"), terms.model(audit.presentation) if model.name else None
+    yield say("nyc.date"), m.Day(model.date) if model.date else None
+    yield say("auditor"), say(auditor, name=m.Verbatim(filing.auditor)) if filing.auditor else None
+    yield say("nyc.source"), terms.supplied(model.data_source)
+    yield say("nyc.explanation"), terms.supplied(filing.data_explanation)
+    yield say("nyc.in_use"), m.Day(filing.in_use_since) if filing.in_use_since else None
+    if filing.test_data:
+        yield say("nyc.test_data.why"), terms.supplied(filing.test_data_reason)
+        yield say("nyc.test_data.how"), terms.supplied(filing.test_data_method)
+    for attribute in audit.attributes:
+        yield say("nyc.unknown", columns=m.columns(attribute.columns, "or")), m.Count(attribute.missing)
+
+
+def annex_blocks(audit: Audit, annex: Annex) -> d.Blocks:
+    publication = Publication(audit, annex)
+    yield from (publication.statements(), publication.meaning())
+    shown = _that_matter(publication)
+    if more := len(publication.jobs) - len(shown):
+        yield d.paragraph(say("nyc.jobs.chosen", shown=m.Count(len(shown)), n=m.Count(more)))
+    for job in (None, *shown):
+        yield d.Heading(publication.title(job), 4)
+        yield from publication.tables(job)
+    yield d.note(say("nyc.small_categories"))
+    yield from _reading(publication, shown)
+
+
+def _that_matter(publication: Publication) -> list[str]:
+    """The jobs with a gap that is outside the limit, and then the largest."""
+    audit = publication.audit
+    outside = {
+        level.name
+        for attribute in audit.attributes
+        for strata in attribute.strata[:1]
+        for level in strata.levels
+        if any(one.is_outside for one, *_ in level.compared())
+    }
+
+    def rank(job: str) -> tuple[bool, bool, int]:
+        table = next(iter(publication.by_job[job].values()))[-1]
+        return job not in outside, not job, -table.unknown - sum(row.assessed for row in table.categories)
+
+    chosen = sorted(publication.jobs, key=rank)[:_MOST_JOBS]
+    return [job for job in publication.jobs if job in chosen]
+
+
+def _reading(publication: Publication, jobs: Sequence[str]) -> d.Blocks:
+    """No verdict is given here: page one's rests on a limit that the rule does not have."""
+    audit, annex = publication.audit, publication.annex
+    yield d.Heading(say("nyc.reading"), 4)
+    has_bounds = any(row.lowest_rate is not None for row in annex.categories)
+    yield d.paragraph(
+        say("nyc.reading.apart"),
+        say("nyc.reading.range"),
+        say("nyc.reading.bounds") if has_bounds else None,
+        say("nyc.reading.median") if annex.scoring_rates and audit.settings.threshold == "median" and jobs else None,
+    )
+    rows: Iterator[d.Cells] = (
+        {
+            "category": m.Label(row.attribute, row.name),
+            "impact_ratio": _ratio(row),
+            "ratio_range": say("nyc.highest")
+            if row.name == audit.attribute(row.attribute).benchmark
+            else terms.span(row.impact_ratio, m.Ratio),
+            "rate": m.Percent(row.rate),
+            "rate_bounds": _bounds(row) if has_bounds else None,
+        }
+        for row in annex.categories
+        if row.assessed
+    )
+    yield d.table(say("nyc.reading.table"), rows, "dense")
+    for job in (None, *jobs):
+        tables = (table for stages in publication.by_job[job].values() for table in stages)
+        low = (m.Label(row.attribute, row.name) for one in tables for row in one.categories if row.hides_low_ratio)
+        if hidden := dict.fromkeys(low):
+            lead = say("nyc.left_out.where", job=publication.title(job)) if jobs else None
+            yield d.paragraph(say("nyc.left_out.hides", groups=m.listed(hidden, None)), lead=lead, style="note")
+
+
+def _bounds(row: Category) -> Argument:
+    return (
+        ()
+        if row.lowest_rate is None
+        else say("range", low=m.Percent(row.lowest_rate), high=m.Percent(row.highest_rate))
+    )
+
+
+def summary(audit: Audit, screen: bool) -> d.Document:
+    """The public summary. The report's marking and author are not the public's concern."""
+    annex = next(one for one in audit.compliance if one.profile == "nyc-ll144")
+    publication, presentation = Publication(audit, annex), audit.presentation
+    if not screen and len(publication.jobs) > MOST_PRINTED_JOBS:
+        raise OutputError(
+            f"summary.pdf would have {len(publication.jobs):,} jobs, at a page or more each, and the most is "
+            f"{MOST_PRINTED_JOBS}. Post summary.html, which has them all, or give --within a column of fewer jobs."
+        )
+    title = (
+        say("summary.title.named", model=terms.model(presentation)) if presentation.model.name else say("summary.title")
+    )
+    title = say("annex.draft_title", title=title) if annex.draft else title
+    missing = (say(f"checklist.nyc-ll144.{item.code}") for item in annex.checklist if not item.present)
+    draft = d.box("recommendation", [d.paragraph(say("summary.draft")), d.items(missing)]) if annex.draft else None
+    opening = [
+        d.Heading(title, 1),
+        d.paragraph(say("summary.law")),
+        draft,
+        publication.statements(),
+        publication.meaning(),
+    ]
+    sections = [
+        d.section(f"results-{place}", publication.title(job), publication.tables(job))
+        for place, job in enumerate(publication.by_job)
+    ]
+    contents = d.box("jobs", [d.Contents(tuple(sections))] if publication.jobs else [])
+    house = Presentation(brand=presentation.brand, archive=presentation.archive)
+    return d.Document(title, house, (d.box("public", [*opening, contents, *sections]),))
