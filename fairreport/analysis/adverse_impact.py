@@ -1,4 +1,4 @@
-"""Practitioners' tests for adverse impact: among everyone and, for employment, in each job. Only shown rows have any."""
+"""Tests for adverse impact among everyone and, for employment, in each job and step. Only shown rows have any."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ import numpy as np
 from fairreport.analysis.estimated.rates import EstimatedRates
 from fairreport.analysis.measures import Rate
 from fairreport.analysis.measures.rate_table import RateTable
+from fairreport.analysis.stages import study_at
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import favourable
 from fairreport.analysis.study.estimated import EstimatedGrouping
@@ -35,11 +36,15 @@ def against_reference(study: Study, attribute: Attribute) -> Iterator[AdverseImp
 
 
 def against_highest(study: Study, attribute: Attribute) -> Iterator[AdverseImpact]:
-    """Each job has its own highest rate."""
+    """Each job and each step has its own highest rate."""
     grouping = study.grouping(attribute.name)
     if isinstance(grouping, EstimatedGrouping):
         return _tested(list(_trials(study, grouping, grouping.names.index(str(attribute.benchmark)))))
-    return _tested(list(_by_job(study, grouping)))
+    trials = list(_by_job(study, grouping))
+    for place, stage in enumerate(study.settings.stages[1:], 1):
+        step = study_at(study, place, place - 1)
+        trials += _by_job(step, step.grouping(attribute.name), stage=stage)
+    return _tested(trials)
 
 
 def _by_job(study: Study, grouping: Grouping, **where: str) -> Iterator[_Trial]:

@@ -1,4 +1,4 @@
-"""New York City's tables: every category, however small, among everyone and in each job.
+"""New York City's tables: every category, however small, among everyone, in each job and at each stage.
 
 They are the one exception to the promise of docs/disclosure.md, so they count decisions and nothing else.
 """
@@ -31,11 +31,14 @@ def categories(study: Study, attributes: Sequence[Attribute]) -> Iterator[Catego
 
 
 def further_tables(study: Study) -> Iterator[CategoryTable]:
-    """Each job's. The rule asks for two attributes and their intersection, so no other is given by job."""
-    settings = study.settings
-    if settings.within:
-        jobs = _jobs(study)
-        for grouping in (one for one in study.groupings if set(one.columns) <= set(settings.groups[:2])):
+    """Each job's, and each earlier stage's. The rule asks for two attributes and their intersection, and no other."""
+    settings, everyone, jobs = study.settings, _everyone(study), _jobs(study) if study.settings.within else None
+    for grouping in (one for one in study.groupings if set(one.columns) <= set(settings.groups[:2])):
+        for place, stage in enumerate(settings.stages[1:-1], 1):
+            reached = study.tally.codes[str(settings.decision)] >= place
+            for parts in filter(None, (everyone, jobs)):
+                yield from _tables(study, grouping, reached, *parts, stage)
+        if jobs:
             yield from _tables(study, grouping, study.tally.decision, *jobs)
 
 
@@ -52,7 +55,12 @@ def _jobs(study: Study) -> tuple[Array, list[str | None]]:
 
 
 def _tables(
-    study: Study, grouping: Grouping, decision: Array, job_of: Array, jobs: Sequence[str | None]
+    study: Study,
+    grouping: Grouping,
+    decision: Array,
+    job_of: Array,
+    jobs: Sequence[str | None],
+    stage: str | None = None,
 ) -> Iterator[CategoryTable]:
     count, names = study.tally.count, grouping.names
     everyone, chosen = (
@@ -69,6 +77,7 @@ def _tables(
         yield CategoryTable(
             attribute=grouping.name,
             job=job,
+            stage=stage,
             unknown=int(people[-1]),
             categories=tuple(_category(grouping.name, *row, top) for row in rows if row[2] or job is None),
         )

@@ -51,7 +51,7 @@ def left_out_by_part(grouping: Grouping, settings: Settings, part_of: Array, par
     def reasons(names: Sequence[str], group_of: Array) -> Array:
         sizes = whole_people(totals_by_part(tally.people, group_of, len(names), part_of, parts)[:, :-1])
         given = np.array([settings.leave_out.get(name, settings.leave_out_small) for name in names], object)
-        return np.where((sizes > 0) & (50 * sizes < sizes.sum(axis=1, keepdims=True)), given, None)
+        return np.where((sizes > 0) & (50 * sizes < sizes.sum(axis=1, keepdims=True)), given, np.array(None))
 
     found = reasons(grouping.names, grouping.group_of)
     for side, column in enumerate(() if grouping.single else grouping.columns):

@@ -16,29 +16,35 @@ _MOST_ROWS, _MOST_CHOSEN = 24, 12
 
 
 def blocks(audit: Audit, attribute: Attribute, tests: Sequence[AdverseImpact]) -> d.Blocks:
+    name = m.Column(attribute.name)
+    if steps := [_row(audit, test) for test in tests if test.column is None]:
+        yield from (d.table(say("steps.each", attribute=name), steps, "dense"), d.note(say("steps.each.meaning")))
     for place, strata in enumerate(attribute.strata):
-        names = {"attribute": m.Column(attribute.name), "column": m.Column(strata.column)}
-        across = d.table(say("jobs.across", **names), _across(audit, attribute, place), "dense")
-        yield across
-        yield d.note(say("jobs.across.meaning" if across else "annex.across.too_few", column=names["column"]))
-        own = [test for test in tests if test.column == strata.column]
-        yield from _listed(say("jobs.each", **names), own)
+        column = m.Column(strata.column)
+        across = d.table(say("jobs.across", attribute=name, column=column), _across(audit, attribute, place), "dense")
+        yield from (across, d.note(say("jobs.across.meaning" if across else "annex.across.too_few", column=column)))
+        own = [test for test in tests if test.column == strata.column and test.stage is None]
+        yield from _listed(audit, say("jobs.each", attribute=name, column=column), own)
         levels = len(strata.levels) + strata.unlisted_levels
         thin = levels - len({test.level for test in own} & {level.name for level in strata.levels})
         yield d.note(
-            say("jobs.each.meaning", column=names["column"]) if own else None,
-            say("jobs.each.thin", column=names["column"], n=m.Count(thin), levels=m.Count(levels)) if thin else None,
+            say("jobs.each.meaning", column=column) if own else None,
+            say("jobs.each.thin", column=column, n=m.Count(thin), levels=m.Count(levels)) if thin else None,
         )
+        by_step = [test for test in tests if test.column == strata.column and test.stage is not None]
+        yield from _listed(audit, say("jobs.each.step", attribute=name, column=column), by_step)
 
 
 def _across(audit: Audit, attribute: Attribute, place: int) -> Iterator[d.Cells]:
     # The stored test is of the positive decision, and a shortfall is of the favourable one.
     sign = -1 if audit.settings.harm else 1
-    for gap in attribute.strata[place].gaps:
+    tables: list[tuple[Argument | None, Attribute]] = [(say("steps.whole") if audit.stages else None, attribute)]
+    tables += [(terms.step(audit, stage.name), stage.attribute(attribute.name)) for stage in audit.stages]
+    for where, gap in ((where, gap) for where, table in tables for gap in table.strata[place].gaps):
         test = gap.mantel_haenszel
         if gap.criterion == "demographic_parity" and test and test.observed is not None and test.expected is not None:
             yield {
-                "jobs.pair": _pair(attribute.name, gap.group, gap.against),
+                "jobs.pair": _pair(attribute.name, gap.group, gap.against, where),
                 "jobs.observed": m.Count(test.observed),
                 "jobs.expected": m.Fixed(test.expected, 2),
                 "jobs.shortfall": m.Fixed(sign * (test.expected - test.observed), 2),
@@ -48,7 +54,7 @@ def _across(audit: Audit, attribute: Attribute, place: int) -> Iterator[d.Cells]
             }
 
 
-def _listed(caption: Argument, tests: Sequence[AdverseImpact]) -> d.Blocks:
+def _listed(audit: Audit, caption: Argument, tests: Sequence[AdverseImpact]) -> d.Blocks:
     shown = tests
     if len(tests) > _MOST_ROWS:
         low = sorted(
@@ -61,18 +67,20 @@ def _listed(caption: Argument, tests: Sequence[AdverseImpact]) -> d.Blocks:
             say("jobs.chosen.strongest", n=m.Count(len(shown))) if len(shown) < len(low) else None,
             say("jobs.chosen.rest"),
         )
-    yield d.table(caption, map(_row, shown), "dense")
+    yield d.table(caption, (_row(audit, test) for test in shown), "dense")
 
 
-def _pair(attribute: str, group: str, against: str) -> Argument:
-    return say("group.over", one=m.Label(attribute, group), other=m.Label(attribute, against))
+def _pair(attribute: str, group: str, against: str, *where: Argument | None) -> Argument:
+    pair = say("group.over", one=m.Label(attribute, group), other=m.Label(attribute, against))
+    named = tuple(filter(None, where))
+    return (pair, m.LineBreak(), m.small(m.listed(named, joined_by="comma"))) if named else pair
 
 
-def _row(test: AdverseImpact) -> d.Cells:
-    pair = _pair(test.attribute, test.group, test.against)
-    where = m.Label(test.column, test.level) if test.column and test.level else None
+def _row(audit: Audit, test: AdverseImpact) -> d.Cells:
+    job = m.Label(test.column, test.level) if test.column and test.level else None
+    step = terms.step(audit, test.stage) if test.stage else None
     return {
-        "jobs.pair": (where and m.Styled(where, "b"), where and m.LineBreak(), pair),
+        "jobs.pair": _pair(test.attribute, test.group, test.against, job, step),
         "jobs.rates": say("annex.shortfalls", pooled=m.Percent(test.rate), highest=m.Percent(test.against_rate)),
         "impact_ratio": m.Ratio(test.ratio.value),
         "four_fifths": say("answer.yes" if test.below_four_fifths else "answer.no"),

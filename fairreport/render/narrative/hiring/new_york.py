@@ -17,6 +17,7 @@ from fairreport.settings import Presentation
 
 # A job's tables fill a page, so the annex has those of this many at most.
 _MOST_JOBS = 4
+_STAGES_A_TABLE = 3
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,11 @@ class Publication:
 
     def meaning(self) -> d.Paragraph | None:
         has_own_median = self.annex.scoring_rates and self.audit.settings.threshold == "median"
+        rate = "scoring" if self.annex.scoring_rates else "selection"
+        if self.audit.settings.stages:
+            rate = "stages.harm" if self.audit.settings.harm else "stages"
         return d.paragraph(
-            say("nyc.meaning.scoring" if self.annex.scoring_rates else "nyc.meaning.selection"),
+            say(f"nyc.meaning.{rate}"),
             say("nyc.meaning.ratio"),
             say("nyc.meaning.median") if has_own_median and self.jobs else None,
         )
@@ -73,27 +77,45 @@ class Publication:
             caption: Argument = say(code, columns=m.columns(attribute.columns))
             if self.jobs:
                 caption = say("nyc.caption", table=caption, job=self._brief(job))
-            rows = zip(*(table.categories for table in stages), strict=True)
-            yield d.table(caption, (self._row(stages, row) for row in rows), "categories")
-            yield d.note(*self._notes(attribute, last))
+            if len(stages) == 1:
+                yield d.table(caption, map(self._row, last.categories), "categories")
+            for start in range(0, len(stages), _STAGES_A_TABLE) if len(stages) > 1 else ():
+                some = stages[start : start + _STAGES_A_TABLE]
+                rows = zip(*(table.categories for table in some), strict=True)
+                yield d.table(caption, (self._stages_row(some, row) for row in rows), "categories dense")
+            yield d.note(*self._notes(attribute, stages))
 
     def _brief(self, job: str | None) -> Argument:
         if job:
             return m.Label(self.audit.settings.within[0], job)
         return say("nyc.all_jobs.brief" if job is None else "nyc.other_jobs.brief")
 
-    def _row(self, stages: Sequence[CategoryTable], row: Sequence[Category]) -> d.Cells:
-        audit, scoring, last = self.audit, self.annex.scoring_rates, row[-1]
-        above = audit.settings.high_is_positive and not audit.settings.harm
+    def _row(self, row: Category) -> d.Cells:
+        settings, scoring = self.audit.settings, self.annex.scoring_rates
+        above = settings.high_is_positive and not settings.harm
         return {
-            "category": m.Label(last.attribute, last.name),
-            "assessed": m.Count(last.assessed),
-            "above_median" if scoring and above else "favoured": m.Count(last.favoured),
-            "scoring_rate" if scoring else "selection_rate": m.Percent(last.rate),
-            "impact_ratio": _ratio(last),
+            "category": m.Label(row.attribute, row.name),
+            "assessed": m.Count(row.assessed),
+            "above_median" if scoring and above else "favoured": m.Count(row.favoured),
+            "scoring_rate" if scoring else "selection_rate": m.Percent(row.rate),
+            "impact_ratio": _ratio(row),
         }
 
-    def _notes(self, attribute: Attribute, table: CategoryTable) -> Iterator[Message]:
+    def _stages_row(self, tables: Sequence[CategoryTable], row: Sequence[Category]) -> d.Cells:
+        settings = self.audit.settings
+        cells: dict[Argument | str, Argument] = {
+            "category": m.Label(row[0].attribute, row[0].name),
+            "assessed": m.Count(row[0].assessed),
+        }
+        for table, one in zip(tables, row, strict=True):
+            stage = m.Verbatim(table.stage or settings.stages[-1])
+            rate = say("nyc.stage.cell", count=m.Count(one.favoured), rate=m.Percent(one.rate))
+            cells[stage, m.small(say("nyc.stage.rate"))] = rate if one.assessed else m.Percent(None)
+            cells[stage, m.small(say("nyc.stage.ratio"))] = _ratio(one)
+        return cells
+
+    def _notes(self, attribute: Attribute, stages: Sequence[CategoryTable]) -> Iterator[Message]:
+        table = stages[-1]
         yield say("nyc.unknown.count", columns=m.columns(attribute.columns, "or"), n=m.Count(table.unknown))
         listed = {row.name for row in table.categories}
         if empty := [group.name for group in attribute.groups if group.name not in listed]:
@@ -103,7 +125,7 @@ class Publication:
             # In an intersection they are many, and each is marked in its row.
             groups = m.labels(attribute.name, names, None) if attribute.single else say("nyc.left_out.marked")
             yield say("nyc.left_out.why", groups=groups, reason=m.typed(reason))
-        if any(row.impact_ratio.reason == "no_favourable_decisions" for row in table.categories):
+        if any(row.impact_ratio.reason == "no_favourable_decisions" for one in stages for row in one.categories):
             yield say("nyc.no_ratio")
 
 
