@@ -12,10 +12,14 @@ from click.testing import CliRunner
 
 import fairreport
 from fairreport.cli import main
+from fairreport.render.narrative.hiring.new_york import summary
 from fairreport.render.report import report_of
 from fairreport.render.writers.pages import Pages
 
 SCORED = {"groups": "group", "score": "score", "threshold": 0.5, "outcome": "repaid", "positive_is": "benefit"}
+HIRED = {"groups": ["sex", "race"], "decision": "hired", "positive_is": "benefit"}
+STAGES = ["Applied", "Screened", "Met", "Offer"]
+FUNNEL = HIRED | {"decision": "stage", "stages": STAGES}
 FLAGS = [
     "--group",
     "group",
@@ -61,12 +65,28 @@ def simulated(people, shifts, seed=0, shares=None):
     return pd.DataFrame({"group": group, "score": score.round(4), "repaid": repaid.astype(int)})
 
 
+def applicants(size=1200, seed=0, jobs=("Cook", "Driver", "Porter")):
+    """Race D is under 2% of all, but common among drivers. Some jobs and categories are blank, and one job is rare."""
+    random = np.random.default_rng(seed)
+    job = random.choice([*jobs, None], size, p=[0.7, *[0.28 / (len(jobs) - 1)] * (len(jobs) - 1), 0.02])
+    race = random.choice(["A", "B", "C", None], size, p=[0.6, 0.32, 0.01, 0.07])
+    race[np.flatnonzero(job == jobs[1])[:8]], job[-1] = "D", "Chief taster"
+    reached = np.minimum(random.geometric(np.where(race == "B", 0.5, 0.3)) - 1, 3)
+    sex = random.choice(["F", "M", None], size, p=[0.47, 0.47, 0.06])
+    stage, hired = np.array(STAGES)[reached], (reached == 3) * 1
+    return pd.DataFrame({"job": job, "sex": sex, "race": race, "stage": stage, "hired": hired})
+
+
 def run(*arguments, **options):
     return CliRunner().invoke(main, [str(argument) for argument in arguments], **options)
 
 
 def html_of(result):
     return Pages(report_of(result)).html()
+
+
+def summary_of(audit, templates=None):
+    return Pages(report_of(audit, templates)).html(summary(audit, screen=True))
 
 
 def text_of(html):

@@ -23,7 +23,7 @@ def categories(study: Study, attributes: Sequence[Attribute]) -> Iterator[Catego
     for attribute in attributes:
         (table,) = _tables(study, study.grouping(attribute.name), study.tally.decision, *_everyone(study))
         for row, group in zip(table.categories, attribute.groups, strict=True):
-            update: dict[str, Any] = {"impact_ratio": group.impact_ratio}
+            update: dict[str, Any] = {"impact_ratio": group.impact_ratio or row.impact_ratio}
             if table.unknown and row.assessed:
                 most = row.assessed + table.unknown
                 update |= {"lowest_rate": row.favoured / most, "highest_rate": (row.favoured + table.unknown) / most}

@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, require
 from playwright.sync_api import expect, sync_playwright
+from support import FUNNEL, applicants, summary_of
 
 import fairreport
 
 pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
-PAGES = ["report", "annexes", "amounts", "comparison", "site", "site/models/simulated-loan-model"]
+PAGES = ["report", "annexes", "jobs", "amounts", "comparison", "site", "site/models/simulated-loan-model", "summary"]
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +26,14 @@ def results(demo):
             profiles=["nyc-ll144", "us-employment", "eu-ai-act"],
             archive=True,
         ),
+        "jobs": fairreport.audit(
+            applicants(),
+            **FUNNEL,
+            within="job",
+            leave_out_small="Too few",
+            profiles=["nyc-ll144", "us-employment"],
+            sections=["annexes"],
+        ),
         "amounts": fairreport.load(stored / "amounts/audit.json"),
         "comparison": fairreport.load(stored / "comparison.json"),
     }
@@ -36,6 +45,8 @@ def folder(results, tmp_path_factory):
     for name, result in results.items():
         fairreport.write_report(result, folder / name, format="json,html")
     fairreport.build_site(folder, folder / "site")
+    (folder / "summary").mkdir()
+    (folder / "summary/index.html").write_text(summary_of(results["jobs"]), encoding="utf-8")
     return folder
 
 
@@ -123,6 +134,7 @@ def test_verapdf_passes_every_kind_of_report(results, tmp_path, pango):
     written = {
         name: fairreport.write_report(result, tmp_path / name, format="pdf")[0] for name, result in results.items()
     }
+    written["summary"] = fairreport.write_report(results["jobs"], tmp_path / "summary", format="summary")[1]
     for flavour, files in (("ua1", list(written.values())), ("3a", [written["annexes"]])):
         checked = subprocess.run(
             [verapdf, "--flavour", flavour, "--format", "text", "-v", *files], capture_output=True, text=True

@@ -12,7 +12,7 @@ import openpyxl
 import pandas as pd
 import pypdf
 import pytest
-from support import charts_in, text_of
+from support import charts_in, summary_of, text_of
 
 import fairreport
 from fairreport.render.narrative.catalogue import load_catalogue, tokens
@@ -95,6 +95,8 @@ RESULTS = {
         positive_is="benefit",
         where=f"{YEARS}>0.35",
         controls=[PROXY, UNIT],
+        within=SEX,
+        leave_out_small="Ξ",
         profiles=get_args(Profile),
     ),
     "amounts": lambda: fairreport.audit(
@@ -173,6 +175,8 @@ def test_no_output_holds_english(name, templates, tmp_path):
     if is_audit:
         front_matter, _, card = (tmp_path / "model-card.md").read_text(encoding="utf-8").partition("-->")
         outputs["card"] = " ".join([*re.findall(r'"name": "([^("]*)', front_matter), unescape(card).replace("\\", "")])
+    if is_audit and "nyc-ll144" in result.settings.profiles:
+        outputs["summary"] = text_of(summary_of(result, templates))
     assert all(len(text) > 200 for text in outputs.values())
     assert {kind: found for kind, text in outputs.items() if (found := english_in(text, result))} == {}
 
@@ -194,6 +198,7 @@ def test_every_column_that_a_workbook_can_have_is_in_the_catalogue():
         (tables.Judgement,),
         (checks.Check,),
         (compliance.Category,),
+        (compliance.CategoryTable,),
         (compliance.AdverseImpact,),
         (comparison.ComparedModel, "audit", "abroca"),
         (comparison.PairGap,),

@@ -55,9 +55,9 @@ class Publication:
             return m.Capital(say("nyc.job", column=m.Column(column), job=m.Label(column, job)))
         return say("nyc.all_jobs" if job is None else "nyc.other_jobs", column=m.Column(column))
 
-    def statements(self) -> d.TableBlock | None:
+    def statements(self, caption: Message) -> d.TableBlock | None:
         rows = ({"item": item, "statement": text or say("not_supplied")} for item, text in _statements(self.audit))
-        return d.table(say("nyc.summary"), rows, "prose")
+        return d.table(caption, rows, "prose")
 
     def meaning(self) -> d.Paragraph | None:
         has_own_median = self.annex.scoring_rates and self.audit.settings.threshold == "median"
@@ -151,7 +151,7 @@ def _statements(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
 
 def annex_blocks(audit: Audit, annex: Annex) -> d.Blocks:
     publication = Publication(audit, annex)
-    yield from (publication.statements(), publication.meaning())
+    yield from (publication.statements(say("nyc.summary")), publication.meaning())
     shown = _that_matter(publication)
     if more := len(publication.jobs) - len(shown):
         yield d.paragraph(say("nyc.jobs.chosen", shown=m.Count(len(shown)), n=m.Count(more)))
@@ -210,7 +210,7 @@ def _reading(publication: Publication, jobs: Sequence[str]) -> d.Blocks:
         tables = (table for stages in publication.by_job[job].values() for table in stages)
         low = (m.Label(row.attribute, row.name) for one in tables for row in one.categories if row.hides_low_ratio)
         if hidden := dict.fromkeys(low):
-            lead = say("nyc.left_out.where", job=publication.title(job)) if jobs else None
+            lead = say("lead_in", text=publication.title(job)) if jobs else None
             yield d.paragraph(say("nyc.left_out.hides", groups=m.listed(hidden, None)), lead=lead, style="note")
 
 
@@ -238,10 +238,10 @@ def summary(audit: Audit, screen: bool) -> d.Document:
     missing = (say(f"checklist.nyc-ll144.{item.code}") for item in annex.checklist if not item.present)
     draft = d.box("recommendation", [d.paragraph(say("summary.draft")), d.items(missing)]) if annex.draft else None
     opening = [
-        d.Heading(title, 1),
+        d.Heading(say("summary.title"), 1),
         d.paragraph(say("summary.law")),
         draft,
-        publication.statements(),
+        publication.statements(say("summary.about")),
         publication.meaning(),
     ]
     sections = [
