@@ -1,4 +1,4 @@
-"""Time fairreport beside its peers, in one run: `speed.py [peers] [process] [growth] [commands] [large] [samples]`.
+"""Time fairreport beside its peers, in one run: `speed.py [PART ...]`, of those in PARTS.
 
 With no argument it runs every part. `process` needs compas.csv in the folder named by FAIRREPORT_DATA.
 """
@@ -112,6 +112,30 @@ def growth() -> None:
     for name, sizes in [("rows", (10**7, 20, 10)), ("groups", (10**6, 200, 10)), ("strata", (10**6, 20, 100))]:
         larger, larger_peak = cost(*sizes)
         row(f"Ten times the {name}", f"{larger:.2f} s", f"{larger / seconds:.1f}", f"{larger_peak / peak:.1f}")
+
+
+def many_requisitions() -> None:
+    """100,000 applicants for 2,000 jobs of uneven size, under both hiring profiles."""
+    random, rows = np.random.default_rng(0), 100_000
+    shares = random.lognormal(0, 0.8, 2000)
+    job, frame = random.choice(2000, rows, p=shares / shares.sum()), people(rows)
+    chance = random.uniform(0.1, 0.5, 2000)[job] * np.where((job < 15) & (frame["sex"] == "Female"), 0.2, 1)
+    frame = frame[ATTRIBUTES].mask(random.random((rows, 2)) < 0.06)
+    flags = "--group sex --group race --within job --decision hired --positive-is benefit"
+    flags += " --profile nyc-ll144 --profile us-employment"
+    heading("Whole process: JSON, HTML and PDF", "Time", "CPU time", "Times the imports' CPU time")
+    with tempfile.TemporaryDirectory() as folder:
+        frame.assign(job=job, hired=random.random(rows) < chance).to_csv(Path(folder, "in.csv"), index=False)
+        imports = None
+        for name, arguments in [
+            ("`import pandas, altair, weasyprint`", ["-c", "import pandas, altair, weasyprint"]),
+            ("2,000 requisitions", ["-m", "fairreport", "audit", "in.csv", *flags.split()]),
+        ]:
+            before = sum(os.times()[2:4])
+            seconds = best_time(command(*arguments, folder=folder), 1)
+            used = sum(os.times()[2:4]) - before
+            imports = imports or used
+            row(name, f"{seconds:.1f} s", f"{used:.1f} s", f"{used / imports:.1f}")
 
 
 def every_command() -> None:
@@ -250,6 +274,7 @@ PARTS = {
     "peers": against_peers,
     "process": whole_process,
     "growth": growth,
+    "hiring": many_requisitions,
     "commands": every_command,
     "large": beyond_memory,
     "samples": real_samples,
