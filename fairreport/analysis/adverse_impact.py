@@ -39,7 +39,8 @@ def against_highest(study: Study, attribute: Attribute) -> Iterator[AdverseImpac
     """Each job and each step has its own highest rate."""
     grouping = study.grouping(attribute.name)
     if isinstance(grouping, EstimatedGrouping):
-        return _tested(list(_trials(study, grouping, grouping.names.index(str(attribute.benchmark)))))
+        best = None if attribute.benchmark is None else grouping.names.index(attribute.benchmark)
+        return _tested(list(_trials(study, grouping, best)))
     trials = list(_by_job(study, grouping))
     for place, stage in enumerate(study.settings.stages[1:], 1):
         step = study_at(study, place, place - 1)

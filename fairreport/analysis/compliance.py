@@ -24,7 +24,8 @@ def annexes(study: Study, attributes: Sequence[Attribute], presentation: Present
                 checklist=checklist,
             )
             continue
-        tested = [one for one in attributes if one.single and one.benchmark is not None and profile != "eu-ai-act"]
+        has_tests = study.settings.kind == "decisions" and profile != "eu-ai-act"
+        tested = [one for one in attributes if has_tests and one.single and one.reference is not None]
         tests = against_highest if profile == "us-employment" else against_reference
         impact = [row for one in tested for row in tests(study, one)]
         whole = tuple(row for row in impact if row.column is None and row.stage is None)
