@@ -1,6 +1,6 @@
 """What reading a table yields: the cleaned frame, and the Reading that an analysis starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -47,11 +47,13 @@ class Reading(Origin):
 
     cutoff: set whenever there is a `--threshold`.
     extreme_amount: for amounts, the lowest or the highest, whichever is farther from the median person's.
+    cut_without: for a median or a top, the Reading in which the people in some cells play no part in setting it.
     """
 
     tally: Tally
     cutoff: Cutoff | None = None
     extreme_amount: float | None = None
+    cut_without: Callable[[Array], "Reading"] | None = field(default=None, compare=False)
 
 
 class Sampling(NamedTuple):

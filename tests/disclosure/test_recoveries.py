@@ -301,3 +301,18 @@ def test_the_blanks_of_two_attributes_do_not_meet_in_one_person():
     frame.loc[[*range(0, 24, 2), 200], "score"] = None
     lost = fairreport.audit(frame, **SCORED | {"groups": ["group", "sex"]}).rows.lost
     assert len({row.attribute for row in lost}) == 1 and sum(row.lost for row in lost) == 13
+
+
+@pytest.mark.parametrize("threshold", ["top:100", "top:10%", "median"])
+def test_a_known_total_does_not_give_the_decisions_of_people_who_are_set_aside(threshold):
+    frame = simulated(1000, {"A": 0, "B": -0.3})
+    frame.loc[:2, "group"] = "Rare"
+    high, low = (
+        fairreport.audit(
+            frame.assign(score=frame.score.mask(frame.index < 3, score)),
+            groups="group",
+            **SCORES | {"threshold": threshold},
+        )
+        for score in (0.9999, 0.0001)
+    )
+    assert (high.cutoff, high.attribute().groups) == (low.cutoff, low.attribute().groups)

@@ -87,6 +87,9 @@ class Study:
 def prepare(reading: Reading, settings: Settings) -> Study:
     everyone = without_rare_names(reading.tally, settings)
     aside = to_set_aside(everyone, settings)
+    if aside.any() and reading.cut_without and "nyc-ll144" not in settings.profiles:
+        # A known total, less the selections that are shown, would leave those of the people who are set aside.
+        return prepare(reading.cut_without(aside), settings)
     tally, rows = without_people(everyone, aside, reading.rows, settings)
     people = tally.people
     if aside.any() and "nyc-ll144" in settings.profiles:

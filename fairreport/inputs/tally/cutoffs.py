@@ -29,13 +29,14 @@ def positive_when_of(settings: Settings) -> PositiveWhen:
     return settings.positive_when
 
 
-def resolve_cutoff(frame: CleanedFrame, settings: Settings) -> Cutoff | None:
-    """The threshold as a number, if there is one."""
+def resolve_cutoff(frame: CleanedFrame, settings: Settings, among: Array | None = None) -> Cutoff | None:
+    """The threshold as a number, if there is one. A median or a top is that of the rows that `among` picks."""
     if settings.threshold is None or settings.score is None:
         return None
     when = positive_when_of(settings)
     if isinstance(settings.threshold, str):
         scored = ~np.isnan(frame.numbers[settings.score]) if settings.decision else slice(None)
+        scored = scored if among is None else among & ~np.isnan(frame.numbers[settings.score])
         scores, people = frame.numbers[settings.score][scored], None if frame.count is None else frame.count[scored]
         if (weight := frame.sampling.weight) is None:
             exact = _ranked_cutoff(settings, when, scores, people)

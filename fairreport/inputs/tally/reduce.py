@@ -18,8 +18,8 @@ from fairreport.settings import Settings
 from fairreport.stats import Array
 
 
-def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
-    """The settings say which of the frame's columns are audited."""
+def reduce(frame: CleanedFrame, settings: Settings, ranked: Array | None = None) -> Reading:
+    """The settings say which of the frame's columns are audited. `ranked` picks the rows that set a median or a top."""
     probabilities = frame.probabilities(settings)
     for name, one in probabilities.items():
         places = one.disclosure_codes(frame.count if frame.sampling.share is None else frame.sampling.share)
@@ -33,7 +33,7 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
     weight, cluster, share = frame.sampling
     mass = weight if weight is None or people is None else weight * people
 
-    cutoff = resolve_cutoff(frame, settings)
+    cutoff = resolve_cutoff(frame, settings, ranked)
     if recorded := settings.decision or settings.positives:
         decision = frame.answers[recorded]
     else:
@@ -83,7 +83,10 @@ def reduce(frame: CleanedFrame, settings: Settings) -> Reading:
         mass=None if mass is None else cells.total(mass),
         heads=None if share is None else cells.total(share),
     )
-    return Reading(tally=tally, cutoff=cutoff, extreme_amount=extreme, **vars(frame.origin))
+    reading = Reading(tally=tally, cutoff=cutoff, extreme_amount=extreme, **vars(frame.origin))
+    if cutoff is None or not isinstance(settings.threshold, str) or ranked is not None:
+        return reading
+    return replace(reading, cut_without=lambda aside: reduce(frame, settings, ~aside[cells.of_row]))
 
 
 def _runs(values: Array, people: Sequence[Array | None], order: Array, sizes: Array) -> list[SortedScores]:
