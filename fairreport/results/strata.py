@@ -59,7 +59,8 @@ class MantelHaenszel(Frozen):
     observed, expected: the group's hits, and those expected if the two groups had one rate in each level.
     z, p_value: the Cochran-Mantel-Haenszel test that the odds ratio is 1, not corrected.
     breslow_day: the statistic for one odds ratio in every level, on `degrees_of_freedom`. A `breslow_day_p_value`
-        under 5% says that the levels differ, so that no one pooled figure describes them. None with a single level.
+        under 5% says that the levels differ, so that no one pooled figure describes them. None with a single level,
+        or if over a fifth of the expected counts are under 5.
     """
 
     rate_ratio: Estimate

@@ -30,7 +30,9 @@ FILED = {
 
 
 def annex_text(audit):
-    return text_of(re.search(r'<section aria-labelledby="annexes">.*?</section>', html_of(audit), re.S)[0])
+    presentation = audit.presentation.model_copy(update={"sections": ("annexes",)})
+    only_annexes = audit.model_copy(update={"presentation": presentation})
+    return text_of(re.search(r'<section aria-labelledby="annexes">.*?</section>', html_of(only_annexes), re.S)[0])
 
 
 def test_a_published_audit_is_reproduced_with_one_setting(data):
@@ -116,6 +118,9 @@ def test_every_jobs_scoring_rate_is_of_the_whole_samples_median():
     above = frame[(frame["job"] == "Driver") & (frame["score"] > frame["score"].median())]
     assert {row.name: row.favoured for row in drivers.categories} == dict(above["sex"].value_counts())
     assert "median of the whole sample" in summary_of(audit)
+    split = {"decision": None, "count": "n", "positives": "hired", "threshold": "median"}
+    audit = fairreport.audit(frame.assign(n=1), **HIRED | split, within="job", **NYC)
+    assert "Scoring rate" in summary_of(audit) and "whole sample" not in summary_of(audit)
 
 
 def test_the_jobs_tables_tell_nothing_but_decisions_by_sex_and_race_in_the_first_column():
@@ -165,7 +170,9 @@ def test_berkeleys_shortfall_within_departments_is_a_surplus(data):
 def test_requisitions_too_small_to_show_still_count_in_the_shortfall(side, shortfall):
     settings = {"groups": "group", "decision": "decision", "count": "n", "within": "unit", "positive_is": side}
     table = ROOT / "tests/conclusions/cases/small_requisitions.csv"
-    text = annex_text(fairreport.audit(table, **settings, profiles="us-employment"))
+    audit = fairreport.audit(table, **settings, profiles="us-employment")
+    assert audit.attributes[0].strata[0].gaps[0].mantel_haenszel.breslow_day is None
+    text = annex_text(audit)
     assert f"Women ÷ Men 94 132.00 {shortfall} −5.160" in text and "too few people to show two groups" in text
 
 
@@ -183,6 +190,7 @@ def test_of_many_jobs_the_report_lists_those_that_matter_and_the_workbook_has_al
     assert len(set(re.findall(r"R\d\d", text_of(summary_of(audit))))) == 70
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("pango")
 def test_the_summary_holds_what_the_rule_asks_for_and_nothing_else(tmp_path):
     frame = applicants(jobs=("Cook", "<i>Driver</i>")).assign(good=lambda it: it.index % 2)

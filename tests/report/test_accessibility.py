@@ -132,9 +132,9 @@ def test_verapdf_passes_every_kind_of_report(results, tmp_path, pango):
     verapdf = os.environ.get("VERAPDF") or shutil.which("verapdf")
     require(verapdf, "needs veraPDF, on the PATH or named by VERAPDF")
     written = {
-        name: fairreport.write_report(result, tmp_path / name, format="pdf")[0] for name, result in results.items()
+        name: fairreport.write_report(result, tmp_path / name, format="summary" if name == "jobs" else "pdf")[-1]
+        for name, result in results.items()
     }
-    written["summary"] = fairreport.write_report(results["jobs"], tmp_path / "summary", format="summary")[1]
     for flavour, files in (("ua1", list(written.values())), ("3a", [written["annexes"]])):
         checked = subprocess.run(
             [verapdf, "--flavour", flavour, "--format", "text", "-v", *files], capture_output=True, text=True

@@ -47,6 +47,11 @@ class Publication:
     def jobs(self) -> list[str]:
         return [job for job in self.by_job if job is not None]
 
+    @property
+    def shares_a_median(self) -> bool:
+        """Whether one median cuts every job's scores. Counts that came already split may have had their own."""
+        return bool(self.annex.scoring_rates and self.audit.settings.score and self.jobs)
+
     def title(self, job: str | None) -> Argument:
         if not self.jobs:
             return say("nyc.results")
@@ -60,14 +65,13 @@ class Publication:
         return d.table(caption, rows, "prose")
 
     def meaning(self) -> d.Paragraph | None:
-        has_own_median = self.annex.scoring_rates and self.audit.settings.threshold == "median"
         rate = "scoring" if self.annex.scoring_rates else "selection"
         if self.audit.settings.stages:
             rate = "stages.harm" if self.audit.settings.harm else "stages"
         return d.paragraph(
             say(f"nyc.meaning.{rate}"),
             say("nyc.meaning.ratio"),
-            say("nyc.meaning.median") if has_own_median and self.jobs else None,
+            say("nyc.meaning.median") if self.shares_a_median else None,
         )
 
     def tables(self, job: str | None) -> d.Blocks:
@@ -190,7 +194,7 @@ def _reading(publication: Publication, jobs: Sequence[str]) -> d.Blocks:
         say("nyc.reading.apart"),
         say("nyc.reading.range"),
         say("nyc.reading.bounds") if has_bounds else None,
-        say("nyc.reading.median") if annex.scoring_rates and audit.settings.threshold == "median" and jobs else None,
+        say("nyc.reading.median") if publication.shares_a_median else None,
     )
     rows: Iterator[d.Cells] = (
         {
