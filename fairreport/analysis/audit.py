@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from fairreport.analysis.adjusted import add_adjusted, adjusted_findings
+from fairreport.analysis.adjusted import add_adjusted, adjusted_findings, control_checks
 from fairreport.analysis.compliance import annexes
 from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reversed, run_checks, unrecorded_findings
 from fairreport.analysis.conclusions.findings import is_lead_gap, ranked, table_findings
@@ -49,6 +49,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
         tables, attributes = _compared(study)
     attributes = [add_observed(study, attribute) for attribute in map(add_strata, tables, attributes)]
     attributes = add_adjusted(study, tables, attributes)
+    checks += control_checks(attributes)
     # Where yes and no may be swapped, nothing can say who is worse off.
     backwards = checks[0].voids_audit
     attributes, subgroups = (attributes, None) if backwards else add_features(study, attributes)

@@ -55,7 +55,7 @@ class Adjustment(Frozen):
 
     categories: those that were taken as categories. The rest are straight lines.
     dropped: those that took no part. notes: what was done to keep the others.
-    lopsided: numbers in which one rare, extreme value outweighs all the others.
+    lopsided: numbers in which a few far-off values outweigh the others.
     separated: some people's decision follows from the controls, so the drivers rest on least squares.
     """
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self, get_args
 from fairreport.settings.base import Frozen
 
 UsualCheck = Literal["direction", "decides", "groups_recorded", "exclusions_even", "no_dominant_value"]
-CheckCode = Literal[UsualCheck, "scores_overlap"]
+CheckCode = Literal[UsualCheck, "scores_overlap", "controls_sound"]
 CHECK_CODES: tuple[CheckCode, ...] = get_args(UsualCheck)
 Status = Literal["passed", "failed", "not_checked"]
 

@@ -257,7 +257,8 @@ class Settings(Frozen):
     def _control_rules(self) -> list[tuple[object, str]]:
         """A score may be a control where the decisions are a column of their own, and need not follow it."""
         roles = {
-            "a --group, and a gap cannot be adjusted for what it compares": (*self.groups, *self.probability_columns),
+            "named in --group, and a gap cannot be adjusted for what it compares": self.groups,
+            "a column of [probabilities], and a gap cannot be adjusted for what it compares": self.probability_columns,
             "what is audited, and would explain any gap": (self.decided_by, self.amount),
             "the --outcome, which was not known when the decision was made": (self.outcome,),
             "the --id, and no two people are alike in that": (self.id,),

@@ -18,6 +18,7 @@ _SAMPLE = 4000
 _MOST_STEPS = 60
 # The square of a step in standard errors, under which the order of the rows no longer shows in any figure.
 _SETTLED = 1e-11
+_RUN_OFF = 1e-9
 
 
 class Block(NamedTuple):
@@ -119,10 +120,20 @@ def large_logistic(
         covariance = inverse(information, free)
         step = covariance @ score
         if step @ score < _SETTLED:
-            return None if np.abs(step).max() > DRIFT else (coefficients + step, covariance)
+            drifts = np.abs(step).max() > DRIFT or _has_run_off(matrix, weights, information, free)
+            return None if drifts else (coefficients + step, covariance)
         step *= min(1, (2 + np.abs(coefficients[free]).max()) / np.abs(step).max())
         coefficients, gain = coefficients + step, float(step @ score)
     return None
+
+
+def _has_run_off(matrix: ModelMatrix, weights: Array, information: Array, free: Array) -> bool:
+    """Whether some direction has so little of the information its rows could give that rounding hides its slope."""
+    information = information[np.ix_(free, free)]
+    if np.linalg.eigvalsh(information)[0] > _RUN_OFF * information.max():
+        return False
+    possible = matrix.gram(weights)[np.ix_(free, free)]
+    return bool(np.linalg.eigvals(np.linalg.solve(possible, information)).real.min() < _RUN_OFF)
 
 
 def _derivatives(matrix: ModelMatrix, y: Array, weights: Array, coefficients: Array) -> tuple[Array, Array]:

@@ -8,6 +8,14 @@ from fairreport.stats.intervals import divide
 
 # With fewer clusters than this their spread says too little, and each counts as one person.
 FEWEST_TRUSTED = 5
+# A figure that is known to rest on so many people needs no closer count of them.
+PLENTY = 200
+
+
+def in_effect(pulls: Array, people: Array | None) -> float:
+    """How many people a figure's variance comes from, given each row's squared pull on it (Satterthwaite)."""
+    weighted = pulls if people is None else pulls * people
+    return float(np.nan_to_num(divide(weighted.sum() ** 2, weighted @ pulls)))
 
 
 def student_over_normal(freedom: ArrayLike) -> Array:

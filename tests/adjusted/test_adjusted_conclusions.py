@@ -113,10 +113,61 @@ def test_an_intersection_that_echoes_an_explained_gap_does_not_lead():
     assert (result.recommendation.attribute, result.recommendation.ground) == ("group", "explained_by_controls")
 
 
-def test_a_code_among_a_controls_numbers_is_pointed_out():
+@pytest.mark.parametrize("codes", [[9999] * 9, [9999, 8888] * 10, [-99, 99] * 10, [9999] * 500, [99] * 7000, [1e6]])
+def test_codes_among_a_controls_numbers_earn_no_all_clear(codes):
+    frame = applicants(**TWO, poorer=0)
+    frame.loc[: len(codes) - 1, "income"] = codes
+    result = audit(frame)
+    assert (result.verdict, result.recommendation.action) == ("inconclusive", "check_data")
+    assert result.attribute().adjustment.lopsided == ("income",)
+
+
+def test_a_failed_check_names_the_control_and_the_way_out_and_a_long_tail_passes():
+    frame = applicants(**TWO, poorer=0)
+    coded = frame.assign(debt=frame["debt"].mask(frame.index < 9, 9999))
+    assert "A few values of debt lie far" in (said := page_one(audit(coded))) and "--missing" in said
+    assert audit(coded, missing={"debt": ["9999"]}).recommendation.action == "keep"
+    skewed = frame.assign(income=np.exp(frame["income"]), debt=frame["debt"] * (frame["years"] > 0.9))
+    assert audit(skewed).recommendation.action == "keep"
+
+
+def branches(frame, shared):
+    """Group B has a branch of its own, but for `shared` of its people."""
+    in_b = frame["group"] == "B"
+    return frame.assign(branch=np.where(in_b & (in_b.cumsum() > shared), "east", "west"))
+
+
+@pytest.mark.parametrize("kind", [DECISIONS, AMOUNTS], ids=["decisions", "amounts"])
+@pytest.mark.parametrize(("shared", "sample"), [(1, {}), (9, {"weight": "weight"}), (30, {"cluster": "person"})])
+def test_a_gap_that_rests_on_a_few_people_has_no_estimate(kind, shared, sample):
+    frame = branches(applicants(3000, poorer=0, visits=10 if "cluster" in sample else 1), shared)
+    result = audit(frame, kind, controls=["branch", "income"], **sample)
+    assert (gap_of(result).adjusted.reason, gap_of(result).value) == ("few_alike", None)
+    # One person would also decide the two figures that group C's gap lies between.
+    assert shared > 1 or gap_of(result, "C").value is None
+    assert result.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("approved", [0, 1])
+def test_a_dozen_people_who_fared_alike_make_no_gap_look_sure(approved):
+    frame = branches(applicants(3000, poorer=0), 12)
+    frame.loc[(frame["group"] == "B") & (frame["branch"] == "west"), ["approved", "price"]] = approved, 480
+    decided, priced = (gap_of(audit(frame, kind, controls="branch")) for kind in (DECISIONS, AMOUNTS))
+    assert decided.adjusted.high - decided.adjusted.low > 0.1 and decided.odds_ratio.value is None
+    assert priced.adjusted.high - priced.adjusted.low > 2 * 1.96 * frame["price"].std() / 12**0.5
+
+
+def test_nobody_selected_is_told_as_nobody():
     frame = applicants(1000)
-    assert "extreme value" not in page_one(audit(frame))
-    assert "One extreme value of debt" in page_one(audit(frame.assign(debt=frame["debt"].mask(frame.index < 9, 9999))))
+    result = audit(frame.assign(approved=frame["approved"] * (frame["group"] != "B")))
+    assert gap_of(result).value == 0 and "10,000" not in page_one(result)
+
+
+def test_a_strong_factor_is_no_reason_for_denial():
+    frame = applicants(3000)
+    frame["approved"] = frame["income"] + np.random.default_rng(1).normal(0, 0.1, 3000) > 0
+    for bins in ({}, {"income": [-0.5, 0, 0.5]}):
+        assert gap_of(audit(frame, bins=bins)).value is not None
 
 
 @pytest.mark.parametrize(("profile", "kind"), [("us-lending", DECISIONS), ("insurance", AMOUNTS)])
@@ -171,7 +222,7 @@ def test_a_fit_on_a_column_with_hidden_cells_is_rounded():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"controls": "group"}, "'group' is a `groups`"),
+        ({"controls": "group"}, "'group' is named in `groups`"),
         ({"controls": "approved"}, "'approved' is what is audited"),
         ({"controls": "repaid", "outcome": "repaid"}, "'repaid' is the `outcome`"),
         ({"controls": "person", "id": "person"}, "'person' is the `id`"),
@@ -189,6 +240,13 @@ def test_a_fit_on_a_column_with_hidden_cells_is_rounded():
         ({"controls": ["debt", "reason"]}, "'reason' separates the decisions"),
         ({"controls": ["debt", "rate"]}, "'rate' separates the decisions"),
         ({"controls": ["debt", "points"]}, "'points' separates the decisions"),
+        ({"controls": ["debt", "strayed"]}, "'strayed' separates the decisions"),
+        ({"controls": ["debt", "near"]}, "'near' separates the decisions"),
+        ({"controls": "denial_code"}, "'denial_code' separates the decisions"),
+        (
+            {"controls": "years", "groups": ["group", "race"], "probabilities": {"race": {"X": "years", "Y": "debt"}}},
+            "'years' is a column of",
+        ),
         ({"controls": "endless"}, "'endless' holds 'inf' at row 3"),
         ({"controls": "reason", "bins": {"reason": [1]}}, "needs numbers"),
     ],
@@ -204,6 +262,9 @@ def test_a_control_that_cannot_serve_is_refused(settings, message):
         reason=np.where(frame["approved"], "none given", np.where(frame["debt"] > 2, "debt", "income")),
         rate=frame["years"].where(frame["approved"] == 1),
         points=frame["approved"] + frame["years"] / 2,
+        strayed=np.where(frame["approved"] | (frame.index < 12), "none given", "debt"),
+        near=(frame["approved"] + frame["years"] / 2).mask(frame.index < 4, 0.8 - frame["approved"]),
+        denial_code=np.where(frame["approved"] | (frame.index < 200), "none given", "debt"),
         endless=frame["debt"].mask(frame.index == 3, np.inf),
     )
     with pytest.raises(fairreport.FairReportError, match=message):

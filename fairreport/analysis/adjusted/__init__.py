@@ -7,9 +7,10 @@ from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.attribute import Attribute
+from fairreport.results.checks import Check
 from fairreport.stats import Array
 
-__all__ = ["add_adjusted", "adjusted_findings", "outside_when_adjusted"]
+__all__ = ["add_adjusted", "adjusted_findings", "control_checks", "outside_when_adjusted"]
 
 _MOST_CELLS = 100
 
@@ -26,6 +27,12 @@ def add_adjusted(study: Study, tables: Sequence[MeasureTable], attributes: list[
     if not any(gap.judgement.verdict == "outside" for one in done.values() for gap in one.adjusted_gaps):
         done |= {one.name: with_adjusted_gaps(table, one) for table, one in pairs if _may_lead(one)}
     return [done.get(one.name, one) for one in attributes]
+
+
+def control_checks(attributes: Sequence[Attribute]) -> list[Check]:
+    """A line that a few far-off values decide allows for next to nothing, so it earns no all-clear."""
+    fit = next((one.adjustment for one in attributes if one.adjustment), None)
+    return [Check.ran("controls_sound", None, "extreme_control" if fit.lopsided else None)] if fit else []
 
 
 def _may_lead(attribute: Attribute) -> bool:

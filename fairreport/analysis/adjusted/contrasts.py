@@ -11,7 +11,7 @@ from fairreport.analysis.measures.base import Contrast
 from fairreport.results.adjusted import Driver
 from fairreport.results.tables import Estimate, Scale
 from fairreport.stats import Array
-from fairreport.stats.intervals import Interval
+from fairreport.stats.intervals import Interval, Z, divide
 from fairreport.stats.pooling import Standardised, normal_interval, two_sided
 
 # The parts are stretched to fit by at most this factor, since parts that nearly cancel would be stretched without end.
@@ -27,23 +27,34 @@ class AdjustedPair(NamedTuple):
 def rates_of(fit: Fit, pair: list[int]) -> AdjustedPair:
     """The test is of the odds ratio, since the error of a difference shrinks as either rate nears 0 or 1."""
     rates, gradients = np.clip(fit.margins[pair], 1e-15, 1 - 1e-15), fit.gradients[pair]
+    term = np.subtract(*fit.terms.indicators[pair])
+    log_odds, variance = float(term @ fit.coefficients), fit.variance(term, pair)
+    z, spread = log_odds / math.sqrt(variance), fit.variance(gradients[0] - gradients[1], pair)
+    # For that reason too, a range can leave out 0 though the test finds nothing. It then follows the test.
+    surer = float(divide((rates[0] - rates[1]) ** 2, spread))
+    stretch = surer / max(z**2, 1e-12) if z**2 < Z**2 < surer else 1
+    # The half person steadies the ranges, and must not show as someone who was selected.
+    told = rates if fit.limits is None else np.where(np.isnan(fit.limits[pair]), rates, fit.limits[pair])
 
     def interval(values: Array, slopes: Array) -> Interval:
-        return normal_interval(values[0] - values[1], fit.variance(slopes[0] - slopes[1], pair))
+        return normal_interval(values[0] - values[1], stretch * fit.variance(slopes[0] - slopes[1], pair))
 
     def ratio(logarithm: Interval) -> Interval:
         with np.errstate(over="ignore"):
             return Interval(*np.exp(logarithm))
 
-    figures = Standardised(float(rates[0]), float(rates[1]), fit.variance(gradients[0] - gradients[1], pair))
+    def around(value: Array, found: Interval) -> Interval:
+        value = np.where(np.isfinite(value), value, found.value)[()]
+        return Interval(value, np.minimum(found.low, value), np.maximum(found.high, value))
+
+    difference = normal_interval(rates[0] - rates[1], stretch * spread)
+    figures = Standardised(float(told[0]), float(told[1]), stretch * spread)
     intervals: dict[Scale, Interval] = {
-        "difference": Interval(*np.clip(figures.interval, -1, 1)),
-        "ratio": ratio(interval(np.log(rates), gradients / rates[:, None])),
-        "complement": ratio(interval(np.log1p(-rates), -gradients / (1 - rates[:, None]))),
+        "difference": around(told[0] - told[1], Interval(*np.clip(difference, -1, 1))),
+        "ratio": around(divide(*told), ratio(interval(np.log(rates), gradients / rates[:, None]))),
+        "complement": around(divide(*1 - told), ratio(interval(np.log1p(-rates), -gradients / (1 - rates[:, None])))),
     }
-    term = np.subtract(*fit.terms.indicators[pair])
-    log_odds, variance = float(term @ fit.coefficients), fit.variance(term, pair)
-    z, odds = log_odds / math.sqrt(variance), Estimate.of(ratio(normal_interval(log_odds, variance)))
+    odds = Estimate.of(ratio(normal_interval(log_odds, variance)))
     odds = Estimate(reason="some_decisions_certain") if fit.unbounded[pair].any() or odds.high is None else odds
     return AdjustedPair(figures, Contrast(intervals, z, two_sided(z)), odds)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from fairreport.analysis.adjusted.extremes import is_lopsided
 from fairreport.analysis.features.rows import pool_rare
 from fairreport.analysis.features.terms import standardise, varies
 from fairreport.errors import InputError, listed, shown
@@ -23,7 +24,6 @@ from fairreport.stats import Array
 _MOST_CODES = 12
 _MOST_LEVELS = 200
 _GLANCE = 2000
-_RARE, _MOST_VARIANCE = 0.05, 0.75
 
 
 class Control(NamedTuple):
@@ -81,14 +81,19 @@ class SortedRows:
 
     @cached_property
     def lopsided(self) -> tuple[str, ...]:
-        """The quantities in which one rare, extreme value makes up most of the variance, as a code like 9999 does."""
-
-        def is_lopsided(scores: Array) -> bool:
-            extreme = max(scores.min(), scores.max(), key=abs)
-            share = np.count_nonzero(scores == extreme) / len(scores)
-            return bool(share < _RARE and share * extreme**2 > _MOST_VARIANCE)
-
         return tuple(name for name, scores in zip(self.quantities, self.numbers, strict=True) if is_lopsided(scores))
+
+    @cached_property
+    def furthest(self) -> Array:
+        """By quantity, the most standard deviations that any value is from the mean."""
+        return np.maximum(self.numbers.max(axis=1), -self.numbers.min(axis=1))
+
+    @cached_property
+    def heaviest(self) -> float:
+        """No person or cluster counts for more in a fit."""
+        rows, weight = self.rows, 1.0 if self.rows.weight is None else self.rows.weight.max()
+        weight = weight if rows.cluster is None else np.bincount(rows.unit, rows.mass).max()
+        return float(weight * (1 if rows.exposure is None else rows.exposure.max()))
 
     def spread(self, by_cell: Array) -> Array:
         return np.repeat(by_cell, self.sizes)

@@ -1,11 +1,12 @@
 """Fit decisions or amounts to the controls and the group, and predict everyone's as if they were in each group."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from fairreport.analysis.adjusted.overlap import Carriers, carriers, pulls
 from fairreport.analysis.adjusted.terms import ControlTerms
 from fairreport.analysis.features.terms import PEOPLE_A_TERM
 from fairreport.results.reasons import Reason
@@ -16,6 +17,8 @@ from fairreport.stats.sampling import widening
 
 # Log odds that stand for certainty.
 _CERTAIN = 200.0
+# A gap's overlap is thin if it rests on under this share of the smaller group.
+_THIN = 0.5
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Fit:
     effects: by column, what one unit of it adds to the rate or the mean.
     unbounded: a mask of the groups whose odds would have no bound but for Haldane's correction.
     separated: some people's decisions are certain, so the `effects` are those of least squares.
+    limits: by group, the rate without that correction if all its people had one decision, and otherwise NaN.
     """
 
     terms: ControlTerms
@@ -38,11 +42,19 @@ class Fit:
     effects: Array
     unbounded: Array
     separated: bool = False
+    limits: Array | None = None
+    _carriers: dict[tuple[int, ...], Carriers] = field(default_factory=dict)
 
     @cached_property
     def units(self) -> Array:
         """By group, how many independent people or clusters its rows are worth."""
         return _units(self.terms)
+
+    def carriers(self, pair: list[int], fewest: int = 0) -> Carriers:
+        """Of the gap between two groups."""
+        if (key := (*pair, fewest)) not in self._carriers:
+            self._carriers[key] = carriers(self.terms, np.subtract(*self.terms.indicators[pair]), fewest)
+        return self._carriers[key]
 
     def variance(self, gradient: Array, pair: list[int]) -> float:
         """Of a figure about two groups, by the delta method."""
@@ -58,6 +70,10 @@ class Fit:
             robust *= float(widening(self.units[pair].min()) / widening(self._all_clusters))
         # To a robust variance, a group whose odds have no bound looks certain.
         crowding = divide(terms.group_totals[pair, terms.constant], self.units[pair]).max()
+        if (units := self.carriers(pair).units) < _THIN * self.units[pair].min():
+            # So few residuals can be small by chance, so everyone's set a floor.
+            dispersion = 1 if terms.binary else np.average(self.residuals() ** 2, weights=terms.weights)
+            return float(max(robust, usual * crowding * dispersion) * widening(units))
         return max(robust, usual * float(crowding)) if self.unbounded[pair].any() else robust
 
     @cached_property
@@ -92,8 +108,7 @@ def fit_of(terms: ControlTerms) -> Fit | Reason:
 
 
 def _linear(terms: ControlTerms) -> Fit:
-    overall = terms.gram[terms.constant] / terms.gram[terms.constant, terms.constant]
-    gradients = terms.indicators + overall * ~terms.is_group
+    gradients = terms.levels
     coefficients, bread = _least_squares(terms)
     return Fit(
         terms=terms,
@@ -116,12 +131,13 @@ def _logistic(terms: ControlTerms) -> Fit | Reason:
     """Where the odds would have no bound, a group gets half a person more with each decision (Haldane's correction)."""
     fixed, undecided = np.zeros(len(terms.free)), (terms.settled == 0) & (terms.group >= 0)
     fixed[terms.constant + 1 : terms.constant + 3] = _CERTAIN, -_CERTAIN
-    one_way = terms.one_way(terms.group, undecided) != 0
+    way = terms.one_way(terms.group, undecided)
+    one_way = way != 0
     for corrected in (one_way, np.ones_like(one_way)):
         y = terms.y
         if corrected.any():
             share = (corrected / (_units(terms) + 1))[terms.group] * undecided
-            y = y + terms.people.spread(share) * (0.5 - y)
+            y = y + np.maximum(terms.people.spread(share), _where_thin(terms, corrected)) * (0.5 - y)
         if found := large_logistic(terms.matrix, y, terms.weights, terms.free, fixed):
             break
     else:
@@ -129,6 +145,10 @@ def _logistic(terms: ControlTerms) -> Fit | Reason:
     coefficients, bread = found
     margins, gradients = _margins(terms, coefficients)
     separated = corrected is not one_way or bool(terms.settled.any())
+    approved, denied = (
+        terms.gram[terms.constant, terms.constant + 1 : terms.constant + 3]
+        / terms.group_totals[:, terms.constant].sum()
+    )
     slope = gradients[:, terms.constant].mean()
     return Fit(
         terms=terms,
@@ -140,7 +160,21 @@ def _logistic(terms: ControlTerms) -> Fit | Reason:
         effects=_least_squares(terms)[0] if separated else slope * coefficients,
         unbounded=corrected,
         separated=separated,
+        limits=np.select([way < 0, way > 0], [approved, 1 - denied], np.nan),
     )
+
+
+def _where_thin(terms: ControlTerms, corrected: Array) -> Array | float:
+    """By row: where a few people carry a group's term, the half person must go to them to have any effect."""
+    shares: Array | float = 0.0
+    units = _units(terms)
+    for group in np.flatnonzero((corrected[:-1] | corrected[-1]) & terms.comparable[:-1]).tolist():
+        few = carriers(terms, terms.indicators[group], 0).units
+        if few < _THIN * units[[group, -1]].min():
+            pull = pulls(terms, terms.indicators[group])
+            typical = np.average(pull, weights=pull * terms.weights)
+            shares = np.maximum(shares, pull / (pull + few * typical))
+    return shares
 
 
 def _margins(terms: ControlTerms, coefficients: Array) -> tuple[Array, Array]:

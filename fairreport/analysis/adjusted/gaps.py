@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 from fairreport.analysis.adjusted.contrasts import AdjustedPair, drivers_of, means_of, rates_of
 from fairreport.analysis.adjusted.controls import SortedRows
 from fairreport.analysis.adjusted.fit import Fit, fit_of
+from fairreport.analysis.adjusted.overlap import carriers
 from fairreport.analysis.adjusted.refusals import refuse_copied_amounts, refuse_separating, refuse_stand_ins
 from fairreport.analysis.adjusted.terms import ControlTerms
 from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, with_figures_of
@@ -32,6 +33,8 @@ from fairreport.stats.sampling import FEWEST_TRUSTED
 
 # One thread gives the same sums on every machine, and for blocks this small it is also quickest.
 _THREADS = ThreadpoolController()
+# In groups of so many times `min_group`, it is the controls that leave too few to compare.
+_LARGE = 5
 
 
 @dataclass(frozen=True)
@@ -88,10 +91,8 @@ class AdjustedTable:
         study, grouping, fit = self.table.study, self.table.grouping, self.fit
         if not isinstance(fit, Fit):
             return unassessable(fit), None
-        if not self.terms.comparable[pair].all():
-            return unassessable("controls_give_group"), None
-        if not self.terms.people.rows.is_plain and fit.units[pair].min() < FEWEST_TRUSTED:
-            return unassessable("few_clusters_in_group"), None
+        if reason := self._why_not(fit, pair):
+            return unassessable(reason), None
         rows, raw = [self.rows[place] for place in pair], None if self.terms.binary else self.table.panel.measure
         found = means_of(fit, pair, raw, rows) if isinstance(raw, Mean) else rates_of(fit, pair)
         others = len(self.rows) - 1
@@ -110,6 +111,20 @@ class AdjustedTable:
         )
         return judge(gap, study.tolerance), found
 
+    def _why_not(self, fit: Fit, pair: list[int]) -> Reason | None:
+        """A figure that rests on a few people has no honest error, and would give theirs away."""
+        terms, fewest = self.terms, self.table.study.settings.min_group
+        if not terms.comparable[pair].all():
+            return "controls_give_group"
+        if not terms.people.rows.is_plain and fit.units[pair].min() < FEWEST_TRUSTED:
+            return "few_clusters_in_group"
+        # The two figures are published beside their gap, and another group's thin overlap can be in both.
+        people, units = np.minimum(fit.carriers(pair, fewest), carriers(terms, terms.levels[pair[1]], fewest)).round()
+        if people >= fewest and units >= min(FEWEST_TRUSTED, fit.units[pair].min().round()):
+            return None
+        is_large = fit.units[pair].min() >= _LARGE * max(fewest, FEWEST_TRUSTED)
+        return "few_alike" if is_large else "too_few_for_controls"
+
 
 @_THREADS.wrap(limits=1)
 def with_adjusted_gaps(table: MeasureTable, attribute: Attribute) -> Attribute:
@@ -119,7 +134,7 @@ def with_adjusted_gaps(table: MeasureTable, attribute: Attribute) -> Attribute:
     everyone = AdjustedTable(table.everyone, rows) if table.grouping.all_cells else shown
     if attribute.single:
         refuse_stand_ins(shown.terms, attribute.name)
-        refuse_separating(shown.terms, suspect=not isinstance(shown.fit, Fit) or shown.fit.separated)
+        refuse_separating(shown.terms, banded=table.study.settings.bins)
         refuse_copied_amounts(shown.terms)
     pairs, names = everyone.pairs(), [table.grouping.row_names[row] for row in rows]
     for stored in attribute.pairs:

@@ -8,7 +8,7 @@ import numpy as np
 from fairreport.analysis.adjusted.controls import SortedRows
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide
-from fairreport.stats.model_matrix import ModelMatrix
+from fairreport.stats.model_matrix import ModelMatrix, inverse
 from fairreport.stats.regression import identified, independent_columns
 
 
@@ -133,6 +133,16 @@ class ControlTerms:
     def free(self) -> Array:
         """A mask of the columns that are fitted, which the people whose decision is not settled must tell apart."""
         return independent_columns(self._undecided_gram)
+
+    @cached_property
+    def undecided_bread(self) -> Array:
+        return inverse(self._undecided_gram, self.free)
+
+    @cached_property
+    def levels(self) -> Array:
+        """groups × columns: the mean of each column among those same people, if all of them were in the group."""
+        totals = self._undecided_gram[self.constant]
+        return np.asarray(self.indicators + totals / totals[self.constant] * ~self.is_group)
 
     @cached_property
     def comparable(self) -> Array:

@@ -58,11 +58,9 @@ def told(audit: Audit, attribute: Attribute, gap: AdjustedGap, first: str) -> It
 
 def cautions(audit: Audit) -> Iterator[Message]:
     """What adjusted gaps cannot tell."""
-    if not (fit := next((one.adjustment for one in audit.attributes if one.adjustment), None)):
+    if not any(one.adjustment for one in audit.attributes):
         return
     yield say("cannot.controls")
-    if fit.lopsided:
-        yield say("cannot.lopsided", controls=m.columns(fit.lopsided))
     if audit.settings.probabilities:
         yield say("cannot.adjust", columns=m.columns(audit.settings.probabilities, "or"))
 

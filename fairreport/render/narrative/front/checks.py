@@ -121,6 +121,10 @@ class CheckStory:
             return [say("seen.scores_overlap")]
         return [say("seen.scores_apart", first=self._who("group"), second=self._who("against"))]
 
+    def _controls_sound(self) -> list[Message]:
+        names = next(one.adjustment.lopsided for one in self.audit.attributes if one.adjustment)
+        return [say("seen.extreme_control", controls=m.columns(names)) if names else say("seen.controls_sound")]
+
     def _no_dominant_value(self) -> list[Message]:
         if not self.check.failed:
             return [say("seen.no_dominant_value")]
