@@ -13,6 +13,7 @@ from fairreport.inputs.clean.reader import Reader
 from fairreport.inputs.scan import every, some, to_table, unless
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.tally.probabilities import Probabilities
+from fairreport.stats import Array
 
 
 def rounding_of(columns: int) -> float:
@@ -63,16 +64,28 @@ class ProbabilityColumns:
 
     def lost(self) -> dict[str | None, int]:
         """After `check`: the people who were lost to a blank, shared between the groups. None is for no group."""
-        ledger, names = self.reader.ledger, [column.name for column in self.columns]
-        rows = some(*ledger.lost.values())
-        # What would be refused in an audited row is no group here.
-        usable = every(rows, unless(self._misses), unless(some(*self._negative)))
-        table = self.reader.scan.collect(usable, [*names, *filter(None, [ledger.count])])
-        factors = [table[name].to_numpy() for name in ("rows", ledger.count) if name in table.column_names]
-        shares = Probabilities(tuple(table[name].to_numpy() for name in names)).of()
-        people = np.rint(shares @ np.prod([np.ones(len(table)), *factors], axis=0)).astype(int).tolist()
-        ungrouped = int(ledger.people(rows).sum() - ledger.people(usable).sum())
+        ledger = self.reader.ledger
+        people = np.rint(self._lost_totals()).astype(int).tolist()
+        ungrouped = int(ledger.people(some(*ledger.lost.values())).sum() - ledger.people(self._lost_rows()).sum())
         return {name: count for name, count in zip([None, *self.titles], [ungrouped, *people], strict=True) if count}
+
+    def weigh_lost(self, weight: str) -> dict[str, float]:
+        """For each group, the mean weight of those people, over that of everyone who was not lost."""
+        scan, people, name = self.reader.scan, self.reader.ledger.people(), self.reader.numbers(weight).name
+        mean = np.average(np.nan_to_num(scan.totals(name) / scan.sizes, posinf=0).clip(0), weights=people)
+        totals = zip(self.titles, self._lost_totals(name), self._lost_totals(), strict=True)
+        return {group: float(weighed / lost / mean) for group, weighed, lost in totals if lost}
+
+    def _lost_rows(self) -> nw.Expr:
+        """What would be refused in an audited row is no group here."""
+        return every(some(*self.reader.ledger.lost.values()), unless(self._misses), unless(some(*self._negative)))
+
+    def _lost_totals(self, weight: str | None = None) -> Array:
+        names, factors = [column.name for column in self.columns], [*filter(None, [self.reader.ledger.count, weight])]
+        table = self.reader.scan.collect(self._lost_rows(), [*names, *factors])
+        each = [table[name].to_numpy() for name in ("rows", *factors) if name in table.column_names]
+        shares = Probabilities(tuple(table[name].to_numpy() for name in names)).of()
+        return shares @ np.nan_to_num(np.prod([np.ones(len(table)), *each], axis=0), posinf=0).clip(0)
 
     def bands(self) -> Coding:
         """Bands of the probabilities, which one person's rows share as they would a group. No figure rests on them."""

@@ -49,6 +49,11 @@ class AdjustedGap(Frozen):
 
     criterion: ClassVar[Criterion] = "demographic_parity"
 
+    @property
+    def controls_too_close(self) -> bool:
+        """Whether it has no estimate because the controls follow the groups or the decisions."""
+        return self.adjusted.reason in ("controls_give_group", "few_alike", "controls_give_decisions")
+
 
 class Adjustment(Frozen):
     """How the controls entered an attribute's fit.

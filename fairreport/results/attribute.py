@@ -48,6 +48,12 @@ class Attribute(GroupTable):
         return len(self.columns) == 1
 
     @property
+    def without_regression(self) -> tuple[Group, ...]:
+        """The estimated groups whose selection rate or mean amount has only the weighted estimate."""
+        fitted = ((group, group.regression.get("demographic_parity")) for group in self.shown_groups)
+        return tuple(group for group, one in fitted if one and one.value is None)
+
+    @property
     def adjusted_gaps(self) -> tuple[AdjustedGap, ...]:
         return self.adjusted + self.adjusted_pairs
 

@@ -43,6 +43,8 @@ Ground = Literal[
     "other_finding",
     "inferred",
     "too_few",
+    "controls_too_close",
+    "alike_probabilities",
     "all_clear",
 ]
 

@@ -166,6 +166,8 @@ def frame_of(audit: "Audit", attribute: Attribute, kind: str) -> "pd.DataFrame":
     if kind not in tables:
         raise InputError(f"There is no table {shown(kind)}. {nearest(kind, tables)}")
     records = list(tables[kind](attribute))
+    if attribute.estimated and kind == "calibration" and not records:
+        records = [{"group": group.name, "reason": "estimated_groups"} for group in attribute.shown_groups]
     frame = pd.DataFrame(records)
     # A suppressed group's gaps would otherwise turn counts into floats.
     kinds = {name: type(value) for record in records for name, value in record.items() if value is not None}

@@ -10,6 +10,8 @@ from fairreport.stats.intervals import divide
 FEWEST_TRUSTED = 5
 # A figure that is known to rest on so many people needs no closer count of them.
 PLENTY = 200
+# Where a group of so many times `min_group` has no estimate, its size is not the reason.
+AMPLE = 5
 
 
 def in_effect(pulls: Array, people: Array | None) -> float:

@@ -13,6 +13,7 @@ import numpy as np
 
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide
+from fairreport.stats.sampling import PLENTY, in_effect
 
 # Columns that are this near to depending on each other cannot be told apart in floating point.
 _COLLINEAR = 1e-10
@@ -27,6 +28,7 @@ class Batch:
     shares: groups × rows, the probabilities.
     mass, reach: what a row counts for in an estimate, and in its cluster's total; None if each counts once.
     cluster: each row's, out of `clusters`; None if the rows are independent.
+    heads: how many people each row is; None if it is one.
     """
 
     shares: Array
@@ -34,6 +36,7 @@ class Batch:
     reach: Array | None = None
     cluster: Array | None = None
     clusters: int = 0
+    heads: Array | None = None
 
     @property
     def is_certain(self) -> bool:
@@ -66,7 +69,7 @@ class Batch:
 
     def by_cluster(self, factor: Array) -> Array:
         """Groups × clusters: the sums of s."""
-        return factor * self._by_cluster if factor.shape[1] == 1 else self._summed(self.shares * factor)
+        return factor * self._by_cluster if factor.shape[1] == 1 else self.summed(self.shares * factor)
 
     @cached_property
     def _products(self) -> Array:
@@ -78,9 +81,9 @@ class Batch:
 
     @cached_property
     def _by_cluster(self) -> Array:
-        return self._summed(self.shares)
+        return self.summed(self.shares)
 
-    def _summed(self, terms: Array) -> Array:
+    def summed(self, terms: Array) -> Array:
         assert self.cluster is not None
         return np.array([np.bincount(self.cluster, own, self.clusters) for own in _times(terms, self.reach)])
 
@@ -135,8 +138,11 @@ def weighted_means(terms: Sequence[Terms]) -> GroupMeans:
     return _with_errors(np.where(total > 0, value, np.nan), total, inverse, residuals, terms)
 
 
-def regression_means(terms: Sequence[Terms]) -> GroupMeans:
-    """Least squares of top ÷ bottom on the probabilities, weighted by bottom and with no intercept."""
+def regression_means(terms: Sequence[Terms], fewest: int = 0) -> GroupMeans:
+    """Least squares of top ÷ bottom on the probabilities, weighted by bottom and with no intercept.
+
+    A coefficient that rests on under `fewest` people has no honest error and would give theirs away, so it is NaN.
+    """
     products = np.sum([batch.products(bottom) for batch, _, bottom in terms], axis=0)
     diagonal = np.diagonal(products)
     scale = np.outer(*[np.where(diagonal > 0, divide(1, np.sqrt(np.abs(diagonal))), 0)] * 2)
@@ -145,7 +151,27 @@ def regression_means(terms: Sequence[Terms]) -> GroupMeans:
     # A group whose column is a mix of others' has no coefficient of its own. The rest still do.
     is_own = np.diagonal(inverse @ products) > 1 - 1e-4
     residuals = [one.residuals(value) for one in terms]
-    return _with_errors(np.where(is_own, value, np.nan), products.sum(axis=1), inverse, residuals, terms)
+    means = _with_errors(np.where(is_own, value, np.nan), products.sum(axis=1), inverse, residuals, terms)
+    # A coefficient rests on no fewer rows than its effective size, which nearly always spares a pass over them.
+    for group in np.flatnonzero(is_own & ((means.size < max(PLENTY, fewest)) | (means.clusters is not None))):
+        people, clusters = _carriers(terms, inverse[group])
+        if round(people) < fewest:
+            means.value[group] = np.nan
+        if means.clusters is not None and 2 * clusters < means.clusters[group]:
+            means.clusters[group] = clusters
+    return means
+
+
+def _carriers(terms: Sequence[Terms], direction: Array) -> tuple[float, float]:
+    """How many people, and how many clusters, a coefficient in effect rests on."""
+    batches = [one.batch for one in terms]
+    pulls = [np.square(direction @ batch.shares) for batch in batches]
+    heads = [np.ones(len(pull)) if one.heads is None else one.heads for one, pull in zip(batches, pulls, strict=True)]
+    people = in_effect(np.concatenate(pulls), np.concatenate(heads))
+    if batches[0].cluster is None:
+        return people, people
+    by_cluster = [one.summed(pull[None])[0] for one, pull in zip(batches, pulls, strict=True)]
+    return people, in_effect(np.sum(by_cluster, axis=0), None)
 
 
 def correlation_of(covariance: Array) -> Array:

@@ -62,7 +62,8 @@ def test_a_gap_that_cannot_be_estimated_is_no_pass():
     result = audit(frame.assign(area=np.where(frame["group"] == "B", "east", "west")), controls=["area"])
     assert (gap_of(result).adjusted.reason, gap_of(result).drivers) == ("controls_give_group", ())
     assert (gap_of(result, "C").judgement.verdict, result.verdict) == ("within", "inconclusive")
-    assert "cannot be estimated: the factors tell the groups apart" in page_one(result)
+    assert "cannot be estimated: the factors tell the groups apart" in (said := page_one(result))
+    assert result.recommendation.action == "review" and "audit again without it" in said and "more data" not in said
 
 
 def test_two_groups_on_either_side_of_the_reference_are_compared():
@@ -182,6 +183,12 @@ def test_the_annex_and_the_tables_carry_it(profile, kind, tmp_path):
     drivers = result.table(kind="drivers").groupby(["group", "against"])["amount"].sum()
     table = result.table(kind="adjusted").set_index(["group", "against"])
     assert dict(drivers) == pytest.approx(dict(table["raw"] - table["adjusted"]))
+
+
+@pytest.mark.parametrize("positive_is", ["benefit", "harm"])
+def test_the_annex_says_where_its_signs_turn_round(positive_is):
+    result = audit(applicants(1000), positive_is=positive_is, profiles="us-lending", sections=["annexes"])
+    assert ("The signs turn round" in text_of(html_of(result))) == (positive_is == "harm")
 
 
 def test_the_chart_walks_from_the_raw_gap_to_the_adjusted_one():

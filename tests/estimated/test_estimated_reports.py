@@ -11,6 +11,7 @@ from truth_estimated import GROUPS, SETTINGS, applicants
 import fairreport
 from fairreport.render.narrative.sections import annexes, closer, scores, thresholds
 from fairreport.render.report import report_of
+from fairreport.results.tables import Estimate
 
 DECIDED = SETTINGS | {"decision": "approved"}
 WITH_OTHER = DECIDED | {"probabilities": {"race": GROUPS | {"Other": "pr_other"}}}
@@ -34,7 +35,7 @@ def test_a_rate_under_zero_is_no_headline():
     black = audit.attribute().group("Black")
     assert black.regression["demographic_parity"].value < 0
     assert audit.attribute().comparison("Black").criteria.demographic_parity.regression.ratio.value == 0
-    assert "By one of two estimates" in said(
+    assert "By both estimates, Black people were selected less often than" in said(
         audit
     ) and f"0 to {100 * black.rates.selection_rate.value:.0f} were" in said(audit)
 
@@ -134,3 +135,35 @@ def test_weights_give_no_total_of_people():
     frame = applicants(5000).assign(weight=1 + np.arange(5000) % 3)
     assert "would have been" in said(fairreport.audit(frame, **DECIDED))
     assert "would have been" not in said(fairreport.audit(frame, weight="weight", **DECIDED))
+
+
+def with_other(frame, other):
+    return frame.assign(**{name: frame[name] * (1 - other) for name in GROUPS.values()}, pr_other=other)
+
+
+@pytest.mark.parametrize(
+    ("few", "usual"), [([0.5] * 5, 0), ([0.99], 0.02), ([0.99], 0.03), ([0.9] * 3, 0.001), ([1, 0.4, 0.01], 0.1)]
+)
+def test_a_few_people_whose_probability_stands_out_cannot_be_had_from_the_totals(few, usual):
+    frame = with_other(applicants(2000, "neither"), np.append(few, [usual] * (2000 - len(few))))
+    frame["limit"] += 5000 * (frame.index < len(few))
+    attribute = fairreport.audit(frame, **WITH_OTHER | {"decision": None, "amount": "limit"}).attribute()
+    rows = [attribute.overall, *map(attribute.group, GROUPS)]
+    whole, *shown = (row.measure("demographic_parity").value * row.amounts.exposure for row in rows)
+    assert whole - sum(shown) == approx(usual * whole, abs=1e-3)
+    assert not attribute.group("Other").regression.get("demographic_parity", Estimate()).value
+
+
+@pytest.mark.parametrize("measured", [{}, {"decision": None, "amount": "limit"}])
+@pytest.mark.parametrize(("carriers", "fitted"), [(3, False), (15, True)])
+def test_a_coefficient_that_rests_on_a_few_people_is_not_given(measured, carriers, fitted):
+    other = np.append([0.99] * carriers, np.random.default_rng(1).uniform(0, 0.05, 2000 - carriers))
+    audit = fairreport.audit(with_other(applicants(2000, "neither"), other), **WITH_OTHER | measured)
+    assert [one.name for one in audit.attribute().without_regression] == ["Other"] * (not fitted)
+
+
+def test_constant_probabilities_call_for_better_ones_and_not_for_more_people():
+    audit = fairreport.audit(applicants(4000).assign(**dict.fromkeys(GROUPS.values(), 1 / len(GROUPS))), **DECIDED)
+    assert (audit.verdict, audit.recommendation.ground) == ("inconclusive", "alike_probabilities")
+    assert "Get probabilities that tell people apart" in (text := page_one(audit)) and " few" not in text
+    assert set(audit.table(kind="calibration")["reason"]) == {"estimated_groups"}

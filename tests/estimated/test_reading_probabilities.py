@@ -120,3 +120,20 @@ def test_init_takes_no_probability_for_a_group_or_a_score(tmp_path):
     written = tomllib.loads((tmp_path / "audit.toml").read_text())
     assert written["probabilities"] == {"sex": {"Male": "male_probability", "Female": "female_probability"}}
     assert (written["groups"], written["decision"], written.get("score")) == (["sex"], "approved", None)
+
+
+def test_a_few_heavy_blanks_in_one_group_fail_the_check():
+    frame = applicants(20_000, "neither")
+    lost = (frame["pr_black"] > 0.8) & (frame.index % 10 == 0)
+    frame = frame.assign(approved=frame["approved"].mask(lost), weight=np.where(lost, 90, 3))
+    assert not fairreport.audit(frame, **DECIDED).failed_checks
+    failed = fairreport.audit(frame, weight="weight", **DECIDED).failed_checks
+    assert [(one.code, one.figures["group"]) for one in failed] == [("exclusions_even", "Black")]
+
+
+@pytest.mark.parametrize("columns", [["pr_white", "pr_black"], ["pr_black"]])
+def test_init_says_why_it_leaves_out_probabilities_that_do_not_add_up(columns, tmp_path):
+    applicants(200)[["approved", *columns]].assign(sex=["F", "M"] * 100).to_csv(tmp_path / "in.csv", index=False)
+    run("init", tmp_path / "in.csv", "-o", tmp_path / "audit.toml")
+    text = (tmp_path / "audit.toml").read_text()
+    assert "NOT AUDITED: race" in text and "add a column for the rest" in text and text.count("pr_black") == 1

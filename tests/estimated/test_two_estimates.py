@@ -164,7 +164,10 @@ def test_the_verdict_needs_both(world, limits, verdicts, action):
 def test_probabilities_that_are_all_alike_earn_no_pass(spread, measured):
     frame = applicants(20_000, "neither").assign(a=0.3 + spread * np.random.default_rng(5).random(20_000))
     audit = fairreport.audit(frame.assign(b=1 - frame["a"]), **TWO, **measured)
-    assert (audit.verdict, audit.recommendation.action) == ("inconclusive", "collect_more_data")
+    assert (audit.verdict, audit.recommendation.action) == (
+        "inconclusive",
+        "review" if spread < 0.01 else "collect_more_data",
+    )
     assert (gap_of(audit, "A").regression.difference.reason == "alike_probabilities") == (spread < 0.01)
 
 

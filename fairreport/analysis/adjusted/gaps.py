@@ -29,12 +29,10 @@ from fairreport.results.reasons import Reason
 from fairreport.results.tables import Estimate, Judgement
 from fairreport.stats import Array
 from fairreport.stats.rounding import significant
-from fairreport.stats.sampling import FEWEST_TRUSTED
+from fairreport.stats.sampling import AMPLE, FEWEST_TRUSTED
 
 # One thread gives the same sums on every machine, and for blocks this small it is also quickest.
 _THREADS = ThreadpoolController()
-# In groups of so many times `min_group`, it is the controls that leave too few to compare.
-_LARGE = 5
 
 
 @dataclass(frozen=True)
@@ -122,7 +120,7 @@ class AdjustedTable:
         people, units = np.minimum(fit.carriers(pair, fewest), carriers(terms, terms.levels[pair[1]], fewest)).round()
         if people >= fewest and units >= min(FEWEST_TRUSTED, fit.units[pair].min().round()):
             return None
-        is_large = fit.units[pair].min() >= _LARGE * max(fewest, FEWEST_TRUSTED)
+        is_large = fit.units[pair].min() >= AMPLE * max(fewest, FEWEST_TRUSTED)
         return "few_alike" if is_large else "too_few_for_controls"
 
 

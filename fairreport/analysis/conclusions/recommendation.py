@@ -15,6 +15,7 @@ from fairreport.results.checks import Check
 from fairreport.results.features import STRONG_PROXY
 from fairreport.results.tables import Finding
 from fairreport.stats.intervals import divide
+from fairreport.stats.sampling import AMPLE
 
 _LEADS = ("adjusted_gap", "explained_gap", "proxy", "stratum_gap", "shadow_model", "subgroup")
 
@@ -46,10 +47,22 @@ def recommend(
         if review := _review_ground(study, finding):
             return advise("review", review, finding.attribute, finding=place)
     if doubtful := [attribute for attribute in singles if attribute.verdict != "within"]:
+        for attribute in doubtful:
+            if obstacle := _beyond_more_data(study, attribute):
+                return advise("review", obstacle, attribute.name)
         return advise("collect_more_data", "too_few", doubtful[0].name)
     if study.settings.inferred:
         return advise("review", "inferred", study.settings.inferred[0])
     return advise("keep", "all_clear", findings[0].attribute if findings else attributes[0].name)
+
+
+def _beyond_more_data(study: Study, attribute: Attribute) -> Ground | None:
+    """Why a gap has no estimate, where more of the same people would not give it one."""
+    if "demographic_parity" in study.decisive and any(gap.controls_too_close for gap in attribute.adjusted):
+        return "controls_too_close"
+    unfitted, shown = attribute.without_regression, attribute.shown_groups
+    is_large = any((group.n or 0) >= AMPLE * study.settings.min_group for group in unfitted)
+    return "alike_probabilities" if is_large or 1 < len(unfitted) == len(shown) else None
 
 
 def main_gap(study: Study, findings: Sequence[Finding]) -> int | None:

@@ -90,9 +90,8 @@ class EstimatedMeans(MeanTable):
         grouping, spread = self.grouping, self.grouping.spread
         people = {kind: own for kind, own in self._people.items() if kind in kinds}
         terms = [Terms(grouping.batches[kind], top(*own), bottom(*own)) for kind, own in people.items()]
-        means = (regression_means if self.by_regression else weighted_means)(
-            terms or [Terms.of_nobody(len(grouping.batch_rows))]
-        )
+        terms = terms or [Terms.of_nobody(len(grouping.batch_rows))]
+        means = regression_means(terms, self.study.settings.min_group) if self.by_regression else weighted_means(terms)
         variance, size = np.maximum(np.diagonal(means.covariance), 0), np.fmax(means.size, 2)
         if means.clusters is not None:
             # With very few clusters, each one's people are taken to err as one.

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -130,7 +130,7 @@ class EstimatedRates(RateTable):
             return panel
         spread, parts, counted = self.grouping.spread, [], []
         for name in map(RATE_OF.__getitem__, CRITERIA):
-            means = self._means(name, regression_means)
+            means = self._means(name, partial(regression_means, fewest=self.study.settings.min_group))
             variance, size = np.maximum(np.diagonal(means.covariance), 0), means.size
             if means.clusters is not None:
                 variance = variance * widening(means.clusters)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairreport.analysis.study.counts import KINDS, kind_of
+from fairreport.analysis.study.disclosure.probabilities import level_out
 from fairreport.analysis.study.grouping import POOLS, UNRECORDED, Grouping, whole_people
 from fairreport.inputs.arrays import take
 from fairreport.inputs.tally import UNKNOWN, Tally
@@ -63,18 +64,27 @@ def estimate_groups(whole: Grouping, suppressed: Array | None = None) -> Estimat
         totals[-1] = np.bincount(kind_of(tally.outcome, tally.decision), by_cell * (kinds == UNKNOWN), len(KINDS))
         return totals
 
-    count = expected(rows.count, tally.count)
-    mass = count if rows.weight is None else expected(rows.mass, tally.weighted)
-    heads = count if rows.share is None else expected(rows.share, tally.people)
+    by_head = rows.count if rows.share is None else rows.share
+    people = {kind: None if by_head is None else by_head[own] for kind, own in places.items()}
+    heads = expected(by_head, tally.people)
     if suppressed is None:
-        is_few_people = (whole.suppressed & (whole.counts.sum(axis=1) > 0))[:-1]
-        suppressed = (whole_people(heads[:-1].sum(axis=1)) < whole.scope.min_group) | is_few_people
+        fewest, is_few_people = whole.scope.min_group, (whole.suppressed & (whole.counts.sum(axis=1) > 0))[:-1]
+        # Levelling one group can leave another too small, or make someone stand out in it.
+        for _ in range(len(names) + 1):
+            suppressed = (whole_people(heads[:-1].sum(axis=1)) < fewest) | is_few_people
+            published = [*[suppressed] * bool(suppressed.any()), *np.eye(len(names), dtype=bool)[~suppressed]]
+            if not sum(level_out([*shares.values()], [*people.values()], one, fewest) for one in published):
+                break
+            heads = expected(by_head, tally.people)
+    assert suppressed is not None
+    count = heads if tally.heads is None and rows.share is None else expected(rows.count, tally.count)
+    mass = count if rows.weight is None else expected(rows.mass, tally.weighted)
 
     def batch(kind: int) -> Batch:
         own, pooled = places[kind], shares[kind]
         if suppressed.any():
             pooled = np.vstack([pooled[~suppressed], pooled[suppressed].sum(axis=0)])
-        found = Batch(pooled)
+        found = Batch(pooled, heads=people[kind])
         if rows.count is not None or rows.weight is not None:
             found = replace(found, mass=rows.mass[own], reach=rows.reach[own])
         return found if rows.cluster is None else replace(found, cluster=rows.unit[own], clusters=rows.unit.max() + 1)

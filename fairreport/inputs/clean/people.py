@@ -253,8 +253,10 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
         decision_yes=decision.yes if decision else (),
         lost=lost,
         lost_weight={
-            name: weigh_lost(reader, name, config.bins.get(name), labels[name], config.weight)
-            for name in config.recorded
+            name: estimated[name].weigh_lost(config.weight)
+            if name in estimated
+            else weigh_lost(reader, name, config.bins.get(name), labels[name], config.weight)
+            for name in config.groups
             if config.weight and reader.ledger.lost
         },
     )

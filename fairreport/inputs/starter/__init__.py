@@ -33,6 +33,7 @@ def starter_settings(path: str | os.PathLike[str], layout: Layout, folder: Path)
             '# positive_is = "harm"',
         ],
         _groups(guesses),
+        *(_partial(*table) for table in guesses.partial_probabilities.items()),
         _audited(guesses),
         _outcome(guesses),
         _rows(guesses),
@@ -132,6 +133,15 @@ def _probabilities(attribute: str, titles: dict[str, str]) -> list[str]:
         f"# These columns add up in each row, so they seem to be probabilities of {attribute}. One line a group.",
         f"[probabilities.{attribute}]",
         *(_setting(group if group.isalpha() else _toml(group), title) for group, title in titles.items()),
+    ]
+
+
+def _partial(attribute: str, titles: dict[str, str]) -> list[str]:
+    return [
+        f"# NOT AUDITED: {attribute}. These look like its probabilities, but do not add up to 1 or 100 in each row:",
+        f"# {_toml(list(titles.values()))}",
+        "# If they are, add a column for the rest to the data, named like them with `other` or the missing group.",
+        "# Then run `fairreport init` again. If they are inputs of the model, add them to `features`.",
     ]
 
 

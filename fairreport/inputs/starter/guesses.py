@@ -142,6 +142,7 @@ class Guesses:
 
     groups: list[ColumnProfile] = field(default_factory=list)
     probabilities: dict[str, dict[str, str]] = field(default_factory=dict)
+    partial_probabilities: dict[str, dict[str, str]] = field(default_factory=dict)
     other_groups: list[ColumnProfile] = field(default_factory=list)
     score: ColumnProfile | None = None
     decision: ColumnProfile | None = None
@@ -217,9 +218,15 @@ def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
         return None
 
     guesses = Guesses()
-    for attribute, titles in find_probabilities({one.name: one.numbers for one in free if one.numbers is not None}):
+    sets = find_probabilities({one.name: one.numbers for one in free if one.numbers is not None})
+    for attribute, titles, adds_up in sorted(sets, key=lambda one: not one[2]):
         is_taken = any(column.name.casefold() == attribute for column in columns)
-        guesses.probabilities.setdefault(f"estimated_{attribute}" if is_taken else attribute, titles)
+        if adds_up:
+            guesses.probabilities.setdefault(f"estimated_{attribute}" if is_taken else attribute, titles)
+        elif is_taken or attribute in guesses.probabilities:
+            continue
+        else:
+            guesses.partial_probabilities.setdefault(attribute, titles)
         free[:] = [column for column in free if column.name not in titles.values()]
     if count:
         guesses.count = free.pop(places_of(count, [column.name for column in free])[0])

@@ -27,10 +27,11 @@ _GROUPS = {
     "sex": {"Female": "female|woman|women", "Male": "male|man|men"},
 }
 _NOT_HISPANIC = r"\b(nh|no[nt] hispanic)\b"
+_SAYS_SO = r"\b(pr?|prob\w*|bif?sg)\b"
 
 
-def find_probabilities(numbers: Mapping[str, Array]) -> list[tuple[str, dict[str, str]]]:
-    """Each set's attribute, and its column for each group. The likeliest to be the final estimate comes first."""
+def find_probabilities(numbers: Mapping[str, Array]) -> list[tuple[str, dict[str, str], bool]]:
+    """Each set's attribute, its column for each group, and whether they add up. The likeliest estimate comes first."""
     sets: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for title in numbers:
         words = re.sub(_NOT_HISPANIC, "", words_of(title))
@@ -40,7 +41,19 @@ def find_probabilities(numbers: Mapping[str, Array]) -> list[tuple[str, dict[str
                 sets[attribute, rest].setdefault(group, title)
     # pr_white is the estimate, and name_pr_white and geo_pr_white are what it was made from.
     ranked = sorted(sets, key=lambda key: (key[0], not re.search("bif?sg", key[1]), len(key[1])))
-    return [(key[0], sets[key]) for key in ranked if _add_up([numbers[title] for title in sets[key].values()])]
+    found = [(key, [numbers[title] for title in sets[key].values()]) for key in ranked]
+    return [
+        (key[0], sets[key], adds_up)
+        for key, columns in found
+        if (adds_up := _add_up(columns)) or _could_be_some(columns, bool(re.search(_SAYS_SO, key[1])))
+    ]
+
+
+def _could_be_some(columns: list[Array], named_so: bool) -> bool:
+    """Several columns of fractions; or, if their names say so, even one, or percentages."""
+    values = np.nan_to_num(columns)
+    in_range = values.min(initial=0) >= 0 and values.max(initial=0) <= (100 if named_so else 1)
+    return bool((named_so or len(columns) > 1) and in_range and not np.isin(values, (0, 1)).all())
 
 
 def _add_up(columns: list[Array]) -> bool:

@@ -125,7 +125,16 @@ def exclusions_even(study: Study, reading: Reading, grouping: Grouping) -> Check
     if len(rows) < 2:
         return Check.ran("exclusions_even", attribute, lost=total)
     lost, people = np.pad([(row.lost, row.people) for row in rows], ((0, len(POOLS)), (0, 0))).T
-    heavier = np.pad([reading.lost_weight.get(attribute, {}).get(row.group, 1) for row in rows], (0, len(POOLS)))
+    weights = reading.lost_weight.get(attribute, {})
+    if attribute in study.settings.probabilities:
+        # The reader sets these against everyone's mean weight, since it shares out only the rows that were lost.
+        means = divide(grouping.weighted_counts.sum(axis=1), grouping.row_counts.sum(axis=1))
+        weights = {
+            name: weights[name] / mean
+            for name, mean in zip(grouping.names, means, strict=False)
+            if name in weights and 0 < mean < np.inf
+        }
+    heavier = np.pad([weights.get(row.group, 1) for row in rows], (0, len(POOLS)))
     found = _unevenness(study, rows, people, divide(lost, people))
     if not found and reading.lost_weight:
         found = _unevenness(study, rows, people, divide(lost * heavier, lost * heavier + people - lost))

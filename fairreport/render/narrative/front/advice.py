@@ -21,6 +21,8 @@ _FIXED_REASONS = {
     "complement": ("advice.complement", "advice.owner_decides"),
     "near_limit": ("advice.near_limit",),
     "estimates_differ": ("advice.estimates_differ",),
+    "controls_too_close": ("advice.no_all_clear", "advice.drop_control"),
+    "alike_probabilities": ("advice.no_all_clear", "advice.better_probabilities"),
     "explained_by_controls": ("advice.explained", "advice.fair_grounds"),
 }
 

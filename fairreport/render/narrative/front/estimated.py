@@ -31,7 +31,7 @@ class EstimatedStory(PairStory):
         gap, groups, asked = self.gap, self.groups, self.pair.question
         if len(gap.gaps) > 1 and gap.gaps[0] * gap.gaps[1] <= 0:
             return say("estimated.headline.either_way", **groups)
-        if len(gap.gaps) < 2 or gap.is_out_of_range:
+        if len(gap.gaps) < 2:
             return say("estimated.headline.weighted", claim=self.claim())
         way = "higher" if gap.gaps[0] > 0 else "lower"
         if self.audit.kind == "amounts" and asked == "demographic_parity":
@@ -40,15 +40,17 @@ class EstimatedStory(PairStory):
             return say(f"estimated.headline.amount.{way}", gap=size, **groups)
         if self.audit.kind == "amounts":
             return say("estimated.headline.both", claim=say(f"claim.{asked}.{way}", **groups))
-        if not min(gap.sides[1]):
-            return say("estimated.headline.weighted", claim=self.claim())
+        first, event = terms.among(asked, groups["first"]), terms.event(asked, self.pair.rest)
+        if gap.is_out_of_range or not min(gap.sides[1]):
+            # The two agree on the direction, though only one gives a size.
+            code = "claim.more" if way == "higher" else "claim.less"
+            return say("estimated.headline.both", claim=say(code, first=first, event=event, second=groups["second"]))
         times = [one / other for one, other in zip(*gap.sides, strict=True)]
         digits = 1 if min(times) >= 1.3 else 2
         if way == "higher":
             told = between(times, lambda value: m.Fixed(value, digits, (1,)), digits)
         else:
             told = between(times, lambda value: m.Percent(value, 0), 2)
-        first, event = terms.among(asked, groups["first"]), terms.event(asked, self.pair.rest)
         return say(f"estimated.headline.{way}", first=first, event=event, times=told, second=groups["second"])
 
     def sentences(self) -> Iterator[Message]:

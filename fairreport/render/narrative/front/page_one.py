@@ -90,6 +90,14 @@ def _opening(outline: Outline) -> Opening:
         if found.code == "stage_gap":
             return Opening(headline, (*detail, *funnel.beside_the_whole(pair)), tuple(funnel.pictures(found)))
         return Opening(headline, tuple(detail))
+    if advice.ground == "controls_too_close":
+        gaps = [gap for gap in audit.attribute().adjusted if gap.controls_too_close]
+        headline = say("headline.controls_too_close", column=m.Column(advice.attribute))
+        return Opening(headline, (adjusted.unfitted(audit.attribute(), gaps[0]), *_settled(outline)))
+    if advice.ground == "alike_probabilities":
+        who = m.listed(m.Who(advice.attribute, group.name) for group in audit.attribute().without_regression)
+        headline = say("estimated.headline.alike", column=m.Column(advice.attribute))
+        return Opening(headline, (say("estimated.story.alike", who=who), *_settled(outline)))
     if pair is None:
         return Opening(terms.by(audit, "headline.cannot_show", [advice.attribute]), tuple(_why_nothing(outline)))
     story = story_of(outline, pair)

@@ -37,6 +37,8 @@ def blocks(outline: Outline) -> d.Blocks:
 def for_annex(outline: Outline, attribute: Attribute) -> d.Blocks:
     """Every group's figures, and the chart if the report has it nowhere else."""
     audit, gaps = outline.audit, outline.adjusted_gaps(attribute)
+    if gaps and audit.kind == "decisions" and audit.settings.harm:
+        yield d.paragraph(say("adjusted.other_way"))
     yield _gaps(audit, attribute, gaps, with_tests=True)
     fitted = [gap for gap in gaps if gap.drivers]
     for start in range(0, len(fitted), _MOST_COLUMNS):
