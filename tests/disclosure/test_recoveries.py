@@ -175,7 +175,7 @@ def test_free_text_and_a_top_share_name_nobody(files):
 )
 def test_a_cut_off_by_rank_is_the_roundest_that_decides_alike(scores, threshold, when, stored):
     frame = pd.DataFrame({"score": np.tile(scores, 1), "group": "A"})
-    frame = pd.concat([frame, frame.iloc[[0, -1] * 20].assign(group="B")])
+    frame = pd.concat([frame, frame.iloc[[0, -1] * 3], frame.iloc[[0, -1] * 20].assign(group="B")])
     settings = {"score": "score", "threshold": threshold, "positive_when": when, "positive_is": "benefit"}
     assert fairreport.audit(frame, groups="group", **settings).cutoff.value == stored
 
@@ -310,8 +310,7 @@ def test_a_known_total_does_not_give_the_decisions_of_people_who_are_set_aside(t
     high, low = (
         fairreport.audit(
             frame.assign(score=frame.score.mask(frame.index < 3, score)),
-            groups="group",
-            **SCORES | {"threshold": threshold},
+            **SCORED | {"threshold": threshold},
         )
         for score in (0.9999, 0.0001)
     )
