@@ -49,7 +49,7 @@ def test_the_total_by_race_less_the_total_by_sex_is_nobodys_pay(files):
     sex, race, both = audit.attributes
     assert totals(race) - totals(sex) == pytest.approx(0, abs=1e-3)
     assert [len(one.shown_groups) for one in (sex, race, both)] == [2, 3, 6]
-    assert "The figures leave out 1 person who could be singled out" in page_one(audit)
+    assert "The figures leave out 1 person, so that nobody can be singled out" in page_one(audit)
     texts, white = files(audit), STAFF.pay[STAFF.race == "White"]
     assert giving(texts, white.mean()) == giving(texts, 187_654.32) == set()
     assert giving(texts, white[1:].mean()) >= EVERY_FORMAT - {"model-card.md"}

@@ -8,6 +8,7 @@ import sys
 import zipfile
 from html import unescape
 
+import funnels
 import openpyxl
 import pandas as pd
 import pypdf
@@ -111,8 +112,12 @@ def test_the_card_and_the_workbook_hold_the_audits_numbers(demo, tmp_path):
 
 def test_every_chart_is_valid_titled_and_drawn(demo):
     adjusted = fairreport.audit(simulated(500, {"A": 0, "B": -1}).assign(age=range(500)), **SCORED, controls="age")
+    own = {
+        "adjusted": adjusted,
+        "funnel": fairreport.audit(funnels.applicants(900, 0), groups="sex", **funnels.SETTINGS),
+    }
     for name in AUDIT_CHARTS.keys() - {"means"}:
-        spec = fairreport.chart(adjusted if name == "adjusted" else demo, name).to_dict(validate=True)
+        spec = fairreport.chart(own.get(name, demo), name).to_dict(validate=True)
         assert 3 <= len(" ".join(spec["title"]["text"]).split()) <= 15, name
     html = html_of(demo)
     assert len(re.findall(r'<img [^>]*alt="[^"]{15}', html)) == len(charts_in(html)) > 15
