@@ -45,7 +45,7 @@ def test_the_templates_do_no_arithmetic_and_no_string_surgery():
 
 
 def test_an_audit_with_no_pages_loads_no_library_for_making_them(tmp_path):
-    audit = ["audit", "--config", ROOT / "examples/hiring/audit.toml", "--format", "json", "-o", tmp_path]
+    audit = ["audit", "--config", ROOT / "tests/screening/audit.toml", "--format", "json", "-o", tmp_path]
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "fairreport", *audit], capture_output=True, text=True
     )

@@ -200,8 +200,8 @@ def test_a_rule_that_leaves_a_small_group_behind_is_no_fix(allowed):
     assert "leave Native people outside the limit" in page_one(audit)
 
 
-def test_the_hiring_example_is_as_outside_as_without_its_profiles():
-    audit = fairreport.audit(config=ROOT / "examples/hiring/audit.toml")
+def test_a_screening_tool_is_as_outside_as_without_its_profiles():
+    audit = fairreport.audit(config=ROOT / "tests/screening/audit.toml")
     race, first = audit.attribute("race"), audit.findings[0]
     assert (audit.verdict, first.worse_off, first.against) == ("outside", "Black or African American", "White")
     assert [(race.group(name).selected, race.group(name).n) for name in (first.group, "White")] == [

@@ -22,7 +22,7 @@ def results(demo):
     return {
         "report": demo,
         "annexes": fairreport.audit(
-            config=ROOT / "examples/hiring/audit.toml",
+            config=ROOT / "tests/screening/audit.toml",
             profiles=["nyc-ll144", "us-employment", "eu-ai-act"],
             archive=True,
         ),

@@ -49,7 +49,7 @@ def reports():
     stored = ROOT / "tests/stored/format-1"
     cells = {"Women": (240, 60, 260, 440), "Men": (480, 120, 120, 280), "Other": (9, 3, 4, 8), "Rare": (1, 1, 1, 1)}
     audits = {
-        "hiring": fairreport.audit(config=ROOT / "examples/hiring/audit.toml"),
+        "hiring": fairreport.audit(config=ROOT / "tests/screening/audit.toml"),
         "mistakes": from_counts(cells, profiles=["us-lending", "insurance", "eu-ai-act"]),
         "stored scores": fairreport.load(stored / "audit.json"),
         "stored amounts": fairreport.load(stored / "amounts/audit.json"),
