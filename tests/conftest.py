@@ -18,6 +18,14 @@ def require(present, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Every case on Spark is slow, but for those about the engines themselves."""
+    for item in items:
+        if item.get_closest_marker("xdist_group") and item.path.name != "test_input_engines.py":
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets."""
