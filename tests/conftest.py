@@ -22,7 +22,8 @@ def require(present, reason):
 def pytest_collection_modifyitems(items):
     """Every case on Spark is slow, but for those about the engines themselves."""
     for item in items:
-        if item.get_closest_marker("xdist_group") and item.path.name != "test_input_engines.py":
+        on_spark = any(group.args == ("spark",) for group in item.iter_markers("xdist_group"))
+        if on_spark and item.path.name != "test_input_engines.py":
             item.add_marker(pytest.mark.slow)
 
 

@@ -36,7 +36,7 @@ def precision_of(tally: Tally, stands_for: Array, in_full: bool) -> ScorePrecisi
     weight = mass * extra
     if is_yes.all() or not is_yes.any():
         return ScorePrecision(of_mean, np.nan, 1.0)
-    of_auc = rows.variance(_placements(scores, weight, is_yes) * extra, places)
+    of_auc = rows.variance(_placements(scores, weight, is_yes) * extra, places, uneven=True)
     reach = rows.reach[places] if rows.cluster is None else np.bincount(rows.unit[places], rows.reach[places])
     most_people = mass.sum() ** 2 / (reach**2).sum() if reach.max() > _HEAVY * mass.sum() else np.inf
     of_auc = max(of_auc, 1 / (3 * most_people))

@@ -92,18 +92,21 @@ class PersonRows:
         assert self.score is not None
         return replace(self, features=None).take(np.argsort(self.score))
 
-    def variance(self, influence: Array, places: Array | slice = slice(None)) -> float:
+    def variance(self, influence: Array, places: Array | slice = slice(None), uneven: bool = False) -> float:
         """The variance of an estimate whose error is the sum of `mass` × `influence` over the rows at `places`.
 
         It allows for there being few clusters, so that a normal interval on it holds. With very few, it is no less
-        than if each cluster's people all erred as one.
+        than if each cluster's people all erred as one. With `uneven`, a few clusters that carry much of the error
+        lower its degrees of freedom further (Satterthwaite).
         """
         reach = self.reach[places]
         if self.cluster is None:
             return float(np.square(reach * influence).sum())
         unit, mass = self.unit[places], self.mass[places]
         clusters = float(divide(mass.sum() ** 2, np.square(np.bincount(unit, reach)).sum()))
-        spread = np.square(np.bincount(unit, reach * influence)).sum() * float(widening(clusters))
+        squares = np.square(np.bincount(unit, reach * influence))
+        freedom = np.fmin(clusters, divide(2 * squares.sum() ** 2, np.square(squares).sum())) if uneven else clusters
+        spread = squares.sum() * float(widening(freedom))
         as_one = (mass * influence**2).sum() * mass.sum() / clusters if clusters < FEWEST_TRUSTED else 0
         return float(max(spread, as_one))
 
