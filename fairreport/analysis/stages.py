@@ -118,13 +118,13 @@ def _findings(study: Study, attribute: Attribute, where: dict[str, str | None]) 
     }
     for one in found:
         verdict = _VERDICT_OF.get(one.code, one.figures.get("verdict"))
-        matters = verdict or one.code == "complement_gap" or "level" in one.figures
+        matters = verdict or one.code in ("complement_gap", "small_levels_gap") or "level" in one.figures
         if not matters or (named and not attribute.single) or one.worse_off in named:
             continue
         named.add(one.worse_off)
         kept = ("value", "against_value", "p_value", "affected", "column", "level")
         figures = {key: one.figures[key] for key in kept if key in one.figures} | where | {"verdict": verdict}
-        figures["complement"] = one.code == "complement_gap"
+        figures |= {"complement": one.code == "complement_gap", "small_levels": one.code == "small_levels_gap"}
         if "column" not in figures and (column := mixed.get(frozenset((one.group, one.against)))):
             figures["mixed_by"] = column
         yield one.model_copy(update={"code": "stage_gap", "figures": figures})

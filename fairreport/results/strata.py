@@ -9,6 +9,7 @@ both groups), affected (people, or for amounts a total).
 `reversal`: a real gap points the other way within the levels. `worse_off` is the side worse off in the raw gap. Also:
     value, against_value (standardised), rate_ratio (Mantel-Haenszel; None for amounts), and reversed_gap_is_real:
     false when the gap within levels may be 0.
+`small_levels_gap`: the levels that are too small to judge are together outside the limit. It has only `column`.
 `stratum_gap`, by the figure `kind`:
     "explained": the groups' different mix of levels accounts for half or more of a real gap. Also: value,
         against_value, rate_ratio, as above, and explained (the share of the raw gap, from 0.5 to 1).
@@ -101,6 +102,7 @@ class StratifiedGap(Frozen):
         "appears" (a real gap within levels, and none in the raw figures); "none" (no real gap either way);
         "unclear" (too few people, or too little overlap, to say).
     mantel_haenszel: None for amounts.
+    worse_off_in_small_levels: who is, if the levels that are too small to judge are together outside the limit.
     """
 
     group: str
@@ -119,6 +121,7 @@ class StratifiedGap(Frozen):
     affected: float
     mantel_haenszel: MantelHaenszel | None = None
     standout: LevelGap | None = None
+    worse_off_in_small_levels: str | None = None
 
 
 class Stratification(Frozen):

@@ -17,7 +17,7 @@ def selection(table, group):
     return table.comparison(group).criteria.demographic_parity
 
 
-def counted(stopped, stages=("Applied", "Tested", "Hired"), **settings):
+def counted(stopped, stages=("Applied", "Tested", "Hired"), settings=None, **more):
     """`stopped` maps a group, or a group and a job, to the people whose furthest stage each is."""
     rows = [
         (*np.atleast_1d(key), stage, people)
@@ -26,7 +26,7 @@ def counted(stopped, stages=("Applied", "Tested", "Hired"), **settings):
     ]
     frame = pd.DataFrame(rows, columns=[*["group", "job"][: len(rows[0]) - 2], "stage", "n"])
     given = {"groups": "group", "reference": {"group": "A"}, "count": "n", "stages": list(stages)}
-    return fairreport.audit(frame, **SETTINGS | given | settings)
+    return fairreport.audit(frame, **SETTINGS | given | more | (settings or {}))
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -174,3 +174,32 @@ def test_stages_that_do_not_fit_the_column_are_refused(tmp_path, stages, said):
 def test_a_funnel_with_no_gap_seldom_raises_an_alarm():
     """A short run of the benchmark."""
     assert pd.DataFrame(map(funnels.alarms, range(60))).mean().max() <= 0.05
+
+
+def by_job(*small):
+    """One large job with no gap, and others given as the selected and assessed of A and of B."""
+    jobs = [((1500, 3000), (1500, 3000)), *small]
+    stopped = {
+        (group, f"J{place}"): (people - selected, 0, selected)
+        for place, job in enumerate(jobs)
+        for group, (selected, people) in zip("AB", job, strict=True)
+    }
+    plain = {"stages": (), "decision_positive": "Hired", "decision_negative": ["Applied", "Tested"]}
+    return [counted(stopped, within="job", **settings) for settings in ({"settings": plain}, {})]
+
+
+@pytest.mark.parametrize("small", [[((50, 60), (0, 9))], [((9, 9), (0, 9))] * 10])
+def test_a_group_that_is_shut_out_of_small_jobs_bars_an_all_clear(small):
+    for audit in by_job(*small):
+        assert (audit.verdict, audit.recommendation.action) == ("inconclusive", "review")
+        assert "Where a job holds only a few of one group, people in group “B”" in page_one(audit)
+
+
+def test_an_all_clear_names_a_job_whose_gap_may_be_beyond_the_limit():
+    audit, _ = by_job(((20, 40), (11, 40)))
+    assert audit.recommendation.action == "keep" and "Where job is “J1”, a gap may be" in page_one(audit)
+
+
+def test_the_advice_names_every_step_that_is_outside():
+    text = page_one(counted({"A": (400, 300, 300), "B": (600, 300, 100)}))
+    assert "Start with the step from “Tested”" in text and "also outside the limit from “Applied”" in text

@@ -20,6 +20,7 @@ _LESSER = (
     "explained_gap",
     "amount_gap",
     "stratum_gap",
+    "small_levels_gap",
     "proxy",
     "shadow_model",
     "subgroup",

@@ -95,6 +95,8 @@ def _review_ground(study: Study, finding: Finding) -> Ground | None:
     figures = finding.figures
     if finding.code == "complement_gap" or (finding.code == "stage_gap" and figures["complement"]):
         return "complement"
+    if finding.code == "small_levels_gap" or figures.get("small_levels"):
+        return "gap_in_a_stratum"
     if finding.code == "stage_gap" and not finding.is_outside:
         return "gap_in_a_stratum" if "level" in figures else "other_finding"
     if finding.code == "near_limit":

@@ -48,7 +48,9 @@ def stratified_gaps(
             if against != grouping.reference and raw.worse_off == names[against]:
                 group, against, raw, pooled = against, group, raw.swapped(), strata.pool(against, group)
             if raw.difference.value is not None:
-                gaps.append(_described(strata, (names[group], names[against]), raw, pooled, by_code))
+                gap = _described(strata, (names[group], names[against]), raw, pooled, by_code)
+                behind = strata.worse_off_in_small_levels(group, against) if criterion in study.decisive else None
+                gaps.append(gap.model_copy(update={"worse_off_in_small_levels": behind}))
     return tuple(gaps)
 
 

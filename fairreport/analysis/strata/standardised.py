@@ -16,6 +16,7 @@ from fairreport.analysis.gaps.pairs import second_look_tests
 from fairreport.analysis.measures import contrast
 from fairreport.analysis.measures.levels import OWN_VARIANCE, LevelFigures
 from fairreport.analysis.measures.table import MeasureTable
+from fairreport.analysis.study.grouping import whole_people
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.strata import MantelHaenszel
 from fairreport.results.tables import Estimate, Judgement
@@ -24,6 +25,9 @@ from fairreport.stats import Array
 from fairreport.stats.intervals import divide
 from fairreport.stats.pooling import Standardised, standardise, two_sided
 from fairreport.stats.sampling import bessel
+
+# With fewer in a group, the tests' normal approximation fails.
+_FEWEST_POOLED = 5
 
 
 @dataclass(frozen=True)
@@ -74,14 +78,28 @@ class Strata:
                 within, judgement = blurred(exact, whole.judgement)
         return replace(pooled, standardised=within, judgement=judgement)
 
+    def worse_off_in_small_levels(self, group: int, against: int) -> str | None:
+        """Levels that are too small to judge one by one are judged together, since the large ones would drown them."""
+        people, fewest = self._people[[group, against]], self.table.grouping.scope.min_group
+        shared = (people > 0).all(axis=0)
+        small = np.asarray(shared & (people < fewest).any(axis=0))
+        if people[:, small].sum(axis=1).min() < _FEWEST_POOLED or small.sum() == shared.sum():
+            return None
+        judgement = self._pool(group, against, small).judgement
+        return judgement.worse_off if judgement.verdict == "outside" else None
+
+    @cached_property
+    def _people(self) -> Array:
+        return whole_people(self.slices.by_level(self.table.grouping.tally.people))
+
     @cached_property
     def _everyone(self) -> "Strata":
         table = self.table.everyone
         return Strata(table, replace(self.slices, grouping=table.grouping, shown=None), self.criterion)
 
-    def _pool(self, group: int, against: int) -> StandardisedPair:
+    def _pool(self, group: int, against: int, among: Array | bool = True) -> StandardisedPair:
         grouping, every = self.table.grouping, self._figures.of([group, against], slice(None))
-        levels = np.flatnonzero((every.weight > 0).all(axis=0))
+        levels = np.flatnonzero((every.weight > 0).all(axis=0) & among)
         both = every.of([0, 1], levels).steadied()
         coverage = min(1.0, float((both.weight.sum(axis=1) / every.weight.sum(axis=1)).min()))
         if not len(levels):
@@ -96,7 +114,10 @@ class Strata:
                 both, variance=both.variance * (variance / within.variance if variance and within.variance else 1)
             )
             within = both.standardised()
-        measure, pooled = both.measure(), every.mantel_haenszel(sampled)
+        measure, pooled = (
+            both.measure(),
+            (every if among is True else every.of([0, 1], levels)).mantel_haenszel(sampled),
+        )
         intervals, z, own_p = contrast(measure)
         shared_p = own_p
         if pooled is not None:

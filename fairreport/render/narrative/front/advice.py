@@ -271,6 +271,9 @@ class Advice:
         leads = [self._lead(one) for one in found if one not in shadows[1:]]
         if stage := step_to_look_at(self.outline):
             yield say("advice.step", step=terms.step(audit, stage))
+            outside = (one.name for one in audit.stages if any(it.verdict == "outside" for it in one.attributes))
+            if steps := [terms.step(audit, name) for name in outside if name != stage]:
+                yield say("advice.other_steps", steps=m.listed(steps, 2))
         if leads := [lead for place, lead in enumerate(leads) if lead not in leads[:place]][:2]:
             yield say(f"advice.look.{len(leads)}", **dict(zip(("first", "second"), leads, strict=False)))
         elif self.outline.pair and self.outline.pair.adjusted:

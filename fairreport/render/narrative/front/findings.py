@@ -177,6 +177,12 @@ def _stratum(audit: Audit, found: Finding) -> list[Message]:
     return [where, say("finding.there", contrast=sides.contrast(audit, found.question))]
 
 
+def _small_levels(audit: Audit, found: Finding) -> list[Message]:
+    clause = say("finding.worse_off", subject=terms.subject(audit, found.question), **Sides.of(found).groups)
+    column = m.Column(str(found.figures["column"]))
+    return [say("finding.small_levels", column=column, clause=clause), say("finding.small_levels.why")]
+
+
 def _stage(audit: Audit, found: Finding) -> list[Message]:
     figures, sides, stage = found.figures, Sides.of(found), terms.stage(str(found.figures["stage"]))
     is_hidden = figures.get("value") is None
@@ -191,6 +197,8 @@ def _stage(audit: Audit, found: Finding) -> list[Message]:
         contrast = say("finding.stage.after", after=terms.stage(str(figures["after"])), contrast=contrast)
     if "level" in figures:
         told = [say("finding.stage.in_level", contrast=contrast, **level(found))]
+    elif figures["small_levels"]:
+        told = [say("finding.small_levels", column=m.Column(str(figures["column"])), clause=contrast)]
     elif "column" in figures:
         told = [say("finding.same_mix", column=m.Column(str(figures["column"])), contrast=contrast)]
     else:
@@ -271,6 +279,7 @@ _TELLERS: dict[str, Callable[[Audit, Finding], list[Message]]] = {
     **dict.fromkeys(("adjusted_gap", "explained_gap"), _adjusted),
     "reversal": _reversal,
     "stratum_gap": _stratum,
+    "small_levels_gap": _small_levels,
     "stage_gap": _stage,
     "proxy": _proxy,
     "shadow_model": _shadow_model,

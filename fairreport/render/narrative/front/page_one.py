@@ -308,6 +308,20 @@ def _unsettled_combinations(outline: Outline) -> Iterator[Message]:
         yield say("cannot.combination", who=m.listed(beyond, 2, "or"))
 
 
+def _unsettled_levels(outline: Outline) -> Iterator[Message]:
+    """Nor a level whose gap is beyond the limit, but may be chance."""
+    beyond: dict[str, dict[str, None]] = {}
+    for strata in (strata for attribute in outline.singles for strata in attribute.strata):
+        for level in strata.levels:
+            if any(
+                one.criteria[name].beyond for one, *_ in level.compared() for name in outline.audit.decisive_criteria
+            ):
+                beyond.setdefault(strata.column, {})[level.name] = None
+    for column, names in beyond.items():
+        levels = m.listed((m.quoted(m.Label(column, name)) for name in names), 3, "or")
+        yield say("cannot.levels", column=m.Column(column), levels=levels)
+
+
 def _unsettled_criteria(outline: Outline) -> list[Criterion]:
     shown = [
         comparison.criteria
@@ -341,7 +355,8 @@ def _cannot_tell(outline: Outline) -> Iterator[Message]:
     audit, advice = outline.audit, outline.audit.recommendation
     for name, groups in advice.unjudged.items():
         yield from _unsettled_groups(outline, audit.attribute(name), groups)
-    yield from _unsettled_combinations(outline) if audit.verdict == "within" else ()
+    if audit.verdict == "within":
+        yield from (*_unsettled_combinations(outline), *_unsettled_levels(outline))
     if advice.action == "keep" and (others := _unsettled_criteria(outline)):
         subjects = m.listed((terms.subject(audit, one) for one in others), joined_by="or")
         yield say("cannot.other_measures", subjects=subjects)

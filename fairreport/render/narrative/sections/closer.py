@@ -61,7 +61,7 @@ def _strata(outline: Outline, attribute: Attribute, strata: Stratification) -> d
     if outline.void or not gap or not gap.levels:
         yield d.needs(say("criteria.void" if outline.void else "strata.no_overlap", column=column))
         return
-    found = outline.findings(attribute, "gap_within_strata", "reversal", "stratum_gap")
+    found = outline.findings(attribute, "gap_within_strata", "reversal", "stratum_gap", "small_levels_gap")
     found = [one for one in found if one.figures["column"] == strata.column]
     of_this_gap = (one for one in found if (one.group, one.against) == (gap.group, gap.against))
     yield d.paragraph(*_same_mix(audit, attribute, column, gap), *parts.told(audit, of_this_gap))
