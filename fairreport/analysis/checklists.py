@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from fairreport.analysis.study import Study
@@ -52,6 +53,11 @@ def _dated(text: str | None) -> bool:
     return _stated(text) and re.search(r"(19|20)\d\d|\d[./-]\d\d?[./-]\d\d", text or "") is not None
 
 
+def _today() -> str:
+    """The latest date that it is anywhere, so that no auditor's own day counts as the future."""
+    return (datetime.now(UTC) + timedelta(hours=14)).date().isoformat()
+
+
 @dataclass(frozen=True)
 class _Evidence:
     study: Study
@@ -65,16 +71,18 @@ class _Evidence:
         adjusted = self._compared(lambda one: any(gap.drivers for gap in one.adjusted))
         standardised = self._compared(self._has_standardised)
         test_data = {"test_data": _stated(filing.test_data_reason, filing.test_data_method)} if filing.test_data else {}
+        reasons = [*settings.leave_out.values(), *filter(None, [settings.leave_out_small])]
         checklists: dict[Profile, dict[str, bool | Standing]] = {
             "nyc-ll144": {
                 "three_tables": self._has_sex_and_race(),
                 "auditor": _stated(filing.auditor) and filing.auditor_independent,
                 # A month or a year does not say when the audit lapses.
-                "audit_date": model.date is not None and model.date == last_day(model.date),
+                "audit_date": model.date is not None and model.date == last_day(model.date) <= _today(),
                 "data_source": _stated(model.data_source),
                 "data_explanation": _stated(filing.data_explanation),
                 "in_use_since": _dated(filing.in_use_since),
                 **test_data,
+                **({"leave_out": _stated(*reasons)} if reasons else {}),
             },
             "us-employment": {
                 "four_fifths": self._compared(_has_test),

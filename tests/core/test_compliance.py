@@ -10,7 +10,7 @@ import fairreport
 NYC = {"profiles": "nyc-ll144"}
 RACES = ["Hispanic", "White", "Black", "Pacific Islander", "Asian", "Native American", "Two or More"]
 FILED = {
-    "model": {"date": "2026-12-01", "data_source": "simulated"},
+    "model": {"date": "2025-12-01", "data_source": "simulated"},
     "words": {"columns": {"group": "race"}},
     "filing": {
         "auditor": "An outside firm",

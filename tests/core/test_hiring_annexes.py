@@ -1,6 +1,7 @@
 """The hiring annexes by job and stage, the categories that are left out, and the public summary."""
 
 import re
+from datetime import date, timedelta
 
 import numpy as np
 import openpyxl
@@ -16,7 +17,7 @@ import fairreport
 NYC = {"profiles": "nyc-ll144"}
 BOTH = {"profiles": ["nyc-ll144", "us-employment"]}
 FILED = {
-    "model": {"name": "Sorter", "date": "2026-12-01", "data_source": "Simulated records", "author": "An analyst"},
+    "model": {"name": "Sorter", "date": "2025-12-01", "data_source": "Simulated records", "author": "An analyst"},
     "filing": {
         "auditor": "An outside firm",
         "auditor_independent": True,
@@ -198,7 +199,7 @@ def test_the_summary_holds_what_the_rule_asks_for_and_nothing_else(tmp_path):
     audit = fairreport.audit(frame, **HIRED, within="job", leave_out_small="Too few", **BOTH, **FILED, **private)
     fairreport.write_report(audit, tmp_path / "report", format="json,summary")
     unknown = f"Assessed, of unknown sex {frame['sex'].isna().sum()}"
-    wanted = ["1 December 2026", "Simulated records", "Every application.", "1 June 2025", "An outside firm", unknown]
+    wanted = ["1 December 2025", "Simulated records", "Every application.", "1 June 2025", "An outside firm", unknown]
     wanted += ["The tool is new.", "It was drawn at random.", "Too few", "by sex and race: Cook", "Job: <i>Driver</i>"]
     wanted += [f"{row.impact_ratio.value:.3f}" for row in audit.compliance[0].categories if row.impact_ratio.value]
     ours = "recommend|outside the|within|inconclusive|limit|four-fifths|chance|range|draft|confidential|lawyers|analyst"
@@ -218,6 +219,54 @@ def test_the_summary_is_a_draft_while_an_item_is_missing():
     html = summary_of(fairreport.audit(applicants(), **HIRED, **NYC, model=FILED["model"]))
     assert "(draft)</title>" in html and "Draft: not for publication." in text_of(html)
     assert "An independent auditor" in html and "The source of the data" not in html
+
+
+def test_the_summary_counts_the_people_who_were_left_out():
+    frame = applicants(400).assign(year=[2024] * 30 + [2025] * 370, hired=lambda it: it["hired"].mask(it.index >= 380))
+    audit = fairreport.audit(frame, **HIRED, **NYC, where="year == 2025")
+    for text in (text_of(summary_of(audit)), annex_text(audit)):
+        assert "Left out of every table: did not meet year == 2025 30 Left out of every table: no decision 20" in text
+
+
+@pytest.mark.parametrize(
+    ("settings", "missing"),
+    [
+        ({"leave_out_small": "Too few", "model": FILED["model"] | {"date": date.today()}}, []),
+        ({"leave_out_small": "TBD"}, ["leave_out"]),
+        ({"leave_out_small": "Too few", "leave_out": {"D": "n/a"}}, ["leave_out"]),
+        ({"model": FILED["model"] | {"date": date.today() + timedelta(3)}}, ["audit_date"]),
+    ],
+)
+def test_a_placeholder_for_a_reason_or_a_date_to_come_keeps_the_summary_a_draft(settings, missing):
+    audit = fairreport.audit(applicants(), **HIRED, **NYC, **FILED | settings)
+    assert [item.code for item in audit.compliance[0].checklist if not item.present] == missing
+    assert ("Draft: not for publication" in summary_of(audit)) == bool(missing)
+
+
+@pytest.mark.parametrize("side", ["benefit", "harm"])
+def test_stages_that_are_a_harm_are_headed_by_who_stayed_short(side):
+    text = annex_text(fairreport.audit(applicants(300), **FUNNEL | {"positive_is": side}, **BOTH))
+    assert ("Did not reach Offer number (rate)" in text) == ("Rate of not going on" in text) == (side == "harm")
+
+
+@pytest.mark.parametrize("profiles", [["us-employment"], BOTH["profiles"]])
+def test_a_hidden_job_is_called_withheld_only_if_no_table_has_it(profiles):
+    rows = [("A", sex, race, 1500, 750) for sex in "MF" for race in "XY"]
+    rows += [("B", "M", "X", 40, 30), ("B", "F", "X", 40, 5), ("B", "M", "Y", 9, 8), ("B", "F", "Y", 9, 0)]
+    rows += [("C", "M", "X", 9, 9), ("C", "F", "X", 9, 0)]
+    frame = pd.DataFrame(rows, columns=["job", "sex", "race", "n", "hired"])
+    counts = {"groups": ["sex", "race"], "count": "n", "positives": "hired", "positive_is": "benefit"}
+    text = text_of(html_of(fairreport.audit(frame, **counts, within="job", profiles=profiles)))
+    assert ("see New York City’s tables" in text) == ("figures are withheld" not in text) == ("nyc-ll144" in profiles)
+    assert "or is hidden to protect a small group in it or in another" in text
+
+
+def test_withheld_outcomes_and_a_total_without_the_small_groups_are_named_so():
+    frame = pd.DataFrame({"sex": [*"FM"] * 100, "race": [*"AABB"] * 49 + [*"ACCD"], "hired": [1, 0, 0, 1, 0] * 40})
+    frame["good"] = frame.index % 3 == 0
+    text = text_of(html_of(fairreport.audit(frame, **HIRED, outcome="good", **NYC)))
+    assert text.count("Outcome not known") == text.count("Outcome not known or withheld") > 0
+    assert "All 200" in text and "All but the small groups 197" in text
 
 
 def test_too_many_jobs_to_print_still_give_the_page(tmp_path, monkeypatch):

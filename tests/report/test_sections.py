@@ -48,8 +48,11 @@ def reports():
     """Stored audits, and audits of counts, so that no figure depends on a library's version."""
     stored = ROOT / "tests/stored/format-1"
     cells = {"Women": (240, 60, 260, 440), "Men": (480, 120, 120, 280), "Other": (9, 3, 4, 8), "Rare": (1, 1, 1, 1)}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fairreport.analysis.checklists._today", lambda: "2027-01-04")
+        hiring = fairreport.audit(config=ROOT / "tests/screening/audit.toml")
     audits = {
-        "hiring": fairreport.audit(config=ROOT / "tests/screening/audit.toml"),
+        "hiring": hiring,
         "mistakes": from_counts(cells, profiles=["us-lending", "insurance", "eu-ai-act"]),
         "stored scores": fairreport.load(stored / "audit.json"),
         "stored amounts": fairreport.load(stored / "amounts/audit.json"),

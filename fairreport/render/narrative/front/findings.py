@@ -108,7 +108,17 @@ def _pairwise(audit: Audit, found: Finding) -> list[Message]:
 
 def _withheld(audit: Audit, found: Finding) -> list[Message]:
     stated = say("finding.withheld", subject=terms.subject(audit, found.question), **Sides.of(found).groups)
-    return [stated, say("finding.withheld.why")]
+    return [stated, _why_withheld(audit, found)]
+
+
+def _why_withheld(audit: Audit, found: Finding) -> Message:
+    """New York City's tables publish the decisions in each job, however few its people are."""
+    column, job = found.figures.get("column"), found.figures.get("level")
+    of_decisions = "stage" in found.figures or found.question == "demographic_parity"
+    tables = (table for annex in audit.compliance for table in annex.tables if table.attribute == found.attribute)
+    if of_decisions and job and column == audit.settings.within[0] and any(table.job == job for table in tables):
+        return say("finding.withheld.in_annex", column=m.Column(str(column)))
+    return say("finding.withheld.why")
 
 
 def _unrecorded(audit: Audit, found: Finding) -> list[Message]:
@@ -205,7 +215,7 @@ def _stage(audit: Audit, found: Finding) -> list[Message]:
         told = [say("sentence", clause=contrast)]
     told += [say(f"finding.gap.{figures['verdict']}")] * bool(figures["verdict"])
     told += [say("finding.stage.mixed", column=m.Column(str(figures.get("mixed_by"))))] * ("mixed_by" in figures)
-    return told + [say("finding.withheld.why")] * is_hidden
+    return told + [_why_withheld(audit, found)] * is_hidden
 
 
 def _proxy(audit: Audit, found: Finding) -> list[Message]:

@@ -92,6 +92,8 @@ def _listed(audit: Audit, caption: Argument, tests: Sequence[AdverseImpact], in_
 def _table(audit: Audit, caption: Argument, tests: Sequence[AdverseImpact]) -> d.TableBlock | None:
     """Each job or step opens with a row for its highest rate."""
     rows, styles = list[d.Cells](), {}
+    # Rates are of the favourable decision, which for a harm is not to go on.
+    rate = "rate.stopped" if audit.settings.harm and any(test.stage for test in tests) else "rate"
     for _, (first, *rest) in groupby(tests, lambda test: (test.level, test.stage)):
         job = m.Label(first.column, first.level) if first.column and first.level else None
         where = m.listed(
@@ -101,16 +103,16 @@ def _table(audit: Audit, caption: Argument, tests: Sequence[AdverseImpact]) -> d
         styles[len(rows)] = "chosen"
         lead: dict[str, Argument | None] = {
             "group": (m.Styled(m.Capital(where), "b"), m.LineBreak(), against),
-            "rate": m.Percent(first.against_rate),
+            rate: m.Percent(first.against_rate),
         }
-        rows += [dict.fromkeys(_row(first), ()) | lead, *map(_row, (first, *rest))]
+        rows += [dict.fromkeys(_row(first, rate), ()) | lead, *(_row(test, rate) for test in (first, *rest))]
     return d.table(caption, rows, "dense tests", styles)
 
 
-def _row(test: AdverseImpact) -> d.Cells:
+def _row(test: AdverseImpact, rate: str) -> d.Cells:
     return {
         "group": m.Label(test.attribute, test.group),
-        "rate": m.Percent(test.rate),
+        rate: m.Percent(test.rate),
         "impact_ratio": m.Fixed(test.ratio.value, 2, (0.8,)),
         "four_fifths": say("answer.yes" if test.below_four_fifths else "answer.no"),
         "jobs.z": m.Fixed(test.z, 2),

@@ -10,6 +10,7 @@ from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.render.narrative.reasons import why_excluded
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.compliance import Annex, Category, CategoryTable
@@ -112,7 +113,8 @@ class Publication:
             "assessed": m.Count(row[0].assessed),
         }
         for table, one in zip(tables, row, strict=True):
-            stage = m.Verbatim(table.stage or settings.stages[-1])
+            name = m.Verbatim(table.stage or settings.stages[-1])
+            stage = say("nyc.stage.short", stage=name) if settings.harm else name
             rate = say("nyc.stage.cell", count=m.Count(one.favoured), rate=m.Percent(one.rate))
             cells[stage, m.small(say("nyc.stage.rate"))] = rate if one.assessed else m.Percent(None)
             cells[stage, m.small(say("nyc.stage.ratio"))] = _ratio(one)
@@ -151,6 +153,9 @@ def _statements(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
         yield say("nyc.test_data.how"), terms.supplied(filing.test_data_method)
     for attribute in audit.attributes:
         yield say("nyc.unknown", columns=m.columns(attribute.columns, "or")), m.Count(attribute.missing)
+    for one in audit.rows.excluded:
+        if one.code != "totals_row":
+            yield say("nyc.excluded", reason=why_excluded(one)), m.Count(one.count)
 
 
 def annex_blocks(audit: Audit, annex: Annex) -> d.Blocks:

@@ -57,6 +57,9 @@ def _counts(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> 
     total_name = say(
         "appendix.all" if not is_part else "estimated.all" if attribute.estimated else "appendix.all_of_these"
     )
+    # New York City's tables list the small groups, which the total leaves out.
+    if total and not attribute.estimated and (total[0].n or 0) < sum(group.n or 0 for group in attribute.groups):
+        total_name = say("appendix.all_but_small")
     any_unknown = any(group.unknown_outcomes for group in groups)
     rows = (
         {
@@ -80,7 +83,7 @@ def _figures(settings: Settings, group: Group, any_unknown: bool) -> d.Cells:
         }
     outcomes: d.Cells = {
         **{cell: m.Count(getattr(group.confusion, cell, None)) for cell in ("tp", "fp", "fn", "tn")},
-        "unknown_outcomes": m.Count(group.unknown_outcomes) if any_unknown else None,
+        parts.unknown_heading(settings): m.Count(group.unknown_outcomes) if any_unknown else None,
         "accuracy": m.Percent(group.rates.accuracy.value if group.rates else None),
     }
     return {

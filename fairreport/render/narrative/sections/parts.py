@@ -10,7 +10,7 @@ from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Estimate, Finding, Group
-from fairreport.settings import Criterion
+from fairreport.settings import Criterion, Settings
 from fairreport.settings.presentation import Section
 
 
@@ -71,3 +71,8 @@ def left_out(attribute: Attribute, shown: Sequence[Group]) -> d.Paragraph | None
             pool = m.Label(attribute.name, attribute.smaller_groups.name)
             sentences.append(say("group.suppressed.pooled", name=pool))
     return d.note(*sentences)
+
+
+def unknown_heading(settings: Settings) -> str:
+    """Under New York City's rule, the few who could be singled out stay in the counts, without their outcomes."""
+    return "unknown_outcomes.or_withheld" if "nyc-ll144" in settings.profiles else "unknown_outcomes"

@@ -79,7 +79,7 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
             "group": parts.group_name(attribute, group.name),
             "persons": m.Count(group.distinct_people if has_records else group.n),
             "records": m.Count(group.n) if has_records else None,
-            "unknown_outcomes": m.Count(group.unknown_outcomes) if any_unknown else None,
+            parts.unknown_heading(outline.audit.settings): m.Count(group.unknown_outcomes) if any_unknown else None,
             "base_rate": parts.with_range(m.Percent(rate.value), terms.span(rate, m.BarePercent)) if rate else None,
         }
 
