@@ -1,6 +1,8 @@
+import gc
 import importlib.util
 import os
 import shutil
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -18,9 +20,26 @@ def require(present, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--one-in", type=int, default=1, metavar="N", help="Run every Nth test of each file.")
+
+
+def pytest_configure(config):
+    # Workers fill every core, and a library's own threads would only spin while they wait for one.
+    if config.getoption("numprocesses", None):
+        os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
+
+
+def pytest_collection_finish():
+    # The collector would otherwise walk every imported library again and again.
+    gc.freeze()
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Every case on Spark is slow, but for those about the engines themselves."""
+    files = (list(tests) for _, tests in groupby(items, key=lambda item: item.path))
+    items[:] = [item for tests in files for item in tests[:: config.getoption("one_in")]]
     for item in items:
         on_spark = any(group.args == ("spark",) for group in item.iter_markers("xdist_group"))
         if on_spark and item.path.name != "test_input_engines.py":

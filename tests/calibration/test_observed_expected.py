@@ -57,7 +57,8 @@ def test_the_figures_are_those_of_a_poisson_model_with_an_offset(threshold, samp
     )
     # A weight scales both the outcome and the expectation.
     weight = frame[sampling.get("weight", "one")]
-    fit = sm.GLM(frame["event"] * weight, design, sm.families.Poisson(), exposure=frame["risk"] * weight).fit(**errors)
+    expected = (frame["risk"] * weight).to_numpy()
+    fit = sm.GLM(frame["event"] * weight, design, sm.families.Poisson(), exposure=expected).fit(**errors)
     ratio = np.exp(fit.params)
     assert found["observed_expected"].tolist() == pytest.approx(ratio.tolist(), rel=1e-6)
     reach = found["observed_expected_high"] - found["observed_expected"]
