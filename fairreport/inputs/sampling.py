@@ -1,6 +1,6 @@
 """Sampling weights, and the clusters and people that rows belong to."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -94,13 +94,18 @@ def _way_out(settings: Settings) -> str:
     return f"You can {' or '.join([*ways, 'leave that person out with --where'])}."
 
 
-def lies_within(cluster: Array, groups: Iterable[Array]) -> bool:
+def lies_within(cluster: Array, groups: Sequence[Array]) -> bool:
     """Whether clusters keep to one group of every attribute, as people do and jobs or branches do not."""
-    mixed = np.zeros(cluster.max() + 1, bool)
-    for codes in groups:
-        inside = (codes >= 0) & (cluster >= 0)
-        mixed |= is_mixed(cluster[inside], codes[inside], len(mixed))
-    return bool(mixed.sum() <= _SLIP_SHARE * np.count_nonzero(np.bincount(cluster + 1)[1:] > 1))
+    sizes = np.bincount(cluster + 1)[1:]
+    # The first rows usually settle it.
+    for rows in (slice(len(cluster) // 8), slice(None)):
+        mixed, ids = np.zeros(len(sizes), bool), cluster[rows]
+        for codes in (one[rows] for one in groups):
+            inside = (codes >= 0) & (ids >= 0)
+            mixed |= is_mixed(ids[inside], codes[inside], len(mixed))
+        if mixed.sum() > _SLIP_SHARE * np.count_nonzero(sizes > 1):
+            return False
+    return True
 
 
 def is_mixed(ids: Array, codes: Array, size: int = 0) -> Array:

@@ -169,9 +169,10 @@ class CutoffCounts:
         groups, bands, kinds = self.bins.shape
         band = np.where(np.isnan(rows.score), bands - 1, np.searchsorted(self.edges, rows.score, side="right"))
         slot = (grouping.group_of % groups * bands * kinds + cell_kinds(study, grouping))[rows.cell] + band * kinds
-        content = pd.util.hash_array(slot) % np.uint64(1 << 20) * np.rint(rows.mass * 1024)
-        order = np.argsort(pd.util.hash_array(np.bincount(rows.unit, content)))
+        hashes = (pd.util.hash_array(np.arange(self.bins.size)) % np.uint64(1 << 20)).astype(float)
+        content = hashes[slot] * np.rint(rows.mass * 1024)
+        order = np.argsort(pd.util.hash_array(content if rows.cluster is None else np.bincount(rows.unit, content)))
         fold_of = np.empty(len(order), np.intp)
         fold_of[order] = np.arange(len(order)) % folds
-        place = fold_of[rows.unit] * self.bins.size + slot
+        place = (fold_of if rows.cluster is None else fold_of[rows.unit]) * self.bins.size + slot
         return np.bincount(place, rows.mass, folds * self.bins.size).reshape(folds, *self.bins.shape)

@@ -16,6 +16,7 @@ from fairreport.analysis.study.counts import assessable
 from fairreport.analysis.study.grouping import SMALLER, Grouping, Withheld
 from fairreport.inputs.tally import UNKNOWN, SortedScores
 from fairreport.inputs.tally.expected import is_probability
+from fairreport.inputs.tally.rows import by_cluster, products
 from fairreport.results.attribute import Attribute
 from fairreport.results.reasons import Reason
 from fairreport.results.scores import ObservedExpected
@@ -203,8 +204,6 @@ class Expectations:
 
 def _sampled_spread(grouping: Grouping, level: Array, slope: Array) -> tuple[Array, Array | None, Array]:
     """Each row's variance under weights and clusters, how far rows err together, and their effective clusters."""
-    from scipy import sparse
-
     sample, size = grouping.tally.sample, len(grouping.row_names)
     assert sample is not None and sample.score is not None
     places = np.flatnonzero(((level != 0) | (slope != 0))[sample.cell] & ~np.isnan(sample.score))
@@ -216,15 +215,14 @@ def _sampled_spread(grouping: Grouping, level: Array, slope: Array) -> tuple[Arr
     )
     clusters = np.full(size, np.nan)
     for one in np.flatnonzero(np.bincount(group)).tolist():
-        own = places[group == one]
-        variance[one] = sample.variance(influence[group == one], own)
+        inside = np.flatnonzero(group == one)
+        own = places[inside]
+        variance[one] = sample.variance(influence[inside], own)
         reach = sample.reach[own] if sample.cluster is None else np.bincount(sample.unit[own], sample.reach[own])
         clusters[one] = sample.mass[own].sum() ** 2 / (reach**2).sum()
     if sample.cluster is None or not len(places):
         return variance, None, clusters
-    totals = sparse.csr_array(
-        (sample.reach[places] * influence, (sample.unit[places], group)), (sample.unit.max() + 1, size)
-    )
-    shared = divide((totals.T @ totals).toarray(), np.sqrt(np.outer(variance, variance)))
+    totals = by_cluster(sample.unit[places], group, sample.reach[places] * influence, size)
+    shared = divide(products(totals), np.sqrt(np.outer(variance, variance)))
     is_trusted = clusters >= FEWEST_TRUSTED
     return variance, np.nan_to_num(shared, posinf=0, neginf=0) * np.outer(is_trusted, is_trusted), clusters

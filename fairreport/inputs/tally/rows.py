@@ -122,8 +122,7 @@ class PersonRows:
         adding = adding[: self._totals.shape[1]]
         if self._cell_products is not None:
             return np.asarray(adding.T @ (adding.T @ self._cell_products).T)
-        totals = self._totals @ adding
-        return np.asarray((totals.T @ totals).toarray())
+        return products(self._totals @ adding)
 
     @property
     def term_count(self) -> int:
@@ -142,14 +141,28 @@ class PersonRows:
     @cached_property
     def _totals(self) -> Any:
         """Clusters × the cells' terms."""
-        from scipy import sparse
-
         terms, width = np.column_stack(list(self.terms())), self.term_count
-        columns = (self.cell.astype(np.int32)[:, None] * width + np.arange(width, dtype=np.int32)).ravel()
-        totals = sparse.csr_array((terms.ravel(), (np.repeat(self.unit.astype(np.int32), width), columns)))
-        return totals if totals.shape[1] <= _MOST_CACHED else totals.tocsc()
+        columns = self.cell if width == 1 else (self.cell[:, None] * width + np.arange(width)).ravel()
+        units, size = self.unit if width == 1 else np.repeat(self.unit, width), (self.cell.max() + 1) * width
+        return by_cluster(units, columns, terms.ravel(), size)
 
     @cached_property
     def _cell_products(self) -> Array | None:
-        totals = self._totals
-        return (totals.T @ totals).toarray() if totals.shape[1] <= _MOST_CACHED else None
+        return products(self._totals) if self._totals.shape[1] <= _MOST_CACHED else None
+
+
+def by_cluster(units: Array, columns: Array, values: Array, size: int) -> Any:
+    """The values' totals as clusters × columns: an array where that is small, which is much quicker, or else sparse."""
+    from scipy import sparse
+
+    shape = int(units.max()) + 1, size
+    if size <= _MOST_CACHED and shape[0] * size <= 6 * len(values):
+        return np.bincount(units * size + columns, values, shape[0] * size).reshape(shape)
+    totals = sparse.csr_array((values, (units.astype(np.int32), columns.astype(np.int32))), shape)
+    return totals if size <= _MOST_CACHED else totals.tocsc()
+
+
+def products(totals: Any) -> Array:
+    """Σ tt' over the rows t of such totals."""
+    found = totals.T @ totals
+    return np.asarray(found if isinstance(found, np.ndarray) else found.toarray())
