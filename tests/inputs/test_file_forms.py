@@ -58,7 +58,7 @@ def test_the_table_is_found(text, tmp_path):
         (TEXT.replace("P0007", '"P0007').encode(), "line 8 has a quotation mark"),
         (b'group,score,repaid,note\nA,1,1,x\nB,0,0,"open\nA,1,0,x\n', "line 3 has a quotation mark"),
         (f'Title\n\n{HEADER}\n"a\nb",A,1,1\n\nc,B,high,0\n'.encode(), "'high' at line 7"),
-        (gzip.compress(TEXT.encode())[:-30], "damaged"),
+        (gzip.compress(TEXT.encode(), mtime=0)[:-30], "damaged"),
         (b"PAR1 and no more", "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
         (bytes(range(256)) * 9, "--encoding"),
