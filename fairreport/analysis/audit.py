@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-import numpy as np
-
 from fairreport.analysis.adjusted import add_adjusted, adjusted_findings, control_checks
 from fairreport.analysis.compliance import annexes
 from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reversed, run_checks, unrecorded_findings
@@ -28,6 +26,7 @@ from fairreport.analysis.study import Study, prepare
 from fairreport.analysis.study.disclosure.people import named_notes
 from fairreport.analysis.tables import build_attribute, table_of
 from fairreport.inputs.reading import Reading
+from fairreport.inputs.tally.rows import count_clusters
 from fairreport.results.attribute import Attribute, Stage
 from fairreport.results.audit import Audit
 from fairreport.results.checks import Check
@@ -125,7 +124,7 @@ def _sampling(study: Study) -> Sampling | None:
         return None
     return Sampling(
         weighted=rows.weight is not None,
-        clusters=None if rows.cluster is None else np.count_nonzero(np.bincount(rows.cluster + 1)[1:]),
+        clusters=None if rows.cluster is None else count_clusters(rows.cluster),
         people=None if tally.heads is None else round(tally.heads.sum()),
     )
 

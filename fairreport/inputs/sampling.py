@@ -11,6 +11,7 @@ from fairreport.inputs.arrays import encode
 from fairreport.inputs.clean.identifiers import no_ids
 from fairreport.inputs.clean.rules import ColumnRules
 from fairreport.inputs.reading import CleanedFrame
+from fairreport.inputs.tally.rows import count_clusters
 from fairreport.inputs.text import SPACES
 from fairreport.settings import Settings
 from fairreport.stats import Array
@@ -59,7 +60,7 @@ def repeating(codes: Array, count: Array | None, name: str) -> Array | None:
 
 
 def check_clusters(cluster: Array, name: str) -> None:
-    if (clusters := int(np.count_nonzero(np.bincount(cluster + 1)[1:]))) < FEWEST_CLUSTERS:
+    if (clusters := count_clusters(cluster)) < FEWEST_CLUSTERS:
         raise InputError(
             f"The column {shown(name)} has only {clusters} value{'s' * (clusters != 1)}, and it takes "
             f"{FEWEST_CLUSTERS} clusters to tell how much they vary. To compare people inside each, use "

@@ -218,8 +218,7 @@ def _sampled_spread(grouping: Grouping, level: Array, slope: Array) -> tuple[Arr
         inside = np.flatnonzero(group == one)
         own = places[inside]
         variance[one] = sample.variance(influence[inside], own)
-        reach = sample.reach[own] if sample.cluster is None else np.bincount(sample.unit[own], sample.reach[own])
-        clusters[one] = sample.mass[own].sum() ** 2 / (reach**2).sum()
+        clusters[one] = sample.cluster_weights(own)[1]
     if sample.cluster is None or not len(places):
         return variance, None, clusters
     totals = by_cluster(sample.unit[places], group, sample.reach[places] * influence, size)

@@ -37,8 +37,8 @@ def precision_of(tally: Tally, stands_for: Array, in_full: bool) -> ScorePrecisi
     if is_yes.all() or not is_yes.any():
         return ScorePrecision(of_mean, np.nan, 1.0)
     of_auc = rows.variance(_placements(scores, weight, is_yes) * extra, places, uneven=True)
-    reach = rows.reach[places] if rows.cluster is None else np.bincount(rows.unit[places], rows.reach[places])
-    most_people = mass.sum() ** 2 / (reach**2).sum() if reach.max() > _HEAVY * mass.sum() else np.inf
+    weights, clusters = rows.cluster_weights(places)
+    most_people = clusters if weights.max() > _HEAVY * mass.sum() else np.inf
     of_auc = max(of_auc, 1 / (3 * most_people))
     if not in_full:
         return ScorePrecision(of_mean, of_auc, 1.0)

@@ -26,7 +26,7 @@ class PersonRows:
     cell: each row's place in the Tally, which gives its groups, outcome and decision.
     features: and the controls. Each is float64 with NaN for gaps, or a Categorical of text with sorted categories.
     count: how many people alike the row stands for.
-    weight: each one's sampling weight, scaled to a mean of 1. None if they are all the same.
+    weight: each one's sampling weight, scaled to a mean of about 1. None if they are all the same.
     cluster: a code from 0, or -1 for people who are each on their own. None if everyone is.
     share: how much of a person the row is, where some have several.
     probabilities: by attribute, for those that are known only so.
@@ -92,6 +92,12 @@ class PersonRows:
         assert self.score is not None
         return replace(self, features=None).take(np.argsort(self.score))
 
+    def cluster_weights(self, places: Array | slice) -> tuple[Array, float]:
+        """Each cluster's weight in these rows, and how many equal clusters they are worth (Kish)."""
+        reach = self.reach[places]
+        weights = reach if self.cluster is None else np.bincount(self.unit[places], reach)
+        return weights, float(divide(self.mass[places].sum() ** 2, np.square(weights).sum()))
+
     def variance(self, influence: Array, places: Array | slice = slice(None), uneven: bool = False) -> float:
         """The variance of an estimate whose error is the sum of `mass` × `influence` over the rows at `places`.
 
@@ -103,7 +109,7 @@ class PersonRows:
         if self.cluster is None:
             return float(np.square(reach * influence).sum())
         unit, mass = self.unit[places], self.mass[places]
-        clusters = float(divide(mass.sum() ** 2, np.square(np.bincount(unit, reach)).sum()))
+        clusters = self.cluster_weights(places)[1]
         squares = np.square(np.bincount(unit, reach * influence))
         freedom = np.fmin(clusters, divide(2 * squares.sum() ** 2, np.square(squares).sum())) if uneven else clusters
         spread = squares.sum() * float(widening(freedom))
@@ -149,6 +155,11 @@ class PersonRows:
     @cached_property
     def _cell_products(self) -> Array | None:
         return products(self._totals) if self._totals.shape[1] <= _MOST_CACHED else None
+
+
+def count_clusters(cluster: Array) -> int:
+    """Those that are named, without the rows that stand alone."""
+    return int(np.count_nonzero(np.bincount(cluster + 1)[1:]))
 
 
 def by_cluster(units: Array, columns: Array, values: Array, size: int) -> Any:
