@@ -1,4 +1,6 @@
-"""All that an audit found about one protected attribute, or one pair of them, and at each stage of a funnel."""
+"""All that an audit found about one protected attribute, or one pair of them: in all, by stage and by period."""
+
+from typing import Literal
 
 from fairreport.results.adjusted import AdjustedGap, Adjustment
 from fairreport.results.features import Proxies, ShadowModel
@@ -6,6 +8,7 @@ from fairreport.results.remedies import Option, RejectRow, Sweep, ThetaCurve, Tu
 from fairreport.results.scores import Scores
 from fairreport.results.strata import Stratification
 from fairreport.results.tables import Disagreement, Group, GroupTable, Verdict
+from fairreport.settings import Criterion
 from fairreport.settings.base import Frozen
 
 
@@ -91,3 +94,35 @@ class Stage(Frozen):
 
     def attribute(self, name: str) -> Attribute:
         return next(one for one in self.attributes if one.name == name)
+
+
+class Period(Frozen):
+    """One month, quarter or year, named as 2026-03, 2026-Q1 or 2026, with the audit's criterion, reference and cut-off.
+
+    attributes: a table for each of the audit's, or none if the period has too few people to show.
+    why_not: for a period that is `not_assessable`, the cause.
+    """
+
+    name: str
+    verdict: Verdict
+    attributes: tuple[Attribute, ...] = ()
+    why_not: Literal["nobody", "too_few", "no_outcomes", "same_decision", "one_group", "other"] | None = None
+
+    def attribute(self, name: str) -> Attribute | None:
+        return next((one for one in self.attributes if one.name == name), None)
+
+
+class Trend(Frozen):
+    """How one group's gap with the reference has moved over the periods that can be judged.
+
+    direction: `widening` or `narrowing` only if the move is more than chance, which `p_value` gives, corrected.
+    since: if the gap is outside the limit now, the period from which it has been.
+    """
+
+    attribute: str
+    group: str
+    against: str
+    criterion: Criterion
+    direction: Literal["widening", "narrowing", "unclear"]
+    p_value: float | None = None
+    since: str | None = None

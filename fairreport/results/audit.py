@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import model_validator
 
 from fairreport.errors import InputError, nearest, shown
-from fairreport.results.attribute import Attribute, Stage
+from fairreport.results.attribute import Attribute, Period, Stage, Trend
 from fairreport.results.checks import Check
 from fairreport.results.compliance import Annex
 from fairreport.results.features import SubgroupSearch
@@ -87,6 +87,7 @@ class Audit(Frozen):
     decisive_criteria: those that `verdict` rests on: the lead, and under a profile the one that would lead without it.
     verdict: the worst over every attribute.
     stages: one for each step of a funnel. `attributes` is then about reaching the last stage, among everyone.
+    periods: every one from the first to the last, oldest first. `attributes` is then about all of them together.
     """
 
     format: Literal[2] = 2
@@ -104,6 +105,8 @@ class Audit(Frozen):
     checks: tuple[Check, ...]
     attributes: tuple[Attribute, ...]
     stages: tuple[Stage, ...] = ()
+    periods: tuple[Period, ...] = ()
+    trends: tuple[Trend, ...] = ()
     skipped_intersections: tuple[str, ...] = ()
     subgroups: SubgroupSearch | None = None
     findings: tuple[Finding, ...]
@@ -125,6 +128,16 @@ class Audit(Frozen):
     @property
     def failed_checks(self) -> tuple[Check, ...]:
         return tuple(check for check in self.checks if check.failed)
+
+    @property
+    def latest_period(self) -> Period | None:
+        """The latest that can be judged."""
+        return next((one for one in reversed(self.periods) if one.verdict != "not_assessable"), None)
+
+    @property
+    def outside_since(self) -> str | None:
+        """The earliest period since which some gap has been outside the limit, and still is."""
+        return min((one.since for one in self.trends if one.since), default=None)
 
     def attribute(self, name: str | None = None) -> Attribute:
         """The attribute of this name; by default, the one that the recommendation concerns."""
