@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from itertools import product
 
-import altair as alt
-
-from fairreport.render.charts.lines import drawn_groups, line_colours, line_name, lines
-from fairreport.render.charts.style import Plot, Row, group_fill, log_y, only, tolerance_band
+from fairreport.render.charts.lines import drawn_groups, line_colours, line_name, over_time
+from fairreport.render.charts.style import Plot, Row, tolerance_band
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Cells
 from fairreport.render.narrative.messages import Column, Count, Label, Ratio, Verbatim, say
@@ -15,8 +13,6 @@ from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Estimate
 from fairreport.settings import Criterion
-
-_MOST_TICKS = 6
 
 
 def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Audit]]) -> Plot | None:
@@ -32,21 +28,12 @@ def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Au
             if ratio and ratio.value is not None and audit.kind == report.audit.kind:
                 ends = {"y": ratio.value, "low": ratio.low, "high": ratio.high}
                 drawn = {end: min(max(10 if value is None else value, 0.1), 10) for end, value in ends.items()}
-                rows.append({"kind": "line", "panel": text(panel), "group": name, "x": date} | drawn)
+                rows.append({"kind": "line", "panel": text(panel), "group": name, "date": date.split()[0]} | drawn)
                 about: Cells = {"criterion": panel, "date": Verbatim(date), "group": Label(attribute.name, group)}
                 table.append({**about, "ratio.alone": Ratio(ratio.value), "range": terms.span(ratio, Ratio)})
     if not rows:
         return None
-    dates, colours = [date for date, _ in audits], line_colours(report, attribute, groups)
-    ticks = dates[::-1][:: -(-len(dates) // _MOST_TICKS)]
-    axis = alt.Axis(title=None, values=ticks, labelAngle=-35, labelFontSize=10)
-    x, fill = alt.X("x:N", scale=alt.Scale(domain=dates), axis=axis), group_fill()
-    y, low = (log_y(field, [0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 4, 10], padding=10) for field in ("y:Q", "low:Q"))
-    behind = [
-        tolerance_band("y", report.audit.settings.min_ratio),
-        only("line").mark_bar(size=2, opacity=0.5).encode(x=x, y=low, y2="high:Q", fill=fill),
-        only("line").mark_circle(size=36, opacity=1).encode(x=x, y=y, fill=fill),
-    ]
+    colours, band = line_colours(report, attribute, groups), tolerance_band("y", report.audit.settings.min_ratio)
     past = [one for _, audit in audits for one in audit.attributes if one.name == attribute.name]
     outside = Count(sum(one.verdict == "outside" for one in past))
     title = say("chart.history", column=Column(attribute.name), outside=outside, n=Count(len(audits)))
@@ -55,7 +42,7 @@ def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Au
         say("chart.history.references") if len({one.reference for one in past}) > 1 else None,
         say("estimated.history") if any(one.estimated for one in past) else None,
     )
-    return Plot(lines(rows, colours, x, y, behind=behind, columns=2), rows, table, title, subtitle)
+    return Plot(over_time(report, rows, colours, behind=[band], columns=2), rows, table, title, subtitle)
 
 
 def _ratio(audit: Audit, latest: Attribute, group: str, criterion: Criterion) -> Estimate | None:
