@@ -75,14 +75,19 @@ def check_dominance(frame: CleanedFrame, person: Array | None, settings: Setting
         groups, names = frame.labels[name].codes + 1, frame.labels[name].categories
         mass = np.ones(len(groups)) if weight is None else weight
         each, mass = mass, mass if frame.count is None else mass * frame.count
-        totals, sizes = np.bincount(groups, mass), np.bincount(groups, frame.count if share is None else share)
+        people, pool = frame.count if share is None else share, len(names) + 1
+        is_small = np.bincount(groups, people) < settings.min_group
+        if is_small[1:].any():
+            groups = np.where(is_small[groups] & (groups > 0), pool, groups.astype(np.intp))
+        totals, sizes = np.bincount(groups, mass), np.bincount(groups, people)
         limits = np.where(sizes >= max(settings.min_group, 2), _DOMINANT_SHARE * totals, np.inf)
         most = each.max() if person is None else max(each.max(), np.bincount(person + 1, mass)[1:].max())
         for group in np.flatnonzero(most > limits).tolist():
             own = groups == group
             held = 0 if person is None else np.bincount(person[own] + 1, mass[own])[1:].max(initial=0)
             if (held := max(held, each[own].max())) > limits[group]:
-                whose = f"the group {shown(names[group - 1])}" if group else "those with no group"
+                pools = {0: "those with no group", pool: "the smaller groups"}
+                whose = pools.get(group) or f"the group {shown(names[group - 1])}"
                 raise InputError(
                     f"One person makes up {held / totals[group]:.0%} of {whose} in {shown(name)}, so its figures would "
                     f"be nearly that person's own. {_way_out(settings)}"

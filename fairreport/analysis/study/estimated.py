@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairreport.analysis.study.counts import KINDS, kind_of
-from fairreport.analysis.study.disclosure.probabilities import level_out
+from fairreport.analysis.study.disclosure.probabilities import level_out, level_out_mixes
 from fairreport.analysis.study.grouping import POOLS, UNRECORDED, Grouping, whole_people
 from fairreport.inputs.arrays import take
 from fairreport.inputs.tally import UNKNOWN, Tally
@@ -73,7 +73,9 @@ def estimate_groups(whole: Grouping, suppressed: Array | None = None) -> Estimat
         for _ in range(len(names) + 1):
             suppressed = (whole_people(heads[:-1].sum(axis=1)) < fewest) | is_few_people
             published = [*[suppressed] * bool(suppressed.any()), *np.eye(len(names), dtype=bool)[~suppressed]]
-            if not sum(level_out([*shares.values()], [*people.values()], one, fewest) for one in published):
+            parts = [*shares.values()], [*people.values()]
+            levelled = sum(level_out(*parts, one, fewest) for one in published)
+            if not levelled and not (shares and level_out_mixes(*parts, np.array(published, float), fewest)):
                 break
             heads = expected(by_head, tally.people)
     assert suppressed is not None

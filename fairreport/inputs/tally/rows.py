@@ -63,6 +63,12 @@ class PersonRows:
         return weight if self.count is None else weight * self.count
 
     @cached_property
+    def person_mass(self) -> Array:
+        """What one of each row's people counts for over all their rows, if those weigh alike."""
+        people = self.count if self.share is None else self.share
+        return self.mass if people is None else divide(self.mass, people)
+
+    @cached_property
     def reach(self) -> Array:
         """What each row counts for in its cluster's total. Alike people who are independent add up as squares."""
         if self.count is None:

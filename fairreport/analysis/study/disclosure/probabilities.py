@@ -32,8 +32,7 @@ def level_out(shares: list[Array], heads: list[Array | None], members: Array, fe
     order = np.argsort(values)
     usual = values[order[np.searchsorted(np.cumsum(people[order]), people.sum() / 2)]]
     squares = (values - usual) ** 2
-    ranked, cover = _cover(squares, people, fewest)
-    stand_out = squares > max(ranked[cover >= _COVER * ranked].max(initial=0), _ROUNDING)
+    stand_out = _uncovered(squares, people, fewest)
     if not stand_out.any():
         return False
     totals = np.sum([part.sum(axis=1) for part in shares], axis=0)[:, None]
@@ -45,8 +44,34 @@ def level_out(shares: list[Array], heads: list[Array | None], members: Array, fe
     return True
 
 
-def _cover(squares: Array, people: Array, fewest: int) -> tuple[Array, Array]:
-    """The squares from the largest; and for each, the sum of those that are at least `fewest` - 1 people smaller."""
+def level_out_mixes(shares: list[Array], heads: list[Array | None], published: Array, fewest: int) -> bool:
+    """The same, for any sum or difference of the `published` masks' columns. Such people get everyone else's mean.
+
+    They have a high leverage, and the mix that sets each furthest apart is the one that fits them by least squares.
+    """
+    people = [np.ones(part.shape[1]) if own is None else own for part, own in zip(shares, heads, strict=True)]
+    for rows in (_GLANCE, None):
+        glance = [(part[:, :rows], own[:rows]) for part, own in zip(shares, people, strict=True)]
+        products = published @ sum(((part * own) @ part.T for part, own in glance), 0.0) @ published.T
+        if np.linalg.eigvalsh(products)[0] > 2 * fewest:
+            return False
+    every, weight = np.hstack(shares), np.concatenate(people)
+    columns = published @ every
+    mixes = np.linalg.pinv(products, 1e-14, hermitian=True) @ columns
+    leverage, stand_out = (mixes * columns).sum(axis=0), np.zeros(len(weight), bool)
+    for mix in np.unique(mixes[:, leverage * (fewest - 1 + _COVER) > 1], axis=1).T:
+        stand_out |= _uncovered((mix @ columns) ** 2, weight, fewest)
+    if not stand_out.any() or stand_out.all():
+        return False
+    usual = np.average(every, axis=1, weights=weight * ~stand_out)[:, None]
+    for part, own in zip(shares, np.split(stand_out, np.cumsum([part.shape[1] for part in shares])), strict=False):
+        part[:, own] = usual
+    return True
+
+
+def _uncovered(squares: Array, people: Array, fewest: int) -> Array:
+    """A mask of the largest squares, which those that are at least `fewest` - 1 people smaller do not hide."""
     order = np.argsort(squares)
     below, sums = (np.append(0, np.cumsum(one[order])) for one in (people, people * squares))
-    return squares[order][::-1], np.interp(below[1:] - (fewest - 1), below, sums)[::-1]
+    ranked, cover = squares[order], np.interp(below[1:] - (fewest - 1), below, sums)
+    return squares > max(ranked[cover >= _COVER * ranked].max(initial=0), _ROUNDING)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fairreport.analysis.study.disclosure.people import own_rows
 from fairreport.analysis.study.disclosure.rows import Rows, shown_rows
+from fairreport.analysis.study.disclosure.weights import without_dominated
 from fairreport.analysis.study.grouping import POOLS, SMALLER, Grouping, Withheld
 from fairreport.analysis.study.slices import Slices
 from fairreport.inputs.tally import UNKNOWN
@@ -23,6 +24,7 @@ def with_rows_hidden(
     tally, fewest, split = groupings[0].tally, groupings[0].scope.min_group, len(groupings)
     tables = _tables(groupings, slicings)
     shown = shown_rows(tables, people, fewest) if len(tables) > 1 else [tables[0].worth > 0]
+    shown = without_dominated(tables, shown, tally, people, fewest)
     groupings = [
         one if one.single else replace(one, suppressed=~own) for one, own in zip(groupings, shown, strict=False)
     ]

@@ -1,0 +1,63 @@
+"""Figures that are no plain totals, but that could once be solved for a few people. All the data is simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from reader_of_reports import exposed, rows_of
+
+import fairreport
+
+PAY = {"amount": "pay", "positive_is": "benefit"}
+
+
+@pytest.mark.parametrize("odd", [1, 3, 9])
+@pytest.mark.parametrize("seed", range(2))
+def test_people_who_stand_out_only_in_a_mix_of_probabilities_are_not_given_away(odd, seed):
+    """For all but a few people, B is twice as likely as A. So twice A's total, less B's, is theirs."""
+    random = np.random.default_rng(seed)
+    a = random.uniform(0.02, 0.3, 1500)
+    b = 2 * a - 0.2 * (np.arange(1500) < odd)
+    a[:odd], b[:odd] = 0.2, 0.2
+    frame = pd.DataFrame({"a": a, "b": b, "c": 1 - a - b, "pay": random.normal(50_000, 9000, 1500)})
+    audit = fairreport.audit(frame, groups="race", probabilities={"race": {"A": "a", "B": "b", "C": "c"}}, **PAY)
+    first, second, _ = (row.mean_amount.value * row.amounts.exposure for row in audit.attribute().groups)
+    assert 2 * first - second == pytest.approx(0, abs=1e-3)
+
+
+def weighted_staff(seed=0):
+    """The first person, a woman of race Z in the small office, has most of the weight of both those cells."""
+    random = np.random.default_rng(seed)
+    shares = {"sex": {"F": 0.5, "M": 0.5}, "race": {"X": 0.47, "Y": 0.47, "Z": 0.06}}
+    shares["office"] = {"large": 0.89, "next": 0.06, "small": 0.05}
+    frame = pd.DataFrame({name: random.choice(list(own), 700, p=list(own.values())) for name, own in shares.items()})
+    frame = frame.assign(pay=random.normal(50_000, 9000, 700), weight=random.uniform(0.5, 1.5, 700))
+    frame.loc[frame.race.eq("Z") & frame.sex.eq("M"), "weight"] *= 15
+    frame.loc[0] = "F", "Z", "small", 123_456.0, 200.0
+    return frame
+
+
+@pytest.mark.parametrize("tables", [{"groups": ["sex", "race"]}, {"groups": "sex", "within": "office"}])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_cell_and_no_remainder_is_mostly_one_heavy_person(tables, seed):
+    frame = weighted_staff(seed)
+    audit = fairreport.audit(frame, weight="weight", **tables, **PAY)
+    shown = [mask for _, mask in rows_of(audit, frame)]
+    assert exposed(shown) is None and len(shown) > 4
+    women = [mask for mask in shown if (frame.sex[mask] == "F").all() and mask.sum() < (frame.sex == "F").sum()]
+    rest = (frame.sex == "F") & ~np.any(women, axis=0)
+    for mask in (mask for mask in (*shown, rest) if mask[0]):
+        assert frame.weight[0] <= frame.weight[mask].sum() / 2
+
+
+def test_a_cell_is_not_mostly_one_persons_many_rows():
+    frame = weighted_staff().drop(columns="weight").rename_axis("person").reset_index()
+    frame = pd.concat([frame, *[frame[:1]] * 150], ignore_index=True)
+    audit = fairreport.audit(frame, groups="sex", within="office", id="person", repeats="keep", **PAY)
+    assert [level.group("F").suppressed for level in audit.attribute().strata[0].levels] == [True] * 3
+
+
+def test_the_smaller_groups_together_are_not_one_heavy_person():
+    frame = weighted_staff()
+    frame.loc[:11, "sex"], frame.loc[1:11, "weight"] = ["U", "V"] * 6, 1.0
+    with pytest.raises(fairreport.FairReportError, match="makes up 95% of the smaller groups in 'sex'"):
+        fairreport.audit(frame, groups="sex", weight="weight", **PAY)
