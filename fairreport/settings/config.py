@@ -21,6 +21,7 @@ from fairreport.limits import (
     check_nesting,
     read_small_file,
 )
+from fairreport.settings.alternatives import Alternatives
 from fairreport.settings.base import UNPRINTABLE, CommaSeparated, Frozen
 from fairreport.settings.designs import Designs
 from fairreport.settings.method import Layout, Settings
@@ -62,6 +63,7 @@ class Config(Output, Presentation, Layout, Settings):
 
     data: str | None = None
     designs: Designs | None = None
+    alternatives: Alternatives | None = None
 
     @property
     def audits_amounts(self) -> bool:

@@ -73,6 +73,7 @@ class Keywords(TypedDict, total=False):
     sections: Names
     archive: bool
     designs: Mapping[str, Any]
+    alternatives: Mapping[str, Any]
 
 
 # The settings that have no flag, and so no description of their own.
@@ -87,6 +88,7 @@ _TABLES = {
     "filing": "The facts that a compliance annex asks for.",
     "sign_off": "Who signs the report.",
     "designs": "The models that `compare_designs` fits.",
+    "alternatives": 'How `find_alternatives` searches: {"max_loss": 0.02}.',
 }
 
 

@@ -3,12 +3,13 @@
 Shares and relative changes are fractions: 0.05 is 5%. A model is referred to by its unique `name`.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from fairreport.errors import InputError, nearest, shown
 from fairreport.results.audit import Audit
+from fairreport.results.comparison.search import Search, Unstored
 from fairreport.results.tables import Abroca, Estimate, Judgement, Scale, Verdict
 from fairreport.settings import Criterion, LeadCriterion, Presentation
 from fairreport.settings.base import Frozen
@@ -28,6 +29,7 @@ ChoiceGround = Literal[
     "nearest",
     "latest",
     "none_permitted",
+    "searched",
 ]
 
 
@@ -114,6 +116,7 @@ class ComparedModel(Frozen):
     """One model, with its whole audit. Its point in the plot is `performance` against `gaps[focus.criterion].ratio`.
 
     learner, design: from `designs` only; the name is then "<learner>/<design>".
+    inputs: from `alternatives` only, which gives `learner` too.
     period: the dates of its data, as "2024-01 – 2024-06", if `[model]` gives any.
     barred: why it cannot be recommended. baseline_only is M0. group_rule needs the attribute to score someone.
         uninformative gives everyone the same decision, or keeps under a quarter of the best rival's TPR − FPR.
@@ -132,6 +135,7 @@ class ComparedModel(Frozen):
     name: str
     learner: str | None = None
     design: DesignName | None = None
+    inputs: tuple[str, ...] | None = Field(None, exclude_if=lambda inputs: inputs is None)
     period: str | None = None
     barred: Literal["baseline_only", "group_rule", "uninformative"] | None = None
     performance: Estimate
@@ -176,6 +180,7 @@ class Choice(Frozen):
         nearest: every permitted model is outside; `model` is the nearest, and is not endorsed.
         latest: one model over time; `model` is the last period, and its `verdict` is the message.
         none_permitted: every model is barred; `model` is None.
+        searched: from `alternatives`. `model` met every condition of the search, and is None if none did.
     as_good: other candidates whose accuracy is within chance of the model's, person by person. That needs the rows.
     most_accurate: the most accurate of all the models, barred or not, if accuracy is comparable.
     cost: what `model` gives up against it: a difference of accuracies, or the relative rise in RMSE.
@@ -297,13 +302,24 @@ class ModelComparison(Frozen):
     differences: tuple[Difference, ...] = ()
     recommendation: Choice
     designs: DesignStudy | None = None
+    search: Search | None = Field(None, exclude_if=lambda search: search is None)
     models: tuple[ComparedModel, ...]
+    _estimators: Unstored = PrivateAttr(default_factory=Unstored)
 
     def model(self, name: str) -> ComparedModel:
         by_name = {model.name: model for model in self.models}
         if name not in by_name:
             raise InputError(f"This comparison has no model {shown(name)}. {nearest(name, by_name)}")
         return by_name[name]
+
+    def estimator(self, name: str) -> Any:
+        """A model that `find_alternatives` fitted, as a scikit-learn estimator that takes the table's columns."""
+        if self.model(name).name not in self._estimators:
+            raise InputError(
+                f"There is no estimator for {shown(name)}. Only the models that `find_alternatives` fitted have one, "
+                "and no file stores them: run it again, and it fits the same ones."
+            )
+        return self._estimators[name]
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1) + "\n"

@@ -1,0 +1,113 @@
+"""What `alternatives` adds to a comparison: all that was tried, and how the few finalists did on fresh people."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from fairreport.results.checks import CheckCode
+from fairreport.results.source import Rows
+from fairreport.results.tables import Estimate, Verdict
+from fairreport.settings.alternatives import Alternatives, Parameter
+from fairreport.settings.base import Frozen
+
+CURRENT, ALL_INPUTS = "Current", "All inputs"
+Bar = Literal["not_fitted", "volume", "blunt", "other_group"]
+Condition = Literal["narrower", "other_group", "loss", "volume", "checks"]
+Role = Literal["refit", "best", "safer", "costlier"]
+
+
+class Trial(Frozen):
+    """One fitted candidate, as measured on the people who are used for choosing.
+
+    Many trials share those people, so the figures are coarse: counts are rounded to multiples of `min_group` first.
+
+    ratio: of the comparison's focus pair. gap: theirs, as a multiple of the limit; None if it is unbounded.
+    barred: it could not be fitted; too many people tie at its cut-off to hold the volume; it keeps under three
+        quarters of the current model's power to rank people; or it widens another gap beyond the limit.
+    frontier: no other trial that is not barred has both a narrower gap and a smaller loss.
+    model: its name among the comparison's models, if it is one.
+    """
+
+    learner: str
+    parameters: dict[str, Parameter] = Field({})
+    inputs: tuple[str, ...]
+    ratio: float | None = None
+    gap: float | None = None
+    loss: float | None = None
+    barred: Bar | None = None
+    frontier: bool = False
+    model: str | None = None
+
+
+class Moved(Frozen):
+    """How many of a group are better and worse off than today: to a multiple of `min_group`, or None for fewer."""
+
+    attribute: str
+    group: str
+    gain: int | None
+    lose: int | None
+
+
+class Harm(Frozen):
+    """A gap that a finalist puts outside the limit, or widens there. A like-for-like gap has no `group`."""
+
+    attribute: str
+    group: str | None = None
+
+
+class Finalist(Frozen):
+    """A model against the current one, person by person, on the people who played no part in choosing it.
+
+    role: the best is the one that was chosen. A safer one is tested only if the best lost too much. The costlier one
+        shows what a narrower gap would take. Neither it nor a refit that was not chosen can be recommended.
+    widening: the change in the focus pair's difference, as a distance from 0, with its `p_value`.
+    skill: its AUC, accuracy or RMSE. `loss` is what it gives up, and is below 0 for a gain.
+    unmet: the conditions for a recommendation that it fails.
+    """
+
+    model: str
+    role: Role
+    widening: Estimate
+    p_value: float | None
+    skill: float
+    loss: Estimate
+    harms: tuple[Harm, ...] = ()
+    unmet: tuple[Condition, ...] = ()
+    moved: tuple[Moved, ...] = ()
+
+
+class Search(Frozen):
+    """The record of one search. The comparison's audits cover only the last of the three `parts`.
+
+    result: `no_gap` if the focus pair's gap in the first two parts could be chance. It is no all-clear.
+    parts: the rows that were used to fit, to choose and to report.
+    rows, verdict, failed_checks: from an audit of the current model on everyone.
+    unknown_outcomes: the share of people with no outcome, to two decimals.
+    skill: the current model's `measure`, in the last part. `gap` is its gap in the second, as a Trial has it.
+    telling: for each input, how well it alone tells the focus pair apart, as an AUC.
+    screened: how many sets of inputs were tried by a quick approximation, before the most promising were fitted.
+    """
+
+    settings: Alternatives
+    result: Literal["found", "none_found", "no_gap"]
+    inputs: tuple[str, ...]
+    learners: tuple[str, ...]
+    parts: tuple[int, int, int]
+    rows: Rows
+    verdict: Verdict
+    failed_checks: tuple[CheckCode, ...] = ()
+    unknown_outcomes: float = 0
+    measure: Literal["auc", "accuracy", "rmse"]
+    skill: float
+    gap: float | None
+    telling: dict[str, float]
+    screened: int
+    trials: tuple[Trial, ...]
+    finalists: tuple[Finalist, ...]
+
+
+class Unstored(dict[str, Any]):
+    """What a result holds in memory only. It plays no part in whether two results are equal."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Unstored)
