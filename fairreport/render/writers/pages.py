@@ -40,7 +40,7 @@ class Pages:
 
     def pdf(self, attachments: Mapping[str, bytes], document: Document | None = None) -> bytes:
         document = document or self.report.document(screen=False)
-        draft = self._draft(document, screen=False, fonts=pdf.fonts())
+        draft = self._draft(document, screen=False, fonts=[face[:3] for face in pdf.fonts()])
         pdf.printer()  # Loaded while the charts are still being drawn.
         archive, stamp = document.presentation.archive, self.report.stamp
         claim = render(self.report, "pdf-ua.xmp")

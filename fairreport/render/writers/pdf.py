@@ -1,17 +1,20 @@
 """Print a page to a tagged PDF, with any data attached. Nothing is fetched but data: URLs."""
 
-import base64
 import contextlib
 import io
 import platform
 import unicodedata
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fairreport.errors import OutputError
-from fairreport.render.writers.weasyprint_internals import declare_also, missing_characters, watch_pictures
+from fairreport.render.writers.weasyprint_internals import (
+    compress_attachments,
+    declare_also,
+    missing_characters,
+    watch_pictures,
+)
 
 _INSTALL_PANGO = {
     "debian": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
@@ -24,9 +27,11 @@ _INSTALL_PANGO = {
 _EAST_ASIAN = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO", "FULLWIDTH", "HALFWIDTH", "IDEOGRAPHIC")
 
 
-@cache
-def fonts() -> list[tuple[str, int, str]]:
-    """Family, weight and data URI of the faces that make the PDF look the same on every machine."""
+def fonts() -> list[tuple[str, int, str, Path]]:
+    """Family, weight, URI and file of the faces that make the PDF look the same on every machine.
+
+    The URI only names the file, since a style sheet that held it would take half a second to parse.
+    """
     from font_source_sans_pro import font_files_ttf as sans
     from font_source_serif_pro import font_files_ttf as serif
 
@@ -35,8 +40,7 @@ def fonts() -> list[tuple[str, int, str]]:
         ("Source Sans Pro", 600, sans["SourceSansProSemibold"]),
         ("Source Serif Pro", 600, serif["SourceSerifProSemibold"]),
     ]
-    encoded = [(family, weight, base64.b64encode(Path(file).read_bytes()).decode()) for family, weight, file in faces]
-    return [(family, weight, f"data:font/ttf;base64,{font}") for family, weight, font in encoded]
+    return [(family, weight, f"data:,font-{n}", Path(file)) for n, (family, weight, file) in enumerate(faces)]
 
 
 def printer() -> Any:
@@ -55,16 +59,18 @@ def print_page(
     html: str, *, stamp: str, archive: bool, accessibility_claim: str, attachments: Mapping[str, bytes]
 ) -> bytes:
     weasyprint = printer()
-    fetcher = weasyprint.URLFetcher(allowed_protocols=["data"])
     about = {"description": "Every figure in this report", "relationship": "Data"}
     data = [weasyprint.Attachment(file_obj=io.BytesIO(file), name=name, **about) for name, file in attachments.items()]
     pictures: dict[str, Any] = {}
-    document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(cache=pictures)
+    document = weasyprint.HTML(string=html, url_fetcher=_fetcher(weasyprint)).render(cache=pictures)
     broken = watch_pictures(pictures)
     if archive:
         declare_also(document, accessibility_claim)
     pdf = document.write_pdf(
-        pdf_variant="pdf/a-3a" if archive else "pdf/ua-1", pdf_identifier=stamp.encode(), attachments=data
+        pdf_variant="pdf/a-3a" if archive else "pdf/ua-1",
+        pdf_identifier=stamp.encode(),
+        attachments=data,
+        finisher=compress_attachments,
     )
     if missing := missing_characters(document):
         fonts = " and ".join(dict.fromkeys(map(_font_for, missing)))
@@ -73,6 +79,18 @@ def print_page(
     if broken:
         raise OutputError("A picture could not be drawn in the PDF. If [brand] has a logo, check that it opens.")
     return pdf
+
+
+def _fetcher(weasyprint: Any) -> Any:
+    files = {uri: file for _, _, uri, file in fonts()}
+
+    class Fetcher(weasyprint.URLFetcher):
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            if url in files:
+                return weasyprint.urls.URLFetcherResponse(url, files[url].read_bytes())
+            return super().fetch(url, headers)
+
+    return Fetcher(allowed_protocols=["data"])
 
 
 def _font_for(character: str) -> str:

@@ -1,6 +1,7 @@
 """All that reaches inside WeasyPrint, where it has no option. Each patch touches one document, never a class."""
 
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -51,6 +52,14 @@ def declare_also(document: Any, claim: str) -> None:
     document.metadata.generate_rdf_metadata = lambda *standard: declare(*standard).replace(
         b"</rdf:RDF>", claim.encode() + b"</rdf:RDF>"
     )
+
+
+def compress_attachments(_document: Any, pdf: Any) -> None:
+    """pydyf would compress each twice, at the slowest level, which takes seconds for a large audit."""
+    for one in pdf.objects:
+        if getattr(one, "extra", {}).get("Type") == "/EmbeddedFile" and one.compress:
+            one.stream, one.compress = [zlib.compress(*one.stream)], False
+            one.extra["Filter"] = "/FlateDecode"
 
 
 def missing_characters(document: Any) -> list[str]:
