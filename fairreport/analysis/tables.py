@@ -31,7 +31,7 @@ def build_table(table: MeasureTable, name: str, compared: Array | None = None) -
         name=name,
         reference=None if reference is None else names[reference],
         benchmark=None if table.benchmark is None else names[table.benchmark],
-        groups=table.rows[:SMALLER],
+        groups=table.groups,
         comparisons=table.judge.comparisons(compared) if (compared is None or compared.any()) and table.judge else (),
     )
 
@@ -69,7 +69,7 @@ def _with_benchmark(table: MeasureTable) -> Iterator[tuple[int, int]]:
         return
     cited = [row for row, group in enumerate(rows) if group.below_four_fifths]
     if table.study.settings.hiring_profile:
-        cited += [row for row, group in enumerate(table.rows[:SMALLER]) if group.n]
+        cited += [row for row, group in enumerate(table.groups) if group.n]
     elif not table.grouping.single:
         cited = sorted(cited, key=lambda row: rows[row].impact_ratio.high or 0)[:_MOST_CELLS_CITED]  # type: ignore[union-attr]
     # The smaller groups together may hold a benchmark that only a profile shows.

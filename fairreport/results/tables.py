@@ -54,7 +54,7 @@ class Estimate(Frozen):
     @classmethod
     def of(cls, interval: Interval, reason: Reason = "undefined") -> "Estimate":
         """`reason` is kept only if the value is undefined or unbounded."""
-        value, low, high = (finite(bound) for bound in interval)
+        value, low, high = map(finite, interval)
         return cls(value=value, low=low, high=high, reason=reason if value is None else None)
 
     def at_least(self, least: float) -> "Estimate":

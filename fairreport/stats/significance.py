@@ -28,7 +28,7 @@ def fisher(hits: int, people: int, other_hits: int, other_people: int) -> float:
     start, stop = max(fewest, mode - reach), min(most, mode + reach)
     k = np.arange(start, stop, dtype=float)
     steps = np.log((people - k) * (all_hits - k) / ((k + 1) * (other_people - all_hits + k + 1)))
-    log_chance = np.concatenate(([0.0], np.cumsum(steps)))
+    log_chance = np.concatenate(([0.0], steps.cumsum()))
     log_chance -= log_chance[mode - start]
     as_rare = log_chance <= log_chance[hits - start] + 1e-7
     # Weights under e**-745 are 0 in floating point, and slow to work out.

@@ -44,7 +44,7 @@ def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
     """Outside needs a gap that is beyond the limit and real. Within needs its whole interval inside."""
     limits, real = tolerance.limits(gap.question), bool(gap.p_value < ALPHA)
     sizes = {scale: interval.value for scale, interval in gap.intervals.items()}
-    if gap.question == "predictive_parity" and all(np.isnan(sizes[scale]) for scale in limits):
+    if gap.question == "predictive_parity" and all(math.isnan(sizes[scale]) for scale in limits):
         # Two groups with no outcomes at all have no ratio, which is no sign that they are alike.
         return unassessable(gap.undefined.get("ratio", "undefined"))
     past = {scale: flags.tolist() for scale, flags in past_on(gap.intervals, limits).items()}

@@ -127,8 +127,12 @@ class PairJudge:
         return [self._storable(trial, judged.get(trial), figures.get(trial)) for trial in trials]
 
     def _judged(self, trials: Sequence[Trial]) -> dict[Trial, Judgement]:
-        panel, comparable = self.panel, self.panel.comparable
-        able = [trial for trial in trials if comparable[trial.question, [trial.one, trial.other]].all()]
+        panel, comparable = self.panel, self.panel.comparable.tolist()
+        able = [
+            trial
+            for trial in trials
+            if comparable[trial.question][trial.one] and comparable[trial.question][trial.other]
+        ]
         judged = {}
         if able:
             questions, ones, others = np.array(able).T
@@ -152,8 +156,7 @@ class PairJudge:
 
     def _storable(self, trial: Trial, judgement: Judgement | None, figures: Judgement | None) -> Judgement:
         panel, rows = (self.shown or self).panel, (trial.one, trial.other)
-        open_rows = panel.comparable[trial.question] & panel.published[trial.question]
-        lacking = next((row for row in rows if not open_rows[row]), None)
+        lacking = next((row for row in rows if not panel.stored[trial.question][row]), None)
         if lacking is not None:
             reason = panel.reason(panel.questions[trial.question], lacking)
             return withheld(
@@ -183,7 +186,7 @@ class PairJudge:
         """The corrected p-values of the ordinary rows against the reference, on the criteria."""
         panel = self.panel
         tested = panel.comparable & panel.comparable[:, [self.reference]] & panel.ordinary
-        tested &= np.isin(panel.questions, CRITERIA)[:, None] & (np.arange(len(panel.names)) != self.reference)
+        tested[[question not in CRITERIA for question in panel.questions]] = tested[:, self.reference] = False
         questions, rows = np.nonzero(tested)
         raw = panel.measure.p_values(panel.places(questions, rows), panel.places(questions, self.reference))
         trials = (Trial(*place, self.reference) for place in zip(questions.tolist(), rows.tolist(), strict=True))

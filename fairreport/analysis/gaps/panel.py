@@ -34,6 +34,11 @@ class Panel:
         """questions × rows."""
         return self.measure.comparable.reshape(len(self.questions), len(self.names))
 
+    @cached_property
+    def stored(self) -> list[list[bool]]:
+        """questions × rows: the figures that are defined and may be stored."""
+        return (self.comparable & self.published).tolist()
+
     def places(self, questions: Array | int, rows: Array | int) -> Array:
         """Where in `measure` these rows' figures are. A question is given by its place in `questions`."""
         return np.asarray(questions * len(self.names) + np.mod(rows, len(self.names)))

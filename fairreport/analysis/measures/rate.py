@@ -51,7 +51,7 @@ class Rate:
 
     def where(self, kept: Array) -> Self:
         """The other rates become 0 out of 0."""
-        return replace(self, hits=self.hits * kept, effective_size=self.effective_size * kept)
+        return type(self)(self.hits * kept, self.effective_size * kept, self.weight, self.correlation)
 
     def complement(self) -> Self:
         return replace(self, hits=self.effective_size - self.hits)
@@ -99,7 +99,8 @@ class Rate:
     def _table(self, one: Array, other: Array, relative: bool = False) -> Array:
         """Two independent samples whose difference, or with `relative` whose ratio, would be as precise as these."""
         hits, size = np.asarray(self.hits, float), np.asarray(self.effective_size, float)
-        table = np.array(np.broadcast_arrays(hits[one], size[one], hits[other], size[other]))
+        table = np.empty((4, *np.broadcast(one, other).shape))
+        table[0], table[1], table[2], table[3] = hits[one], size[one], hits[other], size[other]
         if self.correlation is None:
             return table
         rate = np.nan_to_num(self.value)

@@ -1,7 +1,6 @@
 """Each group's counts, rates and impact ratio."""
 
 from functools import cache, cached_property, lru_cache
-from itertools import starmap, zip_longest
 
 import numpy as np
 
@@ -24,14 +23,14 @@ from fairreport.analysis.study.counts import (
     weighted_fraction,
     weighted_terms,
 )
-from fairreport.analysis.study.grouping import RECORDED, SHOWN, SMALLER, UNRECORDED
+from fairreport.analysis.study.grouping import POOLS, RECORDED, SHOWN, SMALLER, UNRECORDED
 from fairreport.analysis.study.impact import below_four_fifths, benchmark_of, left_out
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.reasons import Reason
 from fairreport.results.tables import CRITERIA, RATE_OF, Confusion, Estimate, Group, RateName, Rates
 from fairreport.settings import Criterion
 from fairreport.stats import Array
-from fairreport.stats.intervals import divide
+from fairreport.stats.intervals import Interval, divide, wilson
 from fairreport.stats.pooling import rate_variance
 
 _NOBODY: dict[RateName, Reason] = {
@@ -71,7 +70,7 @@ class RateTable(MeasureTable):
     @cached_property
     def panel(self) -> Panel:
         people, rates = self.grouping.headcounts, [RATE_OF[criterion] for criterion in CRITERIA]
-        published = np.stack([self._published(rate) for rate in rates])
+        published = np.array([self._published(rate) for rate in rates])
         judged = published | self.grouping.judged_rows
         return Panel(
             questions=CRITERIA,
@@ -84,34 +83,41 @@ class RateTable(MeasureTable):
         )
 
     @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        return tuple(map(self._row, range(len(self.grouping.names))))
+
+    @cached_property
     def rows(self) -> tuple[Group, ...]:
-        study, grouping, counts = self.study, self.grouping, self.grouping.row_counts
-        if not self._published("selection_rate").any():
-            return tuple(starmap(_suppressed, zip_longest(grouping.row_names, grouping.values, fillvalue=())))
-        asked = RATES if study.settings.outcome else ("selection_rate",)
-        intervals = {rate: self.rate(rate).where(self._published(rate)).estimates() for rate in asked}
-        selected, people = fraction(counts, "selection_rate")
-        impacts, listed, rows = self._impacts(), self._published("selection_rate"), []
-        for row, (name, hidden) in enumerate(zip(grouping.row_names, grouping.hidden_rows.tolist(), strict=True)):
-            values = grouping.values[row] if row < len(grouping.values) else ()
-            if not listed[row]:
-                rows.append(_suppressed(name, values))
-                continue
-            rates = {
-                rate: Estimate.of(intervals[rate].at(row))
-                if rate in intervals and intervals[rate].value[row] >= 0
-                else _undefined(self._why_undefined(row, rate))
-                for rate in RATES
-            }
-            figures = {"n": int(people[row]), "selected": int(selected[row]), "rates": Rates(**rates), **impacts[row]}
-            if study.settings.outcome and hidden:
-                figures["outcomes_hidden"] = True
-            elif study.settings.outcome:
-                tp, fp, fn, tn = counts[row, KNOWN].tolist()
-                figures["confusion"] = Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
-                figures["unknown_outcomes"] = int(people[row]) - (tp + fp + fn + tn)
-            rows.append(Group(name=name, values=values, distinct_people=self.people_of(row), **figures))
-        return tuple(rows)
+        return (*self.groups, *map(self._row, POOLS))
+
+    def _row(self, row: int) -> Group:
+        grouping = self.grouping
+        name, values = grouping.row_names[row], grouping.values[row] if row >= 0 else ()
+        if not self._listed[row]:
+            return _suppressed(name, values)
+        counts, intervals = grouping.row_counts[row].tolist(), self._intervals
+        rates = {
+            rate: Estimate.of(intervals[rate].at(row))
+            if rate in intervals and intervals[rate].value[row] >= 0
+            else _undefined(self._why_undefined(row, rate))
+            for rate in RATES
+        }
+        selected, people = (int(sum(counts[kind] for kind in kinds)) for kinds in FORMULAS["selection_rate"])
+        figures = {"n": people, "selected": selected, "rates": Rates(**rates), **self._impacts[row]}
+        if self.study.settings.outcome and grouping.hidden_rows[row]:
+            figures["outcomes_hidden"] = True
+        elif self.study.settings.outcome:
+            tp, fp, fn, tn = (counts[kind] for kind in KNOWN)
+            figures["confusion"] = Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
+            figures["unknown_outcomes"] = people - (tp + fp + fn + tn)
+        return Group(name=name, values=values, distinct_people=self.people_of(row), **figures)
+
+    @cached_property
+    def _intervals(self) -> dict[RateName, Interval]:
+        asked = RATES if self.study.settings.outcome else ("selection_rate",)
+        rates = [self.rate(name).where(self._published(name)) for name in asked]
+        together = wilson([rate.hits for rate in rates], [rate.effective_size for rate in rates])
+        return {name: together.at(place) for place, name in enumerate(asked)}
 
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelRates:
         tally, rate, outcomes = self.grouping.tally, RATE_OF[criterion], self.study.outcomes
@@ -131,9 +137,14 @@ class RateTable(MeasureTable):
         return why_undefined(self.study, self.grouping.weighted_counts[row], rate)
 
     def _published(self, rate: RateName) -> Array:
-        published = ~self.grouping.hidden_rows
-        published[:SMALLER] |= self.grouping.scope.lists_small_groups and rate == "selection_rate"
-        return published
+        return self._listed if rate == "selection_rate" else ~self.grouping.hidden_rows
+
+    @cached_property
+    def _listed(self) -> Array:
+        """A mask of the rows whose decisions are published."""
+        listed = ~self.grouping.hidden_rows
+        listed[:SMALLER] |= self.grouping.scope.lists_small_groups
+        return listed
 
     def terms(self, criterion: Criterion) -> tuple[Array, Array]:
         tally, (top, bottom) = self.grouping.tally, FORMULAS[RATE_OF[criterion]]
@@ -176,6 +187,7 @@ class RateTable(MeasureTable):
         shown = terms[:SMALLER][~self.grouping.suppressed].sum(axis=0)
         return np.stack([shown, shown + terms[SMALLER]])
 
+    @cached_property
     def _impacts(self) -> list[dict]:
         """Each row's keywords for its impact ratio. The totals have none, nor do people with no group."""
         names, best = self.grouping.row_names, self.benchmark
@@ -183,10 +195,14 @@ class RateTable(MeasureTable):
         if best is None:
             return impacts
         favoured, people = favourable(self.grouping.weighted_counts, self.study.settings.harm)
-        listed = np.flatnonzero(self._published("selection_rate")[:UNRECORDED])
-        ratios = self.favourable.ratios(listed, np.full(len(listed), best))
+        listed = np.flatnonzero(self._listed[:UNRECORDED])
+        others = listed[listed != best].tolist()
+        ratios = {best: Estimate(value=1, low=1, high=1)}
+        if others:
+            intervals = self.favourable.ratios(np.array(others), np.full(len(others), best))
+            ratios |= {row: Estimate.of(intervals.at(n)) for n, row in enumerate(others)}
         left = [*left_out(self.grouping, self.study.settings), None]
-        for n, row in enumerate(listed.tolist()):
+        for row in listed.tolist():
             if left[row]:
                 impacts[row] = {"impact_ratio": Estimate(reason="left_out")}
             elif not people[row] or not favoured[best]:
@@ -194,7 +210,7 @@ class RateTable(MeasureTable):
                 impacts[row] = {"impact_ratio": Estimate(reason=reason)}
             else:
                 impacts[row] = {
-                    "impact_ratio": Estimate(value=1, low=1, high=1) if row == best else Estimate.of(ratios.at(n)),
+                    "impact_ratio": ratios[row],
                     "below_four_fifths": below_four_fifths(favoured[row], people[row], favoured[best], people[best]),
                 }
         return impacts

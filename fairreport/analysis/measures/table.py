@@ -9,7 +9,7 @@ from fairreport.analysis.gaps.pairs import PairJudge
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.measures.levels import LevelFigures
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.grouping import SMALLER, Grouping
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.tables import Group
 from fairreport.settings import Criterion
@@ -35,6 +35,11 @@ class MeasureTable(ABC):
     @property
     @abstractmethod
     def rows(self) -> tuple[Group, ...]: ...
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        """The rows that are no pool."""
+        return self.rows[:SMALLER]
 
     @abstractmethod
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelFigures: ...

@@ -84,12 +84,12 @@ def weighted_fraction(terms: Array, rate: RateName) -> tuple[Array, Array]:
 
 def denominator(counts: Array, rate: RateName) -> Array:
     """How many people a rate is about, counting those with an unknown outcome in proportion."""
-    return _summed(filled(counts), rate)[1]
+    return _summed(counts if rate == "selection_rate" else filled(counts), rate)[1]
 
 
 def _summed(counts: Array, rate: RateName) -> tuple[Array, Array]:
     top, bottom = FORMULAS[rate]
-    return counts[..., top].sum(axis=-1), counts[..., bottom].sum(axis=-1)
+    return counts.take(top, axis=-1).sum(axis=-1), counts.take(bottom, axis=-1).sum(axis=-1)
 
 
 def _weights(counts: Array) -> Array:
@@ -108,10 +108,11 @@ def mostly_known(counts: Array) -> tuple[Array, Array]:
 
 def assessable(counts: Array, rate: RateName, coverage: OutcomeCoverage) -> Array:
     """Whether enough outcomes are known for this rate, both in the whole audit and in each of these groups."""
+    if rate == "selection_rate":
+        return np.ones(counts.shape[:-1], bool)
     positive, negative = mostly_known(counts)
     positive, negative = positive & coverage.positive, negative & coverage.negative
-    needs = {"selection_rate": np.ones_like(positive), "ppv": positive, "npv": negative}
-    return needs.get(rate, positive & negative)
+    return {"ppv": positive, "npv": negative}.get(rate, positive & negative)
 
 
 def favourable(counts: Array, harm: bool) -> tuple[Array, Array]:
