@@ -96,3 +96,10 @@ def test_values_that_are_no_stage_are_recoded_or_left_to_the_user(started):
     )
     assert (values["stages"], values["recode"]) == (stages[:3], {"stage": {"Rejected at interview": "Interview"}})
     assert values["where"] == ["stage!=Not hired", "stage!=Offer declined", "stage!=Rejected"]
+
+
+@pytest.mark.parametrize("decided", [{"selected": [1, 2, 3, 200, 100]}, {"hired": ["yes", "no", "no", "yes", "no"]}])
+def test_the_suggested_reference_has_the_most_people_not_the_most_rows(started, decided):
+    table = {"sex": ["Female"] * 3 + ["Male"] * 2, "count": [10, 20, 30, 400, 500], **decided}
+    values, _ = started(table, lambda text: text.replace("# reference =", "reference ="))
+    assert values["reference"] == {"sex": "Male"}

@@ -92,6 +92,14 @@ class ColumnProfile:
     high: float = np.nan
     is_whole: bool = False
     numbers: Array | None = field(default=None, compare=False, repr=False)
+    cells: pd.Series | None = field(default=None, compare=False, repr=False)
+
+    def counted_by(self, count: "ColumnProfile") -> "ColumnProfile":
+        """With the labels of the most people first, where each row stands for several."""
+        if self.cells is None or count.numbers is None:
+            return self
+        people = pd.Series(count.numbers).groupby(self.cells, observed=True).sum()
+        return replace(self, labels=sorted(self.labels, key=lambda label: (-people.get(label, 0), label)))
 
     @property
     def values(self) -> list[str]:
@@ -179,12 +187,13 @@ def profile_columns(table: Table, layout: Layout) -> list[ColumnProfile]:
 
 def _profile(column: FeatureColumn, whole: pa.ChunkedArray) -> ColumnProfile:
     name, count, values = column.name, len(pd.unique(column.encoded[0])), []
-    if count <= MOST_GROUPS:
-        sizes = pd.Series(column.as_categories()).value_counts()
+    cells = pd.Series(column.as_categories()) if count <= MOST_GROUPS else None
+    if cells is not None:
+        sizes = cells.value_counts()
         count = len(sizes)
         if count <= MOST_STAGES and 2 * count <= sizes.sum() and all(len(value) <= 40 for value in sizes.index):
             values = sorted(sizes.index, key=lambda value: (-sizes[value], value))
-    found = ColumnProfile(name, count, values)
+    found = ColumnProfile(name, count, values, cells=cells)
     if found.says(f"{_ASSESSED}|{_SELECTED}"):
         column.rules = replace(column.rules, is_count=True)
     found = replace(found, repeats=any(map(found.says, PERSON_ID)) and _has_repeats(whole))
@@ -249,6 +258,8 @@ def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
     free[:] = [column for column in free if column not in guesses.groups]
     if not _guess_wide_counts(guesses, free, is_named=bool(count)):
         _guess_measures(guesses, claim, free)
+    if guesses.count:
+        guesses.groups = [column.counted_by(guesses.count) for column in guesses.groups]
     if guesses.id and guesses.id.repeats:
         guesses.order = claim(_ORDER, lambda column: column.distinct > 1 and not column.says("birth|dob"))
     not_inputs = "|".join((*_OUTCOME[:2], *_AMOUNT[:1], *_ACTUAL, "^score|decile|claims|split|fold|id|reasons?"))
