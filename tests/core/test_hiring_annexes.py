@@ -261,10 +261,12 @@ def test_a_hidden_job_is_called_withheld_only_if_no_table_has_it(profiles):
     assert "or is hidden to protect a small group in it or in another" in text
 
 
-def test_withheld_outcomes_and_a_total_without_the_small_groups_are_named_so():
+def test_withheld_outcomes_and_a_total_without_the_small_groups_are_named_so(tmp_path):
     frame = pd.DataFrame({"sex": [*"FM"] * 100, "race": [*"AABB"] * 49 + [*"ACCD"], "hired": [1, 0, 0, 1, 0] * 40})
     frame["good"] = frame.index % 3 == 0
-    text = text_of(html_of(fairreport.audit(frame, **HIRED, outcome="good", **NYC)))
+    audit = fairreport.audit(frame, **HIRED, outcome="good", **NYC)
+    text, (book,) = text_of(html_of(audit)), fairreport.write_report(audit, tmp_path, format="xlsx")
+    assert "Unknown or withheld outcomes" in carried_by(book) and "Unknown outcomes" not in carried_by(book)
     assert text.count("Outcome not known") == text.count("Outcome not known or withheld") > 0
     assert "All 200" in text and "All but the small groups 197" in text
 

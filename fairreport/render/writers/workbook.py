@@ -16,6 +16,7 @@ from fairreport.render.narrative.comparison.sections import title as comparison_
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.messages import Message, Verbatim, listed, say
 from fairreport.render.narrative.reasons import why_excluded, why_not
+from fairreport.render.narrative.sections.parts import unknown_heading
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.report import ComparisonReport, Report
 from fairreport.results.attribute import Attribute
@@ -91,9 +92,10 @@ def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
         if reason := record.get("reason"):
             record["reason"] = wording.text(why_not(reason, attribute.name, record.get("against", attribute.reference)))
         shown = {key: value for key, value in record.items() if not key.startswith("auc") or outline.shows("scores")}
-        return {"attribute": attribute.name} | shown
+        return {"attribute": attribute.name} | {renamed.get(key, key): value for key, value in shown.items()}
 
     audit, rows, wording, outline = report.audit, report.audit.rows, report.wording, report.outline
+    renamed = {"unknown_outcomes": unknown_heading(audit.settings)}
     excluded = [(say("workbook.excluded", reason=why_excluded(one)), one.count) for one in rows.excluded]
     steps = [(say("people.read"), rows.read), *excluded, (say("heading.used"), rows.used)]
     if outline.shows("people"):
