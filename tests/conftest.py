@@ -72,6 +72,17 @@ def pango():
         require(False, str(error))
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    require(chromium, "needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     require(importlib.util.find_spec("pyspark") and shutil.which("java"), "needs pyspark and Java")

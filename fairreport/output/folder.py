@@ -103,6 +103,13 @@ class Folder:
         with self._errors():
             return [self.path / name for name, one in self._ours().items() if one.owner == self.owner]
 
+    def listed(self) -> dict[str, str]:
+        """The owner's files that the manifest vouches for, with their digests when they were written."""
+        with self._errors():
+            files = read_manifest(self.path) if self.path.is_dir() else []
+            own = (one for one in files if one.owner == self.owner and self._is_inside(one.name))
+            return {one.name: one.sha256 for one in own if one.sha256 and (self.path / one.name).is_file()}
+
     def _ours(self) -> dict[str, Written]:
         """The files here that fairreport wrote, edited since or not."""
         found: dict[str, Written] = {}

@@ -23,8 +23,13 @@ def load(path: str | PathLike[str]) -> Audit | ModelComparison:
         path = next(filter(Path.exists, (path / "audit.json", path / "comparison.json")), path / "audit.json")
     if path.suffix in (".pdf", ".html"):
         raise InputError(f"{path} is the report. Give the audit.json that is stored beside it, or attached to the PDF.")
+    return parsed(read_small_file(path, MOST_STORED_BYTES, "the stored audit"), path)
+
+
+def parsed(content: bytes, path: Path) -> Audit | ModelComparison:
+    """`path` is where the content was read, for the messages."""
     try:
-        stored = json.loads(read_small_file(path, MOST_STORED_BYTES, "the stored audit"))
+        stored = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged or is not JSON ({error}). Run the audit again.") from None
     written = stored.get("format") if isinstance(stored, dict) else None

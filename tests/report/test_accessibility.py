@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, require
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import FUNNEL, applicants, summary_of
 
 import fairreport
@@ -48,15 +48,6 @@ def folder(results, tmp_path_factory):
     (folder / "summary").mkdir()
     (folder / "summary/index.html").write_text(summary_of(results["jobs"]), encoding="utf-8")
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    require(chromium, "needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture

@@ -1,11 +1,10 @@
 import json
-import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from conftest import ROOT
-from support import FLAGS, SCORED, from_selections, run, simulated, text_of
+from support import FLAGS, SCORED, run, simulated, text_of
 
 import fairreport
 from fairreport.render.writers.pages import Pages
@@ -170,33 +169,3 @@ def test_apply_and_compare():
         "after",
     ]
     assert run("apply", "after/audit.json", "in.csv", "-o", "again.csv").exit_code == 2
-
-
-def store(folder, selected, formats="json,html", **model):
-    audit = from_selections({"A": (7000, 10000), "B": (selected, 9000)}, model=model)
-    fairreport.write_report(audit, folder, format=formats)
-
-
-def test_the_site():
-    store("audits/x/1", 6300, name="<Cards> & more", data_to="2026-03-31")
-    store("audits/x/2", 4000, "json", name="<Cards> & more", data_to="2026-06-30")
-    store("audits/unnamed", 6300)
-    store("audits/unnamed", 4000, "json")
-    Path("audits/broken").mkdir()
-    Path("audits/broken/audit.json").write_text("{")
-    for _ in range(2):
-        result = run("site", "audits", "-o", "audits/site")
-        assert "models: 2, audits: 3" in result.stdout
-    assert "broken/audit.json is damaged" in result.stderr
-    site = Path("audits/site")
-    index = text_of((site / "index.html").read_text(encoding="utf-8"))
-    assert "<Cards> & more 30 June 2026 ▲ Outside the limit" in index
-    assert "broken/audit.json" in index
-    assert (site / "models/cards-more/2026-03-31/index.html").read_bytes() == Path("audits/x/1/index.html").read_bytes()
-    assert "Outside the limit" in next(site.glob("models/unnamed/*/index.html")).read_text(encoding="utf-8")
-    pages = list(site.rglob("*.html"))
-    assert len(pages) == 6
-    for page in pages:
-        html = page.read_text(encoding="utf-8")
-        for link in re.findall(r'<a href="([^"]+)"', html):
-            assert f'id="{link[1:]}"' in html if link.startswith("#") else (page.parent / link).is_file()

@@ -33,7 +33,7 @@ def contents(folder):
 
 
 def names(folder):
-    return sorted(set(contents(folder)) - {MANIFEST})
+    return sorted(set(contents(folder)) - {MANIFEST, ".fairreport-site.json"})
 
 
 def edit(path):

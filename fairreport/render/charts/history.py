@@ -1,57 +1,94 @@
-"""A model's criteria over time, for the site."""
+"""One attribute's gaps on one criterion over time, for the site. It is narrow enough for a phone."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from fairreport.render.charts.lines import drawn_groups, line_colours, line_name, over_time
-from fairreport.render.charts.style import Plot, Row, tolerance_band
+from fairreport.render.charts.lines import over_time
+from fairreport.render.charts.style import Plot, Row, log_y, tolerance_band, wrapped
+from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Cells
-from fairreport.render.narrative.messages import Column, Count, Label, Ratio, Verbatim, say
+from fairreport.render.narrative.messages import Argument, say
+from fairreport.render.narrative.outline import MOST_LINES
+from fairreport.render.narrative.site.standing import Result
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
-from fairreport.results.audit import Audit
-from fairreport.results.tables import Estimate
+from fairreport.results.tables import Estimate, Verdict
 from fairreport.settings import Criterion
 
+_WIDTH = 290
+# By a group and the one that it is set against, the ratio and its verdict at each date.
+Series = dict[tuple[str, str], dict[str, tuple[Estimate, Verdict]]]
 
-def history(report: Report, attribute: Attribute, audits: Sequence[tuple[str, Audit]]) -> Plot | None:
-    """`audits` are dated, oldest first."""
-    others = [group.name for group in attribute.shown_groups if group.name != attribute.reference]
-    groups, text = drawn_groups(report, attribute, others, 3), report.wording.text
+
+def history(report: Report, attribute: Attribute, criterion: Criterion, results: Sequence[Result]) -> Plot | None:
+    """`results` are oldest first."""
+    series, text = _series(attribute, criterion, results), report.wording.text
+    pairs = list(_worth_drawing(report, attribute, series))
+    if not pairs:
+        return None
     rows: list[Row] = []
     table: list[Cells] = []
-    for criterion in report.outline.criteria:
-        panel = terms.heading(report.audit, criterion)
-        for (date, audit), group in product(audits, groups):
-            ratio, name = _ratio(audit, attribute, group, criterion), line_name(report, attribute, group)
-            if ratio and ratio.value is not None and audit.kind == report.audit.kind:
-                ends = {"y": ratio.value, "low": ratio.low, "high": ratio.high}
-                drawn = {end: min(max(10 if value is None else value, 0.1), 10) for end, value in ends.items()}
-                rows.append({"kind": "line", "panel": text(panel), "group": name, "date": date.split()[0]} | drawn)
-                about: Cells = {"criterion": panel, "date": Verbatim(date), "group": Label(attribute.name, group)}
-                table.append({**about, "ratio.alone": Ratio(ratio.value), "range": terms.span(ratio, Ratio)})
-    if not rows:
-        return None
-    colours, band = line_colours(report, attribute, groups), tolerance_band("y", report.audit.settings.min_ratio)
-    past = [one for _, audit in audits for one in audit.attributes if one.name == attribute.name]
-    outside = Count(sum(one.verdict == "outside" for one in past))
-    title = say("chart.history", column=Column(attribute.name), outside=outside, n=Count(len(audits)))
-    subtitle = (
-        say("chart.history.about", reference=Label(attribute.name, str(attribute.reference))),
-        say("chart.history.references") if len({one.reference for one in past}) > 1 else None,
-        say("estimated.history") if any(one.estimated for one in past) else None,
+    colours, panel = {}, text(terms.heading(report.audit, criterion))
+    for group, against in pairs[:MOST_LINES]:
+        sides = m.sides(attribute.name, group, against, m.Label)
+        label: Argument = say("chart.history.pair", **sides)
+        colours[name := wrapped(text(label), 42)] = report.colour(attribute, group)
+        for date, (ratio, verdict) in series[group, against].items():
+            ends = {"y": ratio.value, "low": ratio.value if ratio.low is None else ratio.low, "high": ratio.high}
+            ends["high"] = ratio.value if ratio.low is None else ratio.high
+            drawn = {end: min(max(10 if value is None else value, 0.1), 10) for end, value in ends.items()}
+            rows.append({"panel": panel, "group": name, "date": date, "outside": verdict == "outside"} | drawn)
+            figures: Cells = {"ratio.alone": terms.ratio(ratio), "result": m.Badge(verdict, short=True)}
+            table.append({"date": m.Day(date), "group": label, **figures})
+    judged = {date for one in series.values() for date in one}
+    outside = {date for one in series.values() for date, (_, verdict) in one.items() if verdict == "outside"}
+    title = say(
+        "chart.history" if outside else "chart.history.never",
+        column=m.Column(attribute.name),
+        outside=m.Count(len(outside)),
+        n=m.Count(len(judged)),
     )
-    return Plot(over_time(report, rows, colours, behind=[band], columns=2), rows, table, title, subtitle)
+    subtitle = (
+        say("chart.history.about", subject=terms.subject(report.audit, criterion)),
+        say("chart.history.more", n=m.Count(len(pairs) - MOST_LINES)) if len(pairs) > MOST_LINES else None,
+    )
+    limit = report.audit.settings.min_ratio
+    ticks = [one for one in (0.1, 0.25, 0.5, 2, 4, 10) if not 0.9 * limit < one < 1.1 / limit]
+    y, band = partial(log_y, ticks=[*ticks, limit, 1, round(1 / limit, 2)], padding=10), tolerance_band("y", limit)
+    chart = over_time(report, rows, colours, y, behind=[band], most_width=_WIDTH, legend_width=_WIDTH, height=160)
+    return Plot(chart, rows, table, title, subtitle)
 
 
-def _ratio(audit: Audit, latest: Attribute, group: str, criterion: Criterion) -> Estimate | None:
-    """The group over the latest audit's reference, if this audit compared the two either way round."""
-    for attribute in (one for one in audit.attributes if one.name == latest.name):
-        for comparison in attribute.comparisons:
-            ratio = comparison.criteria[criterion].ratio
-            if (comparison.group, attribute.reference) == (group, latest.reference):
-                return ratio
-            if (comparison.group, attribute.reference) == (latest.reference, group) and ratio.value:
-                return ratio.inverted()
-    return None
+def _series(attribute: Attribute, criterion: Criterion, results: Sequence[Result]) -> Series:
+    """Each pair stands as it does in the latest result, so that a change of reference does not flip its line."""
+    series: Series = {}
+    for result in reversed(results):
+        gaps = [gap for gap in result.gaps if (gap.attribute, gap.criterion) == (attribute.name, criterion)]
+        # Two groups that an audit set only against its reference still have a ratio, with no range or verdict.
+        level = {gap.group: gap.ratio.value for gap in gaps if gap.against == gaps[0].against}
+        for (group, against), points in series.items():
+            if (one := level.get(group)) and (other := level.get(against)):
+                points[result.date] = Estimate(value=one / other), "not_assessable"
+        for gap in (gap for gap in gaps if gap.ratio.value is not None or gap.ratio.low is not None):
+            ratio, pair = Estimate(**gap.ratio._asdict()), (gap.group, gap.against)
+            pair, ratio = (pair[::-1], ratio.inverted()) if pair[::-1] in series else (pair, ratio)
+            series.setdefault(pair, {})[result.date] = ratio, gap.verdict
+    return series
+
+
+def _worth_drawing(report: Report, attribute: Attribute, series: Series) -> Iterator[tuple[str, str]]:
+    """Those that are outside now, then those that have been, then the other groups against the reference."""
+    priority = {name: place for place, name in enumerate(report.outline.by_priority(attribute))}
+    failed = {pair: [verdict == "outside" for _, verdict in one.values()] for pair, one in series.items()}
+
+    def rank(pair: tuple[str, str]) -> tuple[bool, bool, bool, int]:
+        return not failed[pair][0], not any(failed[pair]), pair[1] != attribute.reference, priority.get(pair[0], 999)
+
+    told: set[str] = set()
+    for pair in sorted(series, key=rank):
+        # A group that is behind the reference is behind most others too, and one line says so.
+        is_usual = pair[1] == attribute.reference
+        if (is_usual and attribute.single) or (any(failed[pair]) and (is_usual or told.isdisjoint(pair))):
+            told |= set(pair) - {str(attribute.reference)} if any(failed[pair]) else set()
+            yield pair

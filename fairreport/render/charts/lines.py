@@ -8,7 +8,17 @@ from typing import Any
 import altair as alt
 from babel.dates import format_skeleton
 
-from fairreport.render.charts.style import Row, by_group, group_fill, log_y, only, panel_width, side_by_side, wrapped
+from fairreport.render.charts.style import (
+    WIDTH,
+    Row,
+    by_group,
+    group_fill,
+    log_y,
+    only,
+    panel_width,
+    side_by_side,
+    wrapped,
+)
 from fairreport.render.narrative.messages import Label
 from fairreport.render.narrative.outline import MOST_LINES
 from fairreport.render.palette import MUTED
@@ -40,6 +50,7 @@ def lines(
     height: int = 135,
     columns: int = 3,
     most_width: int = 560,
+    legend_width: int = WIDTH,
     **mark: Any,
 ) -> Any:
     """Rows of kind "line" are joined; one of kind "now" draws a rule at its x, under its text."""
@@ -47,7 +58,11 @@ def lines(
         row["colour"] = colours.get(row.get("group", ""))
     panels = list(dict.fromkeys(row["panel"] for row in rows))
     columns = min(len(panels), columns)
-    layers = [*behind, only("line").mark_line(strokeWidth=1.9, **mark).encode(x=x, y=y, **by_group(colours)), *above]
+    layers = [
+        *behind,
+        only("line").mark_line(strokeWidth=1.9, **mark).encode(x=x, y=y, **by_group(colours, legend_width)),
+        *above,
+    ]
     if any(row["kind"] == "now" for row in rows):
         now = only("now").encode(x=x)
         layers += [now.mark_rule(color=MUTED, strokeWidth=0.8), now.mark_text(color=MUTED, y=-6).encode(text="text:N")]

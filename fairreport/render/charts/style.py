@@ -87,10 +87,10 @@ def side_by_side(chart: Any, panels: Sequence[str], columns: int | None = None, 
     return chart.facet(facet, data=alt.NamedData("rows"), columns=columns or len(panels), spacing=spacing)
 
 
-def by_group(colours: Mapping[str, str]) -> dict[str, Any]:
+def by_group(colours: Mapping[str, str], width: int = WIDTH) -> dict[str, Any]:
     """The encodings that tell lines apart, by colour and by dash, with one legend for both."""
     names = list(colours)
-    per_row = max(1, min(len(names), WIDTH // (label_width(names) + 34)))
+    per_row = max(1, min(len(names), width // (label_width(names) + 34)))
     legend = alt.Legend(symbolType="stroke", columns=per_row, columnPadding=16)
     hues, dashes = (alt.Scale(domain=names, range=looks) for looks in ([*colours.values()], DASHES[: len(names)]))
     return {

@@ -154,11 +154,12 @@ Block: TypeAlias = (
 
 @dataclass(frozen=True)
 class Document:
-    """`presentation` gives the brand, the marking and the author."""
+    """`presentation` gives the brand, the marking and the author. `sheets` are any style sheets of its own."""
 
     title: Argument
     presentation: Presentation
     blocks: tuple[Block, ...]
+    sheets: tuple[str, ...] = ()
 
 
 # The builders skip each None, and give None for a block that would be empty. So a section can yield them as they come.

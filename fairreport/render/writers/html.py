@@ -1,7 +1,7 @@
 """Blocks and messages as HTML, by way of the macros in templates/macros/blocks.html."""
 
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,7 @@ from fairreport.version import __version__
 
 def render(report: Report, template: str, **values: Any) -> str:
     """A template, filled in. A fault in one of the user's own is reported with its file and line."""
-    # A user's folder is read afresh each time, since a file may have been added to it.
-    jinja = _environment(report.templates) if report.templates else _our_environment()
+    jinja = _environment_of(report)
     language = str(report.wording.catalogue.locale).replace("_", "-")
     context = {"version": __version__, "language": language, "audit": report.audit, "stamp": report.stamp}
     context |= {"shade": report.shade, **values}
@@ -34,6 +33,17 @@ def render(report: Report, template: str, **values: Any) -> str:
         if not theirs:
             raise
         raise InputError(f"The template {theirs[-1].filename}, line {theirs[-1].lineno}: {error}.") from None
+
+
+def fragments(report: Report) -> Callable[[Block], str]:
+    """A function that gives one block's markup, for a page that is already made."""
+    html = Html(_environment_of(report), report.wording, {})
+    return lambda block: str(html.show_blocks(block))
+
+
+def _environment_of(report: Report) -> Environment:
+    # A user's folder is read afresh each time, since a file may have been added to it.
+    return _environment(report.templates) if report.templates else _our_environment()
 
 
 def _environment(*overrides: Path) -> Environment:

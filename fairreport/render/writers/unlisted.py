@@ -18,6 +18,7 @@ from fairreport.output import Owner, Written, digest_of
 from fairreport.render.writers.stamp import format_1_stamp, stamp_in, stamp_of
 from fairreport.results.stored import load
 
+SITE_MEMORY = ".fairreport-site.json"
 _STORED: dict[str, Owner] = {"audit.json": "audit", "comparison.json": "comparison"}
 # A report's files were written together, so text that is this much newer than its JSON has been saved again.
 _TOGETHER_SECONDS = 60
@@ -50,6 +51,8 @@ def in_report(folder: Path, listed: Collection[str]) -> Iterator[Written]:
 def in_site(folder: Path, listed: Collection[str]) -> Iterator[Written]:
     """Only a folder that a model's page links to is the site's: any other may hold someone's own audit."""
     yield from (replace(one, stamp=None) for one in _marked(folder, listed))
+    if SITE_MEMORY not in listed and (folder / SITE_MEMORY).is_file():
+        yield Written(SITE_MEMORY, "site", digest_of(folder / SITE_MEMORY))
     for page in folder.glob("models/*/index.html"):
         if page.is_file() and _owner_of_page(content := page.read_bytes()) == "site":
             links = re.findall(r'<a href="([a-z0-9-]+)/index\.html"', content.decode(errors="replace"))
