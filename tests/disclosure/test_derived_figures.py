@@ -61,3 +61,33 @@ def test_the_smaller_groups_together_are_not_one_heavy_person():
     frame.loc[:11, "sex"], frame.loc[1:11, "weight"] = ["U", "V"] * 6, 1.0
     with pytest.raises(fairreport.FairReportError, match="makes up 95% of the smaller groups in 'sex'"):
         fairreport.audit(frame, groups="sex", weight="weight", **PAY)
+
+
+def hiring(levels):
+    """`levels` maps a job to the women hired and assessed, then the men."""
+    rows = [
+        (job, sex, hired, people)
+        for job, (a, women, c, men) in levels.items()
+        for sex, hired, people in [("F", 1, a), ("F", 0, women - a), ("M", 1, c), ("M", 0, men - c)]
+    ]
+    frame = pd.DataFrame(rows, columns=["job", "sex", "hired", "n"])
+    return fairreport.audit(frame, groups="sex", within="job", decision="hired", count="n", positive_is="benefit")
+
+
+def published(audit):
+    return audit.model_dump(exclude={"provenance"})
+
+
+@pytest.mark.parametrize(
+    ("cover", "tiny"),
+    [((12, 30, 25, 50), (2, 3)), ((12, 30, 25, 50), (4, 1)), ((12, 30, 0, 0), (2, 0)), ((12, 30, 25, 50), (3, 40))],
+)
+def test_a_tiny_levels_decisions_cannot_be_solved_for(cover, tiny):
+    """The reader knows every level's size, and tries each count that agrees with the totals. All must fit."""
+    (a, women, c, men), found = cover, []
+    for hired in range(tiny[0] + 1):
+        rare = (hired, tiny[0], tiny[1] // 2, tiny[1])
+        audit = hiring({"big": (50, 200, 160, 310), "other": (a - hired, women, c, men), "rare": rare})
+        assert audit.attribute().strata[0].gaps[0].mantel_haenszel.z is not None
+        found.append(published(audit))
+    assert all(one == found[0] for one in found)

@@ -8,7 +8,8 @@ import numpy as np
 
 from fairreport.analysis.gaps.tolerance import is_past
 from fairreport.analysis.measures.table import MeasureTable
-from fairreport.analysis.strata.standardised import StandardisedPair, Strata, blurred
+from fairreport.analysis.strata.hidden import without_hidden
+from fairreport.analysis.strata.standardised import StandardisedPair, Strata
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.attribute import Attribute
 from fairreport.results.strata import ENOUGH_COVERAGE, GapPattern, Level, LevelGap, StratifiedGap
@@ -17,9 +18,6 @@ from fairreport.settings import Criterion
 from fairreport.stats.intervals import divide
 from fairreport.stats.pooling import Standardised, two_sided
 from fairreport.stats.significance import ALPHA
-
-# An exact mean or rate over this few hidden levels could be solved for one of them.
-_SOLVABLE_LEVELS = 3
 
 
 def stratified_gaps(
@@ -48,15 +46,16 @@ def stratified_gaps(
             if against != grouping.reference and raw.worse_off == names[against]:
                 group, against, raw, pooled = against, group, raw.swapped(), strata.pool(against, group)
             if raw.difference.value is not None:
-                gap = _described(strata, (names[group], names[against]), raw, pooled, by_code)
+                gap = _described(strata, (group, against), raw, pooled, by_code)
                 behind = strata.worse_off_in_small_levels(group, against) if criterion in study.decisive else None
                 gaps.append(gap.model_copy(update={"worse_off_in_small_levels": behind}))
     return tuple(gaps)
 
 
 def _described(
-    strata: Strata, names: tuple[str, str], raw: Judgement, pooled: StandardisedPair, levels: Sequence[Level | None]
+    strata: Strata, pair: tuple[int, int], raw: Judgement, pooled: StandardisedPair, levels: Sequence[Level | None]
 ) -> StratifiedGap:
+    names = strata.table.grouping.names[pair[0]], strata.table.grouping.names[pair[1]]
     judgement, within, raw_gap = pooled.judgement, pooled.standardised, raw.difference.value or 0.0
     common: dict[str, Any] = {
         "group": names[0],
@@ -79,9 +78,9 @@ def _described(
     # Where a level is outside the limit on the raw gap's own side, the mix of levels is not the story.
     if pattern == "reverses" and standout and (standout.value - standout.against_value) * raw_gap > 0:
         pattern = "unclear"
-    hidden = (sum(not (table and table.group(name).n) for table in tables) for name in names)
-    if any(0 < levels <= _SOLVABLE_LEVELS for levels in hidden):
-        within, judgement = blurred(within, judgement)
+    pooled = without_hidden(strata, pair, pooled, is_cited=pattern in ("reverses", "explained"))
+    within, judgement = pooled.standardised or within, pooled.judgement
+    common["coverage"] = round(pooled.coverage, 2)
     return StratifiedGap(
         **common,
         standardised=judgement.difference,

@@ -67,10 +67,10 @@ class Strata:
         return pairs
 
     def pool(self, group: int, against: int) -> StandardisedPair:
-        pooled = self._pool(group, against)
+        pooled = self.as_counted(group, against)
         if (self.table.everyone is self.table and not self.slices.covered) or pooled.standardised is None:
             return pooled
-        whole = self._everyone._pool(group, against)
+        whole = self._everyone.as_counted(group, against)
         within, judgement = pooled.standardised, with_figures_of(pooled.judgement, whole.judgement)
         if exact := whole.standardised:
             strays = abs(within.gap - exact.gap) > math.sqrt(exact.variance) / 4
@@ -85,8 +85,12 @@ class Strata:
         small = np.asarray(shared & (people < fewest).any(axis=0))
         if people[:, small].sum(axis=1).min() < _FEWEST_POOLED or small.sum() == shared.sum():
             return None
-        judgement = self._pool(group, against, small).judgement
+        judgement = self.as_counted(group, against, small).judgement
         return judgement.worse_off if judgement.verdict == "outside" else None
+
+    @cached_property
+    def joined(self) -> "Strata":
+        return replace(self, slices=replace(self.slices, joined=True))
 
     @cached_property
     def _people(self) -> Array:
@@ -97,7 +101,7 @@ class Strata:
         table = self.table.everyone
         return Strata(table, replace(self.slices, grouping=table.grouping, shown=None), self.criterion)
 
-    def _pool(self, group: int, against: int, among: Array | bool = True) -> StandardisedPair:
+    def as_counted(self, group: int, against: int, among: Array | bool = True) -> StandardisedPair:
         grouping, every = self.table.grouping, self._figures.of([group, against], slice(None))
         levels = np.flatnonzero((every.weight > 0).all(axis=0) & among)
         both = every.of([0, 1], levels).steadied()
@@ -148,7 +152,7 @@ class Strata:
         assert tally.sample is not None
         place_of = np.full(len(tally.labels[self.slices.column]) + 1, -1)
         place_of[levels] = np.arange(len(levels))
-        level = place_of[tally.codes[self.slices.column]]
+        level = place_of[self.slices.level_of]
         slot = np.where(
             np.isin(grouping.group_of, pair) & (level >= 0), (grouping.group_of == pair[1]) * len(levels) + level, -1
         )

@@ -13,6 +13,8 @@ from fairreport.stats import Array
 
 # Past this many tiny levels the column is something like an id, whose values must not be listed.
 _MOST_SMALL_LEVELS = 20
+# A rounded figure cannot be solved for more hidden levels than this.
+_MOST_JOINED = 8
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Slices:
     slicings: how many attributes by columns the audit slices, all of which share the 5% chance of a false alarm.
     shown, withheld: groups × slices, as the disclosure step has settled them.
     listed: the levels to list, if they were settled over more people than these.
+    joined: figures that pool every level take a group's hidden levels as one.
     """
 
     grouping: Grouping
@@ -30,6 +33,7 @@ class Slices:
     shown: Array | None = None
     withheld: Array | None = None
     listed: Array | None = None
+    joined: bool = False
 
     def among(self, fewer: Grouping, tests: int) -> "Slices":
         """The same slices over some of the people, as one of so many more tests. What is hidden stays so."""
@@ -100,12 +104,36 @@ class Slices:
 
     def by_level(self, by_cell: Array) -> Array:
         """Add up cells as groups × levels, for figures that pool every level. People with none are the last."""
-        tally = self.grouping.tally
-        totals = self._totals(by_cell, tally.codes[self.column], len(tally.labels[self.column]) + 1)
-        for group, odd, cover in self.covered:
-            totals[group, cover] += totals[group, odd].sum(axis=0)
-            totals[group, odd] = 0
-        return totals
+        return self._totals(by_cell, self.level_of, len(self._levels.names) + 1)
+
+    @cached_property
+    def level_of(self) -> Array:
+        """The level in which each cell is counted."""
+        group_of, level_of = self.grouping.group_of, self._levels.group_of % (len(self._levels.names) + 1)
+        for group, odd, cover in self._joins() if self.joined else self.covered:
+            level_of = np.where((group_of == group) & odd[level_of], cover, level_of)
+        return level_of
+
+    @cached_property
+    def hidden_levels(self) -> Array:
+        """A mask, groups × levels, of the hidden cells that hold anyone."""
+        return self.hidden[:, self._slice_of_level] & (self._level_sizes > 0)
+
+    @cached_property
+    def joins(self) -> Array:
+        """A mask of the groups whose hidden levels are few enough to be solved for."""
+        levels = self.hidden_levels.sum(axis=1)
+        return (levels > 1) & (levels <= _MOST_JOINED) & ~self.grouping.suppressed
+
+    def _joins(self) -> list[tuple[int, Array, int]]:
+        """Each goes to a large cell if it can, and all groups prefer the same level."""
+        sizes, hidden = self._level_sizes, self.hidden_levels
+        worth = hidden * (sizes.sum(axis=0) + sizes.sum() * (sizes >= self.grouping.scope.min_group))
+        return [(group, hidden[group], int(worth[group].argmax())) for group in np.flatnonzero(self.joins).tolist()]
+
+    @cached_property
+    def _level_sizes(self) -> Array:
+        return self._totals(self.grouping.tally.people, self._levels.group_of, len(self._levels.names) + 1)
 
     @cached_property
     def covered(self) -> list[tuple[int, Array, int]]:
@@ -117,8 +145,7 @@ class Slices:
         grouping, fewest, found = self.grouping, self.grouping.scope.min_group, []
         if self.shown is None or grouping.reference is None or not (self.large & self.hidden).any():
             return []
-        sizes = self._totals(grouping.tally.people, self._levels.group_of, len(self._levels.names) + 1)
-        hidden = (self.large & self.hidden)[:, self._slice_of_level]
+        sizes, hidden = self._level_sizes, (self.large & self.hidden)[:, self._slice_of_level]
         others = ~grouping.suppressed & (np.arange(len(sizes)) != grouping.reference)
         for group in np.flatnonzero(hidden.any(axis=1)).tolist():
             shared = sizes[others].any(axis=0) if group == grouping.reference else sizes[grouping.reference] > 0
