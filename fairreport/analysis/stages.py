@@ -78,7 +78,9 @@ def audit_stages(
             for finding in _findings(own, attribute, where):
                 # An intersection says nothing new where one of its own groups is named.
                 if behind.isdisjoint(
-                    zip(attribute.columns, attribute.group(str(finding.worse_off)).values, strict=False)
+                    zip(
+                        attribute.columns, attribute.group(str(finding.worse_off or finding.group)).values, strict=False
+                    )
                 ):
                     found.append(finding)
                     behind |= {(attribute.name, finding.worse_off)} if finding.is_outside else set()

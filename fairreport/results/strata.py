@@ -9,7 +9,8 @@ both groups), affected (people, or for amounts a total).
 `reversal`: a real gap points the other way within the levels. `worse_off` is the side worse off in the raw gap. Also:
     value, against_value (standardised), rate_ratio (Mantel-Haenszel; None for amounts), and reversed_gap_is_real:
     false when the gap within levels may be 0.
-`small_levels_gap`: the levels that are too small to judge are together outside the limit. It has only `column`.
+`small_levels_gap`: the levels that are too small to judge are together outside the limit. It has only `column`,
+    and no `worse_off` if those levels hold under `min_group` people of either group.
 `stratum_gap`, by the figure `kind`:
     "explained": the groups' different mix of levels accounts for half or more of a real gap. Also: value,
         against_value, rate_ratio, as above, and explained (the share of the raw gap, from 0.5 to 1).
@@ -20,6 +21,8 @@ both groups), affected (people, or for amounts a total).
 """
 
 from typing import Literal
+
+from pydantic import Field
 
 from fairreport.results.scores import Distribution
 from fairreport.results.tables import Estimate, GroupTable, Judgement
@@ -103,6 +106,7 @@ class StratifiedGap(Frozen):
         "unclear" (too few people, or too little overlap, to say).
     mantel_haenszel: None for amounts.
     worse_off_in_small_levels: who is, if the levels that are too small to judge are together outside the limit.
+    outside_among_few: they are, but hold under `min_group` people of one group, so who is worse off is not told.
     """
 
     group: str
@@ -122,6 +126,7 @@ class StratifiedGap(Frozen):
     mantel_haenszel: MantelHaenszel | None = None
     standout: LevelGap | None = None
     worse_off_in_small_levels: str | None = None
+    outside_among_few: bool = Field(False, exclude_if=lambda outside: not outside)
 
 
 class Stratification(Frozen):

@@ -6,6 +6,7 @@ import pytest
 from reader_of_reports import exposed, rows_of
 
 import fairreport
+from fairreport.render.report import report_of
 
 PAY = {"amount": "pay", "positive_is": "benefit"}
 
@@ -91,3 +92,24 @@ def test_a_tiny_levels_decisions_cannot_be_solved_for(cover, tiny):
         assert audit.attribute().strata[0].gaps[0].mantel_haenszel.z is not None
         found.append(published(audit))
     assert all(one == found[0] for one in found)
+
+
+@pytest.mark.parametrize("staged", [{}, {"stages": ["no", "met", "yes"]}])
+def test_no_file_says_which_few_people_fared_worse(staged):
+    def audited(worse, each):
+        rows = [("big", sex, stage, 1000) for sex in "FM" for stage in ("no", "met", "yes")]
+        for job in "ab":
+            rows += [(job, sex, "no" if sex == worse else "yes", each) for sex in "FM"]
+        # The totals are the same whoever is worse off.
+        rows += [("other", sex, "yes" if sex == worse else "no", 2 * each) for sex in "FM"]
+        rows += [("other", sex, stage, 200) for sex in "FM" for stage in ("no", "met", "yes")]
+        frame = pd.DataFrame(rows, columns=["job", "sex", "stage", "n"])
+        frame["stage"] = frame.stage if staged else frame.stage == "yes"
+        settings = {"decision": "stage", "count": "n", "positive_is": "benefit"}
+        return fairreport.audit(frame, groups="sex", within="job", **settings, **staged)
+
+    women, men = audited("F", 4), audited("M", 4)
+    assert women.recommendation.ground == "gap_in_a_stratum" and published(women) == published(men)
+    said = " ".join(report_of(women).summary())
+    assert "differently" in said and "worse" not in said
+    assert {one.worse_off for one in audited("M", 5).findings} == {"M"}

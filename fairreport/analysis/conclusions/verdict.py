@@ -72,7 +72,8 @@ def _table_verdicts(attribute: Attribute, criteria: Sequence[Criterion]) -> Iter
 
 def _outside_in_a_level(attribute: Attribute, criteria: Sequence[Criterion]) -> bool:
     compared = (one for strata in attribute.strata for level in strata.tables for one, *_ in level.compared())
-    in_small = any(gap.worse_off_in_small_levels for strata in attribute.strata for gap in strata.gaps)
+    gaps = (gap for strata in attribute.strata for gap in strata.gaps)
+    in_small = any(gap.worse_off_in_small_levels or gap.outside_among_few for gap in gaps)
     return in_small or any(one.criteria[criterion].verdict == "outside" for one in compared for criterion in criteria)
 
 

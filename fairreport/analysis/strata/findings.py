@@ -48,7 +48,7 @@ def _of_gap(study: Study, attribute: Attribute, column: str, gap: StratifiedGap)
     if not decisive:
         return
     told = {one.worse_off for one in (raw, judgement) if one and one.verdict == "outside"}
-    if gap.worse_off_in_small_levels not in (None, *told):
+    if gap.outside_among_few or gap.worse_off_in_small_levels not in (None, *told):
         update = {"worse_off": gap.worse_off_in_small_levels, "figures": {"column": column}}
         yield finding("small_levels_gap", 0).model_copy(update=update)
     rate_ratio = gap.mantel_haenszel.rate_ratio.value if gap.mantel_haenszel else None

@@ -47,8 +47,8 @@ def stratified_gaps(
                 group, against, raw, pooled = against, group, raw.swapped(), strata.pool(against, group)
             if raw.difference.value is not None:
                 gap = _described(strata, (group, against), raw, pooled, by_code)
-                behind = strata.worse_off_in_small_levels(group, against) if criterion in study.decisive else None
-                gaps.append(gap.model_copy(update={"worse_off_in_small_levels": behind}))
+                small = strata.in_small_levels(group, against) if criterion in study.decisive else {}
+                gaps.append(gap.model_copy(update=small))
     return tuple(gaps)
 
 

@@ -78,15 +78,18 @@ class Strata:
                 within, judgement = blurred(exact, whole.judgement)
         return replace(pooled, standardised=within, judgement=judgement)
 
-    def worse_off_in_small_levels(self, group: int, against: int) -> str | None:
+    def in_small_levels(self, group: int, against: int) -> dict[str, Any]:
         """Levels that are too small to judge one by one are judged together, since the large ones would drown them."""
         people, fewest = self._people[[group, against]], self.table.grouping.scope.min_group
         shared = (people > 0).all(axis=0)
         small = np.asarray(shared & (people < fewest).any(axis=0))
         if people[:, small].sum(axis=1).min() < _FEWEST_POOLED or small.sum() == shared.sum():
-            return None
+            return {}
         judgement = self.as_counted(group, against, small).judgement
-        return judgement.worse_off if judgement.verdict == "outside" else None
+        if judgement.verdict != "outside":
+            return {}
+        is_few = people[:, small].sum(axis=1).min() < fewest
+        return {"outside_among_few": True} if is_few else {"worse_off_in_small_levels": judgement.worse_off}
 
     @cached_property
     def joined(self) -> "Strata":

@@ -188,7 +188,8 @@ def _stratum(audit: Audit, found: Finding) -> list[Message]:
 
 
 def _small_levels(audit: Audit, found: Finding) -> list[Message]:
-    clause = say("finding.worse_off", subject=terms.subject(audit, found.question), **Sides.of(found).groups)
+    code = "finding.worse_off" if found.worse_off else "finding.differ"
+    clause = say(code, subject=terms.subject(audit, found.question), **Sides.of(found).groups)
     column = m.Column(str(found.figures["column"]))
     return [say("finding.small_levels", column=column, clause=clause), say("finding.small_levels.why")]
 
@@ -197,7 +198,9 @@ def _stage(audit: Audit, found: Finding) -> list[Message]:
     figures, sides, stage = found.figures, Sides.of(found), terms.stage(str(found.figures["stage"]))
     is_hidden = figures.get("value") is None
     if is_hidden:
-        contrast = say("finding.stage.hidden", stage=stage, **sides.groups)
+        contrast = say(
+            "finding.stage.hidden" if found.worse_off else "finding.stage.differ", stage=stage, **sides.groups
+        )
     elif figures["complement"]:
         contrast = terms.how_often(say("event.fell_short", stage=stage), 1 - sides.one, 1 - sides.other, **sides.groups)
     else:
