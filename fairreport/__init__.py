@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from fairreport import estimators
     from fairreport.analysis.apply import apply_rule
     from fairreport.analysis.verify import Verification
-    from fairreport.api import audit, build_site, chart, compare, compare_designs, verify, write_report
+    from fairreport.api import audit, build_site, chart, compare, compare_designs, scorer, verify, write_report
     from fairreport.results.attribute import Attribute
     from fairreport.results.audit import Audit, Recommendation
     from fairreport.results.comparison import ModelComparison
@@ -39,6 +39,7 @@ __all__ = [
     "estimators",
     "json_schema",
     "load",
+    "scorer",
     "verify",
     "write_report",
 ]

@@ -17,7 +17,7 @@ from fairreport.inputs.clean.people import columns_named
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.results.stored import load_audit
-from fairreport.settings import Config, Output, resolve, validated
+from fairreport.settings import Config, LeadCriterion, Output, resolve, validated
 from fairreport.settings.keywords import Keywords, described_keywords, errors_name_keywords
 
 if TYPE_CHECKING:
@@ -67,8 +67,12 @@ def compare(
     names: Sequence[str] | None = None,
     *,
     attribute: str | None = None,
+    data: Any = None,
 ) -> ModelComparison:
-    """Set two or more audits side by side: rival models, or one model over time. A mapping's keys name them."""
+    """Set two or more audits side by side: rival models, or one model over time. A mapping's keys name them.
+
+    With `data`, the file or frame that they all read, changes are tested person by person.
+    """
     from fairreport.analysis.compare import compare as compare_audits
 
     if isinstance(audits, Mapping):
@@ -79,6 +83,7 @@ def compare(
         names,
         fallback_names=[_label(s) for s in sources],
         attribute=attribute,
+        data=data,
     )
 
 
@@ -96,6 +101,21 @@ def compare_designs(
 
     resolved = resolve(config, settings)
     return refit(_source(data, resolved), resolved, learners=learners, progress=progress)
+
+
+@errors_name_keywords()
+def scorer(
+    group: Any, criterion: LeadCriterion = "demographic_parity", *, positive: Any = None, **settings: Any
+) -> Callable[..., float]:
+    """A scikit-learn scorer: the lowest group's rate or mean over the highest's. 1 is level, and NaN is undefined.
+
+    group: a column of X, a pandas Series with the index of X, or a list of them, of which the worst counts.
+    positive: the class that is a positive decision; by default the second of two.
+    settings: `threshold` (on predict_proba), `min_group`, `bins`, `recode` and `missing`, as in an audit.
+    """
+    from fairreport.designs.scorer import Scorer
+
+    return Scorer(group, criterion, positive, {key: value for key, value in settings.items() if value is not None})
 
 
 @errors_name_keywords()

@@ -16,11 +16,16 @@ from fairreport.results.attribute import Attribute, Stage
 from fairreport.results.audit import OutcomeCoverage
 from fairreport.results.checks import Check
 from fairreport.results.tables import Finding
-from fairreport.settings import Criterion
+from fairreport.settings import Criterion, Settings
 from fairreport.stats import Array
 
 _SELECTION: Criterion = "demographic_parity"
 _VERDICT_OF = {"gap": "outside", "widest_pair": "outside", "withheld_gap": "outside", "near_limit": "inconclusive"}
+
+
+def stage_tests(settings: Settings) -> int:
+    """The steps, and the tiers that are neither the first step nor the whole, share half as much as the whole has."""
+    return 2 * (2 * len(settings.stages) - 4)
 
 
 def study_at(study: Study, stage: int, after: int) -> Study:
@@ -29,8 +34,7 @@ def study_at(study: Study, stage: int, after: int) -> Study:
     It shows only rows that the whole audit shows, and only their decisions, so it gives nobody away.
     """
     settings, column = study.settings, str(study.settings.decision)
-    # The steps, and the tiers that are neither the first step nor the whole, share half as much as the whole has.
-    tests = 2 * (2 * len(settings.stages) - 4)
+    tests = stage_tests(settings)
 
     def narrowed(tally: Tally) -> tuple[Tally, Array]:
         decision, reached = (tally.codes[column] >= stage).astype(np.int8), tally.codes[column] >= after

@@ -132,6 +132,7 @@ def apply(stored: Path, data: str, output: str, **layout: Any) -> None:
 @click.argument("stored", metavar="A.json B.json ...", nargs=-1, required=True, type=_PATH)
 @click.option("--name", "names", multiple=True, help="A name for each audit, in order. Repeatable.")
 @click.option("--attribute", help="The attribute to focus on; else the one with the worst gap.")
+@click.option("--data", metavar="TABLE", help="The table that they all read, to test changes person by person.")
 @output_option("comparison")
 @settings_options(["format"])
 @templates_option
@@ -139,6 +140,7 @@ def compare(
     stored: tuple[Path, ...],
     names: tuple[str, ...],
     attribute: str | None,
+    data: str | None,
     output: Path,
     format: str | None,
     templates: Path | None,
@@ -146,7 +148,7 @@ def compare(
     """Set models or versions side by side."""
     _prepare("comparison", output, formats := Output.of(format).format)
     audits = [match for path in stored for match in _matching(path)]
-    _publish(fairreport.compare(audits, names or None, attribute=attribute), output, formats, templates)
+    _publish(fairreport.compare(audits, names or None, attribute=attribute, data=data), output, formats, templates)
 
 
 @click.command()

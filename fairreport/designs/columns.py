@@ -7,6 +7,8 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fairreport.errors import InputError, listed, nearest, shown
@@ -22,11 +24,13 @@ class FitError(InputError, ValueError):
 
 
 def as_frame(estimator: Any, X: Any, *, fitting: bool, optional: Iterable[Hashable] = ()) -> pd.DataFrame:
-    """X with the training columns in their order. Text needs a frame; an array's columns are named by position."""
+    """X with the training columns in their order. An array's columns are named by position."""
     if not fitting:
         check_is_fitted(estimator)
     if not isinstance(X, pd.DataFrame) and nw.dependencies.is_into_dataframe(X):
         X = nw.from_native(X, eager_only=True).to_pandas()
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype == object and any(isinstance(x, str) for x in X[:99].flat):
+        X = pd.DataFrame(X).infer_objects()
     named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
     if named and not fitting and hasattr(estimator, "feature_names_in_"):
         absent = [name for name in estimator.feature_names_in_ if name not in X and name not in optional]
@@ -48,6 +52,14 @@ def names_in(frame: pd.DataFrame, wanted: Columns | None) -> list[Hashable]:
         if not isinstance(column, str) and not -frame.shape[1] <= column < frame.shape[1]:
             raise FitError(f"There is no column {column}: the table has {frame.shape[1]} feature(s).")
     return [column if isinstance(column, str) else frame.columns[column] for column in several]
+
+
+def usual_score(model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """Accuracy for a classifier, and R² for a regressor. With claims and their cost, it is of cost per exposure."""
+    predicted = model.predict(X)
+    if np.ndim(predicted) == 1 and np.shape(y)[1:] == (2,):
+        y = np.asarray(y, float)[:, 1] / (1 if sample_weight is None else np.asarray(sample_weight))
+    return float((accuracy_score if is_classifier(model) else r2_score)(y, predicted, sample_weight=sample_weight))
 
 
 def is_number(column: pd.Series) -> bool:

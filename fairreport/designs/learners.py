@@ -15,7 +15,7 @@ from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_consistent_length, has_fit_parameter
 
-from fairreport.designs.columns import Columns, FitError, as_frame, is_ordered, names_in
+from fairreport.designs.columns import Columns, FitError, as_frame, is_ordered, names_in, usual_score
 from fairreport.designs.encoding import encoder_for
 from fairreport.errors import nearest, shown
 from fairreport.stats import Array
@@ -35,6 +35,7 @@ class Learner(BaseEstimator):
     """Encodes the table, and fits `model_` to the matrix. `family` says whether it is a classifier."""
 
     family: Family
+    score = usual_score
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame, y = as_frame(self, X, fitting=True), np.asarray(y)
@@ -222,6 +223,7 @@ class FrequencySeverity(BaseEstimator):
 
     frequency: Any
     severity: Any
+    score = usual_score
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame, y = as_frame(self, X, fitting=True), np.asarray(y, float)

@@ -1,5 +1,6 @@
 """The five designs of Xin and Huang, each a wrapper round any scikit-learn classifier or regressor."""
 
+from collections.abc import Hashable
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -7,11 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
-from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from fairreport.designs.columns import Columns, FitError, as_frame, names_in, row_hashes
+from fairreport.designs.columns import Columns, FitError, as_frame, is_number, names_in, ranks, row_hashes, usual_score
 from fairreport.designs.repair import Repair
 from fairreport.stats import Array
 
@@ -20,7 +20,10 @@ _MOST_VALUES = 1000
 
 @dataclass(eq=False, repr=False)
 class Design(MetaEstimatorMixin, BaseEstimator):
-    """`attribute` is the protected column's name or position, or a list of them. `estimator_` is the fitted model."""
+    """`attribute` is the protected column's name or position, or a list of them. `estimator_` is the fitted model.
+
+    An estimator that cannot take the attribute as text is given indicators of its values.
+    """
 
     estimator: Any
     attribute: Columns
@@ -33,7 +36,17 @@ class Design(MetaEstimatorMixin, BaseEstimator):
         if len(self.attribute_) >= frame.shape[1]:
             raise FitError(f"The table needs a column besides the attribute, and has {frame.shape[1]} feature(s).")
         self._learn(frame)
-        self.estimator_ = clone(self.estimator).fit(self._as_given(self._inputs(frame)), y, **fit_params)
+        inputs = self._inputs(frame)
+        self.indicators_: dict[Hashable, pd.Index] = {}
+        try:
+            self.estimator_ = clone(self.estimator).fit(self._as_given(inputs), y, **fit_params)
+        except ValueError:
+            # No tag says whether a pipeline takes text. One that does may want the column as it is.
+            texts = [name for name in self.attribute_ if name in inputs and not is_number(inputs[name])]
+            if not texts:
+                raise
+            self.indicators_ = {name: _levels(inputs[name]) for name in texts}
+            self.estimator_ = clone(self.estimator).fit(self._as_given(inputs), y, **fit_params)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -43,10 +56,13 @@ class Design(MetaEstimatorMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Array:
         return self._ask("predict_proba", X)
 
+    @available_if(lambda self: hasattr(self.estimator, "decision_function") and not isinstance(self, MC))
+    def decision_function(self, X: Any) -> Array:
+        return self._ask("decision_function", X)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy for a classifier, and R² for a regressor."""
-        measure = accuracy_score if is_classifier(self) else r2_score
-        return float(measure(y, self.predict(X), sample_weight=sample_weight))
+        return usual_score(self, X, y, sample_weight)
 
     @property
     def classes_(self) -> Array:
@@ -67,6 +83,11 @@ class Design(MetaEstimatorMixin, BaseEstimator):
         return getattr(self.estimator_, method)(self._as_given(inputs))
 
     def _as_given(self, frame: pd.DataFrame) -> Any:
+        for name, levels in self.indicators_.items():
+            # The first level, a blank and a level that training never met have no column of their own.
+            places = ranks(frame[name], levels)
+            marks = {f"{name}={levels[place]}": (places == place) * 1.0 for place in range(1, len(levels))}
+            frame = frame.drop(columns=name).assign(**marks)
         unnamed_numbers = not hasattr(self, "feature_names_in_") and frame.select_dtypes(exclude="number").empty
         return frame.to_numpy() if unnamed_numbers else frame
 
@@ -79,6 +100,14 @@ class Design(MetaEstimatorMixin, BaseEstimator):
         for kind in filter(None, (tags.classifier_tags, tags.regressor_tags)):
             kind.poor_score = True
         return tags
+
+
+def _levels(column: pd.Series) -> pd.Index:
+    """The most common first."""
+    people = column.astype(object).value_counts()
+    if len(people) > _MOST_VALUES:
+        raise FitError(f"The attribute has {len(people):,} values, too many to fit. Combine them into groups.")
+    return people.index
 
 
 class M0(Design):

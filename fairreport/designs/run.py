@@ -83,7 +83,7 @@ def compare_designs(
     comparison = side_by_side(audits, baseline, details=details, test=test)
     unordered = [name for name in designs.features if not (is_number(c := data.columns[name]) or is_ordered(c))]
     unrepaired = {"MDP": unordered, "MCDP": [name for name in unordered if name in designs.non_legitimate]}
-    shifts = tuple(_redistribution(shown, cells[audited], designs, bands, received, weights))
+    shifts = tuple(_redistribution(shown, cells[audited], designs, bands, received, weights, baseline))
     named = {shift.band for one in shifts for shift in one.along}
     study = DesignStudy(
         settings=designs,
@@ -158,6 +158,7 @@ def _redistribution(
     bands: Bands | None,
     received: Mapping[str, Array],
     weights: Array,
+    baseline: str,
 ) -> Iterator[Redistribution]:
     settings = study.settings
     others = [attribute for attribute in settings.groups if attribute != designs.along]
@@ -165,8 +166,8 @@ def _redistribution(
     for attribute in settings.groups:
         by_group, by_band = Segments.by_group(study.grouping(attribute), cells), banded.get(attribute)
         for learner in designs.learners:
-            for design in (design for design in DESIGNS if design != "MU"):
-                model, against = f"{learner}/{design}", f"{learner}/MU"
+            for model in (f"{learner}/{design}" for design in DESIGNS if f"{learner}/{design}" != baseline):
+                against = baseline if model == f"{learner}/MU" else f"{learner}/MU"
                 figures = received[against], received[model], weights, settings.harm
                 along = by_band.shifts(*figures) if by_band else ()
                 yield Redistribution(

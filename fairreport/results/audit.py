@@ -158,6 +158,12 @@ class Audit(Frozen):
 
         return frame_of(self, self.attribute(attribute), kind)
 
+    def metrics(self) -> dict[str, float]:
+        """The main figures as a flat dict, for an experiment tracker. What is undefined or suppressed is left out."""
+        from fairreport.results.metrics import metrics_of
+
+        return metrics_of(self)
+
     def to_json(self) -> str:
         return self.model_dump_json(indent=1) + "\n"
 

@@ -1,4 +1,4 @@
-"""An attribute's results as flat tables, for `Audit.table` and the workbook."""
+"""An attribute's or a comparison's results as flat tables, for `table` and the workbook."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from fairreport.results.audit import Audit
+    from fairreport.results.comparison import ModelComparison
 
 Record = dict[str, Any]
 # The columns that each of an estimated gap's two judgements adds.
@@ -160,19 +161,54 @@ def stage_records(audit: "Audit", attribute: Attribute) -> Iterator[Record]:
 
 
 def frame_of(audit: "Audit", attribute: Attribute, kind: str) -> "pd.DataFrame":
-    import pandas as pd
-
     tables = TABLES | {"stages": partial(stage_records, audit)}
     if kind not in tables:
         raise InputError(f"There is no table {shown(kind)}. {nearest(kind, tables)}")
     records = list(tables[kind](attribute))
     if attribute.estimated and kind == "calibration" and not records:
         records = [{"group": group.name, "reason": "estimated_groups"} for group in attribute.shown_groups]
+    frame = _typed(records)
+    return frame.set_index(frame["group"].rename(None)) if kind == "groups" else frame
+
+
+def shift_records(comparison: "ModelComparison") -> Iterator[Record]:
+    """What each model does to each group, and under `designs` to each band of it."""
+    for model in comparison.models:
+        named = {"model": model.name, "against": comparison.baseline}
+        yield from (named | {"attribute": name} | flat(one) for name, own in model.shifts.items() for one in own)
+    for one in comparison.designs.redistribution if comparison.designs else ():
+        yield from (flat(one) | flat(shift) for shift in (*one.groups, *one.along))
+
+
+def comparison_frame(comparison: "ModelComparison", kind: str) -> "pd.DataFrame":
+    tables: dict[str, list[Record]] = {
+        "models": [],
+        "widest": [],
+        "changes": [],
+        "groups": [*shift_records(comparison)],
+    }
+    if kind not in tables:
+        raise InputError(f"There is no table {shown(kind)}. {nearest(kind, tables)}")
+    focus = comparison.focus
+    for model in comparison.models:
+        named, gap = {"model": model.name}, model.gaps[focus.criterion]
+        record = named | flat(model, "name", "audit", "abroca") | {"recommended": comparison.recommends == model.name}
+        record = {key.replace("performance", comparison.measure or "accuracy"): one for key, one in record.items()}
+        pair = flat(gap, "verdict", "complement_ratio", "standardised") | {"gap_verdict": gap.verdict}
+        tables["models"].append(record | flat(focus) | pair)
+        tables["widest"] += (named | flat(one, "complement_ratio", "standardised") for one in model.widest)
+        tables["changes"] += (named | flat(one) for one in model.changes)
+    frame = _typed(tables[kind])
+    return frame.set_index(frame["model"].rename(None)) if kind == "models" else frame
+
+
+def _typed(records: list[Record]) -> "pd.DataFrame":
+    import pandas as pd
+
     frame = pd.DataFrame(records)
     # A suppressed group's gaps would otherwise turn counts into floats.
     kinds = {name: type(value) for record in records for name, value in record.items() if value is not None}
     dtypes = {
         name: "Int64" if kinds.get(name) is int else float for name in frame if kinds.get(name, float) in (int, float)
     }
-    frame = frame.astype({name: dtype for name, dtype in dtypes.items() if name != "reason"})
-    return frame.set_index(frame["group"].rename(None)) if kind == "groups" else frame
+    return frame.astype({name: dtype for name, dtype in dtypes.items() if name != "reason"})

@@ -85,7 +85,8 @@ def test_a_model_must_be_in_tolerance_for_every_attribute():
     found = compare([model(score, people, groups=["group", "sex"]) for score in ("sexist", "noisy")], attribute="group")
     assert found.model("sexist").verdicts["group"] == "within"
     assert (found.recommendation.ground, found.recommendation.model) == ("only_one", "noisy")
-    assert [c.direction for c in found.model("noisy").changes if c.attribute == "sex"] == ["better"]
+    by_sex = {c.measure: c.direction for c in found.model("noisy").changes if c.attribute == "sex"}
+    assert by_sex["predictive_equality"] == "better"
 
 
 def test_a_gap_that_changes_sides_is_a_reversal(rivals):
@@ -219,7 +220,8 @@ def test_a_pair_without_the_reference_is_judged_as_an_audit_judges_it(low, high,
 def test_every_group_is_followed():
     people = PEOPLE.assign(traded=PEOPLE.biased - 0.5 * (PEOPLE.group == "B") + 0.4 * (PEOPLE.group == "C"))
     found = compare([model("biased"), model("traded", people)])
-    changes = {one.group: one.direction for one in found.models[1].changes if one.measure == "predictive_equality"}
+    own = [one for one in found.models[1].changes if (one.measure, one.reference) == ("predictive_equality", "A")]
+    changes = {one.group: one.direction for one in own}
     assert changes == {"B": "better", "C": "worse"}
     assert "ratio of people in group “C” to people in group “A”" in text_of(html_of(found))
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from fairreport.analysis.compare.changes import PerformanceTest
 from fairreport.results.comparison import Choice, ChoiceGround, ComparedModel, Relation
 from fairreport.results.tables import Group
+from fairreport.settings import Settings
 from fairreport.stats.significance import ALPHA
 
 
@@ -46,6 +47,9 @@ def choose(
     adjusted_for = {model.name: set(model.audit.settings.controls) for model in models}
     if any(controls and controls != adjusted_for[chosen] for controls in adjusted_for.values()):
         return Choice(ground="unlike_controls")
+    parts = {model.name: _parts(model.audit.settings) for model in models}
+    if parts[chosen] != set.union(*parts.values()):
+        return Choice(ground="unlike_parts")
     passed_over = [
         model.name
         for model in models
@@ -60,12 +64,15 @@ def choose(
     cost: float | None = errors[chosen] - errors[best]
     if cost and measure == "rmse":
         cost = cost / errors[best] if errors[best] else None
-    # The winner was picked from all the candidates, so every pair of them counts as tested. Only a test person by
-    # person can show that two models on the same people are as accurate.
-    pairs = len(candidates) * (len(candidates) - 1) // 2
+    # Only a test person by person can put a lead down to chance. A correction would make that easier, so it has none.
     tested = {name: paired_test(chosen, name) for name in candidates[1:]} if paired_test else {}
-    as_good = tuple(name for name, p_value in tested.items() if p_value is not None and p_value * pairs >= ALPHA)
+    as_good = tuple(name for name, p_value in tested.items() if p_value is not None and p_value >= ALPHA)
     return choice.model_copy(update={"as_good": as_good, "most_accurate": best, "cost": cost})
+
+
+def _parts(settings: Settings) -> set[Sequence[str]]:
+    """The ways in which an audit looked below the whole."""
+    return {*settings.within, settings.stages} - {()}
 
 
 def _failures(model: ComparedModel) -> int:

@@ -2,17 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from typing import Any
 
 from fairreport.errors import InputError
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Difference, Relation
+from fairreport.results.tables import Group
 from fairreport.settings import Presentation, Settings
 from fairreport.settings.presentation import ModelDetails, last_day
 
 _MODEL_OUTPUT = ("score", "decision", "positives", "amount")
+# Audits that differ by no more than this share of their people are still rivals.
+_FEW_MISSING = 0.005
+_LOST = ("no_score", "no_decision", "no_amount", "too_small")
 
 
 def check_comparable(audits: Sequence[Audit], names: Sequence[str] | None) -> None:
@@ -62,10 +66,14 @@ def made_unique(wanted: Sequence[object]) -> list[str]:
     return names
 
 
-def relation_of(audits: Sequence[Audit], shared: Sequence[str]) -> Relation:
-    """Data of different dates is of different people, even where the groups are as large."""
+def relation_of(audits: Sequence[Audit], shared: Sequence[str], paired: float = 1.0) -> Relation:
+    """Data of different dates is of different people, even where the groups are as large.
+
+    `paired` is the share of the people whom every audit has, if the rows are there to tell.
+    """
     periods = [period_of(audit) for audit in audits]
-    if len(set(filter(None, periods))) < 2 and _alike([_mix(audit, audits, shared) for audit in audits]):
+    alike = _alike([_mix(audit, audits, shared) for audit in audits]) or _few_missing(audits, shared)
+    if len(set(filter(None, periods))) < 2 and alike and paired >= 1 - _FEW_MISSING:
         return "rivals"
     one_model = _alike([audit.presentation.model.name for audit in audits])
     return "periods" if one_model and all(periods) and _distinct(periods) else "different_data"
@@ -106,17 +114,43 @@ def shared_presentation(audits: Sequence[Audit]) -> Presentation:
 
 def _mix(audit: Audit, audits: Sequence[Audit], shared: Sequence[str]) -> str:
     """A fingerprint of what no model can change: the groups' sizes and, if every audit has them, their outcomes."""
-    with_outcomes = all(other.settings.outcome for other in audits)
     facts: list[Any] = [audit.rows.used]
+    for group in chain(*_groups(audit, audits, shared)):
+        facts += _sizes(group, audits)
+        if group.amounts and all(other.settings.outcome for other in audits):
+            facts.append(f"{group.amounts.mean_actual.value or 0:.6g}")
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:8]
+
+
+def _few_missing(audits: Sequence[Audit], shared: Sequence[str]) -> bool:
+    """Whether a few absent rows or blank outputs account for all that differs. Two samples would differ by more."""
+    fullest = max(audits, key=lambda audit: audit.rows.used)
+    for audit in audits:
+        lost = [sum(one.count for one in each.rows.excluded if one.code in _LOST) for each in (fullest, audit)]
+        # Both may have lost the same people, or each its own.
+        missing = fullest.rows.used - audit.rows.used + 2 * min(lost)
+        for ours, theirs in zip(_groups(fullest, audits, shared), _groups(audit, audits, shared), strict=True):
+            sizes = (chain(*(_sizes(group, audits) for group in groups)) for groups in (ours, theirs))
+            apart = max(sum(abs(a - b) for a, b in zip(*sizes, strict=True)), fullest.rows.used - audit.rows.used)
+            if apart > min(missing, _FEW_MISSING * fullest.rows.used):
+                return False
+    # Equal counts with unequal outcomes are other people.
+    return not _alike([(audit.rows.used, audit.rows.excluded) for audit in audits]) or fullest.kind == "decisions"
+
+
+def _groups(audit: Audit, audits: Sequence[Audit], shared: Sequence[str]) -> Iterator[list[Group]]:
+    """For each single attribute, the groups that every audit shows."""
     for name in (name for name in shared if name in audit.settings.groups):
         everywhere = set.intersection(*({group.name for group in one.attribute(name).shown_groups} for one in audits))
-        for group in map(audit.attribute(name).group, sorted(everywhere)):
-            facts.append(group.n)
-            if with_outcomes and (counts := group.confusion):
-                facts += [counts.tp + counts.fn, counts.fp + counts.tn]
-            elif with_outcomes and group.amounts:
-                facts += [group.amounts.known, f"{group.amounts.mean_actual.value or 0:.6g}"]
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:8]
+        yield [*map(audit.attribute(name).group, sorted(everywhere))]
+
+
+def _sizes(group: Group, audits: Sequence[Audit]) -> list[int]:
+    """Its people: those with the outcome, those without it, and the rest. An amount's outcome is only known or not."""
+    counts, known = group.confusion, [0, 0]
+    if all(audit.settings.outcome for audit in audits):
+        known = [counts.tp + counts.fn, counts.fp + counts.tn] if counts else [getattr(group.amounts, "known", 0), 0]
+    return [*known, (group.n or 0) - sum(known)]
 
 
 def _text(value: Any) -> str | None:

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import starmap
 
 import numpy as np
 
-from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
+from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict, stage_tables, with_stages
 from fairreport.analysis.estimated.agreement import on_both
 from fairreport.analysis.gaps.judgement import Gap, judge
 from fairreport.analysis.gaps.tolerance import Tolerance, strain
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.measures.restored import restored_judge
+from fairreport.analysis.stages import stage_tests
 from fairreport.analysis.study import decisive_criteria
 from fairreport.results.adjusted import AdjustedGap
-from fairreport.results.attribute import Attribute
+from fairreport.results.attribute import Attribute, Stage
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus, PairGap
 from fairreport.results.strata import Level, Stratification, StratifiedGap
@@ -48,9 +49,13 @@ class Standard:
             return audit
         if id(audit) not in self._judged:
             criteria = decisive_criteria(self.lead, audit.settings, audit.outcomes)
-            attributes = tuple(self._rejudged(audit, attribute, criteria) for attribute in audit.attributes)
+            stages = tuple(self._restaged(audit, stage) for stage in audit.stages)
+            attributes = tuple(
+                one.model_copy(update={"verdict": with_stages(one.verdict, stage_tables(one.name, stages, criteria))})
+                for one in (self._rejudged(audit, attribute, criteria) for attribute in audit.attributes)
+            )
             update = {"attributes": attributes, "verdict": audit_verdict(attributes), "decisive_criteria": criteria}
-            self._judged[id(audit)] = audit, audit.model_copy(update=update)
+            self._judged[id(audit)] = audit, audit.model_copy(update={"stages": stages, **update})
         return self._judged[id(audit)][1]
 
     def gap(self, audit: Audit, pair: Focus) -> PairGap:
@@ -88,16 +93,32 @@ class Standard:
     def verdicts(self, audit: Audit) -> dict[str, Verdict]:
         return {attribute.name: attribute.verdict for attribute in self.applied(audit).attributes}
 
-    def _rejudged(self, audit: Audit, attribute: Attribute, criteria: tuple[Criterion, ...]) -> Attribute:
+    def _restaged(self, audit: Audit, stage: Stage) -> Stage:
+        step, tier = (
+            tuple(self._rejudged(audit, one, ("demographic_parity",), stage_tests(audit.settings)) for one in tables)
+            for tables in (stage.attributes, stage.among_everyone)
+        )
+        return Stage(name=stage.name, verdict=audit_verdict(step + tier), attributes=step, among_everyone=tier)
+
+    def _rejudged(
+        self, audit: Audit, attribute: Attribute, criteria: tuple[Criterion, ...], tests: int | None = None
+    ) -> Attribute:
+        """A part of the audit, such as a stage, has its own people, and its p-values allow for `tests` such parts."""
         if attribute.reference is None:
             return attribute
-        update = self._stored_again(attribute) if attribute.estimated else self._restored(audit, attribute, criteria)
-        attribute = attribute.model_copy(update=update)
-        verdict = attribute_verdict(attribute, criteria, audit.rows.used, audit.checks)
+        if attribute.estimated:
+            attribute = attribute.model_copy(update=self._stored_again(attribute))
+        else:
+            attribute = attribute.model_copy(update=self._restored(audit, attribute, criteria, tests or 1))
+        used = attribute.missing + sum(row.n or 0 for row in attribute.rows) if tests else audit.rows.used
+        verdict = attribute_verdict(attribute, criteria, used, audit.checks)
         return attribute.model_copy(update={"verdict": verdict})
 
-    def _restored(self, audit: Audit, attribute: Attribute, criteria: tuple[Criterion, ...]) -> dict[str, tuple]:
+    def _restored(
+        self, audit: Audit, attribute: Attribute, criteria: tuple[Criterion, ...], tests: int
+    ) -> dict[str, tuple]:
         pair_judge = restored_judge(audit, attribute, self.tolerance)
+        pair_judge = replace(pair_judge, tables=pair_judge.tables * tests)
         row_of = pair_judge.panel.names.index
         cited = [(row_of(pair.group), row_of(pair.against)) for pair in attribute.pairs]
         # A hidden group has no figures to judge again, and at a stricter limit it is still outside.
@@ -157,7 +178,7 @@ def _intervals(judgement: Judgement | PairGap) -> dict[Scale, Interval]:
     return {scale: interval(getattr(judgement, name)) for scale, name in FIELD_OF.items()}
 
 
-def ratio_distance(gap: PairGap) -> float:
+def ratio_distance(gap: PairGap | Judgement) -> float:
     """How far a ratio is from 1, the same whichever group is on top. Infinite if there is no telling."""
     if gap.difference.value == 0:
         return 0.0

@@ -32,6 +32,7 @@ AUDIT_CHARTS: Charts = {
 COMPARISON_CHARTS: Charts = {
     "trade_off": models.trade_off,
     "gaps": models.gaps,
+    "widest": models.widest,
     "redistribution": models.redistribution,
 }
 ALL_CHARTS: Charts = AUDIT_CHARTS | COMPARISON_CHARTS | {"history": history.history}

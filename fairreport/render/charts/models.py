@@ -8,6 +8,7 @@ from fairreport.render.charts.lines import drawn_groups, line_colours, line_name
 from fairreport.render.charts.style import SHAPES, Plot, Row, only, wrapped
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.comparison import story
+from fairreport.render.narrative.comparison.gaps import placed, weightiest
 from fairreport.render.narrative.document import Cells
 from fairreport.render.narrative.messages import (
     Argument,
@@ -19,6 +20,7 @@ from fairreport.render.narrative.messages import (
     Ratio,
     Verbatim,
     say,
+    sides,
 )
 from fairreport.render.palette import MUTED, VERDICT_COLOURS, VERDICT_SHAPES
 from fairreport.render.report import ComparisonReport
@@ -113,6 +115,24 @@ def gaps(report: ComparisonReport) -> Plot | None:
     return Plot(ratio_dots(report, rows, comparison.band.low), rows, table, title, (about, SHAPES))
 
 
+def widest(report: ComparisonReport) -> Plot | None:
+    """Each model's own worst gap, which can be between other groups than its rival's."""
+    comparison, text, rows = report.comparison, report.wording.text, []
+    table: list[Cells] = []
+    for model in comparison.models:
+        for gap in weightiest(model)[: 2 if len(comparison.models) < 5 else 1]:
+            ratio, groups = gap.judgement.ratio, sides(gap.attribute, gap.group, gap.reference, Label)
+            name = placed(model.audit, gap, say("chart.widest.pair", **groups))
+            label = text(say("chart.widest.row", model=Verbatim(model.name), pair=name))
+            rows.append(verdict_dot("", wrapped(label, 40), ratio, text(Ratio(ratio.value)), gap.judgement.verdict))
+            table.append({"model": Verbatim(model.name), "group": name, "ratio.alone": Ratio(ratio.value)})
+    if all(row["low"] is None for row in rows):
+        return None
+    inside = sum(model.verdict == "within" for model in comparison.models)
+    title = say(f"chart.widest.{'some' if inside else 'none'}", n=Count(inside), total=Count(len(comparison.models)))
+    return Plot(ratio_dots(report, rows, comparison.band.low), rows, table, title, (say("chart.widest.about"), SHAPES))
+
+
 def redistribution(report: ComparisonReport, learner: str | None = None) -> Plot | None:
     """One learner's designs against its MU, by group along the chosen column."""
     comparison, study = report.comparison, report.comparison.designs
@@ -124,7 +144,8 @@ def redistribution(report: ComparisonReport, learner: str | None = None) -> Plot
     rows: list[Row] = []
     table: list[Cells] = []
     named, largest = report.wording.words.band, []
-    for one in (one for one in study.redistribution if comparison.model(one.model).learner == learner):
+    own = {model.name for model in comparison.models if model.learner == learner}
+    for one in (one for one in study.redistribution if own >= {one.model, one.against}):
         for shift in (shift for shift in one.along if shift.change is not None):
             group, band = Label(one.attribute, shift.group), Verbatim(named(str(shift.band)))
             cells: dict[str, Argument] = {"model": Verbatim(one.model), "group": group}

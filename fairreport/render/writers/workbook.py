@@ -20,7 +20,7 @@ from fairreport.render.narrative.sections.parts import unknown_heading
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.report import ComparisonReport, Report
 from fairreport.results.attribute import Attribute
-from fairreport.results.frames import TABLES, Record, flat, stage_records
+from fairreport.results.frames import TABLES, Record, flat, shift_records, stage_records
 from fairreport.settings.presentation import Section
 
 _RATES = ("base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy")
@@ -114,11 +114,12 @@ def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
 
 
 def _comparison_sheets(report: ComparisonReport) -> Iterator[tuple[str, list[Record]]]:
-    models, study = report.comparison.models, report.comparison.designs
+    models = report.comparison.models
     yield "models", [flat(model, "audit", "abroca") for model in models]
     yield "criteria", [{"model": m.name, "criterion": name} | flat(gap) for m in models for name, gap in m.gaps.items()]
-    shifts = study.redistribution if study else ()
-    yield "redistribution", [flat(one) | flat(shift) for one in shifts for shift in (*one.groups, *one.along)]
+    # In a funnel's sheet, `after` is a stage.
+    shifts = (one.items() for one in shift_records(report.comparison))
+    yield "redistribution", [{"afterwards" if key == "after" else key: cell for key, cell in one} for one in shifts]
 
 
 def _new_sheet(book: Any, title: str) -> Any:

@@ -3,7 +3,7 @@
 Shares and relative changes are fractions: 0.05 is 5%. A model is referred to by its unique `name`.
 """
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, PrivateAttr
 
@@ -15,9 +15,14 @@ from fairreport.settings import Criterion, LeadCriterion, Presentation
 from fairreport.settings.base import Frozen
 from fairreport.settings.designs import Designs
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 DesignName = Literal["M0", "MU", "MDP", "MCDP", "MC"]
 Relation = Literal["rivals", "periods", "different_data"]
 Direction = Literal["better", "worse", "same", "unclear", "untested"]
+# What a gap is taken over. Its `part` names the stage that a step or tier leads to, the period, or the `within` column.
+Basis = Literal["overall", "step", "tier", "period", "controls", "within"]
 ChoiceGround = Literal[
     "most_accurate",
     "only_one",
@@ -25,6 +30,7 @@ ChoiceGround = Literal[
     "not_comparable",
     "unlike_attributes",
     "unlike_controls",
+    "unlike_parts",
     "unsettled",
     "nearest",
     "latest",
@@ -87,6 +93,14 @@ class PairGap(Frozen):
     regression: Judgement | None = Field(None, exclude_if=lambda judgement: judgement is None)
 
 
+class WidestGap(Focus):
+    """Of an attribute's gaps that count in a model's verdict, the widest of those with the worst verdict."""
+
+    basis: Basis = "overall"
+    part: str | None = None
+    judgement: Judgement
+
+
 class Change(Frozen):
     """One figure of a model (`after`) against the baseline's (`before`).
 
@@ -96,8 +110,10 @@ class Change(Frozen):
         better, worse: more than chance, after correcting for all of the comparison's changes.
         same: the figures are equal.
         unclear: they differ by no more than chance could explain. Never call it a change.
-        untested: they differ, but audits hold too little to say whether by chance (the RMSE, outside `designs`).
+        untested: they differ, but audits hold too little to say whether by chance (the RMSE, without the rows).
     reverses: both gaps are real, and a different group is worse off in each.
+    verdict_before, verdict_after, worse_off: a gap's verdict under each model, and who is worse off under this one.
+    paired: it was tested person by person. `difference` is then the change in accuracy or RMSE, with its interval.
     """
 
     measure: Literal[Criterion, "accuracy", "rmse"]
@@ -110,6 +126,37 @@ class Change(Frozen):
     direction: Direction
     p_value: float | None = None
     reverses: bool = False
+    basis: Basis = "overall"
+    part: str | None = None
+    verdict_before: Verdict | None = None
+    verdict_after: Verdict | None = None
+    worse_off: str | None = None
+    paired: bool = False
+    difference: Estimate | None = None
+
+    @property
+    def leaves_limit(self) -> bool:
+        """The gap is outside the limit, and under the baseline was not, or was against the other group."""
+        return self.verdict_after == "outside" and (self.verdict_before != "outside" or self.reverses)
+
+
+class Shift(Frozen):
+    """What a model does to one group, or to one group in one band, against another. A suppressed cell has names only.
+
+    before, after: the mean amount, or the share with a positive decision, under the other model and under this one.
+    change: (after − before) ÷ before; None if before is not above 0.
+    gain, lose: people who are better and worse off than under the other, given `positive_is`. They need the rows.
+    """
+
+    group: str
+    band: str | None = None
+    suppressed: bool = False
+    n: int | None = None
+    before: float | None = None
+    after: float | None = None
+    change: float | None = None
+    gain: int | None = None
+    lose: int | None = None
 
 
 class ComparedModel(Frozen):
@@ -128,8 +175,11 @@ class ComparedModel(Frozen):
     verdict: the verdict that an audit of it would have, at this lead criterion and limit.
     others_outside: the criteria other than the lead that are outside in some attribute.
     frontier: no other model is both more accurate and nearer to parity. False if accuracy is not comparable.
-    changes: against the baseline: performance, the focus pair's criteria, then the lead criterion of every
-        other group of the single attributes. Empty for the baseline itself.
+    widest: one for each attribute that could be judged.
+    changes: against the baseline: performance, the focus pair's criteria, then every other gap that both audits
+        judged; for intersections, only on the criteria that decide the verdict. Empty for the baseline itself.
+    shifts: from `compare`, by single attribute: each group that both audits show, against the baseline.
+    every_group: all those groups lose, or all gain, and the overall change is more than chance.
     """
 
     name: str
@@ -148,7 +198,10 @@ class ComparedModel(Frozen):
     verdict: Verdict
     others_outside: tuple[Criterion, ...] = ()
     frontier: bool = False
+    widest: tuple[WidestGap, ...] = ()
     changes: tuple[Change, ...] = ()
+    shifts: dict[str, tuple[Shift, ...]] = Field({})
+    every_group: Literal["loses", "gains"] | None = None
     audit: Audit
 
 
@@ -176,6 +229,7 @@ class Choice(Frozen):
         not_comparable: the audits cover different people, so none is chosen; `model` is None.
         unlike_attributes: the best model was not audited by an attribute that another was, so none is chosen.
         unlike_controls: another model was audited with other controls than the best one, so none is chosen.
+        unlike_parts: another model was audited by stages, strata or periods that the best one was not.
         unsettled: no candidate. `model` is the nearest of those not shown to be outside; more data would settle it.
         nearest: every permitted model is outside; `model` is the nearest, and is not endorsed.
         latest: one model over time; `model` is the last period, and its `verdict` is the message.
@@ -196,27 +250,8 @@ class Choice(Frozen):
     passed_over: tuple[str, ...] = ()
 
 
-class Shift(Frozen):
-    """What a design does to one group, or to one group in one band, against MU. A suppressed cell has names only.
-
-    before, after: the mean amount, or the share with a positive decision, under MU and under the design.
-    change: (after − before) ÷ before; None if before is not above 0.
-    gain, lose: people who are better and worse off than under MU, given `positive_is`.
-    """
-
-    group: str
-    band: str | None = None
-    suppressed: bool = False
-    n: int | None = None
-    before: float | None = None
-    after: float | None = None
-    change: float | None = None
-    gain: int | None = None
-    lose: int | None = None
-
-
 class Redistribution(Frozen):
-    """`model` against the same learner's MU (`against`), for one single attribute.
+    """`model` against the same learner's MU (`against`), or an MU against the baseline, for one single attribute.
 
     along: a cell for each group in each of `DesignStudy.bands` that has people, by group and then band. A suppressed
         group has none, and a few more cells are suppressed so that no small one can be had by subtraction.
@@ -256,7 +291,7 @@ class DesignStudy(Frozen):
     scales: the factor that did it, by model.
     unrepaired: by design (MDP, MCDP), the features that it should repair and could not, as they have no order.
     bands: the bands or values of `settings.along`, in order.
-    redistribution: for every model but the MUs, and every single attribute.
+    redistribution: for every model but the baseline, and every single attribute.
     """
 
     settings: Designs
@@ -306,6 +341,12 @@ class ModelComparison(Frozen):
     models: tuple[ComparedModel, ...]
     _estimators: Unstored = PrivateAttr(default_factory=Unstored)
 
+    @property
+    def recommends(self) -> str | None:
+        """The model to use. The recommendation can name one that it does not endorse."""
+        choice = self.recommendation
+        return choice.model if choice.ground in ("most_accurate", "only_one", "nearest_parity") else None
+
     def model(self, name: str) -> ComparedModel:
         by_name = {model.name: model for model in self.models}
         if name not in by_name:
@@ -320,6 +361,12 @@ class ModelComparison(Frozen):
                 "and no file stores them: run it again, and it fits the same ones."
             )
         return self._estimators[name]
+
+    def table(self, kind: str = "models") -> "pd.DataFrame":
+        """A flat table: of the models, their widest gaps, their changes, or who gains and loses (groups)."""
+        from fairreport.results.frames import comparison_frame
+
+        return comparison_frame(self, kind)
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1) + "\n"

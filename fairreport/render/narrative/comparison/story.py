@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.comparison import gaps
 from fairreport.render.narrative.estimates import between, regression_of
 from fairreport.render.narrative.front import advice
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.audit import Action, Audit
-from fairreport.results.comparison import ComparedModel, Difference, ModelComparison
+from fairreport.results.comparison import Change, ComparedModel, Difference, ModelComparison, WidestGap
 from fairreport.settings import Criterion
+
+_MOST_TOLD = 3
+_UNLIKE = ("not_comparable", "unlike_attributes", "unlike_controls", "unlike_parts")
 
 
 def pair(comparison: ModelComparison, kind: type[m.Label]) -> dict[str, Argument]:
@@ -30,8 +35,18 @@ def overall(comparison: ModelComparison, clause: Message) -> Message:
     return say("compare.overall", clause=clause) if like_for_like else clause
 
 
+def _deciding(model: ComparedModel) -> Argument:
+    """The attributes that give a model its verdict. An intersection is named only if no single one does."""
+    names = [name for name, verdict in model.verdicts.items() if verdict == model.verdict] or [*model.verdicts]
+    return m.columns([name for name in names if name in model.audit.settings.groups] or names)
+
+
 def performance(comparison: ModelComparison, value: float | None) -> Argument:
     return m.Percent(value) if comparison.measure == "accuracy" else m.Money(value)
+
+
+def _worse_off(gap: gaps.Followed) -> str | None:
+    return gap.judgement.worse_off if isinstance(gap, WidestGap) else gap.worse_off
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,15 @@ class ComparisonStory:
         comparison = self.comparison
         return comparison.relation == "rivals" and bool(comparison.measure or comparison.provenance.data_sha256)
 
+    @property
+    def misleads_by_pair(self) -> bool:
+        """Whether the two groups in focus would hide that some model is outside the limit."""
+        criterion = self.comparison.focus.criterion
+        return any(
+            model.verdict == "outside" != model.gaps[criterion].verdict and model.widest
+            for model in self.comparison.models
+        )
+
     def headline(self) -> Message:
         models, chosen = self.comparison.models, self.chosen
         code: str = self.comparison.recommendation.ground
@@ -81,19 +105,63 @@ class ComparisonStory:
 
     def story(self) -> Iterator[Message | None]:
         comparison, chosen, reversal = self.comparison, self.chosen, self._reversal()
-        yield from (reversal, self._figures(chosen), self._unseen(chosen))
-        others = [name for name in self.audit.settings.groups if name != comparison.focus.attribute]
+        shown = [chosen] if chosen is self.baseline or reversal else [chosen, self.baseline]
+        rest = [model for model in comparison.models if model not in shown]
+        # The designs are many, and were made to differ. Of rivals, the reader needs to hear what each does wrong.
+        harms = [(model, gap) for model in shown for gap in self._harms(model, figures_told=True)]
+        harms += [(model, gap) for model in rest if not comparison.designs for gap in self._harms(model)[:1]]
+        harms = harms[:_MOST_TOLD]
+        yield reversal
+        for model in (*shown, *rest):
+            own = [gap for one, gap in harms if one is model]
+            yield self._figures(model) if model in shown else None
+            yield self._unseen(model) if model is chosen and not own else None
+            yield from (sentence for gap in own for sentence in self._harm(model, gap))
         if any(model.audit.attribute(comparison.focus.attribute).estimated for model in comparison.models):
             yield say("estimated.compared", column=m.Column(comparison.focus.attribute))
+        told = {comparison.focus.attribute, *(gap.attribute for one, gap in harms if one is chosen)}
+        others = [name for name in self.audit.settings.groups if name not in told]
         if failing := [name for name, verdict in chosen.verdicts.items() if verdict == "outside" and name in others]:
-            yield say("compare.outside_by", columns=m.columns(failing))
+            yield say("compare.outside_by", model=m.Verbatim(chosen.name), columns=m.columns(failing))
+        losers = [one for one in comparison.models if one.every_group == "loses" and one.name != comparison.recommends]
+        yield from map(self._all_lose, sorted(losers, key=lambda one: one is not chosen)[:1])
         for model in (model for model in comparison.models if model.audit.failed_checks):
             check = say(f"check.{model.audit.failed_checks[0].code}")
             yield say("compare.fails_check", check=check, **named([model.name]))
-        if chosen is not self.baseline and reversal is None:
-            yield self._figures(self.baseline)
-        rest = [model for model in comparison.models if model is not chosen and model.verdict != "within"]
-        yield from map(self._unseen, rest[:2])
+        told_of = [chosen, *(model for model, _ in harms)]
+        untold = [model for model in comparison.models if model not in told_of and model.verdict != "within"]
+        yield from map(self._unseen, untold[:2])
+
+    def _harms(self, model: ComparedModel, figures_told: bool = False) -> list[gaps.Followed]:
+        """The gaps that the model puts outside the limit, and then its widest that are. One for each group."""
+        focus, decisive = self.comparison.focus, {one.criterion for one in model.widest}
+        found: list[gaps.Followed] = [one for one in model.changes if one.leaves_limit and one.measure in decisive]
+        found += [one for one in model.widest if one.judgement.verdict == "outside"]
+        in_focus = model.gaps[focus.criterion]
+        behind = {(focus.attribute, in_focus.worse_off)} if figures_told and in_focus.verdict == "outside" else set()
+        kept: list[gaps.Followed] = []
+        for gap in sorted(found, key=lambda gap: gap.attribute not in model.audit.settings.groups):
+            # An intersection says nothing new where a single attribute is outside.
+            is_new = gap.attribute in model.audit.settings.groups or not behind
+            if is_new and (gap.attribute, _worse_off(gap)) not in behind:
+                kept.append(gap)
+                behind.add((str(gap.attribute), _worse_off(gap)))
+        return kept
+
+    def _harm(self, model: ComparedModel, gap: gaps.Followed) -> Iterator[Message]:
+        name, clause = m.Verbatim(model.name), gaps.contrast(model.audit, gap, _worse_off(gap))
+        if clause is None:
+            yield say("compare.outside_by", model=name, columns=m.Column(str(gap.attribute)))
+            return
+        yield say("compare.under", model=name, clause=clause)
+        before = gap.verdict_before if isinstance(gap, Change) else None
+        yield say(f"compare.is_outside{f'.{before}' if before else ''}", baseline=m.Verbatim(self.baseline.name))
+
+    def _all_lose(self, model: ComparedModel) -> Message:
+        now, was = model.mean or 0, self.baseline.mean or 0
+        both = terms.in_every(one=now, other=was) if self.comparison.kind == "decisions" else terms.amounts(now, was)
+        code = f"compare.all_lose.{self.comparison.kind}"
+        return say(code, model=m.Verbatim(model.name), baseline=m.Verbatim(self.baseline.name), **both)
 
     def recommendation(self) -> d.Paragraph:
         choice, reasons = self.comparison.recommendation, [*self._reasons()]
@@ -121,11 +189,14 @@ class ComparisonStory:
             figures.append(say("compare.line.points", gap=m.Points(size, signed=False)))
         elif size and comparison.focus.criterion == "demographic_parity":
             figures.append(say("compare.line.gap", gap=m.Money(size)))
-        figures.append(terms.verdict(model.verdict))
+        figures.append(terms.verdict(gap.verdict))
         if comparison.measure:
             value = performance(comparison, model.performance.value)
             figures.append(say(f"compare.line.{comparison.measure}", value=value))
-        return say("compare.line", figures=m.listed(figures, joined_by="comma"), **named([model.name]))
+        line = say("compare.line", figures=m.listed(figures, joined_by="comma"), **named([model.name]))
+        if model.verdict == gap.verdict:
+            return line
+        return say("compare.line.all", line=line, verdict=terms.verdict(model.verdict), columns=_deciding(model))
 
     def _next_step(self) -> Action:
         audit = self.chosen.audit
@@ -135,25 +206,26 @@ class ComparisonStory:
 
     def _action(self) -> Message:
         ground, chosen, own = self.comparison.recommendation.ground, self.chosen, self.chosen.audit.recommendation
-        if ground in ("most_accurate", "only_one", "nearest_parity"):
+        if self.comparison.recommends:
             has_other_gap = chosen.others_outside or own.finding is not None
             return say("compare.use.if_accepted" if has_other_gap else "compare.use", model=m.Verbatim(chosen.name))
         if ground == "latest":
             return say("compare.keep_monitoring") if own.action == "keep" else advice.action(chosen.audit, own.action)
         if ground == "unsettled":
             return advice.action(chosen.audit, self._next_step())
-        if ground in ("not_comparable", "unlike_attributes", "unlike_controls"):
+        if ground in _UNLIKE:
             return say(f"compare.same_{'data' if ground == 'not_comparable' else ground.removeprefix('unlike_')}")
         return say("action.revise_model" if ground == "nearest" else "action.review")
 
     def _reasons(self) -> Iterator[Message | None]:
         comparison, choice, chosen = self.comparison, self.comparison.recommendation, self.chosen
-        if choice.ground in ("latest", "not_comparable", "unlike_attributes", "unlike_controls"):
+        if choice.ground in ("latest", *_UNLIKE):
             yield say(f"compare.because.{choice.ground}", model=m.Verbatim(chosen.name))
         elif choice.ground in ("nearest", "unsettled"):
             yield say("compare.because.nearest", model=m.Verbatim(chosen.name))
         elif choice.model:
-            yield self._cost()
+            yield self._all_lose(chosen) if chosen.every_group == "loses" else None
+            yield from (self._cost(), self._accuracy())
             if comparison.unknown_outcomes:
                 yield say("compare.unknown_outcomes", share=m.Percent(comparison.unknown_outcomes, 0))
             if not self.is_known_alike:
@@ -176,6 +248,18 @@ class ComparisonStory:
             return say("compare.cost.none")
         cost = m.Fixed(100 * choice.cost, 1, (0,)) if measure == "accuracy" else m.Percent(choice.cost, 2)
         return say(f"compare.cost.{measure}", cost=cost, model=m.Verbatim(choice.most_accurate))
+
+    def _accuracy(self) -> Message | None:
+        """How sure the change in accuracy is, where two models were tested person by person."""
+        others = [model for model in self.comparison.models if model is not self.baseline]
+        model = others[0] if len(others) == 1 else self.chosen
+        change = next((one for one in model.changes if one.difference and one.direction != "same"), None)
+        if not change or not change.difference or change.difference.low is None or change.difference.high is None:
+            return None
+        kind = m.Points if change.measure == "accuracy" else partial(m.MoneyGap, signed=True)
+        ends = {"low": kind(change.difference.low), "high": kind(change.difference.high)}
+        names = {"model": m.Verbatim(model.name), "baseline": m.Verbatim(self.baseline.name)}
+        return say(f"compare.range.{change.measure}", **ends, **names)
 
     def _figures(self, model: ComparedModel, criterion: Criterion | None = None) -> Message | None:
         comparison, criterion = self.comparison, criterion or self.comparison.focus.criterion
