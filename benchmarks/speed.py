@@ -22,7 +22,8 @@ from speed_jobs import ATTRIBUTES, best_time, people
 
 import fairreport
 from fairreport.inputs import read
-from fairreport.settings import resolve
+from fairreport.render.writers.stamp import stamp_of
+from fairreport.settings import Presentation, resolve
 
 JOBS = Path(__file__).with_name("speed_jobs.py")
 PEERS = {
@@ -171,16 +172,39 @@ def every_command() -> None:
     for name, measured in times.items():
         row(name, *measured)
 
-    with tempfile.TemporaryDirectory() as folder:
-        first = fairreport.audit(people(20_000), groups=ATTRIBUTES, **SCORED)
-        stored = {path.name: path.read_bytes() for path in fairreport.write_report(first, Path(folder, "first"))}
-        for number in range(200):
-            place = Path(folder, "audits", f"model-{number % 10}", str(number))
-            place.mkdir(parents=True)
-            for name, content in stored.items():
-                (place / name).write_bytes(content)
-        seconds = best_time(command("-m", "fairreport", "site", "audits", folder=folder), 1)
-        print(f"\nA site of 200 stored audits of 10 models: {seconds:.1f} s")
+
+def site_rebuilds() -> None:
+    """200 monthly audits of 10 models, and then one more. The time is the processor's, with the charts' process."""
+
+    def build(folder: str) -> float:
+        before = sum(os.times()[2:4])
+        command("-m", "fairreport", "site", "audits", folder=folder)()
+        return sum(os.times()[2:4]) - before
+
+    def named(samples: list[fairreport.Audit], number: int) -> fairreport.Audit:
+        model = {"name": f"Model {number % 10}", "data_to": str(pd.Period("2025-01") + number // 10)}
+        return samples[number % len(samples)].model_copy(update={"presentation": Presentation(model=model)})
+
+    heading("A site of 200 audits", "First build", "After adding one", "Share")
+    # A page of scores takes seconds to draw, so those that have none are of decisions, which makes the share larger.
+    decided: dict[str, Any] = {"groups": "race", "decision": "decision", "positive_is": "benefit"}
+    for name, formats, settings in [
+        ("Of scores, with their pages and PDFs", "json,html,pdf", SCORED | {"groups": ATTRIBUTES}),
+        ("Of decisions, `audit.json` alone", "json", decided),
+    ]:
+        samples = [fairreport.audit(people(20_000, seed), **settings) for seed in range(3)]
+        audits = [named(samples, number) for number in range(201)]
+        with tempfile.TemporaryDirectory() as folder:
+            # One report stands for them all, under each audit's stamp, since the site only copies it.
+            written = fairreport.write_report(audits[0], Path(folder, "first"), format=formats)
+            files, first, times = {path.name: path.read_bytes() for path in written}, stamp_of(audits[0]), []
+            for number, one in enumerate(audits):
+                place, stamp = Path(folder, "audits", str(number)), stamp_of(one)
+                place.mkdir(parents=True)
+                for file, content in (files | {"audit.json": one.to_json().encode()}).items():
+                    (place / file).write_bytes(content.replace(first.encode(), stamp.encode()))
+                times += [build(folder)] if number >= 199 else []
+        row(name, f"{times[0]:.1f} s", f"{times[1]:.1f} s", f"{times[1] / times[0]:.0%}")
 
 
 def _write_inputs(folder: Path, rows: int) -> None:
@@ -276,6 +300,7 @@ PARTS = {
     "growth": growth,
     "hiring": many_requisitions,
     "commands": every_command,
+    "site": site_rebuilds,
     "large": beyond_memory,
     "samples": real_samples,
 }

@@ -1,11 +1,16 @@
 """Addresses stay, every report links back, and a rebuild holds exactly the current audits."""
 
+import os
 import random
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import yaml
+from conftest import ROOT
 from site_support import OUTSIDE, QUARTERS, WITHIN, page, rows, selecting, store
 from support import run, text_of
 
@@ -188,3 +193,18 @@ def test_a_short_report_gives_away_no_more_through_any_file_of_the_site():
             store(str(place), audit, "Cards", QUARTERS[place], owner="A. Keeper")
         assert holds(*secrets) == [expected] * len(secrets)
     assert "B: 40 in 100 A: 70 in 100" in rows()["Cards"][1]
+
+
+@pytest.mark.slow
+def test_the_example_workflow_audits_every_model_it_can_and_builds_the_site():
+    steps = yaml.safe_load((ROOT / "examples/site/publish.yml").read_text())["jobs"]["publish"]["steps"]
+    scripts = {step["name"]: step["run"] for step in steps if "name" in step}
+    Path("models").mkdir()
+    Path("models/in.csv").write_text("group,decision,n\nA,1,700\nA,0,300\nB,1,400\nB,0,600\n")
+    settings = 'groups = ["group"]\ndecision = "decision"\ncount = "n"\npositive_is = "benefit"\nsections = []\n'
+    for name, data in {"broken": "missing.csv", "cards": "in.csv"}.items():
+        Path(f"models/{name}.toml").write_text(f'data = "{data}"\n{settings}')
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    assert subprocess.run(["bash", "-ec", scripts["Audit"]], env=environment).returncode == 2
+    assert run(*scripts["Build the site"].split()[1:]).exit_code == 0
+    assert "cards — ▲ Outside the limit" in text_of(page())
