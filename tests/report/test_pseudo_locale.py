@@ -233,7 +233,9 @@ def test_the_pdf_holds_no_english(templates, tmp_path, pango):
 
 def test_the_site_holds_no_english(templates, tmp_path):
     for month, settings in ((1, {}), (2, {"reference": {GROUP: "Β"}})):
-        fairreport.write_report(period(month, sections=[], **settings), tmp_path / f"audits/{month}", format="json")
+        fairreport.write_report(
+            period(month, sections=["criteria"], **settings), tmp_path / f"audits/{month}", format="json"
+        )
     fairreport.build_site(tmp_path / "audits", tmp_path / "site", templates=templates)
     pages = list((tmp_path / "site").rglob("index.html"))
     assert len(pages) == 4

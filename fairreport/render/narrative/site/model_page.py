@@ -59,9 +59,8 @@ def _standing(model: Model, report: Report | None) -> d.Blocks:
     yield d.paragraph(*doubts, style="doubt")
     if report:
         page, since = report.page_one, model.outside_since
-        yield d.paragraph(
-            page.headline, (since and say("site.outside_since", date=m.Day(since))) or None, style="story"
-        )
+        run = say("site.outside_since", date=m.Day(since)) if since else None
+        yield d.paragraph(page.headline, run, lead=_dated(model.latest) if doubts else None, style="story")
         yield d.box("recommendation", [page.recommendation])
 
 
@@ -74,7 +73,7 @@ def _over_time(model: Model, report: Report) -> d.Blocks:
     held = {(gap.attribute, gap.criterion) for one in drawn for gap in one.gaps if gap.ratio.value is not None}
     failed = {gap.attribute for one in drawn for gap in one.gaps if gap.verdict == "outside"}
     attributes = [one for one in audit.attributes if one.single or one.name in failed]
-    attributes.sort(key=lambda one: one.verdict != "outside")
+    attributes.sort(key=lambda one: (one.verdict != "outside", one is not audit.attribute()))
     others = [one for one in report.outline.criteria if one not in audit.decisive_criteria]
     lead, rest = (
         [d.figure("history", one, name, drawn) for one in attributes for name in criteria if (one.name, name) in held]
