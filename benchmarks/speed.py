@@ -251,7 +251,9 @@ def real_samples() -> None:
     frame[list(columns.values())] = random.dirichlet([0.6, 0.15, 0.15, 0.07, 0.03], len(frame))
     frame[["income", "debt", "value"]] = random.normal(size=(len(frame), 3)) + frame[["score"]].to_numpy()
     frame["weight"], frame["household"] = random.lognormal(0, 0.6, len(frame)), random.integers(0, 100_000, len(frame))
+    frame["date"] = np.datetime64("2025-01-01", "s") + random.integers(0, 730 * 86_400, len(frame))
     kinds: dict[str, dict[str, Any]] = {
+        "24 months": {"period": "date"},
         "Weights": {"weight": "weight"},
         "100,000 clusters": {"cluster": "household"},
         "Three controls": {"controls": ["income", "debt", "value"]},

@@ -23,6 +23,7 @@ MOST_ROW_BYTES = 1 << 20
 MOST_COLUMNS = 20_000
 MOST_GROUPS, MOST_STRATA = 200, 2_000
 MOST_ESTIMATED_GROUPS = MOST_STAGES = 20
+MOST_PERIODS = 360
 # The public summary's PDF has a page or more for each job, and all its pages are laid out in memory.
 MOST_PRINTED_JOBS = 200
 # The time to lay out a PDF grows with the square of a text's length.

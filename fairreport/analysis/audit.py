@@ -9,7 +9,13 @@ from fairreport.analysis.compliance import annexes
 from fairreport.analysis.conclusions.checks import lost_by_group, refuse_reversed, run_checks, unrecorded_findings
 from fairreport.analysis.conclusions.findings import is_lead_gap, ranked, table_findings
 from fairreport.analysis.conclusions.recommendation import main_gap, recommend
-from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict, stage_tables, with_stages
+from fairreport.analysis.conclusions.verdict import (
+    attribute_verdict,
+    audit_verdict,
+    stage_tables,
+    with_periods,
+    with_stages,
+)
 from fairreport.analysis.curves import add_curves
 from fairreport.analysis.disagreement import explain
 from fairreport.analysis.estimated import estimated_attribute, estimated_tables
@@ -17,6 +23,7 @@ from fairreport.analysis.features import add_features, feature_findings
 from fairreport.analysis.fingerprint import people_sha256
 from fairreport.analysis.measures.mean_table import with_medians
 from fairreport.analysis.measures.table import MeasureTable
+from fairreport.analysis.periods import audit_periods, period_findings, recent_first, trends_of, undated_share
 from fairreport.analysis.remedies import add_options
 from fairreport.analysis.scores import add_scores, score_findings
 from fairreport.analysis.scores.observed import add_observed
@@ -38,7 +45,8 @@ from fairreport.version import __version__
 
 def analyse(reading: Reading, config: Config) -> Audit:
     study, presentation = prepare(reading, config.part(Settings)), config.part(Presentation)
-    study = replace(study, rows=study.rows.model_copy(update={"lost": tuple(lost_by_group(study, reading))}))
+    missed = {"lost": tuple(lost_by_group(study, reading)), "undated": undated_share(study)}
+    study = replace(study, rows=study.rows.model_copy(update=missed))
     tables, attributes = _compared(study)
     singles = len(study.settings.groups)
     checks = run_checks(study, reading, tables[:singles], attributes[:singles])
@@ -62,9 +70,14 @@ def analyse(reading: Reading, config: Config) -> Audit:
         finding for table in (() if study.void else tables[:singles]) for finding in unrecorded_findings(table.whole)
     ]
     stages, at_stages = audit_stages(study, attributes, checks, found)
-    findings = ranked(study, found + at_stages + feature_findings(study, attributes, subgroups))
+    periods = audit_periods(study, attributes, checks)
+    trends = trends_of(study, attributes, periods)
+    found += at_stages + period_findings(study, periods, trends, found)
+    findings = recent_first(ranked(study, found + feature_findings(study, attributes, subgroups)), trends)
     attributes = [_concluded(study, attribute, findings, checks, stages) for attribute in attributes]
-    recommendation = recommend(study, attributes, findings, checks, stages)
+    recommendation = recommend(study, attributes, findings, checks, stages, periods, trends)
+    decisive = [one for one in findings if one.criterion in study.decisive]
+    attributes = [one.model_copy(update={"verdict": with_periods(one, periods, decisive)}) for one in attributes]
     attributes = add_curves(study, attributes, main=recommendation.attribute)
     return Audit(
         kind=study.settings.kind,
@@ -81,6 +94,8 @@ def analyse(reading: Reading, config: Config) -> Audit:
         checks=tuple(checks),
         attributes=tuple(attributes),
         stages=tuple(stages),
+        periods=tuple(periods),
+        trends=tuple(trends),
         skipped_intersections=study.skipped,
         subgroups=subgroups,
         findings=findings,

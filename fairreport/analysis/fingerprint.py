@@ -27,6 +27,9 @@ def people_sha256(study: Study) -> str:
             stopped = np.eye(len(stages), dtype=int)[tally.codes[str(study.settings.decision)]] * tally.count[:, None]
             by_group = zip(grouping.names, grouping.total(stopped).tolist(), grouping.suppressed, strict=True)
             content += sorted((name, counts) for name, counts, hidden in by_group if not hidden)
+    for slices in study.periods[: len(study.settings.groups)]:
+        rows = zip(slices.grouping.names, (slices.sizes * ~slices.hidden).tolist(), strict=True)
+        content += sorted((slices.names, name, sizes) for name, sizes in rows if any(sizes))
     for one in study.estimated:
         content += [(one.name, one.names[row], one.counts[row].tolist()) for row in np.flatnonzero(~one.suppressed)]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -84,6 +84,8 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
         failed = "".join(
             f" The check {code} failed." for code in dict.fromkeys(one.code for one in result.failed_checks)
         )
+        if latest := result.latest_period:
+            failed += f" The latest period that can be judged, {latest.name}, is {latest.verdict}."
         echo(f"The gate tripped: the verdict is {result.verdict.replace('_', ' ')}.{failed}", err=True)
         raise click.exceptions.Exit(1)
 

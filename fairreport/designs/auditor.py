@@ -71,7 +71,7 @@ def _audit_config(config: Config, designs: Designs, data: TrainingData) -> Confi
     """The user's settings, with each design's prediction in place of any score, decision or amount of their own."""
     taken = [*data.labels.columns, *data.columns.columns]
     own = ("score", "threshold", "positive_when", "thresholds", "decision", "decision_positive", "decision_negative")
-    values = config.model_dump(exclude={*own, "stages", "amount", "exposure"})
+    values = config.model_dump(exclude={*own, "stages", "period", "every", "amount", "exposure"})
     prediction = unused_name("prediction", taken)
     if designs.task == "binary":
         # The model was fitted to this outcome, so it cannot be the wrong way round however poorly it predicts.

@@ -61,11 +61,13 @@ class Sampling(NamedTuple):
 
     weight: scaled to a mean of about 1. cluster: a code from 0, or -1 for none.
     share: where people have several rows, how many people each row makes up, so that one person's add up to 1.
+    person: with `share`, a code from 0, or -1 for none.
     """
 
     weight: Array | None = None
     cluster: Array | None = None
     share: Array | None = None
+    person: Array | None = None
 
     def take(self, rows: Array) -> "Sampling":
         return Sampling(*(None if part is None else part[rows] for part in self))

@@ -70,7 +70,7 @@ def check_clusters(cluster: Array, name: str) -> None:
 
 def check_dominance(frame: CleanedFrame, person: Array | None, settings: Settings) -> None:
     """Refuse a group that is large enough to be shown, if its figures would be nearly those of one person."""
-    weight, _, share = frame.sampling
+    weight, _, share, _ = frame.sampling
     for name in settings.recorded if weight is not None or person is not None else ():
         groups, names = frame.labels[name].codes + 1, frame.labels[name].categories
         mass = np.ones(len(groups)) if weight is None else weight

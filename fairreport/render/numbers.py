@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -69,11 +70,13 @@ class NumberFormat:
         return self.fixed(number, decimals_of(number, beside), signed=signed)
 
     def day(self, moment: str) -> str:
-        """An ISO day or month in words; any other text as it is."""
+        """An ISO day, month or quarter in words; any other text as it is."""
         with contextlib.suppress(ValueError):
             return format_date(datetime.strptime(moment.partition("T")[0], "%Y-%m-%d"), "long", self.locale)
         with contextlib.suppress(ValueError):
             return format_skeleton("yMMMM", datetime.strptime(moment, "%Y-%m"), locale=self.locale)
+        if quarter := re.fullmatch(r"([0-9]{4})-?Q([1-4])", moment):
+            return format_skeleton("yQQQ", datetime(int(quarter[1]), 3 * int(quarter[2]), 1), locale=self.locale)
         return moment
 
     def _per_cent(self, value: float, digits: int, signed: bool = False) -> str:

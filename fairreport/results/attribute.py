@@ -1,15 +1,20 @@
 """All that an audit found about one protected attribute, or one pair of them: in all, by stage and by period."""
 
+from collections.abc import Sequence
 from typing import Literal
+
+from pydantic import Field
 
 from fairreport.results.adjusted import AdjustedGap, Adjustment
 from fairreport.results.features import Proxies, ShadowModel
 from fairreport.results.remedies import Option, RejectRow, Sweep, ThetaCurve, Tuning
 from fairreport.results.scores import Scores
 from fairreport.results.strata import Stratification
-from fairreport.results.tables import Disagreement, Group, GroupTable, Verdict
+from fairreport.results.tables import Disagreement, Finding, Group, GroupTable, Verdict
 from fairreport.settings import Criterion
 from fairreport.settings.base import Frozen
+
+WhyNotJudged = Literal["nobody", "too_few", "no_outcomes", "same_decision", "one_group", "no_reference", "other"]
 
 
 class Attribute(GroupTable):
@@ -96,27 +101,42 @@ class Stage(Frozen):
         return next(one for one in self.attributes if one.name == name)
 
 
+class PeriodAttribute(Attribute):
+    """An attribute's table in one period. It stores no count of the rest, which could give a few people away."""
+
+    missing: int = Field(0, exclude=True)
+
+    @classmethod
+    def of(cls, attribute: Attribute, verdict: Verdict) -> "PeriodAttribute":
+        kept = (*GroupTable.model_fields, "columns", "estimated")
+        return cls.model_construct(**{name: getattr(attribute, name) for name in kept}, verdict=verdict)
+
+
 class Period(Frozen):
     """One month, quarter or year, named as 2026-03, 2026-Q1 or 2026, with the audit's criterion, reference and cut-off.
 
     attributes: a table for each of the audit's, or none if the period has too few people to show.
     why_not: for a period that is `not_assessable`, the cause.
+    thin: it has under a quarter of the usual number of people.
     """
 
     name: str
     verdict: Verdict
-    attributes: tuple[Attribute, ...] = ()
-    why_not: Literal["nobody", "too_few", "no_outcomes", "same_decision", "one_group", "other"] | None = None
+    attributes: tuple[PeriodAttribute, ...] = ()
+    why_not: WhyNotJudged | None = None
+    thin: bool = False
 
-    def attribute(self, name: str) -> Attribute | None:
+    def attribute(self, name: str) -> PeriodAttribute | None:
         return next((one for one in self.attributes if one.name == name), None)
 
 
 class Trend(Frozen):
-    """How one group's gap with the reference has moved over the periods that can be judged.
+    """How the gap between two groups has moved over the periods that can be judged.
 
-    direction: `widening` or `narrowing` only if the move is more than chance, which `p_value` gives, corrected.
-    since: if the gap is outside the limit now, the period from which it has been.
+    direction: `widening` or `narrowing` only if a change is more than chance, which `p_value` gives, corrected.
+    changed: the first period after the latest such change. `before` and `after` are the mean differences, as
+        `group` minus `against`, and `worse_off` goes by the second.
+    since: if the gap is outside the limit in the latest period that can judge it, the one from which it has been.
     """
 
     attribute: str
@@ -125,4 +145,24 @@ class Trend(Frozen):
     criterion: Criterion
     direction: Literal["widening", "narrowing", "unclear"]
     p_value: float | None = None
+    changed: str | None = None
+    before: float | None = None
+    after: float | None = None
+    worse_off: str | None = None
     since: str | None = None
+
+    @property
+    def has_eased(self) -> bool:
+        return self.direction == "narrowing" and self.since is None
+
+
+def latest_of(periods: Sequence[Period]) -> Period | None:
+    """The latest period that can be judged. One that is thin and inconclusive does not clear a gap in the last."""
+    judged = [one for one in reversed(periods) if one.verdict != "not_assessable"]
+    telling = next((one for one in judged if not (one.thin and one.verdict == "inconclusive")), None)
+    return telling if telling and telling.verdict == "outside" else next(iter(judged), None)
+
+
+def trend_of(trends: Sequence[Trend], gap: Finding) -> Trend | None:
+    same = gap.attribute, {gap.group, gap.against}, gap.criterion
+    return next((one for one in trends if (one.attribute, {one.group, one.against}, one.criterion) == same), None)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import model_validator
 
 from fairreport.errors import InputError, nearest, shown
-from fairreport.results.attribute import Attribute, Period, Stage, Trend
+from fairreport.results.attribute import Attribute, Period, Stage, Trend, latest_of
 from fairreport.results.checks import Check
 from fairreport.results.compliance import Annex
 from fairreport.results.features import SubgroupSearch
@@ -34,6 +34,8 @@ Ground = Literal[
     "rule_fixes_it",
     "no_rule_fixes_it",
     "no_rule_applies",
+    "gap_has_moved",
+    "past_gap",
     "failed_check",
     "other_criterion",
     "complement",
@@ -43,6 +45,7 @@ Ground = Literal[
     "other_finding",
     "inferred",
     "too_few",
+    "too_few_in_period",
     "controls_too_close",
     "alike_probabilities",
     "all_clear",
@@ -116,8 +119,9 @@ class Audit(Frozen):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         groups = {one.name: {None, *(group.name for group in one.rows)} for one in self.attributes}
+        gaps: tuple[Finding | Trend, ...] = (*self.findings, *self.trends)
         stray = any(
-            not {one.group, one.against, one.worse_off} <= groups.get(one.attribute, set()) for one in self.findings
+            not {one.group, one.against, one.worse_off} <= groups.get(one.attribute, set()) for one in gaps
         ) or any(check.attribute not in (None, *groups) for check in self.checks)
         advice = self.recommendation
         places = [(advice.check, self.checks), *((place, self.findings) for place in (advice.finding, *advice.leads))]
@@ -132,12 +136,13 @@ class Audit(Frozen):
     @property
     def latest_period(self) -> Period | None:
         """The latest that can be judged."""
-        return next((one for one in reversed(self.periods) if one.verdict != "not_assessable"), None)
+        return latest_of(self.periods)
 
     @property
     def outside_since(self) -> str | None:
-        """The earliest period since which some gap has been outside the limit, and still is."""
-        return min((one.since for one in self.trends if one.since), default=None)
+        """The earliest period since which a gap that decides the verdict has been outside the limit, and still is."""
+        decisive = (one for one in self.trends if one.criterion in self.decisive_criteria)
+        return min((one.since for one in decisive if one.since), default=None)
 
     def attribute(self, name: str | None = None) -> Attribute:
         """The attribute of this name; by default, the one that the recommendation concerns."""
@@ -146,6 +151,11 @@ class Audit(Frozen):
         if name not in by_name:
             raise InputError(f"This audit has no attribute {shown(name)}. {nearest(name, by_name)}")
         return by_name[name]
+
+    def in_period(self, found: Finding) -> Attribute:
+        """The table that a `period_gap` is about."""
+        period = next(one for one in self.periods if one.name == found.figures["period"])
+        return next(one for one in period.attributes if one.name == found.attribute)
 
     def reaching(self, stage: Stage, attribute: str) -> Attribute:
         """An attribute's table of who got to this stage or further, among everyone."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from fairreport.errors import InputError, nearest, shown
@@ -160,8 +161,22 @@ def stage_records(audit: "Audit", attribute: Attribute) -> Iterator[Record]:
             yield record | flat(judgement, "complement_ratio", "standardised")
 
 
+def period_records(audit: "Audit", attribute: Attribute) -> Iterator[Record]:
+    """Each group on each criterion in each period. A period with no table has one line, which says why."""
+    for period in audit.periods:
+        about: Record = {"period": period.name, "period_verdict": period.verdict, "why_not": period.why_not}
+        if (table := period.attribute(attribute.name)) is None:
+            yield about
+            continue
+        for group, criterion in product(table.groups, CRITERIA):
+            if any(row.measure(criterion).value is not None for row in attribute.groups):
+                record = {"group": group.name, "against": table.reference, "criterion": criterion, "n": group.n}
+                judgement = table.judgement(group.name, str(table.reference), criterion)
+                yield about | record | flat(group.measure(criterion), "reason") | flat(judgement)
+
+
 def frame_of(audit: "Audit", attribute: Attribute, kind: str) -> "pd.DataFrame":
-    tables = TABLES | {"stages": partial(stage_records, audit)}
+    tables = TABLES | {"stages": partial(stage_records, audit), "periods": partial(period_records, audit)}
     if kind not in tables:
         raise InputError(f"There is no table {shown(kind)}. {nearest(kind, tables)}")
     records = list(tables[kind](attribute))

@@ -69,12 +69,16 @@ class Lost(Frozen):
 
 
 class Rows(Frozen):
-    """In people: read = used + the excluded counts. `lost` splits the blanks by group, if there are any."""
+    """In people: read = used + the excluded counts. `lost` splits the blanks by group, if there are any.
+
+    undated: the share of those used who are in no period, to the nearest per cent; None if there are none.
+    """
 
     read: int
     used: int
     excluded: tuple[Exclusion, ...] = ()
     lost: tuple[Lost, ...] = ()
+    undated: float | None = None
 
 
 class Sampling(Frozen):

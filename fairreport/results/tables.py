@@ -344,6 +344,11 @@ class Finding(Frozen):
         return abs(float(self.figures.get("value") or 0) - float(self.figures.get("against_value") or 0))
 
     @property
+    def is_of_complement(self) -> bool:
+        """Whether its gap is among the people whom a rate leaves out."""
+        return self.code == "complement_gap" or self.figures.get("complement") is True
+
+    @property
     def is_like_for_like(self) -> bool:
         """Whether its gap is a standardised or an adjusted one."""
         return self.code in ("gap_within_strata", "adjusted_gap")

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, get_args, get_origin
 
 from fairreport.errors import FairReportError
 from fairreport.settings.config import Config, flag_of
-from fairreport.settings.method import LeadCriterion, PositiveWhen, Profile, Repeats
+from fairreport.settings.method import Every, LeadCriterion, PositiveWhen, Profile, Repeats
 
 Names = str | Sequence[str]
 Value = str | int | float | bool
@@ -35,6 +35,8 @@ class Keywords(TypedDict, total=False):
     where: Names
     bins: Mapping[str, Sequence[float]]
     within: Names
+    period: str
+    every: Every
     features: Names
     controls: Names
     categorical: Names

@@ -15,6 +15,7 @@ Criterion = Literal["demographic_parity", "equal_opportunity", "predictive_parit
 LeadCriterion = Literal[Criterion, "equalized_odds"]
 PositiveWhen = Literal["at-least", "above", "at-most", "below"]
 Repeats = Literal["first", "last", "max", "keep"]
+Every = Literal["month", "quarter", "year"]
 Profile = Literal["nyc-ll144", "us-employment", "us-lending", "insurance", "eu-ai-act"]
 TOP_COUNT = re.compile(r"top:[1-9][0-9]{0,14}\Z")
 
@@ -43,6 +44,8 @@ class Settings(Frozen):
         {}, description="Bands for a numeric group, stratum or control."
     )
     within: Texts = Field((), description="Repeat the comparison inside each value of this column.")
+    period: Text | None = Field(None, description="Column of dates: audit each period as well as the whole.")
+    every: Every | None = Field(None, description="The length of a period; else a month, or as the column has it.")
     features: Texts = Field((), description="An input of the model, for proxies, shadow model and subgroups.")
     controls: Texts = Field((), description="A legitimate factor, such as income, to adjust each gap for.")
     categorical: Texts = Field((), description="A control or feature whose numbers are codes, not quantities.")
@@ -136,8 +139,8 @@ class Settings(Frozen):
 
     @property
     def correction(self) -> int:
-        """A funnel's whole is tested at half the usual level, to make room for the tests of its stages."""
-        return 2 if self.stages else 1
+        """The whole is tested at half the usual level, to make room for the tests of any stages or periods."""
+        return 2 if self.stages or self.period else 1
 
     @property
     def harm(self) -> bool:
@@ -241,6 +244,11 @@ class Settings(Frozen):
             (repeated, f"{shown(repeated)} is named twice in --group and --within. Name it once."),
             (reused, f"{shown(reused)} is given two roles. It needs a column of its own for each."),
             (group_feature, f"{shown(group_feature)} is a --group, so leave it out of --feature: it is tested anyway."),
+            (self.every and not self.period, "--every needs --period, the column of dates."),
+            (
+                self.period and self.period in (*labels, *measured, self.positives, *self.probability_columns),
+                f"{shown(self.period)} is given two roles. --period needs a column of its own.",
+            ),
         ]
         for flag, columns, known in [
             ("--reference", self.reference, self.groups),

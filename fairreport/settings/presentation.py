@@ -10,7 +10,17 @@ from fairreport.errors import shown
 from fairreport.settings.base import CommaSeparated, Frozen, Text
 
 Section = Literal[
-    "people", "decisions", "stages", "criteria", "scores", "closer", "thresholds", "options", "annexes", "appendix"
+    "people",
+    "decisions",
+    "stages",
+    "periods",
+    "criteria",
+    "scores",
+    "closer",
+    "thresholds",
+    "options",
+    "annexes",
+    "appendix",
 ]
 IMAGE_URI = r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$"
 

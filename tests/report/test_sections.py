@@ -60,6 +60,10 @@ def reports():
     funnel = {"group": [*"AAABBB"], "stage": ["Applied", "Tested", "Hired"] * 2, "n": [400, 300, 300, 380, 310, 110]}
     by_stage = {"decision": "stage", "stages": funnel["stage"][:3], "sections": ["stages"]}
     audits["funnel"] = fairreport.audit(funnel, groups="group", count="n", positive_is="benefit", **by_stage)
+    months = {"group": [*"AB"] * 4, "month": [f"2026-0{n // 2 + 1}" for n in range(8)], "n": [900] * 6 + [4, 3]}
+    months["yes"] = [450, 445, 460, 450, 455, 270, 2, 1]
+    by_month = {"positives": "yes", "period": "month", "sections": ["periods"]}
+    audits["months"] = fairreport.audit(months, groups="group", count="n", positive_is="benefit", **by_month)
     fixed = {"created": "2027-01-04T09:30:00+00:00", "version": "1.0", "data_sha256": "0123"}
     return {
         name: sections_of(audit.model_copy(update={"provenance": audit.provenance.model_copy(update=fixed)}))

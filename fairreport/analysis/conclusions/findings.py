@@ -15,6 +15,8 @@ _LESSER = (
     "gap_within_strata",
     "adjusted_gap",
     "stage_gap",
+    "period_gap",
+    "widening_gap",
     "reversal",
     "observed_expected",
     "explained_gap",
@@ -55,7 +57,7 @@ def ranked(study: Study, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         if finding.figures.get("real") is False:
             tier += len(_LESSER)
         minor: int = finding.is_like_for_like or finding.figures.get("notable") is False
-        minor = 2 if finding.code == "stage_gap" else minor
+        minor = 2 if finding.code in ("stage_gap", "period_gap") else minor
         on_lead, decisive = finding.criterion in study.lead_parts, finding.criterion in study.decisive
         return tier, not decisive, not on_lead, minor, -float(finding.figures.get("affected") or 0)
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fairreport.analysis.conclusions.findings import is_lead_gap
-from fairreport.analysis.conclusions.verdict import unjudged
+from fairreport.analysis.conclusions.verdict import unjudged, with_periods
 from fairreport.analysis.remedies import choose
 from fairreport.analysis.study import Study
-from fairreport.results.attribute import Attribute, Stage
+from fairreport.results.attribute import Attribute, Period, Stage, Trend, trend_of
 from fairreport.results.audit import Action, Ground, Recommendation
 from fairreport.results.checks import Check
 from fairreport.results.features import STRONG_PROXY
@@ -26,6 +26,8 @@ def recommend(
     findings: Sequence[Finding],
     checks: Sequence[Check],
     stages: Sequence[Stage],
+    periods: Sequence[Period],
+    trends: Sequence[Trend],
 ) -> Recommendation:
     singles = [attribute for attribute in attributes if attribute.single]
     unsettled = {
@@ -39,6 +41,8 @@ def recommend(
         gap = findings[place]
         attribute = next(one for one in attributes if one.name == gap.attribute)
         action, ground, details = _for_gap(study, attribute, gap, findings)
+        if action != "review" and (moved := _over_time(gap, trend_of(trends, gap))):
+            action, ground, details = *moved, {"leads": _leads(findings, gap, attribute)}
         return advise(action, ground, attribute.name, finding=place, **details)
     if failed := [place for place, check in enumerate(checks) if check.failed]:
         place = min(failed, key=lambda place: not checks[place].voids_audit)
@@ -51,6 +55,8 @@ def recommend(
             if obstacle := _beyond_more_data(study, attribute):
                 return advise("review", obstacle, attribute.name)
         return advise("collect_more_data", "too_few", doubtful[0].name)
+    if doubtful := [attribute for attribute in singles if with_periods(attribute, periods, ()) != "within"]:
+        return advise("collect_more_data", "too_few_in_period", doubtful[0].name)
     if study.settings.inferred:
         return advise("review", "inferred", study.settings.inferred[0])
     return advise("keep", "all_clear", findings[0].attribute if findings else attributes[0].name)
@@ -74,13 +80,12 @@ def main_gap(study: Study, findings: Sequence[Finding]) -> int | None:
 def _for_gap(
     study: Study, attribute: Attribute, gap: Finding, findings: Sequence[Finding]
 ) -> tuple[Action, Ground, dict[str, Any]]:
-    if gap.code == "stage_gap" and _is_explained(gap, findings):
+    if gap.code in ("stage_gap", "period_gap") and _is_explained(gap, findings):
         return "review", "other_finding", {}
     if reversals := _reversals(gap, findings):
         ground: Ground = "reverses_in_strata" if findings[reversals[0]].code == "reversal" else "explained_by_controls"
         return "review", ground, {"leads": reversals}
-    leads = [place for place, finding in enumerate(findings) if _is_lead(finding, gap, attribute)]
-    leads.sort(key=lambda place: _promise(findings[place]))
+    leads = _leads(findings, gap, attribute)
     if not is_lead_gap(study, gap):
         return "revise_model", "no_rule_applies", {"leads": leads}
     place, fixes = choose(attribute)
@@ -90,11 +95,30 @@ def _for_gap(
     return option.rule.kind, "rule_fixes_it", {"option": place, "rule": option.rule, "expected": option.expected}
 
 
+def _leads(findings: Sequence[Finding], gap: Finding, attribute: Attribute) -> list[int]:
+    leads = (place for place, finding in enumerate(findings) if _is_lead(finding, gap, attribute))
+    return sorted(leads, key=lambda place: _promise(findings[place]))
+
+
+def _over_time(gap: Finding, trend: Trend | None) -> tuple[Action, Ground] | None:
+    """A rule that is fitted to all the periods would not fit a gap that has changed since."""
+    if gap.code == "period_gap":
+        return "revise_model", "gap_has_moved"
+    if not (trend and trend.changed) or gap.is_like_for_like or gap.code == "stage_gap":
+        return None
+    return ("review", "past_gap") if trend.has_eased else ("revise_model", "gap_has_moved")
+
+
 def _review_ground(study: Study, finding: Finding) -> Ground | None:
     """Why a finding rules out an all-clear, if it does."""
     figures = finding.figures
-    if finding.code == "complement_gap" or (finding.code == "stage_gap" and figures["complement"]):
+    if finding.is_of_complement and finding.code != "unrecorded_gap":
         return "complement"
+    if finding.code == "period_gap" and not finding.is_outside:
+        is_near = figures["verdict"] == "inconclusive"
+        return "past_gap" if figures["status"] != "current" else "near_limit" if is_near else "other_finding"
+    if finding.code == "widening_gap":
+        return None if figures["settled"] else "gap_has_moved"
     if finding.code == "small_levels_gap" or figures.get("small_levels"):
         return "gap_in_a_stratum"
     if finding.code == "stage_gap" and not finding.is_outside:
@@ -149,7 +173,7 @@ def _reversals(gap: Finding, findings: Sequence[Finding]) -> list[int]:
             (one.code == "reversal" and gap.code != "stage_gap")
             or (one.code == "explained_gap" and one.figures["gone"])
         )
-        and not gap.is_like_for_like
+        and not (gap.is_like_for_like or gap.figures.get("widened"))
         and (one.attribute, {one.group, one.against}, one.criterion) == same
     ]
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from fairreport.results.attribute import Attribute, Stage
+from fairreport.results.attribute import Attribute, Period, Stage, latest_of
 from fairreport.results.checks import Check
-from fairreport.results.tables import Verdict, worst_of
+from fairreport.results.tables import Finding, Verdict, worst_of
 from fairreport.settings import Criterion
 
 
@@ -33,6 +33,16 @@ def with_stages(whole: Verdict, tables: Sequence[Attribute]) -> Verdict:
     """One step's gap counts though a later step makes up for it, and a pass needs every step to be within."""
     said = {one.verdict for one in tables}
     return "outside" if "outside" in said else "inconclusive" if whole == "within" and said - {whole} else whole
+
+
+def with_periods(whole: Attribute, periods: Sequence[Period], findings: Sequence[Finding]) -> Verdict:
+    """The worse of the whole and the latest period. A gap that was outside must be shown to have closed."""
+    if not periods:
+        return whole.verdict
+    table = (latest := latest_of(periods)) and latest.attribute(whole.name)
+    verdict = with_stages(whole.verdict, [table] if table else [])
+    lingers = any(one.attribute == whole.name and one.figures.get("status") == "unsettled" for one in findings)
+    return "inconclusive" if verdict == "within" and lingers else verdict
 
 
 def audit_verdict(attributes: Sequence[Attribute]) -> Verdict:

@@ -28,6 +28,10 @@ def estimated_tables(study: Study) -> list[EstimatedRates | EstimatedMeans]:
 
 
 def estimated_attribute(weighted: EstimatedRates | EstimatedMeans) -> Attribute:
+    return estimated_groups(weighted).model_copy(update=_totals(weighted.whole, weighted.grouping))
+
+
+def estimated_groups(weighted: EstimatedRates | EstimatedMeans) -> Attribute:
     """It holds every pair of its groups, since the two estimates may find different ones the widest."""
     grouping = weighted.grouping
     regression = replace(weighted, by_regression=True)
@@ -41,9 +45,7 @@ def estimated_attribute(weighted: EstimatedRates | EstimatedMeans) -> Attribute:
         pairs = map(_merged, weighted.judge.pairs(wanted), regression.judge.pairs(wanted))
         update["comparisons"] = tuple(map(_merged, table.comparisons, regression.judge.comparisons()))
         update["pairs"] = tuple(one for one in pairs if update["smaller_groups"] or one.group != rows[SMALLER].name)
-    return Attribute(
-        **dict(table) | update, columns=grouping.columns, estimated=True, **_totals(weighted.whole, grouping)
-    )
+    return Attribute(**dict(table) | update, columns=grouping.columns, estimated=True, missing=0)
 
 
 def _totals(table: MeasureTable, grouping: EstimatedGrouping) -> dict:

@@ -20,7 +20,7 @@ from fairreport.analysis.study.disclosure.tables import with_rows_hidden
 from fairreport.analysis.study.estimated import EstimatedGrouping, estimate_groups
 from fairreport.analysis.study.grouping import Grouping, Scope, by_column, crossed
 from fairreport.analysis.study.impact import benchmark_of
-from fairreport.analysis.study.slices import Slices
+from fairreport.analysis.study.slices import PeriodSlices, Slices
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally import UNKNOWN, Tally
@@ -41,6 +41,7 @@ class Study:
     groupings: the single attributes that are recorded, then their pairs.
     estimated: the attributes that are known only as probabilities.
     sliced: each single attribute by each `within` column.
+    periods: each attribute, and each pair, by period.
     void: a check has found that no gap can be judged.
     """
 
@@ -55,6 +56,7 @@ class Study:
     lead: LeadCriterion
     tolerance: Tolerance
     estimated: tuple[EstimatedGrouping, ...] = ()
+    periods: tuple[Slices, ...] = ()
     void: bool = False
     # Costly results that every attribute asks for.
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
@@ -96,13 +98,16 @@ def prepare(reading: Reading, settings: Settings) -> Study:
         tally, people = without_scores(tally, aside), people * ~aside
     tally = without_exposed_scores(tally, settings)
     study = study_of(replace(reading, tally=tally, rows=rows), settings, everyone if aside.any() else None)
-    groupings, sliced = with_rows_hidden(study.groupings, study.sliced, people)
+    periods = [PeriodSlices(one, settings.period, 1) for one in study.groupings] if settings.period else []
+    groupings, sliced = with_rows_hidden(study.groupings, [*study.sliced, *periods], people)
     groupings = [one if one.single else _referenced(one, _name_of_reference(one), settings) for one in groupings]
     recorded = tuple(one for one in groupings if one.name not in settings.probabilities)
     shared = [estimate_groups(one) for one in groupings if one.name in settings.probabilities]
     _check_some_shown([*recorded, *shared], settings)
     shared = [_referenced(one, reading.reference.get(one.name), settings) for one in shared]
-    return replace(study, groupings=recorded, estimated=tuple(shared), sliced=tuple(sliced))
+    split = len(study.sliced)
+    dated = tuple(replace(one, grouping=final) for one, final in zip(sliced[split:], groupings, strict=False))
+    return replace(study, groupings=recorded, estimated=tuple(shared), sliced=tuple(sliced[:split]), periods=dated)
 
 
 def without_people(tally: Tally, cells: Array, rows: Rows, settings: Settings) -> tuple[Tally, Rows]:

@@ -23,11 +23,13 @@ class EstimatedGrouping(Grouping):
 
     whole: the study's own cells, by their `disclosure_codes`. It gives the totals, and the people with no group.
     places, batches: the study's rows of each kind. A batch has the shown groups, and then all the others as one.
+    levelled: a few people who stood out were given the usual probabilities.
     """
 
     whole: Grouping
     places: Mapping[int, Array]
     batches: Mapping[int, Batch]
+    levelled: bool = False
 
     @cached_property
     def everyone(self) -> "EstimatedGrouping":
@@ -47,8 +49,10 @@ class EstimatedGrouping(Grouping):
         return rows
 
 
-def estimate_groups(whole: Grouping, suppressed: Array | None = None) -> EstimatedGrouping:
-    """A group is suppressed if its probabilities add up to too few people, or if it is in effect those few."""
+def estimate_groups(
+    whole: Grouping, suppressed: Array | None = None, pooled: Array | bool = False
+) -> EstimatedGrouping:
+    """A group is suppressed if it is `pooled`, if its probabilities add up to few people, or if they pick out few."""
     tally, rows, names = whole.tally, whole.tally.rows, whole.names[:-1]
     assert rows is not None
     kinds = np.where(whole.group_of == UNKNOWN, UNKNOWN, kind_of(tally.outcome, tally.decision)).astype(np.int8)
@@ -66,15 +70,15 @@ def estimate_groups(whole: Grouping, suppressed: Array | None = None) -> Estimat
 
     by_head = rows.count if rows.share is None else rows.share
     people = {kind: None if by_head is None else by_head[own] for kind, own in places.items()}
-    heads = expected(by_head, tally.people)
+    heads = unlevelled = expected(by_head, tally.people)
     if suppressed is None:
         fewest, is_few_people = whole.scope.min_group, (whole.suppressed & (whole.counts.sum(axis=1) > 0))[:-1]
         # Levelling one group can leave another too small, or make someone stand out in it.
         for _ in range(len(names) + 1):
-            suppressed = (whole_people(heads[:-1].sum(axis=1)) < fewest) | is_few_people
+            suppressed = (whole_people(heads[:-1].sum(axis=1)) < fewest) | is_few_people | pooled
             published = [*[suppressed] * bool(suppressed.any()), *np.eye(len(names), dtype=bool)[~suppressed]]
             parts = [*shares.values()], [*people.values()]
-            levelled = sum(level_out(*parts, one, fewest) for one in published)
+            levelled = shares and sum(level_out(*parts, one, fewest) for one in published)
             if not levelled and not (shares and level_out_mixes(*parts, np.array(published, float), fewest)):
                 break
             heads = expected(by_head, tally.people)
@@ -83,10 +87,10 @@ def estimate_groups(whole: Grouping, suppressed: Array | None = None) -> Estimat
     mass = count if rows.weight is None else expected(rows.mass, tally.weighted)
 
     def batch(kind: int) -> Batch:
-        own, pooled = places[kind], shares[kind]
+        own, parts = places[kind], shares[kind]
         if suppressed.any():
-            pooled = np.vstack([pooled[~suppressed], pooled[suppressed].sum(axis=0)])
-        found = Batch(pooled, heads=people[kind])
+            parts = np.vstack([parts[~suppressed], parts[suppressed].sum(axis=0)])
+        found = Batch(parts, heads=people[kind])
         if rows.count is not None or rows.weight is not None:
             found = replace(found, mass=rows.mass[own], reach=rows.reach[own])
         return found if rows.cluster is None else replace(found, cluster=rows.unit[own], clusters=rows.unit.max() + 1)
@@ -106,6 +110,7 @@ def estimate_groups(whole: Grouping, suppressed: Array | None = None) -> Estimat
         withheld=withheld,
         whole=whole,
         places=places,
+        levelled=heads is not unlevelled,
         batches={kind: batch(kind) for kind in places},
     )
 

@@ -48,10 +48,15 @@ class Slices:
     def unlisted_levels(self) -> int:
         return int(np.count_nonzero(np.delete(self._levels.sizes, self._listed)))
 
+    @property
+    def people(self) -> Array:
+        """By cell."""
+        return self.grouping.tally.people
+
     @cached_property
     def sizes(self) -> Array:
         """People, as groups × slices."""
-        return whole_people(self._totals(self.grouping.tally.people, self.slice_of, len(self._listed) + 2))
+        return whole_people(self._totals(self.people, self.slice_of, len(self._listed) + 2))
 
     @cached_property
     def weights(self) -> Array:
@@ -187,3 +192,23 @@ class Slices:
         place = np.append(np.full(len(self._levels.names), listed), listed + 1)
         place[self._listed] = np.arange(listed)
         return place
+
+
+class PeriodSlices(Slices):
+    """One slice for every period, however few its people are. Those with no date are in none."""
+
+    @property
+    def people(self) -> Array:
+        """Someone with rows in several periods is a whole person in each."""
+        tally = self.grouping.tally
+        return replace(tally, heads=tally.period_heads).people
+
+    @cached_property
+    def large(self) -> Array:
+        large = (self.sizes >= self.grouping.scope.min_group) & ~self.grouping.suppressed[:, None]
+        large[:, -2:] = False
+        return large
+
+    @cached_property
+    def _listed(self) -> Array:
+        return np.arange(len(self.grouping.tally.labels[self.column]))

@@ -23,6 +23,7 @@ from fairreport.inputs.clean.rules import CellRules
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.clean.yes_no import YesNo, read_decision, read_yes_no
 from fairreport.inputs.counts import check_positives, count_flags, count_people, positives_by_row, split
+from fairreport.inputs.periods import period_key, read_periods
 from fairreport.inputs.probabilities import ProbabilityColumns
 from fairreport.inputs.reading import CleanedFrame, Origin, Sampling
 from fairreport.inputs.sampling import (
@@ -132,7 +133,7 @@ class CleanedTable:
                 person = cluster
         weight = scaled(frame.numbers[config.weight], count) if config.weight else None
         share = None if person is None else shares_of(person, count)
-        sampling = Sampling(weight, person if cluster is None else cluster, share)
+        sampling = Sampling(weight, person if cluster is None else cluster, share, person)
         frame = replace(frame, origin=self.origin(), sampling=sampling)
         # A cluster that may be a person is protected as one, but one large school may well dominate a group.
         check_dominance(frame, person if config.id else None, config)
@@ -158,7 +159,7 @@ class CleanedTable:
 def columns_named(config: Config) -> list[str]:
     """Every column that the settings use."""
     measures = (config.score, config.decision, config.amount, config.exposure, config.outcome)
-    others = config.count, config.positives, config.id, config.order, config.weight, config.cluster
+    others = config.count, config.positives, config.id, config.order, config.weight, config.cluster, config.period
     filtered = [Filter.parse(text).column for text in config.where]
     labels = *config.recorded, *config.probability_columns, *config.within
     return _unique(*labels, *measures, *config.regressors, *filtered, *others)
@@ -186,6 +187,8 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     def register_keys() -> None:
         for name in (*labelled, *yes_no):
             label_key(reader, name, config.bins.get(name))
+        if config.period:
+            period_key(reader, config.period)
         for name in quantities:
             reader.numbers(name)
         for probabilities in estimated.values():
@@ -219,7 +222,14 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
         apply_filter(reader, condition)
     if config.id:
         rest = _unique(
-            config.outcome, *labelled, *quantities, config.count, config.cluster, *config.features, *features
+            config.outcome,
+            *labelled,
+            *quantities,
+            config.count,
+            config.cluster,
+            config.period,
+            *config.features,
+            *features,
         )
         handle_repeats(reader, config, [name for name in rest if name not in (config.score, config.amount, *yes_no)])
     decision = _read_measures(reader, config)
@@ -260,6 +270,8 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
             if config.weight and reader.ledger.lost
         },
     )
+    if config.period:
+        labels[config.period] = read_periods(reader, config.period, config.every)
     if decision and decision.stages:
         labels[decision.column] = decision.stages
     answers = {one.column: one.coding for one in (outcome, decision) if one}

@@ -39,6 +39,7 @@ def starter_settings(path: str | os.PathLike[str], layout: Layout, folder: Path)
         _rows(guesses),
         ['# Keep only some rows, as in "age>=18" or "state=NY|NJ".', "# where = []"],
         _others(guesses),
+        _period(guesses.period.name) if guesses.period else [],
         [
             "# Details for the report's title block.",
             "# [model]",
@@ -247,6 +248,11 @@ def _rows(guesses: Guesses) -> list[str]:
             _setting("order", guesses.order.name if guesses.order else "", in_use=False),
         ]
     return lines
+
+
+def _period(name: str) -> list[str]:
+    hint = '# To see since when a gap has been there, audit each "month", "quarter" or "year" too.'
+    return [hint, _setting("period", name, in_use=False), _setting("every", "month", in_use=False)]
 
 
 def _others(guesses: Guesses) -> list[str]:

@@ -68,6 +68,7 @@ _OUTCOME = (
 )
 _AMOUNT = ("premium|price|quote|tariff", "salary|wage|pay|fee|limit|apr|amount")
 _ACTUAL = ("actual|annual cost|pure premium", "cost|loss(es)?|incurred")
+_PERIOD = "date|datetime|timestamp|datum|^(month|quarter|year|period)$"
 _ORDER = ("date|datetime|timestamp|datum", "^(month|year|period|visit|wave|attempt|seq|sequence)( no| number)?$")
 _EXPOSURE = ("exposure|^years$",)
 _POSITIVE = (
@@ -162,6 +163,7 @@ class Guesses:
     count: ColumnProfile | None = None
     id: ColumnProfile | None = None
     order: ColumnProfile | None = None
+    period: ColumnProfile | None = None
     others: list[ColumnProfile] = field(default_factory=list)
 
 
@@ -260,6 +262,8 @@ def guess_roles(columns: list[ColumnProfile], count: str | None) -> Guesses:
         _guess_measures(guesses, claim, free)
     if guesses.count:
         guesses.groups = [column.counted_by(guesses.count) for column in guesses.groups]
+    dated = (one for one in free if one.says(_PERIOD) and one.distinct > 1 and not one.says("birth|dob"))
+    guesses.period = next(dated, None)
     if guesses.id and guesses.id.repeats:
         guesses.order = claim(_ORDER, lambda column: column.distinct > 1 and not column.says("birth|dob"))
     not_inputs = "|".join((*_OUTCOME[:2], *_AMOUNT[:1], *_ACTUAL, "^score|decile|claims|split|fold|id|reasons?"))

@@ -125,6 +125,7 @@ class Tally:
     sums: for amounts, each of AMOUNT_SUMS by cell. Also "extreme_n", the people who hold the most extreme amount,
         and "rest_w", "rest_wx" and "rest_wxx" over everyone else.
     count: rows of the table. mass: their sampling weights, and heads: their people, if those differ from it.
+    period_heads: as `heads`, with a person counted once in each period.
     rows: kept only if there are features, weights, clusters or probabilities.
     unnamed: for a column whose last label stands for its rarest values, how many those are.
     expected_from: set for a score with outcomes and no threshold. `outcome` is then 1, 0 or UNKNOWN, `runs` has the
@@ -141,6 +142,7 @@ class Tally:
     rows: PersonRows | None = None
     mass: Array | None = None
     heads: Array | None = None
+    period_heads: Array | None = None
     unnamed: Mapping[str, int] = field(default_factory=dict)
     expected_from: ExpectedFrom | None = None
 
@@ -185,4 +187,5 @@ class Tally:
             rows=rows,
             mass=None if self.mass is None else self.mass[places],
             heads=None if self.heads is None else self.heads[places],
+            period_heads=None if self.period_heads is None else self.period_heads[places],
         )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairreport.inputs.arrays import Combinations, take
 from fairreport.inputs.reading import CleanedFrame, Reading
+from fairreport.inputs.sampling import shares_of
 from fairreport.inputs.table import in_threads
 from fairreport.inputs.tally import UNKNOWN, SortedScores, Tally
 from fairreport.inputs.tally.amounts import find_extreme, sums_of_bins, sums_of_rows
@@ -30,7 +31,7 @@ def reduce(frame: CleanedFrame, settings: Settings, ranked: Array | None = None)
     amounts = {letter: frame.numbers[name].astype(np.float64, copy=False) for letter, name in named.items() if name}
     values = frame.numbers[settings.score] if settings.score else amounts.get("x")
 
-    weight, cluster, share = frame.sampling
+    weight, cluster, share, person = frame.sampling
     mass = weight if weight is None or people is None else weight * people
 
     cutoff = resolve_cutoff(frame, settings, ranked)
@@ -69,7 +70,7 @@ def reduce(frame: CleanedFrame, settings: Settings, ranked: Array | None = None)
     if frame.features is not None or weight is not None or cluster is not None or probabilities:
         measured = amounts.get("x"), amounts.get("y"), amounts.get("w"), values if settings.score else None
         rows = PersonRows(cells.of_row.astype(np.intp), frame.features, people, *measured, weight, cluster)
-        rows = replace(rows, share=share, probabilities=probabilities)
+        rows = replace(rows, share=share, person=person, probabilities=probabilities)
     tally = Tally(
         labels={name: tuple(column.categories.tolist()) for name, column in frame.labels.items()},
         codes=dict(zip(frame.labels, codes, strict=True)),
@@ -82,11 +83,21 @@ def reduce(frame: CleanedFrame, settings: Settings, ranked: Array | None = None)
         expected_from=expected_from,
         mass=None if mass is None else cells.total(mass),
         heads=None if share is None else cells.total(share),
+        period_heads=None
+        if person is None or not settings.period
+        else cells.total(_period_shares(frame, person, settings)),
     )
     reading = Reading(tally=tally, cutoff=cutoff, extreme_amount=extreme, **vars(frame.origin))
     if cutoff is None or not isinstance(settings.threshold, str) or ranked is not None:
         return reading
     return replace(reading, cut_without=lambda aside: reduce(frame, settings, ~aside[cells.of_row]))
+
+
+def _period_shares(frame: CleanedFrame, person: Array, settings: Settings) -> Array:
+    """How much of a person each row is, if a person counts once in each period."""
+    periods = frame.labels[str(settings.period)]
+    both = pd.factorize(person * np.int64(len(periods.categories) + 1) + periods.codes + 1)[0]
+    return shares_of(np.where(person < 0, -1, both), frame.count)
 
 
 def _runs(values: Array, people: Sequence[Array | None], order: Array, sizes: Array) -> list[SortedScores]:

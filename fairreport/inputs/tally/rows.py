@@ -28,7 +28,7 @@ class PersonRows:
     count: how many people alike the row stands for.
     weight: each one's sampling weight, scaled to a mean of about 1. None if they are all the same.
     cluster: a code from 0, or -1 for people who are each on their own. None if everyone is.
-    share: how much of a person the row is, where some have several.
+    share: how much of a person the row is, where some have several. person: their code from 0, or -1.
     probabilities: by attribute, for those that are known only so.
     """
 
@@ -42,6 +42,7 @@ class PersonRows:
     weight: Array | None = None
     cluster: Array | None = None
     share: Array | None = None
+    person: Array | None = None
     probabilities: Mapping[str, Probabilities] = field(default_factory=dict)
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from fairreport.render.charts import adjusted, closer, funnel, groups, history, models, scores, thresholds
+from fairreport.render.charts import adjusted, closer, funnel, groups, history, models, scores, thresholds, trend
 from fairreport.render.charts.style import Plot
 
 Charts = dict[str, Callable[..., Plot | None]]
@@ -12,6 +12,7 @@ AUDIT_CHARTS: Charts = {
     "errors": groups.errors,
     "means": groups.means,
     "funnel": funnel.funnel,
+    "trend": trend.trend,
     "criteria": groups.criteria,
     "distributions": scores.distributions,
     "calibration": scores.calibration,

@@ -6,8 +6,7 @@ from functools import partial
 import altair as alt
 
 from fairreport.render.charts import titles
-from fairreport.render.charts.dots import dot, dots, ratio_dots, verdict_dot
-from fairreport.render.charts.heat import heat
+from fairreport.render.charts.dots import dot, dots, heat, ratio_dots, verdict_dot
 from fairreport.render.charts.style import RANGES, SHAPES, Plot, mark_at, percent_axis, points_axis, wrapped
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms

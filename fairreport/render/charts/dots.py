@@ -1,4 +1,4 @@
-"""The dot-and-interval chart: a row a group, a panel a measure."""
+"""The charts that have a row a group: dots with their intervals, and the heat map."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -6,10 +6,19 @@ from typing import Any
 
 import altair as alt
 
-from fairreport.render.charts import style
-from fairreport.render.charts.style import Row
+from fairreport.render.charts.style import (
+    WIDTH,
+    Row,
+    base,
+    label_width,
+    lines_in,
+    mark_at,
+    panel_width,
+    side_by_side,
+    tolerance_band,
+)
 from fairreport.render.narrative.messages import say
-from fairreport.render.palette import MUTED, VERDICT_COLOURS, VERDICT_SHAPES
+from fairreport.render.palette import MUTED, SEQUENTIAL, VERDICT_COLOURS, VERDICT_SHAPES
 from fairreport.render.report import Report
 from fairreport.results.tables import Estimate, Verdict
 
@@ -30,9 +39,9 @@ def dots(report: Report, rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, 
     x, low = (alt.X(field, scale=scale, axis=axis) for field in ("value:Q", "low:Q"))
     y = alt.Y("group:N", scale=alt.Scale(domain=groups), title=None)
     colour, shape = alt.Color("colour:N", scale=None), alt.Shape("shape:N", scale=None)
-    drawn = style.base().transform_filter("isValid(datum.value)").encode(y=y)
+    drawn = base().transform_filter("isValid(datum.value)").encode(y=y)
     absent = report.wording.text(say("chart.undefined"))
-    undefined = style.base().transform_filter("!isValid(datum.value)").mark_text(text=absent, color=MUTED)
+    undefined = base().transform_filter("!isValid(datum.value)").mark_text(text=absent, color=MUTED)
     chart = alt.layer(
         *behind,
         *([undefined.encode(y=y)] if any(row["value"] is None for row in rows) else []),
@@ -40,10 +49,10 @@ def dots(report: Report, rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, 
         drawn.mark_point(filled=True, size=62, opacity=1, yOffset=4).encode(x=x, color=colour, shape=shape),
         drawn.mark_text(dy=-7).encode(x=x, text="text:N"),
     ).properties(
-        width=style.panel_width(len(panels), style.label_width(groups) + 16),
-        height=len(groups) * max(29, 13 * style.lines_in(groups) + 6),
+        width=panel_width(len(panels), label_width(groups) + 16),
+        height=len(groups) * max(29, 13 * lines_in(groups) + 6),
     )
-    return style.side_by_side(chart, panels)
+    return side_by_side(chart, panels)
 
 
 def ratio_dots(report: Report, rows: Sequence[Row], min_ratio: float | None) -> Any:
@@ -54,6 +63,26 @@ def ratio_dots(report: Report, rows: Sequence[Row], min_ratio: float | None) -> 
         row[end] = min(max(reach if row[end] is None else row[end], 1 / reach), reach)
     outer = max(tick for tick in _ROUND_RATIOS if tick <= reach)
     ticks = [1 / outer, 1, outer]
-    behind = [style.tolerance_band("x", min_ratio), style.mark_at(1)] if min_ratio else [style.mark_at(1)]
+    behind = [tolerance_band("x", min_ratio), mark_at(1)] if min_ratio else [mark_at(1)]
     axis = alt.Axis(values=ticks, format="~g", title=None, grid=False, labelFlush=False, labelOverlap=False)
     return dots(report, rows, alt.Scale(type="log", domain=[1 / reach, reach], nice=False), axis, behind)
+
+
+def heat(rows: Sequence[Row], x_title: str | None, scale_from_zero: bool = True, row_height: int = 20) -> Any:
+    """Shaded cells. Each row has a `panel`, a `row`, a `column`, a `value` (None for no shade) and its `text`."""
+    panels, downs, acrosses = (list(dict.fromkeys(row[field] for row in rows)) for field in ("panel", "row", "column"))
+    axis = alt.Axis(title=x_title, labelAngle=0, labelPadding=4)
+    cells = base().encode(
+        x=alt.X("column:N", scale=alt.Scale(domain=acrosses), axis=axis),
+        y=alt.Y("row:N", scale=alt.Scale(domain=downs), title=None),
+    )
+    scale = alt.Scale(range=SEQUENTIAL, zero=scale_from_zero, interpolate="rgb")
+    shade = alt.Color("value:Q", scale=scale, legend=None)
+    chart = alt.layer(
+        cells.transform_filter("isValid(datum.value)").mark_rect(stroke="white", strokeWidth=1.5).encode(color=shade),
+        cells.mark_text().encode(text="text:N"),
+    ).properties(
+        width=min(WIDTH - label_width(downs) - 10, 130 * len(acrosses)),
+        height=len(downs) * max(row_height, 13 * lines_in(downs) + 4),
+    )
+    return side_by_side(chart, panels, columns=1, spacing=8)

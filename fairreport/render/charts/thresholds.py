@@ -6,7 +6,7 @@ import altair as alt
 
 from fairreport.render import numbers
 from fairreport.render.charts import style, titles
-from fairreport.render.charts.heat import heat
+from fairreport.render.charts.dots import heat
 from fairreport.render.charts.lines import line_colours, line_name, lines
 from fairreport.render.charts.style import Plot, Row, only, wrapped
 from fairreport.render.narrative import messages as m

@@ -24,7 +24,7 @@ def blocks(outline: Outline, page: PageOne) -> d.Blocks:
     yield d.items([say("card.owner", owner=owner), say("card.purpose", purpose=purpose), signed])
 
     yield d.Heading(say("card.risks"), 2)
-    yield from (d.paragraph(lead=m.Capital(page.headline)), page.story, d.items(page.also_found))
+    yield from (d.paragraph(lead=m.Capital(page.headline)), page.story, page.over_time, d.items(page.also_found))
     yield from (*page.explanations, *page.limits)
     yield d.Heading(say("card.recommendations"))
     action = say("sentence", clause=advice.action(audit, audit.recommendation.action))
@@ -49,7 +49,7 @@ def _testing(audit: Audit) -> d.Items | None:
     source = terms.supplied(audit.presentation.model.data_source or audit.provenance.file)
     rows = {"used": m.Count(audit.rows.used), "read": m.Count(audit.rows.read)}
     entries = (
-        say("card.data", source=source, period=terms.period(audit.presentation), **rows),
+        say("card.data", source=source, period=terms.covered(audit), **rows),
         d.paragraph(*reading.columns_read(audit), lead=say("card.reading")),
         say("card.factors", columns=m.columns(audit.settings.groups)),
         d.paragraph(say("card.metrics", criterion=terms.name(audit, audit.lead_criterion)), *terms.limit(audit)),

@@ -38,6 +38,7 @@ class Outline:
         """An annex appears only with a profile, and amounts have no cut-off to trade on."""
         absent = {"annexes": not self.audit.compliance, "thresholds": self.audit.kind == "amounts"}
         absent |= {"decisions": self.audit.settings.is_risk, "stages": not self.audit.stages}
+        absent |= {"periods": not self.audit.periods}
         return [one for one in get_args(Section) if not absent.get(one)]
 
     def shows(self, *sections: Section) -> bool:
@@ -113,7 +114,7 @@ class Outline:
     def told_pair(self) -> Spotlight | None:
         """Page one's pair, if its story is about their figures over all their people."""
         pair, advice = self.pair, self.audit.recommendation
-        if pair is None or not pair.is_raw or advice.check is not None:
+        if pair is None or not pair.is_raw or pair.period or advice.check is not None:
             return None
         return pair if self.headline_finding is None or pair.finding is not None else None
 
@@ -162,6 +163,9 @@ class Outline:
         pair, names = self.told_pair, {finding.group, finding.against}
         if finding is self.headline_finding or finding is self.low_ratio:
             return True
+        if self.pair and self.pair.period and (finding.question == self.pair.question or not finding.is_outside):
+            # Page one's table sets the whole beside its period.
+            pair = self.pair if finding.code in PAIRWISE else None
         if finding.code in ("adjusted_gap", "explained_gap"):
             return (
                 self.audit.attribute(finding.attribute).adjusted_gap(finding.group, finding.against)

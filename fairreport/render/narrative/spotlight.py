@@ -1,8 +1,8 @@
 """The two groups that page one sets side by side, and the one judgement of them that it cites."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fairreport.results.adjusted import AdjustedGap
@@ -25,6 +25,7 @@ class Spotlight:
     column, level: set if the figures are those with the same mix of a column, or in one level of it.
     adjusted: the figures are those among people who are alike in the controls.
     coverage: for those with the same mix, the share of people in levels that hold both groups.
+    period: set if `attribute` is the table of one period.
     judgement: of these figures, as `first` ÷ `second`. An earlier release stored none for some.
     """
 
@@ -39,6 +40,7 @@ class Spotlight:
     level: str | None = None
     coverage: float = 1
     adjusted: bool = False
+    period: str | None = None
 
     @property
     def is_raw(self) -> bool:
@@ -52,7 +54,7 @@ class Spotlight:
     @property
     def rest(self) -> bool:
         """Whether the story is about the people whom the rate leaves out."""
-        return self.finding is not None and self.finding.code == "complement_gap"
+        return self.finding is not None and self.finding.is_of_complement
 
     @property
     def shortfall(self) -> float | None:
@@ -88,7 +90,14 @@ class Spotlight:
 
 def spotlight(audit: Audit, found: Finding | None, lead: Criterion) -> Spotlight | None:
     """The headline finding's pair. Without one, the least settled gap or, if all are settled, the widest."""
-    attribute = audit.attribute()
+    attribute, latest = audit.attribute(), audit.latest_period
+    if found is not None and found.code == "period_gap":
+        table = audit.in_period(found)
+        chosen = _in_table(table, table, (str(found.group), str(found.against)), found.question, found)
+        return chosen and replace(chosen, period=str(found.figures["period"]))
+    if audit.recommendation.ground == "too_few_in_period" and latest and (recent := latest.attribute(attribute.name)):
+        chosen = max(_doubtful(_candidates(audit, recent)), key=_stake, default=None)
+        return replace(chosen, period=latest.name) if chosen else widest_of(audit, attribute, lead)
     if found is not None and (chosen := _of_finding(attribute, found)):
         return chosen
     candidates = list(_candidates(audit, attribute))
@@ -96,10 +105,20 @@ def spotlight(audit: Audit, found: Finding | None, lead: Criterion) -> Spotlight
         pair = {found.group, found.against}
         own = [one for one in candidates if {one.first.name, one.second.name} == pair and one.is_raw]
         return own[0] if own else None
-    doubtful = [one for one in candidates if one.judgement and one.judgement.verdict == "inconclusive"]
+    doubtful = _doubtful(candidates)
     if doubtful and audit.recommendation.ground == "too_few":
         return max(doubtful, key=lambda one: (one.is_raw, one.question == lead, *_stake(one)))
     return widest_of(audit, attribute, lead)
+
+
+def in_the_whole(audit: Audit, pair: Spotlight) -> Spotlight | None:
+    """A period's two groups, in the same order, over all the periods together."""
+    whole, names = audit.attribute(pair.attribute.name), (pair.first.name, pair.second.name)
+    first, second = map(whole.group, names)
+    one, other = (row.measure(pair.question).value for row in (first, second))
+    if one is None or other is None:
+        return None
+    return Spotlight(whole, first, second, pair.question, (one, other), whole.judgement(*names, pair.question))
 
 
 def widest_of(audit: Audit, attribute: Attribute, lead: Criterion) -> Spotlight | None:
@@ -107,6 +126,10 @@ def widest_of(audit: Audit, attribute: Attribute, lead: Criterion) -> Spotlight 
     candidates = _candidates(audit, attribute)
     raw = [one for one in candidates if one.is_raw and attribute.reference in (one.first.name, one.second.name)]
     return max(raw, key=lambda one: (one.question == lead, abs(one.values[0] - one.values[1])), default=None)
+
+
+def _doubtful(candidates: Iterable[Spotlight]) -> list[Spotlight]:
+    return [one for one in candidates if one.judgement and one.judgement.verdict == "inconclusive"]
 
 
 def _stake(one: Spotlight) -> tuple[bool, float, int]:

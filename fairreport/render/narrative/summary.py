@@ -22,14 +22,15 @@ def for_terminal(outline: Outline, page: PageOne) -> list[d.Box]:
     )
     used = say("summary.used", used=Count(audit.rows.used), read=Count(audit.rows.read))
     return [
-        d.box("", [d.paragraph(page.headline), page.story]),
+        d.box("", [d.paragraph(page.headline), page.story, page.over_time]),
         d.box("", [d.paragraph(result), page.recommendation, d.items([*failed, *page.also_found])]),
         d.box("", [d.paragraph(used, *reading.columns_read(audit)), d.items(_how_read(outline))]),
     ]
 
 
 def for_notebook(page: PageOne) -> d.Blocks:
-    yield from (d.Heading(Capital(page.headline)), page.story, page.recommendation, d.items(page.also_found))
+    yield from (d.Heading(Capital(page.headline)), page.story, page.recommendation, page.over_time)
+    yield d.items(page.also_found)
     yield d.paragraph(small(page.reading.text))
 
 

@@ -217,3 +217,12 @@ def step(audit: Audit, to: str) -> Message:
     """A phrase such as "from “Screened” to “Interviewed”"."""
     stages = audit.settings.stages
     return say("stages.step", after=stage(stages[stages.index(to) - 1]), stage=stage(to))
+
+
+def covered(audit: Audit) -> Argument:
+    """The dates that the user gave, or else those of the periods."""
+    details = audit.presentation.model
+    if details.data_from or details.data_to or not audit.periods:
+        return period(audit.presentation)
+    start, end = (m.Day(audit.periods[place].name) for place in (0, -1))
+    return start if start == end else say("period.start_end", start=start, end=end)

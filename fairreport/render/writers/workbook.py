@@ -20,7 +20,7 @@ from fairreport.render.narrative.sections.parts import unknown_heading
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.report import ComparisonReport, Report
 from fairreport.results.attribute import Attribute
-from fairreport.results.frames import TABLES, Record, flat, shift_records, stage_records
+from fairreport.results.frames import TABLES, Record, flat, period_records, shift_records, stage_records
 from fairreport.settings.presentation import Section
 
 _RATES = ("base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy")
@@ -107,6 +107,8 @@ def _audit_sheets(report: Report) -> Iterator[tuple[str, list[Record]]]:
             yield kind, [worded(record, one) for one in attributes for record in records_of(one)]
     if outline.shows("stages"):
         yield "stages", [worded(record, one) for one in attributes for record in stage_records(audit, one)]
+    if outline.shows("periods"):
+        yield "periods", [worded(record, one) for one in attributes for record in period_records(audit, one)]
     for annex in audit.compliance if outline.shows("annexes") else ():
         yield annex.profile, [flat(row) for row in (*annex.categories, *annex.impact)]
         by_job = [flat(table) | flat(row) for table in annex.tables for row in table.categories]

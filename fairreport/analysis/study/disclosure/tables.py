@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from fairreport.analysis.study.disclosure.people import own_rows
-from fairreport.analysis.study.disclosure.rows import Rows, shown_rows
+from fairreport.analysis.study.disclosure.rows import Rows, kinds_of, shown_rows
 from fairreport.analysis.study.disclosure.weights import without_dominated
-from fairreport.analysis.study.grouping import POOLS, SMALLER, Grouping, Withheld
-from fairreport.analysis.study.slices import Slices
+from fairreport.analysis.study.grouping import POOLS, SMALLER, Grouping, Withheld, whole_people
+from fairreport.analysis.study.slices import PeriodSlices, Slices
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.stats import Array
 
 # A row is worth its people. Without the reference's row, the others have nothing to be compared with.
 _REFERENCE_WORTH, _LONE_WORTH = 4, 0.1
+_LATEST_WORTH, _PAIR_WORTH = 40, 0.01
 
 
 def with_rows_hidden(
@@ -22,9 +23,13 @@ def with_rows_hidden(
 ) -> tuple[list[Grouping], list[Slices]]:
     """`people` is by cell: those whom the rows must not give away."""
     tally, fewest, split = groupings[0].tally, groupings[0].scope.min_group, len(groupings)
-    tables = _tables(groupings, slicings)
+    periods = [one for one in slicings if isinstance(one, PeriodSlices)]
+    tables = _tables(groupings, slicings[: len(slicings) - len(periods)])
     shown = shown_rows(tables, people, fewest) if len(tables) > 1 else [tables[0].worth > 0]
     shown = without_dominated(tables, shown, tally, people, fewest)
+    if periods:
+        wholes = [Rows(table.row_of, own * 1.0) for table, own in zip(tables, shown, strict=True)]
+        shown += _shown_in_periods(periods, _fixed(wholes), people, fewest)
     groupings = [
         one if one.single else replace(one, suppressed=~own) for one, own in zip(groupings, shown, strict=False)
     ]
@@ -42,6 +47,25 @@ def with_rows_hidden(
             for one, own in zip(slicings, withheld[split:], strict=True)
         ],
     )
+
+
+def _shown_in_periods(periods: Sequence[Slices], fixed: list[Rows], people: Array, fewest: int) -> list[Array]:
+    """The whole's rows come first, so periods never change it. `fixed` starts with those of each one's grouping."""
+    tables = []
+    for slices, whole in zip(periods, fixed, strict=False):
+        rows, places = _level_rows(slices), slices.sizes.shape[1]
+        worth = rows.worth.reshape(-1, places) * (whole.worth[: len(slices.sizes), None] > 0)
+        # The latest periods matter most, and single attributes more than their pairs.
+        worth *= (1 + 0.5 ** np.arange(places)[::-1] * _LATEST_WORTH) * (1 if slices.grouping.single else _PAIR_WORTH)
+        tables.append(Rows(rows.row_of, worth.ravel()))
+    if periods[0].grouping.tally.period_heads is not None:
+        # People are shared between their periods, but cells that hold enough of them in one period are safe.
+        own = periods[0].people * (people > 0)
+        _, heads, kind_of = kinds_of([*fixed, *tables], own)
+        people = np.where(whole_people(heads)[kind_of] >= fewest, own, people)
+    tables = [*fixed, *tables]
+    shown = without_dominated(tables, shown_rows(tables, people, fewest), periods[0].grouping.tally, people, fewest)
+    return shown[len(fixed) :]
 
 
 def published_rows(groupings: Sequence[Grouping], slicings: Sequence[Slices]) -> list[Rows]:

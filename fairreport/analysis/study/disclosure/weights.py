@@ -54,8 +54,9 @@ def _dominated(set_of: Array, tally: Tally) -> Array:
     limits = np.append(_MOST_SHARE * np.bincount(set_of + 1, tally.weighted)[1:], np.inf)[set_of]
     heavy = np.flatnonzero(rows.person_mass > limits.min())
     heavy = heavy[rows.person_mass[heavy] > limits[rows.cell[heavy]]]
-    # A person's rows may lie in several sets. Rows of one set whose people weigh the same are taken together.
-    keys = np.column_stack([set_of[rows.cell[heavy]], rows.person_mass[heavy]])
+    # A person's rows may lie in several sets.
+    person = np.full(len(heavy), -1) if rows.person is None else rows.person[heavy]
+    keys = np.column_stack([set_of[rows.cell[heavy]], np.where(person < 0, -1 - heavy, person)])
     _, first, lot = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     held = np.bincount(lot.ravel(), rows.mass[heavy])
     cells = rows.cell[heavy[first]]

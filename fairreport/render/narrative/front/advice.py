@@ -10,7 +10,7 @@ from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.funnel import step_to_look_at
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
-from fairreport.results.attribute import Attribute
+from fairreport.results.attribute import Attribute, trend_of
 from fairreport.results.audit import Action, Audit
 from fairreport.results.remedies import Option, Rule, Tuning
 from fairreport.results.tables import Finding, parts_of, worst_of
@@ -23,6 +23,7 @@ _FIXED_REASONS = {
     "estimates_differ": ("advice.estimates_differ",),
     "controls_too_close": ("advice.no_all_clear", "advice.drop_control"),
     "alike_probabilities": ("advice.no_all_clear", "advice.better_probabilities"),
+    "too_few_in_period": ("advice.no_all_clear", "trend.advice.longer"),
     "explained_by_controls": ("advice.explained", "advice.fair_grounds"),
 }
 
@@ -138,6 +139,23 @@ class Advice:
         if found.criterion not in parts_of(self.audit.lead_criterion):
             yield say("advice.beyond_the_profile")
         yield from self._leads()
+
+    def _gap_has_moved(self) -> Iterator[Message]:
+        found = self.outline.headline_finding
+        trend = found and trend_of(self.audit.trends, found)
+        if trend and trend.direction == "narrowing":
+            yield say("trend.advice.still")
+        elif trend and (start := trend.since if trend.since and not trend.changed else trend.changed):
+            yield say("trend.advice.find", period=m.Day(start))
+        else:
+            yield say("advice.beyond")
+        yield from [say("trend.advice.recent")] * bool(self.audit.cutoff)
+        yield from self._leads() if self.audit.recommendation.leads else ()
+
+    def _past_gap(self) -> Iterator[Message]:
+        found = self.outline.headline_finding
+        yield say("trend.advice.past")
+        yield from [say("trend.advice.watch")] * bool(found and found.figures.get("status") == "unsettled")
 
     def _reverses_in_strata(self) -> Iterator[Message]:
         column = m.Column(str(self.audit.findings[self.audit.recommendation.leads[0]].figures["column"]))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.estimates import EstimatedGap, regression_impact
-from fairreport.render.narrative.front import adjusted
+from fairreport.render.narrative.front import adjusted, trend
 from fairreport.render.narrative.messages import Argument, Message, say
-from fairreport.results.attribute import Attribute
+from fairreport.results.attribute import Attribute, trend_of
 from fairreport.results.audit import Audit
 from fairreport.results.features import STRONG_PROXY, Condition, Subgroup
 from fairreport.results.strata import ENOUGH_COVERAGE
@@ -96,10 +96,14 @@ def _condition(condition: Condition) -> Message:
     return say("condition.or_missing", condition=clause) if condition.or_missing else clause
 
 
+def _estimated(audit: Audit, table: Attribute, found: Finding) -> EstimatedGap:
+    first, second = sorted((str(found.group), str(found.against)), key=lambda name: name != found.worse_off)
+    return EstimatedGap(audit, table, first, second, found.question, found.is_of_complement)
+
+
 def _pairwise(audit: Audit, found: Finding) -> list[Message]:
     if (attribute := audit.attribute(found.attribute)).estimated:
-        first, second = sorted((str(found.group), str(found.against)), key=lambda name: name != found.worse_off)
-        gap = EstimatedGap(audit, attribute, first, second, found.question, found.code == "complement_gap")
+        gap = _estimated(audit, attribute, found)
         return [say("sentence", clause=gap.contrast()), *gap.verdicts()]
     stated = say("sentence", clause=Sides.of(found).contrast(audit, found.question, found.code == "complement_gap"))
     verdict = {"near_limit": "inconclusive", "amount_gap": "within"}.get(found.code)
@@ -221,6 +225,24 @@ def _stage(audit: Audit, found: Finding) -> list[Message]:
     return told + [_why_withheld(audit, found)] * is_hidden
 
 
+def _period(audit: Audit, found: Finding) -> list[Message]:
+    table, sides, is_hidden = audit.in_period(found), Sides.of(found), found.figures.get("value") is None
+    if is_hidden:
+        contrast = say("finding.worse_off", subject=terms.subject(audit, found.question), **sides.groups)
+    elif table.estimated:
+        contrast = _estimated(audit, table, found).contrast()
+    else:
+        contrast = sides.contrast(audit, found.question, found.is_of_complement)
+    stated = say("trend.finding", period=m.Day(str(found.figures["period"])), contrast=contrast)
+    return [stated, *trend.what_became(audit, found), *[say("finding.withheld.why")] * is_hidden]
+
+
+def _widening(audit: Audit, found: Finding) -> list[Message]:
+    stated = say("trend.finding.widening", subject=terms.subject(audit, found.question), **Sides.of(found).groups)
+    unsure = [] if found.figures["settled"] else [say("trend.finding.unsettled")]
+    return [stated, *trend.change(audit, trend_of(audit.trends, found)), *unsure]
+
+
 def _proxy(audit: Audit, found: Finding) -> list[Message]:
     kind, names = proxy(found)
     return [say(f"finding.proxy.{kind}", **Sides.of(found).groups, **names)]
@@ -294,6 +316,8 @@ _TELLERS: dict[str, Callable[[Audit, Finding], list[Message]]] = {
     "stratum_gap": _stratum,
     "small_levels_gap": _small_levels,
     "stage_gap": _stage,
+    "period_gap": _period,
+    "widening_gap": _widening,
     "proxy": _proxy,
     "shadow_model": _shadow_model,
     "subgroup": _subgroup,

@@ -50,7 +50,7 @@ def listed_steps(audit: Audit, pair: Spotlight) -> list[Step]:
 
 def opening_step(audit: Audit, pair: Spotlight | None) -> Step | None:
     """Of the steps that widen a gap in the whole, the one that adds most to it. A real one comes first."""
-    if not pair or not pair.finding or pair.column or pair.question != "demographic_parity":
+    if not pair or not pair.finding or pair.column or pair.period or pair.question != "demographic_parity":
         return None
     way = math.copysign(1, pair.values[0] - pair.values[1])
     widening = [step for step in steps_of(audit, pair) if way * _log_ratio(*step.values) > 0]

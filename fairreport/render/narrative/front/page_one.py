@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Facts, Paragraph, Picture, Row, TableBlock
-from fairreport.render.narrative.front import adjusted, findings, funnel, reading, risk
+from fairreport.render.narrative.front import adjusted, findings, funnel, reading, risk, trend
 from fairreport.render.narrative.front.advice import Advice, action
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.estimated import EstimatedStory, story_of, why_a_range
@@ -14,7 +14,7 @@ from fairreport.render.narrative.front.story import PairStory
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
-from fairreport.render.narrative.spotlight import Spotlight
+from fairreport.render.narrative.spotlight import Spotlight, in_the_whole
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Group, Question, Verdict, parts_of
@@ -39,6 +39,7 @@ class PageOne:
     pictures: tuple[Picture, ...]
     recommendation: Paragraph
     questions: tuple[TableBlock, Paragraph] | None
+    over_time: Paragraph | None
     explanations: tuple[Paragraph, ...]
     also_found: tuple[Paragraph, ...]
     limits: tuple[Paragraph, ...]
@@ -59,8 +60,12 @@ def page_one(outline: Outline) -> PageOne:
         pictures=opening.pictures,
         recommendation=Paragraph(tuple(Advice(outline).reason()), advice),
         questions=_questions(outline, outline.pair) if outline.pair else None,
+        over_time=trend.over_time(outline),
         explanations=(*_other_failed_checks(audit), *why_a_range(outline), *_why(outline)),
-        also_found=tuple(Paragraph(tuple(findings.finding(audit, found))) for found in outline.also_found),
+        also_found=tuple(
+            Paragraph(tuple(findings.finding(audit, found)), trend.scope(outline, found))
+            for found in outline.also_found
+        ),
         limits=tuple(paragraph for paragraph in limits if paragraph.sentences),
     )
 
@@ -73,7 +78,7 @@ def _facts(audit: Audit) -> Facts:
     people = say(f"fact.used{kind}", ungrouped=m.Count(blankest.missing), column=m.Column(blankest.name), **counts)
     facts: dict[Argument, Argument] = {
         say("heading.model"): terms.model(presentation) if presentation.model.name else say("not_supplied"),
-        say("fact.period"): terms.period(presentation),
+        say("fact.period"): terms.covered(audit),
         say("fact.records" if audit.settings.repeats == "keep" else "heading.people"): people,
     }
     return Facts(facts | terms.signature(presentation, audit.provenance.created))
@@ -102,7 +107,15 @@ def _opening(outline: Outline) -> Opening:
         return Opening(terms.by(audit, "headline.cannot_show", [advice.attribute]), tuple(_why_nothing(outline)))
     story = story_of(outline, pair)
     if found is not None:
-        return Opening(story.headline(), tuple(story.sentences()), story.pictures())
+        headline, first = trend.framed(outline, story.headline())
+        return Opening(headline, (*first, *story.sentences()), story.pictures())
+    if advice.ground == "too_few_in_period":
+        headline = say("trend.headline.unsettled", period=m.Day((audit.latest_period or audit.periods[-1]).name))
+        if pair.period is None:
+            return Opening(headline, (say("trend.unshown"),))
+        return Opening(
+            headline, (say("trend.figures", period=m.Day(pair.period)), *story.sentences()), story.pictures()
+        )
     if advice.ground == "too_few":
         return _unsettled(outline, story)
     several = len(pair.attribute.shown_groups) > 2 and pair.attribute.reference is not None
@@ -183,7 +196,7 @@ def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph
         main = m.small(say("table.main_measure")) if question in lead and pair.question not in lead else None
         wording = terms.question(audit, question, following=bool(rows)), main
         rows.append(Row((wording, *figures, result), "lead" * is_headline))
-    for step in funnel.listed_steps(audit, pair):
+    for step in () if pair.period else funnel.listed_steps(audit, pair):
         result = _result(audit, step.judgement.verdict if step.judgement else None)
         cells = (
             say("funnel.question", step=terms.step(audit, step.name)),
@@ -200,8 +213,13 @@ def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph
         alike = say("question.adjusted", question=terms.question(audit, gap.criterion))
         figures = _figures(story, gap.criterion, *adjusted.values(gap, pair.first.name))
         rows.append(Row((alike, *figures, _result(audit, gap.judgement.verdict)), "lead" * pair.adjusted))
+    if pair.period and (whole := in_the_whole(audit, pair)):
+        together = say("trend.question.whole", question=terms.question(audit, pair.question))
+        result = _result(audit, whole.judgement.verdict if whole.judgement else None)
+        rows.append(Row((together, *_figures(story_of(outline, whole), pair.question, *whole.values), result)))
     groups = (m.Label(pair.attribute.name, group.name) for group in (pair.first, pair.second))
-    headings = (say("table.question"), *groups, say("heading.result"))
+    asked_of = say("trend.question", period=m.Day(pair.period)) if pair.period else say("table.question")
+    headings = (asked_of, *groups, say("heading.result"))
     table = TableBlock(say("table.label"), headings, tuple(rows), "questions", shows_caption=False)
     return table, Paragraph((*terms.limit(audit), *_table_notes(outline, pair)), style="note")
 

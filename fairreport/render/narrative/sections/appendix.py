@@ -123,6 +123,8 @@ def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message |
     outside = say("methods.outside.ratio_alone" if migrated and not decisions else f"methods.outside.{audit.kind}")
     correction = say("methods.correction", tables=m.Count(len(audit.attributes)))
     yield d.paragraph(outside, correction, say("methods.stages") if audit.stages else None)
+    if audit.periods:
+        yield d.paragraph(say("methods.periods"), say("methods.trend"), say("methods.since"))
     spared = say("methods.spared.alone" if settings.selection_profile and migrated else "methods.spared")
     yield d.paragraph(say("methods.within"), spared if settings.harm and decisions else None)
     partly_known = any(one.overall and one.overall.unknown_outcomes for one in outline.singles)

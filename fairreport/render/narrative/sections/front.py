@@ -20,6 +20,7 @@ def first_page(page: PageOne, style: str) -> d.Cover:
         d.box("pictures", page.pictures) if page.pictures else None,
         d.box("recommendation", [page.recommendation]),
         *(page.questions or ()),
+        page.over_time,
         *page.explanations,
         d.paragraph(lead=say("also_found"), style="lead-in") if page.also_found else None,
         d.items(page.also_found),
@@ -30,8 +31,8 @@ def first_page(page: PageOne, style: str) -> d.Cover:
 
 def density(page: PageOne, wording: Wording, paper: str) -> str:
     """How page one is set so as to fill one sheet: roomy, usual or tight. It goes by the lines that it needs."""
-    paragraphs = (page.story, page.recommendation, *page.explanations, *page.also_found, *page.limits)
-    lengths = (len(wording.text(one.sentences) + wording.text(one.lead or ())) for one in paragraphs)
+    paragraphs = (page.story, page.recommendation, *page.explanations, *page.also_found, *page.limits, page.over_time)
+    lengths = (len(wording.text(one.sentences) + wording.text(one.lead or ())) for one in paragraphs if one)
     lines = 2.2 * math.ceil(len(wording.text(page.headline)) / 52) + 5 * bool(page.pictures) + 3 * (paper == "Letter")
     lines += sum(math.ceil(length / 108) + 0.5 for length in lengths)
     lines += 1.4 * len(page.questions[0].rows) + 4 if page.questions else 0

@@ -6,14 +6,14 @@ from functools import partial
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.messages import Message, say
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
-from fairreport.render.narrative.sections import calibration, estimated, parts
+from fairreport.render.narrative.sections import estimated, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
-from fairreport.results.scores import Scores
-from fairreport.results.tables import Abroca, Estimate
+from fairreport.results.scores import ObservedExpected, Scores
+from fairreport.results.tables import Abroca, Estimate, Judgement
 
 
 def blocks(outline: Outline) -> d.Blocks:
@@ -29,7 +29,7 @@ def blocks(outline: Outline) -> d.Blocks:
         is_main = attribute is outline.drawn
         if len(outline.singles) > 1:
             yield parts.heading_by(attribute)
-        yield from calibration.blocks(outline, attribute, scores)
+        yield from _observed(outline, attribute, scores)
         if is_main or not outline.checks_scores:
             yield d.figure("distributions", attribute)
         for chart, code in (("calibration", "calibration"), ("roc", "abroca")):
@@ -74,3 +74,37 @@ def _caveats(audit: Audit, attribute: Attribute, scores: Scores) -> Iterator[Mes
         yield say("scores.no_curves", reason=why_not(scores.reason))
     if audit.provenance.score_bins:
         yield say("scores.binned", n=m.Count(audit.provenance.score_bins))
+
+
+def _observed(outline: Outline, attribute: Attribute, scores: Scores) -> d.Blocks:
+    """Each group's outcomes against those that its scores expect."""
+    audit, by_name = outline.audit, {one.group: one for one in scores.observed_expected}
+    if all(one.ratio.value is None for one in by_name.values()):
+        return
+    # The mean score is the expected share, unless the score had to be turned into one.
+    is_turned = scores.expected_from == "pooled" or not audit.settings.high_is_positive
+    means = {one.group: one.mean.value for one in scores.means}
+
+    def row(one: ObservedExpected) -> d.Cells:
+        return {
+            "group": parts.group_name(attribute, one.group),
+            "mean_score": m.Quantity(means.get(one.group)) if is_turned else None,
+            "expected_share": m.Percent(one.expected),
+            "observed_share": m.Percent(one.observed),
+            "observed_expected": terms.ratio(one.ratio),
+            "against_reference": _judged(one.judgement),
+        }
+
+    if audit.settings.is_risk and attribute is outline.main:
+        yield d.figure("means", attribute)
+    rows = (row(by_name[group.name]) for group in outline.notable(attribute) if group.name in by_name)
+    yield d.table(say("observed.table", column=m.Column(attribute.name)), rows, "beside")
+    if attribute is outline.singles[0]:
+        yield d.note(terms.expected_from(audit), say("observed.how_to_read"))
+    yield d.paragraph(*parts.told(audit, outline.findings(attribute, "observed_expected")[:3]))
+
+
+def _judged(judgement: Judgement | None) -> Argument:
+    if judgement is None:
+        return ()
+    return None if judgement.ratio.value is None else m.Ratio(judgement.ratio.value), m.Badge(judgement.verdict, True)

@@ -1,0 +1,112 @@
+"""What the periods find that the whole does not: a gap that is new, has widened, or has come and gone."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from fairreport.analysis.conclusions.findings import ranked, table_findings
+from fairreport.analysis.study import Study
+from fairreport.results.attribute import Attribute, Period, Trend, latest_of, trend_of
+from fairreport.results.tables import Finding
+
+_KEPT = ("value", "against_value", "p_value", "affected", "shortfall")
+
+
+def period_findings(
+    study: Study, periods: Sequence[Period], trends: Sequence[Trend], told: Sequence[Finding]
+) -> list[Finding]:
+    """For each group that is worse off, one finding. `told` has those about the whole, which need not be repeated."""
+    latest, found = latest_of(periods), list[Finding]()
+    said = {(one.attribute, one.worse_off, one.criterion) for one in told if one.is_outside}
+    named: set[tuple[str, str | None]] = set()
+    candidates = [
+        _placed(study, one, period, periods, trends)
+        for period in reversed(periods)
+        for table in period.attributes
+        for one in _gaps(study, table, is_latest=period is latest)
+    ]
+    tables = {table.name: table for period in periods for table in period.attributes}
+    for one in sorted(candidates, key=lambda one: (not one.is_outside, one.criterion not in study.decisive)):
+        table, is_new = tables[one.attribute], (one.attribute, one.worse_off, one.criterion) not in said
+        own = set(zip(table.columns, table.group(str(one.worse_off)).values, strict=False))
+        # An intersection says nothing new where one of its own groups is named, or another of its cells.
+        echoes = not table.single and any(key[:2] in own or key[0] == table.name for key in (*said, *named))
+        if (is_new or one.figures["widened"]) and (one.attribute, one.worse_off) not in named and not echoes:
+            found.append(one)
+            named.add((one.attribute, one.worse_off))
+    named |= {(attribute, group) for attribute, group, criterion in said if criterion in study.decisive}
+    main = (one for one in trends if one.attribute in study.settings.groups and one.criterion in study.decisive)
+    widening = _widening(main, latest)
+    return found + [one for one in widening if (one.attribute, one.worse_off) not in named]
+
+
+def _gaps(study: Study, table: Attribute, is_latest: bool) -> Iterator[Finding]:
+    """Those that are outside the limit; and in the latest period, also those that would call for a review."""
+    if (is_latest and table.single) or any(one.is_outside for one, *_ in table.compared()):
+        for one in ranked(study, table_findings(study, table)):
+            for_review = one.code in ("complement_gap", "near_limit") or one.figures.get("notable")
+            if (
+                one.is_outside
+                or one.code == "error_gap"
+                or (is_latest and for_review and one.criterion in study.decisive)
+            ):
+                yield one
+
+
+def _placed(study: Study, gap: Finding, period: Period, periods: Sequence[Period], trends: Sequence[Trend]) -> Finding:
+    """`status` says what became of the gap: it is `current`, was shown to be `closed`, or is `unsettled`."""
+    tables = ((one, one.attribute(gap.attribute)) for one in periods if one.name > period.name)
+    later = [
+        (one, judgement.verdict)
+        for one, table in tables
+        if table and (judgement := table.judgement(str(gap.group), str(gap.against), gap.question))
+    ]
+    latest = latest_of(periods)
+    is_current = (
+        period is latest
+        or (latest is None or period.name > latest.name)
+        or (gap.criterion not in study.decisive and all(verdict == "not_assessable" for _, verdict in later))
+    )
+    closed = next((one.name for one, verdict in later if verdict == "within"), None)
+    trend = trend_of(trends, gap) if is_current else None
+    verdict = (
+        "outside" if gap.is_outside or gap.code == "error_gap" else "inconclusive" if gap.code == "near_limit" else None
+    )
+    figures = {key: gap.figures[key] for key in _KEPT if key in gap.figures} | {
+        "period": period.name,
+        "status": "current" if is_current else "closed" if closed else "unsettled",
+        "closed": None if is_current else closed,
+        "verdict": verdict if is_current else None,
+        "complement": gap.code == "complement_gap",
+        "widened": bool(trend and trend.since and trend.direction == "widening"),
+    }
+    return gap.model_copy(update={"code": "period_gap", "figures": figures})
+
+
+def _widening(trends: Iterable[Trend], latest: Period | None) -> Iterator[Finding]:
+    """Small periods can each be inconclusive, while together they show that a gap has opened."""
+    for trend in (one for one in trends if one.direction == "widening"):
+        table = latest and latest.attribute(trend.attribute)
+        judgement = table and table.judgement(trend.group, trend.against, trend.criterion)
+        yield Finding(
+            code="widening_gap",
+            attribute=trend.attribute,
+            group=trend.group,
+            against=trend.against,
+            worse_off=trend.worse_off,
+            criterion=trend.criterion,
+            figures={"period": trend.changed, "settled": bool(judgement and judgement.verdict == "within")},
+        )
+
+
+def recent_first(findings: Sequence[Finding], trends: Sequence[Trend]) -> tuple[Finding, ...]:
+    """A gap in the latest period comes before the whole's that understates it, and before any that has since eased."""
+    order = list(findings)
+
+    def gives_way(other: Finding, recent: Finding) -> bool:
+        trend = trend_of(trends, other)
+        is_same = (other.attribute, other.worse_off) == (recent.attribute, recent.worse_off)
+        return other.criterion == recent.criterion and (is_same or bool(trend and trend.has_eased))
+
+    for recent in (one for one in findings if one.code == "period_gap" and one.is_outside):
+        place = next(place for place, other in enumerate(order) if gives_way(other, recent))
+        order.insert(place, order.pop(order.index(recent)))
+    return tuple(order)

@@ -1,0 +1,129 @@
+"""Each period's tables and verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
+from fairreport.analysis.measures.table import MeasureTable
+from fairreport.analysis.periods.estimated import estimated_by_period
+from fairreport.analysis.periods.parts import Part, PartTable
+from fairreport.analysis.study import Study
+from fairreport.analysis.study.grouping import POOLS, RECORDED, SMALLER, UNRECORDED, Grouping
+from fairreport.analysis.study.slices import Slices
+from fairreport.analysis.tables import build_attribute, table_of
+from fairreport.inputs.tally import UNKNOWN
+from fairreport.results.attribute import Attribute, Period, PeriodAttribute, WhyNotJudged
+from fairreport.results.checks import Check
+from fairreport.results.tables import CRITERIA, Verdict
+from fairreport.settings import Criterion
+from fairreport.stats import Array
+
+# The periods together have half of the whole's share of the 5%.
+_SHARE = 2
+# A period with under this share of the usual number of people is most often one that has only begun.
+_THIN = 0.25
+
+
+def audit_periods(study: Study, wholes: Sequence[Attribute], checks: Sequence[Check]) -> list[Period]:
+    if not study.periods:
+        return []
+    names, sliced = study.periods[0].names[:-2], {one.grouping.name: one for one in study.periods}
+    people = np.bincount(study.tally.codes[str(study.settings.period)] + 1, study.tally.count, len(names) + 1)[1:]
+    tests = _SHARE * max(int(np.count_nonzero(people >= 2 * study.settings.min_group)), 1)
+    parts = [Part(study, chosen, tests) for chosen in np.eye(len(names), len(names) + 1, dtype=bool)]
+    tables = [
+        estimated_by_period(study, sliced[one.name], parts)
+        if one.estimated
+        else _by_period(one, sliced[one.name], parts)
+        for one in wholes
+    ]
+    thin = people < _THIN * np.median(people[people > 0] if people.any() else 0)
+    return [
+        _period(study, name, own, bool(is_thin), checks)
+        for name, is_thin, *own in zip(names, thin, *tables, strict=True)
+    ]
+
+
+def undated_share(study: Study) -> float | None:
+    """Rounded, since the exact count would give that of the rows that are hidden."""
+    tally, column = study.tally, study.settings.period
+    undated = int(tally.count[tally.codes[column] == UNKNOWN].sum()) if column else 0
+    return round(undated / int(tally.count.sum()), 2) if undated else None
+
+
+def _by_period(whole: Attribute, slices: Slices, parts: Sequence[Part]) -> list[PartTable]:
+    def table(place: int, suppressed: Array) -> MeasureTable:
+        withheld = None if slices.withheld is None else np.pad(slices.withheld[:, place], (0, len(POOLS)))
+        own = replace(parts[place].grouping(slices.grouping, suppressed[:, place]), withheld=withheld)
+        return table_of(parts[place].study, own)
+
+    tables = [table(place, slices.hidden) for place in range(len(parts))]
+    shown = [*map(build_attribute, tables)]
+    # Any other pair that is outside somewhere is judged in every period, so that it can be followed.
+    if pairs := _pairs_outside([whole, *shown]):
+        shown = [build_attribute(one, also=pairs) for one in tables]
+    # An intersection counts only where it is outside, which hiding its figures does not hide.
+    hides = (slices.hidden & slices.large).sum(axis=0) * whole.single
+    full = [table(place, ~slices.large) if hides[place] else one for place, one in enumerate(tables)]
+    return [
+        PartTable(built, built if own is one else build_attribute(own), own.grouping)
+        for built, one, own in zip(shown, tables, full, strict=True)
+    ]
+
+
+def other_pairs_outside(table: Attribute, criterion: Criterion) -> list[tuple[str, str]]:
+    """The pairs without the reference that are outside the limit, if none with it is."""
+    if any(one.criteria[criterion].verdict == "outside" for one in table.comparisons):
+        return []
+    return [(one.group, one.against) for one in table.pairs if one.criteria[criterion].verdict == "outside"]
+
+
+def _pairs_outside(tables: Sequence[Attribute]) -> list[tuple[int, int]]:
+    row = {group.name: place for place, group in enumerate(tables[0].groups) if not group.suppressed}
+    pairs = (pair for table in tables for criterion in CRITERIA for pair in other_pairs_outside(table, criterion))
+    return [(row[one], row[other]) for one, other in dict.fromkeys(pairs) if one in row and other in row]
+
+
+def _period(study: Study, name: str, tables: Sequence[PartTable], thin: bool, checks: Sequence[Check]) -> Period:
+    singles = [one for one in tables if one.full.single]
+    if not any(one.grouping.everyone.judged_rows[:SMALLER].any() for one in singles):
+        nobody = not any(one.grouping.everyone.tally.count.any() for one in singles)
+        return Period(name=name, verdict="not_assessable", why_not="nobody" if nobody else "too_few")
+    alike = _all_alike([one.shown for one in singles])
+    attributes = tuple(PeriodAttribute.of(one.shown, _verdict(study, one, checks, alike)) for one in tables)
+    verdict = audit_verdict(attributes)
+    why_not = _why_not(study, [one.grouping for one in singles], alike) if verdict == "not_assessable" else None
+    return Period(name=name, verdict=verdict, attributes=attributes, why_not=why_not, thin=thin)
+
+
+def _all_alike(singles: Sequence[Attribute]) -> bool:
+    """Whether everyone who is shown has the same decision, or the same amount."""
+    rows = [row for one in singles for row in one.shown_groups]
+    figures = {row.measure("demographic_parity").value for row in rows}
+    varies = any(
+        row.amounts.standard_deviation if row.amounts else 0 < (row.selected or 0) < (row.n or 0) for row in rows
+    )
+    return len(figures) == 1 and not varies
+
+
+def _verdict(study: Study, table: PartTable, checks: Sequence[Check], alike: bool) -> Verdict:
+    people = int(table.grouping.row_counts[RECORDED].sum()) + table.full.missing
+    verdict = attribute_verdict(table.full, study.decisive, people, checks)
+    if alike and verdict != "outside":
+        return "not_assessable"
+    lacking, known = table.grouping.weighted_counts[[UNRECORDED, RECORDED]].sum(axis=1)
+    return "inconclusive" if verdict == "within" and lacking > known else verdict
+
+
+def _why_not(study: Study, singles: Sequence[Grouping], alike: bool) -> WhyNotJudged:
+    if study.void:
+        return "other"
+    if alike:
+        return "same_decision"
+    if all(np.count_nonzero(~one.suppressed) < 2 for one in singles):
+        return "one_group"
+    if all(one.reference is None or one.suppressed[one.reference] for one in singles):
+        return "no_reference"
+    return "other" if study.decisive == ("demographic_parity",) else "no_outcomes"

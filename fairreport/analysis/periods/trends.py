@@ -1,0 +1,108 @@
+"""Whether a gap has changed by more than chance, and since when it has been outside the limit.
+
+Both rest only on the figures that the periods show, so they give nobody away.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fairreport.analysis.gaps.tolerance import strain
+from fairreport.analysis.periods.tables import other_pairs_outside
+from fairreport.analysis.study import Study
+from fairreport.results.attribute import Attribute, Period, Trend, latest_of
+from fairreport.results.tables import CRITERIA, FIELD_OF, Judgement, higher_is_worse
+from fairreport.settings import Criterion
+from fairreport.stats.changes import last_change
+from fairreport.stats.intervals import Z
+
+# The trends have a quarter of the 5%.
+_SHARE = 4
+# A ratio of 0 is infinitely far past the limit, which would outweigh every other period.
+_MOST_STRAIN = 5
+
+Pair = tuple[str, str]
+
+
+def trends_of(study: Study, wholes: Sequence[Attribute], periods: Sequence[Period]) -> list[Trend]:
+    """One for each group against its reference on a decisive criterion, and for any other gap that is ever outside."""
+    gaps = max(sum(len(one.comparisons) for one in wholes if one.single), 1)
+    tests = {one: _SHARE * gaps * len(study.decisive if one in study.decisive else CRITERIA) for one in CRITERIA}
+    # A period that is waiting for its outcomes still has its decisions.
+    others = [one for one in periods if one.why_not in (None, "no_outcomes")]
+    judged = [one for one in others if not one.why_not]
+    return [
+        _trend(study, whole.name, pair, criterion, judged if is_decisive else others, tests[criterion])
+        for whole in wholes
+        for criterion, is_decisive in ((one, one in study.decisive) for one in CRITERIA)
+        for pair in dict.fromkeys(_followed(whole, criterion, others, is_decisive))
+    ]
+
+
+def _followed(whole: Attribute, criterion: Criterion, periods: Sequence[Period], every_group: bool) -> Iterator[Pair]:
+    tables = [table for one in periods if (table := one.attribute(whole.name))]
+    if whole.single and every_group and tables:
+        yield from ((one.name, str(whole.reference)) for one in whole.shown_groups if one.name != whole.reference)
+    for own in (whole, *tables) if tables else ():
+        outside = (one for one in own.comparisons if one.criteria[criterion].verdict == "outside")
+        yield from ((one.group, str(whole.reference)) for one in outside)
+        others = other_pairs_outside(own, criterion)
+        yield from ((min(pair), max(pair)) for pair in others if {*pair} <= {row.name for row in whole.groups})
+
+
+def _trend(study: Study, name: str, pair: Pair, criterion: Criterion, periods: Sequence[Period], tests: int) -> Trend:
+    names, figures, judgements = [], [], {}
+    for period in periods:
+        if (table := period.attribute(name)) is None:
+            continue
+        if (judgement := table.judgement(*pair, criterion)) and judgement.verdict != "not_assessable":
+            judgements[period.name] = judgement
+        sides = [table.group(group) for group in pair]
+        ends = [(one.value, one.low, one.high) for one in (side.measure(criterion) for side in sides)]
+        if None not in (*ends[0], *ends[1]):
+            names.append(period.name)
+            figures.append([(*own, side.sample_size(criterion)) for own, side in zip(ends, sides, strict=True)])
+    found: dict[str, Any] = {"direction": "unclear"}
+    if len(names) > 1:
+        value, low, high, size = np.array(figures, float).T
+        # Wilson's interval is a little narrower than the plain one whose variance this is.
+        variance = ((high - low) / (2 * Z)) ** 2 * (1 + Z**2 / size)
+        change = last_change(value, variance, 1 / (1 / size).sum(axis=0), tests)
+        found["p_value"] = change.p_value
+        if change.place is not None:
+            wider = abs(change.after) > abs(change.before)
+            found |= {"direction": "widening" if wider else "narrowing", "changed": names[change.place]}
+            found |= {"before": change.before, "after": change.after}
+            found["worse_off"] = pair[(change.after > 0) != higher_is_worse(criterion, study.settings.harm)]
+    latest = latest_of(periods) if criterion in study.decisive else None
+    since = _outside_since(study, criterion, judgements, latest.name if latest else max(judgements, default=""))
+    return Trend(attribute=name, group=pair[0], against=pair[1], criterion=criterion, since=since, **found)
+
+
+def _outside_since(study: Study, criterion: Criterion, judgements: dict[str, Judgement], end: str) -> str | None:
+    """If the gap is outside in the period `end`: the likeliest first period of that run, in which none is within.
+
+    A small period can be inconclusive though its gap is as wide as the rest, so the run need not begin with `outside`.
+    """
+    if end not in judgements or judgements[end].verdict != "outside":
+        return None
+    worse_off, run = judgements[end].worse_off, []
+    for name, one in reversed([item for item in judgements.items() if item[0] <= end]):
+        if one.verdict == "within" or (one.real and one.worse_off != worse_off):
+            break
+        run.append((name, one))
+    limits = study.tolerance.limits(criterion)
+
+    def past(one: Judgement) -> float:
+        """The gap as a multiple of its limit. One whose figures are withheld is outside."""
+        if one.difference.value is None:
+            return 1
+        gaps = {scale: getattr(getattr(one, FIELD_OF[scale]), "value", None) for scale in limits}
+        size = min(float(strain({scale: np.array(gap, float) for scale, gap in gaps.items()}, limits)), _MOST_STRAIN)
+        return size if one.worse_off == worse_off else -size
+
+    sizes, outside = np.array([past(one) for _, one in run]), np.array([one.verdict == "outside" for _, one in run])
+    # A period belongs to the run if it is past the limit, and nearer to the run's gap than to none.
+    gains = np.where(outside, np.inf, sizes - max(1, sizes[outside].mean() / 2))
+    return run[int(np.argmax(np.cumsum(gains.clip(-_MOST_STRAIN, _MOST_STRAIN))))][0]

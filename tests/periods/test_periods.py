@@ -1,0 +1,217 @@
+"""An audit with a result for each period, and the trend of each gap."""
+
+import json
+
+import monitoring
+import numpy as np
+import pandas as pd
+import pytest
+from monitoring import MONTHS, SETTINGS, applicants
+from support import html_of, page_one, run, text_of
+
+import fairreport
+
+EVEN, GAP = {"A": (500, 1000), "B": (500, 1000)}, {"A": (500, 1000), "B": (300, 1000)}
+
+
+def monthly(*months, **settings):
+    """Each month maps a group to the number selected and the number assessed."""
+    rows = [
+        (str(month), name, *cells) for month, own in zip(MONTHS, months, strict=False) for name, cells in own.items()
+    ]
+    frame = pd.DataFrame(rows, columns=["date", "group", "yes", "n"])
+    given = {"groups": "group", "positives": "yes", "count": "n", "reference": {"group": "A"}}
+    return fairreport.audit(frame, **SETTINGS | given | settings)
+
+
+def result(audit):
+    return audit.verdict, audit.recommendation.action, "".join(one.verdict[0] for one in audit.periods)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"decision": "approved", "outcome": "repaid"},
+        {"amount": "limit"},
+        {"score": "limit", "threshold": 3000, "weight": "weight", "cluster": "branch"},
+    ],
+)
+def test_a_period_has_the_figures_of_a_plain_audit_of_its_people(settings):
+    frame = applicants(4000, 1).assign(weight=np.arange(4000) % 3 + 1, branch=np.arange(4000) % 50)
+    settings = settings | {"groups": "sex", "reference": {"sex": "Women"}, "positive_is": "benefit"}
+    audit = fairreport.audit(frame, period="date", every="year", **settings)
+    plain = fairreport.audit(frame[frame.date < "2026"], **settings).attribute()
+    assert [one.name for one in audit.periods] == ["2025", "2026"]
+    for criterion in ("demographic_parity", "equal_opportunity"):
+        own, theirs = (one.judgement("Men", "Women", criterion) for one in (audit.periods[0].attribute("sex"), plain))
+        assert own.ratio.model_dump() == pytest.approx(theirs.ratio.model_dump())
+        assert own.difference.model_dump() == pytest.approx(theirs.difference.model_dump())
+    whole = fairreport.audit(frame, **settings).attribute()
+    assert [one.measure("demographic_parity").value for one in audit.attribute().groups] == pytest.approx(
+        [one.measure("demographic_parity").value for one in whole.groups]
+    )
+
+
+def test_every_period_keeps_the_whole_audits_reference_and_cut_off():
+    frame = applicants(6000, 2)
+    frame = frame[(frame.sex == "Women") | (frame.date < "2026-12") | (frame.index % 3 == 0)]
+    frame = frame.assign(limit=frame.limit * np.where(frame.date >= "2026-12", 2, 1))
+    audit = fairreport.audit(frame, groups="sex", score="limit", threshold="median", **SETTINGS)
+    last = audit.periods[-1].attribute("sex")
+    assert last.reference == "Men" and last.group("Men").n < last.group("Women").n
+    assert (
+        last.group("Women").selected
+        == (frame.query("date >= '2026-12' and sex == 'Women'").limit >= audit.cutoff.value).sum()
+    )
+
+
+def test_a_drift_that_the_whole_hides_is_dated_and_leads_page_one():
+    audit = monthly(*[EVEN] * 21, *[GAP] * 3)
+    assert result(audit) == ("outside", "revise_model", "w" * 21 + "ooo")
+    assert audit.attribute().comparisons[0].criteria.demographic_parity.verdict == "within"
+    (trend,) = audit.trends
+    assert (trend.direction, trend.since, trend.changed, trend.worse_off) == ("widening", "2026-10", "2026-10", "B")
+    assert (trend.before, trend.after) == pytest.approx((0, -0.2))
+    text = page_one(audit)
+    assert "In December 2026" in text and "outside the limit since October 2026" in text
+    assert "averaged 20 in 100, against 0 in 100 before" in text and "January 2025 to December 2026" in text
+    assert "A gap by group has been outside the limit since October 2026" in text_of(html_of(audit))
+
+
+def test_a_gap_in_every_period_is_told_on_the_whole_with_its_start():
+    audit = monthly(*[GAP] * 6)
+    assert [one.code for one in audit.findings] == ["gap", "below_four_fifths"]
+    assert "since January 2025, the first period" in page_one(audit) and "no trend" in page_one(audit)
+
+
+def test_a_gap_that_came_and_went_is_no_all_clear():
+    audit = monthly(*[EVEN] * 5, GAP, *[EVEN] * 6)
+    assert result(audit) == ("within", "review", "wwwwwowwwwww") and audit.outside_since is None
+    assert "In June 2025" in page_one(audit) and "within it again by July 2025" in page_one(audit)
+
+
+def test_a_gap_that_has_closed_gets_no_rule_fitted_to_its_past():
+    audit = monthly(*[GAP] * 9, *[EVEN] * 3)
+    assert result(audit) == ("outside", "review", "ooooooooowww") and audit.trends[0].direction == "narrowing"
+    assert "That gap has narrowed" in page_one(audit) and "December 2025, is within the limit" in page_one(audit)
+
+
+def test_a_change_in_volume_is_no_trend():
+    audit = monthly(
+        *[{"A": (8000, 10_000), "B": (4000, 10_000)}] * 4, *[{"A": (4000, 10_000), "B": (2000, 10_000)}] * 4
+    )
+    assert audit.trends[0].direction == "unclear"
+
+
+def test_small_periods_together_show_that_a_gap_has_opened():
+    audit = monthly(*[{"A": (50, 100), "B": (50, 100)}] * 14, *[{"A": (50, 100), "B": (33, 100)}] * 10)
+    assert result(audit) == ("inconclusive", "review", "i" * 24) and audit.trends[0].changed == "2026-03"
+    assert "has moved against" in page_one(audit)
+
+
+def test_an_inconclusive_month_inside_a_run_does_not_restart_it():
+    audit = monthly(*[EVEN] * 4, GAP, {"A": (25, 50), "B": (15, 50)}, GAP)
+    assert result(audit)[2] == "wwwwoio" and audit.outside_since == "2025-05"
+
+
+@pytest.mark.parametrize(
+    ("last", "why_not", "told"),
+    [
+        ({"A": (0, 1000), "B": (0, 1000)}, "same_decision", "every group shown got the same result"),
+        ({"A": (500, 1000)}, "one_group", "only one group is large enough"),
+        ({"B": (500, 1000), "C": (500, 1000)}, "no_reference", "the reference group is too small"),
+        ({"A": (2, 4), "B": (1, 3)}, "too_few", "there are too few people"),
+    ],
+)
+def test_a_month_that_cannot_be_judged_is_a_result_and_clears_nothing(last, why_not, told):
+    audit = monthly(*[EVEN] * 8, {}, GAP, last)
+    assert (audit.verdict, audit.latest_period.name, audit.outside_since) == ("outside", "2025-10", "2025-10")
+    assert [one.why_not for one in audit.periods[-3:]] == ["nobody", None, why_not]
+    assert f"November 2025 cannot be judged on the main measure: {told}" in page_one(audit)
+
+
+def test_a_month_that_has_only_begun_neither_clears_a_gap_nor_passes():
+    begun = {"A": (10, 20), "B": (10, 20)}
+    assert result(monthly(*[EVEN] * 8, GAP, begun))[::2] == ("outside", "wwwwwwwwoi")
+    assert result(monthly(*[EVEN] * 8, begun)) == ("inconclusive", "collect_more_data", "wwwwwwwwi")
+
+
+def test_a_gap_is_not_closed_by_its_group_leaving():
+    audit = monthly(*[EVEN | {"C": (500, 1000)}] * 8, EVEN | {"C": (300, 1000)}, EVEN)
+    assert result(audit) == ("inconclusive", "review", "wwwwwwwwow")
+    assert "has not been shown to be within it since" in page_one(audit) and "shows no figures for" in page_one(audit)
+
+
+def test_two_groups_on_either_side_of_the_reference_are_followed():
+    even, apart = ({"A": (1400, 2000), "B": (1400 - shift, 2000), "C": (1400 + shift, 2000)} for shift in (0, 170))
+    audit = monthly(even, apart, *[even] * 8, apart, apart)
+    assert audit.outside_since == "2025-11" and audit.findings[0].worse_off == "B"
+
+
+def test_months_with_no_outcomes_yet_still_warn_of_their_decisions():
+    frame = applicants(80_000, 1, np.where(np.arange(24) >= 22, 0.6, 1))
+    frame["repaid"] = frame.repaid.where(frame.date < "2026-10")
+    audit = fairreport.audit(frame, groups="sex", decision="approved", outcome="repaid", **SETTINGS)
+    assert [one.why_not for one in audit.periods[-4:]] == [None, *["no_outcomes"] * 3]
+    assert (audit.verdict, audit.recommendation.action, audit.outside_since) == ("within", "review", None)
+    assert "outside the limit since November 2026" in page_one(audit)
+
+
+def test_people_who_return_each_month_are_whole_people_in_each():
+    people = applicants(60, 3)[["sex", "race"]].rename_axis("customer_id").reset_index()
+    frame = people.merge(pd.DataFrame({"date": MONTHS.astype(str)}), how="cross")
+    frame["approved"] = np.random.default_rng(0).integers(0, 2, len(frame))
+    audit = fairreport.audit(frame, groups="sex", decision="approved", id="customer_id", repeats="keep", **SETTINGS)
+    assert {sum(row.n for row in one.attribute("sex").groups) for one in audit.periods} == {60}
+
+
+def test_an_estimated_attribute_is_followed_on_both_estimates():
+    frame, random = applicants(20_000, 4, np.where(np.arange(24) >= 21, 0.5, 1)), np.random.default_rng(0)
+    share = (frame.sex == "Women") * 0.7 + 0.3 * random.random(len(frame))
+    frame = frame.assign(women=share, men=1 - share).drop(columns="sex")
+    given = {"groups": "sex", "decision": "approved", "probabilities": {"sex": {"Men": "men", "Women": "women"}}}
+    audit = fairreport.audit(frame, **SETTINGS | given | {"every": "quarter"})
+    assert audit.outside_since == "2026-Q4" and audit.findings[0].worse_off == "Women"
+    assert "In Q4 2026" in page_one(audit) and "Both are outside the limit" in page_one(audit)
+
+
+def test_the_gate_follows_the_latest_period_and_the_audit_is_stored_whole(tmp_path):
+    applicants(30_000, 5, np.where(np.arange(24) == 23, 0.5, 1)).to_csv(data := tmp_path / "data.csv", index=False)
+    flags = ["--group", "sex", "--decision", "approved", "--positive-is", "benefit", "--fail-on", "outside"]
+    assert run("audit", data, *flags, "--format", "json", "-o", tmp_path).exit_code == 0
+    tripped = run(
+        "audit", data, *flags, "--period", "date", "--every", "month", "--format", "json,xlsx,md", "-o", tmp_path
+    )
+    assert tripped.exit_code == 1 and "can be judged, 2026-12, is outside" in tripped.output
+    stored = json.loads((tmp_path / "audit.json").read_text())
+    assert [one["name"] for one in stored["periods"]] == MONTHS.astype(str).tolist()
+    assert run("verify", tmp_path / "audit.json", data).exit_code == 0
+    table = fairreport.load(tmp_path / "audit.json").table(kind="periods")
+    assert table.query("verdict == 'outside'")[["period", "group"]].to_numpy().tolist() == [["2026-12", "Women"]]
+
+
+def test_init_offers_a_column_of_dates(tmp_path):
+    applicants(300, 1).to_csv(tmp_path / "data.csv", index=False)
+    run("init", tmp_path / "data.csv", "-o", tmp_path / "audit.toml")
+    assert '# period = "date"' in (tmp_path / "audit.toml").read_text()
+
+
+def test_settings_that_make_no_sense_are_refused():
+    with pytest.raises(fairreport.FairReportError, match="`every` needs `period`"):
+        monthly(EVEN, period=None)
+    with pytest.raises(fairreport.FairReportError, match="two roles"):
+        monthly(EVEN, within="date")
+
+
+@pytest.mark.slow
+def test_24_months_with_no_gap_seldom_raise_an_alarm():
+    random = np.random.default_rng(0)
+
+    def alarms(people):
+        audit = monthly(*({name: (random.binomial(people, 0.4), people) for name in "AB"} for _ in MONTHS))
+        return audit.recommendation.action not in ("keep", "collect_more_data") or any(
+            one.changed for one in audit.trends
+        )
+
+    assert np.mean([alarms(people) for people in (40, 150, 600) for _ in range(20)]) <= 0.05
+    assert all(list(monitoring.dated(7).values())[2:])
