@@ -77,7 +77,7 @@ def test_mending_one_gap_at_a_third_groups_cost_is_on_page_one(rivals):
     assert "Asian people were selected less often than White people" in told(found)
     assert "That is outside the limit, and under old it was within." in told(found)
     page = text_of(html_of(found))
-    assert "None of the 2 is within the limit for every group" in page and "now outside the limit" in page
+    assert "No model is shown to be within the limit for every group" in page and "now outside the limit" in page
     assert ModelComparison.model_validate_json(found.to_json()) == found
 
 

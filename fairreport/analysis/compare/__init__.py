@@ -115,8 +115,7 @@ def side_by_side(
     if any(estimate.value is None for estimate in performance.values()):
         measure = None
     sign = -1 if measure == "accuracy" else 1
-    # Rounded, so that a tie is not lost in the last digits.
-    errors = {name: sign * float(f"{one.value or 0:.12g}") for name, one in performance.items()}
+    errors = {name: sign * _tieable(one.value or 0) for name, one in performance.items()}
     unknown = max(map(_unknown_share, overall.values()))
     comparable = measure and relation != "different_data" and (relation == "periods" or unknown <= _FEW_UNKNOWN)
     ranked = errors if comparable and relation == "rivals" else None
@@ -152,7 +151,7 @@ def side_by_side(
     finished = tuple(
         model.model_copy(update={"changes": changes[name], "frontier": name in best}) for name, model in models.items()
     )
-    widest = {name: _distance(standard, model, pairs) for name, model in models.items()}
+    widest = {name: _tieable(_distance(standard, model, pairs)) for name, model in models.items()}
     tolerance = standard.tolerance
     limits = {key: getattr(tolerance, key) for key in tolerance.own_settings}
     return ModelComparison(
@@ -174,6 +173,11 @@ def side_by_side(
         recommendation=choose(finished, relation, measure, ranked, widest, test),
         models=finished,
     )
+
+
+def _tieable(figure: float) -> float:
+    """Rounded, so that a tie is not lost in the last digits."""
+    return float(f"{figure:.10g}")
 
 
 def _distance(standard: Standard, model: ComparedModel, pairs: Sequence[Focus]) -> float:

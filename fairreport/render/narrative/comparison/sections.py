@@ -301,7 +301,11 @@ def _record(comparison: ModelComparison, json_is: str) -> d.Blocks:
 
     study, version = comparison.designs, m.Verbatim(comparison.provenance.version)
     stored = say(f"compare.record.{json_is}", version=version)
-    yield d.items([*(_methods(study) if study else ()), say("compare.record.results"), stored])
+    by_person = any(one.paired and one.attribute for model in comparison.models for one in model.changes)
+    tests = d.paragraph(say("compare.record.corrected"), say("compare.record.paired") if by_person else None)
+    # A comparison that was stored without `widest` shared the 5% in another way.
+    told = tests if any(model.widest for model in comparison.models) else None
+    yield d.items([*(_methods(study) if study else ()), say("compare.record.results"), told, stored])
     yield d.table(say("compare.table.data"), map(row, comparison.models[: 1 if study else None]), "prose dense")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
@@ -105,16 +106,24 @@ class ComparisonStory:
 
     def story(self) -> Iterator[Message | None]:
         comparison, chosen, reversal = self.comparison, self.chosen, self._reversal()
-        shown = [chosen] if chosen is self.baseline or reversal else [chosen, self.baseline]
+        focus = comparison.focus
+        beside = comparison.models if len(comparison.models) == 2 else () if reversal else [self.baseline]
+        shown = [chosen, *(model for model in beside if model is not chosen)]
         rest = [model for model in comparison.models if model not in shown]
         # The designs are many, and were made to differ. Of rivals, the reader needs to hear what each does wrong.
         harms = [(model, gap) for model in shown for gap in self._harms(model, figures_told=True)]
-        harms += [(model, gap) for model in rest if not comparison.designs for gap in self._harms(model)[:1]]
+        for model in () if comparison.designs else rest:
+            # The chart shows the two groups in focus, so an old gap between them needs no sentence.
+            news = (one for one in self._harms(model) if isinstance(one, Change) or not gaps.is_pair(one, focus))
+            harms += [(model, gap) for gap in islice(news, 1)]
         harms = harms[:_MOST_TOLD]
         yield reversal
         for model in (*shown, *rest):
             own = [gap for one, gap in harms if one is model]
             yield self._figures(model) if model in shown else None
+            leaves = (one for one in model.changes if one.leaves_limit and one.measure == focus.criterion)
+            if model in shown and (left := next((one for one in leaves if gaps.is_pair(one, focus)), None)):
+                yield self._is_outside(left)
             yield self._unseen(model) if model is chosen and not own else None
             yield from (sentence for gap in own for sentence in self._harm(model, gap))
         if any(model.audit.attribute(comparison.focus.attribute).estimated for model in comparison.models):
@@ -154,8 +163,11 @@ class ComparisonStory:
             yield say("compare.outside_by", model=name, columns=m.Column(str(gap.attribute)))
             return
         yield say("compare.under", model=name, clause=clause)
+        yield self._is_outside(gap)
+
+    def _is_outside(self, gap: gaps.Followed) -> Message:
         before = gap.verdict_before if isinstance(gap, Change) else None
-        yield say(f"compare.is_outside{f'.{before}' if before else ''}", baseline=m.Verbatim(self.baseline.name))
+        return say(f"compare.is_outside{f'.{before}' if before else ''}", baseline=m.Verbatim(self.baseline.name))
 
     def _all_lose(self, model: ComparedModel) -> Message:
         now, was = model.mean or 0, self.baseline.mean or 0
