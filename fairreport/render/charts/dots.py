@@ -11,6 +11,7 @@ from fairreport.render.charts.style import (
     Row,
     base,
     label_width,
+    layered,
     lines_in,
     mark_at,
     panel_width,
@@ -42,7 +43,7 @@ def dots(report: Report, rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, 
     drawn = base().transform_filter("isValid(datum.value)").encode(y=y)
     absent = report.wording.text(say("chart.undefined"))
     undefined = base().transform_filter("!isValid(datum.value)").mark_text(text=absent, color=MUTED)
-    chart = alt.layer(
+    chart = layered(
         *behind,
         *([undefined.encode(y=y)] if any(row["value"] is None for row in rows) else []),
         drawn.mark_rule(strokeWidth=1.6, opacity=0.75, yOffset=4).encode(x=low, x2="high:Q", color=colour),
@@ -78,7 +79,7 @@ def heat(rows: Sequence[Row], x_title: str | None, scale_from_zero: bool = True,
     )
     scale = alt.Scale(range=SEQUENTIAL, zero=scale_from_zero, interpolate="rgb")
     shade = alt.Color("value:Q", scale=scale, legend=None)
-    chart = alt.layer(
+    chart = layered(
         cells.transform_filter("isValid(datum.value)").mark_rect(stroke="white", strokeWidth=1.5).encode(color=shade),
         cells.mark_text().encode(text="text:N"),
     ).properties(

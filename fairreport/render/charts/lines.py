@@ -13,6 +13,7 @@ from fairreport.render.charts.style import (
     Row,
     by_group,
     group_fill,
+    layered,
     log_y,
     only,
     panel_width,
@@ -67,7 +68,7 @@ def lines(
         now = only("now").encode(x=x)
         layers += [now.mark_rule(color=MUTED, strokeWidth=0.8), now.mark_text(color=MUTED, y=-6).encode(text="text:N")]
     width = min(panel_width(columns, 58), most_width)
-    return side_by_side(alt.layer(*layers).properties(width=width, height=height), panels, columns)
+    return side_by_side(layered(*layers, width=width, height=height), panels, columns)
 
 
 def ratio_y(field: str) -> alt.Y:

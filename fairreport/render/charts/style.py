@@ -81,10 +81,19 @@ def panel_width(panels: int, margin: int = 40, spacing: int = 22) -> int:
     return (WIDTH - margin - spacing * (panels - 1)) // panels
 
 
+def layered(*layers: Any, **properties: Any) -> Any:
+    """Layers are set afterwards, since Altair's constructors copy them over and over, which takes most of the time."""
+    chart = alt.LayerChart(**properties)
+    chart.layer = list(layers)
+    return chart
+
+
 def side_by_side(chart: Any, panels: Sequence[str], columns: int | None = None, spacing: int = 22) -> Any:
     """One panel for each value of the field `panel`."""
     facet = alt.Facet("panel:N", sort=list(panels), title=None)
-    return chart.facet(facet, data=alt.NamedData("rows"), columns=columns or len(panels), spacing=spacing)
+    faceted = layered().facet(facet, data=alt.NamedData("rows"), columns=columns or len(panels), spacing=spacing)
+    faceted.spec = chart
+    return faceted
 
 
 def by_group(colours: Mapping[str, str], width: int = WIDTH) -> dict[str, Any]:
@@ -106,7 +115,7 @@ def group_fill() -> alt.Fill:
 
 def whole(*layers: Any) -> Any:
     """Layers that make a chart with no panels."""
-    return alt.layer(*layers, data=alt.NamedData("rows"))
+    return layered(*layers, data=alt.NamedData("rows"))
 
 
 def once() -> alt.Chart:

@@ -65,7 +65,8 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
         return Plot(lines(rows, colours, x, y), rows, table, title, (say("chart.sweep.about"), _thinned(found, groups)))
     chosen = only("line").transform_filter("datum.step === steps[datum.place]").mark_circle(size=80, opacity=1)
     steps = alt.param(name="steps", value=[group.current or 0 for group in groups])
-    chart = lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=style.group_fill())]).add_params(steps)
+    chart = lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=style.group_fill())])
+    chart.params = [steps.param]
     return Plot(chart, rows, table, title, say("chart.explorer.about"))
 
 
