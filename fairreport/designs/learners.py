@@ -169,12 +169,16 @@ class Boosting(Learner):
     def _fitted(self, matrix: Array, y: Array, weights: Array | None) -> Any:
         shared = {"max_depth": self.max_depth, "learning_rate": self.learning_rate, "random_state": self.random_state}
         binary, (loss, objective), patience = self.family == "binomial", _LOSSES[self.family], 20
+        self.edges_: dict[int, Array] = {}
         if not self.xgboost:
             from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
             stopping = {"early_stopping": True, "validation_fraction": 0.2, "n_iter_no_change": patience}
             trees = HistGradientBoostingClassifier if binary else HistGradientBoostingRegressor
-            return trees(loss=loss, max_iter=self.max_iter, **stopping, **shared).fit(matrix, y, weights)
+            model = trees(loss=loss, max_iter=self.max_iter, **stopping, **shared)
+            if weights is not None:
+                self.edges_ = _edges(matrix, model.max_bins)
+            return model.fit(self._binned(matrix), y, weights)
 
         from sklearn.model_selection import train_test_split
 
@@ -191,6 +195,20 @@ class Boosting(Learner):
         )
         watched = {"eval_set": [(matrix[check], y[check])], "sample_weight_eval_set": [weights[check]]}
         return model.fit(matrix[fit], y[fit], sample_weight=weights[fit], verbose=False, **watched)
+
+    def _matrix(self, X: Any) -> Array:
+        return self._binned(super()._matrix(X))
+
+    def _binned(self, matrix: Array) -> Array:
+        for place, edges in self.edges_.items():
+            matrix[:, place] = np.searchsorted(edges, matrix[:, place])
+        return matrix
+
+
+def _edges(matrix: Array, bins: int) -> dict[int, Array]:
+    """For each column of more values than bins. Given weights, scikit-learn would sort it again for every edge."""
+    shares = np.arange(1, bins) / bins
+    return {place: np.quantile(one, shares) for place, one in enumerate(matrix.T) if len(pd.unique(one)) > bins}
 
 
 @dataclass(eq=False, repr=False)
