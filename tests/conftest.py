@@ -40,6 +40,8 @@ def pytest_collection_modifyitems(config, items):
     """Every case on Spark is slow, but for those about the engines themselves."""
     files = (list(tests) for _, tests in groupby(items, key=lambda item: item.path))
     items[:] = [item for tests in files for item in tests[:: config.getoption("one_in")]]
+    # The docs take longest, and one that began last would leave the other workers idle.
+    items.sort(key=lambda item: item.path.name != "test_docs.py")
     for item in items:
         on_spark = any(group.args == ("spark",) for group in item.iter_markers("xdist_group"))
         if on_spark and item.path.name != "test_input_engines.py":

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 from adjusted_cases import parts_of
 from adjusted_gaps import AMOUNTS, CONTROLS, DECISIONS, applicants, audit, gap_of
-from support import html_of, page_one, run, text_of
+from support import page_one, run, text_in, text_of
 
 import fairreport
 
@@ -37,7 +37,7 @@ def test_a_gap_that_the_controls_account_for_is_said_to_be_so_and_is_no_all_clea
     advice, said = result.recommendation, page_one(result)
     assert (result.verdict, advice.action, advice.ground) == ("outside", "review", "explained_by_controls")
     assert "but other factors account for most of the gap" in said and "The largest part comes from income" in said
-    assert text_of(html_of(result.model_copy(update={"presentation": only("closer")}))).count("bias of its own") == 1
+    assert text_in(result.model_copy(update={"presentation": only("closer")})).count("bias of its own") == 1
 
 
 def only(*sections):
@@ -188,7 +188,7 @@ def test_the_annex_and_the_tables_carry_it(profile, kind, tmp_path):
 @pytest.mark.parametrize("positive_is", ["benefit", "harm"])
 def test_the_annex_says_where_its_signs_turn_round(positive_is):
     result = audit(applicants(1000), positive_is=positive_is, profiles="us-lending", sections=["annexes"])
-    assert ("The signs turn round" in text_of(html_of(result))) == (positive_is == "harm")
+    assert ("The signs turn round" in text_in(result)) == (positive_is == "harm")
 
 
 def test_the_chart_walks_from_the_raw_gap_to_the_adjusted_one():

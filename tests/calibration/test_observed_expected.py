@@ -9,7 +9,7 @@ import pytest
 import statsmodels.api as sm
 from risks import measured
 from scipy.special import expit
-from support import carried_by, html_of, text_of
+from support import carried_by, text_in
 
 import fairreport
 from fairreport.errors import InputError
@@ -198,7 +198,7 @@ def test_no_decision_is_invented(tmp_path):
     assert (audit.cutoff, attribute.sweep, attribute.options, attribute.overall.rates) == (None, None, (), None)
     assert attribute.scores.roc and attribute.scores.distributions and attribute.overall.auc.value > 0.7
     files = fairreport.write_report(audit, tmp_path, format="json,md,xlsx")
-    said = text_of(html_of(audit)) + carried_by(tmp_path / "model-card.md")
+    said = text_in(audit) + carried_by(tmp_path / "model-card.md")
     assert re.findall(r"flagged|selected|[Tt]oday|\bamounts?\b|\bpredicted|\bcost\b", said) == []
     assert "Observed to expected" in carried_by(tmp_path / "tables.xlsx")
     assert fairreport.verify(files[0], frame[::-1])

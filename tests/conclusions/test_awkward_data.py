@@ -1,13 +1,18 @@
 """Kinds of data that could make page one say something false."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+import support
 from conclusion_cases import conclusion, failed
-from support import SCORED, counts_frame, from_counts, from_selections, html_of, page_one, simulated
+from support import SCORED, counts_frame, from_counts, from_selections, html_of, simulated
 
 import fairreport
 
+# Awkward figures could break a chart too.
+page_one = partial(support.page_one, drawn=True)
 EVEN = (1600, 400, 400, 1600)
 
 

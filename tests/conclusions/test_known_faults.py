@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from conclusion_cases import CASES, case, conclusion, failed
 from conftest import ROOT
-from support import SCORED, charts_in, from_selections, html_of, page_one, run, simulated, text_of
+from support import SCORED, charts_in, from_selections, html_of, page_one, run, simulated, text_in
 
 import fairreport
 
@@ -49,7 +49,7 @@ def test_a_backwards_model_blames_no_group():
     audit = fairreport.audit(frame, **SCORED, outcome_positive=1, features="x", profiles="nyc-ll144")
     assert conclusion(audit) == ("not_assessable", "check_data") and not audit.findings
     assert not re.search(r'"worse_off": "', audit.to_json())
-    assert "▲ Outside" not in text_of(html_of(audit)) and "does not clearly differ" not in text_of(html_of(audit))
+    assert "▲ Outside" not in text_in(audit) and "does not clearly differ" not in text_in(audit)
 
 
 def test_most_people_have_no_group():
@@ -66,7 +66,7 @@ def test_people_with_no_group_are_treated_worse():
     assert failed(audit) == ["groups_recorded"] and "20 against 70 in 100" in page_one(audit)
     assert (attribute.unrecorded.n, attribute.unrecorded.rates.tpr.value) == (5000, 0.2)
     assert [group.name for group in attribute.groups] == ["Black", "White"] and attribute.reference == "Black"
-    assert "Not recorded 5,000" in text_of(html_of(audit))
+    assert "Not recorded 5,000" in text_in(audit)
 
 
 def test_blanks_fall_on_one_group():
@@ -74,7 +74,7 @@ def test_blanks_fall_on_one_group():
     assert (failed(audit), conclusion(audit)) == (["exclusions_even"], ("inconclusive", "check_data"))
     assert "60 in 100 women had no decision" in page_one(audit)
     assert [(row.group, row.lost, row.people) for row in audit.rows.lost] == [("Men", 0, 5000), ("Women", 3000, 5000)]
-    assert "Women 5,000 3,000 60.0%" in text_of(html_of(audit))
+    assert "Women 5,000 3,000 60.0%" in text_in(audit)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_reference_in_the_middle_hides_nothing():
 def test_one_gap_gets_one_answer():
     audit = case("chance_and_not")
     assert {finding.figures["p_value"] for finding in audit.findings} == {audit.findings[0].figures["p_value"]}
-    assert "is not chance" in page_one(audit) and "be chance" not in text_of(html_of(audit))
+    assert "is not chance" in page_one(audit) and "be chance" not in text_in(audit)
 
 
 def test_monthly_rows_are_refused():
@@ -179,7 +179,7 @@ def test_a_placeholder_hides_a_gap():
     assert (failed(audit), audit.recommendation.action) == (["no_dominant_value"], "check_data")
     medians = [group.amounts.median for group in audit.attributes[0].groups]
     assert medians == pytest.approx(frame.groupby("group").amount.median().tolist(), rel=0.002)
-    assert "999,999 for 16 people" in page_one(audit) and "Median" in text_of(html_of(audit))
+    assert "999,999 for 16 people" in page_one(audit) and "Median" in text_in(audit)
 
 
 def test_a_higher_rate_at_the_same_credit_score():
@@ -214,7 +214,7 @@ def test_a_small_employers_annex_uses_the_highest_rate():
     audit = case("small_employer", profiles="us-employment")
     ratios = {row.group: round(row.ratio.value, 2) for row in audit.compliance[0].impact if row.below_four_fifths}
     assert ratios == {"White": 0.64, "Black": 0.61}
-    assert "Asian people number only 28" in text_of(html_of(audit))
+    assert "Asian people number only 28" in text_in(audit)
 
 
 @pytest.mark.parametrize("groups", [["race"], ["race", "sex"]])
@@ -223,7 +223,7 @@ def test_a_band_of_no_width_is_no_rule(data, groups):
     audit = fairreport.audit(data / "compas.csv", config=ROOT / "examples/compas/audit.toml", **settings)
     options = [option for attribute in audit.attributes for option in attribute.options]
     assert all(option.rule.theta or option.unchanged for option in options if option.name == "reject_option")
-    assert "less than 0 from" not in text_of(html_of(audit))
+    assert "less than 0 from" not in text_in(audit)
 
 
 def test_a_rule_is_printed_whole():
@@ -240,9 +240,7 @@ def test_a_rule_is_printed_whole():
 @pytest.mark.parametrize(("positive_is", "shift"), [("harm", 0.5), ("benefit", -0.5)])
 def test_a_calibration_finding_says_whom_it_harms(positive_is, shift):
     audit = fairreport.audit(simulated(20_000, {"Men": 0, "Women": shift}), **SCORED | {"positive_is": positive_is})
-    assert re.search(
-        r"So the score (overstates the risk for|underrates) women, which harms them", text_of(html_of(audit))
-    )
+    assert re.search(r"So the score (overstates the risk for|underrates) women, which harms them", text_in(audit))
 
 
 def test_a_weak_link_is_not_called_no_proxy():
@@ -250,7 +248,7 @@ def test_a_weak_link_is_not_called_no_proxy():
     frame["x"] = np.random.default_rng(1).normal(size=len(frame)) + 0.34 * (frame.group == "Women")
     audit = fairreport.audit(frame, **SCORED, features="x")
     assert 0.58 < audit.attributes[0].proxies.auc < 0.6
-    assert "no proxy" not in text_of(html_of(audit)) and "but only weakly" in text_of(html_of(audit))
+    assert "no proxy" not in text_in(audit) and "but only weakly" in text_in(audit)
 
 
 def test_a_subgroup_that_redraws_the_cut_off_is_not_reported():
@@ -262,7 +260,7 @@ def test_the_widest_gap_covers_the_groups_that_its_note_says():
     frame = simulated(3300, {"White": 0, "Black": -2.5, "Asian": 0}, shares=[0.94, 0.04, 0.02])
     audit = fairreport.audit(frame, **SCORED)
     assert set(audit.attribute().tuning.untuned) == {"Black", "Asian"}
-    assert "not in the widest gap: Asian." in text_of(html_of(audit))
+    assert "not in the widest gap: Asian." in text_in(audit)
 
 
 def test_tiny_means_are_told_apart():
@@ -279,7 +277,7 @@ def test_tiny_means_are_told_apart():
 
 def test_a_filter_is_quoted_as_typed():
     frame = simulated(400, {"A": 0, "B": 0}).assign(job_code=["eng_1", "ops_2"] * 200)
-    assert "did not meet job_code=eng_1" in text_of(html_of(fairreport.audit(frame, **SCORED, where="job_code=eng_1")))
+    assert "did not meet job_code=eng_1" in text_in(fairreport.audit(frame, **SCORED, where="job_code=eng_1"))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from conclusion_cases import conclusion, failed
 from scipy.special import expit
-from support import html_of, page_one, text_of
+from support import page_one, text_in
 
 import fairreport
 
@@ -42,7 +42,7 @@ def test_an_outcome_does_not_hide_lower_odds(random):
     result = audit({"x": x, "y": repaid, "d": approved}, decision="d", outcome="y", features="x")
     assert [(one.figures["target"], one.worse_off) for one in found(result, "shadow_model")] == [("decision", "Women")]
     assert conclusion(result)[1] == "review"
-    assert "no clear sign that the recorded outcome depends on sex" in text_of(html_of(result))
+    assert "no clear sign that the recorded outcome depends on sex" in text_in(result)
 
 
 def test_a_rule_with_steps_that_never_sees_the_group_is_not_accused(random):
@@ -99,9 +99,7 @@ def test_an_input_that_could_not_be_used_is_named_beside_the_finding(random):
     grade = random.integers(0, 9000, PEOPLE) + 900 * WOMAN
     columns = {"grade": [f"G{one}" for one in grade], "x": random.normal(size=PEOPLE), "d": grade < 5000}
     result = audit(columns, decision="d", features=["grade", "x"])
-    assert "“grade” could not be used, and may account for this." in text_of(html_of(result)).replace(
-        "“Grade", "“grade"
-    )
+    assert "“grade” could not be used, and may account for this." in text_in(result).replace("“Grade", "“grade")
 
 
 def test_a_rule_on_numbered_branches_is_not_put_on_the_group(random):

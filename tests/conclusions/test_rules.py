@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conclusion_cases import conclusion, failed
-from support import SCORED, counts_frame, from_counts, from_selections, html_of, page_one, simulated, text_of
+from support import SCORED, counts_frame, from_counts, from_selections, page_one, simulated, text_in
 
 import fairreport
 from fairreport.analysis.study.counts import fraction
@@ -31,7 +31,7 @@ def test_every_check_is_listed_and_not_checked_is_never_passed():
         "exclusions_even": "passed",
         "no_dominant_value": "not_checked",
     }
-    assert "The model points the right way Not checked It needs outcomes" in text_of(html_of(audit))
+    assert "The model points the right way Not checked It needs outcomes" in text_in(audit)
 
 
 def test_a_failed_check_does_not_hide_a_gap():
@@ -68,7 +68,7 @@ def test_one_persons_extreme_amount_is_not_given_away():
     frame.loc[0, "amount"] = 7_654_321
     audit = amounts(frame)
     assert audit.failed_checks[0].figures == {"cause": "dominant_value", "group": "A"}
-    assert "7,654,321" not in text_of(html_of(audit))
+    assert "7,654,321" not in text_in(audit)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Audits drawn at random from worlds whose truth is known: how often they err, and that each agrees with itself."""
 
 import re
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from fairreport.render.narrative.messages import Badge, Listed, Message
 from fairreport.render.report import Report
 from fairreport.results.tables import QUESTIONS
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("truth")]
 CHANCE = {"sure.or_chance", "sure.either_way", "sure.too_few", "story.four_fifths.chance", "headline.too_few"}
 NOT_CHANCE = {
     "sure.between",
@@ -40,6 +41,11 @@ def drawn(seed):
     return truth.draw(("gap", "gap", "no gap")[seed % 3], 5000 + seed)
 
 
+@cache
+def audited(seed):
+    return drawn(seed).audit()
+
+
 def codes_in(*parts):
     """Of these messages, and of every message inside them."""
     for part in parts:
@@ -59,7 +65,7 @@ def judgements_in(audit):
 
 @pytest.mark.parametrize("seed", range(90))
 def test_no_two_statements_disagree(seed):
-    audit = drawn(seed).audit()
+    audit = audited(seed)
     report, advice = Report(audit), audit.recommendation
     page, pair = report.page_one, report.outline.pair
 
@@ -93,7 +99,7 @@ def test_no_two_statements_disagree(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_whole_report_agrees_with_page_one(seed):
-    audit = drawn(seed).audit()
+    audit = audited(seed)
     text = text_of(html_of(audit))
     assert ("▲ Outside" in text) <= (audit.recommendation.action != "keep")
     assert audit.verdict != "outside" or "▲ Outside the limit" in page_one(audit) or "withheld" in page_one(audit)
@@ -118,11 +124,12 @@ def test_swapping_two_groups_swaps_the_sentences(seed):
 
     swap, original = {"White": "Black", "Black": "White"}, drawn(seed)
     sizes = original.frame.group.value_counts()
-    if sizes["White"] == sizes["Black"]:
+    if tied := sizes["White"] == sizes["Black"]:
         original.settings["reference"] = {"group": "White"}
     settings = original.settings | ({"reference": {"group": "Black"}} if "reference" in original.settings else {})
     swapped = truth.Draw(original.frame.assign(group=original.frame.group.replace(swap)), settings)
-    expected = [re.sub("White|Black", lambda name: swap[name[0]], sentence) for sentence in said(original.audit())]
+    before = said(original.audit() if tied else audited(seed))
+    expected = [re.sub("White|Black", lambda name: swap[name[0]], sentence) for sentence in before]
     assert said(swapped.audit()) == expected
 
 
@@ -130,7 +137,7 @@ def test_swapping_two_groups_swaps_the_sentences(seed):
 def test_a_comparison_means_what_an_audit_means(seed):
     one = drawn(seed)
     lax = {"min_ratio": 0.5} | ({"max_smd": 1} if "amounts" in one.traits else {"max_gap": 0.3})
-    strict = one.audit()
+    strict = audited(seed)
     compared = fairreport.compare([strict, one.audit(**lax)], ["strict", "lax"])
     assert [model.verdict for model in compared.models] == [strict.verdict] * 2
     assert compared.model("lax").verdicts == {attribute.name: attribute.verdict for attribute in strict.attributes}
@@ -138,6 +145,6 @@ def test_a_comparison_means_what_an_audit_means(seed):
 
 @pytest.mark.parametrize("seed", range(45))
 def test_a_profile_never_gives_a_milder_verdict(seed):
-    one = next(one for more in range(50) if "decisions" in (one := drawn(seed + 1000 * more)).traits)
     profile = ("nyc-ll144", "us-employment", "us-lending")[seed // 15]
-    assert SEVERITY.index(one.audit(profiles=profile).verdict) >= SEVERITY.index(one.audit().verdict)
+    seed = next(one for one in range(seed, 50_000, 1000) if "decisions" in drawn(one).traits)
+    assert SEVERITY.index(drawn(seed).audit(profiles=profile).verdict) >= SEVERITY.index(audited(seed).verdict)

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from conftest import ROOT
-from support import SCORED, from_counts, from_selections, html_of, simulated, text_of
+from support import SCORED, from_counts, from_selections, simulated, text_in
 
 import fairreport
 from fairreport.analysis.checklists import _stated
@@ -56,7 +56,7 @@ def test_a_report_is_never_called_signed():
 
     assert not standing(signed())["signed"] and not standing(signed(date="TBD"))["signed"]
     for audit in (signed(date="2027-01-02"), fairreport.load(ROOT / "tests/stored/format-1/audit.json")):
-        assert "dated and signed In part Signers and dates are named, but this file" in text_of(html_of(audit))
+        assert "dated and signed In part Signers and dates are named, but this file" in text_in(audit)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_report_is_never_called_signed():
 def test_an_audit_is_marked_as_old_by_the_day_of_its_run(run, told):
     audit = from_selections(GAP, profiles="nyc-ll144", model={"date": "2024-02-29"})
     stored = audit.model_copy(update={"provenance": audit.provenance.model_copy(update={"created": f"{run}T09:00:00"})})
-    assert told in text_of(html_of(stored))
+    assert told in text_in(stored)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_across_jobs_needs_a_pooled_test():
 
     assert standing(across(CROSSED))["across_jobs"] is True
     apart = across({("A", "X"): (30, 100), ("B", "Y"): (60, 100)})
-    assert "across jobs or periods To supply Needs jobs or periods that hold two groups" in text_of(html_of(apart))
+    assert "across jobs or periods To supply Needs jobs or periods that hold two groups" in text_in(apart)
 
 
 def test_a_figure_that_some_attribute_lacks_is_there_in_part():
@@ -96,7 +96,7 @@ def test_a_figure_that_some_attribute_lacks_is_there_in_part():
     frame = pd.concat([frame, frame.assign(job="Y")]).assign(race=[*"AABB"])
     counts = {"count": "n", "positives": "hired", "positive_is": "benefit"}
     audit = fairreport.audit(frame, groups=["sex", "race"], within="job", profiles="us-employment", **counts)
-    assert "across jobs or periods In part Missing for race" in text_of(html_of(audit))
+    assert "across jobs or periods In part Missing for race" in text_in(audit)
 
 
 def test_figures_that_could_not_be_worked_out_are_not_present():
@@ -104,7 +104,7 @@ def test_figures_that_could_not_be_worked_out_are_not_present():
     assert items["impact_ratio"] and items["significance"] and not items["denial_odds"]
     risk = fairreport.audit(simulated(600, {"A": 0, "B": 0}), **SCORED | {"threshold": None}, profiles="insurance")
     assert not any(standing(risk).values())
-    assert "Give --threshold, or --criterion demographic_parity" in text_of(html_of(risk))
+    assert "Give --threshold, or --criterion demographic_parity" in text_in(risk)
 
 
 def test_the_metrics_need_their_reason():

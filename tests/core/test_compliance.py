@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import SCORED, from_counts, from_selections, html_of, simulated, text_of
+from support import SCORED, from_counts, from_selections, simulated, text_in
 
 import fairreport
 
@@ -67,7 +67,7 @@ def test_every_category_is_published_but_small_ones_outcomes_are_not():
     assert (tiny.confusion, tiny.rates.tpr.value, tiny.auc) == (None, None, None)
     assert audit.attributes[2].group("Tiny × M").n == 0
     assert audit.attributes == audited((0, 3, 1, 0)).attributes
-    assert "Tiny × M" in text_of(html_of(audit))
+    assert "Tiny × M" in text_in(audit)
 
 
 def test_a_category_under_two_percent_may_be_left_out_on_request():
@@ -76,14 +76,14 @@ def test_a_category_under_two_percent_may_be_left_out_on_request():
     rows = {category.name: category for category in audit.compliance[0].categories}
     assert (audit.attributes[0].benchmark, rows["Lucky"].impact_ratio.value, rows["Lucky"].rate) == ("A", None, 0.9)
     assert (rows["Lucky"].hides_low_ratio, rows["Unlucky"].hides_low_ratio) == (False, True)
-    assert "hides a ratio under four-fifths" in text_of(html_of(audit))
+    assert "hides a ratio under four-fifths" in text_in(audit)
     with pytest.raises(fairreport.FairReportError, match="2% of the data or more"):
         from_selections(groups, leave_out={"B": "awkward"}, **NYC)
 
 
 def test_the_annex_is_a_draft_until_every_item_is_supplied():
     groups = {(race, sex): (50, 100) for race in "AB" for sex in "FM"}
-    assert "Local Law 144 (draft)" in text_of(html_of(from_selections(groups, **NYC)))
+    assert "Local Law 144 (draft)" in text_in(from_selections(groups, **NYC))
     assert not from_selections(groups, **NYC, **FILED).compliance[0].draft
 
 
@@ -119,7 +119,7 @@ def test_hiring_and_lending_lead_with_selection_and_leave_group_rules_out(profil
     assert (audit.lead_criterion, audit.verdict) == ("demographic_parity", "outside")
     assert (audit.attributes[0].reference, audit.attributes[0].benchmark) == ("A", "B")
     assert {option.name for option in audit.attributes[0].options} == {"keep", "move_threshold"}
-    assert "for each group" not in text_of(html_of(audit))
+    assert "for each group" not in text_in(audit)
     with pytest.raises(fairreport.FairReportError, match="`allow_group_rules`"):
         fairreport.audit(frame, **SCORED, profiles=profile, allow_group_rules=True)
 
@@ -129,7 +129,7 @@ def test_every_annex_is_dated_and_never_says_compliant():
     audit = fairreport.audit(
         simulated(3000, {"A": 0, "B": 0}), **SCORED, profiles=profiles, filing={"mitigation": "We reweight."}
     )
-    text = text_of(html_of(audit))
+    text = text_in(audit)
     assert [annex.profile for annex in audit.compliance] == profiles
     assert all(words in text for words in ("August 2026", "not legal advice", "To supply", "Present We reweight."))
     assert "complian" not in text.replace("Compliance annexes", "").lower()

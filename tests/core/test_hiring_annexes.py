@@ -10,7 +10,19 @@ import pypdf
 import pytest
 from conftest import ROOT
 from scipy.stats import fisher_exact
-from support import FUNNEL, HIRED, STAGES, applicants, carried_by, from_selections, html_of, run, summary_of, text_of
+from support import (
+    FUNNEL,
+    HIRED,
+    STAGES,
+    applicants,
+    carried_by,
+    from_selections,
+    html_of,
+    run,
+    summary_of,
+    text_in,
+    text_of,
+)
 
 import fairreport
 
@@ -182,7 +194,7 @@ def test_of_many_jobs_the_report_lists_those_that_matter_and_the_workbook_has_al
     frame = pd.DataFrame(rows, columns=["job", "sex", "hired", "n"])
     frame.loc[(frame["job"] == "R05") & (frame["sex"] == "F"), "n"] = [50, 0]
     audit = fairreport.audit(frame, **HIRED | {"groups": "sex"}, count="n", within="job", **BOTH)
-    text, page = annex_text(audit), text_of(html_of(audit))
+    text, page = annex_text(audit), text_in(audit)
     assert set(re.findall(r"R\d\d", text)) == {"R05", "R67", "R68", "R69"}
     assert "The other 66 are in the public summary" in text and "Of 70 comparisons, 1 is under" in text
     assert len(set(re.findall(r"R\d\d", page))) < 20 and "55 more are in the workbook" in page
@@ -256,7 +268,7 @@ def test_a_hidden_job_is_called_withheld_only_if_no_table_has_it(profiles):
     rows += [("C", "M", "X", 9, 9), ("C", "F", "X", 9, 0)]
     frame = pd.DataFrame(rows, columns=["job", "sex", "race", "n", "hired"])
     counts = {"groups": ["sex", "race"], "count": "n", "positives": "hired", "positive_is": "benefit"}
-    text = text_of(html_of(fairreport.audit(frame, **counts, within="job", profiles=profiles)))
+    text = text_in(fairreport.audit(frame, **counts, within="job", profiles=profiles))
     assert ("see New York City’s tables" in text) == ("figures are withheld" not in text) == ("nyc-ll144" in profiles)
     assert "or is hidden to protect a small group in it or in another" in text
 
@@ -265,7 +277,7 @@ def test_withheld_outcomes_and_a_total_without_the_small_groups_are_named_so(tmp
     frame = pd.DataFrame({"sex": [*"FM"] * 100, "race": [*"AABB"] * 49 + [*"ACCD"], "hired": [1, 0, 0, 1, 0] * 40})
     frame["good"] = frame.index % 3 == 0
     audit = fairreport.audit(frame, **HIRED, outcome="good", **NYC)
-    text, (book,) = text_of(html_of(audit)), fairreport.write_report(audit, tmp_path, format="xlsx")
+    text, (book,) = text_in(audit), fairreport.write_report(audit, tmp_path, format="xlsx")
     assert "Unknown or withheld outcomes" in carried_by(book) and "Unknown outcomes" not in carried_by(book)
     assert text.count("Outcome not known") == text.count("Outcome not known or withheld") > 0
     assert "All 200" in text and "All but the small groups 197" in text

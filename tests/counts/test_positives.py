@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import html_of, page_one, run, text_of
+from support import page_one, run, text_in
 
 import fairreport
 from fairreport.analysis.verify import _differences
@@ -172,7 +172,7 @@ def test_the_rules_own_scoring_example_is_reproduced_from_its_counts(attribute):
     found = {one.name: (one.favoured, one.assessed, round(one.impact_ratio.value, 2)) for one in annex.categories}
     assert found == SCORING[attribute]
     assert "Scored above the median means being counted in “selected” (50 in 100)" in page_one(audit)
-    assert "Above the median Scoring rate" in text_of(html_of(audit))
+    assert "Above the median Scoring rate" in text_in(audit)
     assert not audit.provenance.notes
 
 

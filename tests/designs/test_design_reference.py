@@ -8,7 +8,7 @@ import pytest
 from fairreport.designs import compare_designs
 from fairreport.settings import resolve
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("motor")]
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 

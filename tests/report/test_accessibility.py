@@ -80,7 +80,9 @@ def test_axe_finds_no_violation_and_nothing_runs_off_the_screen(visit, name, wid
         expect(page.locator("#explorer")).to_be_visible()
     page.evaluate("document.querySelector('details')?.setAttribute('open', '')")
     page.evaluate(Path(axe).read_text(encoding="utf-8"))
-    assert [(fault["id"], fault["nodes"][0]["html"]) for fault in page.evaluate("axe.run()")["violations"]] == []
+    # Every rule runs, but describing each element that passes would take most of the time.
+    faults = page.evaluate("axe.run({resultTypes: ['violations']}).then(result => result.violations)")
+    assert [(fault["id"], fault["nodes"][0]["html"]) for fault in faults] == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
@@ -119,7 +121,9 @@ def test_with_scripts_off_every_chart_shows(visit):
     assert page.locator("figure img:visible").count() == page.locator("figure").count() > 15
 
 
-def test_verapdf_passes_every_kind_of_report(results, tmp_path, pango):
+def test_verapdf_passes_every_kind_of_report(results, tmp_path, pango, monkeypatch):
+    # The run is too short to repay Java's optimising compiler.
+    monkeypatch.setenv("JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
     verapdf = os.environ.get("VERAPDF") or shutil.which("verapdf")
     require(verapdf, "needs veraPDF, on the PATH or named by VERAPDF")
     written = {

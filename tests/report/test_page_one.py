@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from support import SCORED, counts_frame, from_counts, from_selections, html_of, page_one, simulated, text_of
+from support import SCORED, counts_frame, from_counts, from_selections, page_one, simulated, text_in, text_of
 
 import fairreport
 
@@ -119,7 +119,7 @@ def test_amounts_are_told_in_money(data):
 
 def test_the_simulated_loans(data):
     settings = SCORED | {"groups": "gender", "outcome": "approved", "features": ["income", "credit_score"]}
-    text = text_of(html_of(fairreport.audit(data / "loans_simulated.csv", **settings)))
+    text = text_in(fairreport.audit(data / "loans_simulated.csv", **settings))
     assert "The recorded outcome depends on gender beyond the inputs." in text
     assert "There is no proxy for gender" in text
     assert re.search(r"The gap in false negative rates, 4\.\d points, may be chance", text)
@@ -200,16 +200,14 @@ def test_equalized_odds_is_told_from_its_less_settled_half():
 
 
 def test_for_a_harm_the_ratio_shown_is_the_one_that_was_judged():
-    text = text_of(html_of(from_selections({"A": (900, 1000), "B": (1700, 2000)}, positive_is="harm")))
+    text = text_in(from_selections({"A": (900, 1000), "B": (1700, 2000)}, positive_is="harm"))
     assert "90.0% · ratio 0.67* ▲ Outside" in text
     assert "the rate is the share not flagged" in text
 
 
 def test_a_small_group_with_a_real_gap_is_never_passed_over_in_a_ranking():
     audit = from_counts({"Aaa": (5, 20, 20, 30), "Bbb": (900, 100, 100, 900), "Ccc": (880, 100, 120, 900)})
-    assert "People in group “Aaa” were wrongly passed over more often than people in group “Bbb”" in text_of(
-        html_of(audit)
-    )
+    assert "People in group “Aaa” were wrongly passed over more often than people in group “Bbb”" in text_in(audit)
 
 
 def test_decisions_that_depart_from_the_stated_cut_off_are_named():
@@ -229,7 +227,7 @@ def test_whether_evening_out_prices_helps_follows_the_costs():
 
 
 def test_a_charts_title_does_not_rank_groups_that_differ_by_chance(compas):
-    text = text_of(html_of(compas))
+    text = text_in(compas)
     assert "is higher for African-American defendants than for" in text
     assert "The share wrongly rated higher risk does not clearly differ between the groups" in text
 
@@ -258,7 +256,7 @@ def test_the_charts_and_notes_agree_with_the_options(data):
     settings = {"groups": "Gender", "score": "score", "threshold": "top:30%", "outcome": "returned"}
     audit = fairreport.audit(data / "ny_releases_scored.csv", **settings, positive_is="harm")
     assert any(option.fixes for option in audit.attribute().options) and not audit.attribute().sweep.group_frontier
-    text = text_of(html_of(audit))
+    text = text_in(audit)
     assert "There is a useful rule inside the limit" in text and "No rule drawn here" not in text
     assert "To gain is to go from flagged to not flagged" in text
     assert text.count("No useful rule of this kind comes nearer") == 1

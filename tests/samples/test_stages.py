@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from funnels import SETTINGS, STAGES, applicants
-from support import html_of, page_one, run, text_of
+from support import html_of, page_one, run, text_in
 
 import fairreport
 
@@ -66,7 +66,7 @@ def test_page_one_names_the_step_where_the_gap_opens():
     assert "The gap opens mainly at the step from “Screened” to “Interviewed”." in text
     assert "Start with the step from “Screened” to “Interviewed”" in text
     assert [one.figures["stage"] for one in audit.findings if one.code == "stage_gap"] == ["Interviewed"]
-    assert "One step is outside the limit: the step to “Interviewed”" in text_of(html_of(audit))
+    assert "One step is outside the limit: the step to “Interviewed”" in text_in(audit)
     steps = audit.table("sex", kind="stages").query("group == 'Women' and after == 'Screened'")
     assert steps.verdict.tolist() == ["outside"]
 
@@ -110,9 +110,7 @@ def test_a_step_gap_that_the_mix_of_jobs_makes_is_only_reviewed():
 
 
 def test_a_stage_at_which_nobody_stopped_is_a_result():
-    assert "Everyone went on from “Tested” to “Hired”." in text_of(
-        html_of(counted({"A": (50, 0, 50), "B": (60, 0, 40)}))
-    )
+    assert "Everyone went on from “Tested” to “Hired”." in text_in(counted({"A": (50, 0, 50), "B": (60, 0, 40)}))
 
 
 def test_a_group_that_nobody_passed_has_no_later_step():

@@ -6,7 +6,7 @@ import pytest
 import samples
 import statsmodels.api as sm
 from sklearn.metrics import roc_auc_score
-from support import html_of, page_one, run, simulated, text_of
+from support import page_one, run, simulated, text_in
 
 import fairreport
 from fairreport.analysis.apply.decisions import COLUMN
@@ -193,7 +193,7 @@ def test_features_are_left_out_with_a_reason():
     frame, settings = samples.sample("both", seed=8)
     audit = fairreport.audit(frame, **settings, **SCORED, features="cost")
     assert audit.attribute("group").shadow_model.reason == audit.subgroups.reason == "not_a_plain_sample"
-    text = text_of(html_of(audit))
+    text = text_in(audit)
     assert "cannot allow for weights" in text and "are of 300 people" in text and "too narrow" not in text
 
 
