@@ -26,6 +26,7 @@ from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.periods import audit_periods, period_findings, recent_first, trends_of, undated_share
 from fairreport.analysis.remedies import add_options
 from fairreport.analysis.scores import add_scores, score_findings
+from fairreport.analysis.scores.coarse import restated
 from fairreport.analysis.scores.observed import add_observed
 from fairreport.analysis.stages import audit_stages
 from fairreport.analysis.strata import add_strata, strata_findings
@@ -79,6 +80,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
     decisive = [one for one in findings if one.criterion in study.decisive]
     attributes = [one.model_copy(update={"verdict": with_periods(one, periods, decisive)}) for one in attributes]
     attributes = add_curves(study, attributes, main=recommendation.attribute)
+    findings, checks = restated(study, attributes, findings, checks)
     return Audit(
         kind=study.settings.kind,
         provenance=_provenance(reading, study, config),

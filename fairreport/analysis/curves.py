@@ -12,6 +12,7 @@ from fairreport.analysis.remedies.rules import cutoff_edges, resting_cutoffs
 from fairreport.analysis.remedies.sweep import sweep_of
 from fairreport.analysis.scores import drawn_groups, with_curves
 from fairreport.analysis.scores.calibration import band_cuts
+from fairreport.analysis.scores.coarse import in_steps
 from fairreport.analysis.scores.distributions import cuts_of
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.disclosure.curves import Chart, Wish, shown_edges
@@ -32,10 +33,10 @@ def add_curves(study: Study, attributes: Sequence[Attribute], main: str) -> list
         if scores and (drawn := drawn_groups(study, grouping)):
             is_main = attribute.name in study.grouping(main).columns
             charts[attribute.name] = Chart(grouping.group_of, _wishes(study, grouping, scores, drawn), is_main)
-    if not charts:
-        return list(attributes)
-    edges = dict(zip(charts, shown_edges(study.tally, list(charts.values()), study.settings.min_group), strict=True))
-    return [_drawn(study, one, edges[one.name]) if one.name in edges else one for one in attributes]
+    shown = shown_edges(study.tally, list(charts.values()), study.settings.min_group) if charts else []
+    edges = dict(zip(charts, shown, strict=True))
+    attributes = [_drawn(study, one, edges[one.name]) if one.name in edges else one for one in attributes]
+    return [in_steps(study, one, edges.get(one.name, {})) for one in attributes]
 
 
 def _wishes(study: Study, grouping: Grouping, scores: Scores, drawn: Sequence[int]) -> dict[int, Wish]:

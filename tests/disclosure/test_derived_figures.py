@@ -113,3 +113,61 @@ def test_no_file_says_which_few_people_fared_worse(staged):
     said = " ".join(report_of(women).summary())
     assert "differently" in said and "worse" not in said
     assert {one.worse_off for one in audited("M", 5).findings} == {"M"}
+
+
+def deciles(people=300, seed=0):
+    """The first person is the only one of group B with a 10. The second has a 9, and is otherwise like them."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"group": ["A"] * 600 + ["B"] * people, "sex": random.choice(["F", "M"], 600 + people)})
+    frame["score"] = random.permutation(600 + people) % np.where(frame.group == "A", 10, 9) + 1
+    frame["outcome"] = (random.random(len(frame)) < frame.score / 12) * 1
+    two = pd.DataFrame({"group": "B", "sex": "F", "score": [10, 9], "outcome": [1, 0]})
+    return pd.concat([two, frame], ignore_index=True).assign(weight=lambda rows: 1 + (rows.sex == "M"))
+
+
+def differences(one, other, path=""):
+    """The fields in which two stored audits differ by more than the error of adding up."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return {own for key in one | other for own in differences(one.get(key), other.get(key), f"{path}.{key}")}
+    if isinstance(one, tuple) and isinstance(other, tuple) and len(one) == len(other):
+        return {own for pair in zip(one, other, strict=True) for own in differences(*pair, path)}
+    return set() if one == other or (isinstance(one, float) and one == pytest.approx(other, rel=1e-11)) else {path}
+
+
+@pytest.mark.parametrize(
+    ("people", "scale", "settings"),
+    [
+        (300, 1, {}),
+        (35, 1, {}),
+        (300, 0.1, {}),
+        (300, 1, {"groups": ["group", "sex"]}),
+        (300, 1, {"weight": "weight"}),
+    ],
+)
+def test_the_outcome_of_the_only_holder_of_a_coarse_score_is_in_no_figure(people, scale, settings):
+    """They trade outcomes with someone in the same step of the curves, and nothing may change."""
+    frame = deciles(people).assign(score=lambda rows: (rows.score * scale).round(1))
+    usual = {"groups": "group", "score": "score", "threshold": 5 * scale, "outcome": "outcome", "positive_is": "harm"}
+    one = fairreport.audit(frame, **usual | settings)
+    frame.loc[:1, "outcome"] = 0, 1
+    assert differences(published(one), published(fairreport.audit(frame, **usual | settings))) == set()
+    own = frame[frame.group == "B"]
+    ranks, yes = own.score.rank()[own.outcome == 1], own.outcome.sum()
+    auc = (ranks.mean() - (yes + 1) / 2) / (len(own) - yes)
+    stored = one.attribute("group").group("B").auc
+    assert stored.value == pytest.approx(auc, abs=(stored.high - stored.low) / 8)
+
+
+def test_an_auc_that_would_be_mostly_ties_is_withheld():
+    frame = deciles(14).groupby("group").head(16)
+    audit = fairreport.audit(frame, groups="group", score="score", threshold=5, outcome="outcome", positive_is="harm")
+    attribute = audit.attribute()
+    assert {row.auc.reason for row in (*attribute.groups, attribute.overall)} == {"too_few_scored_outcomes"}
+    assert attribute.comparisons[0].abroca.value is None and "AUC" not in " ".join(report_of(audit).summary())
+
+
+def test_many_hidden_levels_leave_no_fraction_to_decode():
+    """The exact number expected is a sum of each level's hires over its size, which different sizes keep apart."""
+    levels = {f"job {men}": (1, 2, men // 2, men) for men in range(1, 10)}
+    expected = hiring(levels).attribute().strata[0].gaps[0].mantel_haenszel.expected
+    assert expected == round(sum(2 * (a + c) / (2 + men) for a, _, c, men in levels.values()), 2)

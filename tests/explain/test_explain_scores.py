@@ -131,7 +131,13 @@ def test_partly_known_outcomes_are_weighted_as_scikit_learn_weights_them(decimal
     frame = partly_known(rng, binormal(rng, (900, 800), decimals=decimals), 0.6)
     frame["sex"] = rng.choice(["f", "m"], len(frame))
     frame["decision"] = frame.score >= 0.5
-    settings = {"groups": ["group", "sex"], "decision": "decision", "threshold": None}
+    # A coarse score's rare values would be tied with their neighbours.
+    settings = {
+        "groups": ["group", "sex"],
+        "decision": "decision",
+        "threshold": None,
+        "min_group": 1 if decimals else 10,
+    }
     audit = scored(frame, **settings)
     (group, sex, both), known, b = audit.attributes, frame.dropna(), frame.dropna().query("group == 'b'")
     for auc, part, columns in [
