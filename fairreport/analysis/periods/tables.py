@@ -33,12 +33,13 @@ def audit_periods(study: Study, wholes: Sequence[Attribute], checks: Sequence[Ch
     people = np.bincount(study.tally.codes[str(study.settings.period)] + 1, study.tally.count, len(names) + 1)[1:]
     tests = _SHARE * max(int(np.count_nonzero(people >= 2 * study.settings.min_group)), 1)
     parts = [Part(study, chosen, tests) for chosen in np.eye(len(names), len(names) + 1, dtype=bool)]
-    tables = [
-        estimated_by_period(study, sliced[one.name], parts)
-        if one.estimated
-        else _by_period(one, sliced[one.name], parts)
-        for one in wholes
-    ]
+    tables: list[list[PartTable]] = []
+    for whole in wholes:
+        slices = sliced[whole.name]
+        if whole.estimated:
+            tables.append(estimated_by_period(study, slices, parts))
+        elif whole.single or _tells_more(slices, parts, tables):
+            tables.append(_by_period(whole, slices, parts))
     thin = people < _THIN * np.median(people[people > 0] if people.any() else 0)
     return [
         _period(study, name, own, bool(is_thin), checks)
@@ -53,20 +54,42 @@ def undated_share(study: Study) -> float | None:
     return round(undated / int(tally.count.sum()), 2) if undated else None
 
 
-def _by_period(whole: Attribute, slices: Slices, parts: Sequence[Part]) -> list[PartTable]:
-    def table(place: int, suppressed: Array) -> MeasureTable:
-        withheld = None if slices.withheld is None else np.pad(slices.withheld[:, place], (0, len(POOLS)))
-        own = replace(parts[place].grouping(slices.grouping, suppressed[:, place]), withheld=withheld)
-        return table_of(parts[place].study, own)
+def _table(slices: Slices, part: Part, place: int, suppressed: Array) -> MeasureTable:
+    withheld = None if slices.withheld is None else np.pad(slices.withheld[:, place], (0, len(POOLS)))
+    return table_of(part.study, replace(part.grouping(slices.grouping, suppressed[:, place]), withheld=withheld))
 
-    tables = [table(place, slices.hidden) for place in range(len(parts))]
+
+def _tells_more(pair: Slices, parts: Sequence[Part], tables: Sequence[Sequence[PartTable]]) -> bool:
+    """Whether some period has a cell of this intersection outside the limit, and neither of that cell's own groups."""
+    grouping = pair.grouping
+    values = dict(zip(grouping.names, grouping.values, strict=True))
+    for place, part in enumerate(parts):
+        criteria, judge = part.study.decisive, _table(pair, part, place, pair.hidden).judge
+        gaps = ((own[place].shown.name, one) for own in tables for one, *_ in own[place].shown.compared())
+        told = {
+            (name, one.criteria[on].worse_off)
+            for name, one in gaps
+            for on in criteria
+            if one.criteria[on].verdict == "outside"
+        }
+        if judge and any(
+            told.isdisjoint(zip(grouping.columns, values[cell], strict=True)) for cell in judge.outside(criteria)
+        ):
+            return True
+    return False
+
+
+def _by_period(whole: Attribute, slices: Slices, parts: Sequence[Part]) -> list[PartTable]:
+    tables = [_table(slices, part, place, slices.hidden) for place, part in enumerate(parts)]
     shown = [*map(build_attribute, tables)]
     # Any other pair that is outside somewhere is judged in every period, so that it can be followed.
     if pairs := _pairs_outside([whole, *shown]):
         shown = [build_attribute(one, also=pairs) for one in tables]
     # An intersection counts only where it is outside, which hiding its figures does not hide.
     hides = (slices.hidden & slices.large).sum(axis=0) * whole.single
-    full = [table(place, ~slices.large) if hides[place] else one for place, one in enumerate(tables)]
+    full = [
+        _table(slices, parts[place], place, ~slices.large) if hides[place] else one for place, one in enumerate(tables)
+    ]
     return [
         PartTable(built, built if own is one else build_attribute(own), own.grouping)
         for built, one, own in zip(shown, tables, full, strict=True)
