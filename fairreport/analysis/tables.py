@@ -36,14 +36,13 @@ def build_table(table: MeasureTable, name: str, compared: Array | None = None) -
     )
 
 
-def build_attribute(table: MeasureTable, also: Iterable[tuple[int, int]] = ()) -> Attribute:
-    """`also` has further pairs of rows to judge."""
+def build_attribute(table: MeasureTable, also: Iterable[tuple[int, int]] = (), brief: bool = False) -> Attribute:
+    """`also` has further pairs of rows to judge. With `brief`, the only others are those that decide the verdict."""
     study, grouping, rows = table.study, table.grouping, table.rows
     judge, tally = table.judge, grouping.tally
     missing = int(tally.count[np.any([tally.codes[column] == UNKNOWN for column in grouping.columns], axis=0)].sum())
-    wanted = (
-        [*judge.telling_pairs(study.decisive, settle=grouping.single), *_with_benchmark(table), *also] if judge else []
-    )
+    wanted = [*judge.telling_pairs(study.decisive, settle=grouping.single, only=brief)] if judge else []
+    wanted += [*(() if brief and not study.settings.hiring_profile else _with_benchmark(table)), *also]
     pool, pairs = rows[SMALLER], judge.pairs(wanted) if judge else ()
     # With their people set aside, the smaller groups are named only to say that they are outside the limit.
     hidden = {row.name for row in rows[:UNRECORDED] if row.suppressed}

@@ -1,9 +1,7 @@
 """95% intervals for proportions, for whole arrays at once. An empty denominator gives NaN."""
 
 import math
-from collections.abc import Callable
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +9,7 @@ from numpy.typing import ArrayLike
 from fairreport.stats import Array
 
 Z = 1.959963984540054
-# Up to this many, plain floats are quicker than arrays. Each level of a stratum asks for a few.
-_FEW_TABLES = 8
+_MOST_STEPS, _CLOSE = 60, 1e-12
 
 
 class Interval(NamedTuple):
@@ -57,43 +54,38 @@ def newcombe(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_pe
 def koopman(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_people: ArrayLike) -> Interval:
     """The first rate over the second (Koopman 1984). Infinite if only the second is 0, and NaN if both are."""
     table = np.array(np.broadcast_arrays(hits, people, other_hits, other_people), float)
-    x1, n1, x2, n2 = table
-    ratio = divide(x1 * n2, x2 * n1)
-    if 0 < x1.size <= _FEW_TABLES:
-        each = [_koopman_limits(*one) for one in table.reshape(4, -1).T.tolist()]
-        low, high = np.transpose(each).reshape(2, *x1.shape)
-    else:
-        # Each count is held once for each limit, since broadcasting in the loop would double its time.
-        target = np.multiply.outer([Z, -Z], np.ones(x1.shape))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            low, high = _bisect(np.stack([table, table], axis=1), target, np.exp, np.sqrt, np.maximum)
-    # minimum and maximum carry an undefined ratio's NaN into its limits.
-    return Interval(ratio, np.minimum(np.where(x1 == 0, 0, low), ratio), np.maximum(high, ratio))
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        ratio = table[0] * table[3] / (table[2] * table[1])
+        low, inverse = _lowest_ratio(*np.stack([table, table[[2, 3, 0, 1]]], axis=1))
+        # minimum and maximum carry an undefined ratio's NaN into its limits.
+        return Interval(ratio, np.minimum(low, ratio), np.maximum(1 / inverse, ratio))
 
 
-@lru_cache(4096)
-def _koopman_limits(*table: float) -> list[float]:
-    if not (table[1] > 0 and table[3] > 0):
-        return [math.nan, math.nan]
-    return [_bisect(table, target, math.exp, math.sqrt, max) for target in (Z, -Z)]
+def _lowest_ratio(x1: Array, n1: Array, x2: Array, n2: Array) -> Array:
+    """Under any ratio, the rates' best fits are (x1 - k) / (n1 - k) and (x2 + k) / (n2 + k), for some k.
 
-
-def _bisect(table: Any, target: Any, exp: Callable, sqrt: Callable, larger: Callable) -> Any:
-    """The ratio at which the score statistic, which falls as the ratio rises, meets the target. Floats or arrays."""
-    x1, n1, x2, n2 = table
-    p1, p2, log_ratio, step = x1 / n1, x2 / n2, 0 * target, 32.0
-    # The second rate's best fit at each tested ratio is the lower root of a quadratic, with these terms.
-    slope, offset, product, top = n1 + x2, x1 + n2, 4 * (n1 + n2) * (x1 + x2), 2 * (x1 + x2)
-    for _ in range(44):
-        step /= 2
-        tested = exp(log_ratio)
-        middle = tested * slope + offset
-        fit2 = top / (middle + sqrt(larger(middle**2 - tested * product, 0)))
-        fit1 = tested * fit2
-        # The floor keeps the target's sign when both rates are 100%.
-        error = sqrt(larger(fit1 * ((1 - fit1) / n1 + tested * (1 - fit2) / n2), 1e-300))
-        log_ratio += (p1 - tested * p2 > target * error) * 2 * step - step
-    return exp(log_ratio)
+    The score statistic is then k²[a / (x1 - k) + b / (x2 + k)], where a and b are the shares that missed. It meets Z²
+    at the largest root of a cubic in 1 / k (Nam 1995), which Newton's method approaches from above.
+    """
+    a, b, half = 1 - x1 / n1, 1 - x2 / n2, Z**2 / 2
+    cubed, squared, linear = Z**2 * x1 * x2, Z**2 * (x1 - x2), a * x2 + b * x1 + Z**2
+    # Here each of the statistic's terms is at most half of Z².
+    root = np.maximum(
+        (half + np.sqrt(half**2 + 4 * a * half * x1)) / (2 * half * x1),
+        2 * b / (half + np.sqrt(half**2 + 4 * b * half * x2)),
+    )
+    for _ in range(_MOST_STEPS):
+        step = (((cubed * root + squared) * root - linear) * root + b - a) / (
+            (3 * cubed * root + 2 * squared) * root - linear
+        )
+        step = np.fmax(step, 0)
+        root = root - step
+        if not (step > _CLOSE * root).any():
+            break
+    k = 1 / root
+    # The second form also holds where everyone hit, and k is x1.
+    first = np.where(2 * k < x1, (x1 - k) / (n1 - k), 1 / (1 + n1 * np.maximum((Z * root) ** 2 - b / (x2 + k), 0)))
+    return np.where(x1 > 0, first * (n2 + k) / (x2 + k), 0)
 
 
 def fieller(one: Array, other: Array, variance: Array, other_variance: Array, covariance: Array) -> Interval:

@@ -76,3 +76,7 @@ def test_holm_agrees_with_statsmodels_and_skips_what_was_not_tested():
     expected = multitest.multipletests(p_values[tested], method="holm")[1]
     assert holm(p_values, tables=3)[tested] == pytest.approx(np.minimum(3 * expected, 1))
     assert np.isnan(holm(p_values)[0, 1])
+
+
+def test_koopman_keeps_its_digits_when_millions_all_hit():
+    assert koopman(700_205, 700_205, 2, 2).low == pytest.approx(700_205 / (700_205 + 1.959963984540054**2), rel=1e-12)

@@ -148,6 +148,20 @@ def test_two_groups_on_either_side_of_the_reference_are_followed():
     assert audit.outside_since == "2025-11" and audit.findings[0].worse_off == "B"
 
 
+def test_a_gap_that_opens_in_one_intersection_alone_is_followed():
+    frame = applicants(150_000, 6).query("date >= '2026-07'")
+    given = {"groups": ["sex", "race"], "decision": "approved", **SETTINGS}
+    assert [one.name for one in fairreport.audit(frame, **given).periods[-1].attributes] == ["sex", "race"]
+    frame.loc[
+        frame.eval("sex == 'Women' and race == 'Asian' and date >= '2026-11'") & (frame.index % 5 < 2), "approved"
+    ] = 0
+    frame.loc[
+        frame.eval("sex == 'Men' and race == 'Asian' and date >= '2026-11'") & (frame.index % 5 < 1), "approved"
+    ] = 1
+    audit = fairreport.audit(frame, **given)
+    assert (audit.outside_since, audit.findings[0].worse_off) == ("2026-11", "Women × Asian")
+
+
 def test_months_with_no_outcomes_yet_still_warn_of_their_decisions():
     frame = applicants(80_000, 1, np.where(np.arange(24) >= 22, 0.6, 1))
     frame["repaid"] = frame.repaid.where(frame.date < "2026-10")

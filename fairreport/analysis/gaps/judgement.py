@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fairreport.analysis.gaps.tolerance import Limits, Tolerance, centred, past_on
+from fairreport.analysis.gaps.tolerance import Limits, Tolerance, beyond_limit, centred
 from fairreport.results.reasons import Reason
 from fairreport.results.tables import FIELD_OF, Estimate, Judgement, Question, Scale, Verdict, higher_is_worse
 from fairreport.stats.intervals import Interval
@@ -47,7 +47,7 @@ def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
     if gap.question == "predictive_parity" and all(math.isnan(sizes[scale]) for scale in limits):
         # Two groups with no outcomes at all have no ratio, which is no sign that they are alike.
         return unassessable(gap.undefined.get("ratio", "undefined"))
-    past = {scale: flags.tolist() for scale, flags in past_on(gap.intervals, limits).items()}
+    past = {scale: [beyond_limit(scale, end, limit) for end in gap.intervals[scale]] for scale, limit in limits.items()}
     beyond = tuple(scale for scale in limits if past[scale][0])
     verdict: Verdict = "inconclusive"
     if beyond and real:

@@ -14,11 +14,12 @@ import numpy as np
 
 from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, with_figures_of, withheld
 from fairreport.analysis.gaps.panel import Panel
-from fairreport.analysis.gaps.tolerance import Tolerance, past_on, strain
+from fairreport.analysis.gaps.tolerance import Tolerance, beyond_limit, strain
 from fairreport.analysis.study.grouping import SMALLER
 from fairreport.results.reasons import in_reference
 from fairreport.results.tables import CRITERIA, Comparison, Criteria, Judgement, Pair, Question
 from fairreport.stats import Array
+from fairreport.stats.intervals import Interval
 from fairreport.stats.significance import ALPHA, holm
 
 # Exact tests are run on at most this many pairs at a time, those with the strongest evidence.
@@ -81,14 +82,22 @@ class PairJudge:
         compared = zip(pairs, self._compared(pairs), strict=True)
         return tuple(Pair(against=self.panel.names[other], **figures) for (_, other), figures in compared)
 
-    def telling_pairs(self, decisive: Collection[Question], settle: bool) -> Iterator[tuple[int, int]]:
+    def telling_pairs(
+        self, decisive: Collection[Question], settle: bool, only: bool = False
+    ) -> Iterator[tuple[int, int]]:
         """Pairs that say what no comparison with the reference does: 62% and 78% are each near a reference of 70%.
 
-        With `settle`, that includes one which is not shown to be within the limit on a decisive question.
+        With `settle`, that includes one which is not shown to be within the limit on a decisive question. With `only`,
+        no other question is looked at.
         """
         for place, question in enumerate(self.panel.questions):
             others = np.delete(self.panel.comparable[place] & self._compared_rows, self.reference)
-            if others.sum() < 2 or self.void or self._real_and_wide(place, first_look=True):
+            if (
+                others.sum() < 2
+                or self.void
+                or (only and question not in decisive)
+                or self._real_and_wide(place, first_look=True)
+            ):
                 continue
             found = self._real_and_wide(place, first_look=False)
             watched = question in decisive or self.tolerance.small_gap_finding
@@ -138,15 +147,17 @@ class PairJudge:
             questions, ones, others = np.array(able).T
             first, second = panel.places(questions, ones), panel.places(questions, others)
             intervals, z_scores = panel.measure.intervals(first, second), panel.measure.z(first, second)
-            weights, tested = panel.measure.weight, self._tested(able)
+            weights, tested, heads = panel.measure.weight, self._tested(able), panel.headcounts.tolist()
+            # Plain floats are several times as quick, one by one.
+            ends = {scale: np.transpose(interval).tolist() for scale, interval in intervals.items()}
             for n, trial in enumerate(able):
                 gap = Gap(
                     question=panel.questions[trial.question],
                     names=(panel.names[trial.one], panel.names[trial.other]),
-                    intervals={scale: interval.at(n) for scale, interval in intervals.items()},
+                    intervals={scale: Interval(*own[n]) for scale, own in ends.items()},
                     undefined=panel.measure.undefined,
                     weights=(float(weights[first[n]]), float(weights[second[n]])),
-                    fewest=int(min(panel.headcounts[trial.one], panel.headcounts[trial.other])),
+                    fewest=int(min(heads[trial.one], heads[trial.other])),
                     p_value=tested[n][0],
                     tests=tested[n][1],
                     z=float(z_scores[n]),
@@ -261,7 +272,9 @@ class PairJudge:
         against_reference = self._against_reference(question)
         one, other = np.hstack([against_reference, self._among_others(question, panel.ordinary)])
         intervals = panel.measure.intervals(panel.places(question, one), panel.places(question, other))
-        inside = ~np.any(list(past_on(intervals, limits).values()), axis=(0, 1))
+        inside = ~np.any(
+            [beyond_limit(scale, np.array(intervals[scale]), limit) for scale, limit in limits.items()], axis=(0, 1)
+        )
         if inside[: len(against_reference[0])].all() and not inside.all():
             ends = ({scale: interval[end] for scale, interval in intervals.items()} for end in (1, 2))
             worst = np.argmax(np.maximum(*(strain(gaps, limits) for gaps in ends)))

@@ -1,16 +1,16 @@
 """The limits that a gap is held to."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fairreport.results.tables import Question, Scale
 from fairreport.settings import Criterion
 from fairreport.stats import Array
-from fairreport.stats.intervals import Interval
 
 # For each scale that binds, the widest gap inside it. A ratio's is its logarithm.
 Limits = dict[Scale, float]
@@ -71,6 +71,9 @@ def is_past(gaps: Mapping[Scale, Array], limits: Limits) -> Array:
     return strain(gaps, limits) > EDGE
 
 
-def past_on(intervals: Mapping[Scale, Interval], limits: Limits) -> dict[Scale, Array]:
-    """For each scale, whether the estimate and each end of its interval is beyond the limit, in that order."""
-    return {scale: np.abs(centred(scale, np.array(intervals[scale]))) / limits[scale] > EDGE for scale in limits}
+def beyond_limit(scale: Scale, gap: Any, limit: float) -> Any:
+    """For one gap, or an array of them. One that is undefined is not."""
+    if scale in ("ratio", "complement"):
+        widest = math.exp(limit * EDGE)
+        return (gap > widest) | ((gap >= 0) & (gap < 1 / widest))
+    return abs(gap) > limit * EDGE

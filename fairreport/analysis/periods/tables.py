@@ -81,17 +81,17 @@ def _tells_more(pair: Slices, parts: Sequence[Part], tables: Sequence[Sequence[P
 
 def _by_period(whole: Attribute, slices: Slices, parts: Sequence[Part]) -> list[PartTable]:
     tables = [_table(slices, part, place, slices.hidden) for place, part in enumerate(parts)]
-    shown = [*map(build_attribute, tables)]
+    shown = [build_attribute(one, brief=True) for one in tables]
     # Any other pair that is outside somewhere is judged in every period, so that it can be followed.
     if pairs := _pairs_outside([whole, *shown]):
-        shown = [build_attribute(one, also=pairs) for one in tables]
+        shown = [build_attribute(one, pairs, brief=True) for one in tables]
     # An intersection counts only where it is outside, which hiding its figures does not hide.
     hides = (slices.hidden & slices.large).sum(axis=0) * whole.single
     full = [
         _table(slices, parts[place], place, ~slices.large) if hides[place] else one for place, one in enumerate(tables)
     ]
     return [
-        PartTable(built, built if own is one else build_attribute(own), own.grouping)
+        PartTable(built, built if own is one else build_attribute(own, brief=True), own.grouping)
         for built, one, own in zip(shown, tables, full, strict=True)
     ]
 
