@@ -262,3 +262,29 @@ def test_every_design_but_the_baseline_has_its_gains_and_losses():
     against = {one.model: one.against for one in found.designs.redistribution}
     assert set(against) == {one.name for one in found.models} - {"glm/MU"}
     assert (against["other/MU"], against["other/MC"]) == ("glm/MU", "other/MU")
+
+
+@pytest.mark.parametrize(("month", "verdict"), [("2026-03", "outside"), ("2026-01", "within")])
+def test_the_latest_period_is_held_to_the_strictest_limit_and_its_change_is_told(month, verdict):
+    people = PEOPLE.assign(month=np.resize(["2026-01-15", "2026-02-15", "2026-03-15"], len(PEOPLE)))
+    people["new"] = people.fair.mask(people.month.str.startswith(month), people.old)
+    settings = {"data": people, "period": "month", "every": "month", "outcome": None, "max_gap": 0.15}
+    both = audits("fair", **settings) | audits("new", **settings | {"min_ratio": 0.5, "max_gap": 0.4})
+    found = fairreport.compare(both, data=people)
+    assert (both["new"].verdict, found.model("new").verdict) == ("within", verdict)
+    assert audits("new", **settings)["new"].verdict == verdict
+    latest = change(found, "new", "demographic_parity", "Black", "period")
+    assert (latest.part, latest.paired, latest.direction) == (
+        "2026-03",
+        True,
+        "worse" if month == latest.part else "same",
+    )
+    assert ("Under new, in 2026-03, the latest period, Black people" in told(found)) == (verdict == "outside")
+    undated = audits("fair", outcome=None)
+    assert fairreport.compare(undated | {"new": both["new"]}).recommends != "fair"
+
+
+def test_a_clustered_gap_keeps_its_interval_at_another_limit():
+    both = audits("fair", cluster="branch") | audits("old", cluster="branch", max_gap=0.3)
+    stored = both["old"].attribute("race").comparison("Black").criteria.equal_opportunity
+    assert fairreport.compare(both).model("old").gaps["equal_opportunity"].difference == stored.difference

@@ -1,6 +1,7 @@
 """Which model to recommend."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from fairreport.analysis.compare.changes import PerformanceTest
 from fairreport.results.comparison import Choice, ChoiceGround, ComparedModel, Relation
@@ -70,9 +71,9 @@ def choose(
     return choice.model_copy(update={"as_good": as_good, "most_accurate": best, "cost": cost})
 
 
-def _parts(settings: Settings) -> set[Sequence[str]]:
+def _parts(settings: Settings) -> set[Any]:
     """The ways in which an audit looked below the whole."""
-    return {*settings.within, settings.stages} - {()}
+    return {*settings.within, settings.stages, (settings.period, settings.every) if settings.period else ()} - {()}
 
 
 def _failures(model: ComparedModel) -> int:

@@ -29,7 +29,7 @@ def _rows_of(study: Study) -> tuple[PersonRows, Array]:
 
 @dataclass(frozen=True)
 class Scored:
-    """One model's people, at one stage or overall, laid out on the rows that a Pairing has picked.
+    """One model's people, overall or in a stage or period, laid out on the rows that a Pairing has picked.
 
     place: each picked row's place in the Study's rows, or -1 if it is not there.
     alike: how many of the table's rows each stands for.
@@ -148,13 +148,18 @@ class Pairing:
                 study = study_at(study, stage, stage - 1 if basis == "step" else 0)
             place, places = np.full(self.size, -1), _rows_of(study)[1]
             place[places] = np.arange(len(places))
+            if basis == "period":
+                tally, column = study.tally, str(study.settings.period)
+                place[
+                    places[tally.codes[column][_rows_of(study)[0].cell] != tally.labels[column].index(str(part))]
+                ] = -1
             self._scored[name, basis, part] = Scored(study, place[self.picked], self.alike)
         return self._scored[name, basis, part]
 
     def covers(self, attribute: str, basis: str = "overall") -> bool:
         """A fitted or standardised gap, or one between estimated groups, is no plain function of the rows."""
         recorded = all(attribute not in study.settings.probabilities for study in self.studies.values())
-        return recorded and basis in ("overall", "step", "tier")
+        return recorded and basis in ("overall", "step", "tier", "period")
 
     def widening(self, one: str, other: str, place: Place, scale: Scale) -> float:
         """The p-value of a change in a gap's width."""

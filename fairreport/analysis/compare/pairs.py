@@ -3,20 +3,27 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import starmap
+from itertools import product, starmap
 
 import numpy as np
 
-from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict, stage_tables, with_stages
+from fairreport.analysis.conclusions.verdict import (
+    attribute_verdict,
+    audit_verdict,
+    stage_tables,
+    with_periods,
+    with_stages,
+)
 from fairreport.analysis.estimated.agreement import on_both
 from fairreport.analysis.gaps.judgement import Gap, judge
 from fairreport.analysis.gaps.tolerance import Tolerance, strain
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.measures.restored import restored_judge
+from fairreport.analysis.periods.tables import period_tests
 from fairreport.analysis.stages import stage_tests
 from fairreport.analysis.study import decisive_criteria
 from fairreport.results.adjusted import AdjustedGap
-from fairreport.results.attribute import Attribute, Stage
+from fairreport.results.attribute import Attribute, Period, PeriodAttribute, Stage
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus, PairGap
 from fairreport.results.strata import Level, Stratification, StratifiedGap
@@ -54,8 +61,10 @@ class Standard:
                 one.model_copy(update={"verdict": with_stages(one.verdict, stage_tables(one.name, stages, criteria))})
                 for one in (self._rejudged(audit, attribute, criteria) for attribute in audit.attributes)
             )
+            periods = tuple(self._in_period(audit, period, criteria) for period in audit.periods)
+            attributes = tuple(_over_time(one, periods, criteria) for one in attributes)
             update = {"attributes": attributes, "verdict": audit_verdict(attributes), "decisive_criteria": criteria}
-            self._judged[id(audit)] = audit, audit.model_copy(update={"stages": stages, **update})
+            self._judged[id(audit)] = audit, audit.model_copy(update={"stages": stages, "periods": periods, **update})
         return self._judged[id(audit)][1]
 
     def gap(self, audit: Audit, pair: Focus) -> PairGap:
@@ -100,6 +109,18 @@ class Standard:
         )
         return Stage(name=stage.name, verdict=audit_verdict(step + tier), attributes=step, among_everyone=tier)
 
+    def _in_period(self, audit: Audit, period: Period, criteria: tuple[Criterion, ...]) -> Period:
+        def again(table: Attribute) -> PeriodAttribute:
+            fresh = self._rejudged(audit, table, criteria, tests)
+            # Its verdict also rested on what it may not show, and that doubt stays.
+            unexplained = table.verdict != attribute_verdict(table, audit.decisive_criteria, 0, audit.checks)
+            doubted = unexplained and fresh.verdict != "outside" and table.verdict != "within"
+            return PeriodAttribute.of(fresh, table.verdict if doubted else fresh.verdict)
+
+        tests = period_tests(sum(bool(one.attributes) for one in audit.periods))
+        tables = tuple(map(again, period.attributes))
+        return period.model_copy(update={"attributes": tables, "verdict": audit_verdict(tables)}) if tables else period
+
     def _rejudged(
         self, audit: Audit, attribute: Attribute, criteria: tuple[Criterion, ...], tests: int | None = None
     ) -> Attribute:
@@ -109,7 +130,9 @@ class Standard:
         if attribute.estimated:
             attribute = attribute.model_copy(update=self._stored_again(attribute))
         else:
-            attribute = attribute.model_copy(update=self._restored(audit, attribute, criteria, tests or 1))
+            fresh = attribute.model_copy(update=self._restored(audit, attribute, criteria, tests or 1))
+            # Only the stored intervals allow for clusters that span two groups.
+            attribute = fresh.model_copy(update=self._stored_again(fresh, attribute)) if audit.sampling else fresh
         used = attribute.missing + sum(row.n or 0 for row in attribute.rows) if tests else audit.rows.used
         verdict = attribute_verdict(attribute, criteria, used, audit.checks)
         return attribute.model_copy(update={"verdict": verdict})
@@ -134,11 +157,15 @@ class Standard:
             "adjusted_pairs": tuple(map(self._readjusted, attribute.adjusted_pairs)),
         }
 
-    def _stored_again(self, table: GroupTable) -> dict[str, tuple]:
-        """The table's own comparisons and pairs, from their stored intervals."""
+    def _stored_again(self, table: GroupTable, source: GroupTable | None = None) -> dict[str, tuple]:
+        """The table's comparisons and pairs, from their stored intervals, or from those that `source` has."""
+
+        def judgement(one: Comparison, criterion: Criterion, names: tuple[str, str]) -> Judgement:
+            stored = source and source.judgement(*names, criterion)
+            return self._again(stored if stored and not stored.tipped else one.criteria[criterion], criterion, names)
 
         def comparison(one: Comparison, group: str, against: str) -> Comparison:
-            criteria = {str(name): self._again(one.criteria[name], name, (group, against)) for name in CRITERIA}
+            criteria = {str(name): judgement(one, name, (group, against)) for name in CRITERIA}
             return one.model_copy(update={"criteria": one.criteria.model_copy(update=criteria)})
 
         again, first = tuple(starmap(comparison, table.compared())), len(table.comparisons)
@@ -165,6 +192,19 @@ class Standard:
         if stored.regression:
             return on_both(*(self._again(one, criterion, names) for one in stored.estimates))
         return judge(Gap(criterion, names, _intervals(stored), {}, (0, 0), 1, stored.p_value, 1, 0), self.tolerance)
+
+
+def _over_time(whole: Attribute, periods: Sequence[Period], criteria: Sequence[Criterion]) -> Attribute:
+    """As in an audit, the latest period counts, and a gap that was once outside must be shown to have closed."""
+    unclosed: set[tuple] = set()
+    for table in filter(None, (period.attribute(whole.name) for period in periods)):
+        for (comparison, *names), criterion in product(table.compared(), criteria):
+            if (said := comparison.criteria[criterion].verdict) in ("outside", "within"):
+                (unclosed.add if said == "outside" else unclosed.discard)((frozenset(names), criterion))
+        # A table that is within says so of every pair, stored or not.
+        unclosed = set() if table.verdict == "within" else unclosed
+    verdict = with_periods(whole, periods, ())
+    return whole.model_copy(update={"verdict": "inconclusive" if verdict == "within" and unclosed else verdict})
 
 
 def _intervals(judgement: Judgement | PairGap) -> dict[Scale, Interval]:

@@ -31,7 +31,7 @@ def audit_periods(study: Study, wholes: Sequence[Attribute], checks: Sequence[Ch
         return []
     names, sliced = study.periods[0].names[:-2], {one.grouping.name: one for one in study.periods}
     people = np.bincount(study.tally.codes[str(study.settings.period)] + 1, study.tally.count, len(names) + 1)[1:]
-    tests = _SHARE * max(int(np.count_nonzero(people >= 2 * study.settings.min_group)), 1)
+    tests = period_tests(int(np.count_nonzero(people >= 2 * study.settings.min_group)))
     parts = [Part(study, chosen, tests) for chosen in np.eye(len(names), len(names) + 1, dtype=bool)]
     tables: list[list[PartTable]] = []
     for whole in wholes:
@@ -45,6 +45,10 @@ def audit_periods(study: Study, wholes: Sequence[Attribute], checks: Sequence[Ch
         _period(study, name, own, bool(is_thin), checks)
         for name, is_thin, *own in zip(names, thin, *tables, strict=True)
     ]
+
+
+def period_tests(periods: int) -> int:
+    return _SHARE * max(periods, 1)
 
 
 def undated_share(study: Study) -> float | None:
