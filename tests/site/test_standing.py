@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from site_support import INCONCLUSIVE, OUTSIDE, QUARTERS, WITHIN, flags, page, rows, selecting, store
 from support import from_selections, text_of
@@ -167,3 +168,44 @@ def test_a_models_page_draws_the_intersection_that_failed_marks_the_lead_and_nam
     assert "30 June 2026. min_ratio went from 0.8 to 0.85." in text
     assert "30 June 2026 B × Y ÷ A × X 0.74" in text
     assert len(re.findall("<figure>", html)) == 3
+
+
+def monthly(first, selected, **settings):
+    """One audit with a period for each month from `first`."""
+    months = pd.period_range(first, periods=len(selected), freq="M").astype(str)
+    cells = [
+        (f"{month}-15", group, decision, n if decision else people - n)
+        for month, chosen in zip(months, selected, strict=True)
+        for group, n, people in (("A", 7000, 10001), ("B", chosen, 10000))
+        for decision in (0, 1)
+    ]
+    table = pd.DataFrame(cells, columns=["date", "group", "decision", "n"])
+    counted = {"groups": "group", "decision": "decision", "count": "n", "positive_is": "benefit"}
+    return fairreport.audit(table, **counted, period="date", every="month", **settings)
+
+
+def test_a_history_joins_audits_and_periods_and_the_newest_account_of_a_period_counts():
+    model = model_of(
+        {
+            "2025-12-31": OUTSIDE,
+            "2026-03": monthly("2026-01", [OUTSIDE, OUTSIDE, WITHIN]),
+            "2026-05": monthly("2026-03", [OUTSIDE] * 3),
+        }
+    )
+    assert [one.date for one in model.history] == ["2025-12-31", *(f"2026-0{month}" for month in range(1, 6))]
+    assert {one.verdict for one in model.history} == {"outside"}
+    assert (model.outside_since, model.move.direction) == ("2025-12-31", "unclear")
+
+
+def test_one_audit_with_periods_has_a_date_a_trend_and_a_chart_unless_its_report_is_short():
+    drift = [WITHIN] * 10 + [5000, OUTSIDE]
+    store("a", monthly("2026-01", drift), "Cards")
+    found, text, _ = rows()["Cards"]
+    assert found == ["outside", "worse"]
+    assert "since November 2026 0.57 B: 40 in 100 A: 70 in 100" in text
+    assert "outside the limit in 2 of 12 results" in page("models/cards")
+    assert Path("site/models/cards/2026-12/index.html").is_file()
+    store("a", monthly("2026-01", drift, sections=["people"]), "Cards")
+    assert rows()["Cards"][0][0] == "outside"
+    assert "<figure>" not in page("models/cards")
+    assert "2026-03" not in Path("site/.fairreport-site.json").read_text(encoding="utf-8")
