@@ -14,7 +14,7 @@ from support import from_selections, text_of
 import fairreport
 from fairreport.render.charts.history import history
 from fairreport.render.narrative.site.record import Ends, Gap, Point, record_of
-from fairreport.render.narrative.site.standing import Model, Published
+from fairreport.render.narrative.site.standing import Model, Published, end_of
 from fairreport.render.report import Report
 from fairreport.stats.intervals import Z
 
@@ -31,7 +31,7 @@ def model_of(dated, newest=None, today="2027-01-01"):
         one = selecting(one) if isinstance(one, int) else one
         record = record_of(Report(one), ()) if isinstance(one, fairreport.Audit) else one
         audits.append(Published(replace(record, created="2026-12-31"), day, day, day, ()))
-    return Model("Cards", "cards", audits, (), date.fromisoformat(newest or day), date.fromisoformat(today))
+    return Model("Cards", "cards", audits, (), end_of(newest or day), date.fromisoformat(today))
 
 
 def damage(folder, content="{"):
@@ -124,7 +124,7 @@ def test_overdue(dates, newest, today, overdue):
 )
 def test_which_way_a_model_moves_and_since_when_it_is_outside(selected, move, since):
     model = model_of(dict(zip(QUARTERS, selected, strict=False)))
-    assert (model.move, model.outside_since) == (move, since)
+    assert (model.move[:2], model.outside_since) == (move, since)
 
 
 def test_a_steady_gap_is_seldom_called_worse_however_many_groups_there_are():
@@ -203,6 +203,7 @@ def test_one_audit_with_periods_has_a_date_a_trend_and_a_chart_unless_its_report
     found, text, _ = rows()["Cards"]
     assert found == ["outside", "worse"]
     assert "since November 2026 0.57 B: 40 in 100 A: 70 in 100" in text
+    assert re.search("Getting worse from (November|December) 2026", text)
     assert "outside the limit in 2 of 12 results" in page("models/cards")
     assert Path("site/models/cards/2026-12/index.html").is_file()
     store("a", monthly("2026-01", drift, sections=["people"]), "Cards")

@@ -6,7 +6,7 @@ from typing import Any
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
-from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.render.narrative.messages import Argument, say
 from fairreport.render.narrative.site.standing import FLAGS, YEAR, Flag, Model, end_of
 from fairreport.render.numbers import UNDEFINED
 from fairreport.settings import Presentation
@@ -64,11 +64,11 @@ def result(model: Model) -> Argument:
 
 
 def trend(model: Model) -> Argument:
-    direction, since = model.move
+    direction, against, began = model.move
     if direction in ("unclear", "untested"):
         return m.Styled(say(f"site.trend.{direction}"), "quiet")
-    against: Message = say("site.trend.against", date=m.Day(since)) if since else say("site.trend.periods")
-    return flagged("worse") if direction == "worse" else say("site.trend.better"), m.small(against)
+    when = say("site.trend.against" if against else "site.trend.began", date=m.Day(against or began or ""))
+    return flagged("worse") if direction == "worse" else say("site.trend.better"), m.small(when)
 
 
 def _doubts(model: Model) -> list[Argument]:

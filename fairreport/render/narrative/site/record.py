@@ -56,7 +56,7 @@ class Record:
     scope: what was audited. Of two audits of one date and scope, the later replaces the earlier.
     measure: what the figures are of. Only gaps of one measure are compared.
     settings: each as JSON, or None if the report does not list them.
-    since, directions: the audit's own conclusions about its periods.
+    since, directions: the audit's own conclusions about its periods. Each direction has the period of its last change.
     stamps: those that a page or a PDF of this audit can bear.
     """
 
@@ -76,7 +76,7 @@ class Record:
     decisive: tuple[Criterion, ...]
     points: tuple[Point, ...]
     since: str | None
-    directions: tuple[str, ...]
+    directions: dict[str, str | None]
     is_estimated: bool
     is_whole: bool
     stamps: tuple[str, ...]
@@ -85,8 +85,13 @@ class Record:
 def record_of(report: Report, stamps: Sequence[str]) -> Record:
     audit, outline = report.audit, report.outline
     details, settings = audit.presentation.model, audit.settings
-    periods = audit.periods if outline.is_whole else ()
-    points = [Point(one.name, one.verdict, tuple(_gaps(outline, one.attributes))) for one in periods]
+    periods = audit.periods if outline.shows("periods") else ()
+    # That section has each period's verdict, but only some of its figures.
+    points = [
+        Point(one.name, one.verdict, tuple(_gaps(outline, one.attributes if outline.is_whole else ())))
+        for one in periods
+    ]
+    trends = (one for one in audit.trends if periods and one.criterion in audit.decisive_criteria)
     listed = {key: json.dumps(one, ensure_ascii=False, sort_keys=True) for key, one in settings.model_dump().items()}
     return Record(
         name=details.name,
@@ -105,9 +110,7 @@ def record_of(report: Report, stamps: Sequence[str]) -> Record:
         decisive=audit.decisive_criteria,
         points=tuple(points or [Point(None, audit.verdict, tuple(_gaps(outline, audit.attributes)))]),
         since=audit.outside_since,
-        directions=tuple(
-            sorted({one.direction for one in audit.trends if periods and one.criterion in audit.decisive_criteria})
-        ),
+        directions={one.direction: one.changed for one in sorted(trends, key=lambda one: one.changed or "")},
         is_estimated=any(one.estimated for one in audit.attributes),
         is_whole=outline.is_whole,
         stamps=tuple(stamps),
@@ -138,33 +141,40 @@ def _main_gap(report: Report) -> MainGap:
     """The latest period's widest gap if it is outside, and otherwise the one that page one tells of."""
     audit, outline, text = report.audit, report.outline, report.wording.text
 
-    def told(attribute: str, asked: Question, values: dict[str, float], ratio: float | None, code: str) -> MainGap:
+    def told(
+        attribute: str,
+        asked: Question,
+        values: dict[str, float],
+        ratio: float | None,
+        date: str | None,
+        is_raw: bool = True,
+    ) -> MainGap:
         sides = (
             say("site.gap.side", group=m.Label(attribute, name), figure=terms.figure(audit, asked, values[name], other))
             for name, other in zip(values, reversed(values.values()), strict=True)
         )
-        about = text(m.Capital(say(f"site.gap.{code}", subject=terms.subject(audit, asked), date=date)))
+        code = "period" if date else "plain" if is_raw else "alike"
+        about = text(m.Capital(say(f"site.gap.{code}", subject=terms.subject(audit, asked), date=m.Day(date or ""))))
         if ratio is None or not outline.shows("criteria", "appendix"):
             return MainGap(about, tuple(map(text, sides)))
         return MainGap(about, tuple(map(text, sides)), text(m.Ratio(ratio)), round(_closeness(ratio), 3))
 
     period, pair = audit.latest_period if outline.is_whole else None, outline.pair
-    date = m.Day(period.name) if period else ()
     gaps = _gaps(outline, period.attributes) if period and audit.recommendation.check is None else ()
     outside = [one for one in gaps if one.verdict == "outside" and one.criterion in audit.decisive_criteria]
-    if period and outside:
+    if period and outside and not any(one.estimated for one in period.attributes):
         gap = min(outside, key=lambda one: (one.attribute not in audit.settings.groups, _closeness(one.ratio.value)))
         table = next(one for one in period.attributes if one.name == gap.attribute)
         values = {name: table.group(name).measure(gap.criterion).value or 0 for name in (gap.group, gap.against)}
-        return told(gap.attribute, gap.criterion, values, gap.ratio.value, "period")
+        return told(gap.attribute, gap.criterion, values, gap.ratio.value, period.name)
     judgement = pair and pair.judgement
     # Figures that look harmless beside a verdict of outside would mislead, as would those that a check undermines.
     agrees = judgement and (judgement.verdict == "outside" or audit.verdict != "outside")
     if not (pair and judgement and agrees) or audit.recommendation.check is not None or pair.attribute.estimated:
         return MainGap(report.wording.sentences([report.page_one.headline]))
     values = dict(zip((pair.first.name, pair.second.name), pair.values, strict=True))
-    ratio = judgement.ratio.value if pair.is_raw or outline.is_whole else None
-    return told(pair.attribute.name, pair.question, values, ratio, "plain" if pair.is_raw else "alike")
+    ratio = judgement.ratio.value if outline.is_whole or (pair.is_raw and not pair.period) else None
+    return told(pair.attribute.name, pair.question, values, ratio, pair.period, pair.is_raw)
 
 
 def _closeness(ratio: float | None) -> float:

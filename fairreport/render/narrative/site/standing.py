@@ -62,10 +62,11 @@ class Result(NamedTuple):
 
 
 class Move(NamedTuple):
-    """`since` is the date of the result that the latest differs from. It is None for a trend over periods."""
+    """It differs from the result that is dated `against`, or else it `began` in one of the latest audit's periods."""
 
     direction: Literal["worse", "better", "unclear", "untested"]
-    since: str | None = None
+    against: str | None = None
+    began: str | None = None
 
 
 @dataclass(frozen=True)
@@ -129,15 +130,17 @@ class Model:
         """The audit's own trend; failing that, the latest result against the one before, and that of a year before."""
         record = self.latest.record
         if "widening" in record.directions:
-            return Move("worse")
+            return Move("worse", began=record.directions["widening"])
         tests = list(self._tests())
         corrected = holm(np.array([two_sided(z) for z, _ in tests]))
         real = [test for test, p_value in zip(tests, corrected, strict=True) if p_value < ALPHA]
         # One gap that widens is not made up for by another that narrows.
         if wider := [since for z, since in real if z > 0]:
             return Move("worse", wider[0])
-        if real or "narrowing" in record.directions:
-            return Move("better", real[0][1] if real else None)
+        if "narrowing" in record.directions:
+            return Move("better", began=record.directions["narrowing"])
+        if real:
+            return Move("better", real[0][1])
         return Move("unclear" if tests or record.directions else "untested")
 
     def _tests(self) -> Iterator[tuple[float, str]]:
