@@ -54,8 +54,12 @@ def history(report: Report, attribute: Attribute, criterion: Criterion, results:
         say("chart.history.more", n=m.Count(len(pairs) - MOST_LINES)) if len(pairs) > MOST_LINES else None,
     )
     limit = report.audit.settings.min_ratio
-    ticks = [one for one in (0.1, 0.25, 0.5, 2, 4, 10) if not 0.9 * limit < one < 1.1 / limit]
-    y, band = partial(log_y, ticks=[*ticks, limit, 1, round(1 / limit, 2)], padding=10), tolerance_band("y", limit)
+    close = (0.67, 1.5) if all(0.4 < row[end] < 2.5 for row in rows for end in ("low", "high")) else ()
+    ticks = [one for one in (0.1, 0.25, 0.5, 2, 4, 10, *close) if not 0.9 * limit < one < 1.1 / limit]
+    y, band = (
+        partial(log_y, ticks=sorted([*ticks, limit, 1, round(1 / limit, 2)]), padding=10),
+        tolerance_band("y", limit),
+    )
     chart = over_time(report, rows, colours, y, behind=[band], most_width=_WIDTH, legend_width=_WIDTH, height=160)
     return Plot(chart, rows, table, title, subtitle)
 

@@ -60,7 +60,8 @@ def result(model: Model) -> Argument:
     if doubts and verdict != "outside":
         return (*doubts, m.small(say("site.last_result", verdict=say(f"verdict.{verdict}"))))
     since = model.outside_since
-    return m.Badge(verdict), (since and m.small(say("site.since", date=m.Day(since)))) or None, *doubts
+    rules = m.small(say("site.earlier_rules")) if model.latest.record.is_migrated else None
+    return m.Badge(verdict), rules, (since and m.small(say("site.since", date=m.Day(since)))) or None, *doubts
 
 
 def trend(model: Model) -> Argument:

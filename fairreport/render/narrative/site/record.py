@@ -78,6 +78,7 @@ class Record:
     since: str | None
     directions: dict[str, str | None]
     is_estimated: bool
+    is_migrated: bool
     is_whole: bool
     stamps: tuple[str, ...]
 
@@ -112,6 +113,7 @@ def record_of(report: Report, stamps: Sequence[str]) -> Record:
         since=audit.outside_since,
         directions={one.direction: one.changed for one in sorted(trends, key=lambda one: one.changed or "")},
         is_estimated=any(one.estimated for one in audit.attributes),
+        is_migrated=bool(audit.provenance.migrated_from),
         is_whole=outline.is_whole,
         stamps=tuple(stamps),
     )
