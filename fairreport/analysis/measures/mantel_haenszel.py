@@ -58,8 +58,6 @@ def _ratio(top: float, bottom: float, log_variance: Array) -> Estimate:
 
 
 def _breslow_day(hits: Array, all_hits: Array, n1: Array, n2: Array, odds: float) -> dict:
-    from scipy.special import chdtrc
-
     # The root of e(n2 - m + e) = odds (n1 - e)(m - e), in the form that also holds at odds = 1.
     linear, constant = n2 - all_hits + odds * (n1 + all_hits), odds * n1 * all_hits
     expected = 2 * constant / (linear + np.sqrt(linear**2 + 4 * (1 - odds) * constant))
@@ -67,6 +65,8 @@ def _breslow_day(hits: Array, all_hits: Array, n1: Array, n2: Array, odds: float
     # Cochran's rule. Over many thin strata the statistic is no chi-square, and finds differences that are not there.
     if (cells < 5).mean() > 0.2:
         return {}
+    from scipy.special import chdtrc
+
     statistic, freedom = float(((hits - expected) ** 2 * (1 / cells).sum(axis=0)).sum()), len(hits) - 1
     p_value = float(chdtrc(freedom, statistic))
     return {"breslow_day": statistic, "degrees_of_freedom": freedom, "breslow_day_p_value": p_value}
