@@ -130,4 +130,6 @@ def _row(model: Model) -> tuple[dict[str, Argument], dict[str, Any]]:
 def _age(days: int) -> Argument:
     if days < 28:
         return m.small(say("site.age.days", n=m.Count(days)) if days else say("site.age.newest"))
-    return m.small(say("site.age.months", n=m.Count(round(12 * days / YEAR))))
+    months = round(12 * days / YEAR)
+    # Twelve months would look overdue.
+    return m.small(say("site.age.months", n=m.Count(months if days >= YEAR else min(months, 11))))
