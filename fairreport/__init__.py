@@ -10,7 +10,17 @@ if TYPE_CHECKING:
     from fairreport import estimators
     from fairreport.analysis.apply import apply_rule
     from fairreport.analysis.verify import Verification
-    from fairreport.api import audit, build_site, chart, compare, compare_designs, scorer, verify, write_report
+    from fairreport.api import (
+        audit,
+        build_site,
+        chart,
+        compare,
+        compare_designs,
+        find_alternatives,
+        scorer,
+        verify,
+        write_report,
+    )
     from fairreport.results.attribute import Attribute
     from fairreport.results.audit import Audit, Recommendation
     from fairreport.results.comparison import ModelComparison
@@ -37,6 +47,7 @@ __all__ = [
     "compare",
     "compare_designs",
     "estimators",
+    "find_alternatives",
     "json_schema",
     "load",
     "scorer",

@@ -18,6 +18,7 @@ from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.results.stored import load_audit
 from fairreport.settings import Config, LeadCriterion, Output, resolve, validated
+from fairreport.settings.alternatives import uncited
 from fairreport.settings.keywords import Keywords, described_keywords, errors_name_keywords
 
 if TYPE_CHECKING:
@@ -116,6 +117,29 @@ def scorer(
     from fairreport.designs.scorer import Scorer
 
     return Scorer(group, criterion, positive, {key: value for key, value in settings.items() if value is not None})
+
+
+@errors_name_keywords()
+def find_alternatives(
+    data: Any = None,
+    *,
+    config: Location | None = None,
+    learners: Any = None,
+    progress: Callable[[int, int, str], None] | None = None,
+    **settings: Unpack[Keywords],
+) -> ModelComparison:
+    """Search for a less discriminatory model. It takes an audit's settings, with `features` and `outcome`.
+
+    `learners` takes names, or scikit-learn estimators by name, and `alternatives` the search's own settings.
+
+    >>> result = fairreport.find_alternatives("loans.csv", config="audit.toml", alternatives={"max_loss": 0.02})
+    >>> if result.recommendation.model:
+    ...     model = result.estimator(result.recommendation.model)
+    """
+    from fairreport.designs.alternatives import find_alternatives as search
+
+    resolved = resolve(config, uncited(settings))
+    return search(_source(data, resolved), resolved, learners=learners, progress=progress)
 
 
 @errors_name_keywords()

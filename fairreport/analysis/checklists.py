@@ -156,7 +156,7 @@ class _Evidence:
 
     def _alternative(self) -> bool | Standing:
         """An audit can try only other cut-offs, so a search of other models is the user's to record."""
-        if _stated(self.presentation.filing.alternative_search):
+        if self.presentation.filing.search or _stated(self.presentation.filing.alternative_search):
             return True
         obstacles = {option.obstacle for one in self.attributes for option in one.options[1:]}
         return bool(obstacles - {"too_small", "outcomes_unknown"}) and {"present": False, "partly": "cutoffs_only"}

@@ -18,6 +18,7 @@ from fairreport.errors import InputError
 from fairreport.output import File
 from fairreport.render.vega import get_ready
 from fairreport.settings import Format, Layout, Output, Settings, resolve, validated
+from fairreport.settings.alternatives import uncited
 
 if TYPE_CHECKING:
     from fairreport import Audit, ModelComparison
@@ -168,6 +169,26 @@ def designs(data: str | None, config: Path | None, output: Path, templates: Path
 
 
 @click.command()
+@click.argument("data", required=False)
+@config_option
+@output_option("alternatives")
+@settings_options(name for name in options.ALL if name != "fail_on")
+@templates_option
+def alternatives(data: str | None, config: Path | None, output: Path, templates: Path | None, **settings: Any) -> None:
+    """Search for a less discriminatory model.
+
+    It takes an audit's settings, with --outcome and a --feature for each input.
+    """
+    resolved = resolve(config, uncited(settings))
+    _prepare("comparison", output, resolved.format)
+    if resolved.fail_on:
+        echo("fail_on is the gate of `fairreport audit`. A search has none, and exits 0 whatever it finds.", err=True)
+    with progress_bar("Searching") as progress:
+        result = fairreport.find_alternatives(data, config=config, progress=progress, **settings)
+    _publish(result, output, resolved.format, templates)
+
+
+@click.command()
 @click.argument("folder", type=_PATH)
 @output_option("site")
 @templates_option
@@ -226,4 +247,4 @@ def _matching(path: Path) -> list[Path]:
     return [path] if os.path.lexists(path) else sorted(map(Path, glob.glob(str(path)))) or [path]  # noqa: PTH207
 
 
-ALL = [demo, init, audit, render, apply, compare, designs, site, verify, schema]
+ALL = [demo, init, audit, render, apply, compare, designs, alternatives, site, verify, schema]

@@ -19,7 +19,7 @@ from fairreport.settings.designs import Designs
 from fairreport.stats import Array
 
 # Fitting needs a row for each person, so counts are spelled out.
-_MOST_COUNTED = 2_000_000
+MOST_COUNTED = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,9 @@ def read_training_data(source: Any, config: Config, designs: Designs) -> Trainin
     _check_roles(config, designs, outcome)
     frame, columns = _read(source, config, designs, outcome)
     labels, people = pd.DataFrame(frame.labels), np.ones(len(columns), np.int64) if frame.count is None else frame.count
-    if config.count and people.sum() > _MOST_COUNTED:
+    if config.count and people.sum() > MOST_COUNTED:
         raise InputError(
-            f"The counts add up to {people.sum():,} people, and the designs are fitted to at most {_MOST_COUNTED:,} "
+            f"The counts add up to {people.sum():,} people, and the designs are fitted to at most {MOST_COUNTED:,} "
             "from a table of counts. Use a sample of them."
         )
     if designs.claims and designs.cost:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fairreport.errors import InputError
 from fairreport.render.narrative import summary
+from fairreport.render.narrative.alternatives.story import SearchStory
 from fairreport.render.narrative.catalogue import OUR_TEMPLATES, load_catalogue
 from fairreport.render.narrative.comparison.story import ComparisonStory
 from fairreport.render.narrative.document import Document
@@ -99,6 +100,23 @@ class ComparisonReport(Report):
         return Wording(audit, load_catalogue(self.templates)).sentences([page_one(Outline(audit)).headline])
 
 
+class SearchReport(ComparisonReport):
+    """A search for a less discriminatory alternative."""
+
+    def __init__(self, comparison: ModelComparison, templates: Path | None = None) -> None:
+        super().__init__(comparison, templates)
+        assert comparison.search is not None
+        self.search = SearchStory(comparison, comparison.search, self.audit)
+
+    def document(self, screen: bool) -> Document:
+        from fairreport.render.narrative.alternatives.sections import document
+
+        return document(self.search)
+
+    def summary(self) -> list[str]:
+        return text.lines(self.search.summary(), self.wording)
+
+
 def _check_overrides(folder: Path) -> None:
     """A template that replaces none of ours, and that no other includes, would silently change nothing."""
     if not folder.is_dir():
@@ -111,4 +129,6 @@ def _check_overrides(folder: Path) -> None:
 
 
 def report_of(result: Audit | ModelComparison, templates: Path | None = None) -> Report:
-    return Report(result, templates) if isinstance(result, Audit) else ComparisonReport(result, templates)
+    if isinstance(result, Audit):
+        return Report(result, templates)
+    return (SearchReport if result.search else ComparisonReport)(result, templates)

@@ -1,11 +1,17 @@
 """The `[alternatives]` table: how far to search for a less discriminatory model."""
 
+import hashlib
+import json
 import math
-from typing import Annotated, Self
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from fairreport.errors import shown
+from fairreport.errors import InputError, shown
+from fairreport.limits import MOST_STORED_BYTES, read_small_file
 from fairreport.settings.base import Frozen, Several, Text, Texts
 
 Parameter = bool | int | float | str | None
@@ -38,3 +44,30 @@ class Alternatives(Frozen):
             if math.prod(map(len, grid.values())) > _MOST_COMBINATIONS:
                 raise ValueError(f"the grid of {shown(learner)} has over {_MOST_COMBINATIONS} combinations. Try fewer")
         return self
+
+
+def uncited(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A search's own overrides. It shares the audit's file, which may cite the record that is about to be written."""
+    filing = given.get("filing") or {}
+    return {**given, "filing": {**filing, "search": None} if isinstance(filing, Mapping) else filing}
+
+
+def with_search(values: dict[str, Any]) -> dict[str, Any]:
+    """Read the search that `[filing] search` names now, so that a stored audit holds no path to follow."""
+    filing = values.get("filing")
+    if not isinstance(filing, dict) or not isinstance(filing.get("search"), str | PathLike):
+        return values
+    path = Path(filing["search"])
+    content = read_small_file(path, MOST_STORED_BYTES, "the search")
+    try:
+        stored = json.loads(content)
+        search, source = stored["search"], stored["provenance"]
+        cited = {key: search[key] for key in ("result", "screened")} | {"fitted": len(search["trials"])}
+        cited |= {"created": source["created"][:10], "data_sha256": source["data_sha256"]}
+        cited |= {"attribute": stored["focus"]["attribute"], "sha256": hashlib.sha256(content).hexdigest()}
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(
+            f"filing.search names {path}, which is not a comparison.json from `fairreport alternatives`. To describe "
+            "another search in words, use filing.alternative_search."
+        ) from None
+    return {**values, "filing": {**filing, "search": cited}}

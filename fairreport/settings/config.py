@@ -21,7 +21,7 @@ from fairreport.limits import (
     check_nesting,
     read_small_file,
 )
-from fairreport.settings.alternatives import Alternatives
+from fairreport.settings.alternatives import Alternatives, with_search
 from fairreport.settings.base import UNPRINTABLE, CommaSeparated, Frozen
 from fairreport.settings.designs import Designs
 from fairreport.settings.method import Layout, Settings
@@ -93,7 +93,7 @@ def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> C
     for key, value in given.items():
         both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
         values[key] = values[key] | value if both_tables else value
-    config = validated(Config, _printable(values))
+    config = validated(Config, _printable(with_search(values)))
     _refuse_idle_settings(config, given)
     return config
 
@@ -176,6 +176,8 @@ def _read_toml(path: Path) -> dict[str, Any]:
         ) from None
     if isinstance(values.get("data"), str) and values["data"] != "-":
         values["data"] = str(path.parent / expanduser(values["data"]))  # noqa: PTH111
+    if isinstance(filing := values.get("filing"), dict) and isinstance(filing.get("search"), str):
+        filing["search"] = path.parent / filing["search"]
     return _with_logo(values, path.parent)
 
 

@@ -243,7 +243,11 @@ class Settings(Frozen):
         rules: list[tuple[object, str]] = [
             (repeated, f"{shown(repeated)} is named twice in --group and --within. Name it once."),
             (reused, f"{shown(reused)} is given two roles. It needs a column of its own for each."),
-            (group_feature, f"{shown(group_feature)} is a --group, so leave it out of --feature: it is tested anyway."),
+            (
+                group_feature,
+                f"{shown(group_feature)} is a --group, so leave it out of --feature: an audit tests a protected "
+                "attribute anyway, and no alternative model may use one.",
+            ),
             (self.every and not self.period, "--every needs --period, the column of dates."),
             (
                 self.period and self.period in (*labels, *measured, self.positives, *self.probability_columns),

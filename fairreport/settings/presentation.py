@@ -95,6 +95,18 @@ class SignOff(Frozen):
     date: Text | None = None
 
 
+class CitedSearch(Frozen):
+    """What an audit keeps of the comparison.json that `fairreport alternatives` wrote."""
+
+    created: Date
+    attribute: Text
+    result: Literal["found", "none_found", "no_gap"]
+    screened: int
+    fitted: int
+    data_sha256: Text
+    sha256: Text
+
+
 class Filing(Frozen):
     """What the compliance annexes ask for and no table can supply."""
 
@@ -107,6 +119,7 @@ class Filing(Frozen):
     test_data_method: Text | None = None
     business_need: Text | None = None
     alternative_search: Text | None = None
+    search: CitedSearch | None = Field(None, exclude_if=lambda search: search is None)
     metrics_reason: Text | None = None
     mitigation: Text | None = None
     representativeness: Text | None = None

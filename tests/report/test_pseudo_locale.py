@@ -122,6 +122,9 @@ RESULTS = {
     ),
     "rivals": lambda: fairreport.compare([rival("Φ", **SCORED), rival("Χ", **SCORED | {"threshold": 0.2})]),
     "periods": lambda: fairreport.compare([period(1), period(2, min_ratio=0.9)]),
+    "search": lambda: fairreport.find_alternatives(
+        people(1500).dropna(), groups=GROUP, features=[PROXY, PRICE], **SCORED, alternatives={"learners": "glm"}
+    ),
     "designs": lambda: fairreport.compare_designs(
         people(1500).dropna(),
         groups=SEX,

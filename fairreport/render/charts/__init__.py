@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from fairreport.render.charts import adjusted, closer, funnel, groups, history, models, scores, thresholds, trend
+from fairreport.render.charts.models import search
 from fairreport.render.charts.style import Plot
 
 Charts = dict[str, Callable[..., Plot | None]]
@@ -35,5 +36,6 @@ COMPARISON_CHARTS: Charts = {
     "gaps": models.gaps,
     "widest": models.widest,
     "redistribution": models.redistribution,
+    "search": search.frontier,
 }
 ALL_CHARTS: Charts = AUDIT_CHARTS | COMPARISON_CHARTS | {"history": history.history}

@@ -3,6 +3,7 @@
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.alternatives.mentions import cited
 from fairreport.render.narrative.messages import Argument, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.sections import parts
@@ -69,6 +70,8 @@ def _row(outline: Outline, profile: Profile, item: ChecklistItem) -> d.Cells:
 
 def _evidence(outline: Outline, code: str) -> Argument:
     audit, section = outline.audit, _EVIDENCE.get(code)
+    if code == "alternative" and audit.presentation.filing.search:
+        return cited(audit)
     if code in _STATEMENTS and (statement := getattr(audit.presentation.filing, _STATEMENTS[code])):
         return m.Verbatim(statement)
     if code == "period":

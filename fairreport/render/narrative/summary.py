@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.alternatives.mentions import pointer
 from fairreport.render.narrative.front import reading
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.page_one import PageOne
@@ -20,10 +21,11 @@ def for_terminal(outline: Outline, page: PageOne) -> list[d.Box]:
         d.paragraph(say("summary.failed", code=Verbatim(check.code)), *CheckStory(audit, check).seen)
         for check in audit.failed_checks
     )
+    advice = page.recommendation, d.paragraph(pointer(audit))
     used = say("summary.used", used=Count(audit.rows.used), read=Count(audit.rows.read))
     return [
         d.box("", [d.paragraph(page.headline), page.story, page.over_time]),
-        d.box("", [d.paragraph(result), page.recommendation, d.items([*failed, *page.also_found])]),
+        d.box("", [d.paragraph(result), *advice, d.items([*failed, *page.also_found])]),
         d.box("", [d.paragraph(used, *reading.columns_read(audit)), d.items(_how_read(outline))]),
     ]
 

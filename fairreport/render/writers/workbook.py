@@ -5,6 +5,7 @@ Sheets and columns are named by the catalogue. Groups and codes keep their names
 
 import io
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import xlsxwriter
@@ -12,6 +13,7 @@ from xlsxwriter.exceptions import XlsxInputError
 
 from fairreport.errors import InputError
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.alternatives.sections import title as search_title
 from fairreport.render.narrative.comparison.sections import title as comparison_title
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.messages import Message, Verbatim, listed, say
@@ -20,6 +22,7 @@ from fairreport.render.narrative.sections.parts import unknown_heading
 from fairreport.render.narrative.wording import Wording
 from fairreport.render.report import ComparisonReport, Report
 from fairreport.results.attribute import Attribute
+from fairreport.results.comparison.search import Search, Trial
 from fairreport.results.frames import TABLES, Record, flat, period_records, shift_records, stage_records
 from fairreport.settings.presentation import Section
 
@@ -62,6 +65,8 @@ def workbook(report: Report) -> bytes:
     if isinstance(report, ComparisonReport):
         presentation, title = report.comparison.presentation, comparison_title(report.comparison)
         sheets = _comparison_sheets(report)
+        if report.comparison.search:
+            title, sheets = search_title(report.comparison), chain(sheets, _search_sheets(report.comparison.search))
     else:
         presentation, title = report.audit.presentation, terms.title(report.audit.presentation)
         sheets = _audit_sheets(report)
@@ -122,6 +127,15 @@ def _comparison_sheets(report: ComparisonReport) -> Iterator[tuple[str, list[Rec
     # In a funnel's sheet, `after` is a stage.
     shifts = (one.items() for one in shift_records(report.comparison))
     yield "redistribution", [{"afterwards" if key == "after" else key: cell for key, cell in one} for one in shifts]
+
+
+def _search_sheets(search: Search) -> Iterator[tuple[str, list[Record]]]:
+    def trial(one: Trial) -> Record:
+        parameters = "; ".join(f"{key}={value}" for key, value in one.parameters.items())
+        return {"inputs": "; ".join(one.inputs), "parameters": parameters, "multiple": one.gap} | flat(one, "gap")
+
+    yield "trials", [trial(one) for one in search.trials]
+    yield "redistribution", [{"model": one.model} | flat(moved) for one in search.finalists for moved in one.moved]
 
 
 def _new_sheet(book: Any, title: str) -> Any:

@@ -353,8 +353,10 @@ class ModelComparison(Frozen):
             raise InputError(f"This comparison has no model {shown(name)}. {nearest(name, by_name)}")
         return by_name[name]
 
-    def estimator(self, name: str) -> Any:
+    def estimator(self, name: str | None) -> Any:
         """A model that `find_alternatives` fitted, as a scikit-learn estimator that takes the table's columns."""
+        if name is None:
+            raise InputError("No model was recommended, so there is no estimator for it. Name one of `models`.")
         if self.model(name).name not in self._estimators:
             raise InputError(
                 f"There is no estimator for {shown(name)}. Only the models that `find_alternatives` fitted have one, "

@@ -23,7 +23,8 @@ class Trial(Frozen):
 
     ratio: of the comparison's focus pair. gap: theirs, as a multiple of the limit; None if it is unbounded.
     barred: it could not be fitted; too many people tie at its cut-off to hold the volume; it keeps under three
-        quarters of the current model's power to rank people; or it widens another gap beyond the limit.
+        quarters of the current model's power to rank people; or it widens another gap beyond the limit, in the
+        attribute that it `harms`.
     frontier: no other trial that is not barred has both a narrower gap and a smaller loss.
     model: its name among the comparison's models, if it is one.
     """
@@ -35,6 +36,7 @@ class Trial(Frozen):
     gap: float | None = None
     loss: float | None = None
     barred: Bar | None = None
+    harms: str | None = None
     frontier: bool = False
     model: str | None = None
 

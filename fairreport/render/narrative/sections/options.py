@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.alternatives.mentions import pointer
 from fairreport.render.narrative.front import advice, findings
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
@@ -19,6 +20,7 @@ def blocks(outline: Outline, recommendation: d.Paragraph) -> d.Blocks:
     audit, attribute = outline.audit, outline.audit.attribute()
     options = attribute.options
     yield d.box("recommendation", [recommendation])
+    yield d.paragraph(pointer(audit))
     if audit.recommendation.rule:
         yield d.note(say("options.apply"))
     leads = [audit.findings[place] for place in audit.recommendation.leads if audit.findings[place].code != "subgroup"]

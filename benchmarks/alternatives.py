@@ -1,0 +1,167 @@
+"""Measure the search for alternatives: python benchmarks/alternatives.py planted|subsets|wide|peers
+
+`subsets` and `peers` read adult.csv.gz from FAIRREPORT_DATA, and `peers` needs fairlearn.
+Times are of CPU, on one core.
+"""
+
+import argparse
+import os
+import time
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
+
+import fairreport
+from fairreport.designs.alternatives.people import CHOOSE, FIT, REPORT, read_people
+from fairreport.designs.learners import GLM, Encoded
+from fairreport.settings import resolve
+
+SIMULATED = {"groups": "group", "score": "score", "threshold": 0.5, "outcome": "outcome", "positive_is": "benefit"}
+NINE = ["age", "workclass", "education", "marital_status", "occupation", "relationship"]
+NINE += ["capital_gain", "capital_loss", "hours_per_week"]
+ADULT = SIMULATED | {"groups": "sex", "features": NINE, "criterion": "demographic_parity"}
+
+
+def planted(people: int, seed: int, inputs: int = 6, gap: bool = True) -> pd.DataFrame:
+    """x0 and x1 are near copies of one proxy, which the outcome follows a little. Without `gap`, they are no proxy."""
+    random, strengths = np.random.default_rng(seed), np.random.default_rng(0).uniform(0.5, 1, inputs - 2)
+    behind, x = random.random(people) < 0.4, random.normal(size=(people, inputs))
+    proxy = random.normal(size=people) * 0.5 - 2 * gap * behind
+    x[:, :2] = proxy[:, None] + 0.2 * x[:, :2]
+    odds = x[:, 2:] @ (2.2 * strengths / np.linalg.norm(strengths)) + 0.45 * proxy
+    columns = {"group": np.where(behind, "B", "A"), "score": expit(odds)}
+    columns["outcome"] = (random.random(people) < expit(odds)).astype(int)
+    return pd.DataFrame(columns | {f"x{place}": x[:, place] for place in range(inputs)})
+
+
+def search(table: pd.DataFrame, **alternatives: object) -> fairreport.ModelComparison:
+    features = [name for name in table if name.startswith("x")]
+    settings = {"criterion": "demographic_parity", "alternatives": {"cores": 1} | alternatives}
+    return fairreport.find_alternatives(table, features=features, **SIMULATED | settings)
+
+
+def is_inside(decided: np.ndarray, group: pd.Series) -> bool:
+    low, high = sorted(pd.Series(decided).groupby(group.to_numpy()).mean())
+    return low / high >= 0.8 and high - low <= 0.1
+
+
+def on_fresh_people(found: fairreport.ModelComparison, fresh: pd.DataFrame) -> bool:
+    name = found.recommendation.model
+    return name is not None and is_inside(found.estimator(name).predict(fresh), fresh["group"])
+
+
+def planted_runs(runs: int) -> None:
+    fresh = planted(100_000, 10**6)
+    assert not is_inside(fresh["score"].to_numpy() >= 0.5, fresh["group"])
+    for people, loss in ((10_000, 0.02), (3_000, 0.02)):
+        wins = sum(on_fresh_people(search(planted(people, seed), max_loss=loss), fresh) for seed in range(runs))
+        print(f"{people:,} people, max_loss {loss}: inside the limit on fresh people in {wins} of {runs}", flush=True)
+    changes = sum(search(planted(3_000, seed, gap=False)).recommendation.model is not None for seed in range(2 * runs))
+    print(f"No gap, 3,000 people: a change recommended in {changes} of {2 * runs}")
+
+
+def wide(_: int) -> None:
+    table, start = planted(50_000, 0, 100), time.process_time()
+    found = search(table, max_loss=0.02)
+    seconds, kept = time.process_time() - start, found.models[-1].inputs or ()
+    print(
+        f"100 inputs, 50,000 people: {seconds:.0f} s; left out {sorted(set(table.columns[3:]) - set(kept))};", end=" "
+    )
+    print("inside the limit on fresh people:", on_fresh_people(found, planted(100_000, 1, 100)))
+
+
+def adult(learner: Any) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    """The table with a current model, the learner on all nine inputs; and the three parts that a search makes of it."""
+    table = pd.read_csv(Path(os.environ["FAIRREPORT_DATA"]) / "adult.csv.gz")
+    table["outcome"] = table["target"].str.startswith(">").astype(int)
+    table["score"] = clone(learner).fit(table[NINE], table["outcome"]).predict_proba(table[NINE])[:, 1]
+    data, part = read_people(table, resolve(None, ADULT))
+    people = pd.concat([data.labels, data.columns], axis=1).assign(outcome=data.actual, **data.frame.numbers)
+    return table, [people[part == one] for one in (FIT, CHOOSE, REPORT)]
+
+
+def figures(people: pd.DataFrame, decided: np.ndarray) -> tuple[float, float]:
+    """Women's selection rate over men's, and the accuracy."""
+    woman = (people["sex"] == "Female").to_numpy()
+    return decided[woman].mean() / decided[~woman].mean(), (decided == people["outcome"]).mean()
+
+
+def at_volume(people: pd.DataFrame, scores: np.ndarray) -> tuple[float, float]:
+    """The ratio and the AUC lost, at today's volume. Ties at the cut-off share the places that are left."""
+    wanted = (people["score"] >= 0.5).sum()
+    cutoff = np.sort(scores)[-wanted]
+    decided = (scores > cutoff) + (scores == cutoff) * (wanted - (scores > cutoff).sum()) / (scores == cutoff).sum()
+    loss = roc_auc_score(people["outcome"], people["score"]) - roc_auc_score(people["outcome"], scores)
+    return figures(people, decided)[0], loss
+
+
+def subsets(_: int) -> None:
+    trees = Encoded(HistGradientBoostingClassifier(learning_rate=0.3, max_iter=40, max_depth=4, early_stopping=False))
+    for name, learner, given in (("glm", GLM("binomial"), "glm"), ("trees", trees, trees.estimator)):
+        table, (fit, choose, _) = adult(learner)
+        start, every = time.process_time(), {}
+        for inputs in (list(one) for size in range(1, 10) for one in combinations(NINE, size)):
+            model = clone(learner).fit(fit[inputs], fit["outcome"])
+            every[tuple(inputs)] = at_volume(choose, model.predict_proba(choose[inputs])[:, 1].round(10))
+        print(f"{name}, every subset: {time.process_time() - start:.1f} s", flush=True)
+        for allowed in (0.01, 0.03, 0.05, 0.1):
+            start, settings = time.process_time(), {"max_loss": allowed, "cores": 1}
+            found = fairreport.find_alternatives(table, **ADULT, learners={name: given}, alternatives=settings)
+            seconds, best = time.process_time() - start, max(ratio for ratio, loss in every.values() if loss <= allowed)
+            choice = found.model(
+                next((one.model for one in found.search.finalists if one.role == "best"), "All inputs")
+            )
+            print(
+                f"  Loss {allowed}: best of all {best:.3f}; the search's choice {every[choice.inputs][0]:.3f} in "
+                f"{seconds:.1f} s; recommended: {found.recommendation.model}",
+                flush=True,
+            )
+
+
+def peers(_: int) -> None:
+    from fairlearn.reductions import DemographicParity, ExponentiatedGradient, GridSearch
+
+    table, (fit, choose, report) = adult(GLM("binomial"))
+
+    def show(name: str, decided: np.ndarray, seconds: float) -> None:
+        ratio, accuracy = figures(report, decided)
+        print(f"{name:38} ratio {ratio:.2f}, accuracy {accuracy:.1%}, selected {decided.mean():.1%}, {seconds:.0f} s")
+
+    show("Current", (report["score"] >= 0.5).to_numpy(), 0)
+    for allowed in (0.01, 0.05, 0.15):
+        start = time.process_time()
+        found = fairreport.find_alternatives(table, **ADULT, alternatives={"max_loss": allowed, "cores": 1})
+        seconds, name = time.process_time() - start, found.recommendation.model
+        show(f"alternatives, max_loss {allowed}", found.estimator(name or "All inputs").predict(report), seconds)
+    matrix = pd.get_dummies(pd.concat([fit, choose, report])[NINE], dtype=float)
+    matrix = (matrix - matrix.mean()) / matrix.std()
+    learner, rows = LogisticRegression(solver="newton-cholesky"), (matrix.loc[fit.index], fit["outcome"])
+    start = time.process_time()
+    grid = GridSearch(learner, DemographicParity(), grid_size=36)
+    grid.fit(*rows, sensitive_features=fit["sex"])
+    tried = {one: figures(choose, one.predict(matrix.loc[choose.index])) for one in grid.predictors_}
+    best = max((one for one in tried if 0.8 <= tried[one][0] <= 1.25), key=lambda one: tried[one][1])
+    show("GridSearch, 36 points", best.predict(matrix.loc[report.index]), time.process_time() - start)
+    start = time.process_time()
+    mixture = ExponentiatedGradient(learner, DemographicParity(ratio_bound=0.85))
+    mixture.fit(*rows, sensitive_features=fit["sex"])
+    show("ExponentiatedGradient", mixture.predict(matrix.loc[report.index], 0), time.process_time() - start)
+
+
+if __name__ == "__main__":
+    cases = {"planted": planted_runs, "subsets": subsets, "wide": wide, "peers": peers}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("case", choices=cases)
+    parser.add_argument("--runs", type=int, default=50)
+    arguments = parser.parse_args()
+    with threadpool_limits(1):
+        cases[arguments.case](arguments.runs)

@@ -1,0 +1,194 @@
+"""Measure a model's predictions against the current model's, quickly enough to do it for thousands."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from fairreport.analysis.gaps.tolerance import Tolerance, strain
+from fairreport.designs.training_data import TrainingData
+from fairreport.results.comparison import Focus
+from fairreport.results.comparison.search import Bar
+from fairreport.results.tables import Scale
+from fairreport.settings import Criterion, Settings
+from fairreport.stats import Array
+from fairreport.stats.intervals import divide
+
+Measure = Literal["auc", "accuracy", "rmse"]
+# While choosing, only this many of an attribute's groups are watched. The finalists' audits cover them all.
+_MOST_WATCHED = 12
+_LEAST_RANKING_KEPT = 0.75
+# Among many pairs of groups, a gap of fewer standard errors than this turns up by chance.
+_SURELY = 3
+
+
+class Held(NamedTuple):
+    """What each person gets at the current volume, and the cut-off, or the scale and shift, that gives it."""
+
+    received: Array
+    cutoff: float | None = None
+    scale: float = 1.0
+    shift: float = 0.0
+
+
+class Point(NamedTuple):
+    """`gap` is the focus pair's, as a multiple of the limit. `harms` is the attribute of another that it widens."""
+
+    gap: float
+    loss: float
+    barred: Bar | None = None
+    harms: str | None = None
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some people, with what the current model gave each, and the `score` that it ranked them by."""
+
+    data: TrainingData
+    received: Array
+    score: Array
+    measure: Measure
+
+    @cached_property
+    def weights(self) -> Array:
+        return np.ones(len(self.received)) if self.data.exposure is None else self.data.exposure
+
+    def hold(self, predicted: Array) -> Held:
+        """As many positive decisions as today, or as near as ties allow; or the same total amount."""
+        if self.measure == "rmse":
+            today, own = (float(np.average(one, weights=self.weights)) for one in (self.received, predicted))
+            if today > 0 and predicted.min() > 0:
+                return Held(predicted * (today / own), scale=today / own)
+            return Held(predicted + (today - own), shift=today - own)
+        wanted = max(round(self.received.sum()), 1)
+        last = np.partition(predicted, -wanted)[-wanted]
+        above, reached = predicted > last, predicted >= last
+        taken = above if above.any() and wanted - above.sum() < reached.sum() - wanted else reached
+        lowest = predicted[taken].min()
+        return Held(taken.astype(float), cutoff=float((lowest + predicted[~taken].max(initial=0)) / 2))
+
+    def misses_volume(self, received: Array, allowance: int = 1) -> bool:
+        """By over 1% of the people, or 5% of those with the rarer decision."""
+        today, size = self.received.sum(), len(received)
+        slack = max(1, min(0.01 * size, 0.05 * min(today, size - today)))
+        return self.measure != "rmse" and abs(received.sum() - today) > allowance * slack
+
+    def terms(self, received: Array, criterion: Criterion) -> tuple[Array, Array]:
+        """Each person's value and weight in the mean that a criterion compares."""
+        actual = self.data.actual
+        if criterion == "demographic_parity":
+            return received, self.weights
+        if criterion != "predictive_parity":
+            return received, self.weights * (actual == (criterion == "equal_opportunity"))
+        counted = self.data.known & (received != 0)
+        return np.where(counted, divide(actual, received), 0), self.weights * received * counted
+
+
+class Yardstick:
+    """`pair` has 0 for the focus's group, 1 for its reference and -1 for everyone else."""
+
+    def __init__(
+        self, part: Part, pair: Array, focus: Focus, criteria: Sequence[Criterion], tolerance: Tolerance, by: Settings
+    ) -> None:
+        self.part, self.pair, self.focus, self.tolerance, self.fewest = part, pair, focus, tolerance, by.min_group
+        self.known = part.data.known
+        self.actual, self.weights = part.data.actual[self.known], part.weights[self.known]
+        self.pulls = self.weights * (self.actual - np.average(self.actual, weights=self.weights))
+        self.perfect = self.pulls @ _ranks(self.actual, self.weights)
+        self.ranking = self.auc(part.score)
+        self.skill = self._skill(part.received, self.ranking)
+        # Each other gap may grow by a standard error, from the limit or from today's.
+        self.watched: list[tuple[str, Array, Criterion, Array]] = []
+        for name, criterion in product(by.groups, criteria):
+            codes = _largest(part.data.labels[name].cat.codes.to_numpy())
+            today, chance = self._gaps(part.received, codes, criterion)
+            most = np.fmax(np.fmax(today, 1) + chance, _SURELY * chance)
+            one, other = codes[pair == 0], codes[pair == 1]
+            if (name, criterion) == (focus.attribute, focus.criterion) and (codes[pair >= 0] >= 0).all():
+                most[one[:1], other[:1]] = most[other[:1], one[:1]] = np.inf
+            self.watched.append((name, codes, criterion, most))
+        today, chance = self._gaps(part.received, pair, focus.criterion)
+        self.gap, self.chance = float(today[0, 1]), float(chance[0, 1])
+
+    def auc(self, predicted: Array) -> float:
+        """For amounts it is half of one plus the normalised Gini coefficient, which for yes and no is the AUC."""
+        return float(0.5 + 0.5 * self.pulls @ _ranks(predicted[self.known], self.weights) / self.perfect)
+
+    def point(self, predicted: Array) -> Point:
+        part, received = self.part, self.part.hold(predicted).received
+        ranking = self.auc(received if part.measure == "accuracy" else predicted)
+        skill = self._skill(received, ranking)
+        loss = float(divide(skill, self.skill)) - 1 if part.measure == "rmse" else self.skill - skill
+        wider = (name for name, codes, on, most in self.watched if (self._gaps(received, codes, on)[0] > most).any())
+        barred: Bar | None = None
+        harms = None
+        if part.misses_volume(received):
+            barred = "volume"
+        elif part.measure != "auc" and ranking - 0.5 < _LEAST_RANKING_KEPT * (self.ranking - 0.5):
+            # A flat price, or flagging nobody who matters, can cost very little in RMSE or accuracy.
+            barred = "blunt"
+        elif harms := next(wider, None):
+            barred = "other_group"
+        return Point(float(self._gaps(received, self.pair, self.focus.criterion)[0][0, 1]), loss, barred, harms)
+
+    def coarse(self, received: Array) -> tuple[float | None, float | None]:
+        """The focus pair's ratio and gap, as they may be published."""
+        sizes = self._sizes(received, self.pair, self.focus.criterion, self.fewest)[0]
+        figures = sizes["ratio"][0, 1], strain(sizes, self.tolerance.limits(self.focus.criterion))[0, 1]
+        ratio, gap = (round(float(one), 2) if math.isfinite(one) else None for one in figures)
+        return ratio, gap
+
+    def _skill(self, received: Array, ranking: float) -> float:
+        if self.part.measure == "auc":
+            return ranking
+        square = float(np.average((received[self.known] - self.actual) ** 2, weights=self.weights))
+        return math.sqrt(square) if self.part.measure == "rmse" else 1 - square
+
+    def _gaps(self, received: Array, codes: Array, criterion: Criterion) -> tuple[Array, Array]:
+        """For every two groups, the gap and about one standard error of it, as multiples of the limit."""
+        sizes, errors = self._sizes(received, codes, criterion)
+        limits = self.tolerance.limits(criterion)
+        return strain(sizes, limits), strain(errors, limits)
+
+    def _sizes(
+        self, received: Array, codes: Array, criterion: Criterion, step: int = 0
+    ) -> tuple[dict[Scale, Array], dict[Scale, Array]]:
+        values, weights = self.part.terms(received, criterion)
+        people, weight, total, squares = (
+            np.bincount(codes + 1, term, 3)[1:]
+            for term in (weights != 0, weights, weights * values, weights * values**2)
+        )
+        if step and self.part.measure != "rmse":
+            weight = np.maximum(step * np.round(weight / step), step) if criterion == "predictive_parity" else weight
+            total = np.minimum(step * np.round(total / step), weight)
+        mean = np.where(people >= self.fewest, divide(total, weight), np.nan)
+        variance = np.maximum(divide(squares, weight) - mean**2, 0)
+        spread = np.sqrt(divide(np.add.outer(*[variance * people] * 2), np.add.outer(people, people)))
+
+        def error(unit: Array | float) -> Array:
+            return np.sqrt(np.add.outer(*[divide(variance, people * unit**2)] * 2))
+
+        with np.errstate(divide="ignore", invalid="ignore"):
+            level = np.where(mean >= 0, mean, np.nan)
+            ratio, complement = (np.divide.outer(one, one) for one in (level, np.abs(1 - level)))
+            difference = np.subtract.outer(mean, mean)
+            sizes = ratio, complement, difference, difference / spread
+            errors = np.exp(error(level)), np.exp(error(1 - level)), error(1.0), error(1.0) / spread
+        return dict(zip(get_args(Scale), sizes, strict=True)), dict(zip(get_args(Scale), errors, strict=True))
+
+
+def _largest(codes: Array) -> Array:
+    """Codes from 0 for the largest groups, and -1 for everyone else."""
+    place = np.argsort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"))
+    return np.append(np.where(place < _MOST_WATCHED, place, -1), -1)[codes]
+
+
+def _ranks(values: Array, weights: Array) -> Array:
+    """The weight below each value, with half of that which ties with it."""
+    place = np.unique(values, return_inverse=True)[1]
+    at = np.bincount(place, weights)
+    return (np.cumsum(at) - at / 2)[place]

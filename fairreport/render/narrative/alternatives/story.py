@@ -1,0 +1,235 @@
+"""The first page of a search: what was found, what it changes and costs, and who gains and loses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fairreport.render.narrative import document as d
+from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
+from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.results.audit import Audit
+from fairreport.results.comparison import ComparedModel, ModelComparison
+from fairreport.results.comparison.search import ALL_INPUTS, CURRENT, Finalist, Search, Trial
+from fairreport.results.tables import Verdict
+
+
+def name_of(model: str) -> Message:
+    """A model's name as it stands in a table."""
+    if model in (CURRENT, ALL_INPUTS):
+        return say("search.model.current" if model == CURRENT else "search.model.refit")
+    return say("search.model.candidate", number=m.Verbatim(model.rpartition(" ")[2]))
+
+
+def subject_of(model: str) -> Message:
+    """The same, as it stands in a sentence."""
+    if model in (CURRENT, ALL_INPUTS):
+        return say("search.the.current" if model == CURRENT else "search.the.refit")
+    return name_of(model)
+
+
+def about(people: int | None, audit: Audit) -> Message:
+    if people is None:
+        return say("search.few", n=m.Count(audit.settings.min_group))
+    return say("search.about", n=m.Count(people))
+
+
+def _quoted(inputs: list[str]) -> Argument:
+    return m.listed((m.quoted(m.Column(name)) for name in inputs), 4)
+
+
+@dataclass(frozen=True)
+class SearchStory:
+    """`audit` is the current model's."""
+
+    comparison: ModelComparison
+    search: Search
+    audit: Audit
+
+    @property
+    def featured(self) -> Finalist | None:
+        """The last that was tested for a recommendation."""
+        return next((one for role in ("safer", "best") for one in self.search.finalists if one.role == role), None)
+
+    @property
+    def costlier(self) -> Finalist | None:
+        return next((one for one in self.search.finalists if one.role == "costlier"), None)
+
+    def pair(self, kind: type[m.Label] = m.Who) -> dict[str, Argument]:
+        focus = self.comparison.focus
+        return m.sides(focus.attribute, focus.group, focus.reference, kind)
+
+    def dropped(self, model: ComparedModel | Trial) -> list[str]:
+        return [name for name in self.search.inputs if name not in (model.inputs or self.search.inputs)]
+
+    def loss(self, value: float | None, signed: bool = False) -> Argument:
+        """In points, or for amounts in per cent. It never prints as the allowance unless it is."""
+        edges = (0, 100 * self.search.settings.max_loss)
+        return m.Fixed(None if value is None else 100 * value, 1, edges, signed)
+
+    def headline(self) -> Message:
+        featured = self.featured
+        if self.search.result != "found" or featured is None:
+            return say(f"search.headline.{self.search.result}", **self.pair())
+        dropped, verdict = self.dropped(self.comparison.model(featured.model)), self._verdict(featured)
+        which = say("search.which.refit")
+        if len(dropped) > 2:
+            which = say("search.which.fewer", n=m.Count(len(dropped)), total=m.Count(len(self.search.inputs)))
+        elif dropped:
+            which = say("search.which.without", columns=_quoted(dropped))
+        code = verdict if verdict in ("within", "outside") else "unsure"
+        return say(f"search.headline.found.{code}", model=which, **self.pair())
+
+    def story(self) -> Iterator[Message | None]:
+        search, featured = self.search, self.featured
+        for code in search.failed_checks[:2]:
+            yield say("search.failed_check", check=say(f"check.{code}"))
+        yield self._figures(CURRENT)
+        if search.result == "no_gap":
+            yield say("search.no_gap", verdict=terms.verdict(search.verdict), n=m.People(search.rows.used))
+        elif featured is None:
+            yield say("search.none_within", allowed=self.allowance())
+        else:
+            yield self._figures(featured.model)
+            yield self._sureness(featured)
+
+    def recommendation(self) -> d.Paragraph:
+        search, featured = self.search, self.featured
+        action, reasons = say(f"search.action.{search.result}"), list[Message | None]()
+        if search.result == "found" and featured:
+            action = say("search.action.adopt", model=subject_of(featured.model))
+            reasons = [say("search.meets"), *self._leaves(featured)]
+        elif search.result == "none_found":
+            reasons = [*(self._refusal(featured) if featured else ()), say("search.not_proof")]
+        else:
+            reasons = [say("search.no_all_clear")]
+        if search.failed_checks:
+            action = say("action.check_data")
+        return d.Paragraph(tuple(filter(None, reasons)), say("recommendation", action=action))
+
+    def account(self) -> Iterator[d.Paragraph | None]:
+        """What the recommended model would mean."""
+        if self.search.result == "found" and (chosen := self.featured):
+            refit = self.search.finalists[0]
+            is_enough = refit is not chosen and not refit.unmet and self._verdict(refit) == "within"
+            told = [*self._change(chosen), say("search.refit_too") if is_enough else None]
+            yield d.paragraph(*told, lead=say("search.lead.change"))
+            yield d.paragraph(*self._cost(chosen), lead=say("search.lead.cost"))
+            yield d.paragraph(*self._moves(chosen), lead=say("search.lead.moves"))
+
+    def cautions(self) -> Iterator[d.Paragraph | None]:
+        search = self.search
+        if costlier := self.costlier:
+            verdict = terms.verdict(self._verdict(costlier))
+            figures = self._figures(costlier.model), say("search.costlier.verdict", verdict=verdict)
+            told = [*self._change(costlier, why=False), *figures, self._loss(costlier), *self._harms(costlier)]
+            yield d.paragraph(*told, lead=say("search.costlier"))
+        unknown = say("search.unknown", share=m.Percent(search.unknown_outcomes, 0))
+        yield d.paragraph(
+            say("search.fresh", n=m.People(search.parts[2])),
+            unknown if search.unknown_outcomes >= 0.05 else None,
+            say("search.outcomes_trusted"),
+            lead=say("search.limits"),
+        )
+
+    def allowance(self) -> Message:
+        return say(f"search.allowance.{self.search.measure}", n=m.Exact(round(100 * self.search.settings.max_loss, 9)))
+
+    def summary(self) -> list[d.Box]:
+        """For the terminal."""
+        return [
+            d.box("", [d.paragraph(self.headline()), d.paragraph(*self.story())]),
+            d.box("", [self.recommendation(), *self.account(), *self.cautions()]),
+        ]
+
+    def _verdict(self, finalist: Finalist) -> Verdict:
+        return self.comparison.model(finalist.model).gaps[self.comparison.focus.criterion].verdict
+
+    def _figures(self, model: str) -> Message | None:
+        criterion = self.comparison.focus.criterion
+        gap, (first, second) = self.comparison.model(model).gaps[criterion], self.pair().values()
+        one, other = gap.value.value, gap.reference_value.value
+        if one is None or other is None:
+            return None
+        if self.comparison.model(CURRENT).gaps[criterion].worse_off == self.comparison.focus.reference:
+            first, second, one, other = second, first, other, one
+        if model == CURRENT:
+            clause = terms.contrast(self.audit, criterion, first, second, one, other)
+            return say("search.today" if gap.real else "search.today.chance", clause=clause)
+        sides = {"one": terms.figure(self.audit, criterion, one, other), "first": first}
+        sides |= {"other": terms.figure(self.audit, criterion, other, one), "second": second}
+        return say("search.then", model=subject_of(model), **sides)
+
+    def _sureness(self, finalist: Finalist) -> Message | None:
+        low, high = finalist.widening.low, finalist.widening.high
+        if "narrower" in finalist.unmet or low is None or high is None:
+            return None
+        if self.audit.kind == "amounts" and self.comparison.focus.criterion == "demographic_parity":
+            return say("search.sure.amounts", low=m.MoneyGap(-high), high=m.MoneyGap(-low))
+        least, most = (m.Fixed(-100 * end, int(-high < 0.01), (0,)) for end in (high, low))
+        return say("search.sure", low=least, high=most)
+
+    def _change(self, finalist: Finalist, why: bool = True) -> Iterator[Message]:
+        model, telling = self.comparison.model(finalist.model), self.search.telling
+        if not (dropped := sorted(self.dropped(model), key=lambda name: -telling[name])):
+            yield say("search.change.refit", model=subject_of(model.name))
+            return
+        yield say("search.change", model=subject_of(model.name), columns=_quoted(dropped))
+        if why and telling[dropped[0]] >= 0.6:
+            share = m.OutOf(telling[dropped[0]])
+            yield say("search.proxy", column=_quoted(dropped[:1]), n=share, **self.pair())
+
+    def _cost(self, finalist: Finalist) -> Iterator[Message]:
+        yield self._loss(finalist)
+        before, after = (self.comparison.model(name).performance.value for name in (CURRENT, finalist.model))
+        if self.audit.kind == "decisions" and not self.search.unknown_outcomes and before and after:
+            yield say("effect.accuracy", before=m.Percent(before), after=m.Percent(after))
+        yield say(f"search.volume.{self.audit.kind}")
+
+    def _loss(self, finalist: Finalist) -> Message:
+        loss = finalist.loss
+        if (loss.value or 0) <= 0:
+            return say("search.loss.gain" if (loss.high or 0) < 0 else "search.loss.none")
+        return say(f"search.loss.{self.search.measure}", loss=self.loss(loss.value), allowed=self.allowance())
+
+    def _moves(self, finalist: Finalist) -> Iterator[Message]:
+        focus = self.comparison.focus
+        table = self.audit.attribute(focus.attribute)
+        # For an intersection, the groups that its two cells are made of.
+        sides = {
+            side
+            for name in (focus.group, focus.reference)
+            for side in zip(table.columns, table.group(name).values, strict=True)
+        }
+        behind = self.comparison.model(CURRENT).gaps[focus.criterion].worse_off
+        for one in sorted(finalist.moved, key=lambda one: one.group != behind):
+            if (one.attribute, one.group) in sides:
+                size = m.Count(self.audit.attribute(one.attribute).group(one.group).n)
+                people = {"gain": about(one.gain, self.audit), "lose": about(one.lose, self.audit)}
+                yield say("search.moves", total=size, who=m.Who(one.attribute, one.group), **people)
+
+    def _leaves(self, finalist: Finalist) -> Iterator[Message]:
+        model, today = self.comparison.model(finalist.model), self.comparison.model(CURRENT)
+        others = [name for name in model.verdicts if name != self.comparison.focus.attribute]
+        if outside := [name for name in others if model.verdicts[name] == "outside"]:
+            yield say("effect.stays", columns=m.listed(map(m.Column, outside), 3))
+        elif model.verdict != "within" and self._verdict(finalist) == "within":
+            yield say("search.unsettled", verdict=terms.verdict(model.verdict))
+        for criterion in model.others_outside[:2]:
+            code = "search.leaves_gap" if criterion in today.others_outside else "search.opens_gap"
+            yield say(code, subject=terms.subject(self.audit, criterion))
+
+    def _refusal(self, finalist: Finalist) -> Iterator[Message]:
+        yield from self._change(finalist, why=False)
+        for condition in finalist.unmet:
+            if condition == "loss":
+                yield self._loss(finalist)
+            elif condition == "other_group":
+                yield from self._harms(finalist)
+            else:
+                yield say(f"search.unmet.{condition}")
+
+    def _harms(self, finalist: Finalist) -> Iterator[Message]:
+        if groups := [m.Who(one.attribute, one.group) for one in finalist.harms if one.group]:
+            yield say("search.harms", who=m.listed(groups, 3))
+        if columns := [one.attribute for one in finalist.harms if not one.group]:
+            yield say("effect.opens", columns=m.columns(columns))
