@@ -106,9 +106,10 @@ def test_with_no_gap_no_change_is_recommended():
 @pytest.mark.slow
 def test_the_screen_finds_what_trying_every_subset_finds():
     """The inputs stand in for the group to different degrees, so the best subset depends on the allowance."""
-    table, names = planted(4000, 3, inputs=7), [f"x{place}" for place in range(7)]
+    table, names = planted(4000, 3, inputs=7, gap=False), [f"x{place}" for place in range(7)]
     table[names[2:]] -= np.outer(table["group"] == "B", [0.8, 0.1, 0.5, 0, 0.3])
-    table["score"] = LogisticRegression().fit(table[names], table["outcome"]).predict_proba(table[names])[:, 1]
+    table["score"] = 1 / (1 + np.exp(-table[names] @ [0.2, 0.2, 0.6, 1.2, 0.7, 1, 0.5]))
+    table["outcome"] = (np.random.default_rng(0).random(4000) < table["score"]).astype(int)
     fit, choose, _ = parts_of(table, features=names)
     wanted, today, ratios = (choose["score"] >= 0.5).sum(), roc_auc_score(choose["outcome"], choose["score"]), {}
     for inputs in (list(one) for size in range(4, 8) for one in combinations(names, size)):
@@ -150,12 +151,15 @@ def test_a_candidate_that_harms_another_group_is_not_recommended():
 def test_amounts_keep_their_total_by_exposure():
     random = np.random.default_rng(0)
     price = np.exp(5 + 0.3 * TABLE["x2"] + 0.3 * TABLE["x3"] - 0.15 * TABLE["x0"])
-    table = TABLE.assign(price=1.2 * price, outcome=random.gamma(1, price), years=random.uniform(0.2, 1, len(TABLE)))
+    table = TABLE.assign(
+        price=1.2 * price, outcome=random.gamma(4, price / 4), years=random.uniform(0.2, 1, len(TABLE))
+    )
     settings = {"amount": "price", "exposure": "years", "positive_is": "harm", "score": None, "threshold": None}
-    result = fairreport.find_alternatives(table, **BASE | settings, alternatives=QUICK)
+    result = fairreport.find_alternatives(table, **BASE | settings, alternatives=QUICK | {"max_loss": 0.12})
     last, name = parts_of(table, **settings)[REPORT], result.recommendation.model
     prices = result.estimator(name).predict(last)
-    errors = [np.average((one - last["outcome"]) ** 2, weights=last["years"]) for one in (last["price"], prices)]
+    level = (one * (last["outcome"] @ last["years"]) / (one @ last["years"]) for one in (last["price"], prices))
+    errors = [np.average((one - last["outcome"]) ** 2, weights=last["years"]) for one in level]
     assert result.model(name).inputs == ("x2", "x3")
     assert prices @ last["years"] == pytest.approx(last["price"] @ last["years"])
     assert result.search.finalists[-1].loss.value == pytest.approx((errors[1] / errors[0]) ** 0.5 - 1)
@@ -212,6 +216,7 @@ def test_rows_that_belong_together_stay_in_one_part(settings):
         (TABLE, {"features": ["x0", "Group"]}, "'Group' is a protected attribute"),
         (TABLE.assign(x3=TABLE["group"] == "B"), {}, "'x3' is the protected attribute 'group' under another name"),
         (TABLE, {"weight": "w"}, "cannot take `weight`"),
+        (TABLE, {"period": "day", "every": "month"}, "cannot take `period`"),
         (TABLE, {"profiles": "nyc-ll144"}, "publishes tables of everyone"),
         (
             TABLE,

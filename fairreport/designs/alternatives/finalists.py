@@ -24,6 +24,9 @@ from fairreport.settings import Config, validated
 from fairreport.stats import Array, paired
 from fairreport.stats.intervals import Interval, finite
 
+# Any refit moves a gap a little, and among the same people that is rarely chance.
+_WORTH_A_CHANGE = 0.9
+
 
 def audit_of(data: TrainingData, received: Array, config: Config, name: str = CURRENT) -> Audit:
     """Of the decisions or amounts alone. Curves of two models on the same people could be subtracted."""
@@ -66,7 +69,7 @@ class Judge:
         harms = tuple(dict.fromkeys(one for it in audit.attributes for one in self._harms(audit, it, held.received)))
         failing = {check.code for check in audit.failed_checks} - {check.code for check in self.current.failed_checks}
         met: dict[Condition, bool] = {
-            "narrower": widening.high < 0 and after < before,
+            "narrower": widening.high < 0 and (after <= _WORTH_A_CHANGE * before or after <= 1 < before),
             "other_group": not harms,
             "loss": loss <= allowed,
             "volume": not self.part.misses_volume(held.received, allowance=2),
@@ -85,12 +88,12 @@ class Judge:
         )
 
     def _skill(self, score: Array, received: Array) -> paired.Figure:
-        actual = self.part.data.actual
+        errors = self.part.errors(received)
         if self.part.measure == "auc":
-            return paired.auc(score, actual)
+            return paired.auc(score, self.part.data.actual)
         if self.part.measure == "accuracy":
-            return paired.mean(1 - np.abs(received - actual))
-        return paired.rmse(received - actual, self.part.weights)
+            return paired.mean(1 - np.abs(errors))
+        return paired.rmse(errors, self.part.weights)
 
     def _distance(self, audit: Audit, pair: Focus) -> float:
         return self.standard.distance(self.standard.gap(audit, pair), pair.criterion)

@@ -89,7 +89,7 @@ def find_alternatives(
         measure=base.measure,
         skill=base.judge.skill.value,
         gap=trials.yardstick.coarse(base.received[choosing])[1],
-        telling=dict(zip(config.features, telling.round(2).tolist(), strict=True)),
+        telling=dict(zip(config.features, telling.round(2).clip(max=0.99).tolist(), strict=True)),
         screened=len(set().union(*screened.values())),
         trials=tuple(finals.record()),
         finalists=tuple(finals.finalists.values()),

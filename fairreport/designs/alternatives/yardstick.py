@@ -71,6 +71,14 @@ class Part:
         lowest = predicted[taken].min()
         return Held(taken.astype(float), cutoff=float((lowest + predicted[~taken].max(initial=0)) / 2))
 
+    def errors(self, received: Array) -> Array:
+        """NaN with no outcome. Amounts lose any loading first, or it would favour whichever model is the flattest."""
+        actual, known = self.data.actual, self.data.known
+        if self.measure != "rmse":
+            return received - actual
+        wanted, own = (np.average(one[known], weights=self.weights[known]) for one in (actual, received))
+        return (received * (wanted / own) if min(wanted, own) > 0 else received + (wanted - own)) - actual
+
     def misses_volume(self, received: Array, allowance: int = 1) -> bool:
         """By over 1% of the people, or 5% of those with the rarer decision."""
         today, size = self.received.sum(), len(received)
@@ -145,7 +153,7 @@ class Yardstick:
     def _skill(self, received: Array, ranking: float) -> float:
         if self.part.measure == "auc":
             return ranking
-        square = float(np.average((received[self.known] - self.actual) ** 2, weights=self.weights))
+        square = float(np.average(self.part.errors(received)[self.known] ** 2, weights=self.weights))
         return math.sqrt(square) if self.part.measure == "rmse" else 1 - square
 
     def _gaps(self, received: Array, codes: Array, criterion: Criterion) -> tuple[Array, Array]:
