@@ -288,3 +288,18 @@ def test_a_clustered_gap_keeps_its_interval_at_another_limit():
     both = audits("fair", cluster="branch") | audits("old", cluster="branch", max_gap=0.3)
     stored = both["old"].attribute("race").comparison("Black").criteria.equal_opportunity
     assert fairreport.compare(both).model("old").gaps["equal_opportunity"].difference == stored.difference
+
+
+def test_a_group_that_a_period_hides_is_not_passed_at_a_stricter_limit():
+    cells = [("January", "D", 3000, 2100), ("March", "D", 4, 3), ("March", "B", 500, 350)]
+    cells += [(month, race, 3000, 2100) for month, race in (("January", "A"), ("January", "B"), ("March", "A"))]
+    cells += [("January", "C", 3000, 2100), ("March", "C", 3000, 1700)]
+    counts = pd.DataFrame(cells, columns=["month", "race", "n", "hired"])
+    counts["month"] = counts.month.map({"January": "2026-01-01", "March": "2026-03-01"})
+    counts = pd.concat([counts.assign(sex=sex) for sex in ("Men", "Women")])
+    settings = {"data": counts, "role": "positives", "count": "n", "period": "month", "every": "month"}
+    settings["groups"] = ["race", "sex"]
+    strict, lax = (audits("hired", **settings | limit)["hired"] for limit in ({}, {"min_ratio": 0.5, "max_gap": 0.4}))
+    assert lax.latest_period.attribute("race").group("C").suppressed
+    assert (strict.verdict, lax.verdict) == ("outside", "within")
+    assert fairreport.compare({"strict": strict, "lax": lax}).model("lax").verdict == "inconclusive"

@@ -115,7 +115,10 @@ class Standard:
             # Its verdict also rested on what it may not show, and that doubt stays.
             unexplained = table.verdict != attribute_verdict(table, audit.decisive_criteria, 0, audit.checks)
             doubted = unexplained and fresh.verdict != "outside" and table.verdict != "within"
-            return PeriodAttribute.of(fresh, table.verdict if doubted else fresh.verdict)
+            verdict = table.verdict if doubted else fresh.verdict
+            # A large group can be hidden to cover a small one, and then cannot be judged again.
+            hides = len(table.shown_groups) < len(audit.attribute(table.name).shown_groups)
+            return PeriodAttribute.of(fresh, "inconclusive" if hides and verdict == "within" else verdict)
 
         tests = period_tests(sum(bool(one.attributes) for one in audit.periods))
         tables = tuple(map(again, period.attributes))
