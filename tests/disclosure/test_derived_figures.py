@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reader_of_reports import exposed, rows_of
+from sklearn.metrics import roc_auc_score
 
 import fairreport
 from fairreport.render.report import report_of
@@ -138,7 +139,7 @@ def differences(one, other, path=""):
     ("people", "scale", "settings"),
     [
         (300, 1, {}),
-        (35, 1, {}),
+        (150, 1, {}),
         (300, 0.1, {}),
         (300, 1, {"groups": ["group", "sex"]}),
         (300, 1, {"weight": "weight"}),
@@ -158,12 +159,11 @@ def test_the_outcome_of_the_only_holder_of_a_coarse_score_is_in_no_figure(people
     assert stored.value == pytest.approx(auc, abs=(stored.high - stored.low) / 8)
 
 
-def test_an_auc_that_would_be_mostly_ties_is_withheld():
-    frame = deciles(14).groupby("group").head(16)
+def test_a_group_with_no_curve_keeps_its_exact_auc():
+    frame = deciles(29)
     audit = fairreport.audit(frame, groups="group", score="score", threshold=5, outcome="outcome", positive_is="harm")
-    attribute = audit.attribute()
-    assert {row.auc.reason for row in (*attribute.groups, attribute.overall)} == {"too_few_scored_outcomes"}
-    assert attribute.comparisons[0].abroca.value is None and "AUC" not in " ".join(report_of(audit).summary())
+    own = frame[frame.group == "B"]
+    assert audit.attribute().group("B").auc.value == pytest.approx(roc_auc_score(own.outcome, own.score), rel=1e-12)
 
 
 def test_many_hidden_levels_leave_no_fraction_to_decode():

@@ -21,13 +21,13 @@ from fairreport.inputs.tally import UNKNOWN, SortedScores
 from fairreport.results.attribute import Attribute
 from fairreport.results.checks import Check
 from fairreport.results.scores import Scores
-from fairreport.results.tables import Abroca, Estimate, Finding, Group
+from fairreport.results.tables import Finding
 from fairreport.stats import Array
 
 _MOST_VALUES = 40
-# Shares of a group's pairs of people that become ties. Past the first, its steps are divided wherever both parts hold
-# enough people. Past the second, its AUC would mislead.
-_FEW_TIES, _MOST_TIES = 0.1, 0.3
+# The share of a group's pairs of people that may become ties. Past it, its steps are divided wherever both parts hold
+# enough people. If it is still past, tying would spoil the AUC, which stays exact.
+_MOST_TIES = 0.1
 
 
 def in_steps(study: Study, attribute: Attribute, edges: Mapping[int, Array]) -> Attribute:
@@ -40,33 +40,20 @@ def in_steps(study: Study, attribute: Attribute, edges: Mapping[int, Array]) -> 
     values = np.unique(np.concatenate([run.values for run in runs]))
     if len(values) > min(_MOST_VALUES, study.tally.count.sum() / 2):
         return attribute
-    medians, means, ties = _steps(study, grouping, values, edges)
-    if not ties.any():
+    medians, means = _steps(study, grouping, values, edges)
+    if (medians == values).all():
         return attribute
     tied = _rescored(study, grouping, values, medians)
     new, scores = add_scores(tied, tied.groupings[0], attribute), attribute.scores
-    cited = {test.group for test in scores.abroca_tests if test.matters} if scores else set()
-    vague = set(np.compress(ties > _MOST_TIES, grouping.names)) - cited - {attribute.reference if cited else None}
-
-    comparisons = []
-    for old, one in zip(attribute.comparisons, new.comparisons, strict=True):
-        is_vague = old.abroca and old.abroca.value is not None and vague & {old.group, attribute.reference}
-        abroca = Abroca(reason="too_few_scored_outcomes") if is_vague else one.abroca
-        comparisons.append(old.model_copy(update={"abroca": abroca}))
+    comparisons = [
+        old.model_copy(update={"abroca": one.abroca})
+        for old, one in zip(attribute.comparisons, new.comparisons, strict=True)
+    ]
     if scores and new.scores:
         scores = _with_figures(scores, new.scores)
         if scores.expected_from == "score" and not study.settings.is_risk:
             scores = _with_ranges(scores, add_observed(_rescored(study, grouping, values, means), attribute).scores)
-    groups = tuple(_without_auc(row) if row.name in vague else row for row in new.groups)
-    update: dict[str, Any] = {"groups": groups, "comparisons": tuple(comparisons), "scores": scores}
-    if new.overall and np.average(ties, weights=grouping.sizes * ~grouping.suppressed) > _MOST_TIES:
-        update["overall"] = _without_auc(new.overall)
-    return new.model_copy(update=update)
-
-
-def _without_auc(row: Group) -> Group:
-    has_one = row.auc and row.auc.value is not None
-    return row.model_copy(update={"auc": Estimate(reason="too_few_scored_outcomes")}) if has_one else row
+    return new.model_copy(update={"comparisons": tuple(comparisons), "scores": scores})
 
 
 def restated(
@@ -84,8 +71,8 @@ def restated(
     return tuple(new.get((one.code, one.attribute, one.group), one) for one in findings), [*map(check, checks)]
 
 
-def _steps(study: Study, grouping: Grouping, values: Array, edges: Mapping[int, Array]) -> tuple[Array, Array, Array]:
-    """As groups × values, the median and the mean of each one's step. Then each group's share of new ties."""
+def _steps(study: Study, grouping: Grouping, values: Array, edges: Mapping[int, Array]) -> tuple[Array, Array]:
+    """As groups × values, the median and the mean of each one's step. A group with no curve has no steps."""
     tally, cutoff, shape = study.tally, study.cutoff, (len(grouping.names) + 1, len(values))
     heads, mass, decision = np.zeros(shape), np.zeros(shape), np.zeros(len(values))
     for cell, run in enumerate(tally.runs or ()):
@@ -98,20 +85,23 @@ def _steps(study: Study, grouping: Grouping, values: Array, edges: Mapping[int, 
     today: Any = (
         np.flatnonzero(np.diff(decision)) + 1 if cutoff and not (cutoff.attribute or study.settings.decision) else []
     )
-    for group in np.flatnonzero(~grouping.suppressed & heads[:-1].any(axis=1)).tolist():
+    # The cells of a cross table add up to groups that have curves.
+    has_steps = np.isin(np.arange(len(ties)), list(edges)) if grouping.single else ~grouping.suppressed
+    for group in np.flatnonzero(has_steps & heads[:-1].any(axis=1)).tolist():
         own, below = heads[group], np.append(0, np.cumsum(heads[group]))
         cuts = [0, *today, *np.searchsorted(values, edges.get(group, values[:0])), len(values)]
         marks = np.unique(below[cuts]).tolist()
         for _ in range(2):
             ties[group] = (np.square(np.diff(marks)).sum() - own @ own) / below[-1] ** 2
-            if ties[group] > _FEW_TIES:
+            if ties[group] > _MOST_TIES:
                 spaced(below.tolist(), marks, study.settings.min_group)
+        if ties[group] > _MOST_TIES:
+            continue
         step_of = np.where(own > 0, np.searchsorted(marks, below[:-1], "right"), -1)
         for inside in (step_of == step for step in np.unique(step_of[own > 0])):
             medians[group, inside] = SortedScores(values[inside], own[inside]).quantiles(0.5)
             means[group, inside] = np.average(values[inside], weights=mass[group, inside])
-        ties[group] *= (medians[group] != values).any()
-    return medians, means, ties
+    return medians, means
 
 
 def _rescored(study: Study, grouping: Grouping, values: Array, scores: Array) -> Study:
