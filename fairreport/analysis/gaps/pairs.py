@@ -238,7 +238,7 @@ class PairJudge:
     def _among_others(self, question: int, rows: Array) -> tuple[Array, Array]:
         """Every pair of these rows that leaves the reference out, and does not set the pool against its own part."""
         able = np.flatnonzero(self.panel.comparable[question] & rows & (np.arange(len(rows)) != self.reference))
-        one, other = (able[side] for side in np.triu_indices(len(able), 1))
+        one, other = (able[side] for side in np.nonzero(able[:, None] < able))
         apart = (other != self._smaller) | self.panel.ordinary[one]
         return one[apart], other[apart]
 
