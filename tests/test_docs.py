@@ -31,9 +31,11 @@ def name_of(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=name_of)
 @pytest.mark.slow
-def test_commands_and_code_run(page, tmp_path, request, pango):
+def test_commands_and_code_run(page, tmp_path, tmp_path_factory, request, pango):
     blocks = blocks_of(page)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    temporary = tmp_path_factory.mktemp("temporary")
+    environment["TMPDIR"] = str(temporary)
     if any("FAIRREPORT_DATA" in code for _, code in blocks):
         environment["FAIRREPORT_DATA"] = str(request.getfixturevalue("data"))
     (tmp_path / "examples").symlink_to(ROOT / "examples")
@@ -45,6 +47,7 @@ def test_commands_and_code_run(page, tmp_path, request, pango):
     for command in [*commands, [sys.executable, "-c", program]]:
         result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert result.returncode == 0, f"{command[-1]}\n{result.stderr}"
+    assert list(temporary.glob("weasyprint-*")) == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

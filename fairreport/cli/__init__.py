@@ -1,5 +1,6 @@
 """The command line. Errors are caught here, once, and become a message and an exit status."""
 
+import atexit
 import gc
 import io
 import os
@@ -28,6 +29,8 @@ class Application(click.Group):
     def invoke(self, context: click.Context) -> Any:
         # Laying out a PDF makes a great many objects that all stay alive, so frequent collection only costs time.
         gc.set_threshold(200_000)
+        # Nor are they worth collecting when the process ends.
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

@@ -13,6 +13,7 @@ from fairreport.render.writers.weasyprint_internals import (
     compress_attachments,
     declare_also,
     missing_characters,
+    remove_fonts_at_exit,
     watch_pictures,
 )
 
@@ -63,6 +64,7 @@ def print_page(
     data = [weasyprint.Attachment(file_obj=io.BytesIO(file), name=name, **about) for name, file in attachments.items()]
     pictures: dict[str, Any] = {}
     document = weasyprint.HTML(string=html, url_fetcher=_fetcher(weasyprint)).render(cache=pictures)
+    remove_fonts_at_exit(document)
     broken = watch_pictures(pictures)
     if archive:
         declare_also(document, accessibility_claim)

@@ -1,6 +1,8 @@
 """All that reaches inside WeasyPrint, where it has no option. Each patch touches one document, never a class."""
 
 import re
+import shutil
+import weakref
 import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -60,6 +62,12 @@ def compress_attachments(_document: Any, pdf: Any) -> None:
         if getattr(one, "extra", {}).get("Type") == "/EmbeddedFile" and one.compress:
             one.stream, one.compress = [zlib.compress(*one.stream)], False
             one.extra["Filter"] = "/FlateDecode"
+
+
+def remove_fonts_at_exit(document: Any) -> None:
+    """WeasyPrint removes its copies of the fonts only if the collector reaches them."""
+    if folder := document.font_config._folder:
+        weakref.finalize(document.font_config, shutil.rmtree, folder, ignore_errors=True)
 
 
 def missing_characters(document: Any) -> list[str]:
