@@ -161,7 +161,7 @@ if __name__ == "__main__":
     cases = {"planted": planted_runs, "subsets": subsets, "wide": wide, "peers": peers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=cases)
-    parser.add_argument("--runs", type=int, default=50)
+    parser.add_argument("--runs", type=int, default=40)
     arguments = parser.parse_args()
     with threadpool_limits(1):
         cases[arguments.case](arguments.runs)

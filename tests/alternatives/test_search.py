@@ -257,3 +257,12 @@ def test_on_the_demo_it_finds_the_proxy():
     result = fairreport.find_alternatives(simulated_lender(), **SETTINGS, progress=lambda *step: steps.append(step))
     assert said(result).startswith("A model without “months out of work” brings the gap between women and men within")
     assert [step[0] for step in steps] == sorted(step[0] for step in steps) and steps[-1][:2] == (100, 100)
+
+
+def test_a_candidate_whose_ties_would_change_the_volume_is_ruled_out():
+    result = search(TABLE[:1500].assign(x3=TABLE["x3"] > 1.5).drop(columns=["x1", "x2"]), learners="glm")
+    assert {one.inputs: one.barred for one in result.search.trials} == {
+        ("x0", "x3"): None,
+        ("x0",): None,
+        ("x3",): "volume",
+    }

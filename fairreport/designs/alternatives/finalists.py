@@ -72,7 +72,7 @@ class Judge:
             "narrower": widening.high < 0 and (after <= _WORTH_A_CHANGE * before or after <= 1 < before),
             "other_group": not harms,
             "loss": loss <= allowed,
-            "volume": not self.part.misses_volume(held.received, allowance=2),
+            "volume": self.part.miss(held.received) <= 1,
             "checks": not failing,
         }
         return Finalist(
@@ -134,12 +134,13 @@ class Judge:
     def _moved(self, received: Array) -> Iterator[Moved]:
         settings, part = self.study.settings, self.part
 
-        def coarse(people: int | None) -> int | None:
+        def coarse(people: int | None, among: int | None) -> int | None:
             step = settings.min_group
-            return step * round(people / step) if people and people >= step else None
+            return step * min(round(people / step), among // step) if people and among and people >= step else None
 
         for name in settings.groups:
             segments = Segments.by_group(self.study.grouping(name), self.cells)
             for one in segments.shifts(part.received, received, part.weights, settings.harm):
                 if not one.suppressed:
-                    yield Moved(attribute=name, group=one.group, gain=coarse(one.gain), lose=coarse(one.lose))
+                    gain, lose = coarse(one.gain, one.n), coarse(one.lose, one.n)
+                    yield Moved(attribute=name, group=one.group, gain=gain, lose=lose)

@@ -30,6 +30,8 @@ from fairreport.settings.designs import Designs
 from fairreport.stats import Array
 
 _USUAL_LEARNERS = ("glm", "boosting")
+# A miss of the volume that is too small to grow much among other people.
+_FEW_TIES = 0.1
 # How far the work has got, in per cent, when each step starts.
 _SCREENING, _FITTING, _TESTING = 10, 35, 90
 
@@ -144,8 +146,9 @@ class _Finals:
         if best := trials.best(allowed, telling):
             tested = self._test(best, "best")
             margin = max((tested.loss.high or 0) - (tested.loss.value or 0), 0)
-            safer = trials.best(trials.points[best].loss - margin, telling)
-            if "loss" in tested.unmet and safer and safer != best:
+            most = trials.points[best].loss - margin if "loss" in tested.unmet else allowed
+            safer = trials.best(most, telling, _FEW_TIES if "volume" in tested.unmet else 1)
+            if safer and safer != best:
                 best, tested = safer, self._test(safer, "safer")
             chosen = None if tested.unmet else best
         is_inside = chosen is not None and trials.points[chosen].gap <= 1

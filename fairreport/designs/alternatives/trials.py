@@ -126,10 +126,10 @@ class Trials:
         grid = grid_of(learner, self.learners[learner], self.settings)
         self.run([Candidate(learner, subset, parameters) for parameters in grid for subset in subsets])
 
-    def best(self, allowed: float, telling: Array) -> Candidate | None:
+    def best(self, allowed: float, telling: Array, miss: float = 1) -> Candidate | None:
         """The most accurate of those that are within half a standard error of the narrowest gap at that loss."""
         points = {one: it for one, it in self.points.items() if not it.barred and it.gap < self.yardstick.gap}
-        points = {one: point for one, point in points.items() if point.loss <= allowed}
+        points = {one: point for one, point in points.items() if point.loss <= allowed and point.miss <= miss}
         if not points:
             return None
         narrowest = min(point.gap for point in points.values())

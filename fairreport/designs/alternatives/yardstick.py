@@ -42,6 +42,7 @@ class Point(NamedTuple):
     loss: float
     barred: Bar | None = None
     harms: str | None = None
+    miss: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -79,11 +80,11 @@ class Part:
         wanted, own = (np.average(one[known], weights=self.weights[known]) for one in (actual, received))
         return (received * (wanted / own) if min(wanted, own) > 0 else received + (wanted - own)) - actual
 
-    def misses_volume(self, received: Array, allowance: int = 1) -> bool:
-        """By over 1% of the people, or 5% of those with the rarer decision."""
+    def miss(self, received: Array) -> float:
+        """By how much the volume is off, where 1 is 1% of the people, or 5% of those with the rarer decision."""
         today, size = self.received.sum(), len(received)
         slack = max(1, min(0.01 * size, 0.05 * min(today, size - today)))
-        return self.measure != "rmse" and abs(received.sum() - today) > allowance * slack
+        return 0.0 if self.measure == "rmse" else float(abs(received.sum() - today) / slack)
 
     def terms(self, received: Array, criterion: Criterion) -> tuple[Array, Array]:
         """Each person's value and weight in the mean that a criterion compares."""
@@ -134,14 +135,14 @@ class Yardstick:
         wider = (name for name, codes, on, most in self.watched if (self._gaps(received, codes, on)[0] > most).any())
         barred: Bar | None = None
         harms = None
-        if part.misses_volume(received):
+        if (miss := part.miss(received)) > 1:
             barred = "volume"
         elif part.measure != "auc" and ranking - 0.5 < _LEAST_RANKING_KEPT * (self.ranking - 0.5):
             # A flat price, or flagging nobody who matters, can cost very little in RMSE or accuracy.
             barred = "blunt"
         elif harms := next(wider, None):
             barred = "other_group"
-        return Point(float(self._gaps(received, self.pair, self.focus.criterion)[0][0, 1]), loss, barred, harms)
+        return Point(float(self._gaps(received, self.pair, self.focus.criterion)[0][0, 1]), loss, barred, harms, miss)
 
     def coarse(self, received: Array) -> tuple[float | None, float | None]:
         """The focus pair's ratio and gap, as they may be published."""

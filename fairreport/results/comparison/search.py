@@ -60,8 +60,8 @@ class Harm(Frozen):
 class Finalist(Frozen):
     """A model against the current one, person by person, on the people who played no part in choosing it.
 
-    role: the best is the one that was chosen. A safer one is tested only if the best lost too much. The costlier one
-        shows what a narrower gap would take. Neither it nor a refit that was not chosen can be recommended.
+    role: the best is the one that was chosen. A safer one is tested only if the best lost too much or missed the
+        volume. The costlier one shows what a narrower gap would take, and like a mere refit is never recommended.
     widening: the change in the focus pair's difference, as a distance from 0, with its `p_value`.
     skill: its AUC, accuracy or RMSE. `loss` is what it gives up, and is below 0 for a gain.
     unmet: the conditions for a recommendation that it fails.

@@ -112,7 +112,7 @@ def _moves(story: SearchStory, finalist: Finalist) -> d.Blocks:
         }
 
     model = subject_of(finalist.model)
-    yield d.paragraph(say(f"search.trade.{audit.kind}", model=model))
+    yield d.paragraph(say("search.trade", model=model), story.volume(finalist))
     for name in audit.settings.groups:
         rows = (row(one) for one in finalist.moved if one.attribute == name)
         yield d.table(say("search.table.moves", column=m.Column(name)), rows)

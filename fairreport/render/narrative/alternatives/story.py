@@ -85,6 +85,7 @@ class SearchStory:
             yield say("search.failed_check", check=say(f"check.{code}"))
         yield self._figures(CURRENT)
         if search.result == "no_gap":
+            yield say("search.could_be_chance")
             yield say("search.no_gap", verdict=terms.verdict(search.verdict), n=m.People(search.rows.used))
         elif featured is None:
             yield say("search.none_within", allowed=self.allowance())
@@ -133,6 +134,12 @@ class SearchStory:
 
     def allowance(self) -> Message:
         return say(f"search.allowance.{self.search.measure}", n=m.Exact(round(100 * self.search.settings.max_loss, 9)))
+
+    def volume(self, finalist: Finalist) -> Message:
+        today, then = (self.comparison.model(name).mean or 0 for name in (CURRENT, finalist.model))
+        if self.audit.kind == "decisions" and abs(today - then) >= 0.0005:
+            return say("search.volume.near", today=m.Percent(today), then=m.Percent(then))
+        return say(f"search.volume.{self.audit.kind}")
 
     def summary(self) -> list[d.Box]:
         """For the terminal."""
@@ -183,7 +190,7 @@ class SearchStory:
         before, after = (self.comparison.model(name).performance.value for name in (CURRENT, finalist.model))
         if self.audit.kind == "decisions" and not self.search.unknown_outcomes and before and after:
             yield say("effect.accuracy", before=m.Percent(before), after=m.Percent(after))
-        yield say(f"search.volume.{self.audit.kind}")
+        yield self.volume(finalist)
 
     def _loss(self, finalist: Finalist) -> Message:
         loss = finalist.loss
@@ -229,7 +236,8 @@ class SearchStory:
                 yield say(f"search.unmet.{condition}")
 
     def _harms(self, finalist: Finalist) -> Iterator[Message]:
-        if groups := [m.Who(one.attribute, one.group) for one in finalist.harms if one.group]:
+        harms = [one for one in finalist.harms if one.attribute in self.audit.settings.groups] or finalist.harms
+        if groups := [m.Who(one.attribute, one.group) for one in harms if one.group]:
             yield say("search.harms", who=m.listed(groups, 3))
-        if columns := [one.attribute for one in finalist.harms if not one.group]:
+        if columns := [one.attribute for one in harms if not one.group]:
             yield say("effect.opens", columns=m.columns(columns))
