@@ -1,6 +1,7 @@
 """The blocks of a document, ready for any writer. They hold messages, and neither markup nor a decision to make.
 
 A `style` holds hints for the look, separated by spaces. The HTML writer prints them as CSS classes.
+An `anchor` is what a Link to "#anchor" goes to, and is unique in its document.
 """
 
 from collections.abc import Iterable, Mapping
@@ -19,6 +20,7 @@ class Paragraph:
     sentences: tuple[Argument, ...]
     lead: Argument | None = None
     style: str = ""
+    anchor: str = ""
 
     @property
     def text(self) -> Argument:
@@ -33,6 +35,7 @@ class Heading:
 
     text: Argument
     level: int = 3
+    anchor: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Items:
 class Row:
     cells: tuple[Argument, ...]
     style: str = ""
+    anchor: str = ""
 
 
 @dataclass(frozen=True)
