@@ -52,6 +52,8 @@ def test_both_of_two_redundant_proxies_are_dropped(found):
     assert [model.name for model in found.models] == ["Current", "All inputs", "Candidate 1"]
     assert found.recommendation.model == "Candidate 1"
     assert found.model("Candidate 1").inputs == ("x2", "x3")
+    assert found.table()["recommended"].tolist() == [False, False, True]
+    assert fairreport.chart(found, "search").to_dict(validate=True)
     assert on_fresh_people(found, planted(20_000, 99, inputs=4))
 
 
@@ -65,7 +67,9 @@ def test_the_figures_are_the_estimators_own_on_the_last_part(found):
     assert found.model(finalist.model).gaps["demographic_parity"].ratio.value == pytest.approx(rates["B"] / rates["A"])
     assert finalist.loss.value == pytest.approx(areas[0] - areas[1])
     gained = ((decided > today) & (last["group"] == "B")).sum()
-    assert next(one.gain for one in finalist.moved if one.group == "B") == 10 * round(gained / 10)
+    assert next(one.gain for one in found.model(finalist.model).shifts["group"] if one.group == "B") == 10 * round(
+        gained / 10
+    )
     assert clone(model).fit(TABLE, TABLE["outcome"]).predict(last).mean() == pytest.approx(today.mean(), abs=0.05)
 
 
@@ -79,7 +83,7 @@ def test_nothing_that_is_stored_can_be_subtracted_down_to_a_few_people(found, tm
     stored = fairreport.load(path)
     assert stored == found
     assert all(not (one.scores or one.sweep) for model in stored.models for one in model.audit.attributes)
-    counts = [n for one in stored.search.finalists for moved in one.moved for n in (moved.gain, moved.lose)]
+    counts = [n for model in stored.models[1:] for one in model.shifts["group"] for n in (one.gain, one.lose)]
     assert None in counts and all(n is None or (n >= 10 and n % 10 == 0) for n in counts)
     # Each trial's ratio is one that counts in tens give.
     sizes, tens = parts_of(TABLE)[CHOOSE]["group"].value_counts(), np.arange(10, 900, 10)

@@ -17,8 +17,8 @@ from fairreport.inputs.tally.reduce import reduce
 from fairreport.inputs.tally.rows import PersonRows
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
-from fairreport.results.comparison import Focus
-from fairreport.results.comparison.search import CURRENT, Condition, Finalist, Harm, Moved, Role
+from fairreport.results.comparison import Focus, Shift
+from fairreport.results.comparison.search import CURRENT, Condition, Finalist, Harm, Role
 from fairreport.results.tables import Estimate
 from fairreport.settings import Config, validated
 from fairreport.stats import Array, paired
@@ -84,8 +84,20 @@ class Judge:
             loss=Estimate.of(Interval(*np.array([loss, low, high]))),
             harms=harms,
             unmet=tuple(condition for condition, is_met in met.items() if not is_met),
-            moved=tuple(self._moved(held.received)),
         )
+
+    def shifts(self, received: Array) -> dict[str, tuple[Shift, ...]]:
+        """Beside both audits, exact counts of those who gain and lose would give the outcomes of a few."""
+        settings, part, step = self.study.settings, self.part, self.study.settings.min_group
+
+        def coarse(one: Shift) -> Shift:
+            counts = {key: getattr(one, key) or 0 for key in ("gain", "lose")}
+            steps = {key: min(round(n / step), (one.n or 0) // step) * (n >= step) for key, n in counts.items()}
+            return one.model_copy(update={key: step * n or None for key, n in steps.items()})
+
+        by_group = {name: Segments.by_group(self.study.grouping(name), self.cells) for name in settings.groups}
+        figures = part.received, received, part.weights, settings.harm
+        return {name: tuple(map(coarse, segments.shifts(*figures))) for name, segments in by_group.items()}
 
     def _skill(self, score: Array, received: Array) -> paired.Figure:
         errors = self.part.errors(received)
@@ -130,17 +142,3 @@ class Judge:
                 yield Harm(attribute=table.name, group=after.worse_off or pair.group)
         if table.verdict == "outside" and today.verdict != "outside" and not outside:
             yield Harm(attribute=table.name)
-
-    def _moved(self, received: Array) -> Iterator[Moved]:
-        settings, part = self.study.settings, self.part
-
-        def coarse(people: int | None, among: int | None) -> int | None:
-            step = settings.min_group
-            return step * min(round(people / step), among // step) if people and among and people >= step else None
-
-        for name in settings.groups:
-            segments = Segments.by_group(self.study.grouping(name), self.cells)
-            for one in segments.shifts(part.received, received, part.weights, settings.harm):
-                if not one.suppressed:
-                    gain, lose = coarse(one.gain, one.n), coarse(one.lose, one.n)
-                    yield Moved(attribute=name, group=one.group, gain=gain, lose=lose)

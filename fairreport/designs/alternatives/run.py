@@ -22,7 +22,7 @@ from fairreport.designs.run import Progress
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.clean.rules import CellRules
 from fairreport.results.audit import Audit
-from fairreport.results.comparison import Choice, ModelComparison
+from fairreport.results.comparison import Choice, ModelComparison, Shift
 from fairreport.results.comparison.search import ALL_INPUTS, CURRENT, Finalist, Role, Search, Trial
 from fairreport.settings import Config, Presentation
 from fairreport.settings.alternatives import Alternatives
@@ -135,6 +135,7 @@ class _Finals:
     finalists: dict[Candidate, Finalist] = field(default_factory=dict)
     audits: dict[str, Audit] = field(default_factory=dict)
     estimators: dict[str, Alternative] = field(default_factory=dict)
+    shifts: dict[str, dict[str, tuple[Shift, ...]]] = field(default_factory=dict)
 
     def chosen(self, telling: Array) -> str | None:
         """At most two candidates can be recommended, and each one-sided test is at 2.5%."""
@@ -186,7 +187,7 @@ class _Finals:
         models = tuple(
             model.model_copy(
                 update={"gaps": {pair.criterion: self.base.standard.gap(model.audit, pair) for pair in pairs}}
-                | {"changes": (), "frontier": False, "barred": None}
+                | {"changes": (), "frontier": False, "barred": None, "shifts": self.shifts.get(model.name, {})}
                 | own.get(model.name, {})
             )
             for model in found.models
@@ -224,5 +225,5 @@ class _Finals:
         self.estimators[name] = Alternative(model, inputs, rules, held.cutoff, held.scale, held.shift)
         self.estimators[name].estimator_ = model
         found = base.judge.finalist(name, role, audit, predicted[base.shown], held, trials.settings.max_loss)
-        self.finalists[candidate] = found
+        self.finalists[candidate], self.shifts[name] = found, base.judge.shifts(held.received)
         return found

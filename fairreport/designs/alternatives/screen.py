@@ -1,7 +1,7 @@
 """Try sets of inputs by the thousand, without fitting the learner to any.
 
 One additive model is fitted to all the inputs. Near that fit the likelihood is quadratic, so the fit to any subset is
-one small linear solve (Lawless and Singhal, 1978). That only says which subsets are worth a real fit.
+one small linear solve. That only says which subsets are worth a real fit.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -36,6 +36,6 @@ COMPARISON_CHARTS: Charts = {
     "gaps": models.gaps,
     "widest": models.widest,
     "redistribution": models.redistribution,
-    "search": search.frontier,
 }
-ALL_CHARTS: Charts = AUDIT_CHARTS | COMPARISON_CHARTS | {"history": history.history}
+SEARCH_CHARTS: Charts = {"search": search.frontier}
+ALL_CHARTS: Charts = AUDIT_CHARTS | COMPARISON_CHARTS | SEARCH_CHARTS | {"history": history.history}

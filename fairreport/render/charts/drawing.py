@@ -10,7 +10,7 @@ from babel import Locale
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from fairreport.errors import InputError, nearest, shown
-from fairreport.render.charts import ALL_CHARTS, AUDIT_CHARTS, COMPARISON_CHARTS
+from fairreport.render.charts import ALL_CHARTS, AUDIT_CHARTS, COMPARISON_CHARTS, SEARCH_CHARTS
 from fairreport.render.charts.style import CONFIG
 from fairreport.render.narrative.document import TableBlock, table
 from fairreport.render.narrative.messages import Capital, say
@@ -54,7 +54,8 @@ def _axis_symbols(locale: Locale) -> dict[str, Any]:
 
 
 def titled_chart(result: Audit | ModelComparison, name: str, attribute: str | None) -> Any:
-    report, names = report_of(result), AUDIT_CHARTS if isinstance(result, Audit) else COMPARISON_CHARTS
+    report = report_of(result)
+    names = AUDIT_CHARTS if isinstance(result, Audit) else SEARCH_CHARTS if result.search else COMPARISON_CHARTS
     if name not in names:
         raise InputError(f"There is no chart {shown(name)}. {nearest(name, names)}")
     subject = []

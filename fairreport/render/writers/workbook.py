@@ -135,7 +135,6 @@ def _search_sheets(search: Search) -> Iterator[tuple[str, list[Record]]]:
         return {"inputs": "; ".join(one.inputs), "parameters": parameters, "multiple": one.gap} | flat(one, "gap")
 
     yield "trials", [trial(one) for one in search.trials]
-    yield "redistribution", [{"model": one.model} | flat(moved) for one in search.finalists for moved in one.moved]
 
 
 def _new_sheet(book: Any, title: str) -> Any:

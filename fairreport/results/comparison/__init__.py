@@ -146,6 +146,7 @@ class Shift(Frozen):
     before, after: the mean amount, or the share with a positive decision, under the other model and under this one.
     change: (after − before) ÷ before; None if before is not above 0.
     gain, lose: people who are better and worse off than under the other, given `positive_is`. They need the rows.
+        A search rounds them to multiples of `min_group`, and has None for fewer.
     """
 
     group: str
@@ -345,7 +346,7 @@ class ModelComparison(Frozen):
     def recommends(self) -> str | None:
         """The model to use. The recommendation can name one that it does not endorse."""
         choice = self.recommendation
-        return choice.model if choice.ground in ("most_accurate", "only_one", "nearest_parity") else None
+        return choice.model if choice.ground in ("most_accurate", "only_one", "nearest_parity", "searched") else None
 
     def model(self, name: str) -> ComparedModel:
         by_name = {model.name: model for model in self.models}

@@ -41,15 +41,6 @@ class Trial(Frozen):
     model: str | None = None
 
 
-class Moved(Frozen):
-    """How many of a group are better and worse off than today: to a multiple of `min_group`, or None for fewer."""
-
-    attribute: str
-    group: str
-    gain: int | None
-    lose: int | None
-
-
 class Harm(Frozen):
     """A gap that a finalist puts outside the limit, or widens there. A like-for-like gap has no `group`."""
 
@@ -75,7 +66,6 @@ class Finalist(Frozen):
     loss: Estimate
     harms: tuple[Harm, ...] = ()
     unmet: tuple[Condition, ...] = ()
-    moved: tuple[Moved, ...] = ()
 
 
 class Search(Frozen):

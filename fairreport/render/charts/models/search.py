@@ -8,7 +8,7 @@ from fairreport.render.narrative.alternatives.story import name_of
 from fairreport.render.narrative.document import Cells
 from fairreport.render.narrative.messages import Count, Fixed, People, say
 from fairreport.render.palette import BAND, INK, MUTED, SERIES
-from fairreport.render.report import Report, SearchReport
+from fairreport.render.report import SearchReport
 from fairreport.results.comparison.search import CURRENT
 
 _WIDTH, _HEIGHT = 570, 190
@@ -16,10 +16,8 @@ _LABEL_HEIGHT = 13
 _CROSS = "M-1,-1L1,1M-1,1L1,-1"
 
 
-def frontier(report: Report) -> Plot | None:
+def frontier(report: SearchReport) -> Plot | None:
     """Each candidate's gap against what it gives up, on the people who were used for choosing."""
-    if not isinstance(report, SearchReport):
-        return None
     story, search, text = report.search, report.search.search, report.wording.text
     allowed, trials = 100 * search.settings.max_loss, search.trials
     points = [(100 * one.loss, one.gap, one) for one in trials if one.loss is not None and one.gap is not None]

@@ -8,8 +8,8 @@ from fairreport.render.narrative import terms
 from fairreport.render.narrative.alternatives.story import SearchStory, about, name_of, subject_of
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.reasons import why_excluded
-from fairreport.results.comparison import ComparedModel, ModelComparison
-from fairreport.results.comparison.search import Condition, Finalist, Moved, Trial
+from fairreport.results.comparison import ComparedModel, ModelComparison, Shift
+from fairreport.results.comparison.search import Condition, Finalist, Trial
 
 
 def document(story: SearchStory) -> d.Document:
@@ -97,24 +97,23 @@ def _finalists(story: SearchStory) -> d.Blocks:
 
 
 def _moves(story: SearchStory, finalist: Finalist) -> d.Blocks:
-    audit, other = story.audit, story.comparison.model(finalist.model).audit
+    audit = story.audit
 
-    def row(one: Moved) -> d.Cells:
-        before, after = (it.attribute(one.attribute).group(one.group) for it in (audit, other))
-        today, then = (it.measure("demographic_parity").value for it in (before, after))
+    def row(attribute: str, one: Shift) -> d.Cells:
+        today, then = (terms.measure(audit, "demographic_parity", value) for value in (one.before, one.after))
         return {
-            "group": m.Label(one.attribute, one.group),
-            "people": m.Count(before.n),
-            say(f"search.heading.today.{audit.kind}"): terms.measure(audit, "demographic_parity", today),
-            say(f"search.heading.then.{audit.kind}", model=model): terms.measure(audit, "demographic_parity", then),
+            "group": m.Label(attribute, one.group),
+            "people": m.Count(one.n),
+            say(f"search.heading.today.{audit.kind}"): today,
+            say(f"search.heading.then.{audit.kind}", model=model): then,
             say("search.heading.gain"): about(one.gain, audit),
             say("search.heading.lose"): about(one.lose, audit),
         }
 
     model = subject_of(finalist.model)
     yield d.paragraph(say("search.trade", model=model), story.volume(finalist))
-    for name in audit.settings.groups:
-        rows = (row(one) for one in finalist.moved if one.attribute == name)
+    for name, shifts in story.comparison.model(finalist.model).shifts.items():
+        rows = (row(name, one) for one in shifts if not one.suppressed)
         yield d.table(say("search.table.moves", column=m.Column(name)), rows)
     yield d.note(say("search.note.rounded", n=m.Count(audit.settings.min_group)))
 

@@ -199,20 +199,15 @@ class SearchStory:
         return say(f"search.loss.{self.search.measure}", loss=self.loss(loss.value), allowed=self.allowance())
 
     def _moves(self, finalist: Finalist) -> Iterator[Message]:
-        focus = self.comparison.focus
-        table = self.audit.attribute(focus.attribute)
-        # For an intersection, the groups that its two cells are made of.
-        sides = {
-            side
-            for name in (focus.group, focus.reference)
-            for side in zip(table.columns, table.group(name).values, strict=True)
-        }
-        behind = self.comparison.model(CURRENT).gaps[focus.criterion].worse_off
-        for one in sorted(finalist.moved, key=lambda one: one.group != behind):
-            if (one.attribute, one.group) in sides:
-                size = m.Count(self.audit.attribute(one.attribute).group(one.group).n)
-                people = {"gain": about(one.gain, self.audit), "lose": about(one.lose, self.audit)}
-                yield say("search.moves", total=size, who=m.Who(one.attribute, one.group), **people)
+        """For the two groups, starting with the one that is behind; for two cells, the groups that they are made of."""
+        focus, shifts = self.comparison.focus, self.comparison.model(finalist.model).shifts
+        table, behind = self.audit.attribute(focus.attribute), self.comparison.model(CURRENT).gaps[focus.criterion]
+        pair = sorted((focus.group, focus.reference), key=lambda name: name != behind.worse_off)
+        sides = (side for name in pair for side in zip(table.columns, table.group(name).values, strict=True))
+        for attribute, group in dict.fromkeys(sides):
+            one = next(one for one in shifts[attribute] if one.group == group)
+            people = {"gain": about(one.gain, self.audit), "lose": about(one.lose, self.audit)}
+            yield say("search.moves", total=m.Count(one.n), who=m.Who(attribute, group), **people)
 
     def _leaves(self, finalist: Finalist) -> Iterator[Message]:
         model, today = self.comparison.model(finalist.model), self.comparison.model(CURRENT)
