@@ -37,7 +37,7 @@ def demo(output: Path, format: str | None, save_data: Path | None) -> None:
     formats, practice = Output.of(format).format, File(save_data) if save_data else None
     if practice and practice.is_stdout:
         raise InputError("The summary goes to standard output, so give --save-data the name of a file.")
-    _prepare("audit", output, formats, explorer=True)
+    _prepare("audit", output, formats)
     from fairreport.demo import SETTINGS, simulated_lender
 
     applications = simulated_lender()
@@ -77,7 +77,7 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
     DATA is a CSV, workbook, Parquet or JSON Lines file, a folder or glob of Parquet files, or - for standard input.
     """
     resolved = resolve(config, settings)
-    _prepare("audit", output, resolved.format, explorer=resolved.score is not None, settings=resolved)
+    _prepare("audit", output, resolved.format, settings=resolved)
     with working("Reading and auditing the data"):
         result = fairreport.audit(data, config=config, **settings)
     _publish(result, output, resolved.format, templates)
@@ -98,7 +98,7 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
 @templates_option
 def render(stored: Path, output: Path | None, format: str | None, templates: Path | None) -> None:
     """Write the same report again, without the data."""
-    get_ready(formats := Output.of(format).format, explorer=False)
+    get_ready(formats := Output.of(format).format)
     # A file of another name gets a folder of its own, since the audit.json beside it may be a different audit.
     own = stored.parent if stored.name in ("audit.json", "comparison.json") else stored.with_suffix("")
     _publish(fairreport.load(stored), output or (stored if stored.is_dir() else own), formats, templates)
@@ -222,11 +222,9 @@ def schema(kind: str) -> None:
     echo(json.dumps(fairreport.json_schema(kind), indent=1))
 
 
-def _prepare(
-    kind: "Kind", output: Path, formats: Sequence[Format], explorer: bool = False, settings: Settings | None = None
-) -> None:
+def _prepare(kind: "Kind", output: Path, formats: Sequence[Format], settings: Settings | None = None) -> None:
     """Start the chart engine, and refuse a folder that cannot take the report before any time is spent on it."""
-    get_ready(formats, explorer)
+    get_ready(formats)
     from fairreport.render.writers.outputs import check
 
     check(kind, output, formats, settings)

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -35,11 +35,6 @@ class Vega:
 
     def svg(self, spec: dict[str, Any]) -> Future[str]:
         return self._queue.submit(self._call, "vegalite_to_svg", spec)
-
-    @cached_property
-    def runtime(self) -> Future[str]:
-        """The script that runs a chart in a browser."""
-        return self._queue.submit(self._call, "javascript_bundle", "window.vegaEmbed = vegaEmbed;")
 
     def _call(self, function: str, argument: Any) -> Any:
         assert self._process.stdin and self._process.stdout
@@ -66,12 +61,10 @@ def vega() -> Vega:
     return _of_process(os.getpid())
 
 
-def get_ready(formats: Collection[str], explorer: bool) -> None:
-    """Start the slow parts that these formats will need, so that they run beside the audit."""
+def get_ready(formats: Collection[str]) -> None:
+    """Start the worker if these formats will need it, so that it loads beside the audit."""
     if "html" in formats or "pdf" in formats:
-        worker = vega()
-        if explorer and "html" in formats:
-            _ = worker.runtime
+        vega()
 
 
 @cache

@@ -109,8 +109,11 @@ def test_the_explorer_shows_the_audits_own_numbers(visit, demo):
     assert page.locator("#explorer-chart").inner_html() != chart
 
     page.get_by_label("one for each group").check()
+    shows(sweep.current - 5)
     page.get_by_role("slider", name="Women").press("ArrowRight")
-    shows(sweep.current + 1)
+    shows(sweep.current - 4)
+    page.get_by_role("radio").first.check()
+    shows(sweep.current - 4)
     page.get_by_role("button", name="Back to the start").click()
     shows(sweep.current)
 

@@ -1,4 +1,4 @@
-"""A report limited by `sections` carries no more than it shows; a stamp tells audits apart; Vega keeps its notice."""
+"""A report limited by `sections` carries no more than it shows; a stamp tells audits apart."""
 
 import re
 import shutil
@@ -13,7 +13,7 @@ import pypdf
 import pytest
 from conftest import ROOT
 from huggingface_hub import ModelCard
-from support import SCORED, carried_by, charts_in, html_of, simulated
+from support import SCORED, carried_by, charts_in, simulated
 from writing_support import audit_of, names
 
 import fairreport
@@ -110,11 +110,3 @@ def test_the_stamp_follows_actual_amounts_and_not_the_order_of_rows_or_the_engin
     changed = frame.assign(claims=frame.claims.mask(frame.index == 7, frame.claims + 5))
     assert stamp(frame) == stamp(pl.from_pandas(frame).lazy())
     assert stamp(frame) == stamp(frame.sample(frac=1, random_state=1)) != stamp(changed)
-
-
-def test_a_page_with_vega_in_it_has_vegas_notice():
-    html = html_of(fairreport.audit(PEOPLE, **SCORED, sections="thresholds"))
-    (script,) = (one for one in re.findall(r"<script>(.*?)</script>", html, re.S) if len(one) > 100_000)
-    notice = script.partition("*/")[0]
-    assert notice.startswith("/*!") and "University of Washington Interactive Data Lab" in notice
-    assert "Redistribution and use in source and binary forms" in notice

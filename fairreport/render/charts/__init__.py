@@ -29,7 +29,7 @@ AUDIT_CHARTS: Charts = {
     "heat_map": thresholds.heat_map,
     "frontier": thresholds.frontier,
     "theta": thresholds.theta,
-    "explorer": thresholds.explorer,
+    "explorer": thresholds.sweep,
 }
 COMPARISON_CHARTS: Charts = {
     "trade_off": models.trade_off,

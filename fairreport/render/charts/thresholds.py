@@ -24,15 +24,6 @@ _NOW, _CUTOFF = say("chart.now"), say("heading.cutoff")
 
 
 def sweep(report: Report, attribute: Attribute) -> Plot | None:
-    return _curves(report, attribute, live=False)
-
-
-def explorer(report: Report, attribute: Attribute) -> Plot | None:
-    """The same curves with a dot on each, at the place in the sweep that the parameter `steps` gives its group."""
-    return _curves(report, attribute, live=True)
-
-
-def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
     found, groups, text = attribute.sweep, report.outline.swept_groups(attribute), report.wording.text
     if found is None or not groups or len(found.cutoffs) < 2:
         return None
@@ -41,10 +32,10 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
     rows: list[Row] = []
     for rate, heading in rates.items():
         panel = wrapped(text(heading), 28)
-        for place, group in enumerate(groups):
-            line = {"kind": "line", "panel": panel, "group": line_name(report, attribute, group.name), "place": place}
+        for group in groups:
+            line = {"kind": "line", "panel": panel, "group": line_name(report, attribute, group.name)}
             values = ((step, group.rates[rate][step]) for step in group.steps if rate in group.rates)
-            rows += [line | {"step": step, "x": found.cutoffs[step], "y": y and round(y, 4)} for step, y in values]
+            rows += [line | {"x": found.cutoffs[step], "y": y and round(y, 4)} for step, y in values]
         if found.current is not None:
             rows.append({"kind": "now", "panel": panel, "x": found.cutoffs[found.current], "text": text(_NOW)})
     table = [
@@ -53,7 +44,7 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
             "cutoff": m.Exact(found.cutoffs[step]),
             **{name: m.Percent(group.rates[one][step] if one in group.rates else None) for one, name in rates.items()},
         }
-        for group in ([] if live else groups)
+        for group in groups
         for step in group.steps
     ]
     colours = line_colours(report, attribute, [group.name for group in groups])
@@ -61,13 +52,7 @@ def _curves(report: Report, attribute: Attribute, live: bool) -> Plot | None:
     x = alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=axis)
     y = alt.Y("y:Q", scale=alt.Scale(domain=[0, 1]), axis=style.percent_axis())
     title = titles.sweep(report.outline, attribute, found)
-    if not live:
-        return Plot(lines(rows, colours, x, y), rows, table, title, (say("chart.sweep.about"), _thinned(found, groups)))
-    chosen = only("line").transform_filter("datum.step === steps[datum.place]").mark_circle(size=80, opacity=1)
-    steps = alt.param(name="steps", value=[group.current or 0 for group in groups])
-    chart = lines(rows, colours, x, y, above=[chosen.encode(x=x, y=y, fill=style.group_fill())])
-    chart.params = [steps.param]
-    return Plot(chart, rows, table, title, say("chart.explorer.about"))
+    return Plot(lines(rows, colours, x, y), rows, table, title, (say("chart.sweep.about"), _thinned(found, groups)))
 
 
 def _thinned(found: Sweep, groups: Sequence[SweepGroup]) -> Argument | None:

@@ -54,7 +54,7 @@ def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format]
     folder.check([name for name in names if name not in kept], report.stamp, is_stale)
     made, failure = {stored: result.to_json().encode()}, None
     if {"html", "pdf", "summary"} & set(formats):
-        get_ready(formats, explorer=isinstance(result, Audit) and any(one.sweep for one in result.attributes))
+        get_ready(formats)
         from fairreport.render.narrative.hiring.new_york import summary
         from fairreport.render.writers.pages import Pages
 

@@ -8,8 +8,6 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
-from markupsafe import Markup
-
 from fairreport.render.charts.drawing import Drawing, drawing_of
 from fairreport.render.charts.explorer import explorer_of
 from fairreport.render.narrative.document import Document, Picture
@@ -35,8 +33,8 @@ class Pages:
 
     def html(self, document: Document | None = None) -> str:
         """By default, of the report's own Document."""
-        explorer = {"explorer_of": partial(explorer_of, self.report), "vega_runtime": _runtime}
-        return self._embedded(self._draft(document or self.report.document(screen=True), screen=True, **explorer))
+        document = document or self.report.document(screen=True)
+        return self._embedded(self._draft(document, screen=True, explorer_of=partial(explorer_of, self.report)))
 
     def pdf(self, attachments: Mapping[str, bytes], document: Document | None = None) -> bytes:
         document = document or self.report.document(screen=False)
@@ -78,7 +76,3 @@ class Pages:
 
 def _uri(svg: str) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.strip().encode()).decode()
-
-
-def _runtime() -> Markup:
-    return Markup(vega().runtime.result().replace("</script", "<\\/script"))

@@ -39,6 +39,7 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
 def _explorer(outline: Outline, groups: Sequence[SweepGroup], steps: int) -> d.Explorer:
     audit, attribute = outline.audit, outline.drawn
     outcomes = all(group.tp for group in groups)
+    groups = outline.swept_groups(attribute, len(attribute.rows))
     counts = ("tp", "fp", "fn", "tn") if outcomes else ("selected",)
     criteria = outline.criteria if outcomes else ("demographic_parity",)
     labels = tuple(m.Label(attribute.name, group.name) for group in groups)

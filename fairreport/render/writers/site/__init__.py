@@ -59,7 +59,7 @@ def build(folder: Path, output: Path, templates: Path | None) -> Site:
     target.check(["index.html"])
     if (target.path / "audit.json").exists():
         raise InputError(f"{output} holds an audit, whose index.html the site would replace. Choose another with -o.")
-    get_ready(["html"], explorer=False)
+    get_ready(["html"])
     site, entries, failures = Build(target, templates), [], []
     for source in sources_in(folder, target.path, templates):
         try:
