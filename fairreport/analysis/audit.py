@@ -71,10 +71,10 @@ def analyse(reading: Reading, config: Config) -> Audit:
         finding for table in (() if study.void else tables[:singles]) for finding in unrecorded_findings(table.whole)
     ]
     stages, at_stages = audit_stages(study, attributes, checks, found)
-    periods = audit_periods(study, attributes, checks)
+    periods = audit_periods(study, reading, attributes, checks)
     trends = trends_of(study, attributes, periods)
     found += at_stages + period_findings(study, periods, trends, found)
-    findings = recent_first(ranked(study, found + feature_findings(study, attributes, subgroups)), trends)
+    findings = recent_first(study, ranked(study, found + feature_findings(study, attributes, subgroups)), trends)
     attributes = [_concluded(study, attribute, findings, checks, stages) for attribute in attributes]
     recommendation = recommend(study, attributes, findings, checks, stages, periods, trends)
     decisive = [one for one in findings if one.criterion in study.decisive]

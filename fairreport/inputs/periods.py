@@ -1,17 +1,20 @@
 """The `--period` column: each date, month, quarter or year as one of the audit's periods."""
 
 import re
+from collections.abc import Mapping
 
+import narwhals as nw
 import numpy as np
 
 from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.dates import ISO_DATE, day_key, parse_dates
-from fairreport.inputs.clean.labels import Coding
+from fairreport.inputs.clean.labels import Coding, count_lost
 from fairreport.inputs.clean.reader import Reader, all_blank
-from fairreport.inputs.scan import Distinct
+from fairreport.inputs.scan import Distinct, some
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import is_no_value, is_non_answer, key_of, tidy
 from fairreport.limits import MOST_PERIODS
+from fairreport.settings import Config
 from fairreport.settings.method import Every
 from fairreport.stats import Array
 
@@ -44,7 +47,7 @@ def read_periods(reader: Reader, name: str, every: Every | None) -> Coding:
     values = period_key(reader, name)
     people = reader.ledger.people_by(values)
     month, length = _months(reader, name, values)
-    dated = (people > 0) & (length > 0)
+    dated, is_lost = (people > 0) & (length > 0), reader.ledger.people_by(values, _lost(reader)) > 0
     if not dated.any():
         raise all_blank(name, "--period")
     step = _MONTHS_IN[every] if every else int(length[dated].min())
@@ -54,7 +57,10 @@ def read_periods(reader: Reader, name: str, every: Every | None) -> Coding:
     era = np.searchsorted(present[1:][np.diff(present) > _LONGEST_BREAK], month, side="right")
     stray = dated & (era != np.bincount(era[dated], people[dated]).argmax())
     reader.refuse_any(name, values.where(stray), f"which is over ten years from the rest. Correct it {_WAY_OUT}")
-    first, last = (int(end) // step for end in present[[0, -1]])
+    # A period that has only blank decisions is still listed.
+    near = (present[0] - _LONGEST_BREAK <= month) & (month <= present[-1] + _LONGEST_BREAK)
+    dated |= is_lost & (length > 0) & (length <= step) & near
+    first, last = int(month[dated].min()) // step, int(month[dated].max()) // step
     names = tuple(_name(number * step, step) for number in range(first, last + 1))
     if len(names) > MOST_PERIODS:
         raise InputError(
@@ -62,6 +68,24 @@ def read_periods(reader: Reader, name: str, every: Every | None) -> Coding:
             f"limit is {MOST_PERIODS}. Give a longer --every, or keep fewer with --where."
         )
     return Coding(values, np.where(dated, month // step - first, UNKNOWN).astype(np.int16), names)
+
+
+def lost_in_periods(reader: Reader, config: Config, labels: Mapping[str, Coding]) -> dict[str, dict[str, dict]]:
+    """By period and attribute, each group's people who were lost to a blank."""
+    periods = labels[str(config.period)]
+    codes = periods.codes(reader.scan.summary)
+    return {
+        periods.names[code]: {
+            name: count_lost(reader, name, config.bins.get(name), labels[name].names, codes == code)
+            for name in config.recorded
+        }
+        for code in np.unique(codes[(reader.ledger.people(_lost(reader)) > 0) & (codes != UNKNOWN)])
+        if config.recorded
+    }
+
+
+def _lost(reader: Reader) -> nw.Expr:
+    return some(*reader.ledger.lost.values())
 
 
 def _months(reader: Reader, name: str, values: Distinct) -> tuple[Array, Array]:

@@ -24,6 +24,7 @@ class Origin:
     score_bins: how many bins an engine reduced the scores to; None when they are exact.
     lost: for each group column, the people left out for a blank decision, score, amount or exposure, by group
         (None for no recorded group). It includes groups that lost everyone, and is empty if nobody was lost.
+    lost_in_period: `lost`, for each period that lost anyone.
     lost_weight: likewise, the mean weight of a group's lost people over that of the rest.
     """
 
@@ -38,6 +39,7 @@ class Origin:
     decision_yes: tuple[str, ...] = ()
     score_bins: int | None = None
     lost: Mapping[str, Mapping[str | None, int]] = field(default_factory=dict)
+    lost_in_period: Mapping[str, Mapping[str, Mapping[str | None, int]]] = field(default_factory=dict)
     lost_weight: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from fairreport.results.adjusted import AdjustedGap, Adjustment
+from fairreport.results.checks import CheckCode
 from fairreport.results.features import Proxies, ShadowModel
 from fairreport.results.remedies import Option, RejectRow, Sweep, ThetaCurve, Tuning
 from fairreport.results.scores import Scores
@@ -14,7 +15,9 @@ from fairreport.results.tables import Disagreement, Finding, Group, GroupTable, 
 from fairreport.settings import Criterion
 from fairreport.settings.base import Frozen
 
-WhyNotJudged = Literal["nobody", "too_few", "no_outcomes", "same_decision", "one_group", "no_reference", "other"]
+WhyNotJudged = Literal[
+    "nobody", "blank", "too_few", "no_outcomes", "same_decision", "one_group", "no_reference", "other"
+]
 
 
 class Attribute(GroupTable):
@@ -119,6 +122,7 @@ class Period(Frozen):
         where its own groups are not. It is empty if the period has too few people to show.
     why_not: for a period that is `not_assessable`, the cause.
     thin: it has under a quarter of the usual number of people.
+    failed: the checks that fail on its people alone. They are made only for the latest period that can be judged.
     """
 
     name: str
@@ -126,6 +130,12 @@ class Period(Frozen):
     attributes: tuple[PeriodAttribute, ...] = ()
     why_not: WhyNotJudged | None = None
     thin: bool = False
+    failed: tuple[CheckCode, ...] = ()
+
+    @property
+    def has_only_begun(self) -> bool:
+        """Whether it is too small to say anything."""
+        return self.thin and self.verdict in ("inconclusive", "not_assessable")
 
     def attribute(self, name: str) -> PeriodAttribute | None:
         return next((one for one in self.attributes if one.name == name), None)
@@ -137,6 +147,9 @@ class Trend(Frozen):
     direction: `widening` or `narrowing` only if a change is more than chance, which `p_value` gives, corrected.
     changed: the first period after the latest such change. `before` and `after` are the mean differences, as
         `group` minus `against`, and `worse_off` goes by the second.
+    ratios: before and after, where only they show the widening.
+    average: the mean difference within periods. `from_mix`: it is clearly under half of the whole's, which therefore
+        comes from the groups' being spread differently over the periods.
     since: if the gap is outside the limit in the latest period that can judge it, the one from which it has been.
     """
 
@@ -149,7 +162,10 @@ class Trend(Frozen):
     changed: str | None = None
     before: float | None = None
     after: float | None = None
+    ratios: tuple[float, float] | None = None
     worse_off: str | None = None
+    average: float | None = None
+    from_mix: bool = False
     since: str | None = None
 
     @property
@@ -160,8 +176,14 @@ class Trend(Frozen):
 def latest_of(periods: Sequence[Period]) -> Period | None:
     """The latest period that can be judged. One that is thin and inconclusive does not clear a gap in the last."""
     judged = [one for one in reversed(periods) if one.verdict != "not_assessable"]
-    telling = next((one for one in judged if not (one.thin and one.verdict == "inconclusive")), None)
+    telling = next((one for one in judged if not one.has_only_begun), None)
     return telling if telling and telling.verdict == "outside" else next(iter(judged), None)
+
+
+def in_doubt(periods: Sequence[Period]) -> Period | None:
+    """The last full period, if a check fails on it, or if more than its outcomes keep it from being judged."""
+    full = [one for one in periods if not one.has_only_begun and one.why_not != "no_outcomes"]
+    return full[-1] if latest_of(periods) and full and (full[-1].failed or full[-1].why_not) else None
 
 
 def trend_of(trends: Sequence[Trend], gap: Finding) -> Trend | None:

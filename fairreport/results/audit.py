@@ -36,6 +36,8 @@ Ground = Literal[
     "no_rule_applies",
     "gap_has_moved",
     "past_gap",
+    "mix_of_periods",
+    "period_in_doubt",
     "failed_check",
     "other_criterion",
     "complement",

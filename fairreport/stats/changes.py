@@ -7,6 +7,7 @@ import numpy as np
 
 from fairreport.stats import Array
 from fairreport.stats.intervals import Z, divide
+from fairreport.stats.pooling import two_sided
 from fairreport.stats.significance import ALPHA
 
 # From this many points, the usual move between neighbours can be told from a change.
@@ -16,12 +17,18 @@ _MEDIAN_CHI_SQUARE, _MEDIAN_ERROR = 0.4549, 2.33
 
 
 class Change(NamedTuple):
-    """`place` is the first point after it, or None if no change is more than chance. The gaps are differences."""
+    """`place` is the first point after it, or None if no change is clear. The gaps are differences.
+
+    wider: it has grown on either scale, or changed sides. Otherwise it has shrunk on both.
+    ratios: before and after, if only they show that it has grown.
+    """
 
     p_value: float
     place: int | None = None
     before: float = 0
     after: float = 0
+    wider: bool = False
+    ratios: tuple[float, float] | None = None
 
 
 def last_change(values: Array, variances: Array, weights: Array, tests: int) -> Change:
@@ -43,13 +50,13 @@ def last_change(values: Array, variances: Array, weights: Array, tests: int) -> 
         if later.place is None:
             break
         start += later.place
-        if (abs(later.after) > abs(later.before)) != (abs(found.after) > abs(found.before)):
+        if later.wider != found.wider or (later.wider and later.after * found.after < 0):
             found = later._replace(place=start)
     return found
 
 
 def _best_split(values: Array, variances: Array, weights: Array, tests: int) -> Change:
-    """The gap must change as a difference and, where there is one, as a ratio: a change in volume moves only one."""
+    """The place where the difference, or the ratio if there is one, changes by the most standard errors."""
 
     def means(order: slice) -> tuple[Array, Array]:
         own = weights[order]
@@ -60,13 +67,21 @@ def _best_split(values: Array, variances: Array, weights: Array, tests: int) -> 
         return (mean / total)[:, order], (variance / total**2)[:, order]
 
     (early, early_noise), (late, late_noise) = means(slice(None)), means(slice(None, None, -1))
-    before, after = early[0] - early[1], late[0] - late[1]
-    z = np.nan_to_num(divide(after - before, np.sqrt((early_noise + late_noise).sum(axis=0))))
+    gaps = np.array([early[0] - early[1], late[0] - late[1]])
+    errors = np.sqrt([early_noise.sum(axis=0), late_noise.sum(axis=0)])
     with np.errstate(divide="ignore", invalid="ignore"):
-        spread = np.sqrt((early_noise / early**2 + late_noise / late**2).sum(axis=0))
-        as_ratio = np.log(late[0] / late[1] * early[1] / early[0]) / spread
-    has_ratio = (early > 0).all(axis=0) & (late > 0).all(axis=0) & np.isfinite(as_ratio) & (values >= 0).all()
-    evidence = np.where(has_ratio, np.minimum(np.abs(z), as_ratio * np.sign(z)).clip(0), np.abs(z))
-    best = int(np.argmax(evidence))
-    p_value = min(1.0, math.erfc(evidence[best] / math.sqrt(2)) * len(evidence) * tests)
-    return Change(p_value, best + 1, float(before[best]), float(after[best])) if p_value < ALPHA else Change(p_value)
+        logs = np.log([early[0] / early[1], late[0] / late[1]])
+        as_ratio = (logs[1] - logs[0]) / np.sqrt((early_noise / early**2 + late_noise / late**2).sum(axis=0))
+    has_ratio = np.isfinite(as_ratio) & (values >= 0).all()
+    z = np.abs([np.nan_to_num(divide(gaps[1] - gaps[0], np.hypot(*errors))), np.where(has_ratio, as_ratio, 0)])
+    best = int(np.argmax(z[np.argmax(z.max(axis=1))]))
+    p_values = [min(1.0, two_sided(one) * 2 * z.shape[1] * tests) for one in z[:, best]][: 1 + int(has_ratio[best])]
+    (before, after), (was, now) = gaps[:, best].tolist(), logs[:, best].tolist()
+    turned = before * after < 0 and bool((np.abs(gaps[:, best]) > Z * errors[:, best]).all())
+    grown = [turned or abs(after) > abs(before), turned or abs(now) > abs(was)]
+    if wider := [p_value for p_value, grew in zip(p_values, grown, strict=False) if grew and p_value < ALPHA]:
+        ratios = None if grown[0] and p_values[0] < ALPHA else (math.exp(was), math.exp(now))
+        return Change(min(wider), best + 1, before, after, True, ratios)
+    # A fall in volume alone narrows a difference, and is no gain.
+    p_value = max(p_values) if min(p_values) < ALPHA else min(p_values)
+    return Change(p_value, best + 1, before, after) if p_value < ALPHA else Change(p_value)

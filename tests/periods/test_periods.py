@@ -81,7 +81,7 @@ def test_a_drift_that_the_whole_hides_is_dated_and_leads_page_one():
 def test_a_gap_in_every_period_is_told_on_the_whole_with_its_start():
     audit = monthly(*[GAP] * 6)
     assert [one.code for one in audit.findings] == ["gap", "below_four_fifths"]
-    assert "since January 2025, the first period" in page_one(audit) and "no trend" in page_one(audit)
+    assert "since January 2025, the first period" in page_one(audit) and "not clearly" in page_one(audit)
 
 
 def test_a_gap_that_came_and_went_is_no_all_clear():
@@ -101,6 +101,52 @@ def test_a_change_in_volume_is_no_trend():
         *[{"A": (8000, 10_000), "B": (4000, 10_000)}] * 4, *[{"A": (4000, 10_000), "B": (2000, 10_000)}] * 4
     )
     assert audit.trends[0].direction == "unclear"
+
+
+def test_a_ratio_that_collapses_has_widened_though_its_difference_shrinks():
+    audit = monthly(*[{"A": (1600, 2000), "B": (1200, 2000)}] * 4, *[{"A": (200, 2000), "B": (40, 2000)}] * 4)
+    assert (audit.trends[0].direction, audit.trends[0].ratios) == ("widening", pytest.approx((0.75, 0.2)))
+    assert "has been 0.20, against 0.75 before" in page_one(audit)
+
+
+@pytest.mark.parametrize("after", [(100, 350), (550, 900)])
+def test_a_gap_that_changes_sides_has_not_narrowed(after):
+    audit = monthly(*[{"A": (900, 1000), "B": (550, 1000)}] * 6, *[{"A": (after[0], 1000), "B": (after[1], 1000)}] * 6)
+    (trend,) = audit.trends
+    assert (trend.direction, trend.changed, trend.since, trend.worse_off) == ("widening", "2025-07", "2025-07", "A")
+    assert "the other way" in page_one(audit)
+
+
+def test_a_month_that_has_only_begun_shows_no_improvement():
+    audit = monthly(*[EVEN] * 10, {"A": (600, 1000), "B": (200, 1000)}, {"A": (40, 80), "B": (38, 70)})
+    assert (audit.trends[0].direction, audit.outside_since) == ("widening", "2025-11")
+
+
+def test_a_gap_that_comes_from_when_the_groups_applied_is_said_to():
+    audit = monthly(*[{"A": (2800, 4000), "B": (700, 1000)}] * 3, *[{"A": (400, 1000), "B": (1600, 4000)}] * 3)
+    assert result(audit) == ("outside", "review", "wwwwww") and "mostly a matter of timing" in page_one(audit)
+
+
+def test_a_drift_leads_the_intersections_that_it_drags_outside():
+    frame = applicants(40_000, 7, np.where(np.arange(24) >= 15, 0.4, 1))
+    audit = fairreport.audit(frame, groups=["race", "sex"], decision="approved", **SETTINGS)
+    assert (audit.findings[0].code, audit.findings[0].worse_off) == ("period_gap", "Women")
+
+
+@pytest.mark.parametrize("fault", ["exclusions_even", "direction", "groups_recorded", "blank", "same_decision"])
+def test_a_fault_in_the_last_quarter_alone_is_no_all_clear(fault):
+    frame = applicants(60_000, 8).astype({"approved": float})
+    last = frame.date >= "2026-10"
+    if fault == "exclusions_even":
+        frame.loc[last & (frame.sex == "Women") & (frame.index % 4 == 0), "approved"] = None
+    elif fault == "groups_recorded":
+        frame.loc[last & (frame.index % 5 < 3), "sex"] = None
+    else:
+        frame.loc[last, "approved"] = {"direction": 1 - frame.approved, "blank": None, "same_decision": 0}[fault]
+    given = {"groups": "sex", "decision": "approved", "outcome": "repaid", "every": "quarter"}
+    audit = fairreport.audit(frame, **SETTINGS | given)
+    assert fault in (*audit.periods[-1].failed, audit.periods[-1].why_not) and audit.periods[-1].verdict != "within"
+    assert audit.recommendation.action == "check_data" and "cannot say how the model stands now" in page_one(audit)
 
 
 def test_small_periods_together_show_that_a_gap_has_opened():

@@ -9,6 +9,7 @@ import zipfile
 from html import unescape
 
 import funnels
+import monitoring
 import openpyxl
 import pandas as pd
 import pypdf
@@ -115,6 +116,9 @@ def test_every_chart_is_valid_titled_and_drawn(demo):
     own = {
         "adjusted": adjusted,
         "funnel": fairreport.audit(funnels.applicants(900, 0), groups="sex", **funnels.SETTINGS),
+        "trend": fairreport.audit(
+            monitoring.applicants(2000, 0), groups="sex", decision="approved", **monitoring.SETTINGS
+        ),
     }
     for name in AUDIT_CHARTS.keys() - {"means"}:
         spec = fairreport.chart(own.get(name, demo), name).to_dict(validate=True)

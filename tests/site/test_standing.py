@@ -181,7 +181,7 @@ def monthly(first, selected, **settings):
     ]
     table = pd.DataFrame(cells, columns=["date", "group", "decision", "n"])
     counted = {"groups": "group", "decision": "decision", "count": "n", "positive_is": "benefit"}
-    return fairreport.audit(table, **counted, period="date", every="month", **settings)
+    return fairreport.audit(table, **counted, period="date", **settings)
 
 
 def test_a_history_joins_audits_and_periods_and_the_newest_account_of_a_period_counts():
@@ -210,3 +210,33 @@ def test_one_audit_with_periods_has_a_date_a_trend_and_a_chart_unless_its_report
     assert rows()["Cards"][0][0] == "outside"
     assert "<figure>" not in page("models/cards")
     assert "2026-03" not in Path("site/.fairreport-site.json").read_text(encoding="utf-8")
+
+
+def test_a_pass_that_is_no_all_clear_or_drops_a_failing_attribute_is_to_review():
+    store("a", monthly("2026-01", [WITHIN] * 5 + [OUTSIDE] + [WITHIN] * 6), "Blip")
+    store("b/1", OUTSIDE, "Narrowed", "2026-12-30")
+    by_other = {"other": [*"AABB"], "yes": [1, 0] * 2, "n": [7000, 3000] * 2}
+    store(
+        "b/2",
+        fairreport.audit(by_other, groups="other", decision="yes", count="n", positive_is="benefit"),
+        "Narrowed",
+        "2026-12-31",
+    )
+    assert flags() == {"Blip": ["review"], "Narrowed": ["review"]}
+    assert "last audited by group, this model was outside" in page("models/narrowed")
+
+
+def test_a_stray_date_does_not_make_an_old_model_new():
+    table = pd.DataFrame({"date": ["2024-06"] * 2 + ["2024-07"] * 2 + ["2028-06"], "group": [*"ABABA"]})
+    table["n"], table["yes"] = [9000] * 4 + [1], [5000] * 4 + [1]
+    given = {"groups": "group", "positives": "yes", "count": "n", "positive_is": "benefit", "period": "date"}
+    store("a", fairreport.audit(table, **given), "Old")
+    store("b", WITHIN, "New", "2026-12-31")
+    assert flags() == {"Old": ["overdue"], "New": ["within"]}
+
+
+def test_newer_quarters_replace_older_months_and_a_run_outside_can_pass_between_groups():
+    months, quarters = monthly("2026-01", [OUTSIDE] * 6), monthly("2026-04", [OUTSIDE] * 6, every="quarter")
+    model = model_of({"2026-06": months, "2026-Q3": quarters})
+    assert [one.date for one in model.history] == ["2026-01", "2026-02", "2026-03", "2026-Q2", "2026-Q3"]
+    assert model_of({"2026-04": monthly("2026-01", [OUTSIDE] * 2 + [9500] * 2)}).outside_since == "2026-01"

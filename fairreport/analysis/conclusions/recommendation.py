@@ -9,7 +9,7 @@ from fairreport.analysis.conclusions.findings import is_lead_gap
 from fairreport.analysis.conclusions.verdict import unjudged, with_periods
 from fairreport.analysis.remedies import choose
 from fairreport.analysis.study import Study
-from fairreport.results.attribute import Attribute, Period, Stage, Trend, trend_of
+from fairreport.results.attribute import Attribute, Period, Stage, Trend, in_doubt, trend_of
 from fairreport.results.audit import Action, Ground, Recommendation
 from fairreport.results.checks import Check
 from fairreport.results.features import STRONG_PROXY
@@ -30,9 +30,9 @@ def recommend(
     trends: Sequence[Trend],
 ) -> Recommendation:
     singles = [attribute for attribute in attributes if attribute.single]
-    unsettled = {
-        one.name: names for one in singles if not study.void and (names := unjudged(one, study.decisive, stages))
-    }
+    now = {(one.attribute, one.worse_off) for one in findings if one.code == "period_gap" and one.is_outside}
+    doubts = ((one.name, () if study.void else unjudged(one, study.decisive, stages)) for one in singles)
+    unsettled = {name: left for name, groups in doubts if (left := tuple(g for g in groups if (name, g) not in now))}
 
     def advise(action: Action, ground: Ground, attribute: str, **details: Any) -> Recommendation:
         return Recommendation(action=action, ground=ground, attribute=attribute, unjudged=unsettled, **details)
@@ -47,6 +47,9 @@ def recommend(
     if failed := [place for place, check in enumerate(checks) if check.failed]:
         place = min(failed, key=lambda place: not checks[place].voids_audit)
         return advise("check_data", "failed_check", checks[place].attribute or attributes[0].name, check=place)
+    # A gap in the decisions of a period that is waiting for its outcomes is more pressing.
+    if in_doubt(periods) and not any(one.code == "period_gap" and one.is_outside for one in findings):
+        return advise("check_data", "period_in_doubt", attributes[0].name)
     for place, finding in enumerate(findings):
         if review := _review_ground(study, finding):
             return advise("review", review, finding.attribute, finding=place)
@@ -102,9 +105,12 @@ def _leads(findings: Sequence[Finding], gap: Finding, attribute: Attribute) -> l
 
 def _over_time(gap: Finding, trend: Trend | None) -> tuple[Action, Ground] | None:
     """A rule that is fitted to all the periods would not fit a gap that has changed since."""
+    is_plain = not gap.is_like_for_like and gap.code != "stage_gap"
     if gap.code == "period_gap":
         return "revise_model", "gap_has_moved"
-    if not (trend and trend.changed) or gap.is_like_for_like or gap.code == "stage_gap":
+    if trend and trend.from_mix and is_plain:
+        return "review", "mix_of_periods"
+    if not (trend and trend.changed) or not is_plain:
         return None
     return ("review", "past_gap") if trend.has_eased else ("revise_model", "gap_has_moved")
 

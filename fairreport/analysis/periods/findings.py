@@ -97,16 +97,18 @@ def _widening(trends: Iterable[Trend], latest: Period | None) -> Iterator[Findin
         )
 
 
-def recent_first(findings: Sequence[Finding], trends: Sequence[Trend]) -> tuple[Finding, ...]:
-    """A gap in the latest period comes before the whole's that understates it, and before any that has since eased."""
+def recent_first(study: Study, findings: Sequence[Finding], trends: Sequence[Trend]) -> tuple[Finding, ...]:
+    """A group's gap that has widened comes first. Any gap of the latest period comes before those that have eased."""
     order = list(findings)
 
     def gives_way(other: Finding, recent: Finding) -> bool:
-        trend = trend_of(trends, other)
-        is_same = (other.attribute, other.worse_off) == (recent.attribute, recent.worse_off)
-        return other.criterion == recent.criterion and (is_same or bool(trend and trend.has_eased))
+        if other.criterion in study.decisive and recent.criterion not in study.decisive:
+            return False
+        trend, is_single = trend_of(trends, other), recent.attribute in study.settings.groups
+        overtakes = recent.figures["widened"] and (is_single or other.attribute == recent.attribute)
+        return other is recent or bool(other.code != "period_gap" and (overtakes or (trend and trend.has_eased)))
 
     for recent in (one for one in findings if one.code == "period_gap" and one.is_outside):
-        place = next(place for place, other in enumerate(order) if gives_way(other, recent))
+        place = next((place for place, other in enumerate(order) if gives_way(other, recent)), 0)
         order.insert(place, order.pop(order.index(recent)))
     return tuple(order)

@@ -7,12 +7,14 @@ import numpy as np
 
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.measures.table import MeasureTable
+from fairreport.analysis.periods.checks import checked, mostly_unrecorded
 from fairreport.analysis.periods.estimated import estimated_by_period
 from fairreport.analysis.periods.parts import Part, PartTable
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import POOLS, RECORDED, SMALLER, UNRECORDED, Grouping
+from fairreport.analysis.study.grouping import POOLS, RECORDED, SMALLER, Grouping
 from fairreport.analysis.study.slices import Slices
 from fairreport.analysis.tables import build_attribute, table_of
+from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute, Period, PeriodAttribute, WhyNotJudged
 from fairreport.results.checks import Check
@@ -26,7 +28,7 @@ _SHARE = 2
 _THIN = 0.25
 
 
-def audit_periods(study: Study, wholes: Sequence[Attribute], checks: Sequence[Check]) -> list[Period]:
+def audit_periods(study: Study, reading: Reading, wholes: Sequence[Attribute], checks: Sequence[Check]) -> list[Period]:
     if not study.periods:
         return []
     names, sliced = study.periods[0].names[:-2], {one.grouping.name: one for one in study.periods}
@@ -40,11 +42,23 @@ def audit_periods(study: Study, wholes: Sequence[Attribute], checks: Sequence[Ch
             tables.append(estimated_by_period(study, slices, parts))
         elif whole.single or _tells_more(slices, parts, tables):
             tables.append(_by_period(whole, slices, parts))
-    thin = people < _THIN * np.median(people[people > 0] if people.any() else 0)
-    return [
+    usual = float(np.median(people[people > 0] if people.any() else 0))
+    thin = people < _THIN * usual
+    periods = [
         _period(study, name, own, bool(is_thin), checks)
-        for name, is_thin, *own in zip(names, thin, *tables, strict=True)
+        if count or name not in reading.lost_in_period
+        else Period(name=name, verdict="not_assessable", why_not="blank", thin=_lost(reading, name) < _THIN * usual)
+        for name, count, is_thin, *own in zip(names, people, thin, *tables, strict=True)
     ]
+    judged = [place for place, one in enumerate(periods) if not (one.why_not or one.has_only_begun)]
+    for place in judged[-1:]:
+        singles = [own[place].grouping for own in tables[: len(study.settings.groups)]]
+        periods[place] = checked(periods[place], parts[place].study, singles, reading)
+    return periods
+
+
+def _lost(reading: Reading, period: str) -> int:
+    return max(sum(by_group.values()) for by_group in reading.lost_in_period[period].values())
 
 
 def period_tests(periods: int) -> int:
@@ -117,7 +131,7 @@ def _period(study: Study, name: str, tables: Sequence[PartTable], thin: bool, ch
     singles = [one for one in tables if one.full.single]
     if not any(one.grouping.everyone.judged_rows[:SMALLER].any() for one in singles):
         nobody = not any(one.grouping.everyone.tally.count.any() for one in singles)
-        return Period(name=name, verdict="not_assessable", why_not="nobody" if nobody else "too_few")
+        return Period(name=name, verdict="not_assessable", why_not="nobody" if nobody else "too_few", thin=thin)
     alike = _all_alike([one.shown for one in singles])
     attributes = tuple(PeriodAttribute.of(one.shown, _verdict(study, one, checks, alike)) for one in tables)
     verdict = audit_verdict(attributes)
@@ -140,8 +154,7 @@ def _verdict(study: Study, table: PartTable, checks: Sequence[Check], alike: boo
     verdict = attribute_verdict(table.full, study.decisive, people, checks)
     if alike and verdict != "outside":
         return "not_assessable"
-    lacking, known = table.grouping.weighted_counts[[UNRECORDED, RECORDED]].sum(axis=1)
-    return "inconclusive" if verdict == "within" and lacking > known else verdict
+    return "inconclusive" if verdict == "within" and mostly_unrecorded(table.grouping) else verdict
 
 
 def _why_not(study: Study, singles: Sequence[Grouping], alike: bool) -> WhyNotJudged:

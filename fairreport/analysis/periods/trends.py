@@ -11,7 +11,7 @@ import numpy as np
 from fairreport.analysis.gaps.tolerance import strain
 from fairreport.analysis.periods.tables import other_pairs_outside
 from fairreport.analysis.study import Study
-from fairreport.results.attribute import Attribute, Period, Trend, latest_of
+from fairreport.results.attribute import Attribute, Period, Trend
 from fairreport.results.tables import CRITERIA, FIELD_OF, Judgement, higher_is_worse
 from fairreport.settings import Criterion
 from fairreport.stats.changes import last_change
@@ -21,6 +21,8 @@ from fairreport.stats.intervals import Z
 _SHARE = 4
 # A ratio of 0 is infinitely far past the limit, which would outweigh every other period.
 _MOST_STRAIN = 5
+# Periods speak for a group if they hold this share of it.
+_MOST = 0.8
 
 Pair = tuple[str, str]
 
@@ -30,10 +32,10 @@ def trends_of(study: Study, wholes: Sequence[Attribute], periods: Sequence[Perio
     gaps = max(sum(len(one.comparisons) for one in wholes if one.single), 1)
     tests = {one: _SHARE * gaps * len(study.decisive if one in study.decisive else CRITERIA) for one in CRITERIA}
     # A period that is waiting for its outcomes still has its decisions.
-    others = [one for one in periods if one.why_not in (None, "no_outcomes")]
+    others = [one for one in periods if one.why_not in (None, "no_outcomes") and not one.has_only_begun]
     judged = [one for one in others if not one.why_not]
     return [
-        _trend(study, whole.name, pair, criterion, judged if is_decisive else others, tests[criterion])
+        _trend(study, whole, pair, criterion, judged if is_decisive else others, tests[criterion])
         for whole in wholes
         for criterion, is_decisive in ((one, one in study.decisive) for one in CRITERIA)
         for pair in dict.fromkeys(_followed(whole, criterion, others, is_decisive))
@@ -51,8 +53,10 @@ def _followed(whole: Attribute, criterion: Criterion, periods: Sequence[Period],
         yield from ((min(pair), max(pair)) for pair in others if {*pair} <= {row.name for row in whole.groups})
 
 
-def _trend(study: Study, name: str, pair: Pair, criterion: Criterion, periods: Sequence[Period], tests: int) -> Trend:
-    names, figures, judgements = [], [], {}
+def _trend(
+    study: Study, whole: Attribute, pair: Pair, criterion: Criterion, periods: Sequence[Period], tests: int
+) -> Trend:
+    name, names, figures, judgements = whole.name, [], [], {}
     for period in periods:
         if (table := period.attribute(name)) is None:
             continue
@@ -68,15 +72,24 @@ def _trend(study: Study, name: str, pair: Pair, criterion: Criterion, periods: S
         value, low, high, size = np.array(figures, float).T
         # Wilson's interval is a little narrower than the plain one whose variance this is.
         variance = ((high - low) / (2 * Z)) ** 2 * (1 + Z**2 / size)
-        change = last_change(value, variance, 1 / (1 / size).sum(axis=0), tests)
+        weights = 1 / (1 / size).sum(axis=0)
+        change = last_change(value, variance, weights, tests)
+        found["average"] = average = float(np.average(value[0] - value[1], weights=weights))
+        error = np.sqrt(variance.sum(axis=0) @ weights**2) / weights.sum()
+        overall = whole.judgement(*pair, criterion)
+        covers = all(
+            own.sum() >= _MOST * whole.group(one).sample_size(criterion) for one, own in zip(pair, size, strict=True)
+        )
+        if overall and covers and all(one.verdict != "outside" for one in judgements.values()):
+            gap = overall.difference.value or 0
+            found["from_mix"] = overall.real and bool(average * np.sign(gap) + Z * error < abs(gap) / 2)
         found["p_value"] = change.p_value
         if change.place is not None:
-            wider = abs(change.after) > abs(change.before)
-            found |= {"direction": "widening" if wider else "narrowing", "changed": names[change.place]}
-            found |= {"before": change.before, "after": change.after}
+            found |= {"direction": "widening" if change.wider else "narrowing", "changed": names[change.place]}
+            found |= {"before": change.before, "after": change.after, "ratios": change.ratios}
             found["worse_off"] = pair[(change.after > 0) != higher_is_worse(criterion, study.settings.harm)]
-    latest = latest_of(periods) if criterion in study.decisive else None
-    since = _outside_since(study, criterion, judgements, latest.name if latest else max(judgements, default=""))
+    last = periods[-1].name if periods and criterion in study.decisive else max(judgements, default="")
+    since = _outside_since(study, criterion, judgements, last)
     return Trend(attribute=name, group=pair[0], against=pair[1], criterion=criterion, since=since, **found)
 
 

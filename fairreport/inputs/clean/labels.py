@@ -135,10 +135,15 @@ def _bands(reader: Reader, name: str, edges: Sequence[float], rows: nw.Expr | No
     return Coding(values, lookup, tuple(names[band] for band in present))
 
 
-def count_lost(reader: Reader, name: str, edges: Sequence[float] | None, kept: Sequence[str]) -> dict[str | None, int]:
-    """The people who were lost to a blank, by group, spelled as in `kept`. None stands for no recorded group."""
-    everyone = int(reader.ledger.people(some(*reader.ledger.lost.values())).sum())
-    counts = {label: int(count) for label, count in _lost_totals(reader, name, edges, kept, 1).items()}
+def count_lost(
+    reader: Reader, name: str, edges: Sequence[float] | None, kept: Sequence[str], among: Array | int = 1
+) -> dict[str | None, int]:
+    """The people who were lost to a blank, by group, spelled as in `kept`. None stands for no recorded group.
+
+    `among` is a mask over the summary.
+    """
+    everyone = int((reader.ledger.people(some(*reader.ledger.lost.values())) * among).sum())
+    counts = {label: int(count) for label, count in _lost_totals(reader, name, edges, kept, among).items()}
     return {label: count for label, count in [(None, everyone - sum(counts.values())), *counts.items()] if count}
 
 

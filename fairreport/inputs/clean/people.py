@@ -23,7 +23,7 @@ from fairreport.inputs.clean.rules import CellRules
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
 from fairreport.inputs.clean.yes_no import YesNo, read_decision, read_yes_no
 from fairreport.inputs.counts import check_positives, count_flags, count_people, positives_by_row, split
-from fairreport.inputs.periods import period_key, read_periods
+from fairreport.inputs.periods import lost_in_periods, period_key, read_periods
 from fairreport.inputs.probabilities import ProbabilityColumns
 from fairreport.inputs.reading import CleanedFrame, Origin, Sampling
 from fairreport.inputs.sampling import (
@@ -272,6 +272,7 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     )
     if config.period:
         labels[config.period] = read_periods(reader, config.period, config.every)
+        origin = replace(origin, lost_in_period=lost_in_periods(reader, config, labels))
     if decision and decision.stages:
         labels[decision.column] = decision.stages
     answers = {one.column: one.coding for one in (outcome, decision) if one}

@@ -23,6 +23,8 @@ _FIXED_REASONS = {
     "estimates_differ": ("advice.estimates_differ",),
     "controls_too_close": ("advice.no_all_clear", "advice.drop_control"),
     "alike_probabilities": ("advice.no_all_clear", "advice.better_probabilities"),
+    "period_in_doubt": ("advice.no_all_clear", "trend.advice.check"),
+    "mix_of_periods": ("trend.advice.mix",),
     "too_few_in_period": ("advice.no_all_clear", "trend.advice.longer"),
     "explained_by_controls": ("advice.explained", "advice.fair_grounds"),
 }

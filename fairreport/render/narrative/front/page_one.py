@@ -95,6 +95,8 @@ def _opening(outline: Outline) -> Opening:
         if found.code == "stage_gap":
             return Opening(headline, (*detail, *funnel.beside_the_whole(pair)), tuple(funnel.pictures(found)))
         return Opening(headline, tuple(detail))
+    if advice.ground == "period_in_doubt":
+        return Opening(*trend.doubted(audit))
     if advice.ground == "controls_too_close":
         gaps = [gap for gap in audit.attribute().adjusted if gap.controls_too_close]
         headline = say("headline.controls_too_close", column=m.Column(advice.attribute))
@@ -226,7 +228,9 @@ def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph
 
 def _result(audit: Audit, verdict: Verdict | None) -> Argument:
     """Where a check failed, no answer may look like a pass."""
-    if verdict is None or (verdict == "within" and audit.failed_checks):
+    if verdict is None or (
+        verdict == "within" and (audit.failed_checks or audit.recommendation.action == "check_data")
+    ):
         return m.Styled(say("table.in_doubt" if verdict else "table.untested"), "quiet")
     return m.Badge(verdict)
 

@@ -95,7 +95,7 @@ class PairStory:
         if (low := self.outline.low_ratio) is not None:
             yield say(f"story.four_fifths.{findings.sureness_of(self.audit, low)}")
             yield from findings.others_under_four_fifths(self.audit, low)
-        if advice.ground not in ("reverses_in_strata", "explained_by_controls"):
+        if advice.ground not in ("reverses_in_strata", "explained_by_controls", "mix_of_periods"):
             yield from self._consequence()
         yield from self._sureness()
         if advice.ground not in ("reverses_in_strata", "explained_by_controls"):

@@ -9,7 +9,7 @@ from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Paragraph
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
-from fairreport.results.attribute import Attribute, Period, Trend, trend_of
+from fairreport.results.attribute import Attribute, Period, Trend, in_doubt, trend_of
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Finding
 
@@ -44,20 +44,34 @@ def change(audit: Audit, trend: Trend | None) -> Iterator[Message]:
         yield say("trend.unclear")
         return
     sizes = abs(trend.before), abs(trend.after)
-    before: Argument
-    after: Argument
-    if audit.kind == "decisions":
-        before, after = (m.InEvery(size, numbers.denominator(max(sizes))) for size in sizes)
-    elif trend.criterion == "predictive_parity":
-        before, after = (say("in_100", n=m.Fixed(100 * size, 0, (0,))) for size in sizes)
-    else:
-        before, after = m.MoneyGap(*sizes), m.MoneyGap(*sizes[::-1])
+    before, after = (
+        [m.Ratio(min(one, 1 / one)) for one in trend.ratios] if trend.ratios else _gaps(audit, trend, *sizes)
+    )
     # A gap of nearly nothing has no side.
     turned = trend.before * trend.after < 0 and 4 * min(sizes) > max(sizes)
-    code = "trend.turned" if turned else f"trend.{trend.direction}"
+    code = "trend.widening.ratio" if trend.ratios else "trend.turned" if turned else f"trend.{trend.direction}"
     yield say(code, period=m.Day(trend.changed), before=before, after=after)
     if audit.attribute(trend.attribute).estimated:
         yield say("trend.estimated")
+
+
+def _gaps(audit: Audit, trend: Trend, *sizes: float) -> list[Argument]:
+    if audit.kind == "decisions":
+        return [m.InEvery(size, numbers.denominator(max(sizes))) for size in sizes]
+    if trend.criterion == "predictive_parity":
+        return [say("in_100", n=m.Fixed(100 * size, 0, (0,))) for size in sizes]
+    return [m.MoneyGap(size, beside) for size, beside in zip(sizes, sizes[::-1], strict=True)]
+
+
+def doubted(audit: Audit) -> tuple[Message, tuple[Message, ...]]:
+    """The headline and story, when the last full period is in doubt."""
+    period = in_doubt(audit.periods)
+    assert period is not None
+    headline = say("trend.headline.doubt" + ".unjudged" * bool(period.why_not), period=m.Day(period.name))
+    seen = [say(f"trend.failed.{code}") for code in period.failed] or [
+        say("sentence", clause=say(f"trend.why.{period.why_not}"))
+    ]
+    return headline, (*seen, say("trend.doubt"))
 
 
 def what_became(audit: Audit, found: Finding) -> Iterator[Message]:
@@ -78,6 +92,10 @@ def framed(outline: Outline, headline: Message) -> tuple[Message, list[Message]]
         period, told = m.Day(str(found.figures["period"])), list(what_became(audit, found))
         code = "trend.headline.closed" if found.figures["status"] == "closed" else "trend.headline"
         return say(code, period=period, headline=headline), told
+    if trend and audit.recommendation.ground == "mix_of_periods":
+        overall = outline.pair.values if outline.pair else (0, 0)
+        gap, _ = _gaps(audit, trend, abs(trend.average or 0), abs(overall[0] - overall[1]))
+        return say("trend.headline.mix", headline=headline), [say("trend.mix", gap=gap), say("trend.figures.whole")]
     if trend and trend.changed and audit.recommendation.ground in ("gap_has_moved", "past_gap"):
         code = "trend.headline.eased" if trend.has_eased else "trend.headline.whole"
         headline = say(code, headline=headline)
@@ -102,6 +120,8 @@ def over_time(outline: Outline) -> Paragraph | None:
         sentences.append(latest(audit))
     if last:
         sentences += unjudged([one for one in audit.periods if one.name > last.name])
+        told = audit.recommendation.ground == "period_in_doubt"
+        sentences += [] if told else [say(f"trend.failed.{code}") for code in last.failed]
         sentences += (*_waiting(outline), *_gone(outline, last))
     if audit.rows.undated is not None:
         sentences.append(

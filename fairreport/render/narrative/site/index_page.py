@@ -12,7 +12,7 @@ from fairreport.render.numbers import UNDEFINED
 from fairreport.settings import Presentation
 
 _RECENT = 8
-_SYMBOLS: dict[Flag, str] = {"unreadable": "✕", "worse": "↘", "overdue": "■"}
+_SYMBOLS: dict[Flag, str] = {"unreadable": "✕", "worse": "↘", "overdue": "■", "review": "◇"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def index_page(models: Sequence[Model], house: Presentation) -> d.Document:
         d.Heading(say("site.unreadable"), 2) if damaged else None,
         d.items(damaged),
         d.Heading(say("site.key"), 2),
-        d.items(say(f"site.key.{part}") for part in ("result", "gap", "worse", "overdue", "unreadable")),
+        d.items(say(f"site.key.{part}") for part in ("result", "gap", "worse", "overdue", "unreadable", "review")),
     )
     return d.Document(say("site.title"), house, (d.box("index", blocks),), ("css/site.css",))
 
@@ -73,7 +73,7 @@ def trend(model: Model) -> Argument:
 
 
 def _doubts(model: Model) -> list[Argument]:
-    return [flagged(flag) for flag in model.flags if flag in ("unreadable", "overdue")]
+    return [flagged(flag) for flag in model.flags if flag in ("unreadable", "overdue", "review")]
 
 
 def _urgency(model: Model) -> tuple[Any, ...]:
@@ -111,7 +111,7 @@ def _row(model: Model) -> tuple[dict[str, Argument], dict[str, Any]]:
     gap, marks = record.main_gap, tuple(m.Mark(one.verdict) for one in model.history[-_RECENT:])
     sides = tuple(m.Styled(m.Verbatim(side), "side") for side in gap.sides)
     # A pass can still come with a finding to review.
-    advised = m.small(m.Verbatim(record.action)) if record.verdict == "within" and not _doubts(model) else None
+    advised = m.small(m.Verbatim(record.action)) if "review" in model.flags and not record.is_cleared else None
     cells |= {
         "owner": m.Verbatim(record.owner) if record.owner else blank,
         "result": (cells["result"], advised),

@@ -56,6 +56,11 @@ def _standing(model: Model, report: Report | None) -> d.Blocks:
         yield d.Facts({say(f"heading.{key}"): fact for key, fact in facts.items()})
     doubts = [say("site.doubt.unreadable")] if model.is_unreadable else []
     doubts += [say(f"site.doubt.{model.overdue}")] if "overdue" in model.flags else []
+    doubts += (
+        [say("site.doubt.dropped", columns=m.listed(map(m.Verbatim, model.dropped)))]
+        if model.audits and model.dropped
+        else []
+    )
     yield d.paragraph(*doubts, style="doubt")
     if report:
         page, since = report.page_one, model.outside_since

@@ -52,7 +52,7 @@ class MainGap(NamedTuple):
 @dataclass(frozen=True)
 class Record:
     """
-    date: the end of the data; failing that, the day that the settings give for the audit.
+    date: the end of the data, or its last full period; failing that, the day that the settings give for the audit.
     scope: what was audited. Of two audits of one date and scope, the later replaces the earlier.
     measure: what the figures are of. Only gaps of one measure are compared.
     settings: each as JSON, or None if the report does not list them.
@@ -72,6 +72,8 @@ class Record:
     used: int
     verdict: Verdict
     action: str
+    is_cleared: bool
+    attributes: dict[str, Verdict]
     main_gap: MainGap
     decisive: tuple[Criterion, ...]
     points: tuple[Point, ...]
@@ -93,13 +95,14 @@ def record_of(report: Report, stamps: Sequence[str]) -> Record:
         for one in periods
     ]
     trends = (one for one in audit.trends if periods and one.criterion in audit.decisive_criteria)
+    full = [one for one in audit.periods if not one.has_only_begun]
     listed = {key: json.dumps(one, ensure_ascii=False, sort_keys=True) for key, one in settings.model_dump().items()}
     return Record(
         name=details.name,
         owner=details.owner if outline.shows("people") else None,
         version=details.version,
         marking=audit.presentation.marking,
-        date=details.data_to or (audit.periods[-1].name if audit.periods else details.date or details.data_from),
+        date=details.data_to or (full[-1].name if full else details.date or details.data_from),
         created=audit.provenance.created,
         scope=json.dumps([sorted(settings.groups), sorted(settings.where)]),
         measure=json.dumps([audit.kind, settings.positive_is, settings.is_risk]),
@@ -107,6 +110,8 @@ def record_of(report: Report, stamps: Sequence[str]) -> Record:
         used=audit.rows.used,
         verdict=audit.verdict,
         action=report.wording.text(m.Capital(advice.action(audit, audit.recommendation.action))),
+        is_cleared=audit.recommendation.action == "keep",
+        attributes={one.name: one.verdict for one in audit.attributes if one.single},
         main_gap=_main_gap(report),
         decisive=audit.decisive_criteria,
         points=tuple(points or [Point(None, audit.verdict, tuple(_gaps(outline, audit.attributes)))]),

@@ -19,7 +19,7 @@ from fairreport.stats.pooling import two_sided
 from fairreport.stats.significance import ALPHA, holm
 
 # Worst first.
-Flag = Literal["outside", "unreadable", "worse", "overdue", "inconclusive", "within"]
+Flag = Literal["outside", "unreadable", "worse", "overdue", "inconclusive", "review", "within"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)
 YEAR = 365
 
@@ -27,6 +27,11 @@ YEAR = 365
 @cache
 def end_of(moment: str) -> date:
     return date.fromisoformat(last_day(moment))
+
+
+def start_of(period: str) -> date:
+    year, _, part = period.partition("-")
+    return date(int(year), 3 * int(part[1]) - 2 if part.startswith("Q") else int(part or 1), 1)
 
 
 @dataclass(frozen=True)
@@ -99,11 +104,15 @@ class Model:
     @cached_property
     def history(self) -> list[Result]:
         """Oldest first. Where several audits cover a period, the newest counts."""
-        results = {
-            end_of(point.date or one.date): Result(point.date or one.date, point.verdict, point.gaps, one)
-            for one in self.counted
-            for point in one.record.points
-        }
+        results: dict[date, Result] = {}
+        for one in self.counted:
+            # Its periods replace those of any other length that end among them.
+            dates = [point.date for point in one.record.points if point.date]
+            for day in [day for day in results if dates and start_of(dates[0]) <= day <= end_of(dates[-1])]:
+                if results[day].audit.record.points[0].date:
+                    del results[day]
+            for point in one.record.points:
+                results[end_of(point.date or one.date)] = Result(point.date or one.date, point.verdict, point.gaps, one)
         return [results[day] for day in sorted(results)]
 
     @cached_property
@@ -118,11 +127,10 @@ class Model:
         since = latest.record.since or (latest.date if latest.record.points[0].date is None else None)
         if latest.record.verdict != "outside" or since is None or not own or len(self.history) < 2:
             return None
-        if end_of(since) <= end_of(own[0]):
-            for one in reversed([one for one in self._judged if end_of(one.date) < end_of(since)]):
-                if one.verdict != "outside":
-                    break
-                since = one.date
+        for one in reversed([one for one in self._judged if end_of(one.date) < end_of(since)]):
+            if one.verdict != "outside":
+                break
+            since = one.date
         return since
 
     @cached_property
@@ -183,6 +191,12 @@ class Model:
             return True
         return any(one.date is None or end_of(one.date) >= end_of(self.latest.date) for one in self.damaged)
 
+    @property
+    def dropped(self) -> list[str]:
+        """The attributes that were outside the limit when last audited, and that the latest audit leaves out."""
+        last = {name: verdict for one in self.audits for name, verdict in one.record.attributes.items()}
+        return [name for name in last if last[name] == "outside" and name not in self.latest.record.attributes]
+
     @cached_property
     def flags(self) -> list[Flag]:
         """Worst first. A model is `within` only if nothing else is said of it."""
@@ -195,6 +209,7 @@ class Model:
             "worse": self.move.direction == "worse",
             "overdue": self.overdue,
             "inconclusive": verdict in ("inconclusive", "not_assessable"),
+            "review": verdict == "within" and (self.dropped or not self.latest.record.is_cleared),
         }
         return [flag for flag in FLAGS if holds.get(flag)] or ["within"]
 
