@@ -37,13 +37,20 @@ def build_table(table: MeasureTable, name: str, compared: Array | None = None) -
 
 
 def build_attribute(table: MeasureTable, also: Iterable[tuple[int, int]] = (), brief: bool = False) -> Attribute:
-    """`also` has further pairs of rows to judge. With `brief`, the only others are those that decide the verdict."""
-    study, grouping, rows = table.study, table.grouping, table.rows
+    """`also` has further pairs of rows to judge. A `brief` table has only those that decide, and no pooled row."""
+    study, grouping = table.study, table.grouping
     judge, tally = table.judge, grouping.tally
     missing = int(tally.count[np.any([tally.codes[column] == UNKNOWN for column in grouping.columns], axis=0)].sum())
     wanted = [*judge.telling_pairs(study.decisive, settle=grouping.single, only=brief)] if judge else []
     wanted += [*(() if brief and not study.settings.hiring_profile else _with_benchmark(table)), *also]
-    pool, pairs = rows[SMALLER], judge.pairs(wanted) if judge else ()
+    pairs = judge.pairs(wanted) if judge else ()
+    if brief:
+        own = dict(build_table(table, grouping.name))
+        shown = {row.name for row in table.groups if not row.suppressed}
+        own["pairs"] = tuple(one for one in pairs if {one.group, one.against} <= shown or one.is_outside)
+        return Attribute(**own, columns=grouping.columns, missing=missing)
+    rows = table.rows
+    pool = rows[SMALLER]
     # With their people set aside, the smaller groups are named only to say that they are outside the limit.
     hidden = {row.name for row in rows[:UNRECORDED] if row.suppressed}
     pairs = tuple(one for one in pairs if hidden.isdisjoint((one.group, one.against)) or one.is_outside)

@@ -119,7 +119,7 @@ class Period(Frozen):
     """One month, quarter or year, named as 2026-03, 2026-Q1 or 2026, with the audit's criterion, reference and cut-off.
 
     attributes: a table for each single attribute, and for any intersection that in some period is outside the limit
-        where its own groups are not. It is empty if the period has too few people to show.
+        where its own groups are not, then or overall. It is empty if the period has too few people to show.
     why_not: for a period that is `not_assessable`, the cause.
     thin: it has under a quarter of the usual number of people.
     failed: the checks that fail on its people alone. They are made only for the latest period that can be judged.

@@ -24,16 +24,20 @@ def fisher(hits: int, people: int, other_hits: int, other_people: int) -> float:
     # By Bernstein's inequality, the p-value is then under the smallest float.
     if distance**2 > 1520 * (4 * variance + distance / 3):
         return 0.0
-    reach = 2 * distance + int(9 * math.sqrt(variance)) + 40
-    start, stop = max(fewest, mode - reach), min(most, mode + reach)
-    k = np.arange(start, stop, dtype=float)
-    steps = np.log((people - k) * (all_hits - k) / ((k + 1) * (other_people - all_hits + k + 1)))
-    log_chance = np.concatenate(([0.0], steps.cumsum()))
-    log_chance -= log_chance[mode - start]
-    as_rare = log_chance <= log_chance[hits - start] + 1e-7
-    # Weights under e**-745 are 0 in floating point, and slow to work out.
-    extreme = np.exp(log_chance[as_rare & (log_chance > max(log_chance[hits - start] - 45, -745))]).sum()
-    return float(extreme / (extreme + np.exp(log_chance[~as_rare & (log_chance > -45)]).sum()))
+    deviation, rest = math.sqrt(variance), other_people - all_hits
+
+    def chances(way: int, stop: int) -> Array:
+        """Of each table from the mode outwards, over the mode's. They fall."""
+        k = np.arange(mode, stop, way, dtype=float) - (way < 0)
+        more, fewer = (people - k) * (all_hits - k), (k + 1) * (k + (rest + 1))
+        return (more / fewer if way > 0 else fewer / more).cumprod()
+
+    # In a skewed table, one that is as rare can be up to twice as far on the other side.
+    reach = int(math.hypot(distance * min(2, 1 + distance / variance), 9 * deviation)) + 40
+    sides = chances(1, min(most, mode + reach)), chances(-1, max(fewest, mode - reach))
+    own = (sides[hits < mode][distance - 1] if distance else 1) * (1 + 1e-7)
+    extreme = sum(side[len(side) - side[::-1].searchsorted(own, "right") :].sum() for side in sides) + (own >= 1)
+    return min(float(extreme / (1 + sides[0].sum() + sides[1].sum())), 1.0)
 
 
 def pooled_z(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_people: ArrayLike) -> Array:

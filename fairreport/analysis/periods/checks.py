@@ -26,11 +26,7 @@ def checked(period: Period, study: Study, singles: Sequence[Grouping], reading: 
         study, groupings=(*recorded,), estimated=tuple(one for one in singles if isinstance(one, EstimatedGrouping))
     )
     first = study.partitions[0]
-    ranked = (
-        [add_scores(study, first, build_attribute(table_of(study, first), brief=True))]
-        if study.settings.is_risk
-        else []
-    )
+    ranked = [add_scores(study, first, build_attribute(table_of(study, first)))] if study.settings.is_risk else []
     reading = replace(reading, lost=reading.lost_in_period.get(period.name, {}), lost_weight={})
     checks = [*model_checks(study, ranked), *(exclusions_even(study, reading, one) for one in recorded)]
     failed: list[CheckCode] = [one.code for one in checks if one.failed]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fairreport.analysis.conclusions.findings import ranked, table_findings
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute, Period, Trend, latest_of, trend_of
-from fairreport.results.tables import Finding
+from fairreport.results.tables import QUESTIONS, Finding, Question
 
 _KEPT = ("value", "against_value", "p_value", "affected", "shortfall")
 
@@ -17,14 +17,21 @@ def period_findings(
     latest, found = latest_of(periods), list[Finding]()
     said = {(one.attribute, one.worse_off, one.criterion) for one in told if one.is_outside}
     named: set[tuple[str, str | None]] = set()
-    candidates = [
-        _placed(study, one, period, periods, trends)
-        for period in reversed(periods)
-        for table in period.attributes
-        for one in _gaps(study, table, is_latest=period is latest)
-    ]
+    seen: set[tuple[str, str | None, Question]] = set()
+    last: dict[tuple[object, ...], Finding] = {}
+    for period in reversed(periods):
+        for table in period.attributes:
+            gaps = ((name, one.on(name)) for one, *_ in table.compared() for name in QUESTIONS)
+            outside = {(table.name, gap.worse_off, name) for name, gap in gaps if gap and gap.verdict == "outside"}
+            # Only the last period in which each is outside is told.
+            for one in (
+                _gaps(study, table, period is latest) if (period is latest and table.single) or outside - seen else ()
+            ):
+                key = one.attribute, one.worse_off, one.question, one.is_outside
+                last[key] = last.get(key) or _placed(study, one, period, periods, trends)
+            seen |= outside
     tables = {table.name: table for period in periods for table in period.attributes}
-    for one in sorted(candidates, key=lambda one: (not one.is_outside, one.criterion not in study.decisive)):
+    for one in sorted(last.values(), key=lambda one: (not one.is_outside, one.criterion not in study.decisive)):
         table, is_new = tables[one.attribute], (one.attribute, one.worse_off, one.criterion) not in said
         own = set(zip(table.columns, table.group(str(one.worse_off)).values, strict=False))
         # An intersection says nothing new where one of its own groups is named, or another of its cells.
@@ -40,15 +47,10 @@ def period_findings(
 
 def _gaps(study: Study, table: Attribute, is_latest: bool) -> Iterator[Finding]:
     """Those that are outside the limit; and in the latest period, also those that would call for a review."""
-    if (is_latest and table.single) or any(one.is_outside for one, *_ in table.compared()):
-        for one in ranked(study, table_findings(study, table)):
-            for_review = one.code in ("complement_gap", "near_limit") or one.figures.get("notable")
-            if (
-                one.is_outside
-                or one.code == "error_gap"
-                or (is_latest and for_review and one.criterion in study.decisive)
-            ):
-                yield one
+    for one in ranked(study, table_findings(study, table)):
+        for_review = one.code in ("complement_gap", "near_limit") or one.figures.get("notable")
+        if one.is_outside or one.code == "error_gap" or (is_latest and for_review and one.criterion in study.decisive):
+            yield one
 
 
 def _placed(study: Study, gap: Finding, period: Period, periods: Sequence[Period], trends: Sequence[Trend]) -> Finding:

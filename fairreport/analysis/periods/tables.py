@@ -1,6 +1,6 @@
 """Each period's tables and verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -40,7 +40,7 @@ def audit_periods(study: Study, reading: Reading, wholes: Sequence[Attribute], c
         slices = sliced[whole.name]
         if whole.estimated:
             tables.append(estimated_by_period(study, slices, parts))
-        elif whole.single or _tells_more(slices, parts, tables):
+        elif whole.single or _tells_more(slices, parts, wholes, tables):
             tables.append(_by_period(whole, slices, parts))
     usual = float(np.median(people[people > 0] if people.any() else 0))
     thin = people < _THIN * usual
@@ -77,19 +77,23 @@ def _table(slices: Slices, part: Part, place: int, suppressed: Array) -> Measure
     return table_of(part.study, replace(part.grouping(slices.grouping, suppressed[:, place]), withheld=withheld))
 
 
-def _tells_more(pair: Slices, parts: Sequence[Part], tables: Sequence[Sequence[PartTable]]) -> bool:
-    """Whether some period has a cell of this intersection outside the limit, and neither of that cell's own groups."""
-    grouping = pair.grouping
+def _tells_more(
+    pair: Slices, parts: Sequence[Part], wholes: Sequence[Attribute], tables: Sequence[Sequence[PartTable]]
+) -> bool:
+    """Whether a cell of this intersection is outside in some period, where neither of its groups is, nor is overall."""
+    grouping, criteria = pair.grouping, parts[0].study.decisive
     values = dict(zip(grouping.names, grouping.values, strict=True))
+
+    def outside(attributes: Iterable[Attribute]) -> set[tuple[str, str | None]]:
+        gaps = ((own.name, one.criteria[on]) for own in attributes for one, *_ in own.compared() for on in criteria)
+        return {(name, gap.worse_off) for name, gap in gaps if gap.verdict == "outside"}
+
+    overall = outside(wholes)
     for place, part in enumerate(parts):
-        criteria, judge = part.study.decisive, _table(pair, part, place, pair.hidden).judge
-        gaps = ((own[place].shown.name, one) for own in tables for one, *_ in own[place].shown.compared())
-        told = {
-            (name, one.criteria[on].worse_off)
-            for name, one in gaps
-            for on in criteria
-            if one.criteria[on].verdict == "outside"
-        }
+        told, judge = (
+            overall | outside(own[place].shown for own in tables),
+            _table(pair, part, place, pair.hidden).judge,
+        )
         if judge and any(
             told.isdisjoint(zip(grouping.columns, values[cell], strict=True)) for cell in judge.outside(criteria)
         ):
