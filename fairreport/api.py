@@ -173,7 +173,7 @@ def write_report(
     format: str | Sequence[str] | None = None,
     templates: Location | None = None,
 ) -> list[Path]:
-    """Write the report's files into a folder. `format` picks from json, html, pdf, md, xlsx and summary.
+    """Write the report's files into a folder. `format` picks from json, html, pdf, docx, md, xlsx and summary.
 
     An earlier result's files there are replaced or removed. Nothing is written if one was edited, or is not ours.
     """

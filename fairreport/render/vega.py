@@ -63,7 +63,7 @@ def vega() -> Vega:
 
 def get_ready(formats: Collection[str]) -> None:
     """Start the worker if these formats will need it, so that it loads beside the audit."""
-    if "html" in formats or "pdf" in formats:
+    if {"html", "pdf", "docx"} & set(formats):
         vega()
 
 

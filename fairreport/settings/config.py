@@ -27,7 +27,7 @@ from fairreport.settings.designs import Designs
 from fairreport.settings.method import Layout, Settings
 from fairreport.settings.presentation import Presentation
 
-Format = Literal["json", "html", "pdf", "md", "xlsx", "summary"]
+Format = Literal["json", "html", "pdf", "docx", "md", "xlsx", "summary"]
 Part = TypeVar("Part", bound=BaseModel)
 
 _FLAG_OF_PLURAL = {key: key[:-1] for key in ("groups", "features", "controls", "stages", "profiles")}
@@ -47,7 +47,7 @@ class Output(Frozen):
     """Which files to write, and when to fail the run."""
 
     format: Annotated[tuple[Format, ...], CommaSeparated] = Field(
-        ("json", "html", "pdf"), min_length=1, description="Files to write, of json,html,pdf,md,xlsx,summary."
+        ("json", "html", "pdf"), min_length=1, description="Files to write, of json,html,pdf,docx,md,xlsx,summary."
     )
     fail_on: Literal["outside", "inconclusive"] | None = Field(
         None, description="Exit with status 1 if the verdict is this or worse."

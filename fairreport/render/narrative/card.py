@@ -1,7 +1,7 @@
 """What a model card says, under the headings of Hugging Face's template."""
 
 from fairreport.render.narrative import document as d
-from fairreport.render.narrative import estimates, terms
+from fairreport.render.narrative import estimates, prose, terms
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative.front import advice, reading
 from fairreport.render.narrative.front.checks import CheckStory
@@ -29,6 +29,8 @@ def blocks(outline: Outline, page: PageOne) -> d.Blocks:
     yield d.Heading(say("card.recommendations"))
     action = say("sentence", clause=advice.action(audit, audit.recommendation.action))
     yield d.paragraph(*page.recommendation.sentences, lead=m.Capital(action))
+    if notes := prose.blocks(presentation.notes or ""):
+        yield from (d.Heading(say("section.notes")), *notes)
 
     yield from (d.Heading(say("card.evaluation"), 2), d.Heading(say("card.testing")), _testing(audit))
     if outline.shows("people"):

@@ -2,7 +2,7 @@
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
-from fairreport.render.narrative import terms
+from fairreport.render.narrative import prose, terms
 from fairreport.render.narrative.alternatives.mentions import cited
 from fairreport.render.narrative.messages import Argument, say
 from fairreport.render.narrative.outline import Outline
@@ -73,7 +73,7 @@ def _evidence(outline: Outline, code: str) -> Argument:
     if code == "alternative" and audit.presentation.filing.search:
         return cited(audit)
     if code in _STATEMENTS and (statement := getattr(audit.presentation.filing, _STATEMENTS[code])):
-        return m.Verbatim(statement)
+        return prose.statement(statement)
     if code == "period":
         return m.Capital(terms.period(audit.presentation))
     if code in ("marginal_effects", "drivers") and any(gap.drivers for one in outline.singles for gap in one.adjusted):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
-from fairreport.render.narrative.messages import Argument, Capital, Message, Styled, Verbatim, say
+from fairreport.render.narrative.messages import Argument, Capital, LineBreak, Message, Styled, Verbatim, say
 from fairreport.results.attribute import Attribute
 from fairreport.settings import Presentation
 
@@ -25,7 +25,7 @@ class Paragraph:
     @property
     def text(self) -> Argument:
         # What the user typed keeps its own case.
-        sentences = (one if isinstance(one, Verbatim) else Capital(one) for one in self.sentences)
+        sentences = (one if isinstance(one, Verbatim | LineBreak) else Capital(one) for one in self.sentences)
         return (self.lead and Styled(self.lead, "b"), *sentences)
 
 

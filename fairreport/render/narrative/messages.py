@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from fairreport.results.tables import Verdict
 
@@ -35,6 +35,14 @@ class Verbatim(Part):
     """Text from the user or their data, which is printed as typed."""
 
     text: str
+
+
+@dataclass(frozen=True)
+class Prose(Part):
+    """The user's text of several lines, in a table's cell, with the paragraphs and lists that it holds."""
+
+    text: str
+    blocks: tuple[Any, ...]
 
 
 @dataclass(frozen=True)

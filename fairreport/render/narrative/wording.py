@@ -14,7 +14,7 @@ from fairreport.render.narrative.catalogue import Catalogue, tokens
 from fairreport.render.narrative.vocabulary import Vocabulary
 from fairreport.results.audit import Audit
 
-TextRun: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge
+TextRun: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge | m.Prose
 
 
 class Wording:
@@ -50,7 +50,7 @@ class Wording:
             case m.Capital(text):
                 first, *rest = [*self.runs(text)] or [""]
                 yield from [capitalised(first) if isinstance(first, str) else first, *rest]
-            case m.Styled() | m.Link() | m.LineBreak() | m.Badge():
+            case m.Styled() | m.Link() | m.LineBreak() | m.Badge() | m.Prose():
                 yield argument
             case m.Listed():
                 yield self._listed(argument)
@@ -73,7 +73,7 @@ class Wording:
         grouped = groupby(runs, lambda run: isinstance(run, str))
         return [run for plain, group in grouped for run in (["".join(map(str, group))] if plain else group)]
 
-    def _unstyled(self, run: m.Styled | m.Link | m.LineBreak | m.Badge) -> str:
+    def _unstyled(self, run: m.Styled | m.Link | m.LineBreak | m.Badge | m.Prose) -> str:
         match run:
             case m.Mark():
                 return run.symbol
@@ -81,6 +81,8 @@ class Wording:
                 return f"{run.symbol} {self.text(run.words)}"
             case m.LineBreak():
                 return "\n"
+            case m.Prose():
+                return run.text
         return self.text(run.text)
 
     def _worded(self, argument: m.Argument) -> str:

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fairreport.render.narrative import document as d
-from fairreport.render.narrative.messages import Argument, Styled
+from fairreport.render.narrative.messages import Argument, LineBreak, Styled
 from fairreport.render.narrative.wording import TextRun, Wording
 from fairreport.render.writers.text import printable
 
 # What would start emphasis, a link, a cell, mathematics, a list, a mention or an emoji.
-_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!@]|^[-+=]|(?<=^\d)[.)](?= )|:(?=//|\w+:)|(?<=www)\.")
+_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!@]|^[-+=]|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )|:(?=//|\w+:)|(?<=www)\.")
 
 
 @dataclass(frozen=True)
@@ -44,5 +44,7 @@ class Markdown:
     def _run(self, run: TextRun) -> str:
         if isinstance(run, Styled) and run.style == "b":
             return f"**{self._line(run.text)}**"
+        if isinstance(run, LineBreak):
+            return "<br>"
         text = printable(run if isinstance(run, str) else self.wording.text(run))
         return _SPECIAL.sub(r"\\\g<0>", html.escape(text, quote=False).replace("&amp; ", "& "))

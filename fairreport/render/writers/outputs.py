@@ -8,7 +8,7 @@ from typing import Literal
 
 from fairreport.errors import InputError, OutputError
 from fairreport.output import Folder, Written
-from fairreport.render.report import report_of
+from fairreport.render.report import Report, report_of
 from fairreport.render.vega import get_ready
 from fairreport.render.writers import unlisted
 from fairreport.render.writers.stamp import audits_in
@@ -22,6 +22,7 @@ FILES: dict[Format, tuple[str, ...]] = {
     "json": ("audit.json",),
     "html": ("index.html",),
     "pdf": ("report.pdf",),
+    "docx": ("report.docx",),
     "md": ("model-card.md",),
     "xlsx": ("tables.xlsx",),
     "summary": ("summary.html", "summary.pdf"),
@@ -42,7 +43,7 @@ def check(kind: Kind, folder: Path, formats: Sequence[Format], settings: Setting
 
 
 def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format], templates: Path | None) -> Published:
-    """If a page or a PDF cannot be made, the other files are still written before the error is raised."""
+    """If a page, a PDF or a Word file cannot be made, the other files are still written before the error is raised."""
     kind: Kind = "audit" if isinstance(result, Audit) else "comparison"
     names = _names(kind, formats, result.settings if isinstance(result, Audit) else None)
     folder, stored = Folder(path, kind, unlisted.in_report), f"{kind}.json"
@@ -53,7 +54,7 @@ def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format]
 
     folder.check([name for name in names if name not in kept], report.stamp, is_stale)
     made, failure = {stored: result.to_json().encode()}, None
-    if {"html", "pdf", "summary"} & set(formats):
+    if {"html", "pdf", "docx", "summary"} & set(formats):
         get_ready(formats)
         from fairreport.render.narrative.hiring.new_york import summary
         from fairreport.render.writers.pages import Pages
@@ -62,6 +63,7 @@ def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format]
         makers: dict[str, Callable[[], bytes]] = {
             "report.pdf": lambda: pages.pdf({stored: made[stored]} if report.is_whole else {}),
             "index.html": lambda: pages.html().encode(),
+            "report.docx": lambda: _word(report),
             "summary.pdf": lambda: pages.pdf({}, summary(report.audit, screen=False)),
             "summary.html": lambda: pages.html(summary(report.audit, screen=True)).encode(),
         }
@@ -88,6 +90,12 @@ def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format]
         gone = f" Removed, as out of date: {', '.join(map(str, removed))}." if removed else ""
         raise OutputError(f"{failure} Written all the same: {', '.join(map(str, written))}.{gone}")
     return Published(written, removed)
+
+
+def _word(report: Report) -> bytes:
+    from fairreport.render.writers.word import word
+
+    return word(report)
 
 
 def _names(kind: Kind, formats: Sequence[Format], settings: Settings | None) -> list[str]:

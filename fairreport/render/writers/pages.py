@@ -68,10 +68,15 @@ class Pages:
         return self._tickets[id(drawing)]
 
     def _crowd(self, picture: Picture) -> str:
-        whole, part = divmod(round(10_000 * picture.share), 100)
-        figures = {"filled": _CROWD[:whole], "empty": _CROWD[whole:], "last": _CROWD[whole : whole + bool(part)]}
-        level = round(18 * (whole // 20) + 15.7 * (1 - part / 100), 2)
-        return _uri(render(self.report, "crowd.svg", colour=self.report.shade(picture.group), level=level, **figures))
+        return _uri(crowd(self.report, picture))
+
+
+def crowd(report: Report, picture: Picture) -> str:
+    """A hundred figures, as SVG."""
+    whole, part = divmod(round(10_000 * picture.share), 100)
+    figures = {"filled": _CROWD[:whole], "empty": _CROWD[whole:], "last": _CROWD[whole : whole + bool(part)]}
+    level = round(18 * (whole // 20) + 15.7 * (1 - part / 100), 2)
+    return render(report, "crowd.svg", colour=report.shade(picture.group), level=level, **figures)
 
 
 def _uri(svg: str) -> str:

@@ -127,12 +127,21 @@ def _workbook(content: bytes) -> bool | None:
     return None
 
 
+def _word(content: bytes) -> bool | None:
+    """A word processor keeps the stamp in the properties, at most, and not as the archive's comment."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if stamp := stamp_in(archive.read("docProps/core.xml")):
+            return archive.comment == stamp.encode() and {one.date_time[0] for one in archive.infolist()} == {1980}
+    return None
+
+
 # Each says whether a file is unedited, or gives None if it is not ours.
 _SHAPES: dict[str, Callable[[bytes], bool | None]] = {
     "audit.json": _json,
     "comparison.json": _json,
     "index.html": _page,
     "report.pdf": _pdf,
+    "report.docx": _word,
     "model-card.md": _card,
     "tables.xlsx": _workbook,
 }

@@ -1,6 +1,7 @@
 """Where an audit mentions a search: the way to one, and one that its checklists cite."""
 
 from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import prose
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.audit import Audit
 
@@ -29,5 +30,5 @@ def cited(audit: Audit) -> Argument:
             else "search.cited.other_data"
         ),
         say("search.cited.record", hash=m.Verbatim(search.sha256[:12])),
-        m.Verbatim(statement) if statement else None,
+        prose.statement(statement) if statement else None,
     )

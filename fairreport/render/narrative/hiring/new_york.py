@@ -8,7 +8,7 @@ from fairreport.errors import OutputError
 from fairreport.limits import MOST_PRINTED_JOBS
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
-from fairreport.render.narrative import terms
+from fairreport.render.narrative import prose, terms
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.reasons import why_excluded
 from fairreport.results.attribute import Attribute
@@ -146,11 +146,11 @@ def _statements(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
     yield say("nyc.date"), m.Day(model.date) if model.date else None
     yield say("auditor"), say(auditor, name=m.Verbatim(filing.auditor)) if filing.auditor else None
     yield say("nyc.source"), terms.supplied(model.data_source)
-    yield say("nyc.explanation"), terms.supplied(filing.data_explanation)
+    yield say("nyc.explanation"), prose.statement(filing.data_explanation) if filing.data_explanation else None
     yield say("nyc.in_use"), m.Day(filing.in_use_since) if filing.in_use_since else None
     if filing.test_data:
-        yield say("nyc.test_data.why"), terms.supplied(filing.test_data_reason)
-        yield say("nyc.test_data.how"), terms.supplied(filing.test_data_method)
+        yield say("nyc.test_data.why"), prose.statement(filing.test_data_reason) if filing.test_data_reason else None
+        yield say("nyc.test_data.how"), prose.statement(filing.test_data_method) if filing.test_data_method else None
     for attribute in audit.attributes:
         yield say("nyc.unknown", columns=m.columns(attribute.columns, "or")), m.Count(attribute.missing)
     for one in audit.rows.excluded:

@@ -4,9 +4,10 @@ import math
 from dataclasses import replace
 
 from fairreport.render.narrative import document as d
+from fairreport.render.narrative import prose
 from fairreport.render.narrative.front import findings
 from fairreport.render.narrative.front.page_one import PageOne
-from fairreport.render.narrative.messages import Capital, Count, Verbatim, say
+from fairreport.render.narrative.messages import Capital, Count, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.wording import Wording
 
@@ -43,8 +44,7 @@ def blocks(outline: Outline) -> d.Blocks:
     """The auditor's notes, and the list of findings."""
     audit, listed = outline.audit, outline.listed_findings
     if notes := audit.presentation.notes:
-        paragraphs = (d.paragraph(Verbatim(text)) for text in notes.strip().split("\n\n"))
-        yield d.section("notes", say("section.notes"), paragraphs)
+        yield d.section("notes", say("section.notes"), prose.blocks(notes))
     if listed:
         told = d.items((d.paragraph(*findings.finding(audit, found)) for found in listed), numbered=True)
         more = len(audit.findings) - len(listed)
