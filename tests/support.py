@@ -2,8 +2,10 @@
 
 import base64
 import re
+import zipfile
 from html import unescape
 from unittest import mock
+from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
@@ -123,6 +125,11 @@ def carried_by(path):
         attached = (content.decode() for contents in reader.attachments.values() for content in contents)
         metadata = reader.root_object["/Metadata"].get_data().decode()
         return " ".join([*(page.extract_text() for page in reader.pages), *attached, metadata, str(reader.metadata)])
+    if path.suffix == ".docx":
+        with zipfile.ZipFile(path) as archive:
+            parts = [ElementTree.fromstring(archive.read(name)) for name in archive.namelist() if name.endswith(".xml")]
+        elements = [one for part in parts for one in part.iter()]
+        return " ".join(filter(None, (text for one in elements for text in (one.text, one.get("descr")))))
     if path.suffix == ".xlsx":
         cells = (cell for sheet in openpyxl.load_workbook(path) for row in sheet.values for cell in row)
         return " ".join(map(str, cells))

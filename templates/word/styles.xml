@@ -18,12 +18,12 @@
 {% endmacro %}
 {% macro margins(side) %}<w:tblCellMar><w:left w:w="{{ side }}" w:type="dxa"/><w:right w:w="{{ side }}" w:type="dxa"/></w:tblCellMar>{% endmacro %}
 <w:styles xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">
-<w:docDefaults><w:rPrDefault><w:rPr><w:rFonts w:ascii="Source Sans Pro" w:hAnsi="Source Sans Pro" w:cs="Arial"/>{{ font(20, "1B2430") }}<w:lang w:val="{{ language }}"/></w:rPr></w:rPrDefault></w:docDefaults>
-<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/><w:qFormat/><w:pPr><w:widowControl/></w:pPr></w:style>
+<w:docDefaults><w:rPrDefault><w:rPr><w:rFonts w:ascii="Source Sans Pro" w:hAnsi="Source Sans Pro" w:cs="Arial"/>{{ font(20) }}<w:lang w:val="{{ language }}"/></w:rPr></w:rPrDefault></w:docDefaults>
+<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/><w:qFormat/><w:pPr><w:widowControl/></w:pPr><w:rPr>{{ font(colour="1B2430") }}</w:rPr></w:style>
 <w:style w:type="table" w:default="1" w:styleId="TableNormal"><w:name w:val="Normal Table"/></w:style>
 
 {% call paragraph("BodyText", "Body Text") %}{{ space(120, 120, 259) }}{% endcall %}
-{% call paragraph("Title", "Title", font(39, bold=True, serif=True), next="BodyText") %}<w:keepNext/>{{ space(240, 120, 226) }}{% endcall %}
+{% call paragraph("Title", "Title", font(39, bold=True, serif=True), next="BodyText") %}<w:keepNext/>{{ space(320, 120, 226) }}{% endcall %}
 {% call paragraph("Heading1", "heading 1", font(31, bold=True, serif=True), next="BodyText") %}<w:keepNext/><w:keepLines/><w:numPr><w:numId w:val="1"/></w:numPr><w:pBdr>{{ border("top", 12, accent, 6) }}</w:pBdr>{{ space(480, 140) }}<w:outlineLvl w:val="0"/>{% endcall %}
 {% call paragraph("Heading2", "heading 2", font(24, bold=True), next="BodyText") %}<w:keepNext/><w:keepLines/>{{ space(300, 80) }}<w:outlineLvl w:val="1"/>{% endcall %}
 {% call paragraph("Heading3", "heading 3", font(21, bold=True), next="BodyText") %}<w:keepNext/><w:keepLines/>{{ space(240, 60) }}<w:outlineLvl w:val="2"/>{% endcall %}
@@ -35,9 +35,9 @@
 {% call paragraph("CaptionNote", "Caption Note", font(17, muted), next="BodyText") %}<w:keepNext/><w:keepLines/>{{ space(0, 60) }}{% endcall %}
 {% call paragraph("Figure", "Figure", next="BodyText") %}{{ space(0, 120) }}{% endcall %}
 {% call paragraph("Note", "Note", font(17, muted)) %}{{ space(100, 120) }}{% endcall %}
-{% call paragraph("Story", "Story", font(22)) %}{{ space(100, 160, 254) }}{% endcall %}
+{% call paragraph("Story", "Story", font(22)) %}{{ space(120, 240, 259) }}{% endcall %}
 {% call paragraph("Reading", "Reading", font(16, muted)) %}<w:pBdr>{{ border("bottom", 4, rule, 5) }}</w:pBdr>{{ space(60, 60) }}{% endcall %}
-{% call paragraph("Recommendation", "Recommendation") %}<w:keepLines/><w:pBdr>{{ border("top", 4, "F1F4F8", 6) }}{{ border("left", 24, accent, 8) }}{{ border("bottom", 4, "F1F4F8", 6) }}{{ border("right", 4, "F1F4F8", 8) }}</w:pBdr><w:shd w:val="clear" w:color="auto" w:fill="F1F4F8"/>{{ space(180, 180, 254) }}<w:ind w:left="220" w:right="170"/>{% endcall %}
+{% call paragraph("Recommendation", "Recommendation") %}<w:keepLines/><w:pBdr>{{ border("top", 4, "F1F4F8", 6) }}{{ border("left", 24, accent, 8) }}{{ border("bottom", 4, "F1F4F8", 6) }}{{ border("right", 4, "F1F4F8", 8) }}</w:pBdr><w:shd w:val="clear" w:color="auto" w:fill="F1F4F8"/>{{ space(240, 240, 259) }}<w:ind w:left="220" w:right="170"/>{% endcall %}
 {% call paragraph("Fact", "Fact", font(16)) %}<w:ind w:right="120"/>{% endcall %}
 {% call paragraph("PictureText", "Picture Text", font(17)) %}{{ space(0, 0, 220) }}{% endcall %}
 {% call paragraph("Equation", "Equation", font(26)) %}<w:keepNext/><w:jc w:val="center"/>{% endcall %}

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tarfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -47,13 +48,16 @@ def test_no_format_and_no_site_carries_a_section_that_was_left_out():
         paths = [path for folder in folders for path in Path(folder).rglob("[!.]*.*")]
         return {path.name for path in paths if re.search("|".join(left_out), carried_by(path))}
 
-    fairreport.write_report(audit, format="json,html,md,xlsx")
+    fairreport.write_report(audit, format="json,html,docx,md,xlsx")
     fairreport.build_site("report")
-    assert leaking("report") == {"audit.json", "index.html", "model-card.md", "tables.xlsx"}
-    fairreport.write_report(limited(audit, "people"), format="json,html,pdf,md,xlsx")
+    assert leaking("report") == {"audit.json", "index.html", "report.docx", "model-card.md", "tables.xlsx"}
+    fairreport.write_report(limited(audit, "people"), format="json,html,pdf,docx,md,xlsx")
     fairreport.build_site("report")
     assert (leaking("report"), leaking("site")) == ({"audit.json"}, set())
     assert pypdf.PdfReader("report/report.pdf").attachments == {}
+    with zipfile.ZipFile("report/report.docx") as archive:
+        pictures = [name for name in archive.namelist() if "media" in name]
+    assert len(pictures) == 2  # The crowds of page one
     assert openpyxl.load_workbook("report/tables.xlsx").sheetnames == ["Summary", "Rows", "Checks", "Key"]
     assert not ModelCard.load("report/model-card.md").data.eval_results
     (model,) = Path("site/models").glob("*/index.html")

@@ -64,19 +64,23 @@ class Body:
                 return [self._equation(sentences)]
             case d.Paragraph():
                 return [self._paragraph(block, _style_of(block.style, style))]
-            case d.Heading(text, level):
-                return [paragraph("Title" if level == 1 else f"Heading{level - 1}", self.text.runs(text))]
+            case d.Heading(text, level, anchor):
+                heading = paragraph("Title" if level == 1 else f"Heading{level - 1}", self.text.runs(text))
+                return [self._marked(heading, anchor)]
             case d.Items():
                 return self._items(block, style)
             case d.TableBlock():
                 caption = [paragraph("Caption", self.text.runs(block.caption))] if block.shows_caption else []
-                return [*caption, self._tables.table(block, block.group and self.report.shade(block.group))]
+                table = self._tables.table(block, block.group and self.report.shade(block.group))
+                for row, element in zip(block.rows, table.tr_lst[1:], strict=True):
+                    self._marked(next(element.iter(qn("w:p"))), row.anchor)
+                return [*caption, table]
             case d.Figure():
                 return self._figure(block)
             case d.Section(anchor, title, blocks, number):
                 unnumbered = None if number else w("numPr", w("numId", val=0))
-                heading = paragraph("Heading1", self._marked(anchor, self.text.runs(title)), unnumbered)
-                return [heading, *self._blocks(blocks, style)]
+                heading = paragraph("Heading1", self.text.runs(title), unnumbered)
+                return [self._marked(heading, anchor), *self._blocks(blocks, style)]
             case d.Contents(sections):
                 return [paragraph("TOCHeading", self.text.runs(say("contents"))), self._contents(sections)]
             case d.Facts(facts):
@@ -96,7 +100,7 @@ class Body:
         is_users = not block.lead and isinstance(block.sentences[0], m.Verbatim)
         if is_users and is_right_to_left(self.report.wording.text(block.text)):
             as_right_to_left(element)
-        return element
+        return self._marked(element, block.anchor)
 
     def _items(self, block: d.Items, style: str) -> list[Element]:
         number = _FIRST_LIST + len(self.lists) if block.numbered else _BULLETS
@@ -110,9 +114,12 @@ class Body:
     def _prose(self, text: m.Prose, style: str) -> list[Element]:
         return self._blocks(text.blocks, style)
 
-    def _marked(self, anchor: str, runs: list[Element]) -> list[Element]:
-        number = next(self.ids)
-        return [w("bookmarkStart", id=number, name=bookmark_name(anchor)), *runs, w("bookmarkEnd", id=number)]
+    def _marked(self, element: Element, anchor: str) -> Element:
+        """A paragraph, with a bookmark for the links to it."""
+        if anchor:
+            element.insert(1, w("bookmarkStart", id=(number := next(self.ids)), name=bookmark_name(anchor)))
+            element.append(w("bookmarkEnd", id=number))
+        return element
 
     def _contents(self, sections: Iterable[d.Section]) -> Element:
         """Word's own table of contents. Only Word knows the pages, and fills them in when it opens the file."""

@@ -33,6 +33,7 @@ class Png:
         scale = min(width / image.px_width, height / image.px_height)
         size = (Twips(max(1, round(scale * side))) for side in (image.px_width, image.px_height))
         inline = CT_Inline.new_pic_inline(next(ids), link, "picture.png", *size)
+        inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
         inline.docPr.set("descr", legal(alt))
         return w("r", w("drawing", inline))
 

@@ -38,8 +38,8 @@ class Tables:
         widths = _shared([[one for cell in column for one in cell] for column in columns], em, width)
         if "matrix" in hints:
             widths = [round(width * share) for share in (0.44, 0.28, 0.28)]
-        for column, room in zip(columns, widths, strict=True):
-            _align_beside([one for cell in column[1:] for one in cell], room - _PADDING, em)
+        for (_, *body), room in zip(columns, widths, strict=True):
+            _align_beside([one for cell in body for one in cell], room - _PADDING, em)
         table = grid("ReportTable", widths, cells, self.text.wording.text(block.caption))
         for place, (row, element) in enumerate(zip(rows, table.tr_lst, strict=True)):
             # A short table stays on one page, and a long one leaves no row alone.
@@ -73,6 +73,8 @@ class Tables:
                     line.pop()
                 line.append(w("r", w("tab" if place and hints & {"beside", "matrix"} else "br")))
             line += self.text.of_parts([part], strong)
+        if is_words and column and "questions" in hints:
+            return [paragraph(style, line, w("ind", left=240))]
         return [*paragraphs, paragraph(size + style, line)] if line or not paragraphs else paragraphs
 
 
