@@ -26,7 +26,7 @@ _PARTS = {
     "fontTable": (CONTENT_TYPE.WML_FONT_TABLE, RELATIONSHIP_TYPE.FONT_TABLE),
 }
 # All else in python-docx's blank document is dropped, such as its thumbnail and another program's name.
-_KEPT = ("officeDocument", "core-properties", "image", "header", "footer")
+_KEPT = ("officeDocument", "core-properties", "theme", "image", "header", "footer")
 # Whole, so that new text can be typed in them. templates/word/fontTable.xml names them in this order.
 _FONTS = (sans["SourceSansPro"], sans["SourceSansProBold"], serif["SourceSerifProBold"])
 _FONT_KEY = uuid.UUID("6d0f4c52-8a3b-4e71-9c25-b7e1a4d3f860")
