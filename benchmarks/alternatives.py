@@ -134,14 +134,15 @@ def peers(_: int) -> None:
 
     def show(name: str, decided: np.ndarray, seconds: float) -> None:
         ratio, accuracy = figures(report, decided)
-        print(f"{name:38} ratio {ratio:.2f}, accuracy {accuracy:.1%}, selected {decided.mean():.1%}, {seconds:.0f} s")
+        print(f"{name:48} ratio {ratio:.2f}, accuracy {accuracy:.1%}, selected {decided.mean():.1%}, {seconds:.0f} s")
 
     show("Current", (report["score"] >= 0.5).to_numpy(), 0)
     for allowed in (0.01, 0.05, 0.15):
         start = time.process_time()
         found = fairreport.find_alternatives(table, **ADULT, alternatives={"max_loss": allowed, "cores": 1})
         seconds, name = time.process_time() - start, found.recommendation.model
-        show(f"alternatives, max_loss {allowed}", found.estimator(name or "All inputs").predict(report), seconds)
+        label = f"alternatives, max_loss {allowed}{'' if name else ' (none: the refit)'}"
+        show(label, found.estimator(name or "All inputs").predict(report), seconds)
     matrix = pd.get_dummies(pd.concat([fit, choose, report])[NINE], dtype=float)
     matrix = (matrix - matrix.mean()) / matrix.std()
     learner, rows = LogisticRegression(solver="newton-cholesky"), (matrix.loc[fit.index], fit["outcome"])

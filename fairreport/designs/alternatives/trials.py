@@ -139,11 +139,12 @@ class Trials:
         return min(near, key=lambda one: points[one].loss + sum(costs[place] for place in sorted(one.inputs)))
 
     def costlier(self) -> Candidate | None:
-        """The cheapest beyond the allowance that is inside the limit by a standard error, or else the narrowest."""
+        """The cheapest that is well inside the limit, or near the narrowest gap, if that is beyond the allowance."""
         points = {one: it for one, it in self.points.items() if not it.barred and it.gap < self.yardstick.gap}
         if not points:
             return None
-        inside = max(1 - self.yardstick.chance, self.floor)
+        chance, narrowest = self.yardstick.chance, min(point.gap for point in points.values())
+        inside = max(1 - chance, self.floor, narrowest + chance / 2)
         found = min(points, key=lambda one: (max(points[one].gap, inside), points[one].loss))
         return found if points[found].loss > self.settings.max_loss else None
 
