@@ -39,7 +39,7 @@
 {% call paragraph("Reading", "Reading", font(16, muted)) %}<w:pBdr>{{ border("bottom", 4, rule, 5) }}</w:pBdr>{{ space(60, 60) }}{% endcall %}
 {% call paragraph("Recommendation", "Recommendation") %}<w:keepLines/><w:pBdr>{{ border("top", 4, "F1F4F8", 6) }}{{ border("left", 24, accent, 8) }}{{ border("bottom", 4, "F1F4F8", 6) }}{{ border("right", 4, "F1F4F8", 8) }}</w:pBdr><w:shd w:val="clear" w:color="auto" w:fill="F1F4F8"/>{{ space(240, 240, 259) }}<w:ind w:left="220" w:right="170"/>{% endcall %}
 {% call paragraph("Fact", "Fact", font(16)) %}<w:ind w:right="120"/>{% endcall %}
-{% call paragraph("PictureText", "Picture Text", font(17)) %}{{ space(0, 0, 220) }}{% endcall %}
+{% call paragraph("PictureText", "Picture Text", font(17)) %}<w:ind w:right="120"/>{% endcall %}
 {% call paragraph("Equation", "Equation", font(26)) %}<w:keepNext/><w:jc w:val="center"/>{% endcall %}
 {% call paragraph("EquationNote", "Equation Note", font(17, muted)) %}<w:jc w:val="center"/>{% endcall %}
 {% call paragraph("Gap", "Gap", font(8)) %}<w:spacing w:line="140" w:lineRule="exact"/>{% endcall %}

@@ -141,10 +141,7 @@ class Body:
         if drawing := drawing_of(self.report, figure.chart, *figure.subject):
             title, subtitle = m.Verbatim(drawing.title), m.Verbatim(drawing.subtitle)
             alt = self.report.wording.text(say("figure.alt", title=title, subtitle=subtitle))
-            # White, so that it can still be read in Word's dark mode.
-            self._charts.append(
-                (place := paragraph("Figure", []), vega().svg(drawing.spec | {"background": "white"}), alt)
-            )
+            self._charts.append((place := paragraph("Figure", []), vega().svg(drawing.spec), alt))
             yield paragraph("Caption", self.text.runs(title))
             yield paragraph("CaptionNote", self.text.runs(subtitle))
             yield place

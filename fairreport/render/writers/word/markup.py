@@ -10,8 +10,11 @@ from docx.oxml.ns import qn
 
 Element: TypeAlias = Any
 
-# What XML forbids, and the marks of direction that Word prints as boxes or that would reverse our own words.
-_ILLEGAL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
+# By XML, or as good as.
+FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# Word prints some of these marks of direction as boxes, and others would reverse our own words.
+_DIRECTIONS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_BREAKS = re.compile("[\t-\r\x1c-\x1f\x85\u2028\u2029]+")
 
 
 def w(tag: str, *children: Element | None, **attributes: object) -> Element:
@@ -22,7 +25,7 @@ def w(tag: str, *children: Element | None, **attributes: object) -> Element:
 
 
 def legal(text: str) -> str:
-    return _ILLEGAL.sub("", re.sub("[\t-\r\x1c-\x1f\x85\u2028\u2029]+", " ", text))
+    return _DIRECTIONS.sub("", FORBIDDEN.sub("", _BREAKS.sub(" ", text)))
 
 
 def run(text: str, *look: Element | None, tag: str = "t") -> Element:

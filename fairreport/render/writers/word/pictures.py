@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 
 from fairreport.errors import OutputError
 from fairreport.render.writers.pdf import fonts
-from fairreport.render.writers.word.markup import Element, legal, w
+from fairreport.render.writers.word.markup import FORBIDDEN, Element, legal, w
 
 # A pixel of a page is 15 twentieths of a point, and is drawn at 240 to the inch.
 PIXEL, _SCALE = 15, 2.5
@@ -44,8 +44,13 @@ class Png:
 
 
 def drawn(svg: str) -> Png:
+    """On white, so that it can still be read in Word's dark mode."""
+    return _png(re.sub("<svg[^>]*>", r'\g<0><rect width="100%" height="100%" fill="white"/>', svg, count=1))
+
+
+def _png(svg: str) -> Png:
     _register_fonts()
-    return Png(vl_convert.svg_to_png(legal(svg).strip(), scale=_SCALE))
+    return Png(vl_convert.svg_to_png(FORBIDDEN.sub("", svg).strip(), scale=_SCALE))
 
 
 def logo(uri: str) -> Png:
@@ -54,7 +59,7 @@ def logo(uri: str) -> Png:
     try:
         content = base64.b64decode(encoded)
         if "svg" in kind:
-            return drawn(_self_contained(content))
+            return _png(_self_contained(content))
         with Image.open(io.BytesIO(content), formats=["PNG", "JPEG"]) as stored:
             image = ImageOps.exif_transpose(stored).convert("RGBA")
     except (ValueError, OSError, SyntaxError, LookupError, Image.DecompressionBombError):

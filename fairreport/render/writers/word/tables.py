@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from docx.oxml.ns import qn
+from docx.shared import Twips
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
@@ -43,7 +44,8 @@ class Tables:
         table = grid("ReportTable", widths, cells, self.text.wording.text(block.caption))
         for place, (row, element) in enumerate(zip(rows, table.tr_lst, strict=True)):
             # A short table stays on one page, and a long one leaves no row alone.
-            if place < len(rows) - 1 and (not block.is_long or place in (0, 1, len(rows) - 2)):
+            heads_others = place in (0, 1, len(rows) - 2) or ("tests" in hints and "chosen" in row.style)
+            if place < len(rows) - 1 and (heads_others or not block.is_long):
                 keep_with_next(element)
             if "blank" in row.style.split():
                 element.trPr.insert(1, w("trHeight", val=560))
@@ -74,7 +76,7 @@ class Tables:
                 line.append(w("r", w("tab" if place and hints & {"beside", "matrix"} else "br")))
             line += self.text.of_parts([part], strong)
         if is_words and column and "questions" in hints:
-            return [paragraph(style, line, w("ind", left=240))]
+            return [paragraph(style, line, w("ind", left=_PADDING))]
         return [*paragraphs, paragraph(size + style, line)] if line or not paragraphs else paragraphs
 
 
@@ -108,12 +110,13 @@ def _shared(columns: Sequence[Sequence[Element]], em: int, width: int) -> list[i
     """As a browser does: each column gets room for its longest word, and the rest goes to those that would wrap."""
     least, most = [], []
     for heading, *body in columns:
+        padding = _PADDING + (heading.pPr.ind_left or 0) // Twips(1)
         lines = [line for one in body for line in _lines(one)]
         words = [word for one in (heading, *body) for line in one.text.split("\n") for word in line.split(" ")]
         # A figure with its range, or a short phrase, stays on one line. A hash need not.
         whole = [line for line in lines if line < 10]
-        least.append(_PADDING + em * min(max([1, *whole, *(1.1 * _length(word) for word in words)]), 13))
-        most.append(max(least[-1], _PADDING + em * min(max(lines + _lines(heading)), 60)))
+        least.append(padding + em * min(max([1, *whole, *(1.1 * _length(word) for word in words)]), 13))
+        most.append(max(least[-1], padding + em * min(max(lines + _lines(heading)), 60)))
     if not sum(least) < width < sum(most):
         wanted = least if width <= sum(least) else most
         return [round(one * width / sum(wanted)) for one in wanted]
