@@ -25,8 +25,10 @@ _STYLES = {
     "not_assessable": "NotAssessed",
     "not_checked": "NotAssessed",
 }
-_LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U0001e800-\U0001efff]"
-_RIGHT_TO_LEFT = re.compile(rf"({_LETTER}(?:[\W\d]*{_LETTER})*)")
+_LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
+# Wording isolates each name. Figures and brackets go with the letters beside them, as far as the name's ends.
+_NEUTRAL = r"(?:(?![\u2068\u2069])[\W\d_])*"
+_RIGHT_TO_LEFT = re.compile(rf"((?:\u2068{_NEUTRAL})?{_LETTER}(?:{_NEUTRAL}{_LETTER})*(?:{_NEUTRAL}\u2069)?)")
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,11 @@ def as_right_to_left(paragraph: Element) -> None:
 
 
 def _plain(text: str, style: str | None) -> Iterator[Element]:
-    """Word has to be told which runs go from right to left. A mark after each keeps the next figure out of it."""
+    """Word has to be told which runs go from right to left. Other programs go by the marks around them."""
     for place, piece in enumerate(_RIGHT_TO_LEFT.split(text)):
-        mark = "\N{LEFT-TO-RIGHT MARK}" if place and not place % 2 else ""
-        if mark + piece:
-            yield run(mark + piece, w("rStyle", val=style) if style else None, w("rtl") if place % 2 else None)
+        if place % 2:
+            piece = re.sub(rf"\u2068(?!{_LETTER})|(?<!{_LETTER})\u2069", "\N{RIGHT-TO-LEFT MARK}", piece)
+        elif place:
+            piece = "\N{LEFT-TO-RIGHT MARK}" + piece
+        if piece:
+            yield run(piece, w("rStyle", val=style) if style else None, w("rtl") if place % 2 else None)
