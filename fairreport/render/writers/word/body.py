@@ -44,6 +44,8 @@ class Body:
             for one in self._block(block, "BodyText"):
                 if one.tag == qn("w:tbl") and elements and elements[-1].tag == one.tag:
                     elements.append(paragraph("Gap", []))  # Word would join the two.
+                elif one.tag == qn("w:tbl") and elements:
+                    keep_with_next(elements[-1])
                 if starts_page and one.tag == qn("w:p"):
                     one.pPr.pageBreakBefore_val, starts_page = True, False
                 elements.append(one)
