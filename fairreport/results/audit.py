@@ -121,6 +121,8 @@ class Audit(Frozen):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         groups = {one.name: {None, *(group.name for group in one.rows)} for one in self.attributes}
+        for table in (table for period in self.periods for table in period.attributes if table.smaller_groups):
+            groups.get(table.name, set()).add(table.rows[-1].name)
         gaps: tuple[Finding | Trend, ...] = (*self.findings, *self.trends)
         stray = any(
             not {one.group, one.against, one.worse_off} <= groups.get(one.attribute, set()) for one in gaps

@@ -149,6 +149,27 @@ def test_a_fault_in_the_last_quarter_alone_is_no_all_clear(fault):
     assert audit.recommendation.action == "check_data" and "cannot say how the model stands now" in page_one(audit)
 
 
+def test_groups_that_are_small_in_one_period_are_judged_together():
+    large = {"A": (7000, 10_000), "B": (7000, 10_000)}
+    audit = monthly(*[large | dict.fromkeys("CDEFGH", (700, 1000))] * 3, large | dict.fromkeys("CDEFGH", (0, 9)))
+    assert (audit.verdict, audit.periods[-1].attributes[0].smaller_groups.n) == ("outside", None)
+    assert "In April 2025, people in the smaller groups are worse off" in page_one(audit)
+
+
+def test_a_period_whose_figures_are_hidden_still_dates_a_gap():
+    table = {"date": ["2025-01"] * 2 + ["2025-02"] * 2 + [None] * 2, "group": [*"AB"] * 3}
+    table |= {"n": [1000] * 4 + [1, 1], "yes": [600, 600, 600, 300, 1, 0]}
+    audit = fairreport.audit(table, groups="group", positives="yes", count="n", **SETTINGS)
+    assert not audit.periods[0].attributes[0].shown_groups and audit.periods[0].verdict == "within"
+    assert "In February 2025" in page_one(audit) and "since February 2025, the latest" in page_one(audit)
+
+
+def test_an_empty_period_has_no_clusters():
+    frame = applicants(3000, 9).assign(branch=np.arange(3000) % 50).query("date < '2025-02' or date >= '2026-12'")
+    audit = fairreport.audit(frame, groups="sex", decision="approved", cluster="branch", **SETTINGS)
+    assert {one.why_not for one in audit.periods[1:-1]} == {"nobody"}
+
+
 def test_small_periods_together_show_that_a_gap_has_opened():
     audit = monthly(*[{"A": (50, 100), "B": (50, 100)}] * 14, *[{"A": (50, 100), "B": (33, 100)}] * 10)
     assert result(audit) == ("inconclusive", "review", "i" * 24) and audit.trends[0].changed == "2026-03"

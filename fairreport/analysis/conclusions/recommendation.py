@@ -202,7 +202,9 @@ def _is_lead(finding: Finding, gap: Finding, attribute: Attribute) -> bool:
         )
         return same and finding is not gap and {finding.group, finding.against} == {gap.group, gap.against}
     side = attribute.columns.index(finding.attribute)
-    pair = {value for name in (gap.group, gap.against) for value in attribute.group(str(name)).values[side : side + 1]}
+    pair = {
+        value for row in attribute.rows if row.name in (gap.group, gap.against) for value in row.values[side : side + 1]
+    }
     if "level" in finding.figures and finding.attribute == gap.attribute and finding.worse_off != gap.worse_off:
         return False
     return finding.group is None or finding.group in pair

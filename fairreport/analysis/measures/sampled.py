@@ -57,7 +57,7 @@ class SampledRows:
 
         scale = np.nan_to_num(divide(1, plain.weight), posinf=0)[:, None]
         variance, correlation = self._spread(
-            (summed(top) - np.nan_to_num(plain.value)[:, None] * summed(bottom)) * scale
+            (summed(top) - np.nan_to_num(plain.value, posinf=0, neginf=0)[:, None] * summed(bottom)) * scale
         )
         tally = self.grouping.tally
         assert tally.sums is not None

@@ -11,14 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from fairreport.analysis.estimated import estimated_groups, estimated_tables
-from fairreport.analysis.gaps.judgement import withheld
-from fairreport.analysis.periods.parts import Part, PartTable
+from fairreport.analysis.periods.parts import Part, PartTable, without_figures
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.estimated import EstimatedGrouping, estimate_groups
 from fairreport.analysis.study.grouping import POOLS, by_column
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.attribute import Attribute
-from fairreport.results.tables import CRITERIA, Comparison, Criteria, Group
+from fairreport.results.tables import Group
 from fairreport.stats import Array
 
 
@@ -58,10 +57,6 @@ def estimated_by_period(study: Study, slices: Slices, parts: Sequence[Part]) -> 
 
 
 def _without_figures(table: Attribute) -> Attribute:
-    def verdicts(one: Comparison) -> Comparison:
-        criteria = Criteria(**{name: withheld(one.criteria[name], "suppressed") for name in CRITERIA})
-        return one.model_copy(update={"criteria": criteria, "standardised_difference": None, "absolute_error": None})
-
     groups = tuple(Group(name=one.name, values=one.values, suppressed=True) for one in table.groups)
-    compared = {name: tuple(map(verdicts, getattr(table, name))) for name in ("comparisons", "pairs")}
+    compared = {name: tuple(map(without_figures, getattr(table, name))) for name in ("comparisons", "pairs")}
     return table.model_copy(update={"groups": groups, **compared})

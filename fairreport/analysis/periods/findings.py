@@ -8,6 +8,7 @@ from fairreport.results.attribute import Attribute, Period, Trend, latest_of, tr
 from fairreport.results.tables import QUESTIONS, Finding, Question
 
 _KEPT = ("value", "against_value", "p_value", "affected", "shortfall")
+_FAR_WIDER = 1.5
 
 
 def period_findings(
@@ -30,12 +31,21 @@ def period_findings(
                 key = one.attribute, one.worse_off, one.question, one.is_outside
                 last[key] = last.get(key) or _placed(study, one, period, periods, trends)
             seen |= outside
-    tables = {table.name: table for period in periods for table in period.attributes}
+    tables = {(period.name, table.name): table for period in periods for table in period.attributes}
     for one in sorted(last.values(), key=lambda one: (not one.is_outside, one.criterion not in study.decisive)):
-        table, is_new = tables[one.attribute], (one.attribute, one.worse_off, one.criterion) not in said
+        table, is_new = (
+            tables[str(one.figures["period"]), one.attribute],
+            (one.attribute, one.worse_off, one.criterion) not in said,
+        )
         own = set(zip(table.columns, table.group(str(one.worse_off)).values, strict=False))
-        # An intersection says nothing new where one of its own groups is named, or another of its cells.
-        echoes = not table.single and any(key[:2] in own or key[0] == table.name for key in (*said, *named))
+        # An intersection says nothing new where one of its own groups is named, or another of its cells, unless
+        # its gap is far wider.
+        parents = [other for other in (*told, *found) if other.is_outside or other.code == "period_gap"]
+        echoes = not table.single and any(
+            other.attribute == table.name or (other.attribute, other.worse_off) in own
+            for other in parents
+            if one.width <= _FAR_WIDER * other.width or (other.attribute == table.name and other in found)
+        )
         if (is_new or one.figures["widened"]) and (one.attribute, one.worse_off) not in named and not echoes:
             found.append(one)
             named.add((one.attribute, one.worse_off))
@@ -69,6 +79,7 @@ def _placed(study: Study, gap: Finding, period: Period, periods: Sequence[Period
     )
     closed = next((one.name for one, verdict in later if verdict == "within"), None)
     trend = trend_of(trends, gap) if is_current else None
+    was_within = any(one.verdict == "within" for one in periods if one.name < period.name)
     verdict = (
         "outside" if gap.is_outside or gap.code == "error_gap" else "inconclusive" if gap.code == "near_limit" else None
     )
@@ -78,7 +89,9 @@ def _placed(study: Study, gap: Finding, period: Period, periods: Sequence[Period
         "closed": None if is_current else closed,
         "verdict": verdict if is_current else None,
         "complement": gap.code == "complement_gap",
-        "widened": bool(trend and trend.since and trend.direction == "widening"),
+        "widened": bool(
+            trend and trend.since and (trend.direction == "widening" or (trend.p_value is None and was_within))
+        ),
     }
     return gap.model_copy(update={"code": "period_gap", "figures": figures})
 

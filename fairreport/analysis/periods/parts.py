@@ -3,10 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from fairreport.analysis.estimated import Compared
+from fairreport.analysis.gaps.judgement import withheld
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.inputs.tally import Tally
 from fairreport.results.attribute import Attribute
+from fairreport.results.tables import CRITERIA, Criteria
 from fairreport.stats import Array
 
 
@@ -17,8 +20,10 @@ class Part:
         def narrowed(tally: Tally) -> tuple[Tally, Array]:
             cells = chosen[tally.codes[str(study.settings.period)]]
             rows = tally.rows if study.estimated else tally.sample
+            # With nobody in it, there are no clusters to count.
+            rows = rows and replace(rows, features=None, cluster=rows.cluster if cells.any() else None)
             heads = tally.period_heads if chosen.sum() == 1 else tally.heads
-            return replace(tally, heads=heads, rows=rows and replace(rows, features=None)).keep(cells), cells
+            return replace(tally, heads=heads, rows=rows).keep(cells), cells
 
         tally, self._cells = narrowed(study.tally)
         all_cells = study.periods[0].grouping.all_cells
@@ -41,3 +46,8 @@ class PartTable(NamedTuple):
     shown: Attribute
     full: Attribute
     grouping: Grouping
+
+
+def without_figures(one: Compared) -> Compared:
+    criteria = Criteria(**{name: withheld(one.criteria[name], "suppressed") for name in CRITERIA})
+    return one.model_copy(update={"criteria": criteria, "standardised_difference": None, "absolute_error": None})

@@ -9,7 +9,7 @@ from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_ver
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.periods.checks import checked, mostly_unrecorded
 from fairreport.analysis.periods.estimated import estimated_by_period
-from fairreport.analysis.periods.parts import Part, PartTable
+from fairreport.analysis.periods.parts import Part, PartTable, without_figures
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import POOLS, RECORDED, SMALLER, Grouping
 from fairreport.analysis.study.slices import Slices
@@ -18,7 +18,7 @@ from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute, Period, PeriodAttribute, WhyNotJudged
 from fairreport.results.checks import Check
-from fairreport.results.tables import CRITERIA, Verdict
+from fairreport.results.tables import CRITERIA, Group, Verdict
 from fairreport.settings import Criterion
 from fairreport.stats import Array
 
@@ -107,15 +107,27 @@ def _by_period(whole: Attribute, slices: Slices, parts: Sequence[Part]) -> list[
     # Any other pair that is outside somewhere is judged in every period, so that it can be followed.
     if pairs := _pairs_outside([whole, *shown]):
         shown = [build_attribute(one, pairs, brief=True) for one in tables]
+    small = (slices.sizes * ~slices.large).sum(axis=0) >= slices.grouping.scope.min_group
     # An intersection counts only where it is outside, which hiding its figures does not hide.
-    hides = (slices.hidden & slices.large).sum(axis=0) * whole.single
-    full = [
-        _table(slices, parts[place], place, ~slices.large) if hides[place] else one for place, one in enumerate(tables)
-    ]
+    hides = ((slices.hidden & slices.large).sum(axis=0) + small) * whole.single
     return [
-        PartTable(built, built if own is one else build_attribute(own, brief=True), own.grouping)
-        for built, one, own in zip(shown, tables, full, strict=True)
+        _with_hidden(shown[place], _table(slices, parts[place], place, ~slices.large))
+        if hides[place]
+        else PartTable(shown[place], shown[place], one.grouping)
+        for place, one in enumerate(tables)
     ]
+
+
+def _with_hidden(shown: Attribute, table: MeasureTable) -> PartTable:
+    """The groups that are too small in this period are judged together. All that is stored is a verdict of outside."""
+    grouping = replace(table.grouping, scope=replace(table.grouping.scope, pools_rest=True))
+    full = build_attribute(replace(table, grouping=grouping))
+    pool = full.smaller_groups
+    pooled = [without_figures(one) for one in full.pairs if pool and pool.name in (one.group, one.against)]
+    if pool and (outside := [one for one in pooled if one.is_outside]):
+        row = Group(name=pool.name, values=(), suppressed=True)
+        shown = shown.model_copy(update={"smaller_groups": row, "pairs": (*shown.pairs, *outside)})
+    return PartTable(shown, full, grouping)
 
 
 def other_pairs_outside(table: Attribute, criterion: Criterion) -> list[tuple[str, str]]:

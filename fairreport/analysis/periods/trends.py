@@ -12,7 +12,7 @@ from fairreport.analysis.gaps.tolerance import strain
 from fairreport.analysis.periods.tables import other_pairs_outside
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute, Period, Trend
-from fairreport.results.tables import CRITERIA, FIELD_OF, Judgement, higher_is_worse
+from fairreport.results.tables import CRITERIA, FIELD_OF, Estimate, Judgement, higher_is_worse
 from fairreport.settings import Criterion
 from fairreport.stats.changes import last_change
 from fairreport.stats.intervals import Z
@@ -62,6 +62,8 @@ def _trend(
             continue
         if (judgement := table.judgement(*pair, criterion)) and judgement.verdict != "not_assessable":
             judgements[period.name] = judgement
+        elif table.verdict == "within" and criterion in study.decisive and not table.shown_groups:
+            judgements[period.name] = Judgement(ratio=Estimate(), difference=Estimate(), verdict="within")
         sides = [table.group(group) for group in pair]
         ends = [(one.value, one.low, one.high) for one in (side.measure(criterion) for side in sides)]
         if None not in (*ends[0], *ends[1]):

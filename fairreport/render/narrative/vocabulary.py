@@ -112,6 +112,7 @@ class Vocabulary:
         pools = {(row.attribute, row.group): "smaller" for row in self._audit.rows.lost if row.pooled}
         for one in self._audit.attributes:
             tables = (one, *(level for strata in one.strata for level in strata.tables))
+            tables += tuple(own for period in self._audit.periods if (own := period.attribute(one.name)))
             pools |= {(one.name, table.smaller_groups.name): "smaller" for table in tables if table.smaller_groups}
             pools |= {(one.name, one.groups[-1].name): "unnamed"} if one.unnamed else {}
             blanks = [(one.name, one.unrecorded), *((strata.column, strata.unrecorded) for strata in one.strata)]

@@ -27,7 +27,8 @@ def _direction(study: Study) -> Check:
     """An amount is a prediction of its outcome, so the two should rise together."""
     tally = study.tally
     assert tally.sums is not None
-    known = tally.outcome != UNKNOWN
+    if not (known := tally.outcome != UNKNOWN).any():
+        return without_outcomes(study)
     total = {name: sums[known].sum() for name, sums in tally.sums.items()}
     mean = {name: value / total["w"] for name, value in total.items()}
     spreads = mean["wxx"] - mean["wx"] ** 2, mean["wyy"] - mean["wy"] ** 2

@@ -31,7 +31,8 @@ def since(audit: Audit, trend: Trend | None) -> Iterator[Message]:
         return
     tables = ((one.name, one.attribute(trend.attribute)) for one in audit.periods)
     gaps = ((name, table and table.judgement(trend.group, trend.against, trend.criterion)) for name, table in tables)
-    judged = [name for name, gap in gaps if gap and gap.verdict != "not_assessable"]
+    hidden = [one.name for one in audit.periods if one.verdict == "within" and one.name < trend.since]
+    judged = sorted({*hidden, *(name for name, gap in gaps if gap and gap.verdict != "not_assessable")})
     is_new = trend.since == judged[-1]
     kind = ".only" if len(judged) == 1 else ".throughout" if trend.since == judged[0] else ".new" * is_new
     yield say(f"trend.since{kind}", period=m.Day(trend.since))
@@ -48,7 +49,9 @@ def change(audit: Audit, trend: Trend | None) -> Iterator[Message]:
         [m.Ratio(min(one, 1 / one)) for one in trend.ratios] if trend.ratios else _gaps(audit, trend, *sizes)
     )
     # A gap of nearly nothing has no side.
-    turned = trend.before * trend.after < 0 and 4 * min(sizes) > max(sizes)
+    turned = trend.before * trend.after < 0 and (
+        4 * min(sizes) > max(sizes) or (trend.direction == "widening" and sizes[1] < sizes[0])
+    )
     code = "trend.widening.ratio" if trend.ratios else "trend.turned" if turned else f"trend.{trend.direction}"
     yield say(code, period=m.Day(trend.changed), before=before, after=after)
     if audit.attribute(trend.attribute).estimated:
@@ -112,8 +115,9 @@ def over_time(outline: Outline) -> Paragraph | None:
     if not audit.periods or outline.void:
         return None
     sentences = list(change(audit, trend))
+    is_dated = any(one.code == "period_gap" for one in audit.findings)
     tested = [one for one in audit.trends if one.p_value is not None and one.criterion in audit.decisive_criteria]
-    if trend is None and tested and not any(one.changed for one in tested):
+    if trend is None and tested and not (is_dated or any(one.changed for one in tested)):
         sentences.append(say("trend.none"))
     last = audit.latest_period
     if not (last and outline.pair and outline.pair.period == last.name):

@@ -21,11 +21,11 @@ def blocks(outline: Outline) -> d.Blocks:
     summary = say("periods.counts", n=m.Count(len(verdicts)), counts=m.listed(counts))
     yield d.paragraph(say("criteria.void") if outline.void else trend.latest(audit), summary, say("periods.how"))
     yield d.items(d.Paragraph(tuple(parts.told(audit, [one]))) for one in found[:8])
-    cited = [one for one in outline.intersections if any(other.attribute == one.name for other in found)]
+    cited = [one for one in outline.intersections if any(period.attribute(one.name) for period in audit.periods)]
     for attribute in (*outline.singles, *cited):
         yield parts.heading_by(attribute)
         for criterion in _asked(outline, attribute):
-            if attribute is outline.main or outline.findings(attribute):
+            if attribute is outline.main or outline.findings(attribute) or not attribute.single:
                 yield d.figure("trend", attribute, criterion)
             yield from _table(outline, attribute, criterion)
     settings = audit.settings
