@@ -170,6 +170,13 @@ def test_an_empty_period_has_no_clusters():
     assert {one.why_not for one in audit.periods[1:-1]} == {"nobody"}
 
 
+def test_clustered_amounts_of_both_signs_have_no_ratio_to_overflow():
+    frame = applicants(600, 9).assign(branch=np.arange(600) % 30, change=lambda rows: rows.limit - 3600)
+    given = {"groups": "sex", "amount": "change", "outcome": "cost", "cluster": "branch", "every": "year"}
+    audit = fairreport.audit(frame.assign(cost=frame.change + frame.index), **SETTINGS | given)
+    assert audit.periods[0].attributes[0].comparisons[0].criteria.predictive_parity.verdict == "not_assessable"
+
+
 def test_small_periods_together_show_that_a_gap_has_opened():
     audit = monthly(*[{"A": (50, 100), "B": (50, 100)}] * 14, *[{"A": (50, 100), "B": (33, 100)}] * 10)
     assert result(audit) == ("inconclusive", "review", "i" * 24) and audit.trends[0].changed == "2026-03"

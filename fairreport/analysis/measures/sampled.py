@@ -55,9 +55,9 @@ class SampledRows:
         def summed(term: int) -> Array:
             return np.outer([not known_only, True], np.arange(terms) == term).ravel()
 
-        scale = np.nan_to_num(divide(1, plain.weight), posinf=0)[:, None]
+        scale = np.nan_to_num(divide(1, plain.weight), posinf=0, neginf=0)[:, None]
         variance, correlation = self._spread(
-            (summed(top) - np.nan_to_num(plain.value, posinf=0, neginf=0)[:, None] * summed(bottom)) * scale
+            (summed(top) - np.nan_to_num(plain.value)[:, None] * summed(bottom)) * scale
         )
         tally = self.grouping.tally
         assert tally.sums is not None
