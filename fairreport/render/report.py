@@ -1,9 +1,12 @@
 """An audit or a comparison, ready to be written in any format."""
 
+from copy import copy
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from fairreport.errors import InputError
+from fairreport.render.names import isolated
 from fairreport.render.narrative import summary
 from fairreport.render.narrative.alternatives.story import SearchStory
 from fairreport.render.narrative.catalogue import OUR_TEMPLATES, load_catalogue
@@ -59,6 +62,12 @@ class Report:
     def summary(self) -> list[str]:
         """A few lines of plain text, for the terminal."""
         return text.lines(summary.for_terminal(self.outline, self.page_one), self.wording)
+
+    def isolating(self) -> Self:
+        """The same report for a page, where right-to-left names need invisible marks that a cell must not have."""
+        report = copy(self)
+        report.wording = Wording(self.audit, load_catalogue(self.templates), as_name=isolated)
+        return report
 
     def shade(self, group: tuple[str, str] | None) -> str:
         """The colour of an attribute's group, by their names; for None, a neutral one."""

@@ -1,19 +1,40 @@
 """The pages in a real browser, and the PDF before veraPDF."""
 
+import io
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
+import pypdf
 import pytest
 from conftest import ROOT, require
+from PIL import Image
 from playwright.sync_api import expect
-from support import FUNNEL, applicants, summary_of
+from support import FUNNEL, SCORED, applicants, simulated, summary_of
 
 import fairreport
 
 pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
 PAGES = ["report", "annexes", "jobs", "amounts", "comparison", "site", "site/models/simulated-loan-model", "summary"]
+LAPTOP, PHONE = {"width": 1366, "height": 657}, {"width": 375, "height": 667}
+FAULTS = Path(__file__).with_name("layout_faults.js").read_text(encoding="utf-8")
+ARABIC, HEBREW = "مواطنون عرب", "אזרחים ותיקים"
+# Each group's shift in the score. The Japanese names differ only at their ends.
+LONG_NAMES = {
+    HEBREW: 0.3,
+    ARABIC: -1.8,
+    "AMERICAN_INDIAN_OR_ALASKA_NATIVE": -1,
+    "NATIVE_HAWAIIAN_OR_OTHER_PACIFIC_ISLANDER": -0.9,
+    "東京都千代田区に在住する外国籍の正社員および契約社員の第一区分": -1,
+    "東京都千代田区に在住する外国籍の正社員および契約社員の第二区分": 0,
+    "Black or African American, not Hispanic or Latino": -0.5,
+    "Two or more races, not Hispanic or Latino": 0,
+    "Middle Eastern or North African, any origin": 0,
+    "White, not Hispanic or Latino, born abroad": 0,
+    "Asian or Asian British, any other background": 0,
+    "Staatsangehörigkeitsnachweisinhaberinnen": 0,
+}
 
 
 @pytest.fixture(scope="module")
@@ -40,11 +61,17 @@ def results(demo):
 
 
 @pytest.fixture(scope="module")
-def folder(results, tmp_path_factory):
+def long_names():
+    return fairreport.audit(simulated(9000, LONG_NAMES), **SCORED, reference={"group": HEBREW})
+
+
+@pytest.fixture(scope="module")
+def folder(results, long_names, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     for name, result in results.items():
         fairreport.write_report(result, folder / name, format="json,html")
     fairreport.build_site(folder, folder / "site")
+    fairreport.write_report(long_names, folder / "long-names", format="html")
     (folder / "summary").mkdir()
     (folder / "summary/index.html").write_text(summary_of(results["jobs"]), encoding="utf-8")
     return folder
@@ -70,12 +97,12 @@ def visit(browser, folder):
     assert not trouble
 
 
-@pytest.mark.parametrize("width", [380, 1300])
+@pytest.mark.parametrize(("viewport", "theme"), [(PHONE, "dark"), (LAPTOP, "light")], ids=["phone", "laptop"])
 @pytest.mark.parametrize("name", PAGES)
-def test_axe_finds_no_violation_and_nothing_runs_off_the_screen(visit, name, width):
+def test_axe_finds_no_violation_and_nothing_runs_off_the_screen(visit, name, viewport, theme):
     axe = os.environ.get("AXE_CORE")
     require(axe, "set AXE_CORE to the path of axe.min.js, from the npm package axe-core")
-    page = visit(name, viewport={"width": width, "height": 900})
+    page = visit(name, viewport=viewport, color_scheme=theme)
     if name == "report":
         expect(page.locator("#explorer")).to_be_visible()
     page.evaluate("document.querySelector('details')?.setAttribute('open', '')")
@@ -83,7 +110,78 @@ def test_axe_finds_no_violation_and_nothing_runs_off_the_screen(visit, name, wid
     # Every rule runs, but describing each element that passes would take most of the time.
     faults = page.evaluate("axe.run({resultTypes: ['violations']}).then(result => result.violations)")
     assert [(fault["id"], fault["nodes"][0]["html"]) for fault in faults] == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate(FAULTS, viewport is PHONE) == []
+
+
+@pytest.mark.parametrize("name", ["report", "long-names", "comparison"])
+def test_a_page_reads_on_a_laptop_on_a_phone_in_the_dark_and_on_paper(visit, name):
+    page = visit(name, viewport=LAPTOP)
+    for part in ("h1", ".story", ".recommendation"):
+        expect(page.locator(f".page-one {part}")).to_be_in_viewport(ratio=1)
+    if name != "comparison":
+        expect(page.locator(".story")).to_contain_text("Allowing for chance, the gap is between")
+    assert page.evaluate(FAULTS, False) == []
+
+    links = page.locator("a").evaluate_all("all => all.map(one => one.getAttribute('href'))")
+    ids = page.locator("[id]").evaluate_all("all => all.map(one => one.id)")
+    assert len(links) > 3 and len(ids) == len(set(ids))
+    assert set(links) <= {f"#{one}" for one in ids}
+    page.locator("nav a").last.click()
+    expect(page.locator(":target")).to_be_in_viewport()
+
+    page.set_viewport_size(PHONE)
+    page.wait_for_function(
+        "() => [...document.querySelectorAll('source')].every(one => one.nextElementSibling.currentSrc === one.srcset)"
+    )
+    assert page.evaluate(FAULTS, True) == []
+
+    # Whether the reader asks for a dark theme or the browser imposes one, a chart's words stand out from the page.
+    for theme, imposed in (("dark", False), ("light", True)):
+        page.emulate_media(color_scheme=theme)
+        session = page.context.new_cdp_session(page)
+        session.send("Emulation.setAutoDarkModeOverride", {"enabled": imposed})
+        chart = Image.open(io.BytesIO(page.locator("figure img").first.screenshot())).convert("L")
+        (darkest, lightest), paper = chart.crop((2, 2, 30, chart.height - 2)).getextrema(), chart.getpixel((1, 1))
+        assert lightest - darkest > 110 and (paper > 240 if imposed else paper < 40)
+        session.detach()
+
+    # A4, less a browser's margins.
+    page.set_viewport_size({"width": 718, "height": 1000})
+    page.emulate_media(media="print", color_scheme="dark")
+    assert page.evaluate(FAULTS, False) == []
+    assert page.locator("figure img:visible").count() == page.locator("figure").count()
+    expect(page.locator("h1")).to_have_css("color", "rgb(27, 36, 48)")
+    if name == "comparison":
+        printed = " ".join(one.extract_text() for one in pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages)
+        assert all(one in " ".join(printed.split()) for one in page.locator("nav a").all_inner_texts())
+
+
+def test_right_to_left_names_keep_their_order_and_the_explorer_has_every_group(visit, long_names):
+    page = visit("long-names", viewport={"width": 1366, "height": 900})
+    # Where the two names of each "A ÷ B" that is on one line start, from the left.
+    places = page.evaluate(
+        """([first, second]) => {
+          const [walk, found] = [document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), []];
+          while (walk.nextNode()) {
+            const [text, range] = [walk.currentNode, new Range()];
+            const pair = new RegExp(`${first}.? ÷ .?${second}`).exec(text.data);
+            const box = (at) => (range.setStart(text, at), range.setEnd(text, at + 1), range.getBoundingClientRect());
+            const boxes = pair ? [box(pair.index), box(pair.index + pair[0].length - 1)] : [];
+            if (pair && Math.abs(boxes[0].top - boxes[1].top) < 9) found.push(boxes.map((one) => one.left));
+          }
+          return found;
+        }""",
+        [ARABIC, HEBREW],
+    )
+    assert places and all(first < second for first, second in places)
+    expect(page.locator("#explorer tbody tr")).to_have_count(12)
+    sweep = long_names.attribute("group").sweep
+    rates = [group.rates["tpr"][sweep.current] for group in sweep.groups]
+    expect(page.locator("#explorer-sentence")).to_contain_text(f"a gap of {100 * (max(rates) - min(rates)):.1f} points")
+
+
+def test_the_demo_is_under_700_kb(folder):
+    assert (folder / "report/index.html").stat().st_size < 700_000
 
 
 def test_the_explorer_shows_the_audits_own_numbers(visit, demo):

@@ -1,12 +1,13 @@
 """What all charts share: the look, and the Plot that holds a chart with its words."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
 
+from fairreport.render.names import places
+from fairreport.render.names import wrapped as wrapped
 from fairreport.render.narrative.document import Cells
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.palette import BAND, INK, MUTED, RULE
@@ -64,17 +65,12 @@ def only(kind: str) -> alt.Chart:
     return base().transform_filter(alt.FieldEqualPredicate(field="kind", equal=kind))
 
 
-def wrapped(text: str, width: int = 28) -> str:
-    """Long names wrap, and are never cut."""
-    return "\n".join(textwrap.wrap(text, width)) or text
-
-
 def lines_in(labels: Sequence[str]) -> int:
     return max((label.count("\n") + 1 for label in labels), default=1)
 
 
 def label_width(labels: Sequence[str]) -> int:
-    return 14 + round(6.4 * max((len(line) for label in labels for line in label.split("\n")), default=0))
+    return 14 + round(6.4 * max((places(line) for label in labels for line in label.split("\n")), default=0))
 
 
 def panel_width(panels: int, margin: int = 40, spacing: int = 22) -> int:

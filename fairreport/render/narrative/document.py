@@ -110,6 +110,15 @@ class Box:
 class Cover(Box):
     """A document's first page, which holds its headline."""
 
+    @property
+    def about(self) -> tuple["Block", ...]:
+        """What stands ahead of the headline, which a wide screen sets in the margin."""
+        return self.blocks[: next((at for at, block in enumerate(self.blocks) if isinstance(block, Heading)), 0)]
+
+    @property
+    def rest(self) -> tuple["Block", ...]:
+        return self.blocks[len(self.about) :]
+
 
 @dataclass(frozen=True)
 class Section:

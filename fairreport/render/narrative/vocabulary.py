@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cached_property
 
 from babel.lists import format_list
@@ -26,7 +27,8 @@ def is_currency(unit: str | None) -> bool:
 class Vocabulary:
     """One audit's words for its people, decisions, columns and groups. The entries are in vocabulary.po."""
 
-    def __init__(self, audit: Audit, catalogue: Catalogue) -> None:
+    def __init__(self, audit: Audit, catalogue: Catalogue, as_name: Callable[[str], str] = str) -> None:
+        self.as_name = as_name
         self._audit, self._words, self._catalogue = audit, audit.presentation.words, catalogue
         self.counts_records = bool(audit.settings.repeats == "keep" and audit.sampling and audit.sampling.people)
         self._columns = {attribute.name: attribute.columns for attribute in audit.attributes}
@@ -57,7 +59,7 @@ class Vocabulary:
     def column(self, name: str) -> str:
         """A column's or an attribute's name for readers."""
         columns = self._columns.get(name, [name])
-        return " × ".join(self._words.columns.get(one, one.replace("_", " ")) for one in columns)
+        return " × ".join(self.as_name(self._words.columns.get(one, one.replace("_", " "))) for one in columns)
 
     def label(self, attribute: str, group: str) -> str:
         """A group's or a stratum's name, as it stands in a table or a chart."""
@@ -127,8 +129,8 @@ class Vocabulary:
     def _value(self, column: str, value: str) -> str:
         for_column, anywhere = self._words.groups.get(column), self._words.groups.get(value)
         if own := (isinstance(for_column, dict) and for_column.get(value)) or (isinstance(anywhere, str) and anywhere):
-            return own
-        return self.band(value) if column in self._audit.settings.bins else value
+            return self.as_name(own)
+        return self.band(value) if column in self._audit.settings.bins else self.as_name(value)
 
     def band(self, name: str) -> str:
         """The stored name of a band of numbers, in the catalogue's words."""

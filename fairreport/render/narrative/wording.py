@@ -1,6 +1,6 @@
 """Put messages into words, from a gettext catalogue and the user's own `[words]`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import groupby, pairwise
 from typing import TypeAlias
@@ -20,11 +20,11 @@ TextRun: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge | m.Prose
 class Wording:
     """One audit's messages in one language. Rounding goes by the audit's limits."""
 
-    def __init__(self, audit: Audit, catalogue: Catalogue) -> None:
+    def __init__(self, audit: Audit, catalogue: Catalogue, as_name: Callable[[str], str] = str) -> None:
         # A score with no threshold is audited as an amount, and has words of its own for that.
         catalogue = catalogue.variant("score_alone") if audit.settings.is_score_alone else catalogue
         catalogue = catalogue.variant("as_risk") if audit.settings.is_risk else catalogue
-        self.catalogue, self.words = catalogue, Vocabulary(audit, catalogue)
+        self.catalogue, self.words = catalogue, Vocabulary(audit, catalogue, as_name)
         self._format = numbers.NumberFormat(catalogue.locale)
         self._settings, self._unit = audit.settings, audit.presentation.words.unit
         self._value = cache(self._worded)
@@ -40,7 +40,7 @@ class Wording:
         """In words, leaving to the writer each run that is more than plain text."""
         match argument:
             case m.Verbatim(text):
-                yield text
+                yield self.words.as_name(text)
             case m.Message(code, arguments):
                 yield from self._filled(self.catalogue.sentence(code, _count(arguments.get("n"))), arguments)
             case tuple():

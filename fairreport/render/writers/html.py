@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from fairreport.errors import InputError
 from fairreport.render.narrative.catalogue import tokens
-from fairreport.render.narrative.document import Block
+from fairreport.render.narrative.document import Block, TableBlock
 from fairreport.render.narrative.messages import Argument, Verbatim, say
 from fairreport.render.narrative.wording import TextRun, Wording
 from fairreport.render.report import Report
@@ -59,7 +59,7 @@ class Html:
 
     def __init__(self, jinja: Environment, wording: Wording, context: dict[str, Any]) -> None:
         self._jinja, self._wording = jinja, wording
-        methods = (self.tell, self.show, self.show_blocks, self.css_content)
+        methods = (self.tell, self.show, self.show_blocks, self.css_content, self.card_labels)
         self.context = context | {method.__name__: method for method in methods}
 
     def tell(self, text: Argument | str, /, **arguments: Argument | str) -> str:
@@ -73,6 +73,12 @@ class Html:
 
     def show_blocks(self, *blocks: Block) -> Markup:
         return self._marked_up(blocks)
+
+    def card_labels(self, table: TableBlock) -> list[str]:
+        """The headings, if the columns are too many or too wordy to stand side by side on a phone."""
+        most = 2 if "prose" in table.style else 5
+        is_crowded = self.context.get("screen") and table.row_names and len(table.headings) > most
+        return [self.tell(heading) for heading in table.headings] if is_crowded else []
 
     def css_content(self, code: str) -> Markup:
         """A catalogue's entry as the value of a CSS `content`. Each placeholder is the counter of that name."""

@@ -10,7 +10,9 @@ from typing import Any
 
 from fairreport.render.charts.drawing import Drawing, drawing_of
 from fairreport.render.charts.explorer import explorer_of
+from fairreport.render.charts.style import FONT
 from fairreport.render.narrative.document import Document, Picture
+from fairreport.render.narrow import is_wide, narrowed
 from fairreport.render.report import Report
 from fairreport.render.vega import vega
 from fairreport.render.writers import pdf
@@ -18,6 +20,9 @@ from fairreport.render.writers.html import render
 
 # Vega frames every group with two paths that paint nothing, and the PDF's time follows the number of elements.
 _UNPAINTED = re.compile(r'<path class="(?:back|fore)ground"(?![^>]*(?:fill|stroke)=)[^>]*/>')
+_UNUSED = re.compile(r' (?:class|role|aria-[a-z]+|pointer-events)="[^"]*"| opacity="1"')
+# A browser that forces pages dark leaves pictures as they are, so each brings its own background.
+_PAPER = '<rect width="100%" height="100%" fill="#fff"/>'
 # Where each of a crowd's hundred figures stands: five rows of twenty.
 _CROWD = [(11 * column + 2.3, 18 * row + 2.6) for row in range(5) for column in range(20)]
 
@@ -26,10 +31,10 @@ class Pages:
     """Each chart is drawn once, however many pages show it."""
 
     def __init__(self, report: Report) -> None:
-        self.report = report
+        self.report = report.isolating()
         self._drawings: dict[tuple[object, ...], Drawing | None] = {}
         self._pictures: dict[str, Future[str]] = {}
-        self._tickets: dict[int, str] = {}
+        self._tickets: dict[tuple[int, bool], str] = {}
 
     def html(self, document: Document | None = None) -> str:
         """By default, of the report's own Document."""
@@ -48,11 +53,11 @@ class Pages:
 
     def _draft(self, document: Document, **values: Any) -> str:
         """The page with a ticket in place of each chart, so that it need not wait for any."""
-        values |= {"draw": self._draw, "picture": self._ticket, "crowd": self._crowd}
+        values |= {"draw": self._draw, "picture": self._ticket, "is_wide": is_wide, "crowd": self._crowd}
         return render(self.report, "layout.html", document=document, presentation=document.presentation, **values)
 
     def _embedded(self, draft: str) -> str:
-        uris = {ticket: _uri(_UNPAINTED.sub("", picture.result())) for ticket, picture in self._pictures.items()}
+        uris = {ticket: _uri(_lean(picture.result())) for ticket, picture in self._pictures.items()}
         return re.sub(r"chart-[0-9a-f]{32}", lambda match: uris.get(match[0], match[0]), draft)
 
     def _draw(self, name: str, *subject: Any) -> Drawing | None:
@@ -61,11 +66,11 @@ class Pages:
             self._drawings[key] = drawing_of(self.report, name, *subject)
         return self._drawings[key]
 
-    def _ticket(self, drawing: Drawing) -> str:
-        if id(drawing) not in self._tickets:
-            ticket = self._tickets[id(drawing)] = f"chart-{secrets.token_hex(16)}"
-            self._pictures[ticket] = vega().svg(drawing.spec)
-        return self._tickets[id(drawing)]
+    def _ticket(self, drawing: Drawing, narrow: bool = False) -> str:
+        if (key := (id(drawing), narrow)) not in self._tickets:
+            ticket = self._tickets[key] = f"chart-{secrets.token_hex(16)}"
+            self._pictures[ticket] = vega().svg(narrowed(drawing.spec) if narrow else drawing.spec)
+        return self._tickets[key]
 
     def _crowd(self, picture: Picture) -> str:
         return _uri(crowd(self.report, picture))
@@ -77,6 +82,16 @@ def crowd(report: Report, picture: Picture) -> str:
     figures = {"filled": _CROWD[:whole], "empty": _CROWD[whole:], "last": _CROWD[whole : whole + bool(part)]}
     level = round(18 * (whole // 20) + 15.7 * (1 - part / 100), 2)
     return render(report, "crowd.svg", colour=report.shade(picture.group), level=level, **figures)
+
+
+def _lean(svg: str) -> str:
+    """The same picture in half the bytes. Only tags are touched, since the text between them holds the user's names."""
+    font = f' font-family="{FONT}"'
+
+    def tag(match: re.Match[str]) -> str:
+        return re.sub(r"(\.\d{3})\d+(?![\de])", r"\1", _UNUSED.sub("", match[0])).replace(font, "")
+
+    return re.sub(r"<[^>]+>", tag, _UNPAINTED.sub("", svg)).replace("<g ", f"{_PAPER}<g{font} ", 1)
 
 
 def _uri(svg: str) -> str:

@@ -25,7 +25,7 @@ from fairreport.render.narrative.messages import (
 from fairreport.render.palette import MUTED, VERDICT_COLOURS, VERDICT_SHAPES
 from fairreport.render.report import ComparisonReport
 
-_PLOT_WIDTH, _PLOT_HEIGHT = 560, 270
+_PLOT_WIDTH, _NARROW_WIDTH, _PLOT_HEIGHT = 560, 220, 270
 
 
 def trade_off(report: ComparisonReport) -> Plot | None:
@@ -51,7 +51,9 @@ def trade_off(report: ComparisonReport) -> Plot | None:
     heights = [row["y"] for row in rows]
     room = max(0.12 * (max(heights) - min(heights)), 0.002 * max(heights), 1e-9)
     up = (min(heights) - room, max(heights) + room)
-    _place_labels(rows, across, up)
+    _place_labels(rows, across, up, _NARROW_WIDTH)
+    rows = [row | {"narrow": {"label_x": row["label_x"], "label_y": row["label_y"]}} for row in rows]
+    _place_labels(rows, across, up, _PLOT_WIDTH)
     pair = story.pair(comparison, Label)
     x_title = text(Capital(say("chart.trade_off.ratio", criterion=terms.name(report.audit, focus.criterion), **pair)))
     x_scale, x_axis = alt.Scale(domain=across, nice=False, zero=False), alt.Axis(title=x_title, tickCount=7, grid=False)
@@ -79,9 +81,9 @@ def trade_off(report: ComparisonReport) -> Plot | None:
     return Plot(chart, rows, table, title, (say("chart.trade_off.about"), SHAPES))
 
 
-def _place_labels(rows: list[Row], across: tuple[float, float], up: tuple[float, float]) -> None:
+def _place_labels(rows: list[Row], across: tuple[float, float], up: tuple[float, float], width: int) -> None:
     """Put each name beside its point, at the nearest height where it covers no point and no other name."""
-    per_x, per_y = (across[1] - across[0]) / _PLOT_WIDTH, (up[1] - up[0]) / _PLOT_HEIGHT
+    per_x, per_y = (across[1] - across[0]) / width, (up[1] - up[0]) / _PLOT_HEIGHT
     taken = [((row["low"] or row["x"]) - 5 * per_x, (row["high"] or row["x"]) + 5 * per_x, row["y"], 8) for row in rows]
     for row in sorted(rows, key=lambda row: -row["x"]):
         left = row["x"] + 9 * per_x

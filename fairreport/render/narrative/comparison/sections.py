@@ -55,8 +55,8 @@ def _first_page(story: ComparisonStory) -> d.Blocks:
     yield d.paragraph(terms.source(presentation), measure, *terms.limit(audit), style="reading")
     yield d.Heading(m.Capital(story.headline()), level=1)
     yield d.paragraph(*story.story(), style="story")
-    yield d.figure("widest" if story.misleads_by_pair else "trade_off" if comparison.measure else "gaps")
     yield d.box("recommendation", [story.recommendation()])
+    yield d.figure("widest" if story.misleads_by_pair else "trade_off" if comparison.measure else "gaps")
     if comparison.differences:
         yield d.paragraph(lead=say("compare.not_alike"), style="lead-in")
         yield d.items(story.differences())

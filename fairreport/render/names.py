@@ -1,0 +1,44 @@
+"""Names in any script: kept apart from a sentence's direction, and broken into lines without being cut."""
+
+import re
+import textwrap
+import unicodedata
+
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
+_OPEN, _CLOSE = "\u2068", "\u2069"
+
+
+def isolated(name: str) -> str:
+    """Side by side, two right-to-left names would swap places, so that "A ÷ B" read as "B ÷ A"."""
+    return f"{_OPEN}{name}{_CLOSE}" if _RIGHT_TO_LEFT.search(name) and _OPEN not in name else name
+
+
+class Lines(str):
+    """Text with line breaks, which remembers the `whole` so that it can be broken at another width."""
+
+    whole: str
+
+
+def wrapped(text: str, width: int = 28) -> str:
+    """Long names wrap, and are never cut."""
+    text = getattr(text, "whole", text)
+    # A wide letter takes two places, and a word that is too long for a line breaks best after an underscore.
+    marked = re.sub(rf"\S{{{width + 1},}}", lambda word: word[0].replace("_", "_\v"), re.sub(r"[\t-\r]", " ", text))
+    marked = "".join(letter + "\0" * _is_wide(letter) for letter in marked)
+    lines, depth = [], 0
+    for line in textwrap.wrap(marked, width, replace_whitespace=False):
+        line = _OPEN * depth + line.replace("\0", "").replace("\v", "")
+        depth = max(0, line.count(_OPEN) - line.count(_CLOSE))
+        lines.append(line + _CLOSE * depth)
+    broken = Lines("\n".join(line for line in lines if line.strip(_OPEN + _CLOSE)) or text)
+    broken.whole = text
+    return broken
+
+
+def places(line: str) -> int:
+    """How many ordinary letters would be as wide."""
+    return len(line) + sum(map(_is_wide, line))
+
+
+def _is_wide(letter: str) -> bool:
+    return unicodedata.east_asian_width(letter) in "WF"
