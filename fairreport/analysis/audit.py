@@ -38,7 +38,7 @@ from fairreport.inputs.tally.rows import count_clusters
 from fairreport.results.attribute import Attribute, Stage
 from fairreport.results.audit import Audit
 from fairreport.results.checks import Check
-from fairreport.results.source import Provenance, Sampling
+from fairreport.results.source import Note, Provenance, Sampling
 from fairreport.results.tables import Finding
 from fairreport.settings import Config, Layout, Presentation, Settings
 from fairreport.version import __version__
@@ -156,7 +156,10 @@ def _provenance(reading: Reading, study: Study, config: Config) -> Provenance:
         file=reading.file,
         encoding=reading.encoding,
         layout=config.part(Layout),
-        notes=tuple(named_notes(reading.notes, reading.tally, study.tally)),
+        notes=(
+            *named_notes(reading.notes, reading.tally, study.tally),
+            *(Note(code="blended", column=one) for one in study.blended),
+        ),
         outcome_yes=reading.outcome_yes,
         outcome_no=reading.outcome_no,
         decision_yes=reading.decision_yes,

@@ -7,12 +7,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.disclosure.exempt import RACE, SEX
 from fairreport.inputs.text import key_of, words_of
 from fairreport.results.attribute import Attribute
 from fairreport.results.compliance import ChecklistItem
 from fairreport.results.tables import Group
 from fairreport.settings import Presentation, Profile
-from fairreport.settings.presentation import last_day
+from fairreport.settings.presentation import first_day, last_day
 
 # Matched against all of a text's words, in lower case.
 _PLACEHOLDER = re.compile(
@@ -22,8 +23,8 @@ _PLACEHOLDER = re.compile(
 # A note to oneself, anywhere; or a blank in brackets, as in a form.
 _UNFINISHED = re.compile(r"\b(TB[CD]|TODO|FIXME|XXX+)\b|^(?i:to ?do):|\?\?|^(<[^>]*>|\[[^]]*]|\{.*})$")
 # The words in a column's name, and the names of groups, that tell what an attribute is.
-_SEX = r"sex|gender|(fe)?male", r"(fe)?males?|(wo)?m[ae]n|[fm]"
-_RACE = r"race|racial|ethnic\w*", r"(white|black|asian|hispanic|latin[aox]|african|native|americanindian).*"
+_SEX = SEX, r"(fe)?males?|(wo)?m[ae]n|[fm]"
+_RACE = RACE, r"(white|black|asian|hispanic|latin[aox]|african|native|americanindian).*"
 
 Standing = dict[str, Any]
 
@@ -80,14 +81,15 @@ class _Evidence:
                 "audit_date": model.date is not None and model.date == last_day(model.date) <= _today(),
                 "data_source": _stated(model.data_source),
                 "data_explanation": _stated(filing.data_explanation),
-                "in_use_since": _dated(filing.in_use_since),
+                "in_use_since": _dated(filing.in_use_since) and self._starts_in_time(),
+                **({} if self._data_came_first() else {"data_dates": False}),
                 **test_data,
                 **({"leave_out": _stated(*reasons)} if reasons else {}),
             },
             "us-employment": {
                 "four_fifths": self._compared(_has_test),
                 "across_jobs": self._compared(_has_pooled_test),
-                "period": bool(model.data_from and model.data_to),
+                "period": bool(model.data_from and model.data_to) and self._data_came_first(),
                 "business_need": _stated(filing.business_need),
             },
             "us-lending": {
@@ -124,6 +126,22 @@ class _Evidence:
             },
         }
         return checklists[profile]
+
+    @property
+    def _audited(self) -> str:
+        return min(last_day(self.presentation.model.date or _today()), _today())
+
+    def _starts_in_time(self) -> bool:
+        """A tool may be audited before it is used, but the audit is good for only a year."""
+        start, day = first_day(self.presentation.filing.in_use_since), self._audited
+        return start is not None and start <= f"{int(day[:4]) + 1}{day[4:]}"
+
+    def _data_came_first(self) -> bool:
+        """Whether the data's dates, as stated and as read, are in order and none is after the audit."""
+        model, period = self.presentation.model, self.study.settings.period
+        dates = (model.data_from, model.data_to, *(self.study.tally.labels[period][-1:] if period else ()))
+        in_order = not model.data_to or (first_day(model.data_from) or "") <= last_day(model.data_to)
+        return in_order and all((first_day(one) or "") <= self._audited for one in dates)
 
     def _each(self, has: Callable[[Attribute], bool]) -> bool | Standing:
         """A figure is present only if every attribute has it."""

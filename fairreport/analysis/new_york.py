@@ -20,7 +20,7 @@ from fairreport.stats import Array
 
 def categories(study: Study, attributes: Sequence[Attribute]) -> Iterator[Category]:
     """Everyone's rows, with the audit's own ratios, and bounds for the people whose category is unknown."""
-    for attribute in attributes:
+    for attribute in (one for one in attributes if study.grouping(one.name).scope.lists_small_groups):
         (table,) = _tables(study, study.grouping(attribute.name), study.tally.decision, *_everyone(study))
         for row, group in zip(table.categories, attribute.groups, strict=True):
             update: dict[str, Any] = {"impact_ratio": group.impact_ratio or row.impact_ratio}
@@ -33,7 +33,7 @@ def categories(study: Study, attributes: Sequence[Attribute]) -> Iterator[Catego
 def further_tables(study: Study) -> Iterator[CategoryTable]:
     """Each job's, and each earlier stage's. The rule asks for two attributes and their intersection, and no other."""
     settings, everyone, jobs = study.settings, _everyone(study), _jobs(study) if study.settings.within else None
-    for grouping in (one for one in study.groupings if set(one.columns) <= set(settings.groups[:2])):
+    for grouping in (one for one in study.groupings if one.scope.lists_small_groups):
         for place, stage in enumerate(settings.stages[1:-1], 1):
             reached = study.tally.codes[str(settings.decision)] >= place
             for parts in filter(None, (everyone, jobs)):
@@ -73,17 +73,29 @@ def _tables(
             continue
         best = highest(favoured, people, people, names, (people[:-1] > 0) & ~left.astype(bool))
         top = (0, 0) if best is None else (int(favoured[best]), int(people[best]))
-        rows = zip(names, favoured.tolist(), people.tolist(), left.tolist(), strict=False)
+        rows = list(zip(names, favoured.tolist(), people.tolist(), left.tolist(), strict=False))
+        passing = [
+            (hits, n) for _, hits, n, reason in rows if n and not reason and not below_four_fifths(hits, n, *top)
+        ]
         yield CategoryTable(
             attribute=grouping.name,
             job=job,
             stage=stage,
             unknown=int(people[-1]),
-            categories=tuple(_category(grouping.name, *row, top) for row in rows if row[2] or job is None),
+            categories=tuple(_category(grouping.name, *row, top, passing) for row in rows if row[2] or job is None),
         )
 
 
-def _category(attribute: str, name: str, hits: int, people: int, reason: str | None, top: tuple[int, int]) -> Category:
+def _category(
+    attribute: str,
+    name: str,
+    hits: int,
+    people: int,
+    reason: str | None,
+    top: tuple[int, int],
+    passing: Sequence[tuple[int, int]],
+) -> Category:
+    """Leaving it out can hide its own low ratio or, if its rate is the highest, those of the `passing` categories."""
     if reason or not people or not top[0]:
         ratio = Estimate(reason="left_out" if reason else "no_favourable_decisions" if people else "nobody_in_group")
     else:
@@ -96,5 +108,6 @@ def _category(attribute: str, name: str, hits: int, people: int, reason: str | N
         rate=hits / people if people else None,
         impact_ratio=ratio,
         left_out=reason,
-        hides_low_ratio=reason is not None and below_four_fifths(hits, people, *top),
+        hides_low_ratio=reason is not None
+        and (below_four_fifths(hits, people, *top) or any(below_four_fifths(*one, hits, people) for one in passing)),
     )

@@ -35,6 +35,8 @@ NoteCode = Literal[
     "far_under_half",
     "nil_claims",
     "read_in_utc",
+    "blended",
+    "filtered_on_result",
     "other",
 ]
 
@@ -80,6 +82,15 @@ class Rows(Frozen):
     lost: tuple[Lost, ...] = ()
     undated: float | None = None
 
+    @property
+    def merged(self) -> int:
+        """The further rows of people who are counted once."""
+        return sum(one.count for one in self.excluded if one.code == "repeat")
+
+    @property
+    def left_out(self) -> int:
+        return sum(one.count for one in self.excluded if one.code not in ("repeat", "totals_row"))
+
 
 class Sampling(Frozen):
     """How the rows differ from one independent row a person. Counts are of rows, and every estimate allows for this.
@@ -107,6 +118,8 @@ class Note(Frozen):
     repeats_tied: some people's rows tie in `column`, which chooses the one to keep.
     unscored: some people have a decision, and no score in `column`.
     words_in_feature: a few words among the numbers of the feature `column` were read as gaps.
+    blended: a few people are counted in the largest group of `column`, to protect them.
+    filtered_on_result: `where` left people out by `column`, which is what is audited.
     unused_count: `column` is named like a count, and each row was read as one person.
     over_half, far_under_half: `column` counts that share of the people as beyond the median.
     nil_claims: claims with a cost of 0 in `column` were not counted.

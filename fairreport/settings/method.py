@@ -161,6 +161,11 @@ class Settings(Frozen):
         return "nyc-ll144" in self.profiles or "us-employment" in self.profiles
 
     @property
+    def exempt_groups(self) -> tuple[str, ...]:
+        """The attributes whose every category New York City's rule publishes, however small."""
+        return tuple(self.groups[:2]) if "nyc-ll144" in self.profiles else ()
+
+    @property
     def top_share(self) -> float | None:
         """0.05 for `top:5%`."""
         return _top_share(self.threshold) if isinstance(self.threshold, str) else None

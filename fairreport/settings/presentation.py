@@ -46,6 +46,22 @@ def last_day(date: str) -> str:
     return str(Period(date).asfreq("D", "end"))
 
 
+def first_day(text: str | None) -> str | None:
+    """The earliest day that a date in any usual form can mean, or None if there is no such day."""
+    from pandas import Period
+
+    text = (text or "").strip()
+    if numbers := re.search(r"(?<![\d./-])(\d\d?)[./-](\d\d?)[./-](\d\d)?(\d\d)\b", text):
+        one, other, year = numbers[1].zfill(2), numbers[2].zfill(2), (numbers[3] or "20") + numbers[4]
+        return min(filter(None, map(first_day, (f"{year}-{one}-{other}", f"{year}-{other}-{one}"))), default=None)
+    # Among other words, as in "spring 2024", the part around the year must do.
+    around = r"(?:\b\d\d? [A-Za-z]{3,9},? |[A-Za-z]{3,9} \d\d?, )?(?:19|20)\d\d(?:[./-]\d\d?\b){0,2}"
+    for part in (text, *re.findall(around, text)):
+        with contextlib.suppress(ValueError):
+            return str(Period(_iso(part)).asfreq("D", "start"))
+    return None
+
+
 class ModelDetails(Frozen):
     name: Text | None = None
     version: Text | None = None

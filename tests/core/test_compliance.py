@@ -75,7 +75,7 @@ def test_a_category_under_two_percent_may_be_left_out_on_request():
     audit = from_selections(groups, leave_out={"Lucky": "too few", "Unlucky": "too few"}, **NYC)
     rows = {category.name: category for category in audit.compliance[0].categories}
     assert (audit.attributes[0].benchmark, rows["Lucky"].impact_ratio.value, rows["Lucky"].rate) == ("A", None, 0.9)
-    assert (rows["Lucky"].hides_low_ratio, rows["Unlucky"].hides_low_ratio) == (False, True)
+    assert (rows["Lucky"].hides_low_ratio, rows["Unlucky"].hides_low_ratio) == (True, True)
     assert "hides a ratio under four-fifths" in text_in(audit)
     with pytest.raises(fairreport.FairReportError, match="2% of the data or more"):
         from_selections(groups, leave_out={"B": "awkward"}, **NYC)

@@ -91,11 +91,13 @@ def test_values_that_are_no_stage_are_recoded_or_left_to_the_user(started):
     assert started(table, lambda text: text.replace('# where = ["', 'where = ["'))[1]().rows.used == 36
 
     stages = ["Applied", "Interview", "Hired", "Rejected at interview", "Rejected", "Not hired", "Offer declined"]
-    values, _ = started(
-        {"sex": [*"FM"] * 7, "stage": stages * 2}, lambda text: text.replace('# where = ["', 'where = ["')
-    )
-    assert (values["stages"], values["recode"]) == (stages[:3], {"stage": {"Rejected at interview": "Interview"}})
-    assert values["where"] == ["stage!=Not hired", "stage!=Offer declined", "stage!=Rejected"]
+    table = {"sex": [*"FM"] * 9, "stage": [*stages, "Withdrew", "Offer withdrawn", *stages, "Hired", "Applied"]}
+    values, reading = started(table, lambda text: text.replace('# where = ["', 'where = ["'))
+    unplaced = dict.fromkeys([*stages[4:], "Offer withdrawn"], "WHICH STAGE?")
+    assert values["recode"] == {"stage": {"Rejected at interview": "Interview", **unplaced}}
+    assert values["where"] == ["stage!=Withdrew"]
+    with pytest.raises(InputError, match="which --stage does not list"):
+        reading()
 
 
 @pytest.mark.parametrize("decided", [{"selected": [1, 2, 3, 200, 100]}, {"hired": ["yes", "no", "no", "yes", "no"]}])

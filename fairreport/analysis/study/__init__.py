@@ -10,6 +10,7 @@ import numpy as np
 from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.study.counts import KINDS, KNOWN, kind_of, mostly_known
+from fairreport.analysis.study.disclosure.exempt import check_exempt_come_first, with_few_blended
 from fairreport.analysis.study.disclosure.people import (
     to_set_aside,
     without_exposed_scores,
@@ -42,6 +43,7 @@ class Study:
     estimated: the attributes that are known only as probabilities.
     sliced: each single attribute by each `within` column.
     periods: each attribute, and each pair, by period.
+    blended: the attributes in which a few people are counted with the largest group, to protect them.
     void: a check has found that no gap can be judged.
     """
 
@@ -57,6 +59,7 @@ class Study:
     tolerance: Tolerance
     estimated: tuple[EstimatedGrouping, ...] = ()
     periods: tuple[Slices, ...] = ()
+    blended: tuple[str, ...] = ()
     void: bool = False
     # Costly results that every attribute asks for.
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
@@ -87,7 +90,9 @@ class Study:
 
 
 def prepare(reading: Reading, settings: Settings) -> Study:
-    everyone = without_rare_names(reading.tally, settings)
+    check_exempt_come_first(settings)
+    everyone, blended = with_few_blended(reading.tally, settings)
+    everyone = without_rare_names(everyone, settings)
     aside = to_set_aside(everyone, settings)
     if aside.any() and reading.cut_without and "nyc-ll144" not in settings.profiles:
         # A known total, less the selections that are shown, would leave those of the people who are set aside.
@@ -99,7 +104,7 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     tally = without_exposed_scores(tally, settings)
     study = study_of(replace(reading, tally=tally, rows=rows), settings, everyone if aside.any() else None)
     periods = [PeriodSlices(one, settings.period, 1) for one in study.groupings] if settings.period else []
-    groupings, sliced = with_rows_hidden(study.groupings, [*study.sliced, *periods], people)
+    groupings, sliced = with_rows_hidden(study.groupings, [*study.sliced, *periods], people, settings)
     groupings = [one if one.single else _referenced(one, _name_of_reference(one), settings) for one in groupings]
     recorded = tuple(one for one in groupings if one.name not in settings.probabilities)
     shared = [estimate_groups(one) for one in groupings if one.name in settings.probabilities]
@@ -107,6 +112,7 @@ def prepare(reading: Reading, settings: Settings) -> Study:
     shared = [_referenced(one, reading.reference.get(one.name), settings) for one in shared]
     split = len(study.sliced)
     dated = tuple(replace(one, grouping=final) for one, final in zip(sliced[split:], groupings, strict=False))
+    study = replace(study, blended=tuple(blended))
     return replace(study, groupings=recorded, estimated=tuple(shared), sliced=tuple(sliced[:split]), periods=dated)
 
 
@@ -122,9 +128,9 @@ def without_people(tally: Tally, cells: Array, rows: Rows, settings: Settings) -
 
 def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None) -> Study:
     """The study with only its small rows suppressed. `everyone` still has the people who are set aside."""
-    tally, nyc = reading.tally, "nyc-ll144" in settings.profiles
-    scope, singles = Scope(settings.min_group, lists_small_groups=nyc), []
+    tally, singles = reading.tally, []
     for column in settings.groups:
+        scope = Scope(settings.min_group, lists_small_groups=column in settings.exempt_groups)
         all_cells = (everyone, everyone.codes[column].astype(np.intp)) if everyone else None
         singles.append(replace(by_column(tally, column, settings.min_group), scope=scope, all_cells=all_cells))
     _check_some_shown(singles, settings)
@@ -139,7 +145,7 @@ def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None
         both = _name_of_reference(first), _name_of_reference(second)
         wanted = [name for name, values in zip(pair.names, pair.values, strict=True) if values == both]
         groupings.append(_referenced(pair, wanted[0] if wanted else None, settings))
-    _check_left_out(groupings, settings)
+    _check_left_out([one for one in groupings if one.scope.lists_small_groups], settings)
     correction, recorded = settings.correction, settings.recorded
     groupings = [replace(one, scope=replace(one.scope, tables=len(groupings) * correction)) for one in groupings]
     slicings = len(recorded) * len(settings.within) * correction**2

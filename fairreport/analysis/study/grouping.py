@@ -195,7 +195,8 @@ def crossed(first: Grouping, second: Grouping) -> Grouping | None:
     """
     sizes = np.zeros((len(first.names) + 1, len(second.names) + 1))
     np.add.at(sizes, (first.group_of, second.group_of), first.tally.people)
-    sizes, scope, sample = whole_people(sizes[:-1, :-1]), first.scope, first.tally.sample
+    sizes, sample = whole_people(sizes[:-1, :-1]), first.tally.sample
+    scope = second.scope if first.scope.lists_small_groups else first.scope
     most = MOST_CELLS if sample is None or sample.cluster is None else _MOST_CLUSTERED_CELLS
     listed = np.outer(~first.suppressed, ~second.suppressed) | scope.lists_small_groups
     if np.count_nonzero(listed) > most:

@@ -17,7 +17,7 @@ from fairreport.inputs.clean.labels import Coding, count_lost, label_key, read_l
 from fairreport.inputs.clean.missing_codes import check_missing_codes, codes_among_groups
 from fairreport.inputs.clean.number_column import NumberColumn
 from fairreport.inputs.clean.reader import Reader, all_blank
-from fairreport.inputs.clean.repeated_people import check_repeated_people
+from fairreport.inputs.clean.repeated_people import check_not_stage_rows, check_repeated_people
 from fairreport.inputs.clean.repeats import handle_repeats
 from fairreport.inputs.clean.rules import CellRules
 from fairreport.inputs.clean.stray_rows import drop_empty_rows, find_totals
@@ -125,6 +125,8 @@ class CleanedTable:
             repeating(codes[name], count, name) if name in codes else None
             for name in (config.id or "", config.cluster or "")
         )
+        if person is not None and config.stages:
+            check_not_stage_rows(person, frame.labels[str(config.decision)].codes, count, str(config.id))
         if cluster is not None:
             check_clusters(cluster, str(config.cluster))
             groups = [frame.labels[name].codes for name in config.recorded]
@@ -219,7 +221,11 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     if not reader.ledger.used:
         raise InputError("The table has no people in it: every row is empty, a total, or has a count of 0.")
     for condition in conditions:
+        before = reader.ledger.used
         apply_filter(reader, condition)
+        is_audited = condition.column in (config.decision, config.score, config.amount, config.positives)
+        if is_audited and reader.ledger.used < before:
+            reader.note("filtered_on_result", condition.column)
     if config.id:
         rest = _unique(
             config.outcome,
@@ -250,7 +256,7 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     }
     if suspects:
         bands = (one.bands() for one in estimated.values())
-        check_repeated_people(reader, suspects, [*(labels[name] for name in config.recorded), *bands])
+        check_repeated_people(reader, config, suspects, [*(labels[name] for name in config.recorded), *bands])
     _note_unused_count(reader, config)
     origin = Origin(
         rows=reader.ledger.rows(),

@@ -9,13 +9,14 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from fairreport.errors import RepeatedPeopleError, shown
+from fairreport.errors import InputError, RepeatedPeopleError, shown
 from fairreport.inputs.clean.identifiers import ids_in
 from fairreport.inputs.clean.labels import Coding
 from fairreport.inputs.clean.reader import Reader
-from fairreport.inputs.clean.repeats import WAYS_OUT
+from fairreport.inputs.clean.repeats import ways_out
 from fairreport.inputs.sampling import is_mixed
 from fairreport.inputs.tally import UNKNOWN
+from fairreport.settings import Config
 from fairreport.stats import Array
 
 # A longer table is judged by a sample of its ids, which hold about this many rows.
@@ -25,7 +26,7 @@ _FEWEST_REPEATED = 20
 _SLIP_SHARE, _FEWEST_BY_CHANCE = 0.1, 20
 
 
-def check_repeated_people(reader: Reader, suspects: Sequence[int], groups: Sequence[Coding]) -> None:
+def check_repeated_people(reader: Reader, config: Config, suspects: Sequence[int], groups: Sequence[Coding]) -> None:
     """Refuse the rows that are still in, if the column at one of these places identifies people who repeat."""
     for place in suspects:
         title, dtype = reader.scan.table.header[place].strip(), reader.scan.dtype(place)
@@ -33,9 +34,25 @@ def check_repeated_people(reader: Reader, suspects: Sequence[int], groups: Seque
         if is_usable and _identifies_people(reader, place, title, groups):
             raise RepeatedPeopleError(
                 f"The column {shown(title)} seems to identify people, and many of them have several rows, so the "
-                f"intervals would be too narrow. Use --id {shown(title)} with {WAYS_OUT} If the column is not of "
-                f"people, give it as --cluster {shown(title)}. Or choose one period with --where.",
+                f"intervals would be too narrow. Use --id {shown(title)} with {ways_out(config)} If the column "
+                f"is not of people, give it as --cluster {shown(title)}. Or choose one period with --where.",
                 title,
+            )
+
+
+def check_not_stage_rows(person: Array, stage: Array, count: Array | None, name: str) -> None:
+    """Refuse to keep a row for each stage reached. Separate applications often end at one stage, and skip others."""
+    named = person >= 0
+    rows = np.zeros((person.max() + 1, stage.max() + 1), np.int32)
+    np.add.at(rows, (person[named], stage[named]), 1 if count is None else count[named])
+    has_each_earlier = (np.diff(rows[rows[:, 1:].any(axis=1)]) <= 0).all(axis=1)
+    has_none_twice = rows[rows.sum(axis=1) > 1].max(axis=1) == 1
+    for signs, fewest in ((has_each_earlier, _FEWEST_REPEATED // 4), (has_none_twice, _FEWEST_REPEATED)):
+        if signs.size >= fewest and signs.mean() >= 1 - _SLIP_SHARE:
+            raise InputError(
+                f"The ids in {shown(name)} seem to have a row for each stage reached, and --repeats keep would count "
+                "each as an application that stopped there. Use --repeats max to count each person once, at their "
+                f"furthest stage. If each row really is an application, give --cluster {shown(name)} in place of --id."
             )
 
 

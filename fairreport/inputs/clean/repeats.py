@@ -18,13 +18,21 @@ from fairreport.inputs.scan.memory import MemoryScan
 from fairreport.inputs.text import SPACES
 from fairreport.settings import Config
 
-WAYS_OUT = (
+_WAYS_OUT = (
     "--repeats keep to audit every row, with intervals that allow for the repeats. For one row a person, use "
     "--repeats first or --repeats last (by the dates or numbers in --order COLUMN), or --repeats max for their highest."
+)
+_WAYS_OUT_OF_STAGES = (
+    "--repeats max to count each person once, at their furthest stage. Only if each row is a separate application, "
+    "use --repeats keep."
 )
 _NUMBER = r"^([-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?|[0-9]{1,3}([.,][0-9]{3})+)$"
 _NO_ORDER = "but --order needs a date or a number in every row. Fill it in, or leave such rows out with --where."
 _NOT_A_DATE = "but --order needs dates in every row, or numbers in every row. Write a date as YYYY-MM-DD."
+
+
+def ways_out(config: Config) -> str:
+    return _WAYS_OUT_OF_STAGES if config.stages else _WAYS_OUT
 
 
 def handle_repeats(reader: Reader, config: Config, others: Sequence[str]) -> None:
@@ -45,7 +53,7 @@ def handle_repeats(reader: Reader, config: Config, others: Sequence[str]) -> Non
     elif extra := to_table(ids.drop_nulls().select(extra=nw.len() - nw.col("id").n_unique()))["extra"][0].as_py():
         raise InputError(
             f"The ids in {shown(name)} repeat in {extra:,} row{'s' * (extra != 1)}{_first_pair(reader, ids)}, so the "
-            f"intervals would be too narrow. Use {WAYS_OUT}"
+            f"intervals would be too narrow. Use {ways_out(config)}"
         )
 
 

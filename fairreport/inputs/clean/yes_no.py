@@ -79,7 +79,7 @@ def _read_stages(reader: Reader, name: str, stages: Sequence[str]) -> YesNo:
         raise InputError(
             f"The column {shown(name)} holds {listed(sorted(set(values[stray])))}, which --stage does not list"
             f"{f' (first at {place})' * bool(place)}. List every stage, in order. Use [recode] to turn a value such as "
-            "'Rejected at interview' into the stage that was reached, or leave such rows out with --where."
+            "'Rejected at interview' into the stage that was reached. Leave out only people who withdrew, with --where."
         )
     lookup = np.full(len(distinct.texts), UNKNOWN, np.int8)
     lookup[present] = [places.get(key, UNKNOWN) for key in keys]

@@ -14,6 +14,9 @@ from fairreport.inputs.starter.stages import Stages
 from fairreport.inputs.text import key_of
 from fairreport.settings import Layout
 
+# It is no stage, so the audit is refused until it is replaced.
+_UNPLACED = "WHICH STAGE?"
+
 
 def starter_settings(path: str | os.PathLike[str], layout: Layout, folder: Path) -> str:
     """The text of a commented settings file, to be saved in `folder`. It leaves `positive_is` for the user."""
@@ -190,12 +193,18 @@ def _stages(name: str, stages: Stages) -> list[str]:
     ]
     if stages.recode:
         lines += ["# These values are no stage. Check that each is given the furthest stage that its people reached."]
-        lines += [_setting("recode", {name: stages.recode})]
     if stages.unplaced:
         lines += [
-            f"# REQUIRED. These are not placed: {_toml(stages.unplaced)}. Add each to `stages`, or `recode` it to the",
-            "# stage that its people reached, or leave them out by removing the # from this line.",
-            _setting("where", [f"{name}!={value}" for value in stages.unplaced], in_use=False),
+            f"# REQUIRED. Replace each {_toml(_UNPLACED)} with the furthest stage that those people reached, or list",
+            "# the value in `stages`. Do not leave out people who were turned down: that hides gaps.",
+        ]
+    if recode := stages.recode | dict.fromkeys(stages.unplaced, _UNPLACED):
+        lines += [_setting("recode", {name: recode})]
+    if stages.withdrawn:
+        lines += [
+            f"# REQUIRED. These people withdrew: {_toml(stages.withdrawn)}. `recode` each to the stage reached,",
+            "# or leave them out by removing the # from this line.",
+            _setting("where", [f"{name}!={value}" for value in stages.withdrawn], in_use=False),
         ]
     return lines
 

@@ -22,18 +22,23 @@ _HIRING = (
 )
 _TIERS = ("very low|lowest", "low|bottom", "medium|med|moderate|middle|mid|average", "high|top", "very high|highest")
 _STOPPED = "reject(ed)?|fail(ed)?|unsuccessful|not|no|out"
-_LEFT = "withdr[ae]wn?|declined"
+_WITHDREW, _BY_EMPLOYER = "withdr[ae]w(n|al)?", "offer(ed)?|employer|company|recruiter"
+_LEFT = f"{_WITHDREW}|declined"
 _NUMBERED = r"(?:(tier|band|stage|round|level|step) ?)?([0-9]{1,2})"
 _FIRST = "Applied"
 
 
 @dataclass(frozen=True)
 class Stages:
-    """recode: values that say where someone stopped, with that stage. unplaced: those that only the user can place."""
+    """recode: values that say where someone stopped, with that stage. unplaced: those that only the user can place.
+
+    withdrawn: those of people who left of their own accord, who alone may be left out.
+    """
 
     order: list[str]
     recode: dict[str, str] = field(default_factory=dict)
     unplaced: list[str] = field(default_factory=list)
+    withdrawn: list[str] = field(default_factory=list)
 
 
 def hiring_stages(values: Sequence[str]) -> Stages | None:
@@ -49,7 +54,10 @@ def hiring_stages(values: Sequence[str]) -> Stages | None:
     if 0 not in by_place and (at_once := [value for value in stopped if value not in places]):
         order, recode = [_FIRST, *order], recode | dict.fromkeys(at_once, _FIRST)
     unplaced = [value for value in values if value not in named and value not in recode]
-    return Stages(order, recode, unplaced) if len(order) > 2 else None
+    withdrawn = [one for one in unplaced if _says(one, _WITHDREW) and not _says(one, f"{_STOPPED}|{_BY_EMPLOYER}")]
+    return (
+        Stages(order, recode, [one for one in unplaced if one not in withdrawn], withdrawn) if len(order) > 2 else None
+    )
 
 
 def tiers(values: Sequence[str], title: str) -> Stages | None:

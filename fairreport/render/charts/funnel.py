@@ -7,6 +7,7 @@ from fairreport.render.charts.lines import drawn_groups, line_colours, line_name
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Cells
+from fairreport.render.narrative.front.findings import level, stage_judgement
 from fairreport.render.narrative.front.funnel import opening_step
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.report import Report
@@ -62,6 +63,16 @@ def _title(report: Report, attribute: Attribute) -> Message:
     if stages:
         code = "chart.funnel.one" if len(stages) == 1 else "chart.funnel.several"
         return say(code, stage=terms.stage(stages[0]), steps=m.Count(len(stages)))
+    for found in report.outline.findings(attribute, "stage_gap"):
+        if (judgement := stage_judgement(audit, found)) and judgement.verdict == "outside":
+            stage = terms.stage(str(found.figures["stage"]))
+            if "level" in found.figures:
+                return say("chart.funnel.in_level", stage=stage, **level(found))
+            return say(
+                "chart.funnel.same_mix" if "column" in found.figures else "chart.funnel.tier",
+                stage=stage,
+                column=m.Column(str(found.figures.get("column"))),
+            )
     if pair and pair.attribute is attribute and (step := opening_step(audit, pair)) and step.is_real:
         return say("chart.funnel.opens", stage=terms.stage(step.name))
     return say("chart.funnel.none")

@@ -1,5 +1,7 @@
 """What a model card says, under the headings of Hugging Face's template."""
 
+from collections.abc import Iterator
+
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import estimates, prose, terms
 from fairreport.render.narrative import messages as m
@@ -83,3 +85,21 @@ def _results(outline: Outline, attribute: Attribute) -> d.Blocks:
     yield d.table(say("heading.by", column=m.Column(attribute.name)), map(row, outline.ordered(attribute)))
     if hidden := reading.suppressed(attribute):
         yield d.paragraph(say("group.suppressed", groups=m.labels(attribute.name, hidden, 12)))
+    audit, column = outline.audit, m.Column(attribute.name)
+    if audit.stages or audit.periods or attribute.strata or attribute.adjusted:
+        yield d.paragraph(say("card.overall", column=column, result=m.Badge(attribute.verdict)))
+    rows = (
+        {"card.part": name, "result": m.Badge(table.verdict)} for name, table in _parts(outline, attribute) if table
+    )
+    yield d.table(say("card.parts", column=column), rows)
+
+
+def _parts(outline: Outline, attribute: Attribute) -> Iterator[tuple[Argument, Attribute | None]]:
+    """The steps, tiers and periods, each of which can be outside the limit though the whole is not."""
+    audit = outline.audit
+    for stage in audit.stages if outline.shows("stages") else ():
+        yield m.Capital(terms.step(audit, stage.name)), stage.attribute(attribute.name)
+        if stage.among_everyone:
+            yield say("card.tier", stage=terms.stage(stage.name)), audit.reaching(stage, attribute.name)
+    for period in audit.periods if outline.shows("periods") else ():
+        yield m.Day(period.name), period.attribute(attribute.name)

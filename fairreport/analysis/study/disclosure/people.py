@@ -24,7 +24,7 @@ _UNNAMED = "Rare values"
 def without_rare_names(tally: Tally, settings: Settings) -> Tally:
     """Each attribute's rarest values become one last group, which is always suppressed."""
     labels, codes, unnamed = dict(tally.labels), dict(tally.codes), {}
-    for column in () if "nyc-ll144" in settings.profiles else settings.recorded:
+    for column in (one for one in settings.recorded if one not in settings.exempt_groups):
         grouping = by_column(tally, column, settings.min_group)
         named = grouping.sizes >= min(FEWEST_NAMED, settings.min_group)
         names = tuple(name for name, is_named in zip(labels[column], named, strict=True) if is_named)

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairreport.analysis.study.disclosure.exempt import beside_exempt
 from fairreport.analysis.study.disclosure.people import own_rows
 from fairreport.analysis.study.disclosure.rows import Rows, kinds_of, shown_rows
 from fairreport.analysis.study.disclosure.weights import without_dominated
 from fairreport.analysis.study.grouping import POOLS, SMALLER, Grouping, Withheld, whole_people
 from fairreport.analysis.study.slices import PeriodSlices, Slices
 from fairreport.inputs.tally import UNKNOWN
+from fairreport.settings import Settings
 from fairreport.stats import Array
 
 # A row is worth its people. Without the reference's row, the others have nothing to be compared with.
@@ -19,17 +21,17 @@ _LATEST_WORTH, _PAIR_WORTH = 40, 0.01
 
 
 def with_rows_hidden(
-    groupings: Sequence[Grouping], slicings: Sequence[Slices], people: Array
+    groupings: Sequence[Grouping], slicings: Sequence[Slices], people: Array, settings: Settings
 ) -> tuple[list[Grouping], list[Slices]]:
     """`people` is by cell: those whom the rows must not give away."""
     tally, fewest, split = groupings[0].tally, groupings[0].scope.min_group, len(groupings)
     periods = [one for one in slicings if isinstance(one, PeriodSlices)]
-    tables = _tables(groupings, slicings[: len(slicings) - len(periods)])
+    tables = beside_exempt(_tables(groupings, slicings[: len(slicings) - len(periods)]), tally, settings)
     shown = shown_rows(tables, people, fewest) if len(tables) > 1 else [tables[0].worth > 0]
     shown = without_dominated(tables, shown, tally, people, fewest)
     if periods:
         wholes = [Rows(table.row_of, own * 1.0) for table, own in zip(tables, shown, strict=True)]
-        shown += _shown_in_periods(periods, _fixed(wholes), people, fewest)
+        shown += _shown_in_periods(periods, _fixed(wholes), people, settings)
     groupings = [
         one if one.single else replace(one, suppressed=~own) for one, own in zip(groupings, shown, strict=False)
     ]
@@ -49,9 +51,9 @@ def with_rows_hidden(
     )
 
 
-def _shown_in_periods(periods: Sequence[Slices], fixed: list[Rows], people: Array, fewest: int) -> list[Array]:
+def _shown_in_periods(periods: Sequence[Slices], fixed: list[Rows], people: Array, settings: Settings) -> list[Array]:
     """The whole's rows come first, so periods never change it. `fixed` starts with those of each one's grouping."""
-    tables = []
+    tables, fewest = [], settings.min_group
     for slices, whole in zip(periods, fixed, strict=False):
         rows, places = _level_rows(slices), slices.sizes.shape[1]
         worth = rows.worth.reshape(-1, places) * (whole.worth[: len(slices.sizes), None] > 0)
@@ -63,7 +65,7 @@ def _shown_in_periods(periods: Sequence[Slices], fixed: list[Rows], people: Arra
         own = periods[0].people * (people > 0)
         _, heads, kind_of = kinds_of([*fixed, *tables], own)
         people = np.where(whole_people(heads)[kind_of] >= fewest, own, people)
-    tables = [*fixed, *tables]
+    tables = beside_exempt([*fixed, *tables], periods[0].grouping.tally, settings)
     shown = without_dominated(tables, shown_rows(tables, people, fewest), periods[0].grouping.tally, people, fewest)
     return shown[len(fixed) :]
 

@@ -12,7 +12,7 @@ from fairreport.results.attribute import Attribute, trend_of
 from fairreport.results.audit import Audit
 from fairreport.results.features import STRONG_PROXY, Condition, Subgroup
 from fairreport.results.strata import ENOUGH_COVERAGE
-from fairreport.results.tables import Finding, Question
+from fairreport.results.tables import Finding, Judgement, Question
 
 
 @dataclass(frozen=True)
@@ -198,6 +198,23 @@ def _small_levels(audit: Audit, found: Finding) -> list[Message]:
     return [say("finding.small_levels", column=column, clause=clause), say("finding.small_levels.why")]
 
 
+def stage_judgement(audit: Audit, found: Finding) -> Judgement | None:
+    """Of a stage's finding, in the table that it comes from: the step's or the tier's, or one level of that."""
+    figures, names = found.figures, (str(found.group), str(found.against))
+    stage = next(one for one in audit.stages if one.name == figures["stage"])
+    table = stage.attribute(found.attribute) if figures["after"] else audit.reaching(stage, found.attribute)
+    strata = next((one for one in table.strata if one.column == figures.get("column")), None)
+    if figures.get("value") is None or figures["small_levels"]:
+        return None
+    if strata is None:
+        return table.judgement(*names, "demographic_parity")
+    if "level" in figures:
+        return next(one for one in strata.tables if one.name == figures["level"]).judgement(
+            *names, "demographic_parity"
+        )
+    return next((gap.judgement for gap in strata.gaps if (gap.group, gap.against) == names), None)
+
+
 def _stage(audit: Audit, found: Finding) -> list[Message]:
     figures, sides, stage = found.figures, Sides.of(found), terms.stage(str(found.figures["stage"]))
     is_hidden = figures.get("value") is None
@@ -220,7 +237,9 @@ def _stage(audit: Audit, found: Finding) -> list[Message]:
         told = [say("finding.same_mix", column=m.Column(str(figures["column"])), contrast=contrast)]
     else:
         told = [say("sentence", clause=contrast)]
-    told += [say(f"finding.gap.{figures['verdict']}")] * bool(figures["verdict"])
+    judgement = stage_judgement(audit, found)
+    verdict = figures["verdict"] or (judgement and judgement.verdict == "outside" and "outside")
+    told += [say(f"finding.gap.{verdict}")] * bool(verdict)
     told += [say("finding.stage.mixed", column=m.Column(str(figures.get("mixed_by"))))] * ("mixed_by" in figures)
     return told + [_why_withheld(audit, found)] * is_hidden
 

@@ -8,7 +8,7 @@ from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Picture
-from fairreport.render.narrative.front.findings import Sides
+from fairreport.render.narrative.front.findings import Sides, level, number, stage_judgement
 from fairreport.render.narrative.messages import Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.spotlight import Spotlight
@@ -46,6 +46,28 @@ def listed_steps(audit: Audit, pair: Spotlight) -> list[Step]:
     steps = list(steps_of(audit, pair))
     chosen = sorted(steps, key=lambda step: (not step.is_real, -abs(_log_ratio(*step.values))))[:_MOST_LISTED]
     return [step for step in steps if step in chosen]
+
+
+def part_in_headline(outline: Outline, pair: Spotlight) -> tuple[Message, Step] | None:
+    """The question and figures of a headline that no step of everyone's shows: a tier's, or those within a column."""
+    audit, found = outline.audit, outline.headline_finding
+    if not found or found.code != "stage_gap" or (judgement := stage_judgement(audit, found)) is None:
+        return None
+    figures, name = found.figures, str(found.figures["stage"])
+    is_step = figures["after"] or name == audit.stages[0].name
+    values = {found.group: number(found, "value"), found.against: number(found, "against_value")}
+    if (is_step and "column" not in figures) or values.keys() != {pair.first.name, pair.second.name}:
+        return None
+    question = (
+        say("funnel.question", step=terms.step(audit, name))
+        if is_step
+        else say("funnel.question.tier", stage=terms.stage(name))
+    )
+    if "level" in figures:
+        question = say("question.in_level", question=question, **level(found))
+    elif "column" in figures:
+        question = say("question.same_mix", question=question, column=m.Column(str(figures["column"])))
+    return question, Step(name, (values[pair.first.name], values[pair.second.name]), judgement)
 
 
 def opening_step(audit: Audit, pair: Spotlight | None) -> Step | None:

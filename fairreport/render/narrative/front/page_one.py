@@ -1,7 +1,7 @@
 """Page one: who and how much, how sure, what to do; then the questions, what else was found, and what was left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
@@ -72,10 +72,11 @@ def page_one(outline: Outline) -> PageOne:
 
 def _facts(audit: Audit) -> Facts:
     presentation, rows = audit.presentation, audit.rows
-    counts = {"used": m.Count(rows.used), "excluded": m.Count(rows.read - rows.used) if rows.excluded else say("none")}
+    counts = {"used": m.Count(rows.used), "excluded": m.Count(rows.left_out) if rows.left_out else say("none")}
     blankest = max((one for one in audit.attributes if one.single), key=lambda one: one.missing)
     kind = "" if not blankest.missing else ".ungrouped" if len(audit.settings.groups) == 1 else ".unrecorded"
     people = say(f"fact.used{kind}", ungrouped=m.Count(blankest.missing), column=m.Column(blankest.name), **counts)
+    people = say("fact.merged", used=people, n=m.Count(rows.merged)) if rows.merged else people
     facts: dict[Argument, Argument] = {
         say("heading.model"): terms.model(presentation) if presentation.model.name else say("not_supplied"),
         say("fact.period"): terms.covered(audit),
@@ -206,6 +207,10 @@ def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph
             result,
         )
         rows.append(Row(cells, "lead" * (step.name == funnel.step_to_look_at(outline))))
+    if part := funnel.part_in_headline(outline, pair):
+        cells = (part[0], *terms.in_every(one=part[1].values[0], other=part[1].values[1]).values())
+        rows = [replace(row, style="") for row in rows]
+        rows.append(Row((*cells, _result(audit, part[1].judgement.verdict if part[1].judgement else None)), "lead"))
     if pair.column is not None:
         code = "question.same_mix" if pair.level is None else "question.in_level"
         within = say(code, question=terms.question(audit, pair.question), **story.where)

@@ -28,6 +28,11 @@ def columns_read(audit: Audit) -> list[Message]:
     settings, source = audit.settings, audit.provenance
     first: list[Message] = [_amount_read(settings) if audit.kind == "amounts" else _decision_read(audit)]
     first += (say(f"note.{one.code}") for one in source.notes if one.code in UNEVEN_SPLIT)
+    first += (
+        say(f"note.{one.code}", column=m.Column(str(one.column)))
+        for one in source.notes
+        if one.code == "filtered_on_result"
+    )
     if not settings.outcome:
         return [*first, say("read.no_outcome"), *sampled(audit)]
     if settings.amount:
@@ -100,6 +105,9 @@ def left_out(audit: Audit) -> Iterator[Message]:
         excluded[_COUNTED_AS.get(exclusion.code, exclusion.code)] += exclusion.count
     del excluded["totals_row"]
     yield from (say(f"left_out.{code}", n=m.Count(count), who=m.People(count)) for code, count in excluded.items())
+    yield from (
+        say("note.blended", column=m.Column(str(one.column))) for one in audit.provenance.notes if one.code == "blended"
+    )
     if "too_small" in excluded and len(audit.settings.groups) > 1 and not audit.provenance.migrated_from:
         yield say("left_out.still_judged")
     for attribute in (one for one in audit.attributes if one.single):

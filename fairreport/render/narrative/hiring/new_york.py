@@ -15,6 +15,7 @@ from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.compliance import Annex, Category, CategoryTable
 from fairreport.settings import Presentation
+from fairreport.settings.presentation import first_day, last_day
 
 # A job's tables fill a page, so the annex has those of this many at most.
 _MOST_JOBS = 4
@@ -37,7 +38,7 @@ class Publication:
                 unknown=one.missing,
                 categories=tuple(row for row in self.annex.categories if row.attribute == one.name),
             )
-            for one in self.audit.attributes
+            for one in _published(self.audit)
         )
         found: dict[str | None, dict[str, list[CategoryTable]]] = {None: {}}
         for table in (*self.annex.tables, *everyone):
@@ -135,6 +136,10 @@ class Publication:
             yield say("nyc.no_ratio")
 
 
+def _published(audit: Audit) -> list[Attribute]:
+    return [one for one in audit.attributes if set(one.columns) <= set(audit.settings.exempt_groups)]
+
+
 def _ratio(category: Category) -> Argument:
     return say("nyc.left_out") if category.left_out else m.Fixed(category.impact_ratio.value, 3, (0.8,))
 
@@ -147,14 +152,20 @@ def _statements(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
     yield say("auditor"), say(auditor, name=m.Verbatim(filing.auditor)) if filing.auditor else None
     yield say("nyc.source"), terms.supplied(model.data_source)
     yield say("nyc.explanation"), prose.statement(filing.data_explanation) if filing.data_explanation else None
-    yield say("nyc.in_use"), m.Day(filing.in_use_since) if filing.in_use_since else None
+    is_planned = (first_day(filing.in_use_since) or "") > last_day(model.date or audit.provenance.created[:10])
+    yield say("nyc.in_use" + ".planned" * is_planned), m.Day(filing.in_use_since) if filing.in_use_since else None
     if filing.test_data:
         yield say("nyc.test_data.why"), prose.statement(filing.test_data_reason) if filing.test_data_reason else None
         yield say("nyc.test_data.how"), prose.statement(filing.test_data_method) if filing.test_data_method else None
-    for attribute in audit.attributes:
+    if audit.sampling and audit.sampling.people:
+        counts = {"records": m.Count(audit.rows.used), "n": m.Persons(audit.sampling.people)}
+        yield say("nyc.counted"), say("nyc.counted.applications", **counts)
+    for attribute in _published(audit):
         yield say("nyc.unknown", columns=m.columns(attribute.columns, "or")), m.Count(attribute.missing)
     for one in audit.rows.excluded:
-        if one.code != "totals_row":
+        if one.code == "repeat":
+            yield say("nyc.merged"), m.Count(one.count)
+        elif one.code != "totals_row":
             yield say("nyc.excluded", reason=why_excluded(one)), m.Count(one.count)
 
 
@@ -212,7 +223,7 @@ def _reading(publication: Publication, jobs: Sequence[str]) -> d.Blocks:
             "rate_bounds": _bounds(row) if has_bounds else None,
         }
         for row in annex.categories
-        if row.assessed
+        if row.assessed and row.attribute in publication.by_job[None]
     )
     yield d.table(say("nyc.reading.table"), rows, "dense")
     for job in (None, *jobs):

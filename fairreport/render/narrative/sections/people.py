@@ -39,7 +39,7 @@ def _opening(audit: Audit) -> Iterator[Message]:
         yield say("people.purpose", purpose=m.typed(model.purpose))
     if model.owner:
         yield say("people.owner", owner=m.typed(model.owner))
-    read = say("people.records", n=m.Count(rows.read)) if repeated else m.People(rows.read)
+    read = say("people.records", n=m.Count(rows.read)) if repeated or rows.merged else m.People(rows.read)
     yield say("people.some_used" if rows.excluded else "people.all_used", read=read, used=m.Count(rows.used))
     if repeated and audit.provenance.migrated_from:
         yield say("people.repeated")
