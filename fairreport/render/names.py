@@ -4,13 +4,13 @@ import re
 import textwrap
 import unicodedata
 
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
 _OPEN, _CLOSE = "\u2068", "\u2069"
 
 
 def isolated(name: str) -> str:
     """Side by side, two right-to-left names would swap places, so that "A ÷ B" read as "B ÷ A"."""
-    return f"{_OPEN}{name}{_CLOSE}" if _RIGHT_TO_LEFT.search(name) and _OPEN not in name else name
+    return f"{_OPEN}{name}{_CLOSE}" if RIGHT_TO_LEFT.search(name) and _OPEN not in name else name
 
 
 class Lines(str):

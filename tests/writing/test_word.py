@@ -19,9 +19,11 @@ import fairreport
 from fairreport.errors import OutputError
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import prose
+from fairreport.render.narrative.messages import Verbatim
 from fairreport.render.report import report_of
 from fairreport.render.writers.word import word
 from fairreport.render.writers.word.pictures import logo
+from fairreport.render.writers.word.text import Text
 
 GROUPS = {"A": (700, 1000), "B": (400, 1000)}
 TYPED = "First line\nand its *end*.\n\nWe did:\n- one <b>\n- two\n  a) under two"
@@ -145,6 +147,18 @@ def test_names_stay_text():
     assert {one.text for one in body.xpath(".//w:r[w:rPr/w:rtl]")} <= {"נשים", "שלום", ".", "שלום."}
     assert [one.text for one in body.xpath(".//w:p[w:pPr/w:bidi]")] == ["שלום."]
     assert body.xpath(".//w:r[w:rPr/w:rtl][w:t = 'נשים']")
+
+
+def test_right_to_left_names_keep_their_order_and_their_brackets():
+    text = Text(report_of(audit_of(400)).isolating().wording)
+    runs = text.runs((Verbatim("נשים (30)"), Verbatim("÷"), Verbatim("גברים"), Verbatim("12")))
+    assert [(one.text, bool(one.xpath("w:rPr/w:rtl"))) for one in runs if one.text.strip(" \u200e")] == [
+        ("נשים (30)\u200f", True),
+        ("÷", False),
+        ("גברים", True),
+        ("12", False),
+    ]
+    assert runs[1].text == "\N{LEFT-TO-RIGHT MARK}"
 
 
 def test_a_logo_brings_in_no_other_file(tmp_path):

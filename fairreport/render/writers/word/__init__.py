@@ -20,6 +20,7 @@ _LOGO = (2260, 400)
 
 
 def word(report: Report) -> bytes:
+    report = report.isolating()
     document, file = report.document(screen=False), docx.Document()
     width, height = _PAPERS[document.presentation.brand.paper]
     body = Body(report, file.part, width - _MARGINS["left"] - _MARGINS["right"])

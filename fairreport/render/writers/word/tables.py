@@ -45,7 +45,7 @@ class Tables:
         for place, (row, element) in enumerate(zip(rows, table.tr_lst, strict=True)):
             # A short table stays on one page, and a long one leaves no row alone.
             heads_others = place in (0, 1, len(rows) - 2) or ("tests" in hints and "chosen" in row.style)
-            if place < len(rows) - 1 and (heads_others or not block.is_long):
+            if place < len(rows) - 1 and (heads_others or "unbroken" in hints or not block.is_long):
                 keep_with_next(element)
             if "blank" in row.style.split():
                 element.trPr.insert(1, w("trHeight", val=560))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from docx.oxml.ns import qn
 
+from fairreport.render.names import RIGHT_TO_LEFT
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative.wording import TextRun, Wording
 from fairreport.render.writers.word.markup import Element, bookmark_name, run, w
@@ -25,10 +26,10 @@ _STYLES = {
     "not_assessable": "NotAssessed",
     "not_checked": "NotAssessed",
 }
-_LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
+_LETTER = RIGHT_TO_LEFT.pattern
 # Wording isolates each name. Figures and brackets go with the letters beside them, as far as the name's ends.
 _NEUTRAL = r"(?:(?![\u2068\u2069])[\W\d_])*"
-_RIGHT_TO_LEFT = re.compile(rf"((?:\u2068{_NEUTRAL})?{_LETTER}(?:{_NEUTRAL}{_LETTER})*(?:{_NEUTRAL}\u2069)?)")
+_STRETCH = re.compile(rf"((?:\u2068{_NEUTRAL})?{_LETTER}(?:{_NEUTRAL}{_LETTER})*(?:{_NEUTRAL}\u2069)?)")
 
 
 @dataclass(frozen=True)
@@ -66,14 +67,15 @@ def as_right_to_left(paragraph: Element) -> None:
     properties = paragraph.get_or_add_pPr()
     properties.insert_element_before(w("bidi"), "w:spacing", "w:ind", "w:jc")
     for words in paragraph.iter(qn("w:t")):
-        words.text = words.text.replace("\N{LEFT-TO-RIGHT MARK}", "")
-        if not any(map(str.isalpha, words.text)):
+        words.text = re.sub("[\u200e\u200f]", "", words.text)
+        if words.text and not any(map(str.isalpha, words.text)):
             words.getparent().get_or_add_rPr().get_or_add_rtl()
 
 
 def _plain(text: str, style: str | None) -> Iterator[Element]:
     """Word has to be told which runs go from right to left. Other programs go by the marks around them."""
-    for place, piece in enumerate(_RIGHT_TO_LEFT.split(text)):
+    text = re.sub("\u2068([^\u2068\u2069]*)\u2069", lambda name: name[0 if is_right_to_left(name[1]) else 1], text)
+    for place, piece in enumerate(_STRETCH.split(text)):
         if place % 2:
             piece = re.sub(rf"\u2068(?!{_LETTER})|(?<!{_LETTER})\u2069", "\N{RIGHT-TO-LEFT MARK}", piece)
         elif place:
