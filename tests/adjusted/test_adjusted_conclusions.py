@@ -36,7 +36,8 @@ def test_a_gap_that_the_controls_account_for_is_said_to_be_so_and_is_no_all_clea
     result = audit(applicants(**TWO))
     advice, said = result.recommendation, page_one(result)
     assert (result.verdict, advice.action, advice.ground) == ("outside", "review", "explained_by_controls")
-    assert "but other factors account for most of the gap" in said and "The largest part comes from income" in said
+    assert "but other factors account for most of the gap" in said
+    assert "Of these, income accounts for the largest part of the overall gap" in said
     assert text_in(result.model_copy(update={"presentation": only("closer")})).count("bias of its own") == 1
 
 

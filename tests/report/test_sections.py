@@ -37,6 +37,10 @@ def lines_of(block, text):
     return [("## " if isinstance(block, d.Heading) else "") + text(block.text)]
 
 
+def showing(audit, sections):
+    return audit.model_copy(update={"presentation": audit.presentation.model_copy(update={"sections": sections})})
+
+
 def sections_of(audit, screen=True):
     report = Report(audit)
     blocks = [block for block in report.document(screen).blocks if isinstance(block, d.Section)]
@@ -65,8 +69,14 @@ def reports():
     by_month = {"positives": "yes", "period": "month", "sections": ["periods"]}
     audits["months"] = fairreport.audit(months, groups="group", count="n", positive_is="benefit", **by_month)
     fixed = {"created": "2027-01-04T09:30:00+00:00", "version": "1.0", "data_sha256": "0123"}
+    audits = {
+        name: audit.model_copy(update={"provenance": audit.provenance.model_copy(update=fixed)})
+        for name, audit in audits.items()
+    }
+    # In a whole report these two end other sections, so they are also read alone.
+    alone = ("scores", "thresholds")
     return {
-        name: sections_of(audit.model_copy(update={"provenance": audit.provenance.model_copy(update=fixed)}))
+        name: sections_of(audit) | ({} if audit.presentation.sections else sections_of(showing(audit, alone)))
         for name, audit in audits.items()
     }
 

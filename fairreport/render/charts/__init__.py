@@ -38,4 +38,6 @@ COMPARISON_CHARTS: Charts = {
     "redistribution": models.redistribution,
 }
 SEARCH_CHARTS: Charts = {"search": search.frontier}
-ALL_CHARTS: Charts = AUDIT_CHARTS | COMPARISON_CHARTS | SEARCH_CHARTS | {"history": history.history}
+ALL_CHARTS: Charts = (
+    AUDIT_CHARTS | COMPARISON_CHARTS | SEARCH_CHARTS | {"history": history.history, "others": groups.others}
+)

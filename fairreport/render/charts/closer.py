@@ -12,6 +12,7 @@ from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import findings
 from fairreport.render.narrative.messages import Argument, say
+from fairreport.render.narrative.sections import parts
 from fairreport.render.palette import INK, MUTED, REFERENCE, SERIES
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
@@ -62,7 +63,13 @@ def intersection(report: Report, attribute: Attribute) -> Plot | None:
         reference=m.Brief(attribute.name, str(attribute.reference)),
     )
     chart = heat(rows, None, scale_from_zero=False, row_height=26)
-    return Plot(chart, rows, table, titles.intersection(outline, attribute), about)
+    drawn = (cells.get((one.name, other.name)) for one in downs for other in acrosses[:_MOST_COLUMNS])
+    some = (
+        say("chart.intersection.some")
+        if sum(bool(one and one.n) for one in drawn) < len(attribute.shown_groups)
+        else None
+    )
+    return Plot(chart, rows, table, titles.intersection(outline, attribute), (about, some))
 
 
 def strata(report: Report, attribute: Attribute, found: Stratification | None = None) -> Plot | None:
@@ -90,7 +97,7 @@ def strata(report: Report, attribute: Attribute, found: Stratification | None = 
     chart = dots(report, rows, alt.Scale(zero=True, padding=16, nice=False), axis, [mark_at(0)])
     metric = terms.metric(audit, gap.criterion)
     about = say(f"chart.strata.about.{audit.kind}", metric=metric, column=m.Column(found.column))
-    return Plot(chart, rows, table, titles.strata(found.column, gap), (about, SHAPES))
+    return Plot(chart, rows, table, parts.with_same_mix(found.column, gap), (about, SHAPES))
 
 
 def shadow_model(report: Report, attribute: Attribute, model: ShadowModel | None = None) -> Plot | None:

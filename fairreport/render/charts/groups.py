@@ -1,5 +1,6 @@
 """Charts of the groups' rates and means, and of their ratios to the reference."""
 
+from functools import partial
 from itertools import product
 
 import altair as alt
@@ -41,7 +42,31 @@ def _rates(report: Report, attribute: Attribute, title: Message, about: str, *ra
         return None
     top = min(1.0, 1.1 * max(row["high"] or 0 for row in rows))
     chart = dots(report, rows, alt.Scale(domain=[0, top], nice=False), percent_axis())
-    return Plot(chart, rows, table, title, (say(about, column=m.Column(attribute.name)), RANGES))
+    some = titles.some_of(report.outline, len(groups), attribute)
+    return Plot(chart, rows, table, title, (say(about, column=m.Column(attribute.name)), RANGES, some))
+
+
+def others(report: Report, *attributes: Attribute) -> Plot | None:
+    """The lead criterion's figure, for the attributes that have no finding."""
+    audit, outline, text, rows = report.audit, report.outline, report.wording.text, []
+    table: list[Cells] = []
+    panel, most = wrapped(text(terms.question(audit, outline.lead)), 76), max(2, 8 // len(attributes))
+    drawn = [(attribute, group) for attribute in attributes for group in outline.notable(attribute, most)]
+    for attribute, group in drawn:
+        estimate, written = group.measure(outline.lead), partial(terms.measure, audit, outline.lead)
+        name, figure = m.Label(attribute.name, group.name), written(estimate.value)
+        label = say("chart.others.group", column=m.Column(attribute.name), group=name) if attributes[1:] else name
+        rows.append(dot(panel, wrapped(text(label)), estimate, text(figure), report.colour(attribute, group.name)))
+        table.append({"group": label, "figure": figure, "range": terms.span(estimate, written)})
+    # Two numbers need no chart, and an estimated group has two for each.
+    if sum(row["value"] is not None for row in rows) < 3 or any(one.estimated for one in attributes):
+        return None
+    axis = percent_axis() if audit.kind == "decisions" else alt.Axis(tickCount=4, title=None)
+    chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), axis)
+    columns = m.columns(one.name for one in attributes)
+    about = say("chart.others.about", metric=terms.metric(audit, outline.lead), columns=columns)
+    title = say("chart.others.void" if outline.void else "chart.others")
+    return Plot(chart, rows, table, title, (about, RANGES, titles.some_of(outline, len(drawn), *attributes)))
 
 
 def means(report: Report, attribute: Attribute) -> Plot | None:
@@ -63,7 +88,8 @@ def means(report: Report, attribute: Attribute) -> Plot | None:
         axis, title = percent_axis(), titles.observed(report.outline, attribute)
     chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), axis)
     about = "chart.means.about.weighted" if report.audit.settings.exposure else "chart.means.about"
-    return Plot(chart, rows, table, title, (say(about, column=m.Column(attribute.name)), RANGES))
+    some = titles.some_of(report.outline, len(report.outline.notable(attribute)), attribute)
+    return Plot(chart, rows, table, title, (say(about, column=m.Column(attribute.name)), RANGES, some))
 
 
 def criteria(report: Report, attribute: Attribute) -> Plot | None:
@@ -86,4 +112,5 @@ def criteria(report: Report, attribute: Attribute) -> Plot | None:
         return None
     about = say(f"chart.criteria.about.{audit.kind}", reference=m.Brief(attribute.name, str(attribute.reference)))
     title = titles.criteria(report.outline, attribute)
-    return Plot(ratio_dots(report, rows, audit.settings.min_ratio), rows, table, title, (about, SHAPES))
+    some = titles.some_of(report.outline, len(groups) + 1, attribute)
+    return Plot(ratio_dots(report, rows, audit.settings.min_ratio), rows, table, title, (about, SHAPES, some))

@@ -83,7 +83,8 @@ def _histograms(
     open_ended = say("chart.distributions.open") if bins.open_above or bins.open_below else None
     joined = say("chart.distributions.joined") if is_joined else None
     title = titles.distributions(report.outline, attribute, groups)
-    return Plot(chart, rows, table, title, (say(about, value=value), open_ended, joined))
+    some = titles.some_of(report.outline, len(groups), attribute)
+    return Plot(chart, rows, table, title, (say(about, value=value), some, open_ended, joined))
 
 
 def _bin_name(bins: Bins, start: int, stop: int) -> Argument:
@@ -140,7 +141,8 @@ def calibration(report: Report, attribute: Attribute) -> Plot | None:
         only("line").mark_area(opacity=0.12).encode(x=x, y=low, y2="high:Q", fill=group_fill()),
     ]
     title = titles.score_test(report.outline, attribute, "calibration")
-    about = say("chart.calibration.about"), say("chart.calibration.diagonal") if found.probability else None
+    diagonal = say("chart.calibration.diagonal") if found.probability else None
+    about = say("chart.calibration.about"), diagonal, titles.some_of(report.outline, len(groups), attribute)
     return Plot(lines(rows, colours, x, y, behind=behind, height=165), rows, table, title, about)
 
 
@@ -172,4 +174,5 @@ def roc(report: Report, attribute: Attribute) -> Plot | None:
     y = alt.Y("y:Q", scale=unit, axis=percent_axis(text(say("heading.tpr")), 2))
     shade = only("area").mark_area(color=MUTED, opacity=0.3).encode(x=x, y=y, y2="other:Q")
     chart = lines(rows, line_colours(report, attribute, groups), x, y, behind=[shade], height=165, most_width=230)
-    return Plot(chart, rows, table, titles.score_test(report.outline, attribute, "abroca"), say("chart.abroca.about"))
+    about = say("chart.abroca.about"), titles.some_of(report.outline, len(groups), attribute)
+    return Plot(chart, rows, table, titles.score_test(report.outline, attribute, "abroca"), about)

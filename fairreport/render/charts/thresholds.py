@@ -52,7 +52,13 @@ def sweep(report: Report, attribute: Attribute) -> Plot | None:
     x = alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=axis)
     y = alt.Y("y:Q", scale=alt.Scale(domain=[0, 1]), axis=style.percent_axis())
     title = titles.sweep(report.outline, attribute, found)
-    return Plot(lines(rows, colours, x, y), rows, table, title, (say("chart.sweep.about"), _thinned(found, groups)))
+    return Plot(
+        lines(rows, colours, x, y),
+        rows,
+        table,
+        title,
+        (say("chart.sweep.about"), titles.some_of(report.outline, len(groups), attribute), _thinned(found, groups)),
+    )
 
 
 def _thinned(found: Sweep, groups: Sequence[SweepGroup]) -> Argument | None:
@@ -88,7 +94,13 @@ def heat_map(report: Report, attribute: Attribute) -> Plot | None:
             table.append({"measure": panel, "group": name, **cells})
     gaps = say("chart.heat_map.gaps") if any(not set(steps) <= set(group.steps) for group in groups) else None
     chart = heat(rows, text(_CUTOFF), row_height=18)
-    return Plot(chart, rows, table, say("chart.heat_map"), (say("chart.heat_map.about"), gaps))
+    return Plot(
+        chart,
+        rows,
+        table,
+        say("chart.heat_map"),
+        (say("chart.heat_map.about"), titles.some_of(report.outline, len(groups), attribute), gaps),
+    )
 
 
 def frontier(report: Report, attribute: Attribute) -> Plot | None:

@@ -10,8 +10,14 @@ from fairreport.render.narrative.outline import Outline
 from fairreport.results.attribute import Attribute
 from fairreport.results.features import STRONG_PROXY, Proxies, ShadowModel
 from fairreport.results.remedies import Sweep
-from fairreport.results.strata import Stratification, StratifiedGap
+from fairreport.results.strata import Stratification
 from fairreport.results.tables import Group, RateName
+
+
+def some_of(outline: Outline, drawn: int, *attributes: Attribute) -> Message | None:
+    """For the subtitle of a chart that leaves groups out."""
+    total = sum(bool(group.n) for one in attributes for group in outline.ordered(one))
+    return say("chart.some_groups", n=m.Count(drawn), total=m.Count(total)) if drawn < total else None
 
 
 def spread(outline: Outline, attribute: Attribute, rate: RateName, figure: str) -> Message:
@@ -91,13 +97,6 @@ def intersection(outline: Outline, attribute: Attribute) -> Message:
     if outline.void or found is None:
         return say("chart.intersection.void" if outline.void else "chart.intersection.none")
     return say("chart.intersection.found", who=m.Brief(attribute.name, str(found.worse_off)))
-
-
-def strata(column: str, gap: StratifiedGap) -> Message:
-    if gap.judgement and gap.judgement.verdict == "outside" and gap.pattern == "unclear":
-        return say("chart.strata.outside", column=m.Column(column))
-    differs = gap.standout and gap.pattern in ("none", "unclear")
-    return say(f"chart.strata.{'differs' if differs else gap.pattern}", column=m.Column(column))
 
 
 def strata_distributions(outline: Outline, attribute: Attribute, found: Stratification) -> Message:

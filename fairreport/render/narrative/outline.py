@@ -49,6 +49,19 @@ class Outline:
     def singles(self) -> list[Attribute]:
         return [attribute for attribute in self.audit.attributes if attribute.single and attribute.overall]
 
+    @cached_property
+    def eventful(self) -> list[Attribute]:
+        """The single attributes that the body dwells on: the main one, and any with a finding about a gap."""
+
+        def has_gap(attribute: Attribute) -> bool:
+            found = (one.criterion or one.code == "error_gap" for one in self.findings(attribute))
+            return attribute.verdict == "outside" or any(found)
+
+        return [one for one in self.singles if one is self.main or has_gap(one)]
+
+    def dwells_on(self, attribute: Attribute) -> bool:
+        return any(one is attribute for one in self.eventful)
+
     @property
     def intersections(self) -> list[Attribute]:
         return [attribute for attribute in self.audit.attributes if not attribute.single]
@@ -99,6 +112,11 @@ class Outline:
     def void(self) -> bool:
         """Whether a check has left no gap that can be judged."""
         return any(check.voids_audit for check in self.audit.checks)
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the data must be checked, so that nothing may look like a pass."""
+        return bool(self.audit.failed_checks) or self.audit.recommendation.action == "check_data"
 
     @property
     def headline_finding(self) -> Finding | None:
@@ -181,9 +199,14 @@ class Outline:
             return False
         if finding.attribute == pair.attribute.name:
             return names == {pair.first.name, pair.second.name} and finding.code != "complement_gap"
+        return pair.finding is not None and self.worse_off_by(finding, pair.attribute.name) == pair.first.name
+
+    def worse_off_by(self, finding: Finding, column: str) -> str | None:
+        """The value that an intersection's worse-off group has in one of its columns."""
         attribute = self.audit.attribute(finding.attribute)
-        worse_off = dict(zip(attribute.columns, attribute.group(str(finding.worse_off)).values, strict=False))
-        return pair.finding is not None and worse_off.get(pair.attribute.name) == pair.first.name
+        if finding.worse_off is None:
+            return None
+        return dict(zip(attribute.columns, attribute.group(finding.worse_off).values, strict=False)).get(column)
 
     @property
     def listed_findings(self) -> list[Finding]:

@@ -32,14 +32,24 @@ def unfitted(attribute: Attribute, gap: AdjustedGap) -> Message:
     return say("adjusted.unfitted", reason=why_not(gap.adjusted.reason), **groups)
 
 
-def told(audit: Audit, attribute: Attribute, gap: AdjustedGap, first: str) -> Iterator[Message]:
-    """The two figures, the verdict on their gap, and how much of the raw gap the controls account for."""
+def told(
+    audit: Audit, attribute: Attribute, gap: AdjustedGap, first: str, base: int | None = None
+) -> Iterator[Message]:
+    """The two figures, the verdict on their gap, and how much of the raw gap the controls account for.
+
+    base: where they follow the raw figures, the number that those are out of. Then the groups are not named again.
+    """
     if gap.value is None:
         yield unfitted(attribute, gap)
         return
     groups = (m.Who(attribute.name, name) for name in (first, gap.against if first == gap.group else gap.group))
     contrast = terms.contrast(audit, gap.criterion, next(groups), next(groups), *values(gap, first))
-    yield say("adjusted.among", controls=controls(audit, attribute), contrast=contrast)
+    if base:
+        one, other = values(gap, first)
+        figures = (terms.figure(audit, gap.criterion, *pair, base) for pair in ((one, other), (other, one)))
+        yield say("adjusted.brief", one=next(figures), other=next(figures))
+    else:
+        yield say("adjusted.among", controls=controls(audit, attribute), contrast=contrast)
     yield say(f"adjusted.{'real' if gap.judgement.real else 'chance'}.{gap.judgement.verdict}")
     if gap.pattern in ("reverses", "appears"):
         yield say(f"adjusted.{gap.pattern}")
@@ -52,8 +62,19 @@ def told(audit: Audit, attribute: Attribute, gap: AdjustedGap, first: str) -> It
     else:
         code = "adjusted.account" + ".all" * (gap.explained > 1 - _SLIGHT)
         yield say(code, share=m.Percent(gap.explained, 0))
-        if len(gap.drivers) > 1:
+        if len(gap.drivers) > 1 and not base:
             yield say("adjusted.largest", control=main_driver(gap))
+
+
+def factors(audit: Audit, attribute: Attribute, gap: AdjustedGap) -> Iterator[Message]:
+    """What page one's brief telling leaves for later."""
+    yield say("adjusted.similar", controls=controls(audit, attribute))
+    if (
+        len(gap.drivers) > 1
+        and gap.pattern not in ("reverses", "appears", "unclear")
+        and (gap.explained or 0) >= _SLIGHT
+    ):
+        yield say("adjusted.largest.of_gap", control=main_driver(gap))
 
 
 def cautions(audit: Audit) -> Iterator[Message]:

@@ -288,7 +288,7 @@ class Advice:
         found = [audit.findings[place] for place in audit.recommendation.leads]
         found = [one for one in found if one is found[0] or one.code != "subgroup"]
         shadows = [one for one in found if one.code == "shadow_model"]
-        leads = [self._lead(one) for one in found if one not in shadows[1:]]
+        leads = [self.lead(one) for one in found if one not in shadows[1:]]
         if stage := step_to_look_at(self.outline):
             yield say("advice.step", step=terms.step(audit, stage))
             outside = (one.name for one in audit.stages if any(it.verdict == "outside" for it in one.attributes))
@@ -301,7 +301,8 @@ class Advice:
         elif not stage and not audit.settings.regressors and not self.attribute.estimated:
             yield say("advice.add_inputs" if audit.settings.score or audit.settings.amount else "advice.add_facts")
 
-    def _lead(self, found: Finding) -> Message:
+    def lead(self, found: Finding) -> Message:
+        """Where a finding says to look, as a phrase."""
         if found.code in ("adjusted_gap", "explained_gap"):
             return adjusted.lead(self.attribute, found)
         if found.code == "proxy":

@@ -61,7 +61,7 @@ def page_one(outline: Outline) -> PageOne:
         recommendation=Paragraph(tuple(Advice(outline).reason()), advice),
         questions=_questions(outline, outline.pair) if outline.pair else None,
         over_time=trend.over_time(outline),
-        explanations=(*_other_failed_checks(audit), *why_a_range(outline), *_why(outline)),
+        explanations=(*_other_failed_checks(audit), *why_a_range(outline), *_factors(outline), *_why(outline)),
         also_found=tuple(
             Paragraph(tuple(findings.finding(audit, found)), trend.scope(outline, found))
             for found in outline.also_found
@@ -270,6 +270,12 @@ def _other_failed_checks(audit: Audit) -> Iterator[Paragraph]:
         yield Paragraph((*check.seen, check.advice), say("failed", check=check.name))
     if rest := [CheckStory(audit, one).name for one in others[2:]]:
         yield Paragraph((say("failed.also", checks=m.listed(rest)),))
+
+
+def _factors(outline: Outline) -> Iterator[Paragraph]:
+    pair, gap = outline.pair, outline.told_adjusted
+    if pair and pair.is_raw and gap and gap.value is not None:
+        yield Paragraph(tuple(adjusted.factors(outline.audit, pair.attribute, gap)), say("adjusted.lead"))
 
 
 def _why(outline: Outline) -> Iterator[Paragraph]:

@@ -101,7 +101,7 @@ class PairStory:
         if advice.ground not in ("reverses_in_strata", "explained_by_controls"):
             yield from funnel.where_it_opens(self.audit, pair)
         if pair.is_raw and (gap := self.outline.told_adjusted):
-            yield from adjusted.told(self.audit, pair.attribute, gap, pair.first.name)
+            yield from adjusted.told(self.audit, pair.attribute, gap, pair.first.name, self.base)
         if advice.ground == "reverses_in_strata":
             yield from findings.finding(self.audit, self.audit.findings[advice.leads[0]])
 

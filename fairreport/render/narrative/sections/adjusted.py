@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.front import adjusted
+from fairreport.render.narrative.front import adjusted, entries
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
@@ -24,14 +24,18 @@ def blocks(outline: Outline) -> d.Blocks:
     for attribute in attributes:
         gaps = outline.adjusted_gaps(attribute)
         first = next((gap for gap in gaps if gap.drivers), gaps[0])
-        yield d.Heading(say("adjusted.heading", columns=m.columns(attribute.columns)))
-        yield d.paragraph(*adjusted.told(audit, attribute, first, first.group))
-        if _is_drawn(outline, attribute):
-            yield d.figure("adjusted", attribute)
-        yield _gaps(audit, attribute, gaps[:_MOST_ROWS], with_tests=False)
         more = [say("adjusted.more", n=m.Count(len(gaps) - _MOST_ROWS))] * (len(gaps) > _MOST_ROWS)
         unfitted = [adjusted.unfitted(attribute, gap) for gap in gaps if gap.value is None and gap is not first]
-        yield d.note(*more, *unfitted[:3], *(_entered(attribute) if attribute is attributes[0] else ()))
+        is_drawn = _is_drawn(outline, attribute)
+        told = (
+            d.paragraph(*adjusted.told(audit, attribute, first, first.group)),
+            d.figure("adjusted", attribute) if is_drawn else None,
+            _gaps(audit, attribute, gaps[:_MOST_ROWS], with_tests=False),
+            d.note(*more, *unfitted[:3], *(_entered(attribute) if attribute is attributes[0] else ())),
+        )
+        title = say("adjusted.heading", columns=m.columns(attribute.columns))
+        heading = d.Heading(title, anchor=entries.anchor(audit, "adjusted", attribute.name))
+        yield from parts.topic(heading, told, ()) if is_drawn else parts.topic(heading, (), told)
 
 
 def for_annex(outline: Outline, attribute: Attribute) -> d.Blocks:
@@ -90,7 +94,7 @@ def _drivers(audit: Audit, attribute: Attribute, gaps: Sequence[AdjustedGap]) ->
         row(say("adjusted.overall"), [gap.raw.value for gap in gaps]),
     ]
     caption = say(f"adjusted.drivers.{audit.kind}", who=parts.reference(attribute))
-    return d.table(caption, rows, "dense", {len(rows) - 1: "total"})
+    return d.table(caption, rows, "dense unbroken", {len(rows) - 1: "total"})
 
 
 def _entered(attribute: Attribute) -> Iterator[Message]:

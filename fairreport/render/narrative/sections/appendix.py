@@ -21,17 +21,18 @@ _MOST_PRINTED = 40
 
 def blocks(outline: Outline, screen: bool) -> d.Blocks:
     audit = outline.audit
-    yield d.Heading(say("appendix.all_counts"))
+    yield d.Heading(say("appendix.all_counts"), anchor="counts")
     for attribute in audit.attributes:
         if attribute.shown_groups:
             yield from _tables(outline, attribute, screen)
     yield d.note(say(f"appendix.key.{audit.kind}"))
-    yield d.Heading(say("methods"))
+    yield d.Heading(say("methods"), anchor="methods")
     yield d.items(_methods(outline, screen))
-    glossary = d.table(say("glossary.table"), _glossary(outline), "prose dense")
+    yield d.Heading(say("glossary"), anchor="glossary")
+    headings = say("heading.term"), say("heading.meaning")
+    yield d.TableBlock(say("glossary.table"), headings, tuple(_glossary(outline)), "prose dense")
     record = d.table(say("record.table"), _record(audit), "prose dense")
-    ending = [d.Heading(say("glossary")), glossary, d.Heading(say("record")), record, _sign_off(audit.presentation)]
-    yield d.box("together", ending)
+    yield d.box("together", [d.Heading(say("record"), anchor="record"), record, _sign_off(audit.presentation)])
 
 
 def _tables(outline: Outline, attribute: Attribute, screen: bool) -> d.Blocks:
@@ -146,15 +147,19 @@ def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message |
     yield d.paragraph(say(f"methods.{json_is}"), say("methods.verify"))
 
 
-def _glossary(outline: Outline) -> Iterator[d.Cells]:
+def _glossary(outline: Outline) -> Iterator[d.Row]:
     audit, decisions = outline.audit, outline.audit.kind == "decisions"
     for criterion in outline.criteria:
         compares = say("glossary.compares", metric=terms.metric(audit, criterion)) if decisions else None
-        yield {"term": terms.heading(audit, criterion), "meaning": (compares, terms.question(audit, criterion))}
-    mistakes, sorting = outline.counts_mistakes, outline.checks_scores
+        meaning = compares, terms.question(audit, criterion)
+        yield d.Row((terms.heading(audit, criterion), meaning), anchor=f"term-{criterion}")
+    mistakes = outline.counts_mistakes
+    sorting = outline.checks_scores or any(
+        group.auc and group.auc.value for one in outline.singles for group in one.rows
+    )
     used = {"impact_ratio": decisions, "base_rate": mistakes, "accuracy": mistakes, "auc": sorting, "abroca": sorting}
     for term in (*filter(used.get, used), "p_value"):
-        yield {"term": say(f"glossary.{term}"), "meaning": say(f"glossary.{term}.meaning")}
+        yield d.Row((say(f"glossary.{term}"), say(f"glossary.{term}.meaning")), anchor=f"term-{term}")
 
 
 def _record(audit: Audit) -> Iterator[d.Cells]:

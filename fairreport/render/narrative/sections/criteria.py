@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import estimates, terms
 from fairreport.render.narrative import messages as m
+from fairreport.render.narrative.front.entries import ABOUT_GAPS
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
@@ -18,22 +19,44 @@ from fairreport.settings import Criterion
 
 def blocks(outline: Outline) -> d.Blocks:
     audit = outline.audit
-    yield d.paragraph(say(f"criteria.senses.{audit.kind}"))
+    answers = (one for attribute in outline.eventful for one in _answer(outline, attribute))
+    yield d.paragraph(*([say("criteria.void")] if outline.void else answers), *_why_it_leads(audit))
+    senses: list[d.Block | None] = [d.paragraph(say(f"criteria.senses.{audit.kind}"))]
     if audit.kind == "decisions":
-        yield d.items([say("criteria.independence"), say("criteria.separation"), say("criteria.sufficiency")])
-    yield d.paragraph(*_why_it_leads(audit), say("criteria.verdicts"))
+        senses.append(d.items([say("criteria.independence"), say("criteria.separation"), say("criteria.sufficiency")]))
+    yield from senses if len(outline.criteria) > 1 or audit.settings.is_risk else [parts.detail(*senses)]
     for attribute in outline.singles:
         groups, is_main = outline.notable(attribute), attribute is outline.main
         eventful = outline.findings(attribute, "gap", "widest_pair", "near_limit")
-        yield parts.heading_by(attribute)
-        yield from against_reference(outline, attribute, groups)
-        yield d.note(say("criteria.void")) if outline.void else d.note(*_doubts(outline, attribute, groups))
-        yield from estimated.side_by_side(outline, attribute, groups) if attribute.estimated else ()
-        yield from other_pairs(outline, attribute)
-        if is_main or (eventful and len(groups) > 2):
-            yield d.figure("criteria", attribute)
+        body = [
+            *against_reference(outline, attribute, groups),
+            None if outline.void else d.note(*_doubts(outline, attribute, groups)),
+            *(estimated.side_by_side(outline, attribute, groups) if attribute.estimated else ()),
+            *other_pairs(outline, attribute),
+        ]
         if attribute.disagreement and (is_main or eventful):
-            yield from _disagreement(audit, attribute, attribute.disagreement)
+            body += _disagreement(audit, attribute, attribute.disagreement)
+        chart = d.figure("criteria", attribute) if is_main or (eventful and len(groups) > 2) else None
+        yield from parts.by_attribute(outline, attribute, body, [chart])
+    yield d.note(say("criteria.verdicts"))
+
+
+def _answer(outline: Outline, attribute: Attribute) -> Iterator[Message]:
+    """The criteria on which some gap is outside the limit, and those on which all are within it."""
+    audit, column = outline.audit, m.Column(attribute.name)
+    found = {one.criterion for one in outline.findings(attribute, *ABOUT_GAPS) if one.is_outside}
+    if not (outside := [one for one in outline.criteria if one in found]):
+        yield from parts.uneventful(outline, [attribute])
+        return
+    judged = [one.criteria for one in (*attribute.comparisons, *attribute.pairs)]
+    within = [one for one in outline.criteria if all(each[one].verdict == "within" for each in judged)]
+
+    def names(criteria: Sequence[Criterion]) -> Argument:
+        return m.listed(terms.name(audit, one) for one in criteria)
+
+    yield say("criteria.answer.outside", column=column, criteria=names(outside))
+    if (within := [one for one in within if one not in found]) and not outline.in_doubt:
+        yield say("criteria.answer.within", column=column, criteria=names(within))
 
 
 def against_reference(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.Blocks:
@@ -45,7 +68,7 @@ def against_reference(outline: Outline, attribute: Attribute, groups: Sequence[G
         name = terms.heading(audit, criterion)
         leads = criterion in parts_of(audit.lead_criterion) and len(criteria) > 1
         metric = m.small(terms.metric(audit, criterion)) if audit.kind == "decisions" else None
-        return say("heading.lead", name=name) if leads else name, metric
+        return parts.term(outline, criterion, say("heading.lead", name=name) if leads else name), metric
 
     def cell(group: Group, criterion: Criterion) -> Argument:
         figure = estimates.measure(audit, group, criterion)

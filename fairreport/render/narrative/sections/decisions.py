@@ -6,7 +6,7 @@ from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.estimates import hull, regression_impact
-from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.front import entries, findings
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
@@ -20,33 +20,77 @@ _MISTAKES: dict[RateName, Criterion] = {"fpr": "predictive_equality", "fnr": "eq
 
 
 def blocks(outline: Outline) -> d.Blocks:
-    return _amounts(outline) if outline.audit.kind == "amounts" else _decisions(outline)
-
-
-def _decisions(outline: Outline) -> d.Blocks:
-    settings = outline.audit.settings
+    audit = outline.audit
+    yield d.paragraph(*(one for attribute in outline.eventful for one in _answer(outline, attribute)))
+    if outline.counts_mistakes:
+        yield d.paragraph(say("mistakes.kinds"), say(f"mistakes.hurts.{audit.settings.positive_is}"))
     for attribute in outline.singles:
-        yield from (parts.heading_by(attribute), estimated.weighted_note(attribute))
-        yield from _mistakes(outline, attribute) if outline.counts_mistakes else [d.figure("selection", attribute)]
-        if attribute.benchmark and not outline.void:
-            yield from _impact_ratios(outline, attribute)
-    if not outline.counts_mistakes:
-        yield d.needs(say("mistakes.needs_more" if settings.outcome else "mistakes.needs_outcomes"))
+        yield from (_amounts if audit.kind == "amounts" else _decisions)(outline, attribute)
+    if others := [one for one in outline.singles if not outline.dwells_on(one)]:
+        yield from (d.paragraph(*parts.uneventful(outline, others)), d.figure("others", *others))
+    if audit.kind == "decisions" and not outline.counts_mistakes:
+        yield d.needs(say("mistakes.needs_more" if audit.settings.outcome else "mistakes.needs_outcomes"))
+
+
+def _answer(outline: Outline, attribute: Attribute) -> Iterator[Message]:
+    """The real gaps in the mistakes. Failing those, the first finding, or the widest real gap in the decisions."""
+    audit = outline.audit
+    if outline.void:
+        yield from [say("criteria.void")] * (attribute is outline.main)
+        return
+    if mistakes := list(_gaps_in_mistakes(outline, attribute, as_found=True)):
+        yield from mistakes
+        return
+    found = [one for one in outline.findings(attribute, *entries.ABOUT_GAPS) if one.code != "below_four_fifths"]
+    if found:
+        yield from findings.finding(audit, found[0])
+    elif not attribute.estimated and (pair := outline.widest_real(attribute, "selection_rate")):
+        first, second = pair if audit.settings.harm else pair[::-1]
+        one, other = (group.measure("demographic_parity").value or 0 for group in (first, second))
+        who = m.Who(attribute.name, first.name), m.Who(attribute.name, second.name)
+        yield say("sentence", clause=terms.contrast(audit, "demographic_parity", *who, one, other))
+    else:
+        yield from parts.uneventful(outline, [attribute])
+
+
+def _gaps_in_mistakes(outline: Outline, attribute: Attribute, as_found: bool) -> Iterator[Message]:
+    """The one that hurts comes first. Each is of the widest real gap or, `as_found`, of its first finding's pair."""
+    if not outline.counts_mistakes or outline.void or (as_found and attribute.estimated):
+        return
+    for rate in list(_MISTAKES)[:: 1 if outline.audit.settings.harm else -1]:
+        found = [one for one in outline.findings(attribute, "gap") if one.criterion == _MISTAKES[rate] and as_found]
+        groups = [attribute.group(str(name)) for one in found[:1] for name in (one.group, one.against)]
+        if pair := groups or outline.widest_real(attribute, rate):
+            (low, second), (high, first) = sorted((getattr(one.rates, rate).value, one.name) for one in pair)
+            yield say(f"mistakes.widest.{rate}", **m.sides(attribute.name, first, second), **terms.shares(high, low))
+
+
+def _decisions(outline: Outline, attribute: Attribute) -> d.Blocks:
+    ratios = list(_impact_ratios(outline, attribute)) if attribute.benchmark and not outline.void else []
+    note = estimated.weighted_note(attribute)
+    if outline.counts_mistakes:
+        groups = outline.notable(attribute)
+        told = list(_gaps_in_mistakes(outline, attribute, as_found=True)) if outline.dwells_on(attribute) else []
+        gaps = [one for one in _gaps_in_mistakes(outline, attribute, as_found=False) if one not in told]
+        if len(groups) == 2 and not outline.void:
+            gaps = list(_only_gaps(attribute, groups))
+        body = note, *_mistakes(outline, attribute)
+        return parts.by_attribute(outline, attribute, body, (d.paragraph(*gaps), *ratios))
+    return parts.by_attribute(outline, attribute, (note, d.figure("selection", attribute), *ratios))
 
 
 def _mistakes(outline: Outline, attribute: Attribute) -> d.Blocks:
-    audit, groups = outline.audit, outline.notable(attribute)
-    if attribute is outline.singles[0]:
-        yield d.paragraph(say("mistakes.kinds"), say(f"mistakes.hurts.{audit.settings.positive_is}"))
-    drawn = outline.notable(attribute, 6)
+    audit, groups, drawn = outline.audit, outline.notable(attribute), outline.notable(attribute, 6)
     yield d.box("matrices", (_matrix(attribute, one.name, one.confusion) for one in drawn if one.confusion))
-    if any(group.unknown_outcomes for group in groups) and not audit.provenance.migrated_from:
-        yield d.note(say("mistakes.known_only"))
-    if audit.sampling and audit.sampling.weighted and attribute is outline.singles[0]:
-        yield d.note(say("mistakes.unweighted"))
+    total = len(outline.ordered(attribute))
+    yield d.note(
+        say("matrix.some", n=m.Count(len(drawn)), total=m.Count(total)) if len(drawn) < total else None,
+        say("mistakes.known_only")
+        if any(group.unknown_outcomes for group in groups) and not audit.provenance.migrated_from
+        else None,
+        say("mistakes.unweighted") if audit.sampling and audit.sampling.weighted else None,
+    )
     yield d.figure("errors", attribute)
-    if len(groups) > 1 and not outline.void:
-        yield d.paragraph(*_widest_gaps(outline, attribute) if len(groups) > 2 else _only_gaps(attribute, groups))
 
 
 def _matrix(attribute: Attribute, group: str, cells: Confusion) -> d.TableBlock:
@@ -63,13 +107,6 @@ def _matrix(attribute: Attribute, group: str, cells: Confusion) -> d.TableBlock:
     return d.TableBlock(caption, headings, rows, "matrix", shows_caption=False, group=(attribute.name, group))
 
 
-def _widest_gaps(outline: Outline, attribute: Attribute) -> Iterator[Message]:
-    for rate in _MISTAKES:
-        if pair := outline.widest_real(attribute, rate):
-            shares = terms.shares(*(getattr(group.rates, rate).value for group in pair))
-            yield say(f"mistakes.widest.{rate}", **m.sides(attribute.name, pair[0].name, pair[1].name), **shares)
-
-
 def _only_gaps(attribute: Attribute, two: list[Group]) -> Iterator[Message]:
     criteria = attribute.comparison(next(one.name for one in two if one.name != attribute.reference)).criteria
     for rate, criterion in _MISTAKES.items():
@@ -80,6 +117,7 @@ def _only_gaps(attribute: Attribute, two: list[Group]) -> Iterator[Message]:
 
 def _impact_ratios(outline: Outline, attribute: Attribute) -> d.Blocks:
     audit, groups = outline.audit, outline.notable(attribute)
+    heading = parts.term(outline, "impact_ratio", say("heading.impact_ratio.range"))
 
     def row(group: Group) -> d.Cells:
         share, ratio = group.measure("demographic_parity").value, group.impact_ratio or Estimate()
@@ -89,7 +127,7 @@ def _impact_ratios(outline: Outline, attribute: Attribute) -> d.Blocks:
         return {
             "group": m.Label(attribute.name, group.name),
             "favoured": m.Percent(1 - share if audit.settings.harm and share is not None else share),
-            "impact_ratio.range": benchmark if group.name == attribute.benchmark else terms.ratio(ratio),
+            heading: benchmark if group.name == attribute.benchmark else terms.ratio(ratio),
             "regression": fitted if attribute.estimated else None,
             "four_fifths": _under_four_fifths(audit, attribute, group, ratio),
         }
@@ -115,16 +153,13 @@ def _under_four_fifths(audit: Audit, attribute: Attribute, group: Group, ratio: 
     return say(f"four_fifths.{findings.four_fifths_sureness(attribute, group.name)}")
 
 
-def _amounts(outline: Outline) -> d.Blocks:
+def _amounts(outline: Outline, attribute: Attribute) -> d.Blocks:
     audit = outline.audit
-    for attribute in outline.singles:
-        yield from (parts.heading_by(attribute), estimated.weighted_note(attribute))
-        yield d.figure("means", attribute)
-        yield _amounts_table(outline, attribute)
-        if audit.settings.outcome and attribute is outline.singles[0]:
-            yield d.paragraph(say("amounts.fit"), say(f"amounts.fit.{audit.settings.positive_is}"))
-        for found in outline.findings(attribute, "error_gap")[:3]:
-            yield d.paragraph(*findings.finding(audit, found))
+    blocks = [estimated.weighted_note(attribute), d.figure("means", attribute), _amounts_table(outline, attribute)]
+    if audit.settings.outcome and attribute is outline.main:
+        blocks.append(d.paragraph(say("amounts.fit"), say(f"amounts.fit.{audit.settings.positive_is}")))
+    errors = (d.paragraph(*findings.finding(audit, one)) for one in outline.findings(attribute, "error_gap")[:3])
+    return parts.by_attribute(outline, attribute, (*blocks, *errors))
 
 
 def _amounts_table(outline: Outline, attribute: Attribute) -> d.TableBlock | None:

@@ -1,13 +1,14 @@
 """Page one as blocks, and what stands between it and the table of contents."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import prose
-from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.front import entries
 from fairreport.render.narrative.front.page_one import PageOne
-from fairreport.render.narrative.messages import Capital, Count, say
+from fairreport.render.narrative.messages import Argument, Capital, Count, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.wording import Wording
 
@@ -40,13 +41,13 @@ def density(page: PageOne, wording: Wording, paper: str) -> str:
     return "roomy" if lines < 30 else "usual" if lines < 42 else "tight"
 
 
-def blocks(outline: Outline) -> d.Blocks:
-    """The auditor's notes, and the list of findings."""
+def blocks(outline: Outline, places: Mapping[str, Argument]) -> d.Blocks:
+    """The auditor's notes, and the list of findings. `places` has the title of each anchor that follows."""
     audit, listed = outline.audit, outline.listed_findings
     if notes := audit.presentation.notes:
         yield d.section("notes", say("section.notes"), prose.blocks(notes))
     if listed:
-        told = d.items((d.paragraph(*findings.finding(audit, found)) for found in listed), numbered=True)
+        told = d.items(entries.entries(outline, places), numbered=True)
         more = len(audit.findings) - len(listed)
         rest = d.note(say("findings.more", n=Count(more)) if more else None)
-        yield d.section("findings", say("section.findings"), [told, rest])
+        yield d.section("findings", say("section.findings"), [d.box("findings", [told]), rest])

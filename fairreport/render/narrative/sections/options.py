@@ -31,8 +31,16 @@ def blocks(outline: Outline, recommendation: d.Paragraph) -> d.Blocks:
         yield d.needs(_why_no_search(audit))
         return
     if changed := [option for option in options[1:] if not option.unchanged]:
-        yield _side_by_side(outline, attribute, attribute.tuning, [options[0], *changed])
-        yield d.note(*_table_notes(audit, attribute, attribute.tuning))
+        compared, tuning = [options[0], *changed], attribute.tuning
+        rows = (*_overall_rows(tuning, compared), *_affected_rows(outline, attribute, compared))
+        yield _side_by_side(say("options.table"), attribute, compared, rows)
+        unwatched = advice.unwatched(tuning)
+        untuned = say("options.untuned", groups=m.labels(attribute.name, unwatched)) if unwatched else None
+        yield d.note(say(f"options.gain.{audit.settings.positive_is}"), untuned)
+        held_out = _side_by_side(
+            say("options.table.held_out"), attribute, compared, _held_out(outline, tuning, compared)
+        )
+        yield parts.detail(held_out, d.note(*_table_notes(attribute, tuning)))
     yield d.items(_results(outline, options[1:]))
     if any(option.name not in ("keep", "move_threshold") for option in options):
         allowed = any(one.permitted for one in options if one.name not in ("keep", "move_threshold"))
@@ -40,7 +48,7 @@ def blocks(outline: Outline, recommendation: d.Paragraph) -> d.Blocks:
         standing = say("options.allowed" if allowed else barred)
         yield d.note(say("options.by_group", column=m.Column(attribute.name)), say("legal.group_rules"), standing)
     if attribute.theta_curve and any(option.name == "reject_option" for option in options):
-        yield from _reject_option(outline, attribute, attribute.theta_curve)
+        yield parts.detail(*_reject_option(outline, attribute, attribute.theta_curve))
 
 
 def _why_no_search(audit: Audit) -> Message:
@@ -51,33 +59,41 @@ def _why_no_search(audit: Audit) -> Message:
     return say("options.needs_scores" if audit.cutoff is None else "options.needs_a_gap")
 
 
-def _side_by_side(outline: Outline, attribute: Attribute, tuning: Tuning, options: Sequence[Option]) -> d.TableBlock:
+def _side_by_side(
+    caption: Message, attribute: Attribute, options: Sequence[Option], rows: Iterable[d.Row]
+) -> d.TableBlock:
     """A column for each option, of which the first is to keep today's rule."""
     names = (
         (say(f"option.{one.name}"), None if one.permitted else m.small(say("options.analysis_only"))) for one in options
     )
     headings: tuple[Argument, ...] = (say("heading.by", column=m.Column(attribute.name)), *names)
-    rows = (*_overall_rows(outline, tuning, options), *_affected_rows(outline, attribute, options))
-    return d.TableBlock(say("options.table"), headings, rows, "criteria options")
+    return d.TableBlock(caption, headings, tuple(rows), "criteria options unbroken")
 
 
 def _row(name: Argument, cells: Iterable[Argument], style: str = "") -> d.Row:
     return d.Row((name, *cells), style)
 
 
-def _overall_rows(outline: Outline, tuning: Tuning, options: Sequence[Option]) -> Iterator[d.Row]:
+def _widest(tuning: Tuning) -> Message:
+    return say("options.widest.larger" if advice.unwatched(tuning) else "options.widest")
+
+
+def _overall_rows(tuning: Tuning, options: Sequence[Option]) -> Iterator[d.Row]:
     yield _row(say("options.fixes"), map(advice.fixes, options), "total")
-    widest = say("options.widest.larger" if advice.unwatched(tuning) else "options.widest")
-    yield _row(widest, (m.Points(one.measured.gap, signed=False) for one in options))
-    yield _row(say("options.held_out"), (m.Points(one.expected.gap, signed=False) for one in options))
-    held_out = [one.expected.comparison for one in options]
-    for criterion in outline.criteria if held_out[0] else ():
-        name = say("options.criterion", name=terms.heading(outline.audit, criterion))
-        yield _row(name, (_marked(one.criteria[criterion]) if one else m.Ratio(None) for one in held_out))
+    yield _row(_widest(tuning), (m.Points(one.measured.gap, signed=False) for one in options))
     yield _row(say("heading.selected"), (m.Percent(one.measured.selection_rate) for one in options))
     if options[0].expected.accuracy is not None:
         yield _row(say("heading.accuracy"), (m.Percent(one.measured.accuracy) for one in options))
-        yield _row(say("options.held_out"), (m.Percent(one.expected.accuracy) for one in options))
+
+
+def _held_out(outline: Outline, tuning: Tuning, options: Sequence[Option]) -> Iterator[d.Row]:
+    yield _row(_widest(tuning), (m.Points(one.expected.gap, signed=False) for one in options))
+    held_out = [one.expected.comparison for one in options]
+    for criterion in outline.criteria if held_out[0] else ():
+        cells = (_marked(one.criteria[criterion]) if one else m.Ratio(None) for one in held_out)
+        yield _row(terms.heading(outline.audit, criterion), cells)
+    if options[0].expected.accuracy is not None:
+        yield _row(say("heading.accuracy"), (m.Percent(one.expected.accuracy) for one in options))
 
 
 def _affected_rows(outline: Outline, attribute: Attribute, options: Sequence[Option]) -> Iterator[d.Row]:
@@ -100,18 +116,15 @@ def _marked(judgement: Judgement) -> Argument:
     return m.Ratio(judgement.ratio.value), m.Mark(judgement.verdict)
 
 
-def _table_notes(audit: Audit, attribute: Attribute, tuning: Tuning) -> Iterator[Message]:
+def _table_notes(attribute: Attribute, tuning: Tuning) -> Iterator[Message]:
     if tuning.group and tuning.against:
         yield say("options.key", pair=parts.pair_name(attribute, tuning.group, tuning.against))
     yield say("options.held_out.meaning")
-    yield say(f"options.gain.{audit.settings.positive_is}")
     if tuning.cost_ratio is None:
         yield say("options.fewest_changes")
     else:
         code = "options.cost.implied" if tuning.cost_implied else "options.cost"
         yield say(code, times=m.Fixed(tuning.cost_ratio, 2))
-    if unwatched := advice.unwatched(tuning):
-        yield say("options.untuned", groups=m.labels(attribute.name, unwatched))
 
 
 def _results(outline: Outline, options: Sequence[Option]) -> Iterator[d.Paragraph]:

@@ -1,25 +1,67 @@
 """The cells, headings and notes that several sections share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import findings, reading
 from fairreport.render.narrative.messages import Argument, Message, say
+from fairreport.render.narrative.outline import Outline
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
+from fairreport.results.strata import StratifiedGap
 from fairreport.results.tables import Estimate, Finding, Group
 from fairreport.settings import Criterion, Settings
 from fairreport.settings.presentation import Section
 
 
 def title(audit: Audit, section: Section) -> Message:
+    if section == "closer" and audit.verdict == "outside" and not audit.periods:
+        return say("section.closer.why")
     return say(f"section.{section}.{audit.kind}" if section in ("criteria", "scores") else f"section.{section}")
 
 
 def heading_by(attribute: Attribute) -> d.Heading:
     return d.Heading(say("heading.by", column=m.Column(attribute.name)))
+
+
+def detail(*blocks: d.Block | None) -> d.Box:
+    """Blocks for the appendix."""
+    return d.box("detail", blocks)
+
+
+def topic(heading: d.Heading, body: d.Blocks, rest: d.Blocks) -> d.Blocks:
+    """A heading over what the body says, and again over the `rest` in the appendix. The first has the anchor."""
+    body, rest = list(filter(None, body)), list(filter(None, rest))
+    if body:
+        yield from (heading, *body)
+    if rest:
+        yield detail(replace(heading, anchor="") if body else heading, *rest)
+
+
+def by_attribute(outline: Outline, attribute: Attribute, body: d.Blocks, rest: d.Blocks = ()) -> d.Blocks:
+    """An attribute's share of a section. All of it is detail if it has no finding, and one alone needs no heading."""
+    if not outline.dwells_on(attribute):
+        body, rest = (), (*body, *rest)
+    blocks = list(topic(heading_by(attribute), body, rest))
+    return [one for one in blocks if len(outline.eventful) > 1 or one != heading_by(attribute)]
+
+
+def uneventful(outline: Outline, attributes: Sequence[Attribute]) -> Iterator[Message]:
+    """What can be said of attributes with no gap to tell of. Where a check failed, nothing may read as a pass."""
+    by_result: dict[str, list[str]] = {}
+    for one in attributes:
+        is_clear = one.verdict == "within" and not outline.in_doubt
+        result = "within" if is_clear else "elsewhere" if one.verdict == "outside" else "unsettled"
+        by_result.setdefault("void" if outline.void else result, []).append(one.name)
+    return (say(f"uneventful.{result}", columns=m.columns(names)) for result, names in by_result.items())
+
+
+def term(outline: Outline, name: str, text: Argument) -> Argument:
+    """Text that links to a term's meaning, if the report has the glossary."""
+    return m.Link(text, f"#term-{name}") if outline.shows("appendix") else text
 
 
 def group_name(attribute: Attribute, name: str) -> Argument:
@@ -41,6 +83,14 @@ def with_range(figure: Argument, span: Argument) -> Argument:
 
 def gap_range(audit: Audit, criterion: Criterion, gap: Estimate) -> Message:
     return say("range", low=terms.gap(audit, criterion, gap.low), high=terms.gap(audit, criterion, gap.high))
+
+
+def with_same_mix(column: str, gap: StratifiedGap) -> Message:
+    """What becomes of a gap, as a clause or a chart's title."""
+    if gap.judgement and gap.judgement.verdict == "outside" and gap.pattern == "unclear":
+        return say("chart.strata.outside", column=m.Column(column))
+    differs = gap.standout and gap.pattern in ("none", "unclear")
+    return say(f"chart.strata.{'differs' if differs else gap.pattern}", column=m.Column(column))
 
 
 def p_equals(p_value: float) -> Message:

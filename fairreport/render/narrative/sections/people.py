@@ -1,6 +1,6 @@
 """Who is in the data, who was left out, and what was checked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
@@ -14,13 +14,17 @@ from fairreport.render.narrative.reasons import why_excluded
 from fairreport.render.narrative.sections import estimated, parts
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
+from fairreport.results.checks import Check
 from fairreport.results.source import Rows
 from fairreport.results.tables import Group
 
 
 def blocks(outline: Outline) -> d.Blocks:
     audit = outline.audit
-    yield d.paragraph(*_opening(audit))
+    passed, failed = [one for one in audit.checks if one.status == "passed"], audit.failed_checks
+    checked = say("people.failed", n=m.Count(len(failed))) if failed else say("people.passed", n=m.Count(len(passed)))
+    yield d.paragraph(_used(audit), checked if passed or failed else None, *_background(audit))
+    yield _checks(audit, say("people.checks.failed"), failed)
     if audit.rows.excluded:
         yield _ledger(audit.rows)
     for check in audit.failed_checks:
@@ -29,19 +33,24 @@ def blocks(outline: Outline) -> d.Blocks:
     yield d.items(map(reading.note, audit.provenance.notes))
     for attribute in outline.singles:
         yield from _groups(outline, attribute)
-    yield d.paragraph(say("people.how_to_read"), say("people.as_recorded") if audit.settings.outcome else None)
-    yield _checks(audit)
+    yield d.note(say("people.how_to_read"), say("people.as_recorded") if audit.settings.outcome else None)
+    others = [one for one in audit.checks if not one.failed]
+    yield parts.detail(_checks(audit, say("people.checks.others" if failed else "people.checks"), others))
 
 
-def _opening(audit: Audit) -> Iterator[Message]:
-    model, rows, repeated = audit.presentation.model, audit.rows, audit.settings.repeats == "keep"
+def _used(audit: Audit) -> Message:
+    rows, repeated = audit.rows, audit.settings.repeats == "keep"
+    read = say("people.records", n=m.Count(rows.read)) if repeated or rows.merged else m.People(rows.read)
+    return say("people.some_used" if rows.excluded else "people.all_used", read=read, used=m.Count(rows.used))
+
+
+def _background(audit: Audit) -> Iterator[Message]:
+    model = audit.presentation.model
     if model.purpose:
         yield say("people.purpose", purpose=m.typed(model.purpose))
     if model.owner:
         yield say("people.owner", owner=m.typed(model.owner))
-    read = say("people.records", n=m.Count(rows.read)) if repeated or rows.merged else m.People(rows.read)
-    yield say("people.some_used" if rows.excluded else "people.all_used", read=read, used=m.Count(rows.used))
-    if repeated and audit.provenance.migrated_from:
+    if audit.settings.repeats == "keep" and audit.provenance.migrated_from:
         yield say("people.repeated")
 
 
@@ -70,7 +79,7 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
     groups, column = outline.notable(attribute), m.Column(attribute.name)
     listed = groups + outline.unrecorded(attribute)
     any_unknown = any(group.unknown_outcomes for group in listed)
-
+    base_rate = parts.term(outline, "base_rate", say("heading.base_rate"))
     has_records = outline.audit.settings.repeats == "keep" and any(group.distinct_people for group in listed)
 
     def row(group: Group) -> d.Cells:
@@ -80,7 +89,7 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
             "persons": m.Count(group.distinct_people if has_records else group.n),
             "records": m.Count(group.n) if has_records else None,
             parts.unknown_heading(outline.audit.settings): m.Count(group.unknown_outcomes) if any_unknown else None,
-            "base_rate": parts.with_range(m.Percent(rate.value), terms.span(rate, m.BarePercent)) if rate else None,
+            base_rate: parts.with_range(m.Percent(rate.value), terms.span(rate, m.BarePercent)) if rate else None,
         }
 
     style = "beside" if outline.counts_mistakes or any_unknown else "narrow"
@@ -91,13 +100,13 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
         yield d.note(ungrouped(attribute), elsewhere)
 
 
-def _checks(audit: Audit) -> d.TableBlock | None:
+def _checks(audit: Audit, caption: Message, checks: Sequence[Check]) -> d.TableBlock | None:
     rows: Iterator[d.Cells] = (
         {
             "check": story.name,
             "result": m.Styled(say(f"status.{story.check.status}"), f"check {story.check.status}"),
             "seen": tuple(map(m.Capital, story.seen)),
         }
-        for story in (CheckStory(audit, check) for check in audit.checks)
+        for story in (CheckStory(audit, check) for check in checks)
     )
-    return d.table(say("people.checks"), rows, "prose checks")
+    return d.table(caption, rows, "prose checks")

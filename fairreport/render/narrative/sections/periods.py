@@ -11,6 +11,8 @@ from fairreport.results.attribute import Attribute, Period
 from fairreport.settings import Criterion
 
 _MOST_GROUPS = 4
+# With more periods, the chart tells it and the table is detail.
+_MOST_ROWS = 6
 
 
 def blocks(outline: Outline) -> d.Blocks:
@@ -21,16 +23,20 @@ def blocks(outline: Outline) -> d.Blocks:
     summary = say("periods.counts", n=m.Count(len(verdicts)), counts=m.listed(counts))
     yield d.paragraph(say("criteria.void") if outline.void else trend.latest(audit), summary, say("periods.how"))
     yield d.items(d.Paragraph(tuple(parts.told(audit, [one]))) for one in found[:8])
+    key = d.note(say("periods.note"), say("criteria.star") if audit.settings.harm else None)
     cited = [one for one in outline.intersections if any(period.attribute(one.name) for period in audit.periods)]
     for attribute in (*outline.singles, *cited):
-        yield parts.heading_by(attribute)
-        for criterion in _asked(outline, attribute):
-            if attribute is outline.main or outline.findings(attribute) or not attribute.single:
-                yield d.figure("trend", attribute, criterion)
-            yield from _table(outline, attribute, criterion)
+        asked, heading = _asked(outline, attribute), parts.heading_by(attribute)
+        is_drawn = attribute is outline.main or outline.findings(attribute) or not attribute.single
+        charts = [d.figure("trend", attribute, one) for one in asked if is_drawn]
+        tables = [block for one in asked for block in _table(outline, attribute, one)]
+        if is_drawn and len(audit.periods) <= _MOST_ROWS:
+            yield from (heading, *charts, *tables)
+        else:
+            yield from parts.topic(heading, charts, (*tables, key))
     settings = audit.settings
     whole_only = say("periods.whole_only") if settings.within or settings.controls or settings.stages else None
-    yield d.note(say("periods.note"), whole_only, say("criteria.star") if settings.harm else None)
+    yield from (key if len(audit.periods) <= _MOST_ROWS else None, d.note(whole_only))
 
 
 def _asked(outline: Outline, attribute: Attribute) -> list[Criterion]:

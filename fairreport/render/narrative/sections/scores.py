@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.front.entries import ABOUT_SCORES
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
@@ -17,31 +19,38 @@ from fairreport.results.tables import Abroca, Estimate, Judgement
 
 
 def blocks(outline: Outline) -> d.Blocks:
+    audit, settings = outline.audit, outline.audit.settings
     scored = [(attribute, attribute.scores) for attribute in outline.singles if attribute.scores]
-    settings = outline.audit.settings
     if settings.score or settings.amount:
-        yield estimated.left_out(outline.audit, "scores")
+        yield estimated.left_out(audit, "scores")
     if not scored and (settings.recorded or not (settings.score or settings.amount)):
         yield d.needs(say("scores.needed"))
     elif scored and outline.checks_scores:
-        yield d.paragraph(say("scores.two_ways"))
+        yield parts.detail(d.paragraph(say("scores.two_ways")))
+    # Where the score is all that is audited, its figures are the result.
+    is_subject = settings.is_risk or settings.is_score_alone
+    told = [one for one, _ in scored if outline.findings(one, *ABOUT_SCORES) or (is_subject and one is outline.drawn)]
     for attribute, scores in scored:
-        is_main = attribute is outline.drawn
-        if len(outline.singles) > 1:
-            yield parts.heading_by(attribute)
-        yield from _observed(outline, attribute, scores)
+        is_main, is_told = attribute is outline.drawn, any(one is attribute for one in told)
+        found = {code: outline.findings(attribute, code)[:3] for code in ABOUT_SCORES}
+        body: list[d.Block | None] = [d.paragraph(*parts.told(audit, chain(*found.values())))]
+        rest: list[d.Block | None] = []
+        (body if found["observed_expected"] or (is_told and is_subject) else rest).extend(
+            _observed(outline, attribute, scores)
+        )
         if is_main or not outline.checks_scores:
-            yield d.figure("distributions", attribute)
-        for chart, code in (("calibration", "calibration"), ("roc", "abroca")):
-            found = outline.findings(attribute, code)
-            if is_main or found:
-                yield d.figure(chart, attribute)
-            yield d.paragraph(*parts.told(outline.audit, found[:3]))
-        yield _sorting(outline, attribute, scores)
+            (body if is_told and not outline.checks_scores else rest).append(d.figure("distributions", attribute))
+        if is_main or found["calibration"]:
+            (body if found["calibration"] else rest).append(d.figure("calibration", attribute))
+        if is_main or found["abroca"]:
+            (body if found["abroca"] and not found["calibration"] else rest).append(d.figure("roc", attribute))
+        rest.append(_sorting(outline, attribute, scores))
         slight = {test.group: _abroca(attribute, test.group) for test in scores.abroca_tests if not test.matters}
         if above := [name for name, area in slight.items() if (area.value or 0) > (area.chance or 0)]:
-            yield d.note(say("scores.slight", groups=m.labels(attribute.name, above, 5)))
-        yield d.note(*_caveats(outline.audit, attribute, scores))
+            rest.append(d.note(say("scores.slight", groups=m.labels(attribute.name, above, 5))))
+        rest.append(d.note(*_caveats(audit, attribute, scores)))
+        heading = parts.heading_by(attribute)
+        yield from (one for one in parts.topic(heading, body, rest) if len(told) > 1 or one != heading)
 
 
 def _abroca(attribute: Attribute, group: str) -> Abroca:
@@ -51,13 +60,15 @@ def _abroca(attribute: Attribute, group: str) -> Abroca:
 def _sorting(outline: Outline, attribute: Attribute, scores: Scores) -> d.TableBlock | None:
     curves = scores.calibration
     briers = {one.group: one.brier for one in curves.groups} if curves and curves.probability else {}
+    auc_heading = parts.term(outline, "auc", say("heading.auc.scale"))
+    area_heading = parts.term(outline, "abroca", say("heading.abroca.reference"))
 
     def row(group: str, auc: Estimate) -> d.Cells:
         area = _abroca(attribute, group)
         return {
             "group": parts.group_name(attribute, group),
-            "auc.scale": parts.with_range(m.Fixed(auc.value, 3), terms.span(auc, partial(m.Fixed, digits=2))),
-            "abroca.reference": m.Fixed(area.value, 3),
+            auc_heading: parts.with_range(m.Fixed(auc.value, 3), terms.span(auc, partial(m.Fixed, digits=2))),
+            area_heading: m.Fixed(area.value, 3),
             "chance_level": m.Fixed(area.chance, 3),
             "brier": m.Fixed(briers.get(group), 3) if briers else None,
         }
@@ -99,9 +110,8 @@ def _observed(outline: Outline, attribute: Attribute, scores: Scores) -> d.Block
         yield d.figure("means", attribute)
     rows = (row(by_name[group.name]) for group in outline.notable(attribute) if group.name in by_name)
     yield d.table(say("observed.table", column=m.Column(attribute.name)), rows, "beside")
-    if attribute is outline.singles[0]:
+    if attribute is outline.drawn:
         yield d.note(terms.expected_from(audit), say("observed.how_to_read"))
-    yield d.paragraph(*parts.told(audit, outline.findings(attribute, "observed_expected")[:3]))
 
 
 def _judged(judgement: Judgement | None) -> Argument:

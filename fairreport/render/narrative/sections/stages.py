@@ -17,17 +17,18 @@ def blocks(outline: Outline) -> d.Blocks:
     audit, names = outline.audit, outline.audit.settings.stages
     found = [one for one in audit.findings if one.code == "stage_gap"]
     order = say("stages.order", stages=m.listed(map(terms.stage, names), most=None))
-    yield d.paragraph(order, say("stages.how"), *_passed_by_all(outline), None if found else _nothing_found(outline))
-    yield d.items(d.Paragraph(tuple(parts.told(audit, [one]))) for one in found[:8])
+    yield d.paragraph(*parts.told(audit, found[:1]) or [_nothing_found(outline)])
+    yield d.items(d.Paragraph(tuple(parts.told(audit, [one]))) for one in found[1:8])
+    yield d.paragraph(order, say("stages.how"), *_passed_by_all(outline))
     for attribute in outline.singles:
         name = attribute.name
-        yield parts.heading_by(attribute)
-        if attribute is outline.main or outline.findings(attribute, "stage_gap"):
-            yield d.figure("funnel", attribute)
+        is_drawn = attribute is outline.main or outline.findings(attribute, "stage_gap")
         steps = [(m.Capital(terms.step(audit, one.name)), one.attribute(name)) for one in audit.stages]
-        yield from _tables(outline, attribute, "stages.steps", steps)
         reaching = [(m.Verbatim(one.name), audit.reaching(one, name)) for one in audit.stages]
-        yield from _tables(outline, attribute, "stages.reaching", reaching)
+        body = d.figure("funnel", attribute) if is_drawn else None, *_tables(outline, attribute, "stages.steps", steps)
+        yield from parts.by_attribute(
+            outline, attribute, body, _tables(outline, attribute, "stages.reaching", reaching)
+        )
     yield d.note(say("stages.note"), say("criteria.star") if audit.settings.harm else None)
 
 

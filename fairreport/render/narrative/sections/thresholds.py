@@ -31,8 +31,7 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
             and min(len(groups), len(outline.common_steps(groups))) > 1
         ):
             yield _explorer(outline, groups, steps=len(sweep.cutoffs))
-        yield d.figure("heat_map", attribute)
-        yield d.figure("frontier", attribute)
+        yield parts.detail(d.figure("heat_map", attribute), d.figure("frontier", attribute))
         yield estimated.left_out(outline.audit, "thresholds")
 
 
