@@ -5,12 +5,13 @@ import textwrap
 import unicodedata
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
-_OPEN, _CLOSE = "\u2068", "\u2069"
+_OPEN, _CLOSE, _LEFT_TO_RIGHT = "\u2068", "\u2069", "\u200e"
 
 
 def isolated(name: str) -> str:
     """Side by side, two right-to-left names would swap places, so that "A ÷ B" read as "B ÷ A"."""
-    return f"{_OPEN}{name}{_CLOSE}" if RIGHT_TO_LEFT.search(name) and _OPEN not in name else name
+    # The PDF sets each line by itself, so where a name runs over two, only the last mark keeps the next figure apart.
+    return f"{_OPEN}{name}{_CLOSE}{_LEFT_TO_RIGHT}" if RIGHT_TO_LEFT.search(name) and _OPEN not in name else name
 
 
 class Lines(str):
@@ -30,7 +31,7 @@ def wrapped(text: str, width: int = 28) -> str:
         line = _OPEN * depth + line.replace("\0", "").replace("\v", "")
         depth = max(0, line.count(_OPEN) - line.count(_CLOSE))
         lines.append(line + _CLOSE * depth)
-    broken = Lines("\n".join(line for line in lines if line.strip(_OPEN + _CLOSE)) or text)
+    broken = Lines("\n".join(line for line in lines if line.strip(_OPEN + _CLOSE + _LEFT_TO_RIGHT)) or text)
     broken.whole = text
     return broken
 

@@ -164,7 +164,7 @@ def test_right_to_left_names_keep_their_order_and_the_explorer_has_every_group(v
           const [walk, found] = [document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), []];
           while (walk.nextNode()) {
             const [text, range] = [walk.currentNode, new Range()];
-            const pair = new RegExp(`${first}.? ÷ .?${second}`).exec(text.data);
+            const pair = new RegExp(`${first}.{0,2} ÷ .?${second}`).exec(text.data);
             const box = (at) => (range.setStart(text, at), range.setEnd(text, at + 1), range.getBoundingClientRect());
             const boxes = pair ? [box(pair.index), box(pair.index + pair[0].length - 1)] : [];
             if (pair && Math.abs(boxes[0].top - boxes[1].top) < 9) found.push(boxes.map((one) => one.left));

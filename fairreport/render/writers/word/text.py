@@ -79,6 +79,6 @@ def _plain(text: str, style: str | None) -> Iterator[Element]:
         if place % 2:
             piece = re.sub(rf"\u2068(?!{_LETTER})|(?<!{_LETTER})\u2069", "\N{RIGHT-TO-LEFT MARK}", piece)
         elif place:
-            piece = "\N{LEFT-TO-RIGHT MARK}" + piece
+            piece = "\N{LEFT-TO-RIGHT MARK}" + piece.removeprefix("\N{LEFT-TO-RIGHT MARK}")
         if piece:
             yield run(piece, w("rStyle", val=style) if style else None, w("rtl") if place % 2 else None)
