@@ -30,7 +30,7 @@
 {% call paragraph("TOCHeading", "TOC Heading", font(31, bold=True, serif=True), next="BodyText") %}<w:keepNext/><w:pBdr>{{ border("top", 12, accent, 6) }}</w:pBdr>{{ space(480, 140) }}{% endcall %}
 {% call paragraph("TOC1", "toc 1") %}<w:tabs><w:tab w:val="left" w:pos="400"/><w:tab w:val="right" w:pos="{{ width }}"/></w:tabs>{{ space(70, 70) }}{% endcall %}
 {% call paragraph("ListBullet", "List Bullet") %}<w:numPr><w:numId w:val="2"/></w:numPr>{{ space(50, 50, 259) }}{% endcall %}
-{% call paragraph("ListNumber", "List Number") %}<w:numPr><w:numId w:val="3"/></w:numPr>{{ space(50, 50, 259) }}{% endcall %}
+{% call paragraph("ListNumber", "List Number") %}<w:numPr><w:numId w:val="3"/></w:numPr>{{ space(100, 100, 259) }}{% endcall %}
 {% call paragraph("Caption", "caption", font(bold=True), next="BodyText") %}<w:keepNext/><w:keepLines/>{{ space(220, 30) }}{% endcall %}
 {% call paragraph("CaptionNote", "Caption Note", font(17, muted), next="BodyText") %}<w:keepNext/><w:keepLines/>{{ space(0, 60) }}{% endcall %}
 {% call paragraph("Figure", "Figure", next="BodyText") %}{{ space(0, 120) }}{% endcall %}

@@ -46,6 +46,8 @@ class Body:
                     elements.append(paragraph("Gap", []))  # Word would join the two.
                 elif one.tag == qn("w:tbl") and elements:
                     keep_with_next(elements[-1])
+                elif getattr(one, "style", None) == "Note" and elements:
+                    keep_with_next(elements[-1][-1] if elements[-1].tag == qn("w:tbl") else elements[-1])
                 if starts_page and one.tag == qn("w:p"):
                     one.pPr.pageBreakBefore_val, starts_page = True, False
                 elements.append(one)

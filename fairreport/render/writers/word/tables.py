@@ -64,6 +64,12 @@ class Tables:
         paragraphs: list[Element] = []
         line: list[Element] = []
         for part in self.text.wording.runs(row.cells[column]):
+            if isinstance(part, m.Link) and not place:
+                # A heading that links to the glossary looks like any other.
+                (link,), (plain,) = self.text.of_parts([part]), self._cell(block, d.Row((part.text,)), 0, 0)
+                link[:] = plain.r_lst
+                line.append(link)
+                continue
             if isinstance(part, m.Prose):
                 paragraphs += [paragraph(size + style, line)] if line else []
                 paragraphs += self.prose(part, size + "TableText")
