@@ -85,7 +85,12 @@ class Scorer:
         if (self.positive is None and len(classes) > 2) or self.positive not in (None, *classes):
             raise InputError(f"Give `positive`, the class that is a positive decision: one of {classes}.")
         positive = classes[-1] if self.positive is None else self.positive
-        outcome = None if y is None else (y == positive) * 1
+        outcome = None
+        if y is not None:
+            # What is not a class is left to the reader, which knows a blank or a code for one from a stray value.
+            given = pd.Series(y, dtype=object)
+            coded = np.where(given.isin([positive]), "1", np.where(given.isin(classes), "0", given.map(str)))
+            outcome = np.where(given.isna(), "", coded)
         if "threshold" in self.settings:
             return "score", estimator.predict_proba(X)[:, classes.index(positive)], outcome
         return "decision", (np.asarray(estimator.predict(X)) == positive) * 1, outcome

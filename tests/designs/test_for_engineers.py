@@ -68,6 +68,17 @@ def test_the_scorer_is_the_lowest_rate_over_the_highest(criterion):
     assert scorer(MODEL, X, Y) == pytest.approx(min(ratio(decided, rows) for rows in among[criterion]))
 
 
+@pytest.mark.parametrize("blank", [np.nan, None, pd.NA, "", "lost"])
+def test_the_scorer_takes_a_blank_outcome_as_an_audit_does(blank):
+    known = (BOOK.group != "F") | (BOOK.index % 3 > 0)
+    y = pd.Series([one if is_known else blank for one, is_known in zip(Y, known, strict=True)], dtype=object)
+    decided = MODEL.predict_proba(X)[:, 1] >= 0.3
+    expected = ratio(Y, decided & known)
+    assert fairreport.scorer("group", "predictive_parity", threshold=0.3, missing=["lost"])(
+        MODEL, X, y
+    ) == pytest.approx(expected)
+
+
 def test_the_scorer_takes_a_regressor_and_classes_with_names():
     prices = MU(LinearRegression(), "group").fit(X, BOOK.cost)
     assert fairreport.scorer("group")(prices, X) == pytest.approx(ratio(prices.predict(X)))
