@@ -8,6 +8,7 @@ from support import SCORED, from_counts, from_selections, html_of, simulated, te
 import fairreport
 from fairreport.analysis.compare import compare
 from fairreport.errors import InputError
+from fairreport.render.report import report_of
 from fairreport.results.comparison import ModelComparison
 
 
@@ -291,3 +292,20 @@ def test_a_comparison_says_what_it_assumes_and_what_may_be_chance():
     audits = [from_selections({"A": (a, 5000), "B": (b, 5000)}) for a, b in ((1500, 1550), (2500, 3500))]
     page = text_of(html_of(compare(audits, ["north", "south"])))
     assert "are taken to cover the same people" in page and "30 against 31 in 100, which could be chance" in page
+
+
+def test_the_page_claims_no_more_about_the_people_than_it_knows():
+    few = PEOPLE[:2000]
+
+    def page(*audits):
+        return " ".join(report_of(compare(audits, ["Old", "New"])).summary())
+
+    apart = page(*(model("fair", few, where=[rule]) for rule in ("noisy>0", "noisy<=0")))
+    assert "cover different people" in apart and "Every group loses" not in apart
+    first = model("fair", few)
+    revised = model("fair", few.assign(revised=few.outcome ^ (few.index < 50)), outcome="revised")
+    assert page(first, revised).startswith("These audits have different settings for outcome, so")
+    assert "different settings for recode" in page(first, model("fair", few, recode={"group": {"C": "A"}}))
+    even = PEOPLE.groupby(["group", "outcome"]).head(300).sort_values(["group", "outcome"])
+    halves = text_of(html_of(compare([model("fair", even[::2]), model("noisy", even[1::2])])))
+    assert "900 in each" in halves and "the same for all" not in halves

@@ -57,9 +57,15 @@ def compare(
     named = {labels[place]: given[place] for place in order}
     pairing = None if data is None else Pairing(studies_of(named, data))
     found = side_by_side(named, labels[order[0]], attribute=attribute, pairing=pairing)
+    if found.relation == "different_data":
+        return found
     baseline, *others = found.models
     singles = [name for name in _fullest_first(baseline.audit, found.attributes) if name in given[0].settings.groups]
-    shifted = (one.model_copy(update=shifts_of(baseline, one, singles, pairing, len(others))) for one in others)
+    # In another period there are other people, so nobody has gained or lost.
+    unsaid = {} if found.relation == "rivals" else {"every_group": None}
+    shifted = (
+        one.model_copy(update=shifts_of(baseline, one, singles, pairing, len(others)) | unsaid) for one in others
+    )
     return found.model_copy(update={"models": (baseline, *shifted)})
 
 

@@ -179,8 +179,9 @@ class ComparedModel(Frozen):
     widest: one for each attribute that could be judged.
     changes: against the baseline: performance, the focus pair's criteria, then every other gap that both audits
         judged; for intersections, only on the criteria that decide the verdict. Empty for the baseline itself.
-    shifts: from `compare`, by single attribute: each group that both audits show, against the baseline.
-    every_group: all those groups lose, or all gain, and the overall change is more than chance.
+    shifts: from `compare`, by single attribute: each group that both audits show, against the baseline. There
+        are none for `different_data`.
+    every_group: among rivals, all those groups lose, or all gain, and the overall change is more than chance.
     """
 
     name: str
@@ -209,7 +210,7 @@ class ComparedModel(Frozen):
 class Difference(Frozen):
     """Something that is not the same in every audit. `values` has an entry a model, as text, or None where unset.
 
-    about "data": `name` is people (how many), mix (as many people, but not the same ones; values are short
+    about "data": `name` is people (how many), mix (as many people, with other groups or outcomes; values are short
         fingerprints), file, or period.
     about "settings": `name` is the setting's key, such as threshold or min_ratio. The columns that hold the model's
         own output (score, decision, amount) are expected to differ, and are not listed.

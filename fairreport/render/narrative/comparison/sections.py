@@ -47,8 +47,7 @@ def _first_page(story: ComparisonStory) -> d.Blocks:
     comparison, audit, presentation = story.comparison, story.audit, story.comparison.presentation
     singles = [name for name in comparison.attributes if name in audit.settings.groups]
     compared = say("compare.fact.audits", n=m.Count(len(comparison.models)), columns=m.columns(singles))
-    people = "same" if story.is_known_alike else "as_many" if comparison.relation == "rivals" else "different"
-    covered = say(f"compare.fact.{people}", n=m.Count(audit.rows.used))
+    covered = say(f"compare.fact.{story.coverage}", n=m.Count(audit.rows.used))
     signature = terms.signature(presentation, comparison.provenance.created)
     yield d.Facts({say("compare.fact.compared"): compared, say("heading.people"): covered, **signature})
     measure = say("compare.main_measure", subject=terms.subject(audit, comparison.lead_criterion))

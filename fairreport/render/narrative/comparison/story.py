@@ -18,6 +18,8 @@ from fairreport.settings import Criterion
 
 _MOST_TOLD = 3
 _UNLIKE = ("not_comparable", "unlike_attributes", "unlike_controls", "unlike_parts")
+_PICKS_ROWS = ("where", "id", "repeats", "order")
+_READS_VALUES = ("outcome", "outcome_positive", "outcome_negative", "recode", "bins", "missing", "exposure", "weight")
 
 
 def pair(comparison: ModelComparison, kind: type[m.Label]) -> dict[str, Argument]:
@@ -76,9 +78,32 @@ class ComparisonStory:
 
     @property
     def is_known_alike(self) -> bool:
-        """Whether more than the groups' sizes shows that the audits cover the same people."""
+        """Whether more than their counts shows that the audits cover the same people: the rows, or one file."""
         comparison = self.comparison
-        return comparison.relation == "rivals" and bool(comparison.measure or comparison.provenance.data_sha256)
+        is_one_table = bool(comparison.provenance.data_sha256) and not self._differs(*_PICKS_ROWS)
+        return comparison.relation == "rivals" and (comparison.paired or is_one_table)
+
+    @property
+    def coverage(self) -> str:
+        """How far the audits are known to cover the same people."""
+        if self._differs("people"):
+            return "nearly" if self.comparison.relation == "rivals" else "different"
+        return "same" if self.is_known_alike else "as_many"
+
+    @property
+    def unlike_readings(self) -> list[str]:
+        """The settings that can by themselves explain why audits of as many people have other groups or outcomes."""
+        return [] if self._differs("people", "period", *_PICKS_ROWS) else self._differs(*_READS_VALUES)
+
+    def _differs(self, *names: str) -> list[str]:
+        return [one.name for one in self.comparison.differences if one.name in names]
+
+    def _incomparable(self) -> Message:
+        """The headline for audits that are not of the same people, groups and outcomes."""
+        names = self.unlike_readings
+        settings = m.listed((m.Styled(m.Verbatim(name), "code") for name in names), 4)
+        code = ".settings" if names else ".mix" if self._differs("mix") and not self._differs("where") else ""
+        return say(f"compare.headline.not_comparable{code}", settings=settings)
 
     @property
     def misleads_by_pair(self) -> bool:
@@ -92,6 +117,8 @@ class ComparisonStory:
     def headline(self) -> Message:
         models, chosen = self.comparison.models, self.chosen
         code: str = self.comparison.recommendation.ground
+        if code == "not_comparable":
+            return self._incomparable()
         if code == "only_one":
             code += ".main_measure" * bool(chosen.others_outside)
             code += ".permitted" * (sum(model.verdict == "within" for model in models) > 1)
@@ -225,13 +252,17 @@ class ComparisonStory:
             return say("compare.keep_monitoring") if own.action == "keep" else advice.action(chosen.audit, own.action)
         if ground == "unsettled":
             return advice.action(chosen.audit, self._next_step())
+        if ground == "not_comparable":
+            return say("compare.same_parts" if self.unlike_readings else "compare.same_data")
         if ground in _UNLIKE:
-            return say(f"compare.same_{'data' if ground == 'not_comparable' else ground.removeprefix('unlike_')}")
+            return say(f"compare.same_{ground.removeprefix('unlike_')}")
         return say("action.revise_model" if ground == "nearest" else "action.review")
 
     def _reasons(self) -> Iterator[Message | None]:
         comparison, choice, chosen = self.comparison, self.comparison.recommendation, self.chosen
-        if choice.ground in ("latest", *_UNLIKE):
+        if self.unlike_readings and choice.ground == "not_comparable":
+            yield say("compare.because.unlike_readings")
+        elif choice.ground in ("latest", *_UNLIKE):
             yield say(f"compare.because.{choice.ground}", model=m.Verbatim(chosen.name))
         elif choice.ground in ("nearest", "unsettled"):
             yield say("compare.because.nearest", model=m.Verbatim(chosen.name))
