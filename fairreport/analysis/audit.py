@@ -81,9 +81,10 @@ def analyse(reading: Reading, config: Config) -> Audit:
     attributes = [one.model_copy(update={"verdict": with_periods(one, periods, decisive)}) for one in attributes]
     attributes = add_curves(study, attributes, main=recommendation.attribute)
     findings, checks = restated(study, attributes, findings, checks)
+    provenance = _provenance(reading, study, config)
     return Audit(
         kind=study.settings.kind,
-        provenance=_provenance(reading, study, config),
+        provenance=provenance,
         settings=study.settings,
         presentation=presentation,
         rows=study.rows,
@@ -102,7 +103,7 @@ def analyse(reading: Reading, config: Config) -> Audit:
         subgroups=subgroups,
         findings=findings,
         recommendation=recommendation,
-        compliance=tuple(annexes(study, attributes, presentation)),
+        compliance=tuple(annexes(study, attributes, presentation, provenance.data_sha256)),
     )
 
 

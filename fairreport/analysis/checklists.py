@@ -30,9 +30,9 @@ Standing = dict[str, Any]
 
 
 def checklist_of(
-    study: Study, attributes: Sequence[Attribute], presentation: Presentation, profile: Profile
+    study: Study, attributes: Sequence[Attribute], presentation: Presentation, profile: Profile, data_sha256: str
 ) -> tuple[ChecklistItem, ...]:
-    items = _Evidence(study, attributes, presentation).items(profile)
+    items = _Evidence(study, attributes, presentation, data_sha256).items(profile)
     return tuple(
         ChecklistItem(code=code, **found if isinstance(found, dict) else {"present": found})
         for code, found in items.items()
@@ -64,6 +64,7 @@ class _Evidence:
     study: Study
     attributes: Sequence[Attribute]
     presentation: Presentation
+    data_sha256: str
 
     def items(self, profile: Profile) -> dict[str, bool | Standing]:
         """Each item's code, as in templates/locales/en/legal.po, and whether it is present or how far."""
@@ -174,8 +175,15 @@ class _Evidence:
 
     def _alternative(self) -> bool | Standing:
         """An audit can try only other cut-offs, so a search of other models is the user's to record."""
-        if self.presentation.filing.search or _stated(self.presentation.filing.alternative_search):
+        if _stated(self.presentation.filing.alternative_search):
             return True
+        if search := self.presentation.filing.search:
+            # A search narrows one attribute's gap, so it says nothing of another that is outside the limit.
+            searched = next((one.columns for one in self.attributes if one.name == search.attribute), ())
+            wanted = (one.name for one in self.attributes if one.single and (one.verdict == "outside" or not searched))
+            if lacking := tuple(name for name in wanted if name not in searched):
+                return {"present": False, "partly": "search_of_other_attribute", "lacking": lacking}
+            return search.data_sha256 == self.data_sha256 or {"present": False, "partly": "search_of_other_data"}
         obstacles = {option.obstacle for one in self.attributes for option in one.options[1:]}
         return bool(obstacles - {"too_small", "outcomes_unknown"}) and {"present": False, "partly": "cutoffs_only"}
 

@@ -11,9 +11,11 @@ from fairreport.results.compliance import Annex
 from fairreport.settings import Presentation
 
 
-def annexes(study: Study, attributes: Sequence[Attribute], presentation: Presentation) -> Iterator[Annex]:
+def annexes(
+    study: Study, attributes: Sequence[Attribute], presentation: Presentation, data_sha256: str
+) -> Iterator[Annex]:
     for profile in dict.fromkeys(study.settings.profiles):
-        checklist = checklist_of(study, attributes, presentation, profile)
+        checklist = checklist_of(study, attributes, presentation, profile, data_sha256)
         if profile == "nyc-ll144":
             yield Annex(
                 profile=profile,

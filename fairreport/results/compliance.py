@@ -70,15 +70,20 @@ class AdverseImpact(Frozen):
     denial_odds_ratio: Estimate
 
 
+Shortfall = Literal[
+    "some_attributes", "cutoffs_only", "search_of_other_attribute", "search_of_other_data", "unexplained", "unsigned"
+]
+
+
 class ChecklistItem(Frozen):
     """`partly` says how an item that is not present falls short, if some of it is there.
 
-    lacking: for "some_attributes", the attributes that do not have it.
+    lacking: for "some_attributes" and "search_of_other_attribute", the attributes that do not have it.
     """
 
     code: str
     present: bool
-    partly: Literal["some_attributes", "cutoffs_only", "unexplained", "unsigned"] | None = None
+    partly: Shortfall | None = None
     lacking: tuple[str, ...] = ()
 
 

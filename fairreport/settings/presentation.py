@@ -116,7 +116,7 @@ class CitedSearch(Frozen):
 
     created: Date
     attribute: Text
-    result: Literal["found", "none_found", "no_gap"]
+    result: Literal["found", "unsettled", "none_found", "no_gap"]
     screened: int
     fitted: int
     data_sha256: Text

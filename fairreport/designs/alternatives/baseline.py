@@ -7,7 +7,8 @@ import numpy as np
 from fairreport.analysis.audit import analyse
 from fairreport.analysis.compare import standard_of
 from fairreport.designs.alternatives.finalists import Judge, audit_of
-from fairreport.designs.alternatives.people import REPORT, rows_of
+from fairreport.designs.alternatives.harms import Watch
+from fairreport.designs.alternatives.people import FIT, REPORT, rows_of
 from fairreport.designs.alternatives.yardstick import Measure, Part, Yardstick
 from fairreport.designs.auditor import Auditor
 from fairreport.designs.training_data import TrainingData
@@ -16,7 +17,7 @@ from fairreport.inputs.tally.cutoffs import check_reach, decide
 from fairreport.inputs.tally.reduce import reduce
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import Focus
-from fairreport.results.tables import Judgement, parts_of
+from fairreport.results.tables import Judgement, Verdict, parts_of
 from fairreport.settings import Config
 from fairreport.settings.designs import Designs
 from fairreport.stats import Array
@@ -28,7 +29,8 @@ class Baseline:
     """
     whole, audit: the current model's audits, of everyone and of the `last` part.
     is_real: the gap of `focus` is beyond chance in the first two parts.
-    shown: a mask of those in the last part who are not set aside.
+    unseen: the people whom no candidate is fitted to.
+    shown, shown_unseen: masks of those in the last part, and of the unseen, who are not set aside.
     """
 
     def __init__(self, data: TrainingData, part: Array, config: Config, recipe: Designs, attribute: str | None) -> None:
@@ -50,10 +52,10 @@ class Baseline:
         earlier_audit = audit_of(rows_of(data, earlier), self.received[earlier], config)
         self.focus, self.is_real = _focus_of(earlier_audit, self.audit, attribute)
         self.standard = standard_of([self.audit])
-        study, cells = Auditor(self.last, config, recipe).study()
-        self.shown = cells >= 0
-        last = self.part(reported[self.shown])
-        self.judge = Judge(last, study, cells[self.shown], self.audit, self.standard, self.focus)
+        self.unseen = rows_of(data, unseen := np.flatnonzero(part != FIT))
+        last, self.shown = self._watch(reported, self.audit, recipe)
+        more, self.shown_unseen = self._watch(unseen, audit_of(self.unseen, self.received[unseen], config), recipe)
+        self.judge = Judge(last, more, self.focus)
         table = self.audit.attribute(self.focus.attribute)
         sides = (table.group(name).values for name in (self.focus.group, self.focus.reference))
         self.pair = np.select(
@@ -66,6 +68,18 @@ class Baseline:
     def yardstick(self, rows: Array) -> Yardstick:
         criteria, tolerance = self.whole.decisive_criteria, self.standard.tolerance
         return Yardstick(self.part(rows), self.pair[rows], self.focus, criteria, tolerance, self.config)
+
+    @property
+    def gap_verdict(self) -> Verdict | None:
+        """On the focus pair's gap, among everyone."""
+        focus, tables = self.focus, (one for one in self.whole.attributes if one.name == self.focus.attribute)
+        gaps = (one.judgement(focus.group, focus.reference, focus.criterion) for one in tables)
+        return next((gap.verdict for gap in gaps if gap), None)
+
+    def _watch(self, rows: Array, current: Audit, recipe: Designs) -> tuple[Watch, Array]:
+        study, cells = Auditor(rows_of(self.data, rows), self.config, recipe).study()
+        counted = cells >= 0
+        return Watch(self.part(rows[counted]), study, cells[counted], current, self.standard), counted
 
 
 def _current(data: TrainingData, config: Config, whole: Audit) -> tuple[Array, Array, Measure]:

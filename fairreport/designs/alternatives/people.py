@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from fairreport.designs.columns import row_hashes, value_hashes
+from fairreport.designs.alternatives.copies import refuse_copies
+from fairreport.designs.columns import row_hashes
 from fairreport.designs.training_data import MOST_COUNTED, TrainingData
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.clean.labels import match_name
@@ -115,7 +116,7 @@ def read_people(source: Any, config: Config) -> tuple[TrainingData, Array]:
     unit = _units(frame, columns[ids[0]] if ids else None, len(rows))
     order, part = _split(data, unit, config)
     _check_enough(data, unit, part, config)
-    _refuse_copies(data, config)
+    refuse_copies(data, config)
     return rows_of(data, order), part[order]
 
 
@@ -177,15 +178,3 @@ def _check_enough(data: TrainingData, unit: Array, part: Array, config: Config) 
                 f"Nearly everyone has the same {shown(config.outcome)}, so there are too few people {three}. Each "
                 f"part needs {fewest} with another outcome. Bring more rows."
             )
-
-
-def _refuse_copies(data: TrainingData, config: Config) -> None:
-    for attribute in config.groups:
-        group = data.labels[attribute].cat.codes.to_numpy()
-        for name, column in data.columns.items():
-            both = pd.DataFrame({"group": group, "value": value_hashes(column)})[group >= 0].drop_duplicates()
-            if 1 < len(both) == both["group"].nunique() == both["value"].nunique():
-                raise InputError(
-                    f"{shown(name)} is the protected attribute {shown(attribute)} under another name, which no "
-                    "candidate may use. Drop it from --feature."
-                )

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from fairreport.analysis.compare import side_by_side
 from fairreport.designs.alternatives.baseline import Baseline
 from fairreport.designs.alternatives.estimator import Alternative
-from fairreport.designs.alternatives.finalists import audit_of
+from fairreport.designs.alternatives.finalists import Audited, audit_of
 from fairreport.designs.alternatives.people import CHOOSE, FIT, check_settings, read_people, rows_of
 from fairreport.designs.alternatives.screen import Screen, Subset, sample_of
 from fairreport.designs.alternatives.trials import Candidate, Trials, grid_of, predictions
@@ -78,14 +78,16 @@ def find_alternatives(
         tell(_TESTING, "Testing the finalists")
         finals = _Finals(base, trials)
         chosen = finals.chosen(telling)
+    passed = any(not one.unmet for one in finals.finalists.values())
     search = Search(
         settings=settings.model_copy(update={"cores": None}),
-        result="found" if chosen else "none_found" if base.is_real else "no_gap",
+        result="found" if chosen else "no_gap" if not base.is_real else "unsettled" if passed else "none_found",
         inputs=config.features,
         learners=trials.tried,
         parts=tuple(np.bincount(part).tolist()),
         rows=data.frame.origin.rows.model_copy(update={"lost": ()}),
         verdict=base.whole.verdict,
+        gap_verdict=base.gap_verdict,
         failed_checks=tuple(dict.fromkeys(check.code for check in base.whole.failed_checks)),
         unknown_outcomes=round(1 - float(data.known.mean()), 2),
         measure=base.measure,
@@ -218,12 +220,16 @@ class _Finals:
         model, columns = trials.fitted(candidate), base.last.columns[trials.names(candidate.inputs)]
         predicted = predictions(model, columns)
         held = base.judge.part.hold(predicted[base.shown])
-        received = predicted * held.scale + held.shift if held.cutoff is None else predicted >= held.cutoff
-        audit = self.audits[name] = audit_of(base.last, received, config, name)
+        audit = self.audits[name] = audit_of(base.last, held.given(predicted), config, name)
+        others = held.given(predictions(model, base.unseen.columns[columns.columns]))
+        tested = (
+            Audited(audit, held.received),
+            Audited(audit_of(base.unseen, others, config), others[base.shown_unseen]),
+        )
         inputs = {key: None if is_number(column) else list(column.cat.categories) for key, column in columns.items()}
         rules = CellRules(config.recode, config.missing, config.decimal)
         self.estimators[name] = Alternative(model, inputs, rules, held.cutoff, held.scale, held.shift)
         self.estimators[name].estimator_ = model
-        found = base.judge.finalist(name, role, audit, predicted[base.shown], held, trials.settings.max_loss)
+        found = base.judge.finalist(name, role, tested, predicted[base.shown], trials.settings.max_loss)
         self.finalists[candidate], self.shifts[name] = found, base.judge.shifts(held.received)
         return found

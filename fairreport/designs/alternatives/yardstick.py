@@ -34,6 +34,10 @@ class Held(NamedTuple):
     scale: float = 1.0
     shift: float = 0.0
 
+    def given(self, predicted: Array) -> Array:
+        """What other people get, by the same rule."""
+        return predicted * self.scale + self.shift if self.cutoff is None else (predicted >= self.cutoff) * 1.0
+
 
 class Point(NamedTuple):
     """`gap` is the focus pair's, as a multiple of the limit. `harms` is the attribute of another that it widens."""

@@ -61,6 +61,8 @@ def _row(outline: Outline, profile: Profile, item: ChecklistItem) -> d.Cells:
     where: Argument
     if partly:
         status, where = "partly", say(f"partly.{partly}", columns=m.columns(item.lacking, "or"))
+        if partly.startswith("search_"):
+            where = where, cited(outline.audit)
     elif item.present:
         status, where = "present", _evidence(outline, item.code)
     else:

@@ -42,10 +42,25 @@ class Trial(Frozen):
 
 
 class Harm(Frozen):
-    """A gap that a finalist puts outside the limit, or widens there. A like-for-like gap has no `group`."""
+    """A gap that a finalist puts outside the limit, or widens there. `group` is worse off in it, if that may be told.
+
+    basis: the gap is over everyone; given the controls; with the mix of `column` held equal; in its `level`; among
+        those with no value in it; or in its small levels together.
+    """
 
     attribute: str
     group: str | None = None
+    basis: Literal["overall", "controls", "within", "level", "no_level", "small_levels"] = "overall"
+    column: str | None = None
+    level: str | None = None
+
+
+class Loser(Frozen):
+    """A group that loses much under a finalist. `too_few`: the last part cannot settle whether its gap is within."""
+
+    attribute: str
+    group: str
+    too_few: bool
 
 
 class Finalist(Frozen):
@@ -55,6 +70,7 @@ class Finalist(Frozen):
         volume. The costlier one shows what a narrower gap would take, and like a mere refit is never recommended.
     widening: the change in the focus pair's difference, as a distance from 0, with its `p_value`.
     skill: its AUC, accuracy or RMSE. `loss` is what it gives up, and is below 0 for a gain.
+    harms, losers: in the last part, or in the last two together.
     unmet: the conditions for a recommendation that it fails.
     """
 
@@ -65,6 +81,7 @@ class Finalist(Frozen):
     skill: float
     loss: Estimate
     harms: tuple[Harm, ...] = ()
+    losers: tuple[Loser, ...] = ()
     unmet: tuple[Condition, ...] = ()
 
 
@@ -72,8 +89,10 @@ class Search(Frozen):
     """The record of one search. The comparison's audits cover only the last of the three `parts`.
 
     result: `no_gap` if the focus pair's gap in the first two parts could be chance. It is no all-clear.
+        `unsettled` if none is recommended, though a finalist that was not the choice met every condition.
     parts: the rows that were used to fit, to choose and to report.
     rows, verdict, failed_checks: from an audit of the current model on everyone.
+    gap_verdict: that audit's verdict on the focus pair.
     unknown_outcomes: the share of people with no outcome, to two decimals.
     skill: the current model's `measure`, in the last part. `gap` is its gap in the second, as a Trial has it.
     telling: for each input, how well it alone tells the focus pair apart, as an AUC.
@@ -81,12 +100,13 @@ class Search(Frozen):
     """
 
     settings: Alternatives
-    result: Literal["found", "none_found", "no_gap"]
+    result: Literal["found", "unsettled", "none_found", "no_gap"]
     inputs: tuple[str, ...]
     learners: tuple[str, ...]
     parts: tuple[int, int, int]
     rows: Rows
     verdict: Verdict
+    gap_verdict: Verdict | None = None
     failed_checks: tuple[CheckCode, ...] = ()
     unknown_outcomes: float = 0
     measure: Literal["auc", "accuracy", "rmse"]

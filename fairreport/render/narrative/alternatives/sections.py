@@ -79,7 +79,10 @@ def _finalists(story: SearchStory) -> d.Blocks:
         cells = {name_of(one.model): say("answer.no" if condition in one.unmet else "answer.yes") for one in tested}
         return {say("search.heading.condition"): say(f"search.condition.{condition}", allowed=allowed), **cells}
 
-    tested, allowed = [one for one in search.finalists if one.role in ("best", "safer")], story.allowance()
+    tested, allowed = (
+        [one for one in search.finalists if one.role in ("best", "safer") or one is story.featured],
+        story.allowance(),
+    )
     chosen = {
         place: "chosen" for place, one in enumerate(comparison.models) if one.name == comparison.recommendation.model
     }
@@ -198,7 +201,7 @@ def _record(story: SearchStory) -> d.Blocks:
                 say("search.record.together", column=m.Column(cluster)) if cluster else None,
             ),
             d.paragraph(say("search.record.learners", learners=learners), say("search.record.only_those")),
-            d.paragraph(say("search.record.choice"), say("search.record.test")),
+            d.paragraph(say("search.record.choice"), say("search.record.test"), say("search.record.others")),
             d.paragraph(say("search.record.flattered")),
             d.paragraph(say("search.record.deploy"), say("search.record.cite")),
             d.paragraph(say("search.record.data", version=m.Verbatim(provenance.version), data=data), fingerprint),

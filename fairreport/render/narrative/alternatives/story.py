@@ -12,6 +12,8 @@ from fairreport.results.comparison import ComparedModel, ModelComparison
 from fairreport.results.comparison.search import ALL_INPUTS, CURRENT, Finalist, Search, Trial
 from fairreport.results.tables import Verdict
 
+_FAR_MORE, _MOST_TOLD = 0.01, 3
+
 
 def name_of(model: str) -> Message:
     """A model's name as it stands in a table."""
@@ -47,12 +49,27 @@ class SearchStory:
 
     @property
     def featured(self) -> Finalist | None:
-        """The last that was tested for a recommendation."""
-        return next((one for role in ("safer", "best") for one in self.search.finalists if one.role == role), None)
+        """The one that met every condition, or else the last that was tested for a recommendation."""
+        finalists = self.search.finalists
+        if self.search.result == "unsettled":
+            return next(one for one in reversed(finalists) if not one.unmet)
+        return next((one for role in ("safer", "best") for one in finalists if one.role == role), None)
 
     @property
     def costlier(self) -> Finalist | None:
         return next((one for one in self.search.finalists if one.role == "costlier"), None)
+
+    @property
+    def is_within(self) -> bool:
+        """Whether the gap to be narrowed is within the limit already, among everyone."""
+        return "within" in (self.search.verdict, self.search.gap_verdict)
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        """Whether none was found, and even the refit on all inputs loses far more than is allowed."""
+        loss, allowed = self.search.finalists[0].loss, self.search.settings.max_loss
+        is_far = (loss.value or 0) > allowed + _FAR_MORE and (loss.low or 0) > allowed
+        return is_far and self.search.result == "none_found"
 
     def pair(self, kind: type[m.Label] = m.Who) -> dict[str, Argument]:
         focus = self.comparison.focus
@@ -67,17 +84,18 @@ class SearchStory:
         return m.Fixed(None if value is None else 100 * value, 1, edges, signed)
 
     def headline(self) -> Message:
-        featured = self.featured
-        if self.search.result != "found" or featured is None:
-            return say(f"search.headline.{self.search.result}", **self.pair())
-        dropped, verdict = self.dropped(self.comparison.model(featured.model)), self._verdict(featured)
-        which = say("search.which.refit")
-        if len(dropped) > 2:
-            which = say("search.which.fewer", n=m.Count(len(dropped)), total=m.Count(len(self.search.inputs)))
-        elif dropped:
-            which = say("search.which.without", columns=_quoted(dropped))
-        code = verdict if verdict in ("within", "outside") else "unsure"
-        return say(f"search.headline.found.{code}", model=which, **self.pair())
+        search, featured = self.search, self.featured
+        code: str = search.result
+        model = self._which(featured or search.finalists[0])
+        if self.is_within and (search.verdict == "within" or code != "no_gap"):
+            today = say("search.within.model" if search.verdict == "within" else "search.within.gap")
+            return say(f"search.headline.within.{code}", today=today, model=model, **self.pair())
+        if featured and code == "found":
+            verdict = self._verdict(featured)
+            code += f".{verdict if verdict in ('within', 'outside') else 'unsure'}"
+        elif featured and code == "unsettled":
+            code += f".{self._doubt(featured)}"
+        return say(f"search.headline.{code}", model=model, **self.pair())
 
     def story(self) -> Iterator[Message | None]:
         search, featured = self.search, self.featured
@@ -86,22 +104,37 @@ class SearchStory:
         yield self._figures(CURRENT)
         if search.result == "no_gap":
             yield say("search.could_be_chance")
-            yield say("search.no_gap", verdict=terms.verdict(search.verdict), n=m.People(search.rows.used))
         elif featured is None:
             yield say("search.none_within", allowed=self.allowance())
+            cheap = (one for one in search.trials if (one.loss or 0) <= search.settings.max_loss)
+            if harmed := list(dict.fromkeys(one.harms for one in cheap if one.harms)):
+                yield say("search.barred_for_harm", columns=m.columns(harmed))
         else:
             yield self._figures(featured.model)
             yield self._sureness(featured)
+        if search.result == "no_gap" or self.is_within:
+            yield say("search.no_gap", verdict=terms.verdict(search.verdict), n=m.People(search.rows.used))
 
     def recommendation(self) -> d.Paragraph:
         search, featured = self.search, self.featured
-        action, reasons = say(f"search.action.{search.result}"), list[Message | None]()
+        action, reasons = say("search.action.no_gap"), list[Message | None]()
         if search.result == "found" and featured:
-            action = say("search.action.adopt", model=subject_of(featured.model))
+            action = say(
+                "search.action.consider" if self.is_within else "search.action.adopt", model=subject_of(featured.model)
+            )
             reasons = [say("search.meets"), *self._leaves(featured)]
+        elif search.result == "unsettled" and featured:
+            action = say("search.action.confirm", model=subject_of(featured.model))
+            reasons = [say(f"search.doubt.{self._doubt(featured)}", allowed=self.allowance()), *self._leaves(featured)]
         elif search.result == "none_found":
             reasons = [*(self._refusal(featured) if featured else ()), say("search.not_proof")]
-        else:
+            if self.is_out_of_reach:
+                loss = self.loss(search.finalists[0].loss.value)
+                lost = say(f"search.refit_loses.{search.measure}", loss=loss, allowed=self.allowance())
+                reasons = [lost, say("search.maybe_trained"), say("search.do_not_rely"), *reasons[:-1]]
+            if not self.is_within:
+                action = say("search.action.again" if self.is_out_of_reach else "search.action.none_found")
+        elif search.verdict != "within":
             reasons = [say("search.no_all_clear")]
         if search.failed_checks:
             action = say("action.check_data")
@@ -109,21 +142,23 @@ class SearchStory:
 
     def account(self) -> Iterator[d.Paragraph | None]:
         """What the recommended model would mean."""
-        if self.search.result == "found" and (chosen := self.featured):
+        if self.search.result in ("found", "unsettled") and (chosen := self.featured):
             refit = self.search.finalists[0]
             is_enough = refit is not chosen and not refit.unmet and self._verdict(refit) == "within"
             told = [*self._change(chosen), say("search.refit_too") if is_enough else None]
             yield d.paragraph(*told, lead=say("search.lead.change"))
             yield d.paragraph(*self._cost(chosen), lead=say("search.lead.cost"))
-            yield d.paragraph(*self._moves(chosen), lead=say("search.lead.moves"))
+            yield d.paragraph(*self._moves(chosen), *self._losers(chosen), lead=say("search.lead.moves"))
 
     def cautions(self) -> Iterator[d.Paragraph | None]:
         search = self.search
-        if costlier := self.costlier:
+        if (costlier := self.costlier) and costlier is not self.featured:
             verdict = terms.verdict(self._verdict(costlier))
             figures = self._figures(costlier.model), say("search.costlier.verdict", verdict=verdict)
             told = [*self._change(costlier, why=False), *figures, self._loss(costlier), *self._harms(costlier)]
-            yield d.paragraph(*told, lead=say("search.costlier"))
+            code = "search.costlier" if "loss" in costlier.unmet else "search.costlier.unsettled"
+            doubt = None if "loss" in costlier.unmet else say("search.doubt.cost", allowed=self.allowance())
+            yield d.paragraph(*told, doubt, lead=say(code))
         unknown = say("search.unknown", share=m.Percent(search.unknown_outcomes, 0))
         yield d.paragraph(
             say("search.fresh", n=m.People(search.parts[2])),
@@ -147,6 +182,17 @@ class SearchStory:
             d.box("", [d.paragraph(self.headline()), d.paragraph(*self.story())]),
             d.box("", [self.recommendation(), *self.account(), *self.cautions()]),
         ]
+
+    def _which(self, finalist: Finalist) -> Message:
+        dropped = self.dropped(self.comparison.model(finalist.model))
+        if len(dropped) > 2:
+            return say("search.which.fewer", n=m.Count(len(dropped)), total=m.Count(len(self.search.inputs)))
+        return say("search.which.without", columns=_quoted(dropped)) if dropped else say("search.which.refit")
+
+    def _doubt(self, finalist: Finalist) -> str:
+        """Why a model that passed the final test was not the search's choice."""
+        loss = next(one.loss for one in self.search.trials if one.model == finalist.model)
+        return "cost" if finalist.role == "costlier" or (loss or 0) > self.search.settings.max_loss else "choice"
 
     def _verdict(self, finalist: Finalist) -> Verdict:
         return self.comparison.model(finalist.model).gaps[self.comparison.focus.criterion].verdict
@@ -209,6 +255,27 @@ class SearchStory:
             people = {"gain": about(one.gain, self.audit), "lose": about(one.lose, self.audit)}
             yield say("search.moves", total=m.Count(one.n), who=m.Who(attribute, group), **people)
 
+    def _losers(self, finalist: Finalist) -> Iterator[Message]:
+        """Every other group that loses much; the first few with their figures, if the final test shows the loss."""
+        focus, shifts = self.comparison.focus, self.comparison.model(finalist.model).shifts
+        pair = {(focus.attribute, focus.group), (focus.attribute, focus.reference)}
+        losers = {(one.attribute, one.group): one for one in finalist.losers if (one.attribute, one.group) not in pair}
+        sign = 1 if self.audit.settings.harm else -1
+        shown = [
+            (name, one)
+            for name, own in shifts.items()
+            for one in own
+            if (name, one.group) in losers and sign * ((one.after or 0) - (one.before or 0)) > 0
+        ]
+        told = sorted(shown, key=lambda each: -abs(each[1].change or 0))[:_MOST_TOLD]
+        for name, one in told:
+            today, then = (terms.measure(self.audit, "demographic_parity", value) for value in (one.before, one.after))
+            yield say(f"search.loses.{self.audit.kind}", who=m.Who(name, one.group), today=today, then=then)
+        if rest := [m.Who(*key) for key in losers if key not in [(name, one.group) for name, one in told]]:
+            yield say("search.loses.others", who=m.listed(rest, 8))
+        if few := [m.Who(*key) for key, one in losers.items() if one.too_few]:
+            yield say("search.too_few_to_clear", who=m.listed(few, 8))
+
     def _leaves(self, finalist: Finalist) -> Iterator[Message]:
         model, today = self.comparison.model(finalist.model), self.comparison.model(CURRENT)
         others = [name for name in model.verdicts if name != self.comparison.focus.attribute]
@@ -232,7 +299,15 @@ class SearchStory:
 
     def _harms(self, finalist: Finalist) -> Iterator[Message]:
         harms = [one for one in finalist.harms if one.attribute in self.audit.settings.groups] or finalist.harms
-        if groups := [m.Who(one.attribute, one.group) for one in harms if one.group]:
+        overall = [one for one in harms if one.basis == "overall"]
+        if groups := [m.Who(one.attribute, one.group) for one in overall if one.group]:
             yield say("search.harms", who=m.listed(groups, 3))
-        if columns := [one.attribute for one in harms if not one.group]:
+        if columns := [one.attribute for one in overall if not one.group]:
             yield say("effect.opens", columns=m.columns(columns))
+        for one in [one for one in harms if one not in overall][:_MOST_TOLD]:
+            column, controls = m.Column(one.column or ""), m.columns(self.audit.settings.controls)
+            where = say(f"search.at.{one.basis}", column=column, level=m.Verbatim(one.level or ""), controls=controls)
+            if one.group:
+                yield say("search.harms.at", where=where, who=m.Who(one.attribute, one.group))
+            else:
+                yield say("search.harms.at.by", where=where, column=m.Column(one.attribute))
