@@ -78,7 +78,8 @@ class Html:
         """The headings, if the columns are too many or too wordy to stand side by side on a phone."""
         most = 2 if "prose" in table.style else 5
         is_crowded = self.context.get("screen") and table.row_names and len(table.headings) > most
-        return [self.tell(heading) for heading in table.headings] if is_crowded else []
+        shown = (self.show(heading) for heading in table.headings if is_crowded)
+        return ["\n".join(part.striptags() for part in one.split("<small>")) for one in shown]
 
     def css_content(self, code: str) -> Markup:
         """A catalogue's entry as the value of a CSS `content`. Each placeholder is the counter of that name."""
