@@ -114,10 +114,12 @@ def test_axe_finds_no_violation_and_nothing_runs_off_the_screen(visit, name, vie
 
 
 @pytest.mark.parametrize("name", ["report", "long-names", "comparison"])
-def test_a_page_reads_on_a_laptop_on_a_phone_in_the_dark_and_on_paper(visit, name):
+def test_a_page_reads_on_a_laptop_on_a_phone_in_the_dark_and_on_paper(visit, name, long_names):
     page = visit(name, viewport=LAPTOP)
     for part in ("h1", ".story", ".recommendation"):
         expect(page.locator(f".page-one {part}")).to_be_in_viewport(ratio=1)
+    if name == "long-names":
+        check_the_order_of_names_and_that_the_explorer_has_every_group(page, long_names)
     if name != "comparison":
         expect(page.locator(".story")).to_contain_text("Allowing for chance, the gap is between")
     assert page.evaluate(FAULTS, False) == []
@@ -156,8 +158,7 @@ def test_a_page_reads_on_a_laptop_on_a_phone_in_the_dark_and_on_paper(visit, nam
         assert all(one in " ".join(printed.split()) for one in page.locator("nav a").all_inner_texts())
 
 
-def test_right_to_left_names_keep_their_order_and_the_explorer_has_every_group(visit, long_names):
-    page = visit("long-names", viewport={"width": 1366, "height": 900})
+def check_the_order_of_names_and_that_the_explorer_has_every_group(page, long_names):
     # Where the two names of each "A ÷ B" that is on one line start, from the left.
     places = page.evaluate(
         """([first, second]) => {
