@@ -103,6 +103,15 @@ def test_a_pass_over_all_the_periods_does_not_read_as_a_pass_today():
         assert re.match("These figures pool all the periods.*June 2026, is outside the limit", sections[name][0])
 
 
+def test_nor_do_the_cut_offs_or_the_appendix():
+    frame = simulated(3000, {"A": 0, "B": 0}).assign(month=[f"2026-0{n % 3 + 1}" for n in range(3000)])
+    frame.loc[(frame.month == "2026-03") & (frame.group == "B"), "score"] *= 0.5
+    settings = {"score": "score", "threshold": 0.5, "period": "month", "positive_is": "benefit"}
+    sections = sections_of(fairreport.audit(frame, groups="group", **settings))
+    for name, heading in (("options", "## Moving the cut-off"), ("appendix", "## In detail: The three criteria")):
+        assert sections[name][sections[name].index(heading) + 1].startswith("These figures pool all the periods")
+
+
 @pytest.mark.parametrize(("groups", "note"), [(3, None), (6, "of the 6 groups")])
 def test_a_chart_says_when_it_leaves_groups_out(groups, note):
     frame = simulated(4000, {f"g{n}": -0.2 * n for n in range(groups)})

@@ -104,7 +104,7 @@ def test_every_checklist_item_has_its_words(profile, present):
 def test_paper_shortens_a_long_table_of_comparisons_and_says_so():
     audit = from_selections({f"g{n}": (20 + n, 100) for n in range(45)})
     screen, paper = ("\n".join(sections_of(audit, screen)["appendix"]) for screen in (True, False))
-    assert (screen.count(") p "), paper.count(") p ")) == (44, 39)
+    assert (screen.count(") | p "), paper.count(") | p ")) == (44, 39)
     assert ("cover the 40 groups" in screen, "cover the 40 groups" in paper) == (False, True)
 
 

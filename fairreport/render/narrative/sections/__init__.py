@@ -69,7 +69,7 @@ def audit_document(outline: Outline, page: PageOne, density: str, screen: bool) 
     shown = {name: _sorted(outline, name, blocks) for name, blocks in bodies.items() if outline.shows(name)}
     sections = list(_body(outline, shown))
     if outline.shows("appendix"):
-        blocks = (*_moved(list(shown.values())), *appendix.blocks(outline, screen))
+        blocks = (*_moved(outline, list(shown.values())), *appendix.blocks(outline, screen))
         sections.append(d.section("appendix", parts.title(outline.audit, "appendix"), blocks))
     places = {one.anchor: one.title for one in sections}
     headings = (one for section in sections for one in section.blocks if isinstance(one, d.Heading))
@@ -93,33 +93,35 @@ def _sorted(outline: Outline, name: Section, blocks: d.Blocks) -> _Part:
 def _body(outline: Outline, shown: Mapping[Section, _Part]) -> Iterator[d.Section]:
     present = {name: part for name, part in shown.items() if part.body}
     for part in (one for one in present.values() if _HOSTS.get(one.name) not in present):
-        blocks = [_all_periods(outline) if part.name in _OF_ALL_PERIODS else None, *part.body]
+        pooled = _all_periods(outline, part)
+        blocks = [pooled, *part.body]
         guests = [one for one in present.values() if _HOSTS.get(one.name) == part.name]
         for guest in guests:
-            blocks += [d.Heading(guest.title, anchor=guest.name), *map(_lowered, guest.body)]
+            blocks += [d.Heading(guest.title, anchor=guest.name), None if pooled else _all_periods(outline, guest)]
+            blocks += map(_lowered, guest.body)
         if more := next((one for one in (part, *guests) if one.detail), None):
             blocks.append(d.paragraph(m.Link(say("detail.see"), f"#{more.detail_anchor}"), style="note more"))
         yield d.section(part.name, part.title, blocks)
 
 
-def _all_periods(outline: Outline) -> d.Paragraph | None:
+def _all_periods(outline: Outline, part: _Part) -> d.Paragraph | None:
     """A pass over all the periods together must not read as a pass today."""
     latest = outline.audit.latest_period
-    if not outline.audit.periods or outline.void:
+    if not outline.audit.periods or outline.void or part.name not in _OF_ALL_PERIODS:
         return None
     if latest and latest.verdict == "within" and not outline.in_doubt:
         return d.note(say("trend.figures.whole"))
     return d.paragraph(trend.latest(outline.audit), lead=say("periods.pooled"))
 
 
-def _moved(shown: Sequence[_Part]) -> d.Blocks:
+def _moved(outline: Outline, shown: Sequence[_Part]) -> d.Blocks:
     """The start of the appendix."""
     needs = dict.fromkeys(sentence for part in shown for one in part.needs for sentence in one.sentences)
     if needs:
         yield from (d.Heading(say("needs"), anchor="needs"), d.items(needs))
     for part in (one for one in shown if one.detail):
         yield d.Heading(say("detail", section=part.title), anchor=part.detail_anchor)
-        yield from map(_lowered, part.detail)
+        yield from (_all_periods(outline, part), *map(_lowered, part.detail))
 
 
 def _lowered(block: d.Block) -> d.Block:

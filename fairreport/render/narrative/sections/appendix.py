@@ -95,26 +95,35 @@ def _figures(settings: Settings, group: Group, any_unknown: bool) -> d.Cells:
 
 
 def _comparisons(outline: Outline, attribute: Attribute, groups: Sequence[Group]) -> d.TableBlock | None:
+    """A column for each criterion, with its test on three lines. One criterion alone has a column for each line."""
+    audit, criteria = outline.audit, outline.criteria
+
     def row(group: Group) -> d.Cells:
         judged = attribute.comparison(group.name).criteria
-        cells = {terms.heading(outline.audit, one): _test(outline, one, judged[one]) for one in outline.criteria}
-        return {"group": m.Label(attribute.name, group.name), **cells}
+        cells: dict[Argument | str, Argument] = {"group": m.Label(attribute.name, group.name)}
+        for criterion in criteria:
+            name, (ratio, *rest) = terms.heading(audit, criterion), _test(outline, criterion, judged[criterion])
+            if len(criteria) > 1:
+                cells[name] = (ratio, *(part for line in rest for part in (m.LineBreak(), line)))
+            else:
+                gap, p_value = rest or (m.Ratio(None), m.Ratio(None))
+                cells |= {name: ratio, "gap": gap, say("glossary.p_value"): p_value}
+        return cells
 
     caption = say("appendix.comparisons", reference=m.Label(attribute.name, str(attribute.reference)))
-    return d.table(caption, map(row, groups), "dense" if len(outline.criteria) > 2 else "dense narrow")
+    return d.table(caption, map(row, groups), "dense narrow" if len(criteria) == 2 else "dense")
 
 
-def _test(outline: Outline, criterion: Criterion, judgement: Judgement) -> Argument:
-    """On three lines: the verdict and the ratio, the gap, and the p-value."""
+def _test(outline: Outline, criterion: Criterion, judgement: Judgement) -> list[Argument]:
+    """The verdict and the ratio; then, if there was a test, the gap and the p-value."""
     ratio = judged_ratio(outline, criterion, judgement.weighted or judgement)
     span = terms.span(outline.judged(criterion, judgement), m.Ratio)
     first = m.Mark(judgement.verdict), say("appendix.ranged", figure=ratio, range=span) if span else ratio
     if judgement.p_value is None:
-        return first
+        return [first]
     audit, gap = outline.audit, judgement.difference
     size, span = terms.gap(audit, criterion, gap.value), parts.gap_range(audit, criterion, gap)
-    second = say("appendix.ranged", figure=size, range=span)
-    return first, m.LineBreak(), second, m.LineBreak(), say("p", p=m.PValue(judgement.p_value))
+    return [first, say("appendix.ranged", figure=size, range=span), say("p", p=m.PValue(judgement.p_value))]
 
 
 def _methods(outline: Outline, screen: bool) -> Iterator[d.Paragraph | Message | None]:

@@ -23,8 +23,9 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
     elif not sweep or not groups or len(sweep.cutoffs) < 2:
         yield d.needs(say("thresholds.needed", n=m.Persons(settings.min_drawn)))
     else:
-        yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
+        # The chart's title is the answer.
         yield d.box("swept", [d.figure("sweep", attribute)])
+        yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
         if (
             screen
             and sweep.reference in {one.name for one in groups}
