@@ -25,13 +25,13 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
     else:
         # The chart's title is the answer.
         yield d.box("swept", [d.figure("sweep", attribute)])
-        yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
         if (
             screen
             and sweep.reference in {one.name for one in groups}
             and min(len(groups), len(outline.common_steps(groups))) > 1
         ):
             yield _explorer(outline, groups, steps=len(sweep.cutoffs))
+        yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
         yield parts.detail(d.figure("heat_map", attribute), d.figure("frontier", attribute))
         yield estimated.left_out(outline.audit, "thresholds")
 
