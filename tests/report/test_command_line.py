@@ -71,7 +71,7 @@ def test_from_a_workbook_to_a_report_with_init():
         ["audit", "absent.csv", *FLAGS],
         ["audit", *FLAGS],
         [*CLEAN, "--reference", "White"],
-        [*CLEAN, "--format", "docx"],
+        [*CLEAN, "--format", "pptx"],
         [*CLEAN, "--config", "absent.toml"],
         [*CLEAN, "--templates", "absent"],
         ["render", FILES / "clean.csv", "-o", "report"],
