@@ -67,7 +67,10 @@ def trend(report: Report, attribute: Attribute, criterion: Criterion | None = No
         say("chart.trend.some") if len(groups) < len(attribute.shown_groups) - 1 else None,
         say("chart.trend.estimated") if attribute.estimated else None,
     )
-    return Plot(chart, rows, table, _title(report, attribute, criterion), subtitle)
+    title = _title(report, attribute, criterion)
+    if criterion != report.outline.lead:
+        title = say("chart.trend.other", criterion=terms.name(audit, criterion), title=title)
+    return Plot(chart, rows, table, title, subtitle)
 
 
 def _difference_y(field: str) -> alt.Y:
