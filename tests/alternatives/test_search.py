@@ -104,7 +104,8 @@ def test_too_small_an_allowance_finds_none_and_says_what_it_would_take():
 def test_with_no_gap_no_change_is_recommended():
     results = [search(planted(1000, seed, 3, gap=False), fits=4, learners="glm") for seed in range(3)]
     assert [one.recommendation.model for one in results] == [None] * 3
-    assert "This is not an all-clear" in said(results[0])
+    told = {(one.search.verdict, "This is not an all-clear" in said(one)) for one in results}
+    assert told == {("within", False), ("inconclusive", True)}
 
 
 @pytest.mark.slow
