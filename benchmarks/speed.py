@@ -153,10 +153,13 @@ def every_command() -> None:
         "init": "init in.csv -o {unused}.toml",
         "render, HTML and PDF": "render a/audit.json",
         "render, card and workbook": "render a/audit.json --format md,xlsx",
+        "render, Word": "render a/audit.json --format docx -o word",
         "render, 200 groups, HTML and PDF": "render many/audit.json",
         "apply": "apply rule/audit.json in.csv -o out.csv",
         "verify": "verify a/audit.json in.csv",
         "compare": "compare a/audit.json b/audit.json",
+        "compare, with the data": "compare a/audit.json b/audit.json --data in.csv",
+        "alternatives, ten features": f"alternatives in.csv {FLAGS} {features} --format json",
     }
     times: dict[str, list[str]] = {name: [] for name in lines}
     for rows in (5_000, 1_000_000):
