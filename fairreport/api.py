@@ -17,8 +17,9 @@ from fairreport.inputs.clean.people import columns_named
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.results.stored import load_audit
-from fairreport.settings import Config, LeadCriterion, Output, resolve, validated
+from fairreport.settings import Config, Language, LeadCriterion, Output, resolve, validated
 from fairreport.settings.alternatives import uncited
+from fairreport.settings.config import language_of
 from fairreport.settings.keywords import Keywords, described_keywords, errors_name_keywords
 
 if TYPE_CHECKING:
@@ -171,15 +172,18 @@ def write_report(
     folder: Location = "report",
     *,
     format: str | Sequence[str] | None = None,
+    language: Language | None = None,
     templates: Location | None = None,
 ) -> list[Path]:
     """Write the report's files into a folder. `format` picks from json, html, pdf, docx, md, xlsx and summary.
 
     An earlier result's files there are replaced or removed. Nothing is written if one was edited, or is not ours.
+    `language` is en, de or fr; by default the result's own.
     """
     from fairreport.render.writers.outputs import write
 
-    return write(result, Path(folder), Output.of(format).format, None if templates is None else Path(templates)).written
+    own = None if templates is None else Path(templates)
+    return write(result, Path(folder), Output.of(format).format, own, language_of(language)).written
 
 
 def chart(result: Audit | ModelComparison, name: str, attribute: str | None = None) -> Any:
@@ -190,11 +194,13 @@ def chart(result: Audit | ModelComparison, name: str, attribute: str | None = No
 
 
 @errors_name_keywords()
-def build_site(folder: Location, output: Location = "site", *, templates: Location | None = None) -> "Site":
-    """Write a static site over every audit.json below a folder."""
+def build_site(
+    folder: Location, output: Location = "site", *, language: Language | None = None, templates: Location | None = None
+) -> "Site":
+    """Write a static site over every audit.json below a folder, by default in the language of the newest."""
     from fairreport.render.writers.site import build
 
-    return build(Path(folder), Path(output), None if templates is None else Path(templates))
+    return build(Path(folder), Path(output), None if templates is None else Path(templates), language_of(language))
 
 
 def _is_array(value: Any) -> bool:

@@ -12,12 +12,12 @@ import click
 
 import fairreport
 from fairreport.cli import options
-from fairreport.cli.options import config_option, output_option, settings_options, templates_option
+from fairreport.cli.options import config_option, language_option, output_option, settings_options, templates_option
 from fairreport.cli.terminal import echo, progress_bar, summarise, working
 from fairreport.errors import InputError
 from fairreport.output import File
 from fairreport.render.vega import get_ready
-from fairreport.settings import Format, Layout, Output, Settings, resolve, validated
+from fairreport.settings import Format, Language, Layout, Output, Settings, resolve, validated
 from fairreport.settings.alternatives import uncited
 
 if TYPE_CHECKING:
@@ -31,8 +31,9 @@ _MOST_DIFFERENCES = 20
 @click.command()
 @output_option("demo-report")
 @settings_options(["format"])
+@language_option
 @click.option("--save-data", type=_PATH, help="Also save the simulated table, as a CSV file to practise on.")
-def demo(output: Path, format: str | None, save_data: Path | None) -> None:
+def demo(output: Path, format: str | None, language: Language | None, save_data: Path | None) -> None:
     """Write a full report on a simulated lender."""
     formats, practice = Output.of(format).format, File(save_data) if save_data else None
     if practice and practice.is_stdout:
@@ -45,7 +46,7 @@ def demo(output: Path, format: str | None, save_data: Path | None) -> None:
         practice.write([applications.to_csv(index=False, lineterminator="\n").encode()])
     with working("Auditing the simulated lender"):
         result = fairreport.audit(applications, **SETTINGS)
-    _publish(result, output, formats, None)
+    _publish(result, output, formats, None, language)
 
 
 @click.command()
@@ -95,13 +96,16 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
 @click.argument("stored", metavar="AUDIT.json", type=_PATH)
 @output_option(None, "Folder to write to.  [default: the file's own]")
 @settings_options(["format"])
+@language_option
 @templates_option
-def render(stored: Path, output: Path | None, format: str | None, templates: Path | None) -> None:
+def render(
+    stored: Path, output: Path | None, format: str | None, language: Language | None, templates: Path | None
+) -> None:
     """Write the same report again, without the data."""
     get_ready(formats := Output.of(format).format)
     # A file of another name gets a folder of its own, since the audit.json beside it may be a different audit.
     own = stored.parent if stored.name in ("audit.json", "comparison.json") else stored.with_suffix("")
-    _publish(fairreport.load(stored), output or (stored if stored.is_dir() else own), formats, templates)
+    _publish(fairreport.load(stored), output or (stored if stored.is_dir() else own), formats, templates, language)
 
 
 @click.command()
@@ -138,6 +142,7 @@ def apply(stored: Path, data: str, output: str, **layout: Any) -> None:
 @click.option("--data", metavar="TABLE", help="The table that they all read, to test changes person by person.")
 @output_option("comparison")
 @settings_options(["format"])
+@language_option
 @templates_option
 def compare(
     stored: tuple[Path, ...],
@@ -146,12 +151,14 @@ def compare(
     data: str | None,
     output: Path,
     format: str | None,
+    language: Language | None,
     templates: Path | None,
 ) -> None:
     """Set models or versions side by side."""
     _prepare("comparison", output, formats := Output.of(format).format)
     audits = [match for path in stored for match in _matching(path)]
-    _publish(fairreport.compare(audits, names or None, attribute=attribute, data=data), output, formats, templates)
+    result = fairreport.compare(audits, names or None, attribute=attribute, data=data)
+    _publish(result, output, formats, templates, language)
 
 
 @click.command()
@@ -191,11 +198,12 @@ def alternatives(data: str | None, config: Path | None, output: Path, templates:
 @click.command()
 @click.argument("folder", type=_PATH)
 @output_option("site")
+@language_option
 @templates_option
-def site(folder: Path, output: Path, templates: Path | None) -> None:
+def site(folder: Path, output: Path, language: Language | None, templates: Path | None) -> None:
     """Build a static site over every audit below FOLDER."""
     with working("Building the site"):
-        built = fairreport.build_site(folder, output, templates=templates)
+        built = fairreport.build_site(folder, output, templates=templates, language=language)
     for problem in built.unreadable:
         echo(f"Left out: {problem}", err=True)
     echo(f"Wrote {built.index} (models: {built.models}, audits: {built.audits}).")
@@ -231,13 +239,17 @@ def _prepare(kind: "Kind", output: Path, formats: Sequence[Format], settings: Se
 
 
 def _publish(
-    result: "Audit | ModelComparison", output: Path, formats: Sequence[Format], templates: Path | None
+    result: "Audit | ModelComparison",
+    output: Path,
+    formats: Sequence[Format],
+    templates: Path | None,
+    language: Language | None = None,
 ) -> None:
     from fairreport.render.writers.outputs import write
 
     with working("Writing the report"):
-        published = write(result, output, formats, templates)
-    summarise(result, published, templates)
+        published = write(result, output, formats, templates, language)
+    summarise(published)
 
 
 def _matching(path: Path) -> list[Path]:

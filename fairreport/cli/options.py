@@ -7,8 +7,8 @@ from typing import Any, Literal, get_args, get_origin
 import click
 
 from fairreport.errors import InputError, shown
-from fairreport.settings import Config, Layout, Output, Presentation, Settings
-from fairreport.settings.config import flag_of
+from fairreport.settings import Config, Language, Layout, Output, Presentation, Settings
+from fairreport.settings.config import flag_of, language_of
 
 Command = Callable[..., Any]
 
@@ -45,6 +45,12 @@ def output_option(default: str | None, help: str = "Folder to write to.") -> Cal
 
 templates_option = click.option(
     "--templates", type=click.Path(path_type=Path), help="Folder of templates that override ours."
+)
+language_option = click.option(
+    "--language",
+    metavar="|".join(get_args(Language)),
+    callback=lambda _, __, given: language_of(given),
+    help="The language to write in; else the audit's own.",
 )
 config_option = click.option(
     "--config", type=click.Path(path_type=Path), help="TOML file of settings. A flag overrides it."

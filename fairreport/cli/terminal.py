@@ -15,8 +15,6 @@ from fairreport.errors import OutputError
 
 if TYPE_CHECKING:
     from fairreport.render.writers.outputs import Published
-    from fairreport.results.audit import Audit
-    from fairreport.results.comparison import ModelComparison
 
 _PATIENCE_SECONDS = 1.5
 
@@ -57,10 +55,8 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int, str], None]]:
         yield lambda done, total, step: bar.update(100 * done // total - bar.pos, step)  # type: ignore[arg-type]
 
 
-def summarise(result: "Audit | ModelComparison", published: "Published", templates: Path | None) -> None:
-    from fairreport.render.report import report_of
-
-    for line in report_of(result, templates).summary():
+def summarise(published: "Published") -> None:
+    for line in published.report.summary():
         indent = "  " if line.startswith("- ") else ""
         echo(textwrap.fill(line, 100, subsequent_indent=indent) if sys.stdout and sys.stdout.isatty() else line)
     echo("\nWrote " + ", ".join(map(str, published.written)))

@@ -21,22 +21,25 @@ from fairreport.render.writers.stamp import audits_in, stamp_of
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
+from fairreport.settings import Language
 
 
 class Report:
     """An audit, its wording and its colours: what every writer and chart starts from."""
 
-    def __init__(self, audit: Audit, templates: Path | None = None) -> None:
+    def __init__(self, audit: Audit, templates: Path | None = None, language: Language | None = None) -> None:
         if templates is not None:
             _check_overrides(templates)
-        self.audit, self.templates = audit, templates
-        self.outline = Outline(audit)
-        self.wording = Wording(audit, load_catalogue(templates))
+        self.language = language or audit.presentation.language
+        self._stored, self.audit, self.templates = audit, _in_language(audit, self.language), templates
+        self.outline = Outline(self.audit)
+        self._catalogue = load_catalogue(templates, self.language)
+        self.wording = Wording(self.audit, self._catalogue)
         self._colours: dict[str, dict[str, str]] = {}
 
     @property
     def result(self) -> Audit | ModelComparison:
-        return self.audit
+        return self._stored
 
     @cached_property
     def stamp(self) -> str:
@@ -66,7 +69,7 @@ class Report:
     def isolating(self) -> Self:
         """The same report for a page, where right-to-left names need invisible marks that a cell must not have."""
         report = copy(self)
-        report.wording = Wording(self.audit, load_catalogue(self.templates), as_name=isolated)
+        report.wording = Wording(self.audit, self._catalogue, as_name=isolated)
         return report
 
     def shade(self, group: tuple[str, str] | None) -> str:
@@ -84,12 +87,13 @@ class Report:
 class ComparisonReport(Report):
     """A comparison of models. It borrows the baseline audit's words and colours, with the limit for every model."""
 
-    def __init__(self, comparison: ModelComparison, templates: Path | None = None) -> None:
+    def __init__(
+        self, comparison: ModelComparison, templates: Path | None = None, language: Language | None = None
+    ) -> None:
         baseline, band = comparison.model(comparison.baseline).audit, comparison.band
         limit = {"min_ratio": band.low} | band.model_dump(exclude={"low", "high"}, exclude_none=True)
-        super().__init__(
-            baseline.model_copy(update={"settings": baseline.settings.model_copy(update=limit)}), templates
-        )
+        limited = baseline.model_copy(update={"settings": baseline.settings.model_copy(update=limit)})
+        super().__init__(limited, templates, language or comparison.presentation.language)
         self.comparison = comparison
         self.story = ComparisonStory(comparison, self.audit, self._headline_of)
 
@@ -106,14 +110,17 @@ class ComparisonReport(Report):
         return text.lines(self.story.summary(), self.wording)
 
     def _headline_of(self, audit: Audit) -> str:
-        return Wording(audit, load_catalogue(self.templates)).sentences([page_one(Outline(audit)).headline])
+        audit = _in_language(audit, self.language)
+        return Wording(audit, self._catalogue).sentences([page_one(Outline(audit)).headline])
 
 
 class SearchReport(ComparisonReport):
     """A search for a less discriminatory alternative."""
 
-    def __init__(self, comparison: ModelComparison, templates: Path | None = None) -> None:
-        super().__init__(comparison, templates)
+    def __init__(
+        self, comparison: ModelComparison, templates: Path | None = None, language: Language | None = None
+    ) -> None:
+        super().__init__(comparison, templates, language)
         assert comparison.search is not None
         self.search = SearchStory(comparison, comparison.search, self.audit)
 
@@ -124,6 +131,10 @@ class SearchReport(ComparisonReport):
 
     def summary(self) -> list[str]:
         return text.lines(self.search.summary(), self.wording)
+
+
+def _in_language(audit: Audit, language: Language) -> Audit:
+    return audit.model_copy(update={"presentation": audit.presentation.in_language(language)})
 
 
 def _check_overrides(folder: Path) -> None:
@@ -137,7 +148,9 @@ def _check_overrides(folder: Path) -> None:
             raise InputError(f"{folder / name} replaces none of our templates. Wording goes in locales/en/*.po.")
 
 
-def report_of(result: Audit | ModelComparison, templates: Path | None = None) -> Report:
+def report_of(
+    result: Audit | ModelComparison, templates: Path | None = None, language: Language | None = None
+) -> Report:
     if isinstance(result, Audit):
-        return Report(result, templates)
-    return (SearchReport if result.search else ComparisonReport)(result, templates)
+        return Report(result, templates, language)
+    return (SearchReport if result.search else ComparisonReport)(result, templates, language)

@@ -2,12 +2,13 @@
 
 from fairreport.settings.config import Config, Format, Output, resolve, validated
 from fairreport.settings.method import Criterion, Layout, LeadCriterion, PositiveWhen, Profile, Settings
-from fairreport.settings.presentation import Presentation
+from fairreport.settings.presentation import Language, Presentation
 
 __all__ = [
     "Config",
     "Criterion",
     "Format",
+    "Language",
     "Layout",
     "LeadCriterion",
     "Output",

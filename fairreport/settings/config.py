@@ -25,7 +25,7 @@ from fairreport.settings.alternatives import Alternatives, with_search
 from fairreport.settings.base import UNPRINTABLE, CommaSeparated, Frozen
 from fairreport.settings.designs import Designs
 from fairreport.settings.method import Layout, Settings
-from fairreport.settings.presentation import Presentation
+from fairreport.settings.presentation import Language, Presentation
 
 Format = Literal["json", "html", "pdf", "docx", "md", "xlsx", "summary"]
 Part = TypeVar("Part", bound=BaseModel)
@@ -73,6 +73,10 @@ class Config(Output, Presentation, Layout, Settings):
         return kind(**{name: getattr(self, name) for name in kind.model_fields})
 
 
+def language_of(given: object) -> Language | None:
+    return None if given is None else validated(Presentation, {"language": given}).language
+
+
 def flag_of(key: str) -> str:
     return "--" + _FLAG_OF_PLURAL.get(key, key).replace("_", "-")
 
@@ -90,6 +94,9 @@ def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> C
     if given.keys() & (fitted := ("features", "controls")) and "categorical" in values:
         columns = [name for key in fitted for name in _listed((values | given).get(key))]
         values["categorical"] = [name for name in _listed(values["categorical"]) if name in columns]
+    if "words" in values and given.get("language") not in (None, values.get("language", "en")):
+        own = validated(Presentation, {key: values[key] for key in ("words", "language") if key in values})
+        values["words"] = own.words.set_aside(own.language).model_dump(exclude_defaults=True)
     for key, value in given.items():
         both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
         values[key] = values[key] | value if both_tables else value

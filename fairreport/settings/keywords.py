@@ -8,6 +8,7 @@ from typing import Any, Literal, TypedDict, get_args, get_origin
 from fairreport.errors import FairReportError
 from fairreport.settings.config import Config, flag_of
 from fairreport.settings.method import Every, LeadCriterion, PositiveWhen, Profile, Repeats
+from fairreport.settings.presentation import Language
 
 Names = str | Sequence[str]
 Value = str | int | float | bool
@@ -74,6 +75,7 @@ class Keywords(TypedDict, total=False):
     notes: str
     sections: Names
     archive: bool
+    language: Language
     designs: Mapping[str, Any]
     alternatives: Mapping[str, Any]
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
@@ -22,6 +22,9 @@ Section = Literal[
     "annexes",
     "appendix",
 ]
+Language = Literal["en", "de", "fr"]
+# The words that suit a sentence in any language.
+SHARED_WORDS = ("unit", "columns", "groups")
 IMAGE_URI = r"^data:image/(png|jpeg|svg\+xml);base64,[A-Za-z0-9+/=]+$"
 
 
@@ -82,7 +85,7 @@ class ModelDetails(Frozen):
         return value.asfreq("D", "start" if info.field_name == "data_from" else "end")
 
 
-class Words(Frozen):
+class Phrases(Frozen):
     """Phrases that complete "<people> were <positive_decision>" and "<people> who <outcome_yes>"."""
 
     people: Text | None = None
@@ -96,6 +99,26 @@ class Words(Frozen):
     unit: Text | None = None
     columns: dict[Text, Text] = {}
     groups: dict[Text, Text | dict[Text, Text]] = {}
+
+
+class Words(Phrases):
+    """The phrases in the report's own language, and a table of them for any other."""
+
+    en: Phrases | None = Field(None, exclude_if=lambda table: table is None)
+    de: Phrases | None = Field(None, exclude_if=lambda table: table is None)
+    fr: Phrases | None = Field(None, exclude_if=lambda table: table is None)
+
+    def set_aside(self, language: Language) -> "Words":
+        """For a report in another language: the phrases go to their own language's table, and names stay for all."""
+        own = self.model_dump(exclude_defaults=True, exclude={*SHARED_WORDS, *get_args(Language)})
+        table = (getattr(self, language) or Phrases()).model_dump(exclude_defaults=True)
+        return self.model_copy(update=dict.fromkeys(own) | {language: Phrases(**own | table)}) if own else self
+
+    def read_in(self, language: Language) -> "Words":
+        """With that language's table laid over the rest."""
+        table = (getattr(self, language) or Phrases()).model_dump(exclude_defaults=True)
+        names = {key: getattr(self, key) | table.get(key, {}) for key in ("columns", "groups")}
+        return self.model_copy(update=table | names)
 
 
 class Brand(Frozen):
@@ -155,3 +178,9 @@ class Presentation(Frozen):
         None, description="The sections to include after page one; else all."
     )
     archive: bool = Field(False, description="Write the PDF as PDF/A-3, for archives.")
+    language: Language = Field("en", description="The report's language.")
+
+    def in_language(self, language: Language) -> "Presentation":
+        """As a report in that language needs it. Phrases in another would break its sentences, so they are not used."""
+        words = self.words if language == self.language else self.words.set_aside(self.language)
+        return self.model_copy(update={"language": language, "words": words.read_in(language)})

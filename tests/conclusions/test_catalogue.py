@@ -67,9 +67,11 @@ def test_every_entry_is_used():
     assert not unused, ", ".join(sorted(unused))
 
 
-def test_no_code_has_two_entries():
-    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "templates/locales/en").glob("*.po"))
-    assert [code for code, n in Counter(re.findall(r'^msgid "(.*)"', source, re.MULTILINE)).items() if n > 1] == []
+@pytest.mark.parametrize("folder", sorted((ROOT / "templates/locales").iterdir()), ids=lambda folder: folder.name)
+def test_no_code_has_two_entries(folder):
+    source = "".join(path.read_text(encoding="utf-8") for path in folder.glob("*.po"))
+    entries = Counter(re.findall(r'^(?:msgctxt "(.*)"\n)?msgid "(.*)"', source, re.MULTILINE))
+    assert [entry for entry, n in entries.items() if n > 1] == []
 
 
 def test_an_unknown_code_is_an_error():

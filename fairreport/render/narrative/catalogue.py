@@ -5,17 +5,18 @@ import io
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from babel import Locale
 from babel.messages.pofile import PoFileError, read_po
 
 from fairreport.errors import InputError
+from fairreport.render.narrative.grammar import Grammar, grammar_of
 
 OUR_TEMPLATES = Path(__file__).parents[2] / "templates"
 # The only marks in a sentence. They are read before its arguments are filled in, so a user's text is never parsed.
-_TOKEN = re.compile(r"<(b|small|code)>(.*?)</\1>|\{(\w+)\}|(.[^<{]*)", re.DOTALL)
+_TOKEN = re.compile(r"<(b|small|code)>(.*?)</\1>|\{(\w+(?::[^{}]+)?)\}|(.[^<{]*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,9 @@ class Catalogue:
     plural: Callable[[int], int]
     locale: Locale
 
-    def sentence(self, code: str, count: int = 2) -> str:
+    def sentence(self, code: str, count: int = 2, form: str = "") -> str:
+        """A `form`, such as a grammatical case, is the `msgctxt` of another entry for the code, if there is one."""
+        code = f"{code}@{form}" if form and f"{code}@{form}" in self.forms else code
         if code not in self.forms:
             raise InputError(f"The message catalogue has no entry {code!r}.")
         forms = self.forms[code]
@@ -41,15 +44,21 @@ class Catalogue:
 
     def phrase(self, code: str, /, **texts: str) -> str:
         """An entry that holds no marks, filled with text that is already in words."""
-        parts = tokens(self.sentence(code))
-        if unknown := [name for *_, name, _ in parts if name and name not in texts]:
-            raise InputError(f"The catalogue's entry {code!r} cannot use {{{unknown[0]}}}.")
-        return "".join(texts[name] if name else held + literal for _, held, name, literal in parts)
+        text = ""
+        for _, held, name, literal in tokens(self.sentence(code)):
+            if name and name not in texts:
+                raise InputError(f"The catalogue's entry {code!r} cannot use {{{name}}}.")
+            text = self.grammar.joined(text, texts[name]) if name else text + held + literal
+        return text
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        return grammar_of(self.locale)
 
 
 @cache
 def tokens(sentence: str) -> list[tuple[str, str, str, str]]:
-    """A sentence's parts: a tag and what it holds, or a placeholder's name, or plain text."""
+    """A sentence's parts: a tag and what it holds, or a placeholder's name with any form, or plain text."""
     return _TOKEN.findall(sentence)
 
 
@@ -69,6 +78,7 @@ def _parsed(*sources: str) -> Catalogue:
     for file in (read_po(io.StringIO(source), abort_invalid=True) for source in sources):
         for entry in (entry for entry in file if entry.id and entry.string):
             code = entry.id if isinstance(entry.id, str) else entry.id[0]
+            code += f"@{entry.context}" if entry.context else ""
             forms[code] = (entry.string,) if isinstance(entry.string, str) else tuple(entry.string or ())
         if file.locale:
             catalogue = replace(catalogue, plural=gettext.c2py(file.plural_expr), locale=file.locale)

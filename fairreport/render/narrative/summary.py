@@ -1,6 +1,7 @@
 """An audit in a few lines, for the terminal and for a notebook."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import terms
@@ -11,7 +12,8 @@ from fairreport.render.narrative.front.page_one import PageOne
 from fairreport.render.narrative.messages import Argument, Capital, Column, Count, People, Verbatim, labels, say, small
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_excluded
-from fairreport.settings import Settings
+from fairreport.settings import Language, Settings
+from fairreport.settings.presentation import SHARED_WORDS
 
 
 def for_terminal(outline: Outline, page: PageOne) -> list[d.Box]:
@@ -47,5 +49,8 @@ def _how_read(outline: Outline) -> Iterator[Argument]:
     if audit.kind == "amounts" and audit.settings.max_gap != Settings.model_fields["max_gap"].default:
         yield say("summary.idle_gap")
     yield from (say("summary.skipped", name=Verbatim(name)) for name in audit.skipped_intersections)
-    if not audit.presentation.words.model_dump(exclude_defaults=True):
+    words = audit.presentation.words.model_dump(exclude_defaults=True)
+    if not words:
         yield say("summary.own_words")
+    elif words.keys() & get_args(Language) and not words.keys() - {*SHARED_WORDS, *get_args(Language)}:
+        yield say("summary.other_words", language=Verbatim(audit.presentation.language))

@@ -7,7 +7,9 @@ from functools import cached_property
 
 from babel.lists import format_list
 
+from fairreport.errors import InputError
 from fairreport.render.narrative.catalogue import Catalogue
+from fairreport.render.narrative.grammar import Noun
 from fairreport.results.audit import Audit
 
 # How the groups of a column with `bins` are named in an audit, whatever the report's language.
@@ -19,9 +21,13 @@ _BANDS = {
 
 
 def is_currency(unit: str | None) -> bool:
-    """By its symbol, its three-letter code or its English name."""
+    """By its symbol, its three-letter code or its name."""
     symbol = any(unicodedata.category(letter) == "Sc" for letter in unit or "")
-    return symbol or bool(re.fullmatch(r"[A-Z]{3}|(?i:dollars|euros|pounds|francs|yen|yuan|rupees|pesos)", unit or ""))
+    return symbol or bool(
+        re.fullmatch(
+            r"[A-Z]{3}|(?i:dollars?|euros?|pounds|pfund|livres|francs|franken|yen|yuan|rupees|pesos)", unit or ""
+        )
+    )
 
 
 class Vocabulary:
@@ -50,11 +56,31 @@ class Vocabulary:
             "favourable": negative if self._audit.settings.harm else positive,
             "yes": words.outcome_yes or default(f"words.outcome.{yes}"),
             "no": words.outcome_no or default(f"words.outcome.{'other' if words.outcome_yes else no}"),
-            "amount": words.amount or default("words.amount"),
-            "actual": words.actual or default(f"words.actual.{kind}"),
-        }
+        } | {name: noun.text for name, noun in self._nouns.items()}
         phrases["counted"] = default("words.records") if self.counts_records else phrases["people"]
         return phrases | {name.capitalize(): text[:1].upper() + text[1:] for name, text in phrases.items()}
+
+    def phrase(self, name: str, form: str) -> str:
+        """One of the phrases in a form, such as "dat"; or, of choices such as "der|die|das", that of its gender."""
+        if "|" not in form:
+            is_people = form and name.lower() in ("people", "counted")
+            return self._catalogue.grammar.inflected(self.phrases[name], form) if is_people else self.phrases[name]
+        noun, choices = self._nouns.get(name.lower()), form.split("|")
+        if noun is None or noun.gender is None or noun.gender >= len(choices):
+            raise InputError(
+                f"The catalogue cannot use {{{name}:{form}}}. It needs a choice for each gender of a noun."
+            )
+        return choices[noun.gender]
+
+    @cached_property
+    def _nouns(self) -> dict[str, Noun]:
+        """A word whose gender is not known is quoted after one whose gender is, as in "der Betrag „Prämie“"."""
+        read, phrase, nouns = self._catalogue.grammar.noun, self._catalogue.phrase, {}
+        for name, code in (("amount", "words.amount"), ("actual", f"words.actual.{self._audit.settings.positive_is}")):
+            usual, own = read(phrase(code)), read(getattr(self._words, name) or phrase(code))
+            quoted = Noun(f"{usual.text} {phrase('quoted', text=own.text)}", usual.gender)
+            nouns[name] = quoted if own.gender is None else own
+        return nouns
 
     def column(self, name: str) -> str:
         """A column's or an attribute's name for readers."""
@@ -77,20 +103,20 @@ class Vocabulary:
             several = pool == "smaller" and len(self._audit.settings.groups) > 1
             return phrase(f"who.{pool}{'.by' * several}", people=people, column=self.column(attribute))
         nouns, sex_nouns = self._pairs("who.nouns"), self._pairs("who.sexes")
+        plurals = {plural.casefold(): plural for plural in (*nouns.values(), *sex_nouns.values())}
         adjectives, sexes, clauses, noun = [], [], [], people
         for column, value in self._parts(attribute, group):
             name = self._value(column, value)
             folded = self._coded_sexes(column).get(name.casefold(), name.casefold())
             qualifier, _, last = folded.rpartition(" ")
-            plural = nouns.get(last, last)
-            is_noun = plural in (*nouns.values(), *sex_nouns.values())
-            if is_noun and noun == people and (not qualifier or self._is_adjective(qualifier)):
+            plural = nouns.get(last) or plurals.get(last)
+            if plural and noun == people and (not qualifier or self._is_adjective(qualifier)):
                 adjectives += [name.rpartition(" ")[0]] if qualifier else []
                 noun = plural
             elif folded in sex_nouns and noun == phrase("words.people"):
                 noun = sex_nouns[folded]
             elif folded in sex_nouns:
-                sexes.append(folded)
+                sexes.append(self._pairs("who.sex_adjectives").get(folded, folded).replace("_", " "))
             elif folded.endswith(" " + people.casefold()):
                 noun = name
             elif column not in self._audit.settings.bins and self._is_adjective(name):
@@ -106,7 +132,8 @@ class Vocabulary:
         """For a title: the group as a subject if that is short, and otherwise its label."""
         subject = self.who(attribute, group)
         is_short = len(subject.split()) <= 3
-        return subject if is_short else self._catalogue.phrase("quoted", text=self.label(attribute, group))
+        label, people = self.label(attribute, group), self.phrases["people"]
+        return subject if is_short else self._catalogue.phrase("who.brief", text=label, people=people)
 
     @cached_property
     def _pools(self) -> dict[tuple[str, str], str]:
@@ -150,7 +177,7 @@ class Vocabulary:
         if column.casefold() not in self._list("who.sex_columns"):
             return {}
         codes, values = self._pairs("who.sex_codes"), {name.casefold() for one, name in self._values if one == column}
-        return codes if codes.keys() <= values else {}
+        return codes if len({codes[code] for code in codes.keys() & values}) > 1 else {}
 
     def _is_adjective(self, name: str) -> bool:
         words, adjectives = re.split("[ /-]+", name.casefold()), self._list("who.adjectives")
@@ -161,4 +188,4 @@ class Vocabulary:
         return set(self._catalogue.sentence(code).split())
 
     def _pairs(self, code: str) -> dict[str, str]:
-        return dict(pair.partition(":")[::2] for pair in self._list(code))
+        return {label.casefold(): word for label, _, word in (pair.partition(":") for pair in self._list(code))}

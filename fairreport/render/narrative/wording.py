@@ -1,5 +1,6 @@
 """Put messages into words, from a gettext catalogue and the user's own `[words]`."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import groupby, pairwise
@@ -15,6 +16,8 @@ from fairreport.render.narrative.vocabulary import Vocabulary
 from fairreport.results.audit import Audit
 
 TextRun: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge | m.Prose
+# An entry that ends in a comma, as a German relative clause does, keeps it only where the sentence goes on.
+_CLOSING_COMMA = "\x01"
 
 
 class Wording:
@@ -34,44 +37,70 @@ class Wording:
 
     def text(self, argument: m.Argument) -> str:
         """In words, with no styling."""
-        return "".join([run if isinstance(run, str) else self._unstyled(run) for run in self.runs(argument)])
+        return _closed(self._text(argument))
 
     def runs(self, argument: m.Argument) -> Iterator[TextRun]:
         """In words, leaving to the writer each run that is more than plain text."""
+        for is_plain, group in groupby(self._runs(argument), lambda run: isinstance(run, str)):
+            if is_plain:
+                yield _closed("".join(map(str, group)))
+            else:
+                yield from group
+
+    def _text(self, argument: m.Argument, form: str = "") -> str:
+        return self._plain(self._runs(argument, form))
+
+    def _plain(self, runs: Iterable[TextRun]) -> str:
+        return "".join([run if isinstance(run, str) else self._unstyled(run) for run in runs])
+
+    def _runs(self, argument: m.Argument, form: str = "") -> Iterator[TextRun]:
         match argument:
             case m.Verbatim(text):
                 yield self.words.as_name(text)
             case m.Message(code, arguments):
-                yield from self._filled(self.catalogue.sentence(code, _count(arguments.get("n"))), arguments)
+                yield from self._filled(self.catalogue.sentence(code, _count(arguments.get("n")), form), arguments)
             case tuple():
                 for before, part in pairwise([m.LineBreak(), *filter(None, argument)]):
                     yield from [] if m.LineBreak() in (before, part) else [" "]
-                    yield from self.runs(part)
+                    yield from self._runs(part, form)
             case m.Capital(text):
-                first, *rest = [*self.runs(text)] or [""]
+                first, *rest = [*self._runs(text, form)] or [""]
                 yield from [capitalised(first) if isinstance(first, str) else first, *rest]
             case m.Styled() | m.Link() | m.LineBreak() | m.Badge() | m.Prose():
                 yield argument
             case m.Listed():
-                yield self._listed(argument)
+                yield self._listed(argument, form)
+            case m.People(number) if self.words.counts_records:
+                yield self._text(m.say("people.records", n=m.Count(number)), form)
+            case m.People(number) | m.Persons(number):
+                yield self._text(m.say("number.people", n=m.Count(number)), form)
+            case m.Who():
+                yield self.catalogue.grammar.inflected(self._value(argument), form)
             case _:
                 yield self._value(argument)
 
     def _filled(self, sentence: str, arguments: Mapping[str, m.Argument]) -> list[TextRun]:
         runs: list[TextRun] = []
-        for tag, held, name, literal in tokens(sentence):
+        marked = sentence[:-1] + _CLOSING_COMMA if sentence.endswith(",") else sentence
+        for tag, held, placeholder, literal in tokens(marked):
+            name, _, form = placeholder.partition(":")
+            parts: Iterable[TextRun]
             if tag:
-                inner = (one if isinstance(one, str) else self._unstyled(one) for one in self._filled(held, arguments))
-                runs.append(m.Styled(m.Verbatim("".join(inner)), tag))
-            elif name in arguments:
-                runs += self.runs(arguments[name])
+                inner = self._plain(self._filled(held, arguments))
+                parts = [m.Styled(m.Verbatim(_closed(inner)), tag), *_CLOSING_COMMA * inner.endswith(_CLOSING_COMMA)]
+            elif name in arguments and "|" not in form:
+                parts = self._runs(arguments[name], form)
             elif name and name not in self.words.phrases:
-                raise InputError(f"The catalogue's sentence {sentence!r} cannot use {{{name}}}.")
+                raise InputError(f"The catalogue's sentence {sentence!r} cannot use {{{placeholder}}}.")
             else:
-                runs.append(literal or self.words.phrases[name])
-        # Neighbours are joined, so that a capital goes by the whole first word.
-        grouped = groupby(runs, lambda run: isinstance(run, str))
-        return [run for plain, group in grouped for run in (["".join(map(str, group))] if plain else group)]
+                parts = [literal or self.words.phrase(name, form)]
+            # Neighbours are joined, so that a capital goes by the whole first word.
+            for part in parts:
+                if isinstance(part, str) and runs and isinstance(last := runs[-1], str):
+                    runs[-1] = self.catalogue.grammar.joined(last, part) if name else last + part
+                else:
+                    runs.append(part)
+        return runs
 
     def _unstyled(self, run: m.Styled | m.Link | m.LineBreak | m.Badge | m.Prose) -> str:
         match run:
@@ -104,10 +133,6 @@ class Wording:
         match argument:
             case m.Percent(share, digits):
                 return written.percent(share, digits, bare=isinstance(argument, m.BarePercent))
-            case m.People(number) if self.words.counts_records:
-                return self.text(m.say("people.records", n=m.Count(number)))
-            case m.People(number) | m.Persons(number):
-                return self.text(m.say("number.people", n=m.Count(number)))
             case m.Count(number):
                 return written.fixed(number)
             case m.Fixed(number, digits, edges, signed):
@@ -154,11 +179,11 @@ class Wording:
         sign = number[0] if number[0] in (numbers.MINUS, "+") else ""
         return sign + self.catalogue.phrase(f"unit.{kind}", number=number.removeprefix(sign), unit=unit)
 
-    def _listed(self, listed: m.Listed) -> str:
+    def _listed(self, listed: m.Listed, form: str) -> str:
         items = list(listed.items)
         if listed.most is not None and len(items) > listed.most + 1:
             items = [*items[: listed.most], m.say("list.more", n=m.Count(len(items) - listed.most))]
-        texts = [self.text(item) for item in items]
+        texts = [self._text(item, form) for item in items]
         if listed.joined_by == "comma":
             return ", ".join(texts)
         return format_list(texts, "or" if listed.joined_by == "or" else "standard", self.catalogue.locale)
@@ -166,7 +191,13 @@ class Wording:
 
 def capitalised(text: str) -> str:
     """A first word that has capitals of its own, as "iOS" does, is left alone."""
-    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
+    return text[:1].upper() + text[1:] if re.split("[ ’]", text, maxsplit=1)[0].islower() else text
+
+
+def _closed(text: str) -> str:
+    if _CLOSING_COMMA not in text:
+        return text
+    return re.sub(f"{_CLOSING_COMMA}+", ",", re.sub(rf"{_CLOSING_COMMA}+(?=[,.;:?!)“\n]|$)", "", text))
 
 
 def _count(argument: m.Argument | None) -> int:

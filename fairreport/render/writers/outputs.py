@@ -15,7 +15,7 @@ from fairreport.render.writers.stamp import audits_in
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 from fairreport.results.stored import load
-from fairreport.settings import Format, Settings
+from fairreport.settings import Format, Language, Settings
 
 Kind = Literal["audit", "comparison"]
 FILES: dict[Format, tuple[str, ...]] = {
@@ -31,10 +31,11 @@ FILES: dict[Format, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class Published:
-    """The files that were asked for, and those of an earlier result that were removed."""
+    """The files that were asked for, those of an earlier result that were removed, and what they were made from."""
 
     written: list[Path]
     removed: list[Path]
+    report: Report
 
 
 def check(kind: Kind, folder: Path, formats: Sequence[Format], settings: Settings | None = None) -> None:
@@ -42,12 +43,18 @@ def check(kind: Kind, folder: Path, formats: Sequence[Format], settings: Setting
     Folder(folder, kind, unlisted.in_report).check(_names(kind, formats, settings))
 
 
-def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format], templates: Path | None) -> Published:
+def write(
+    result: Audit | ModelComparison,
+    path: Path,
+    formats: Sequence[Format],
+    templates: Path | None,
+    language: Language | None = None,
+) -> Published:
     """If a page, a PDF or a Word file cannot be made, the other files are still written before the error is raised."""
     kind: Kind = "audit" if isinstance(result, Audit) else "comparison"
     names = _names(kind, formats, result.settings if isinstance(result, Audit) else None)
     folder, stored = Folder(path, kind, unlisted.in_report), f"{kind}.json"
-    report, kept = report_of(result, templates), _source_in(folder.path / stored, result)
+    report, kept = report_of(result, templates, language), _source_in(folder.path / stored, result)
 
     def is_stale(file: Written) -> bool:
         return file.stamp != report.stamp and file.name not in kept
@@ -89,7 +96,7 @@ def write(result: Audit | ModelComparison, path: Path, formats: Sequence[Format]
     if failure:
         gone = f" Removed, as out of date: {', '.join(map(str, removed))}." if removed else ""
         raise OutputError(f"{failure} Written all the same: {', '.join(map(str, written))}.{gone}")
-    return Published(written, removed)
+    return Published(written, removed, report)
 
 
 def _word(report: Report) -> bytes:

@@ -13,7 +13,7 @@ from fairreport.render.narrative.outline import Outline
 from fairreport.render.report import Report
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import Estimate, Question, Verdict
-from fairreport.settings import Criterion
+from fairreport.settings import Criterion, Language
 
 
 class Ends(NamedTuple):
@@ -83,6 +83,7 @@ class Record:
     is_migrated: bool
     is_whole: bool
     stamps: tuple[str, ...]
+    language: Language
 
 
 def record_of(report: Report, stamps: Sequence[str]) -> Record:
@@ -121,6 +122,7 @@ def record_of(report: Report, stamps: Sequence[str]) -> Record:
         is_migrated=bool(audit.provenance.migrated_from),
         is_whole=outline.is_whole,
         stamps=tuple(stamps),
+        language=report.language,
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from fairreport.render.writers.html import fragments
 from fairreport.render.writers.pages import Pages
 from fairreport.render.writers.site.reuse import Build
 from fairreport.render.writers.site.sources import Source, date_slugs, model_slug, sources_in
-from fairreport.settings import Presentation
+from fairreport.settings import Language, Presentation
 
 # A page that was copied from another site already has a way back, which is replaced.
 _TOP = re.compile(rb'(<body\b[^>]*>\r?\n?)(?:<nav id="way-back".*?</nav>\r?\n)?', re.S)
@@ -51,8 +51,13 @@ class Entry:
     def date(self) -> str:
         return self.record.date or self.source.folder_date or self.record.created[:10]
 
+    def worded_in(self, language: Language, site: Build) -> "Entry":
+        """The site's own pages are in one language. A report that was stored is copied as it is."""
+        source = self.source if language == self.record.language else replace(self.source, language=language)
+        return Entry(source, site.record(source), self.copies)
 
-def build(folder: Path, output: Path, templates: Path | None) -> Site:
+
+def build(folder: Path, output: Path, templates: Path | None, language: Language | None = None) -> Site:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     target = Folder(output, "site", unlisted.in_site)
@@ -71,6 +76,7 @@ def build(folder: Path, output: Path, templates: Path | None) -> Site:
         raise InputError(" ".join([f"There is no readable audit.json below {folder}.", *unreadable[:3]]))
 
     entries.sort(key=lambda one: (end_of(one.date), one.record.created, one.source.place))
+    entries = [one.worded_in(language or entries[-1].record.language, site) for one in entries]
     models, newest = _models(entries, failures), entries[-1].source
     by_origin = {one.source.place.as_posix(): one for one in entries}
     markup = fragments(newest.report)
@@ -85,7 +91,7 @@ def build(folder: Path, output: Path, templates: Path | None) -> Site:
         audits = [(one.slug, one.date, one.origin, one.files) for model in sharing for one in model.audits]
         digests = [by_origin[origin].source.digest for _, _, origin, _ in audits]
         states = [(one.name, len(one.audits), one.damaged, one.audits and one.overdue) for one in sharing]
-        made_from = source.digest, audits, digests, states
+        made_from = source.digest, source.language, audits, digests, states
         site.add_page(f"models/{slug}/index.html", made_from, partial(_model_page, sharing, source))
     site.add("index.html", Pages(newest.report).html(index_page(models, _house(newest.report, models))).encode())
     site.write()
@@ -137,7 +143,7 @@ def _add_report(site: Build, folder: str, entry: Entry, way_back: str) -> None:
     for name, content in entry.copies.items():
         site.add(f"{folder}/{name}", linked(content) if name == "index.html" else content)
     if "index.html" not in entry.copies:
-        made_from = entry.source.digest, way_back
+        made_from = entry.source.digest, entry.source.language, way_back
         site.add_page(f"{folder}/index.html", made_from, lambda: linked(Pages(entry.source.report).html().encode()))
 
 

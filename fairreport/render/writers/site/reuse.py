@@ -47,9 +47,9 @@ class Build:
                 self._before = stored if stored.made_with == self._now.made_with else self._before
 
     def record(self, source: Source) -> Record:
-        if source.digest not in self._now.records:
-            self._now.records[source.digest] = self._before.records.get(source.digest) or source.record()
-        return self._now.records[source.digest]
+        if (key := source.digest + (source.language or "")) not in self._now.records:
+            self._now.records[key] = self._before.records.get(key) or source.record()
+        return self._now.records[key]
 
     def add(self, name: str, content: bytes) -> None:
         if self._held(name) == content:

@@ -20,7 +20,7 @@ from fairreport.render.writers import unlisted
 from fairreport.render.writers.stamp import format_1_stamp, stamp_in
 from fairreport.results.audit import Audit
 from fairreport.results.stored import parsed
-from fairreport.settings.presentation import ModelDetails
+from fairreport.settings.presentation import Language, ModelDetails
 
 # A word in a folder's name that tells one run of an audit from another, and not one model from another.
 _RUN = re.compile(
@@ -33,11 +33,15 @@ _PLAIN = re.compile(r"""[A-Za-z0-9 _.,:;/()\[\]&'’"–—-]+""")
 
 @dataclass
 class Source:
-    """One stored audit. `place` is its folder, relative to `root`, which is the one that the site covers."""
+    """One stored audit. `place` is its folder, relative to `root`, which is the one that the site covers.
+
+    Without a `language`, it is worded in its own.
+    """
 
     root: Path
     place: Path
     templates: Path | None
+    language: Language | None = None
 
     @property
     def path(self) -> Path:
@@ -56,7 +60,7 @@ class Source:
     def report(self) -> Report:
         if not isinstance(audit := parsed(self.content, self.path), Audit):
             raise InputError(f"{self.path} is a comparison of models, and not one audit.")
-        return Report(audit, self.templates)
+        return Report(audit, self.templates, self.language)
 
     def record(self) -> Record:
         # Each PDF of release 0.1.0 has the whole audit attached.
