@@ -159,7 +159,7 @@ def verify(stored: Audit | Location, data: Any) -> Verification:
                 raise
             settings |= {"id": error.column, "repeats": "keep"}
             reading, notes = read(data, validated(Config, settings)), [f"Today's rules would refuse it. {error}"]
-        fresh = analyse(reading, validated(Config, settings))
+        fresh = analyse(reading, validated(Config, settings), as_stored=True)
     except InputError as error:
         raise InputError(f"This is not the data that was audited ({source.file or 'a table'}). {error}") from None
     result = check(stored, fresh, reading)

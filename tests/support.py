@@ -21,6 +21,8 @@ from fairreport.render.writers.pages import Pages
 
 SCORED = {"groups": "group", "score": "score", "threshold": 0.5, "outcome": "repaid", "positive_is": "benefit"}
 HIRED = {"groups": ["sex", "race"], "decision": "hired", "positive_is": "benefit"}
+# New York City's tables are only of sex and race, so the tests' own columns are named as those.
+AS_RACE_AND_SEX = {"words": {"columns": {"group": "Race", "other": "Sex"}}}
 STAGES = ["Applied", "Screened", "Met", "Offer"]
 FUNNEL = HIRED | {"decision": "stage", "stages": STAGES}
 FLAGS = [

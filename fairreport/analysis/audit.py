@@ -32,6 +32,7 @@ from fairreport.analysis.stages import audit_stages
 from fairreport.analysis.strata import add_strata, strata_findings
 from fairreport.analysis.study import Study, prepare
 from fairreport.analysis.study.disclosure.people import named_notes
+from fairreport.analysis.study.disclosure.recognised import with_exempt_first
 from fairreport.analysis.tables import build_attribute, table_of
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally.rows import count_clusters
@@ -44,7 +45,9 @@ from fairreport.settings import Config, Layout, Presentation, Settings
 from fairreport.version import __version__
 
 
-def analyse(reading: Reading, config: Config) -> Audit:
+def analyse(reading: Reading, config: Config, *, as_stored: bool = False) -> Audit:
+    """`as_stored` takes the columns in a stored audit's order, to verify it."""
+    config = config if as_stored else with_exempt_first(config, reading.tally.labels)
     study, presentation = prepare(reading, config.part(Settings)), config.part(Presentation)
     missed = {"lost": tuple(lost_by_group(study, reading)), "undated": undated_share(study)}
     study = replace(study, rows=study.rows.model_copy(update=missed))

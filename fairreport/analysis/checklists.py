@@ -7,8 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.disclosure.exempt import RACE, SEX
-from fairreport.inputs.text import key_of, words_of
+from fairreport.analysis.study.disclosure.recognised import recognised
 from fairreport.results.attribute import Attribute
 from fairreport.results.compliance import ChecklistItem
 from fairreport.results.tables import Group
@@ -22,9 +21,6 @@ _PLACEHOLDER = re.compile(
 )
 # A note to oneself, anywhere; or a blank in brackets, as in a form.
 _UNFINISHED = re.compile(r"\b(TB[CD]|TODO|FIXME|XXX+)\b|^(?i:to ?do):|\?\?|^(<[^>]*>|\[[^]]*]|\{.*})$")
-# The words in a column's name, and the names of groups, that tell what an attribute is.
-_SEX = SEX, r"(fe)?males?|(wo)?m[ae]n|[fm]"
-_RACE = RACE, r"(white|black|asian|hispanic|latin[aox]|african|native|americanindian).*"
 
 Standing = dict[str, Any]
 
@@ -161,17 +157,8 @@ class _Evidence:
         return has_scores and any(one and one.value is not None for one in found)
 
     def _has_sex_and_race(self) -> bool:
-        """They must be the first two attributes, which are the ones that each job's tables have."""
-
-        def holds(attribute: Attribute, words: str, groups: str) -> bool:
-            names = attribute.name, self.presentation.words.columns.get(attribute.name, "")
-            is_named = any(re.search(rf"\b({words})\b", words_of(name)) for name in names)
-            return is_named or sum(bool(re.fullmatch(groups, key_of(one.name))) for one in attribute.groups) > 1
-
-        pair = [one for one in self.attributes if one.single][:2]
-        return any(set(one.columns) == {single.name for single in pair} for one in self.attributes[2:]) and any(
-            holds(sex, *_SEX) and holds(race, *_RACE) for sex, race in (pair, pair[::-1])
-        )
+        pair = recognised(self.study.settings.exempt_groups, self.study.tally.labels, self.presentation)
+        return len(pair) == 2 and any(set(one.columns) == set(pair) for one in self.attributes)
 
     def _alternative(self) -> bool | Standing:
         """An audit can try only other cut-offs, so a search of other models is the user's to record."""

@@ -162,7 +162,7 @@ class Settings(Frozen):
 
     @property
     def exempt_groups(self) -> tuple[str, ...]:
-        """The attributes whose every category New York City's rule publishes, however small."""
+        """The attributes whose every category New York City's rule publishes. The analysis puts sex and race first."""
         return tuple(self.groups[:2]) if "nyc-ll144" in self.profiles else ()
 
     @property

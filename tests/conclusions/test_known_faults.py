@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from conclusion_cases import CASES, case, conclusion, failed
 from conftest import ROOT
-from support import SCORED, charts_in, from_selections, html_of, page_one, run, simulated, text_in
+from support import AS_RACE_AND_SEX, SCORED, charts_in, from_selections, html_of, page_one, run, simulated, text_in
 
 import fairreport
 
@@ -127,7 +127,7 @@ def test_a_small_minority_leads_the_page():
 
 @pytest.mark.parametrize("profiles", [[], ["nyc-ll144"]])
 def test_tiny_groups_are_judged_together(profiles):
-    audit = case("many_tiny_groups", profiles=profiles)
+    audit = case("many_tiny_groups", profiles=profiles, **AS_RACE_AND_SEX)
     pool = audit.attributes[0].smaller_groups
     assert (audit.verdict, pool.n, pool.selected) == ("outside", 450, 0)
     assert audit.findings[0].worse_off == pool.name and pool not in audit.attributes[0].groups

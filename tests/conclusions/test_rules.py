@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conclusion_cases import conclusion, failed
-from support import SCORED, counts_frame, from_counts, from_selections, page_one, simulated, text_in
+from support import AS_RACE_AND_SEX, SCORED, counts_frame, from_counts, from_selections, page_one, simulated, text_in
 
 import fairreport
 from fairreport.analysis.study.counts import fraction
@@ -211,10 +211,14 @@ def test_one_gap_that_reverses_does_not_excuse_another():
 @pytest.mark.parametrize("profile", ["nyc-ll144", "us-employment", "us-lending"])
 def test_a_profile_never_softens_a_verdict(profile):
     assert (
-        from_selections({"A": (200, 10_000), "B": (400, 9000)}, positive_is="harm", profiles=profile).verdict
+        from_selections(
+            {"A": (200, 10_000), "B": (400, 9000)}, positive_is="harm", profiles=profile, **AS_RACE_AND_SEX
+        ).verdict
         == "outside"
     )
-    audit = from_counts({"A": (4000, 1000, 1000, 4000), "B": (3000, 1900, 2000, 3000)}, profiles=profile)
+    audit = from_counts(
+        {"A": (4000, 1000, 1000, 4000), "B": (3000, 1900, 2000, 3000)}, profiles=profile, **AS_RACE_AND_SEX
+    )
     assert (audit.lead_criterion, conclusion(audit)) == ("demographic_parity", ("outside", "revise_model"))
     assert "but this measure counts too" in page_one(audit)
 

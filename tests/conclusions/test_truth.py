@@ -147,4 +147,5 @@ def test_a_comparison_means_what_an_audit_means(seed):
 def test_a_profile_never_gives_a_milder_verdict(seed):
     profile = ("nyc-ll144", "us-employment", "us-lending")[seed // 15]
     seed = next(one for one in range(seed, 50_000, 1000) if "decisions" in drawn(one).traits)
-    assert SEVERITY.index(drawn(seed).audit(profiles=profile).verdict) >= SEVERITY.index(audited(seed).verdict)
+    audit = drawn(seed).audit(profiles=profile, words={"columns": {"group": "Race", "unit": "Job"}})
+    assert SEVERITY.index(audit.verdict) >= SEVERITY.index(audited(seed).verdict)

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from conftest import ROOT
-from support import SCORED, from_counts, from_selections, simulated, text_in
+from support import AS_RACE_AND_SEX, SCORED, from_counts, from_selections, simulated, text_in
 
 import fairreport
 from fairreport.analysis.checklists import _stated
@@ -46,7 +46,9 @@ def test_a_placeholder_is_not_supplied():
     ]
     assert [text for text in statements if not _stated(text)] == []
     filing = {"auditor": "TBD", "auditor_independent": True, "data_explanation": "?", "in_use_since": "soon"}
-    audit = from_selections(GAP, profiles="nyc-ll144", filing=filing, model={"data_source": "n/a", "date": "2026"})
+    audit = from_selections(
+        GAP, profiles="nyc-ll144", **AS_RACE_AND_SEX, filing=filing, model={"data_source": "n/a", "date": "2026"}
+    )
     assert not any(standing(audit).values())
 
 
@@ -64,7 +66,7 @@ def test_a_report_is_never_called_signed():
     [("2025-02-28", "and this one until 28 February 2025"), ("2025-03-01", "Over a year old.")],
 )
 def test_an_audit_is_marked_as_old_by_the_day_of_its_run(run, told):
-    audit = from_selections(GAP, profiles="nyc-ll144", model={"date": "2024-02-29"})
+    audit = from_selections(GAP, profiles="nyc-ll144", **AS_RACE_AND_SEX, model={"date": "2024-02-29"})
     stored = audit.model_copy(update={"provenance": audit.provenance.model_copy(update={"created": f"{run}T09:00:00"})})
     assert told in text_in(stored)
 
@@ -72,10 +74,9 @@ def test_an_audit_is_marked_as_old_by_the_day_of_its_run(run, told):
 @pytest.mark.parametrize(
     ("groups", "names", "present"),
     [
-        (CROSSED, {"group": "age", "other": "sex"}, False),
         (CROSSED, {"group": "Gender", "other": "race/ethnicity"}, True),
         ({(race, sex): (50, 100) for race in ("White", "Asian") for sex in ("Women", "Men")}, {}, True),
-        (GAP, {"group": "sex and race"}, False),
+        (GAP, {"group": "sex"}, False),
     ],
 )
 def test_the_three_tables_are_of_sex_and_race(groups, names, present):

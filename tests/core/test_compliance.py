@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import SCORED, from_counts, from_selections, simulated, text_in
+from support import AS_RACE_AND_SEX, SCORED, from_counts, from_selections, simulated, text_in
 
 import fairreport
 
-NYC = {"profiles": "nyc-ll144"}
+NYC = {"profiles": "nyc-ll144", **AS_RACE_AND_SEX}
 RACES = ["Hispanic", "White", "Black", "Pacific Islander", "Asian", "Native American", "Two or More"]
 FILED = {
     "model": {"date": "2025-12-01", "data_source": "simulated"},
@@ -84,7 +84,7 @@ def test_a_category_under_two_percent_may_be_left_out_on_request():
 def test_the_annex_is_a_draft_until_every_item_is_supplied():
     groups = {(race, sex): (50, 100) for race in "AB" for sex in "FM"}
     assert "Local Law 144 (draft)" in text_in(from_selections(groups, **NYC))
-    assert not from_selections(groups, **NYC, **FILED).compliance[0].draft
+    assert not from_selections(groups, **NYC | FILED).compliance[0].draft
 
 
 def impact(groups, profile="us-employment", **settings):
@@ -115,7 +115,7 @@ def test_lending_compares_the_favourable_decision_with_the_control_group():
 @pytest.mark.parametrize("profile", ["nyc-ll144", "us-employment", "us-lending"])
 def test_hiring_and_lending_lead_with_selection_and_leave_group_rules_out(profile):
     frame = simulated(9000, {"A": -1, "B": 0}, shares=[0.6, 0.4])
-    audit = fairreport.audit(frame, **SCORED, profiles=profile)
+    audit = fairreport.audit(frame, **SCORED, profiles=profile, **AS_RACE_AND_SEX)
     assert (audit.lead_criterion, audit.verdict) == ("demographic_parity", "outside")
     assert (audit.attributes[0].reference, audit.attributes[0].benchmark) == ("A", "B")
     assert {option.name for option in audit.attributes[0].options} == {"keep", "move_threshold"}
@@ -127,7 +127,10 @@ def test_hiring_and_lending_lead_with_selection_and_leave_group_rules_out(profil
 def test_every_annex_is_dated_and_never_says_compliant():
     profiles = ["nyc-ll144", "us-employment", "us-lending", "insurance", "eu-ai-act"]
     audit = fairreport.audit(
-        simulated(3000, {"A": 0, "B": 0}), **SCORED, profiles=profiles, filing={"mitigation": "We reweight."}
+        simulated(3000, {"A": 0, "B": 0}),
+        **SCORED | AS_RACE_AND_SEX,
+        profiles=profiles,
+        filing={"mitigation": "We reweight."},
     )
     text = text_in(audit)
     assert [annex.profile for annex in audit.compliance] == profiles

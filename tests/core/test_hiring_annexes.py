@@ -11,6 +11,7 @@ import pytest
 from conftest import ROOT
 from scipy.stats import fisher_exact
 from support import (
+    AS_RACE_AND_SEX,
     FUNNEL,
     HIRED,
     STAGES,
@@ -62,7 +63,7 @@ def test_a_published_audit_is_reproduced_with_one_setting(data):
 
 def test_a_category_that_is_left_out_takes_its_intersections_with_it():
     groups = {(race, sex): (400, 1000) for race in "AB" for sex in "FM"} | {("C", "F"): (3, 3), ("C", "M"): (1, 9)}
-    audit = from_selections(groups, leave_out={"C": "too few"}, **NYC)
+    audit = from_selections(groups, leave_out={"C": "too few"}, **NYC | AS_RACE_AND_SEX)
     rows = {row.name: row for row in audit.compliance[0].categories}
     assert [name for name, row in rows.items() if row.left_out] == ["C", "C × F", "C × M"]
     assert (rows["C × F"].rate, rows["A × M"].impact_ratio.value, rows["C × M"].hides_low_ratio) == (1, 1, True)
@@ -70,9 +71,13 @@ def test_a_category_that_is_left_out_takes_its_intersections_with_it():
 
 
 def test_exactly_two_percent_stays_in_and_with_all_left_out_there_is_no_ratio():
-    rows = from_selections({"A": (400, 961), "B": (9, 20), "C": (9, 19)}, leave_out_small="few", **NYC).compliance[0]
+    rows = from_selections(
+        {"A": (400, 961), "B": (9, 20), "C": (9, 19)}, leave_out_small="few", **NYC | AS_RACE_AND_SEX
+    ).compliance[0]
     assert [row.left_out for row in rows.categories] == [None, None, "few"]
-    audit = from_selections({f"G{n}": (4 + n % 3, 12) for n in range(51)}, leave_out_small="few", **BOTH)
+    audit = from_selections(
+        {f"G{n}": (4 + n % 3, 12) for n in range(51)}, leave_out_small="few", **BOTH | AS_RACE_AND_SEX
+    )
     assert {row.impact_ratio.reason for row in audit.compliance[0].categories} == {"left_out"}
     assert "left out" in annex_text(audit) and len(audit.compliance[1].impact) == 50
 
@@ -90,7 +95,7 @@ def test_leaving_out_needs_the_profile_and_a_reason(settings, message):
 
 
 def test_people_of_unknown_category_bound_each_rate():
-    audit = from_selections({"A": (30, 100), "B": (60, 100), "Unknown": (10, 50)}, **NYC)
+    audit = from_selections({"A": (30, 100), "B": (60, 100), "Unknown": (10, 50)}, **NYC | AS_RACE_AND_SEX)
     row = audit.compliance[0].categories[0]
     assert (row.lowest_rate, row.highest_rate) == (30 / 150, 80 / 150)
     assert "20.0% to 53.3%" in annex_text(audit)

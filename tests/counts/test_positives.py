@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import page_one, run, text_in
+from support import AS_RACE_AND_SEX, page_one, run, text_in
 
 import fairreport
 from fairreport.analysis.verify import _differences
@@ -63,7 +63,7 @@ def differences(expected, found):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"groups": ["group", "sex"], "within": "job", "profiles": ["nyc-ll144", "us-employment"]},
+        {"groups": ["group", "sex"], "within": "job", "profiles": ["nyc-ll144", "us-employment"], **AS_RACE_AND_SEX},
         {"outcome": "stayed", "outcome_positive": "yes", "positive_is": "harm", "weight": "weight"},
         pytest.param({"controls": "job", "features": "site"}, marks=pytest.mark.slow),
     ],
@@ -166,7 +166,7 @@ def test_the_command_line_audits_and_verifies_counts_and_has_no_rule_to_apply(tm
 @pytest.mark.parametrize("attribute", SCORING)
 def test_the_rules_own_scoring_example_is_reproduced_from_its_counts(attribute):
     frame = wide(*((name, n, above) for name, (above, n, _) in SCORING[attribute].items()))
-    audit = fairreport.audit(frame, **WIDE, threshold="median", profiles="nyc-ll144")
+    audit = fairreport.audit(frame, **WIDE, threshold="median", profiles="nyc-ll144", **AS_RACE_AND_SEX)
     (annex,) = audit.compliance
     assert annex.scoring_rates
     found = {one.name: (one.favoured, one.assessed, round(one.impact_ratio.value, 2)) for one in annex.categories}

@@ -38,9 +38,36 @@ def test_one_persons_third_attribute_leaves_no_trace(rare):
     assert sum(row.n for row in audit.attribute("sex").groups) == 1500
 
 
-def test_groups_in_the_wrong_order_are_refused():
-    with pytest.raises(fairreport.FairReportError, match="Give sex and race first"):
-        fairreport.audit(simulated(0, 300), **SETTINGS | {"groups": ["sex", "health", "race"]})
+def test_sex_race_and_the_job_are_found_in_any_order():
+    frame = simulated(0, 600, (0.75, 0.24, 0.01)).assign(veteran=np.arange(600) % 40 == 0)
+    usual = fairreport.audit(frame, within=["job", "veteran"], **SETTINGS)
+    audit = fairreport.audit(frame, within=["veteran", "job"], **SETTINGS | {"groups": ["health", "sex", "race"]})
+    assert (audit.attributes, audit.compliance) == (usual.attributes, usual.compliance)
+    assert {row.attribute for row in audit.compliance[0].categories} == {"sex", "race", "sex × race"}
+    assert fairreport.verify(audit, frame)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"groups": ["sex", "health"]},
+        {"groups": "health"},
+        {"groups": ["sex_offender", "race"]},
+        {"groups": ["sex", "race"], "within": "health"},
+    ],
+)
+def test_no_other_column_is_published_in_their_place(settings):
+    frame = simulated(0, 300, (0.75, 0.24, 0.01)).assign(sex_offender=np.arange(300) < 3)
+    with pytest.raises(fairreport.FairReportError, match=r"'(health|sex_offender)' is not recognised.*words.columns"):
+        fairreport.audit(frame, **SETTINGS | settings)
+
+
+def test_columns_are_recognised_by_their_groups_or_by_the_names_that_the_user_gives():
+    frame = simulated(0, 300).rename(columns={"sex": "q1", "race": "q2", "job": "q3"})
+    frame["q2"] = frame.q2.str[0]
+    words = {"columns": {"q2": "Race or ethnicity", "q3": "Job"}}
+    audit = fairreport.audit(frame, **SETTINGS | {"groups": ["health", "q2", "q1"]}, within="q3", words=words)
+    assert audit.settings.exempt_groups == ("q2", "q1") and fairreport.verify(audit, frame)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 4])

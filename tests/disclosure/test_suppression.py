@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import SCORED, from_counts, from_selections, simulated
+from support import AS_RACE_AND_SEX, SCORED, from_counts, from_selections, simulated
 
 import fairreport
 
@@ -81,7 +81,9 @@ def test_one_persons_score_cannot_be_had_by_subtracting_two_sweeps(settings):
     def audited(score):
         frame = simulated(3000, {"A": 0, "B": 0}).assign(sex=["Female", "Male"] * 1500)
         frame.loc[0, ["group", "score"]] = [settings["group"], score]
-        return fairreport.audit(frame, **SCORED | {"groups": ["group", "sex"], "profiles": settings.get("profiles")})
+        return fairreport.audit(
+            frame, **SCORED | AS_RACE_AND_SEX | {"groups": ["group", "sex"], "profiles": settings.get("profiles")}
+        )
 
     assert stored(audited(0.135)) == stored(audited(0.42))
 

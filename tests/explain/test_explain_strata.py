@@ -122,7 +122,8 @@ def test_no_table_depends_on_a_hidden_cell_and_the_pooled_figures_use_every_leve
             "city": {"a": (300, 500), "b": (150, 400)},
         }
 
-    one, other = (strata(audit_of(cells(moved), profiles=profiles)) for moved in (0, 4))
+    words = {"columns": {"group": "Race", "level": "Job"}}
+    one, other = (strata(audit_of(cells(moved), profiles=profiles, words=words)) for moved in (0, 4))
     assert (one.levels, one.mix) == (other.levels, other.mix)
     assert one.mix[1].shares == (400 / 445, None, None) and one.gaps[0].levels == 3
 

@@ -157,7 +157,7 @@ def odd_audit(seed):
             {},
             {},
             {"allow_group_rules": True},
-            {"profiles": ["nyc-ll144", "us-employment"]},
+            {"profiles": ["nyc-ll144", "us-employment"], "words": {"columns": {"group": "Race", "age": "Job"}}},
             {"profiles": ["insurance", "us-lending"]},
         ],
     ]

@@ -26,7 +26,8 @@ from fairreport.settings.base import Frozen
 CYRILLIC = "".join(chr(first + place) for first in (0x430, 0x410) for place in range(26))
 LETTERS = str.maketrans(string.ascii_letters, CYRILLIC)
 # What a user types or a program reads: settings with their values, and the names of files, formats and designs.
-KEYS = {*Settings.model_fields, *get_args(Profile), *get_args(DesignName), "glm", "PDF", "JSON"}
+NEW_YORKS_COLUMNS = "Racial", "Gender", "Vacancy"
+KEYS = {*NEW_YORKS_COLUMNS, *Settings.model_fields, *get_args(Profile), *get_args(DesignName), "glm", "PDF", "JSON"}
 GROUP, SEX, AGE, UNIT, SCORE, OUTCOME, DECISION, PRICE, COST, YEARS, PROXY = "αβγδεζηθικλ"
 SCORED = {"score": SCORE, "threshold": 0.5, "outcome": OUTCOME, "positive_is": "benefit"}
 
@@ -98,6 +99,7 @@ RESULTS = {
         within=SEX,
         leave_out_small="Ξ",
         profiles=get_args(Profile),
+        words={"columns": dict(zip((GROUP, AGE, SEX), NEW_YORKS_COLUMNS, strict=True))},
     ),
     "amounts": lambda: fairreport.audit(
         people(),

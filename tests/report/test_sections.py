@@ -9,7 +9,7 @@ from typing import get_args
 
 import pytest
 from conftest import ROOT
-from support import from_counts, from_selections
+from support import AS_RACE_AND_SEX, from_counts, from_selections
 
 import fairreport
 from fairreport.render.narrative import document as d
@@ -93,7 +93,9 @@ def test_a_section_reads_as_its_snapshot(reports, section):
 @pytest.mark.parametrize("profile", get_args(Profile))
 @pytest.mark.parametrize("present", [True, False])
 def test_every_checklist_item_has_its_words(profile, present):
-    audit = from_selections({"A": (30, 100), "B": (60, 100)}, profiles=[profile], filing={"test_data": True})
+    audit = from_selections(
+        {"A": (30, 100), "B": (60, 100)}, profiles=[profile], filing={"test_data": True}, **AS_RACE_AND_SEX
+    )
     (annex,) = audit.compliance
     checklist = tuple(item.model_copy(update={"present": present, "partly": None}) for item in annex.checklist)
     audit = audit.model_copy(update={"compliance": (annex.model_copy(update={"checklist": checklist}),)})

@@ -10,7 +10,7 @@ import numpy as np
 from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.measures.limits import tolerance_of
 from fairreport.analysis.study.counts import KINDS, KNOWN, kind_of, mostly_known
-from fairreport.analysis.study.disclosure.exempt import check_exempt_come_first, with_few_blended
+from fairreport.analysis.study.disclosure.exempt import with_few_blended
 from fairreport.analysis.study.disclosure.people import (
     to_set_aside,
     without_exposed_scores,
@@ -90,7 +90,6 @@ class Study:
 
 
 def prepare(reading: Reading, settings: Settings) -> Study:
-    check_exempt_come_first(settings)
     everyone, blended = with_few_blended(reading.tally, settings)
     everyone = without_rare_names(everyone, settings)
     aside = to_set_aside(everyone, settings)

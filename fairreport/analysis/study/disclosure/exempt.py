@@ -1,6 +1,5 @@
 """Protect every other attribute beside New York City's tables, which count everyone, however few."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,29 +8,10 @@ import numpy as np
 from fairreport.analysis.study.disclosure.people import own_rows, to_set_aside
 from fairreport.analysis.study.disclosure.rows import Rows, exposed_cells, kinds_of, shown_rows
 from fairreport.analysis.study.grouping import SMALLER, UNRECORDED, by_column
-from fairreport.errors import InputError, listed, shown
+from fairreport.errors import InputError, listed
 from fairreport.inputs.tally import Tally
-from fairreport.inputs.text import words_of
 from fairreport.settings import Settings
 from fairreport.stats import Array
-
-# The words in a column's name that tell what it holds.
-SEX, RACE = r"sex|gender|(fe)?male", r"race|racial|ethnic\w*"
-
-
-def check_exempt_come_first(settings: Settings) -> None:
-    """Groups in the wrong order would publish some other attribute in full."""
-
-    def names(columns: Sequence[str], words: str) -> list[str]:
-        return [one for one in columns if re.search(rf"\b({words})\b", words_of(one))]
-
-    first = settings.exempt_groups
-    for words in (SEX, RACE) if len(names(first, f"{SEX}|{RACE}")) < len(first) else ():
-        if (late := names(_others(settings), words)) and not names(first, words):
-            raise InputError(
-                f"The nyc-ll144 profile publishes every category of the first two groups, {listed(first)}, however "
-                f"small. Give sex and race first: {shown(late[0])} comes after them."
-            )
 
 
 def with_few_blended(tally: Tally, settings: Settings) -> tuple[Tally, list[str]]:
