@@ -9,7 +9,7 @@ from fairreport.analysis.conclusions.findings import ranked, table_findings
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.strata import add_strata, strata_findings
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.grouping import Grouping, Subset
 from fairreport.analysis.tables import build_attribute, table_of
 from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.results.attribute import Attribute, Stage
@@ -41,16 +41,10 @@ def study_at(study: Study, stage: int, after: int) -> Study:
         unknown = np.full_like(tally.outcome, UNKNOWN)
         return replace(tally, decision=decision, outcome=unknown, runs=None).keep(reached), reached
 
-    tally, reached = narrowed(study.tally)
-    all_cells = study.groupings[0].all_cells
-    everyone = narrowed(all_cells[0]) if all_cells else None
+    subset = Subset(study.groupings[0], narrowed, tests)
 
     def regrouped(whole: Grouping) -> Grouping:
-        own = replace(
-            whole.over(tally, whole.group_of[reached]),
-            scope=replace(whole.scope, tables=whole.scope.tables * tests),
-            all_cells=everyone and (everyone[0], whole.everyone.group_of[everyone[1]]),
-        )
+        own = subset.of(whole)
         own = replace(own, suppressed=own.suppressed | (own.sizes < settings.min_group))
         stays = whole.reference is not None and not own.suppressed[whole.reference]
         return own if stays else replace(own, reference=own.largest(~own.suppressed))
@@ -59,7 +53,7 @@ def study_at(study: Study, stage: int, after: int) -> Study:
     return replace(
         study,
         settings=settings.model_copy(update={"outcome": None, "score": None, "threshold": None, "criterion": None}),
-        tally=tally,
+        tally=subset.tally,
         groupings=tuple(groupings.values()),
         sliced=tuple(one.among(groupings[one.grouping.name], tests) for one in study.sliced),
         outcomes=OutcomeCoverage(positive=False, negative=False),

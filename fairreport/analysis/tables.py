@@ -1,6 +1,7 @@
 """One table of groups and comparisons, for decisions or amounts."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -11,17 +12,26 @@ from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import SHOWN, SMALLER, UNRECORDED, Grouping
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute
-from fairreport.results.tables import GroupTable
+from fairreport.results.tables import GroupTable, Pair
 from fairreport.stats import Array
 
 _TABLES: dict[str, type[MeasureTable]] = {"decisions": RateTable, "amounts": MeanTable}
 
 # Of an intersection's cells under four-fifths, this many are judged against the benchmark: those furthest short of it.
 _MOST_CELLS_CITED = 12
+_BATCH = 40
 
 
 def table_of(study: Study, grouping: Grouping) -> MeasureTable:
     return _TABLES[study.settings.kind](study, grouping)
+
+
+def prepared(tables: Iterable[MeasureTable]) -> Iterator[MeasureTable]:
+    """The same tables, all of the same groups, prepared some at a time."""
+    waiting = iter(tables)
+    while batch := list(islice(waiting, _BATCH)):
+        batch[0].prepare(batch)
+        yield from batch
 
 
 def build_table(table: MeasureTable, name: str, compared: Array | None = None) -> GroupTable:
@@ -38,16 +48,10 @@ def build_table(table: MeasureTable, name: str, compared: Array | None = None) -
 
 def build_attribute(table: MeasureTable, also: Iterable[tuple[int, int]] = (), brief: bool = False) -> Attribute:
     """`also` has further pairs of rows to judge. A `brief` table has only those that decide, and no pooled row."""
-    study, grouping = table.study, table.grouping
-    judge, tally = table.judge, grouping.tally
+    grouping, tally, pairs = table.grouping, table.grouping.tally, judged_pairs(table, also, brief)
     missing = int(tally.count[np.any([tally.codes[column] == UNKNOWN for column in grouping.columns], axis=0)].sum())
-    wanted = [*judge.telling_pairs(study.decisive, settle=grouping.single, only=brief)] if judge else []
-    wanted += [*(() if brief and not study.settings.hiring_profile else _with_benchmark(table)), *also]
-    pairs = judge.pairs(wanted) if judge else ()
     if brief:
-        own = dict(build_table(table, grouping.name))
-        shown = {row.name for row in table.groups if not row.suppressed}
-        own["pairs"] = tuple(one for one in pairs if {one.group, one.against} <= shown or one.is_outside)
+        own = dict(build_table(table, grouping.name)) | {"pairs": pairs}
         return Attribute(**own, columns=grouping.columns, missing=missing)
     rows = table.rows
     pool = rows[SMALLER]
@@ -66,6 +70,17 @@ def build_attribute(table: MeasureTable, also: Iterable[tuple[int, int]] = (), b
         unrecorded=rows[UNRECORDED] if missing and grouping.single else None,
         overall=None if grouping.suppressed.all() else rows[SHOWN],
     )
+
+
+def judged_pairs(table: MeasureTable, also: Iterable[tuple[int, int]], brief: bool) -> tuple[Pair, ...]:
+    """The `pairs` of `build_attribute`."""
+    study, judge = table.study, table.judge
+    if judge is None:
+        return ()
+    wanted = [*judge.telling_pairs(study.decisive, settle=table.grouping.single, only=brief)]
+    wanted += [*(() if brief and not study.settings.hiring_profile else _with_benchmark(table)), *also]
+    shown = {row.name for row in table.groups if not row.suppressed}
+    return tuple(one for one in judge.pairs(wanted) if not brief or {one.group, one.against} <= shown or one.is_outside)
 
 
 def _with_benchmark(table: MeasureTable) -> Iterator[tuple[int, int]]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +31,8 @@ def to_arrow(values: Any) -> pa.ChunkedArray:
         values = pa.DictionaryArray.from_arrays(codes, texts_of(values.categories), ordered=values.ordered, safe=False)
     elif isinstance(values, pd.arrays.PeriodArray | pd.arrays.IntervalArray):
         values = _written(values)
+    elif isinstance(values, pd.arrays.DatetimeArray):
+        values = _from_numpy(values.tz_localize(None).to_numpy() if values.tz else values.to_numpy())
     elif isinstance(values, np.ndarray | pd.arrays.NumpyExtensionArray | pd.arrays.SparseArray):
         values = _from_numpy(np.asarray(values))
     elif not isinstance(values, pa.Array | pa.ChunkedArray):
@@ -54,10 +57,20 @@ def _from_numpy(values: Array) -> pa.Array:
     if values.dtype.kind == "f":
         return pa.array(values.astype(np.float32 if values.itemsize <= 4 else np.float64, copy=False))
     if values.dtype.kind in "Mm":
-        return pa.array(pd.Series(values))
+        times = pd.Series(values, copy=False)
+        if values.dtype.kind == "m" or np.isnat(plain := times.to_numpy()).any():
+            return pa.array(times)
+        # With no blank among them, they need no copy.
+        return pa.array(plain.view(np.int64)).view(pa.from_numpy_dtype(plain.dtype))
     sample = values[:: len(values) // _SAMPLE + 1]
     kind = pd.api.types.infer_dtype(sample)
-    with suppress(pa.ArrowException, UnicodeError, OverflowError, TypeError):
+    with suppress(pa.ArrowException, UnicodeError, OverflowError, TypeError, ValueError):
+        # Every value must be of one kind, or a time would be cut to its day, and a number be taken for a date.
+        types = set(map(type, values)) - {type(None), type(pd.NaT)} if kind in ("date", "datetime") else None
+        if types == {date}:
+            return pa.array(values, pa.date32(), from_pandas=True)
+        if types and types <= {datetime, pd.Timestamp}:
+            return to_arrow(pd.DatetimeIndex(values)).chunk(0)
         if kind == "string" and len(values) > 10 * _SAMPLE:
             common = pd.unique(sample[pd.notna(sample)])
             if len(common) < _SAMPLE / 5:
@@ -98,7 +111,7 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if is_from_pandas(kind):
         return to_arrow(column.to_pandas())
     if pa.types.is_timestamp(kind):
-        return pc.local_timestamp(column).cast(pa.timestamp("us"), safe=False)
+        return (pc.local_timestamp(column) if kind.tz else column).cast(pa.timestamp("us"), safe=False)
     if pa.types.is_date(kind):
         return column.cast(pa.date32(), safe=False)
     if pa.types.is_string_view(kind):
@@ -141,6 +154,13 @@ def encode(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
             codes = numbers.astype(np.uint8)
             if numbers.dtype.kind != "f" or (codes == numbers).all():
                 return codes, _written(range(int(most) + 1))
+    if not column.null_count and column.type == pa.date32():
+        # So are the days since the first.
+        days = column.cast(pa.int32()).to_numpy()
+        first, span = int(days.min()), int(days.max()) - int(days.min()) + 1
+        if span < min(len(days) / 100, 1 << 16):
+            texts = texts_of(pa.array(np.arange(first, first + span, dtype=np.int32)).cast(pa.date32()))
+            return (days - first).astype(np.min_scalar_type(span)), texts
     encoded = column.dictionary_encode()
     encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
     codes, texts = encoded.indices, texts_of(encoded.dictionary)

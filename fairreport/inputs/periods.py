@@ -10,6 +10,7 @@ from fairreport.errors import InputError, shown
 from fairreport.inputs.clean.dates import ISO_DATE, day_key, parse_dates
 from fairreport.inputs.clean.labels import Coding, count_lost
 from fairreport.inputs.clean.reader import Reader, all_blank
+from fairreport.inputs.probabilities import ProbabilityColumns
 from fairreport.inputs.scan import Distinct, some
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.text import is_no_value, is_non_answer, key_of, tidy
@@ -70,17 +71,22 @@ def read_periods(reader: Reader, name: str, every: Every | None) -> Coding:
     return Coding(values, np.where(dated, month // step - first, UNKNOWN).astype(np.int16), names)
 
 
-def lost_in_periods(reader: Reader, config: Config, labels: Mapping[str, Coding]) -> dict[str, dict[str, dict]]:
+def lost_in_periods(
+    reader: Reader, config: Config, labels: Mapping[str, Coding], estimated: Mapping[str, ProbabilityColumns]
+) -> dict[str, dict[str, dict]]:
     """By period and attribute, each group's people who were lost to a blank."""
     periods = labels[str(config.period)]
     codes = periods.codes(reader.scan.summary)
+    losing = np.unique(codes[(reader.ledger.people(_lost(reader)) > 0) & (codes != UNKNOWN)])
+    shared = {name: columns.lost_in(periods) for name, columns in estimated.items() if len(losing)}
     return {
         periods.names[code]: {
-            name: count_lost(reader, name, config.bins.get(name), labels[name].names, codes == code)
-            for name in config.recorded
+            name: shared[name][code]
+            if name in shared
+            else count_lost(reader, name, config.bins.get(name), labels[name].names, codes == code)
+            for name in config.groups
         }
-        for code in np.unique(codes[(reader.ledger.people(_lost(reader)) > 0) & (codes != UNKNOWN)])
-        if config.recorded
+        for code in losing
     }
 
 

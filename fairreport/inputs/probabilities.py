@@ -6,6 +6,7 @@ from operator import add
 
 import narwhals as nw
 import numpy as np
+import pyarrow as pa
 
 from fairreport.errors import InputError, listed, shown
 from fairreport.inputs.clean.labels import Coding
@@ -64,9 +65,21 @@ class ProbabilityColumns:
 
     def lost(self) -> dict[str | None, int]:
         """After `check`: the people who were lost to a blank, shared between the groups. None is for no group."""
-        ledger = self.reader.ledger
-        people = np.rint(self._lost_totals()).astype(int).tolist()
-        ungrouped = int(ledger.people(some(*ledger.lost.values())).sum() - ledger.people(self._lost_rows()).sum())
+        return self._by_group(self._lost_totals(), 1)
+
+    def lost_in(self, periods: Coding) -> list[dict[str | None, int]]:
+        """The same, for each period."""
+        table, shares = self._lost_shares(None, periods.values.key)
+        of_row, in_summary = periods.codes(table), periods.codes(self.reader.scan.summary)
+        return [
+            self._by_group(shares[:, of_row == code].sum(axis=1), in_summary == code)
+            for code in range(len(periods.names))
+        ]
+
+    def _by_group(self, totals: Array, among: Array | int) -> dict[str | None, int]:
+        """`among` is a mask over the summary."""
+        ledger, people = self.reader.ledger, np.rint(totals).astype(int).tolist()
+        ungrouped = int(((ledger.people(some(*ledger.lost.values())) - ledger.people(self._lost_rows())) * among).sum())
         return {name: count for name, count in zip([None, *self.titles], [ungrouped, *people], strict=True) if count}
 
     def weigh_lost(self, weight: str) -> dict[str, float]:
@@ -81,11 +94,15 @@ class ProbabilityColumns:
         return every(some(*self.reader.ledger.lost.values()), unless(self._misses), unless(some(*self._negative)))
 
     def _lost_totals(self, weight: str | None = None) -> Array:
+        return self._lost_shares(weight)[1].sum(axis=1)
+
+    def _lost_shares(self, weight: str | None, *keys: str) -> tuple[pa.Table, Array]:
+        """The lost rows, and as groups × rows the people, or their weight, in each."""
         names, factors = [column.name for column in self.columns], [*filter(None, [self.reader.ledger.count, weight])]
-        table = self.reader.scan.collect(self._lost_rows(), [*names, *factors])
+        table = self.reader.scan.collect(self._lost_rows(), [*names, *factors, *keys])
         each = [table[name].to_numpy() for name in ("rows", *factors) if name in table.column_names]
         shares = Probabilities(tuple(table[name].to_numpy() for name in names)).of()
-        return shares @ np.nan_to_num(np.prod([np.ones(len(table)), *each], axis=0), posinf=0).clip(0)
+        return table, shares * np.nan_to_num(np.prod([np.ones(len(table)), *each], axis=0), posinf=0).clip(0)
 
     def bands(self) -> Coding:
         """Bands of the probabilities, which one person's rows share as they would a group. No figure rests on them."""

@@ -119,10 +119,11 @@ class Period(Frozen):
     """One month, quarter or year, named as 2026-03, 2026-Q1 or 2026, with the audit's criterion, reference and cut-off.
 
     attributes: a table for each single attribute, and for any intersection that in some period is outside the limit
-        where its own groups are not, then or overall. It is empty if the period has too few people to show.
+        where its own groups do not account for that. It is empty if the period has too few people to show.
     why_not: for a period that is `not_assessable`, the cause.
     thin: it has under a quarter of the usual number of people.
-    failed: the checks that fail on its people alone. They are made only for the latest period that can be judged.
+    failed: the checks that fail on its people alone. They are made only for the latest period that can be judged
+        and, if that has only begun, the one before.
     """
 
     name: str
@@ -147,7 +148,7 @@ class Trend(Frozen):
     direction: `widening` or `narrowing` only if a change is more than chance, which `p_value` gives, corrected.
     changed: the first period after the latest such change. `before` and `after` are the mean differences, as
         `group` minus `against`, and `worse_off` goes by the second.
-    ratios: before and after, where only they show the widening.
+    ratios: before and after, where only they show the widening. `turned`: the gap has clearly changed sides.
     average: the mean difference within periods. `from_mix`: it is clearly under half of the whole's, which therefore
         comes from the groups' being spread differently over the periods.
     since: if the gap is outside the limit in the latest period that can judge it, the one from which it has been.
@@ -163,6 +164,7 @@ class Trend(Frozen):
     before: float | None = None
     after: float | None = None
     ratios: tuple[float, float] | None = None
+    turned: bool = False
     worse_off: str | None = None
     average: float | None = None
     from_mix: bool = False
@@ -181,8 +183,8 @@ def latest_of(periods: Sequence[Period]) -> Period | None:
 
 
 def in_doubt(periods: Sequence[Period]) -> Period | None:
-    """The last full period, if a check fails on it, or if more than its outcomes keep it from being judged."""
-    full = [one for one in periods if not one.has_only_begun and one.why_not != "no_outcomes"]
+    """The latest period to fail a check, or the last full one if more than its outcomes keep it from being judged."""
+    full = [one for one in periods if one.failed or not (one.has_only_begun or one.why_not == "no_outcomes")]
     return full[-1] if latest_of(periods) and full and (full[-1].failed or full[-1].why_not) else None
 
 

@@ -1,14 +1,15 @@
 """Groups' figures and their comparisons: the tables at the heart of an audit."""
 
+import math
 from collections.abc import Iterable, Iterator
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from fairreport.results.reasons import Reason
 from fairreport.settings import Criterion, LeadCriterion
 from fairreport.settings.base import Frozen
-from fairreport.stats.intervals import Interval, finite
+from fairreport.stats.intervals import finite
 
 Verdict = Literal["outside", "inconclusive", "within", "not_assessable"]
 RateName = Literal["base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy"]
@@ -52,10 +53,14 @@ class Estimate(Frozen):
     reason: Reason | None = Field(None, exclude_if=lambda reason: reason is None)
 
     @classmethod
-    def of(cls, interval: Interval, reason: Reason = "undefined") -> "Estimate":
+    def of(cls, interval: Iterable[Any], reason: Reason = "undefined") -> "Estimate":
         """`reason` is kept only if the value is undefined or unbounded."""
-        value, low, high = map(finite, interval)
-        return cls(value=value, low=low, high=high, reason=reason if value is None else None)
+        value, low, high = map(float, interval)
+        if math.isfinite(value + low + high):
+            return cls(value=value, low=low, high=high, reason=None)
+        return cls(
+            value=finite(value), low=finite(low), high=finite(high), reason=None if math.isfinite(value) else reason
+        )
 
     def at_least(self, least: float) -> "Estimate":
         """For a figure that cannot be lower, though its interval reaches further."""
@@ -306,7 +311,7 @@ class GroupTable(Frozen):
     def judgement(self, group: str, against: str, question: Question) -> Judgement | None:
         """The judgement of two groups, as `group` ÷ `against`; None if the audit had no cause to store one."""
         for comparison, first, second in self.compared():
-            if {first, second} == {group, against} and (judgement := comparison.on(question)):
+            if (first, second) in ((group, against), (against, group)) and (judgement := comparison.on(question)):
                 return judgement if first == group else judgement.swapped()
         return None
 

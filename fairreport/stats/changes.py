@@ -21,6 +21,7 @@ class Change(NamedTuple):
 
     wider: it has grown on either scale, or changed sides. Otherwise it has shrunk on both.
     ratios: before and after, if only they show that it has grown.
+    turned: it was clearly on one side, and is clearly on the other.
     """
 
     p_value: float
@@ -29,6 +30,7 @@ class Change(NamedTuple):
     after: float = 0
     wider: bool = False
     ratios: tuple[float, float] | None = None
+    turned: bool = False
 
 
 def last_change(values: Array, variances: Array, weights: Array, tests: int) -> Change:
@@ -81,7 +83,7 @@ def _best_split(values: Array, variances: Array, weights: Array, tests: int) -> 
     grown = [turned or abs(after) > abs(before), turned or abs(now) > abs(was)]
     if wider := [p_value for p_value, grew in zip(p_values, grown, strict=False) if grew and p_value < ALPHA]:
         ratios = None if grown[0] and p_values[0] < ALPHA else (math.exp(was), math.exp(now))
-        return Change(min(wider), best + 1, before, after, True, ratios)
+        return Change(min(wider), best + 1, before, after, True, ratios, turned)
     # A fall in volume alone narrows a difference, and is no gain.
     p_value = max(p_values) if min(p_values) < ALPHA else min(p_values)
     return Change(p_value, best + 1, before, after) if p_value < ALPHA else Change(p_value)

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairreport.stats import Array
-from fairreport.stats.intervals import divide
 
 ALPHA = 0.05
 
@@ -41,10 +40,10 @@ def fisher(hits: int, people: int, other_hits: int, other_people: int) -> float:
 
 
 def pooled_z(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_people: ArrayLike) -> Array:
-    pooled = divide(np.add(hits, other_hits), np.add(people, other_people))
-    with np.errstate(invalid="ignore"):
-        error = np.sqrt(pooled * (1 - pooled) * (divide(1, people) + divide(1, other_people)))
-    return divide(divide(hits, people) - divide(other_hits, other_people), error)
+    k, n, other_k, other_n = map(np.asarray, (hits, people, other_hits, other_people))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pooled = (k + other_k) / (n + other_n)
+        return (k / n - other_k / other_n) / np.sqrt(pooled * (1 - pooled) * (1 / n + 1 / other_n))
 
 
 def holm(p_values: Array, tables: int = 1) -> Array:

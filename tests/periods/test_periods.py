@@ -10,6 +10,7 @@ from monitoring import MONTHS, SETTINGS, applicants
 from support import html_of, page_one, run, text_of
 
 import fairreport
+from fairreport.results.attribute import trend_of
 
 EVEN, GAP = {"A": (500, 1000), "B": (500, 1000)}, {"A": (500, 1000), "B": (300, 1000)}
 
@@ -303,3 +304,56 @@ def test_24_months_with_no_gap_seldom_raise_an_alarm():
 
     assert np.mean([alarms(people) for people in (40, 150, 600) for _ in range(20)]) <= 0.05
     assert all(list(monitoring.dated(7).values())[2:])
+
+
+def test_a_period_that_hides_a_gaps_figures_is_still_one_that_can_be_judged():
+    table = {"date": ["2025-01"] * 2 + ["2025-02"] * 2 + [None] * 2, "group": [*"AB"] * 3}
+    table |= {"n": [400, 400, 1000, 1000, 1, 1], "yes": [240, 210, 600, 300, 1, 0]}
+    audit = fairreport.audit(table, groups="group", positives="yes", count="n", **SETTINGS)
+    assert not audit.periods[0].attributes[0].shown_groups and audit.periods[0].verdict == "inconclusive"
+    assert "since February 2025, the latest" in page_one(audit)
+
+
+@pytest.mark.parametrize("faulty", ["2026-Q3", "2026-Q4"])
+def test_a_period_that_has_only_begun_is_checked_and_so_is_the_one_before(faulty):
+    frame = applicants(80_000, 8).query("date < '2026-10-04'")
+    frame.loc[frame.date.dt.to_period("Q") == faulty, "approved"] = 1 - frame.approved
+    audit = fairreport.audit(
+        frame, groups="sex", decision="approved", outcome="repaid", **SETTINGS | {"every": "quarter"}
+    )
+    assert audit.periods[-1].has_only_begun and audit.recommendation.ground == "period_in_doubt"
+    assert f"In {faulty[-2:]} 2026, the model’s results run against the outcomes" in page_one(audit)
+
+
+@pytest.mark.parametrize("engine", ["pandas", "duckdb"])
+def test_blanks_in_the_last_period_are_checked_for_an_estimated_attribute(engine):
+    frame = applicants(40_000, 4).astype({"approved": float})
+    share = (frame.sex == "Women") * 0.9 + 0.1 * np.random.default_rng(0).random(len(frame))
+    frame.loc[(frame.date >= "2026-10") & (frame.sex == "Women") & (frame.index % 3 == 0), "approved"] = None
+    frame = frame.assign(women=share, men=1 - share).drop(columns="sex")
+    given = {"groups": "sex", "decision": "approved", "probabilities": {"sex": {"Men": "men", "Women": "women"}}}
+    data = frame if engine == "pandas" else pytest.importorskip("duckdb").from_df(frame)
+    audit = fairreport.audit(data, **SETTINGS | given | {"every": "quarter"})
+    assert (audit.periods[-1].failed, audit.recommendation.ground) == (("exclusions_even",), "period_in_doubt")
+
+
+@pytest.mark.parametrize(("early", "late"), [(300, 520), (380, 380)])
+def test_an_intersections_drift_is_told_though_its_group_is_outside_overall(early, late):
+    """The group's own gap has closed, or stays as it was."""
+    rows = [
+        (
+            str(month),
+            race,
+            sex,
+            share * (100 if is_late and cell == "BW" else 500 if race == "A" else late if is_late else early),
+            share * 1000,
+        )
+        for month, is_late in zip(MONTHS, [False] * 10 + [True] * 2, strict=False)
+        for cell, share in {"AM": 10, "AW": 10, "BM": 9, "BW": 1}.items()
+        for race, sex in [cell]
+    ]
+    frame = pd.DataFrame(rows, columns=["date", "race", "sex", "yes", "n"])
+    audit = fairreport.audit(frame, groups=["race", "sex"], positives="yes", count="n", **SETTINGS)
+    assert audit.attribute("race").verdict == audit.periods[-1].verdict == "outside"
+    told = next(one for one in audit.findings if (one.code, one.worse_off) == ("period_gap", "B × W"))
+    assert trend_of(audit.trends, told).changed == "2025-11" and "November 2025" in page_one(audit)

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +19,7 @@ from fairreport.stats.significance import ALPHA
 _MOST_GROWTH = 200
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(NamedTuple):
     """One group against another on one question, with all that is known before a limit is applied.
 
     undefined: the measure's reason for each scale on which a gap may have no figure.
@@ -47,12 +45,13 @@ def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
     if gap.question == "predictive_parity" and all(math.isnan(sizes[scale]) for scale in limits):
         # Two groups with no outcomes at all have no ratio, which is no sign that they are alike.
         return unassessable(gap.undefined.get("ratio", "undefined"))
-    past = {scale: [beyond_limit(scale, end, limit) for end in gap.intervals[scale]] for scale, limit in limits.items()}
-    beyond = tuple(scale for scale in limits if past[scale][0])
+    beyond = tuple([scale for scale, limit in limits.items() if beyond_limit(scale, sizes[scale], limit)])
     verdict: Verdict = "inconclusive"
     if beyond and real:
         verdict = "outside"
-    elif not any(map(any, past.values())):
+    elif not (
+        beyond or any(beyond_limit(scale, end, limits[scale]) for scale in limits for end in gap.intervals[scale][1:])
+    ):
         verdict = "within"
     difference = float(sizes["difference"])
     worse = 0 if (difference > 0) == higher_is_worse(gap.question, tolerance.harm) else 1

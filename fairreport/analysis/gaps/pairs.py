@@ -45,6 +45,11 @@ def second_look_tests(comparisons: int) -> int:
     return comparisons * len(CRITERIA)
 
 
+def _least_z(p_value: float) -> float:
+    """The evidence that a p-value of 5% or less takes. Even an exact test's is over exp(-z²)."""
+    return 0.9 * math.sqrt(-math.log(p_value))
+
+
 @dataclass(frozen=True)
 class PairJudge:
     """Judges any pair of a panel's rows.
@@ -91,11 +96,9 @@ class PairJudge:
         no other question is looked at.
         """
         for place, question in enumerate(self.panel.questions):
-            others = np.delete(self.panel.comparable[place] & self._compared_rows, self.reference)
             if (
-                others.sum() < 2
-                or self.void
-                or (only and question not in decisive)
+                (only and question not in decisive)
+                or not self._has_others(place)
                 or self._real_and_wide(place, first_look=True)
             ):
                 continue
@@ -110,17 +113,16 @@ class PairJudge:
     def other_pairs_outside(self, questions: Collection[Question]) -> Iterator[tuple[int, int]]:
         """On each question, the widest pair outside the limit that leaves the reference out."""
         for place in (place for place, question in enumerate(self.panel.questions) if question in questions):
-            if (
-                not self.void
-                and np.delete(self.panel.comparable[place] & self._compared_rows, self.reference).sum() > 1
-            ):
+            if self._has_others(place):
                 yield from ((trial.one, trial.other) for trial in self._real_and_wide(place, first_look=False))
 
     def outside(self, questions: Collection[Question]) -> tuple[str, ...]:
         """Who is worse off in the gaps that an audit would find outside the limit on these questions."""
+        return tuple(dict.fromkeys(str(one.worse_off) for one in self.gaps_outside(questions)))
+
+    def gaps_outside(self, questions: Collection[Question]) -> list[Judgement]:
         asked = [place for place, question in enumerate(self.panel.questions) if question in questions]
-        trials = [trial for place in asked for trial in self.real_and_beyond(place)]
-        return tuple(dict.fromkeys(str(one.worse_off) for one in self.judgements(trials)))
+        return self.judgements([trial for place in asked for trial in self.real_and_beyond(place)])
 
     def real_and_beyond(self, question: int) -> list[Trial]:
         """The pairs that are outside the limit against the reference or, with none, the widest other one that is."""
@@ -147,8 +149,9 @@ class PairJudge:
             questions, ones, others = np.array(able).T
             first, second = panel.places(questions, ones), panel.places(questions, others)
             intervals, z_scores = panel.measure.intervals(first, second), panel.measure.z(first, second)
-            weights, tested, heads = panel.measure.weight, self._tested(able), panel.headcounts.tolist()
+            tested, heads = self._tested(able), panel.headcounts.tolist()
             # Plain floats are several times as quick, one by one.
+            weights = panel.measure.weight[np.transpose([first, second])].astype(float).tolist()
             ends = {scale: np.transpose(interval).tolist() for scale, interval in intervals.items()}
             for n, trial in enumerate(able):
                 gap = Gap(
@@ -156,7 +159,7 @@ class PairJudge:
                     names=(panel.names[trial.one], panel.names[trial.other]),
                     intervals={scale: Interval(*own[n]) for scale, own in ends.items()},
                     undefined=panel.measure.undefined,
-                    weights=(float(weights[first[n]]), float(weights[second[n]])),
+                    weights=tuple(weights[n]),
                     fewest=int(min(heads[trial.one], heads[trial.other])),
                     p_value=tested[n][0],
                     tests=tested[n][1],
@@ -199,7 +202,12 @@ class PairJudge:
         tested = panel.comparable & panel.comparable[:, [self.reference]] & panel.ordinary
         tested[[question not in CRITERIA for question in panel.questions]] = tested[:, self.reference] = False
         questions, rows = np.nonzero(tested)
-        raw = panel.measure.p_values(panel.places(questions, rows), panel.places(questions, self.reference))
+        one, other = panel.places(questions, rows), panel.places(questions, self.reference)
+        # Among many tables, a weak gap's p-value is corrected to 1 whatever it is.
+        raw, run = np.ones(len(rows)), np.ones(len(rows), bool)
+        if self.tables >= 1 / ALPHA:
+            run = ~(np.abs(panel.measure.z(one, other)) <= _least_z(1 / self.tables))
+        raw[run] = panel.measure.p_values(one[run], other[run])
         trials = (Trial(*place, self.reference) for place in zip(questions.tolist(), rows.tolist(), strict=True))
         return dict(zip(trials, holm(raw, self.tables).tolist(), strict=True))
 
@@ -209,7 +217,7 @@ class PairJudge:
         tested: dict[Trial, tuple[float, int]] = {}
         for trial in trials:
             question, one, other = trial
-            known = self._first_look.get(trial, self._first_look.get(Trial(question, other, one)))
+            known = self._first_look.get(trial if other == self.reference else Trial(question, other, one))
             if known is not None:
                 tested[trial] = known, len(self._first_look) * self.tables
                 continue
@@ -229,6 +237,11 @@ class PairJudge:
     def _compared_rows(self) -> Array:
         """A mask of the groups, and of the smaller ones together."""
         return (np.arange(len(self.panel.names)) < self._smaller) | self.panel.ordinary
+
+    def _has_others(self, question: int) -> bool:
+        """Whether any pair that leaves the reference out can be judged."""
+        able = self.panel.comparable[question] & self._compared_rows
+        return not self.void and int(np.count_nonzero(able)) - int(able[self.reference]) > 1
 
     def _against_reference(self, question: int) -> tuple[Array, Array]:
         able = self.panel.comparable[question] & self._compared_rows & self.panel.comparable[question, self.reference]
@@ -251,8 +264,7 @@ class PairJudge:
         rows = self._compared_rows
         one, other = self._against_reference(question) if first_look else self._among_others(question, rows)
         evidence = np.abs(measure.z(panel.places(question, one), panel.places(question, other)))
-        # Even an exact test's p-value is over exp(-z²), so the rest need not be run.
-        kept = evidence > (0.9 * math.sqrt(math.log(self.tables / ALPHA)) if first_look else _LEAST_EVIDENCE)
+        kept = evidence > (_least_z(ALPHA / self.tables) if first_look else _LEAST_EVIDENCE)
         if not kept.any():
             return []
         one, other, evidence = one[kept], other[kept], evidence[kept]

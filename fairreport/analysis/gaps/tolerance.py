@@ -4,6 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any, ClassVar
 
 import numpy as np
@@ -68,7 +70,7 @@ def strain(gaps: Mapping[Scale, Array], limits: Limits) -> Array:
 
 
 def is_past(gaps: Mapping[Scale, Array], limits: Limits) -> Array:
-    return strain(gaps, limits) > EDGE
+    return reduce(or_, (beyond_limit(scale, gaps[scale], limit) for scale, limit in limits.items()))
 
 
 def beyond_limit(scale: Scale, gap: Any, limit: float) -> Any:

@@ -1,7 +1,8 @@
 """A share of people, such as a selection rate."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from fairreport.stats import Array
 from fairreport.stats.intervals import Interval, divide, koopman, newcombe, wilson
 from fairreport.stats.sampling import overlap
 from fairreport.stats.significance import fisher, pooled_z
+
+_SCALES: tuple[Scale, ...] = ("ratio", "complement", "difference")
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Rate:
         return type(self)(self.hits * kept, self.effective_size * kept, self.weight, self.correlation)
 
     def complement(self) -> Self:
-        return replace(self, hits=self.effective_size - self.hits)
+        return type(self)(self.effective_size - self.hits, self.effective_size, self.weight, self.correlation)
 
     @property
     def value(self) -> Array:
@@ -76,25 +79,38 @@ class Rate:
         }
 
     def intervals(self, one: Array, other: Array) -> dict[Scale, Interval]:
-        both_ways = koopman(
-            *np.stack([rate._table(one, other, relative=True) for rate in (self, self.complement())], 1)
-        )
-        return {
-            "ratio": both_ways.at(0),
-            "complement": both_ways.at(1),
-            "difference": newcombe(*self._table(one, other)),
-        }
+        known = next((ends[..., one] for others, ends in self._solved if (others[one] == other).all()), None)
+        ends = _intervals(self._tables(one, other)) if known is None else known
+        return {scale: Interval(*own) for scale, own in zip(_SCALES, ends, strict=True)}
 
-    def ratios(self, one: Array, other: Array) -> Interval:
-        return koopman(*self._table(one, other, relative=True))
+    @staticmethod
+    def solve(asked: "Sequence[tuple[Rate, Array]]") -> None:
+        """Work out ahead each figure's intervals against the place given for it. Hundreds take as long as one."""
+        able = [np.flatnonzero(rate.comparable & rate.comparable[others]) for rate, others in asked]
+        tables = [rate._tables(one, others[one]) for (rate, others), one in zip(asked, able, strict=True)]
+        solved, start = _intervals(np.concatenate(tables, axis=-1)), 0
+        for (rate, others), one in zip(asked, able, strict=True):
+            against, ends = np.full(len(others), -1), np.empty((*solved.shape[:2], len(others)))
+            against[one], ends[..., one] = others[one], solved[..., start : start + len(one)]
+            rate._solved.append((against, ends))
+            start += len(one)
+
+    @cached_property
+    def _solved(self) -> list[tuple[Array, Array]]:
+        return []
 
     def z(self, one: Array, other: Array) -> Array:
-        return np.nan_to_num(pooled_z(*self._table(one, other)))
+        return np.where(np.isnan(z := pooled_z(*self._table(one, other))), 0, z)
 
     def p_values(self, one: Array, other: Array) -> Array:
         """Fisher's exact test, on the nearest whole people."""
         tables = np.rint(self._table(one, other).T).tolist()
         return np.array([fisher(*table) for table in tables], float)
+
+    def _tables(self, one: Array, other: Array) -> Array:
+        """One for each of _SCALES."""
+        ratios = [rate._table(one, other, relative=True) for rate in (self, self.complement())]
+        return np.array([*ratios, self._table(one, other)])
 
     def _table(self, one: Array, other: Array, relative: bool = False) -> Array:
         """Two independent samples whose difference, or with `relative` whose ratio, would be as precise as these."""
@@ -109,3 +125,9 @@ class Rate:
         share = overlap(pair_correlation(self.correlation, one, other), variance[one], variance[other])
         # Pairs that always agree are no proof that they must, so one on each side is taken not to.
         return table / np.fmax(share, np.fmin(divide(least[one] + least[other], variance[one] + variance[other]), 1))
+
+
+def _intervals(tables: Array) -> Array:
+    """As scales × ends × pairs."""
+    ratios = np.array(koopman(*tables[:2].swapaxes(0, 1))).swapaxes(0, 1)
+    return np.array([*ratios, newcombe(*tables[2])])

@@ -1,6 +1,8 @@
 """Each group's counts, rates and impact ratio."""
 
+from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -30,7 +32,7 @@ from fairreport.results.reasons import Reason
 from fairreport.results.tables import CRITERIA, RATE_OF, Confusion, Estimate, Group, RateName, Rates
 from fairreport.settings import Criterion
 from fairreport.stats import Array
-from fairreport.stats.intervals import Interval, divide, wilson
+from fairreport.stats.intervals import divide, wilson
 from fairreport.stats.pooling import rate_variance
 
 _NOBODY: dict[RateName, Reason] = {
@@ -63,6 +65,21 @@ def _undefined(reason: Reason) -> Estimate:
 
 
 class RateTable(MeasureTable):
+    @classmethod
+    def prepare(cls, tables: Sequence[Self]) -> None:
+        every = [*tables, *(one.everyone for one in tables if one.everyone is not one)]
+        asked = []
+        for name in every[0]._asked if every else ():
+            cls._add_rate(every, name)
+        for table in every:
+            rows, reference = len(table.grouping.row_names), table.grouping.reference
+            if reference is not None and isinstance(measure := table.panel.measure, Rate):
+                asked.append((measure, np.repeat(np.arange(len(CRITERIA)) * rows + reference, rows)))
+            if table.benchmark is not None:
+                asked.append((table.favourable, np.full(rows, table.benchmark)))
+        if asked:
+            Rate.solve(asked)
+
     @cached_property
     def benchmark(self) -> int | None:
         return benchmark_of(self.grouping, self.study.settings)
@@ -97,12 +114,12 @@ class RateTable(MeasureTable):
             return _suppressed(name, values)
         counts, intervals = grouping.row_counts[row].tolist(), self._intervals
         rates = {
-            rate: Estimate.of(intervals[rate].at(row))
-            if rate in intervals and intervals[rate].value[row] >= 0
+            rate: Estimate.of(intervals[rate][row])
+            if rate in intervals and intervals[rate][row][0] >= 0
             else _undefined(self._why_undefined(row, rate))
             for rate in RATES
         }
-        selected, people = (int(sum(counts[kind] for kind in kinds)) for kinds in FORMULAS["selection_rate"])
+        selected, people = (int(sum(map(counts.__getitem__, kinds))) for kinds in FORMULAS["selection_rate"])
         figures = {"n": people, "selected": selected, "rates": Rates(**rates), **self._impacts[row]}
         if self.study.settings.outcome and grouping.hidden_rows[row]:
             figures["outcomes_hidden"] = True
@@ -113,11 +130,15 @@ class RateTable(MeasureTable):
         return Group(name=name, values=values, distinct_people=self.people_of(row), **figures)
 
     @cached_property
-    def _intervals(self) -> dict[RateName, Interval]:
-        asked = RATES if self.study.settings.outcome else ("selection_rate",)
-        rates = [self.rate(name).where(self._published(name)) for name in asked]
-        together = wilson([rate.hits for rate in rates], [rate.effective_size for rate in rates])
-        return {name: together.at(place) for place, name in enumerate(asked)}
+    def _intervals(self) -> dict[RateName, list[list[float]]]:
+        """By row, each rate and its two limits."""
+        rates, kept = [*map(self.rate, self._asked)], np.array([*map(self._published, self._asked)])
+        ends = wilson(kept * [rate.hits for rate in rates], kept * [rate.effective_size for rate in rates])
+        return dict(zip(self._asked, np.array(ends).transpose(1, 2, 0).tolist(), strict=True))
+
+    @property
+    def _asked(self) -> tuple[RateName, ...]:
+        return RATES if self.study.settings.outcome else ("selection_rate",)
 
     def by_level(self, slices: Slices, criterion: Criterion) -> LevelRates:
         tally, rate, outcomes = self.grouping.tally, RATE_OF[criterion], self.study.outcomes
@@ -132,7 +153,7 @@ class RateTable(MeasureTable):
         return LevelRates(divide(hits, size), rate_variance(hits, size), weight.astype(float), size, hits)
 
     def _why_undefined(self, row: int, rate: RateName) -> Reason:
-        if self.grouping.hidden_rows[row] and not self._published(rate)[row]:
+        if not self._published(rate)[row]:
             return "suppressed"
         return why_undefined(self.study, self.grouping.weighted_counts[row], rate)
 
@@ -154,18 +175,25 @@ class RateTable(MeasureTable):
 
     def rate(self, name: RateName) -> Rate:
         """By row, and 0 out of 0 where too few outcomes are known. A total weights each group's people apart."""
-        if name != "selection_rate" and not self.study.settings.outcome:
+        if name not in self._asked:
             return Rate.of(*np.zeros((2, len(self.grouping.row_names))))
         if name not in self._rates:
-            counts, weighted = self.grouping.row_counts, self.grouping.weighted_counts
-            hits, size = np.array(fraction(weighted, name), float)
-            if self._pooled_terms is not None and name != "selection_rate":
-                hits[[SHOWN, RECORDED]], size[[SHOWN, RECORDED]] = weighted_fraction(self._pooled_terms, name)
-            rate = Rate(hits, size, denominator(weighted, name)).where(assessable(weighted, name, self.study.outcomes))
-            self._rates[name] = self._sampled.rate(name, rate, fraction(counts, name)[1]) if self._sampled else rate
+            self._add_rate([self], name)
         return self._rates[name]
 
-    @property
+    @staticmethod
+    def _add_rate(tables: "Sequence[RateTable]", name: RateName) -> None:
+        weighted = np.array([table.grouping.weighted_counts for table in tables])
+        able, weight = assessable(weighted, name, tables[0].study.outcomes), denominator(weighted, name)
+        fractions = np.array(fraction(weighted, name), float)
+        for place, table in enumerate(tables):
+            if name != "selection_rate" and table._pooled_terms is not None:
+                fractions[:, place, [SHOWN, RECORDED]] = weighted_fraction(table._pooled_terms, name)
+        for table, rate in zip(tables, map(Rate, *fractions * able, weight), strict=True):
+            sampled, counts = table._sampled, table.grouping.row_counts
+            table._rates[name] = sampled.rate(name, rate, fraction(counts, name)[1]) if sampled else rate
+
+    @cached_property
     def favourable(self) -> Rate:
         """The share who got the decision that helps them."""
         return self.rate("selection_rate").complement() if self.study.settings.harm else self.rate("selection_rate")
@@ -194,13 +222,13 @@ class RateTable(MeasureTable):
         impacts: list[dict] = [{} for _ in names]
         if best is None:
             return impacts
-        favoured, people = favourable(self.grouping.weighted_counts, self.study.settings.harm)
+        favoured, people = (one.tolist() for one in favourable(self.grouping.weighted_counts, self.study.settings.harm))
         listed = np.flatnonzero(self._listed[:UNRECORDED])
         others = listed[listed != best].tolist()
         ratios = {best: Estimate(value=1, low=1, high=1)}
         if others:
-            intervals = self.favourable.ratios(np.array(others), np.full(len(others), best))
-            ratios |= {row: Estimate.of(intervals.at(n)) for n, row in enumerate(others)}
+            intervals = self.favourable.intervals(np.array(others), np.full(len(others), best))["ratio"]
+            ratios |= dict(zip(others, map(Estimate.of, np.transpose(intervals).tolist()), strict=True))
         left = [*left_out(self.grouping, self.study.settings), None]
         for row in listed.tolist():
             if left[row]:

@@ -1,6 +1,7 @@
 """What the tables of rates and of means have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -22,6 +23,10 @@ class MeasureTable(ABC):
 
     study: Study
     grouping: Grouping
+
+    @classmethod  # noqa: B027
+    def prepare(cls, tables: Sequence[Self]) -> None:
+        """For speed alone: work out in one go what these tables of the same groups would each work out alone."""
 
     @property
     def benchmark(self) -> int | None:

@@ -14,7 +14,7 @@ from fairreport.analysis.estimated import estimated_groups, estimated_tables
 from fairreport.analysis.periods.parts import Part, PartTable, without_figures
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.estimated import EstimatedGrouping, estimate_groups
-from fairreport.analysis.study.grouping import POOLS, by_column
+from fairreport.analysis.study.grouping import by_column
 from fairreport.analysis.study.slices import Slices
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import Group
@@ -26,9 +26,7 @@ def estimated_by_period(study: Study, slices: Slices, parts: Sequence[Part]) -> 
 
     def estimated(part: Part, pooled: Array, place: int | None = None) -> EstimatedGrouping:
         small = by_column(part.study.tally, whole.name, whole.scope.min_group).suppressed
-        own = part.grouping(slices.grouping, small)
-        if slices.withheld is not None and place is not None:
-            own = replace(own, withheld=np.pad(slices.withheld[:, place], (0, len(POOLS))))
+        own = part.grouping(slices.grouping, small, None if place is None else slices.withheld_in(place))
         return replace(estimate_groups(own, pooled=pooled), reference=whole.reference)
 
     def is_safe(one: EstimatedGrouping) -> bool:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from fairreport.analysis.conclusions.findings import ranked, table_findings
+from fairreport.analysis.periods.tables import FAR_WIDER
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute, Period, Trend, latest_of, trend_of
 from fairreport.results.tables import QUESTIONS, Finding, Question
 
 _KEPT = ("value", "against_value", "p_value", "affected", "shortfall")
-_FAR_WIDER = 1.5
 
 
 def period_findings(
@@ -44,7 +44,7 @@ def period_findings(
         echoes = not table.single and any(
             other.attribute == table.name or (other.attribute, other.worse_off) in own
             for other in parents
-            if one.width <= _FAR_WIDER * other.width or (other.attribute == table.name and other in found)
+            if one.width <= FAR_WIDER * other.width or (other.attribute == table.name and other in found)
         )
         if (is_new or one.figures["widened"]) and (one.attribute, one.worse_off) not in named and not echoes:
             found.append(one)

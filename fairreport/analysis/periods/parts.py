@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fairreport.analysis.estimated import Compared
 from fairreport.analysis.gaps.judgement import withheld
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import Grouping
+from fairreport.analysis.study.grouping import Grouping, Subset
 from fairreport.inputs.tally import Tally
 from fairreport.results.attribute import Attribute
 from fairreport.results.tables import CRITERIA, Criteria
@@ -25,19 +25,14 @@ class Part:
             heads = tally.period_heads if chosen.sum() == 1 else tally.heads
             return replace(tally, heads=heads, rows=rows).keep(cells), cells
 
-        tally, self._cells = narrowed(study.tally)
-        all_cells = study.periods[0].grouping.all_cells
-        self._everyone = all_cells and narrowed(all_cells[0])
-        self.study, self._tests = replace(study, tally=tally), tests
+        self._subset = Subset(study.periods[0].grouping, narrowed, tests)
+        self.study = replace(study, tally=self._subset.tally)
 
-    def grouping(self, whole: Grouping, suppressed: Array) -> Grouping:
+    def grouping(self, whole: Grouping, suppressed: Array, withheld: Array | None = None) -> Grouping:
         """No rule asks for small groups by period."""
-        scope = replace(
-            whole.scope, tables=whole.scope.tables * self._tests, pools_rest=False, lists_small_groups=False
-        )
-        all_cells = self._everyone and (self._everyone[0], whole.everyone.group_of[self._everyone[1]])
-        own = whole.over(self.study.tally, whole.group_of[self._cells])
-        return replace(own, suppressed=suppressed, scope=scope, all_cells=all_cells)
+        own = self._subset.of(whole)
+        scope = replace(own.scope, pools_rest=False, lists_small_groups=False)
+        return replace(own, suppressed=suppressed, scope=scope, withheld=withheld)
 
 
 class PartTable(NamedTuple):

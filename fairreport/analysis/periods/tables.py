@@ -5,20 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairreport.analysis.conclusions.checks import mostly_unrecorded
 from fairreport.analysis.conclusions.verdict import attribute_verdict, audit_verdict
 from fairreport.analysis.measures.table import MeasureTable
-from fairreport.analysis.periods.checks import checked, mostly_unrecorded
+from fairreport.analysis.periods.checks import checked
 from fairreport.analysis.periods.estimated import estimated_by_period
 from fairreport.analysis.periods.parts import Part, PartTable, without_figures
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.grouping import POOLS, RECORDED, SMALLER, Grouping
+from fairreport.analysis.study.grouping import RECORDED, SMALLER, Grouping
 from fairreport.analysis.study.slices import Slices
-from fairreport.analysis.tables import build_attribute, table_of
+from fairreport.analysis.tables import build_attribute, judged_pairs, prepared, table_of
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute, Period, PeriodAttribute, WhyNotJudged
 from fairreport.results.checks import Check
-from fairreport.results.tables import CRITERIA, Group, Verdict
+from fairreport.results.tables import CRITERIA, Estimate, Group, Judgement, Verdict
 from fairreport.settings import Criterion
 from fairreport.stats import Array
 
@@ -26,6 +27,8 @@ from fairreport.stats import Array
 _SHARE = 2
 # A period with under this share of the usual number of people is most often one that has only begun.
 _THIN = 0.25
+# An intersection's gap says more than that of one of its groups if it is this many times as wide.
+FAR_WIDER = 1.5
 
 
 def audit_periods(study: Study, reading: Reading, wholes: Sequence[Attribute], checks: Sequence[Check]) -> list[Period]:
@@ -40,8 +43,10 @@ def audit_periods(study: Study, reading: Reading, wholes: Sequence[Attribute], c
         slices = sliced[whole.name]
         if whole.estimated:
             tables.append(estimated_by_period(study, slices, parts))
-        elif whole.single or _tells_more(slices, parts, wholes, tables):
-            tables.append(_by_period(whole, slices, parts))
+            continue
+        measured = [*prepared(_table(slices, part, place, slices.hidden) for place, part in enumerate(parts))]
+        if whole.single or _tells_more(measured, wholes, tables):
+            tables.append(_by_period(whole, slices, parts, measured))
     usual = float(np.median(people[people > 0] if people.any() else 0))
     thin = people < _THIN * usual
     periods = [
@@ -50,8 +55,8 @@ def audit_periods(study: Study, reading: Reading, wholes: Sequence[Attribute], c
         else Period(name=name, verdict="not_assessable", why_not="blank", thin=_lost(reading, name) < _THIN * usual)
         for name, count, is_thin, *own in zip(names, people, thin, *tables, strict=True)
     ]
-    judged = [place for place, one in enumerate(periods) if not (one.why_not or one.has_only_begun)]
-    for place in judged[-1:]:
+    judged = [place for place, one in enumerate(periods) if not one.why_not]
+    for place in {*judged[-1:], *[place for place in judged if not periods[place].has_only_begun][-1:]}:
         singles = [own[place].grouping for own in tables[: len(study.settings.groups)]]
         periods[place] = checked(periods[place], parts[place].study, singles, reading)
     return periods
@@ -73,40 +78,51 @@ def undated_share(study: Study) -> float | None:
 
 
 def _table(slices: Slices, part: Part, place: int, suppressed: Array) -> MeasureTable:
-    withheld = None if slices.withheld is None else np.pad(slices.withheld[:, place], (0, len(POOLS)))
-    return table_of(part.study, replace(part.grouping(slices.grouping, suppressed[:, place]), withheld=withheld))
+    return table_of(part.study, part.grouping(slices.grouping, suppressed[:, place], slices.withheld_in(place)))
 
 
 def _tells_more(
-    pair: Slices, parts: Sequence[Part], wholes: Sequence[Attribute], tables: Sequence[Sequence[PartTable]]
+    cells: Sequence[MeasureTable], wholes: Sequence[Attribute], told: Sequence[Sequence[PartTable]]
 ) -> bool:
-    """Whether a cell of this intersection is outside in some period, where neither of its groups is, nor is overall."""
-    grouping, criteria = pair.grouping, parts[0].study.decisive
+    """Whether a cell of this intersection is outside in some period, and neither of its groups accounts for that.
+
+    A group does if it is outside, then or overall, is not within the limit then, and has a gap about as wide.
+    """
+    grouping, criteria = cells[0].grouping, cells[0].study.decisive
     values = dict(zip(grouping.names, grouping.values, strict=True))
 
-    def outside(attributes: Iterable[Attribute]) -> set[tuple[str, str | None]]:
-        gaps = ((own.name, one.criteria[on]) for own in attributes for one, *_ in own.compared() for on in criteria)
-        return {(name, gap.worse_off) for name, gap in gaps if gap.verdict == "outside"}
+    def gaps(attributes: Iterable[Attribute]) -> list[tuple[tuple[str, str | None], Judgement]]:
+        found = ((own.name, one.criteria[on]) for own in attributes for one, *_ in own.compared() for on in criteria)
+        return [((name, gap.worse_off), gap) for name, gap in found if gap.verdict in ("outside", "inconclusive")]
 
-    overall = outside(wholes)
-    for place, part in enumerate(parts):
-        told, judge = (
-            overall | outside(own[place].shown for own in tables),
-            _table(pair, part, place, pair.hidden).judge,
-        )
-        if judge and any(
-            told.isdisjoint(zip(grouping.columns, values[cell], strict=True)) for cell in judge.outside(criteria)
-        ):
-            return True
+    overall = {group for group, gap in gaps(wholes) if gap.verdict == "outside"}
+    for place, table in enumerate(cells):
+        then = gaps(one for own in told for one in (own[place].shown, own[place].full))
+        wide = [(group, gap) for group, gap in then if gap.verdict == "outside" or group in overall]
+        for cell in table.judge.gaps_outside(criteria) if table.judge else ():
+            groups = set(zip(grouping.columns, values[str(cell.worse_off)], strict=True))
+            if all(_is_far_wider(cell.difference, gap.difference) for group, gap in wide if group in groups):
+                return True
     return False
 
 
-def _by_period(whole: Attribute, slices: Slices, parts: Sequence[Part]) -> list[PartTable]:
-    tables = [_table(slices, part, place, slices.hidden) for place, part in enumerate(parts)]
+def _is_far_wider(gap: Estimate, other: Estimate) -> bool:
+    """And clearly so. A gap whose figures are withheld is not."""
+    if gap.value is None or gap.low is None or gap.high is None or other.value is None:
+        return False
+    return abs(gap.value) > FAR_WIDER * abs(other.value) and max(gap.low, -gap.high) > abs(other.value)
+
+
+def _by_period(
+    whole: Attribute, slices: Slices, parts: Sequence[Part], tables: Sequence[MeasureTable]
+) -> list[PartTable]:
     shown = [build_attribute(one, brief=True) for one in tables]
     # Any other pair that is outside somewhere is judged in every period, so that it can be followed.
     if pairs := _pairs_outside([whole, *shown]):
-        shown = [build_attribute(one, pairs, brief=True) for one in tables]
+        shown = [
+            one.model_copy(update={"pairs": judged_pairs(table, pairs, brief=True)})
+            for one, table in zip(shown, tables, strict=True)
+        ]
     small = (slices.sizes * ~slices.large).sum(axis=0) >= slices.grouping.scope.min_group
     # An intersection counts only where it is outside, which hiding its figures does not hide.
     hides = ((slices.hidden & slices.large).sum(axis=0) + small) * whole.single

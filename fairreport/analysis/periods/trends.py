@@ -88,7 +88,7 @@ def _trend(
         found["p_value"] = change.p_value
         if change.place is not None:
             found |= {"direction": "widening" if change.wider else "narrowing", "changed": names[change.place]}
-            found |= {"before": change.before, "after": change.after, "ratios": change.ratios}
+            found |= {"before": change.before, "after": change.after, "ratios": change.ratios, "turned": change.turned}
             found["worse_off"] = pair[(change.after > 0) != higher_is_worse(criterion, study.settings.harm)]
     last = periods[-1].name if periods and criterion in study.decisive else max(judgements, default="")
     since = _outside_since(study, criterion, judgements, last)
@@ -108,16 +108,14 @@ def _outside_since(study: Study, criterion: Criterion, judgements: dict[str, Jud
             break
         run.append((name, one))
     limits = study.tolerance.limits(criterion)
-
-    def past(one: Judgement) -> float:
-        """The gap as a multiple of its limit. One whose figures are withheld is outside."""
-        if one.difference.value is None:
-            return 1
-        gaps = {scale: getattr(getattr(one, FIELD_OF[scale]), "value", None) for scale in limits}
-        size = min(float(strain({scale: np.array(gap, float) for scale, gap in gaps.items()}, limits)), _MOST_STRAIN)
-        return size if one.worse_off == worse_off else -size
-
-    sizes, outside = np.array([past(one) for _, one in run]), np.array([one.verdict == "outside" for _, one in run])
+    gaps = {
+        scale: np.array([getattr(getattr(one, FIELD_OF[scale]), "value", None) for _, one in run], float)
+        for scale in limits
+    }
+    # Each gap as a multiple of its limit. One whose figures are withheld is outside.
+    sizes = np.minimum(strain(gaps, limits), _MOST_STRAIN) * [1 if one.worse_off == worse_off else -1 for _, one in run]
+    sizes[[one.difference.value is None for _, one in run]] = 1
+    outside = np.array([one.verdict == "outside" for _, one in run])
     # A period belongs to the run if it is past the limit, and nearer to the run's gap than to none.
     gains = np.where(outside, np.inf, sizes - max(1, sizes[outside].mean() / 2))
     return run[int(np.argmax(np.cumsum(gains.clip(-_MOST_STRAIN, _MOST_STRAIN))))][0]

@@ -10,7 +10,7 @@ from fairreport.analysis.strata.patterns import stratified_gaps
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import SMALLER, Grouping
 from fairreport.analysis.study.slices import Slices
-from fairreport.analysis.tables import build_table, table_of
+from fairreport.analysis.tables import build_table, prepared, table_of
 from fairreport.results.attribute import Attribute
 from fairreport.results.scores import Bins
 from fairreport.results.strata import Level, Mix, Stratification
@@ -33,8 +33,7 @@ def outside_in_a_level(study: Study, grouping: Grouping, criteria: Sequence[Crit
 def _stratify(table: MeasureTable, slices: Slices, attribute: Attribute) -> Stratification:
     study, grouping, names, compared = table.study, table.grouping, slices.names, set(slices.compared)
 
-    def level(place: int, bins: Bins | None) -> Level:
-        own = table_of(study, slices[place])
+    def level(place: int, own: MeasureTable, bins: Bins | None) -> Level:
         judged = own.grouping.everyone.judged_rows[:SMALLER]
         parts = dict(build_table(own, names[place], judged & (judged.sum() > 1)))
         # Which hidden cells were large enough to judge is not told, unless one is outside the limit.
@@ -47,11 +46,14 @@ def _stratify(table: MeasureTable, slices: Slices, attribute: Attribute) -> Stra
         return Level(**parts, distributions=level_distributions(study, own.grouping, bins) if bins else ())
 
     listed, blank = len(names) - 2, len(names) - 1
-    levels = [level(place, attribute.scores.bins if attribute.scores else None) for place in range(listed)]
+    tables = prepared(table_of(study, slices[place]) for place in range(listed))
+    levels = [
+        level(place, own, attribute.scores.bins if attribute.scores else None) for place, own in enumerate(tables)
+    ]
     return Stratification(
         column=slices.column,
         levels=tuple(levels),
-        unrecorded=level(blank, None) if blank in slices.compared else None,
+        unrecorded=level(blank, table_of(study, slices[blank]), None) if blank in slices.compared else None,
         mix=tuple(
             _mix(grouping.names[group], slices.weights[group], slices.hidden[group, :listed])
             for group in np.flatnonzero(~grouping.suppressed)

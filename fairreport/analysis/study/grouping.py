@@ -1,5 +1,6 @@
 """The groups of one attribute, or of a pair, over a Tally's cells."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -166,6 +167,28 @@ class Grouping:
     def largest(self, among: Array) -> int | None:
         sizes = self.sizes
         return min(np.flatnonzero(among).tolist(), key=lambda group: (-sizes[group], self.names[group]), default=None)
+
+
+class Subset:
+    """Some of a study's people, as one of so many `tests` that share the 5%.
+
+    `whole` is any of the study's groupings. `narrowed` gives what is kept of a Tally, and a mask of those cells.
+    """
+
+    def __init__(self, whole: Grouping, narrowed: Callable[[Tally], tuple[Tally, Array]], tests: int) -> None:
+        self.tally, self._cells = narrowed(whole.tally)
+        self._everyone, self._tests = whole.all_cells and narrowed(whole.all_cells[0]), tests
+
+    def of(self, whole: Grouping) -> Grouping:
+        """The same groups and reference, over these people, with nothing withheld."""
+        return replace(
+            whole,
+            tally=self.tally,
+            group_of=whole.group_of[self._cells],
+            scope=replace(whole.scope, tables=whole.scope.tables * self._tests),
+            withheld=None,
+            all_cells=self._everyone and (self._everyone[0], whole.everyone.group_of[self._everyone[1]]),
+        )
 
 
 def whole_people(people: Array) -> Array:

@@ -92,9 +92,13 @@ class Slices:
             group_of=group_of,
             suppressed=self.hidden[:, place],
             scope=Scope(whole.scope.min_group, max(len(self.compared), 1) * self.slicings, pools_rest=False),
-            withheld=None if self.withheld is None else np.pad(self.withheld[:, place], (0, len(POOLS))),
+            withheld=self.withheld_in(place),
             all_cells=all_cells,
         )
+
+    def withheld_in(self, place: int) -> Array | None:
+        """One slice's `Grouping.withheld`."""
+        return None if self.withheld is None else np.pad(self.withheld[:, place], (0, len(POOLS)))
 
     @staticmethod
     def _only(tally: Tally, group_of: Array, cells: Array) -> tuple[Tally, Array]:

@@ -278,7 +278,7 @@ def clean(scan: Scan, config: Config, numbers: Sequence[str] = (), features: Seq
     )
     if config.period:
         labels[config.period] = read_periods(reader, config.period, config.every)
-        origin = replace(origin, lost_in_period=lost_in_periods(reader, config, labels))
+        origin = replace(origin, lost_in_period=lost_in_periods(reader, config, labels, estimated))
     if decision and decision.stages:
         labels[decision.column] = decision.stages
     answers = {one.column: one.coding for one in (outcome, decision) if one}

@@ -108,10 +108,14 @@ class MemoryScan(Scan):
         return self.store(f"c{place}_plain", pa.array(numbers, mask=blank if blank.any() else None))
 
     def dates(self, place: int) -> tuple[nw.Expr, Any]:
-        column = self.array(place)
-        if is_text(column.type) and (dates := cast_or_none(column, pa.timestamp("us"))) is not None:
-            return self.store(f"c{place}_dates", pa.array(dates, from_pandas=True)), nw.Datetime("us")
-        return super().dates(place)
+        column, name = self.array(place), f"c{place}_dates"
+        if (
+            name not in self._columns
+            and is_text(column.type)
+            and (dates := cast_or_none(column, pa.timestamp("us"))) is not None
+        ):
+            self.store(name, to_arrow(dates))
+        return (nw.col(name), nw.Datetime("us")) if name in self._columns else super().dates(place)
 
     def add_numbers(self, name: str, numbers: nw.Expr) -> None:
         self.store(name, self.evaluate(numbers))

@@ -9,6 +9,7 @@ from fairreport.analysis.conclusions.checks.missing import (
     exclusions_even,
     groups_recorded,
     lost_by_group,
+    mostly_unrecorded,
     unrecorded_findings,
 )
 from fairreport.analysis.measures.table import MeasureTable
@@ -17,7 +18,15 @@ from fairreport.inputs.reading import Reading
 from fairreport.results.attribute import Attribute
 from fairreport.results.checks import Check
 
-__all__ = ["exclusions_even", "lost_by_group", "model_checks", "refuse_reversed", "run_checks", "unrecorded_findings"]
+__all__ = [
+    "exclusions_even",
+    "lost_by_group",
+    "model_checks",
+    "mostly_unrecorded",
+    "refuse_reversed",
+    "run_checks",
+    "unrecorded_findings",
+]
 
 
 def run_checks(

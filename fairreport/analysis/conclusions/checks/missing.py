@@ -35,13 +35,21 @@ class _Loss(NamedTuple):
     discreet: bool
 
 
+def _share_unrecorded(grouping: Grouping) -> float:
+    lacking, known = grouping.everyone.weighted_counts[[UNRECORDED, RECORDED]].sum(axis=1).tolist()
+    return lacking / (lacking + known) if lacking else 0.0
+
+
+def mostly_unrecorded(grouping: Grouping) -> bool:
+    return _share_unrecorded(grouping) > 0.5
+
+
 def groups_recorded(table: MeasureTable) -> Check:
     missing, recorded = (int(table.grouping.everyone.row_counts[row].sum()) for row in (UNRECORDED, RECORDED))
     figures: dict[str, Any] = {"unrecorded": missing, "people": missing + recorded}
-    lacking, known = table.grouping.everyone.weighted_counts[[UNRECORDED, RECORDED]].sum(axis=1)
     if table.study.tally.mass is not None and missing >= table.study.settings.min_group:
-        figures["share"] = round(float(lacking / (lacking + known)), 2)
-    cause, judged = "mostly_unrecorded" if lacking > known else None, _against_recorded(table)
+        figures["share"] = round(_share_unrecorded(table.grouping), 2)
+    cause, judged = "mostly_unrecorded" if mostly_unrecorded(table.grouping) else None, _against_recorded(table)
     if asked := _main_questions(table.study, judged):
         question = max(asked, key=lambda one: judged[one].verdict == "outside")
         judgement = judged[question]

@@ -31,8 +31,9 @@ def since(audit: Audit, trend: Trend | None) -> Iterator[Message]:
         return
     tables = ((one.name, one.attribute(trend.attribute)) for one in audit.periods)
     gaps = ((name, table and table.judgement(trend.group, trend.against, trend.criterion)) for name, table in tables)
-    hidden = [one.name for one in audit.periods if one.verdict == "within" and one.name < trend.since]
-    judged = sorted({*hidden, *(name for name, gap in gaps if gap and gap.verdict != "not_assessable")})
+    # A period that hides this gap's figures has still been judged.
+    with_verdict = [one.name for one in audit.periods if one.verdict != "not_assessable"]
+    judged = sorted({*with_verdict, *(name for name, gap in gaps if gap and gap.verdict != "not_assessable")})
     is_new = trend.since == judged[-1]
     kind = ".only" if len(judged) == 1 else ".throughout" if trend.since == judged[0] else ".new" * is_new
     yield say(f"trend.since{kind}", period=m.Day(trend.since))
@@ -48,11 +49,7 @@ def change(audit: Audit, trend: Trend | None) -> Iterator[Message]:
     before, after = (
         [m.Ratio(min(one, 1 / one)) for one in trend.ratios] if trend.ratios else _gaps(audit, trend, *sizes)
     )
-    # A gap of nearly nothing has no side.
-    turned = trend.before * trend.after < 0 and (
-        4 * min(sizes) > max(sizes) or (trend.direction == "widening" and sizes[1] < sizes[0])
-    )
-    code = "trend.widening.ratio" if trend.ratios else "trend.turned" if turned else f"trend.{trend.direction}"
+    code = "trend.widening.ratio" if trend.ratios else "trend.turned" if trend.turned else f"trend.{trend.direction}"
     yield say(code, period=m.Day(trend.changed), before=before, after=after)
     if audit.attribute(trend.attribute).estimated:
         yield say("trend.estimated")
@@ -71,10 +68,12 @@ def doubted(audit: Audit) -> tuple[Message, tuple[Message, ...]]:
     period = in_doubt(audit.periods)
     assert period is not None
     headline = say("trend.headline.doubt" + ".unjudged" * bool(period.why_not), period=m.Day(period.name))
-    seen = [say(f"trend.failed.{code}") for code in period.failed] or [
-        say("sentence", clause=say(f"trend.why.{period.why_not}"))
-    ]
+    seen = _failed(period) or [say("sentence", clause=say(f"trend.why.{period.why_not}"))]
     return headline, (*seen, say("trend.doubt"))
+
+
+def _failed(period: Period) -> list[Message]:
+    return [say(f"trend.failed.{code}", period=m.Day(period.name)) for code in period.failed]
 
 
 def what_became(audit: Audit, found: Finding) -> Iterator[Message]:
@@ -124,8 +123,8 @@ def over_time(outline: Outline) -> Paragraph | None:
         sentences.append(latest(audit))
     if last:
         sentences += unjudged([one for one in audit.periods if one.name > last.name])
-        told = audit.recommendation.ground == "period_in_doubt"
-        sentences += [] if told else [say(f"trend.failed.{code}") for code in last.failed]
+        told = in_doubt(audit.periods) if audit.recommendation.ground == "period_in_doubt" else None
+        sentences += (said for one in audit.periods if one is not told for said in _failed(one))
         sentences += (*_waiting(outline), *_gone(outline, last))
     if audit.rows.undated is not None:
         sentences.append(
