@@ -28,6 +28,26 @@ SETTINGS: dict[str, Any] = {
         "negative_decision": "declined",
         "outcome_yes": "proved able to repay",
         "outcome_no": "proved unable to repay",
+        "de": {
+            "people": "Antragsteller",
+            "person": "Antragsteller",
+            "positive_decision": "angenommen",
+            "negative_decision": "abgelehnt",
+            "outcome_yes": "zurückzahlen konnten",
+            "outcome_no": "nicht zurückzahlen konnten",
+            "columns": {
+                "gender": "Geschlecht",
+                "age": "Alter",
+                "loan_type": "Kreditart",
+                "score": "Score",
+                "repaid": "zurückgezahlt",
+                "income": "Einkommen",
+                "debt_ratio": "Schuldenquote",
+                "late_payments": "Zahlungsverzüge",
+                "months_out_of_work": "Monate ohne Arbeit",
+            },
+            "groups": {"Women": "Frauen", "Men": "Männer", "Car": "Auto", "Home repair": "Haus", "Other": "Sonstige"},
+        },
     },
 }
 
