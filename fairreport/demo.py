@@ -48,6 +48,25 @@ SETTINGS: dict[str, Any] = {
             },
             "groups": {"Women": "Frauen", "Men": "Männer", "Car": "Auto", "Home repair": "Haus", "Other": "Sonstige"},
         },
+        "fr": {
+            "people": "demandeurs",
+            "person": "demandeur",
+            "positive_decision": "obtenu un prêt",
+            "negative_decision": "reçu un refus",
+            "outcome_yes": "pu rembourser",
+            "outcome_no": "fait défaut",
+            "columns": {
+                "gender": "sexe",
+                "age": "âge",
+                "loan_type": "type de prêt",
+                "repaid": "remboursé",
+                "income": "revenu",
+                "debt_ratio": "taux d’endettement",
+                "late_payments": "retards de paiement",
+                "months_out_of_work": "mois sans emploi",
+            },
+            "groups": {"Women": "Femmes", "Men": "Hommes", "Car": "Auto", "Home repair": "Travaux", "Other": "Autre"},
+        },
     },
 }
 
