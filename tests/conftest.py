@@ -9,7 +9,7 @@ import pytest
 
 import fairreport
 from fairreport.demo import SETTINGS, simulated_lender
-from fairreport.render.writers.pdf import printer
+from fairreport.render.writers.pdf import PRINTER, load
 
 ROOT = Path(__file__).parent.parent
 
@@ -69,7 +69,7 @@ def demo():
 @pytest.fixture(scope="session")
 def pango():
     try:
-        printer()
+        PRINTER.submit(load).result()
     except fairreport.FairReportError as error:
         require(False, str(error))
 

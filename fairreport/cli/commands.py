@@ -16,9 +16,10 @@ from fairreport.cli.options import config_option, language_option, output_option
 from fairreport.cli.terminal import echo, progress_bar, summarise, working
 from fairreport.errors import InputError
 from fairreport.output import File
-from fairreport.render.vega import get_ready
+from fairreport.render.writers import get_ready
 from fairreport.settings import Format, Language, Layout, Output, Settings, resolve, validated
 from fairreport.settings.alternatives import uncited
+from fairreport.settings.config import formats_of
 
 if TYPE_CHECKING:
     from fairreport import Audit, ModelComparison
@@ -77,6 +78,7 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
 
     DATA is a CSV, workbook, Parquet or JSON Lines file, a folder or glob of Parquet files, or - for standard input.
     """
+    get_ready(formats_of(config, settings.get("format")))
     resolved = resolve(config, settings)
     _prepare("audit", output, resolved.format, settings=resolved)
     with working("Reading and auditing the data"):
@@ -231,7 +233,7 @@ def schema(kind: str) -> None:
 
 
 def _prepare(kind: "Kind", output: Path, formats: Sequence[Format], settings: Settings | None = None) -> None:
-    """Start the chart engine, and refuse a folder that cannot take the report before any time is spent on it."""
+    """Start the workers, and refuse a folder that cannot take the report before any time is spent on it."""
     get_ready(formats)
     from fairreport.render.writers.outputs import check
 

@@ -105,6 +105,14 @@ def resolve(file: str | PathLike[str] | None, overrides: Mapping[str, Any]) -> C
     return config
 
 
+def formats_of(file: Path | None, format: object) -> tuple[Format, ...]:
+    """Those that `resolve` will find, known before it loads pandas. It is left to `resolve` to refuse anything."""
+    try:
+        return Output.of(format or (_read_toml(file).get("format") if file else None)).format
+    except InputError:
+        return ()
+
+
 def _printable(value: Any, keys: tuple[Any, ...] = ()) -> Any:
     """Settings without control characters. Text that is too long for a report, or is not Unicode, is refused."""
     if isinstance(value, dict):

@@ -43,7 +43,7 @@ def printed(svg):
     page = (
         f'<title>a</title><img alt="a" src="data:image/svg+xml;base64,{base64.b64encode(picture.encode()).decode()}">'
     )
-    return print_page(page, stamp="a", archive=False, accessibility_claim="", attachments={})
+    return print_page(page, stamp="a", archive=False, accessibility_claim="", attachments={}).result()
 
 
 @pytest.mark.parametrize(
@@ -63,11 +63,10 @@ def test_a_faulty_picture_is_refused_whatever_the_level_of_logging(svg, said):
         logging.disable(logging.NOTSET)
 
 
-def test_other_users_of_weasyprint_are_not_patched(monkeypatch):
-    from weasyprint import svg
-
-    seen, draw = [], svg.SVG.draw
-    monkeypatch.setattr(svg.SVG, "draw", lambda *arguments: seen.append(dict(vars(svg.Node))) or draw(*arguments))
-    before = dict(vars(svg.Node))
-    printed("<text>e\u0301</text>")
-    assert seen == [before]
+def test_other_users_of_weasyprint_are_not_patched():
+    code = (
+        "import sys; from fairreport.render.writers.pdf import print_page;"
+        "pdf = print_page('<title>a</title>b', stamp='a', archive=False, accessibility_claim='', attachments={});"
+        "print(pdf.result()[:4], 'weasyprint' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-W", "error", "-c", code], text=True) == "b'%PDF' False\n"

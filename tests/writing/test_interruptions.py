@@ -1,6 +1,7 @@
 """Nothing partial is left by a full disk, a signal, or another run; and a closed pipe is no tripped gate."""
 
 import errno
+import io
 import os
 import signal
 import subprocess
@@ -12,6 +13,7 @@ from types import SimpleNamespace
 
 import click
 import pytest
+from pypdf import PdfReader
 from writing_support import audit_of, contents, names, table_of
 
 import fairreport
@@ -102,21 +104,11 @@ def test_threads_that_write_one_folder_leave_one_of_their_reports_whole():
 
 
 @pytest.mark.usefixtures("pango")
-def test_pdfs_from_two_threads_leave_standard_output_alone(monkeypatch):
-    import weasyprint
-
-    streams, seen, write_pdf = (sys.stdout, sys.stderr), [], weasyprint.Document.write_pdf
-
-    def watched(*arguments, **options):
-        seen.append((sys.stdout, sys.stderr))
-        return write_pdf(*arguments, **options)
-
-    monkeypatch.setattr(weasyprint.Document, "write_pdf", watched)
+def test_pdfs_from_two_threads_each_get_their_own():
     options = {"stamp": "a", "archive": False, "accessibility_claim": "", "attachments": {}}
     with ThreadPoolExecutor(2) as pool:
-        made = list(pool.map(lambda word: print_page(f"<title>a</title>{word}", **options), "ab"))
-    assert [pdf[:4] for pdf in made] == [b"%PDF"] * 2
-    assert [*seen, (sys.stdout, sys.stderr)] == [streams] * 3
+        made = list(pool.map(lambda word: print_page(f"<title>a</title>{word}", **options).result(), "ab"))
+    assert [PdfReader(io.BytesIO(pdf)).pages[0].extract_text() for pdf in made] == ["a", "b"]
 
 
 @pytest.mark.parametrize(("selected", "status"), [(690, 0), (400, 1), (None, 141)])

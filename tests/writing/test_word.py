@@ -62,7 +62,7 @@ def within(blocks):
 def test_it_holds_the_whole_document_in_words_own_structures(kind, request, monkeypatch):
     if kind == "demo":  # Its charts take seconds to draw, and the comparison's are drawn.
         blank = mock.Mock(result=lambda: '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"></svg>')
-        monkeypatch.setattr("fairreport.render.writers.word.body.vega", lambda: mock.Mock(svg=lambda _: blank))
+        monkeypatch.setattr("fairreport.render.vega.svg", lambda _: blank)
     compared = {"old": audit_of(400), "new": audit_of(690)}
     result = request.getfixturevalue("demo") if kind == "demo" else fairreport.compare(compared)
     report, file = report_of(result), opened(result)

@@ -74,11 +74,12 @@ def _waterfall(rows: list[Row], axis: alt.Axis) -> alt.LayerChart:
     joined = drawn.transform_filter("isValid(datum.next)").mark_rule(color=MUTED, strokeWidth=0.8)
     return style.whole(
         style.mark_at(0),
-        joined.encode(x=end, y2="next:N"),
-        drawn.mark_bar(size=15).encode(x=start, x2="end:Q", color=alt.Color("colour:N", scale=None)),
-        drawn.transform_filter("isValid(datum.low)").mark_rule(color=INK, strokeWidth=1.4).encode(x=low, x2="high:Q"),
-        drawn.mark_text(align="left", dx=6).encode(x=edge, text="text:N"),
-    ).properties(
+        joined.encode(x=end, y2=alt.Y2("next:N")),
+        drawn.mark_bar(size=15).encode(x=start, x2=alt.X2("end:Q"), color=alt.Color("colour:N", scale=None)),
+        drawn.transform_filter("isValid(datum.low)")
+        .mark_rule(color=INK, strokeWidth=1.4)
+        .encode(x=low, x2=alt.X2("high:Q")),
+        drawn.mark_text(align="left", dx=6).encode(x=edge, text=alt.Text("text:N")),
         width=width,
         height=len(steps) * max(_ROW_HEIGHT, 13 * style.lines_in(steps) + 6),
     )

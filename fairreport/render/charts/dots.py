@@ -46,10 +46,9 @@ def dots(report: Report, rows: Sequence[Row], scale: alt.Scale, axis: alt.Axis, 
     chart = layered(
         *behind,
         *([undefined.encode(y=y)] if any(row["value"] is None for row in rows) else []),
-        drawn.mark_rule(strokeWidth=1.6, opacity=0.75, yOffset=4).encode(x=low, x2="high:Q", color=colour),
+        drawn.mark_rule(strokeWidth=1.6, opacity=0.75, yOffset=4).encode(x=low, x2=alt.X2("high:Q"), color=colour),
         drawn.mark_point(filled=True, size=62, opacity=1, yOffset=4).encode(x=x, color=colour, shape=shape),
-        drawn.mark_text(dy=-7).encode(x=x, text="text:N"),
-    ).properties(
+        drawn.mark_text(dy=-7).encode(x=x, text=alt.Text("text:N")),
         width=panel_width(len(panels), label_width(groups) + 16),
         height=len(groups) * max(29, 13 * lines_in(groups) + 6),
     )
@@ -81,8 +80,7 @@ def heat(rows: Sequence[Row], x_title: str | None, scale_from_zero: bool = True,
     shade = alt.Color("value:Q", scale=scale, legend=None)
     chart = layered(
         cells.transform_filter("isValid(datum.value)").mark_rect(stroke="white", strokeWidth=1.5).encode(color=shade),
-        cells.mark_text().encode(text="text:N"),
-    ).properties(
+        cells.mark_text().encode(text=alt.Text("text:N")),
         width=min(WIDTH - label_width(downs) - 10, 130 * len(acrosses)),
         height=len(downs) * max(row_height, 13 * lines_in(downs) + 4),
     )

@@ -18,6 +18,9 @@ from fairreport.render.report import Report, report_of
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
 
+# Otherwise Altair would take each layer for a chart of its own, and give it data and a theme.
+_NESTED = {"top_level": False, "data": None}
+
 
 @dataclass(frozen=True)
 class Drawing:
@@ -36,8 +39,9 @@ def drawing_of(report: Report, name: str, *subject: Any) -> Drawing | None:
         plot = ALL_CHARTS[name](report, *subject)
         if plot is None:
             return None
-        spec = plot.chart.to_dict(validate=False)
+        spec = plot.chart.to_dict(validate=False, context=_NESTED)
     spec |= {
+        "$schema": alt.SCHEMA_URL,
         "config": CONFIG | {"locale": {"number": _axis_symbols(report.wording.catalogue.locale)}},
         "datasets": {"rows": list(plot.rows)},
     }

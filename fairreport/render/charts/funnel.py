@@ -40,8 +40,9 @@ def funnel(report: Report, attribute: Attribute) -> style.Plot | None:
     )
     legend = alt.Legend(symbolType="square", symbolSize=120, symbolStrokeWidth=0, columns=2 if len(groups) > 3 else 3)
     fill = alt.Color("group:N", scale=alt.Scale(domain=list(colours), range=[*colours.values()]), legend=legend)
-    chart = style.whole(bars.mark_bar().encode(color=fill), bars.mark_text(align="left", dx=4).encode(text="text:N"))
-    chart = chart.properties(
+    chart = style.whole(
+        bars.mark_bar().encode(color=fill),
+        bars.mark_text(align="left", dx=4).encode(text=alt.Text("text:N")),
         width=style.panel_width(1, style.label_width(stages) + 70),
         height=len(stages) * max(_BAR * len(groups) + 12, 13 * style.lines_in(stages) + 6),
     )

@@ -66,7 +66,10 @@ def lines(
     ]
     if any(row["kind"] == "now" for row in rows):
         now = only("now").encode(x=x)
-        layers += [now.mark_rule(color=MUTED, strokeWidth=0.8), now.mark_text(color=MUTED, y=-6).encode(text="text:N")]
+        layers += [
+            now.mark_rule(color=MUTED, strokeWidth=0.8),
+            now.mark_text(color=MUTED, y=-6).encode(text=alt.Text("text:N")),
+        ]
     width = min(panel_width(columns, 58), most_width)
     return side_by_side(layered(*layers, width=width, height=height), panels, columns)
 
@@ -105,7 +108,7 @@ def over_time(
     axis = alt.Axis(title=None, values=list(ticks), labelExpr=f"{json.dumps(ticks)}[datum.value]", labelFlush=True)
     scale = alt.Scale(domain=[min(days).toordinal() - margin, max(days).toordinal() + margin], nice=False, zero=False)
     x, fill = alt.X("x:Q", scale=scale, axis=axis), group_fill()
-    ranges = only("line").mark_bar(size=2, opacity=0.45).encode(x=x, y=y("low:Q"), y2="high:Q", fill=fill)
+    ranges = only("line").mark_bar(size=2, opacity=0.45).encode(x=x, y=y("low:Q"), y2=alt.Y2("high:Q"), fill=fill)
     look = {"shape": alt.Shape("shape:N", scale=None), "size": alt.Size("size:Q", scale=None)}
     points = only("line").mark_point(strokeWidth=0, opacity=1).encode(x=x, y=y("y:Q"), fill=fill, **look)
     return lines(rows, colours, x, y("y:Q"), behind=[*behind, ranges, points], **layout)

@@ -138,7 +138,7 @@ def calibration(report: Report, attribute: Attribute) -> Plot | None:
     y, low = (alt.Y(field, axis=percent_axis()) for field in ("y:Q", "low:Q"))
     behind = [
         only("diagonal").mark_line(color=MUTED, strokeWidth=0.8).encode(x=x, y=y),
-        only("line").mark_area(opacity=0.12).encode(x=x, y=low, y2="high:Q", fill=group_fill()),
+        only("line").mark_area(opacity=0.12).encode(x=x, y=low, y2=alt.Y2("high:Q"), fill=group_fill()),
     ]
     title = titles.score_test(report.outline, attribute, "calibration")
     diagonal = say("chart.calibration.diagonal") if found.probability else None
@@ -172,7 +172,7 @@ def roc(report: Report, attribute: Attribute) -> Plot | None:
     unit = alt.Scale(domain=[0, 1])
     x = alt.X("x:Q", scale=unit, axis=percent_axis(text(say("heading.fpr")), 2))
     y = alt.Y("y:Q", scale=unit, axis=percent_axis(text(say("heading.tpr")), 2))
-    shade = only("area").mark_area(color=MUTED, opacity=0.3).encode(x=x, y=y, y2="other:Q")
+    shade = only("area").mark_area(color=MUTED, opacity=0.3).encode(x=x, y=y, y2=alt.Y2("other:Q"))
     chart = lines(rows, line_colours(report, attribute, groups), x, y, behind=[shade], height=165, most_width=230)
     about = say("chart.abroca.about"), titles.some_of(report.outline, len(groups), attribute)
     return Plot(chart, rows, table, titles.score_test(report.outline, attribute, "abroca"), about)

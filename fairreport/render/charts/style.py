@@ -77,19 +77,15 @@ def panel_width(panels: int, margin: int = 40, spacing: int = 22) -> int:
     return (WIDTH - margin - spacing * (panels - 1)) // panels
 
 
-def layered(*layers: Any, **properties: Any) -> Any:
-    """Layers are set afterwards, since Altair's constructors copy them over and over, which takes most of the time."""
-    chart = alt.LayerChart(**properties)
-    chart.layer = list(layers)
-    return chart
+def layered(*layers: Any, **properties: Any) -> alt.LayerSpec:
+    """The schema's plain class, since Altair's LayerChart copies its layers over and over."""
+    return alt.LayerSpec(layer=list(layers), **properties)
 
 
 def side_by_side(chart: Any, panels: Sequence[str], columns: int | None = None, spacing: int = 22) -> Any:
     """One panel for each value of the field `panel`."""
-    facet = alt.Facet("panel:N", sort=list(panels), title=None)
-    faceted = layered().facet(facet, data=alt.NamedData("rows"), columns=columns or len(panels), spacing=spacing)
-    faceted.spec = chart
-    return faceted
+    facet: Any = alt.Facet("panel:N", sort=list(panels), title=None)
+    return alt.FacetSpec(facet, chart, data=alt.NamedData("rows"), columns=columns or len(panels), spacing=spacing)
 
 
 def by_group(colours: Mapping[str, str], width: int = WIDTH) -> dict[str, Any]:
@@ -109,9 +105,9 @@ def group_fill() -> alt.Fill:
     return alt.Fill("colour:N", scale=None)
 
 
-def whole(*layers: Any) -> Any:
+def whole(*layers: Any, width: float, height: float) -> Any:
     """Layers that make a chart with no panels."""
-    return layered(*layers, data=alt.NamedData("rows"))
+    return layered(*layers, data=alt.NamedData("rows"), width=width, height=height)
 
 
 def once() -> alt.Chart:
@@ -120,13 +116,16 @@ def once() -> alt.Chart:
 
 
 def tolerance_band(channel: str, min_ratio: float) -> alt.Chart:
-    ends: dict[str, Any] = {channel: alt.datum(min_ratio), f"{channel}2": alt.datum(1 / min_ratio)}
-    return once().mark_rect(color=BAND).encode(**ends)
+    return once().mark_rect(color=BAND).encode(_at(channel, min_ratio), _at(f"{channel}2", 1 / min_ratio))
 
 
 def mark_at(value: float, channel: str = "x") -> alt.Chart:
-    at: dict[str, Any] = {channel: alt.datum(value)}
-    return once().mark_rule(color=MUTED, strokeWidth=0.8, opacity=0.45).encode(**at)
+    return once().mark_rule(color=MUTED, strokeWidth=0.8, opacity=0.45).encode(_at(channel, value))
+
+
+def _at(channel: str, value: float) -> Any:
+    """Channels are given as objects, since Altair searches its whole schema for the class of a str or a dict."""
+    return getattr(alt, f"{channel.upper()}Datum")(value)
 
 
 def log_y(field: str, ticks: Sequence[float], padding: int) -> alt.Y:

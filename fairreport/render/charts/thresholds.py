@@ -149,9 +149,11 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
         only("point").mark_point(filled=True, size=38, opacity=0.9).encode(color=colour, shape=shape, **at),
         only("now").mark_point(size=190, color=INK, strokeWidth=1.2).encode(**at),
         only("now").mark_text(text=text(_NOW), dy=-14, fontWeight="bold").encode(**at),
+        width=560,
+        height=165,
     )
     about = say("chart.frontier.about", metric=terms.metric(report.audit, report.audit.lead_criterion))
-    return Plot(chart.properties(width=560, height=165), rows, table, titles.frontier(attribute, found), about)
+    return Plot(chart, rows, table, titles.frontier(attribute, found), about)
 
 
 def theta(report: Report, attribute: Attribute) -> Plot | None:

@@ -1,1 +1,14 @@
 """One module for each format that a report is written in."""
+
+from collections.abc import Collection
+
+from fairreport.render.vega import VEGA
+from fairreport.render.writers.pdf import PRINTER
+
+
+def get_ready(formats: Collection[str]) -> None:
+    """Start the workers that these formats will need, so that they load beside the audit."""
+    if {"html", "pdf", "docx"} & set(formats):
+        VEGA.start(2)
+    if {"pdf", "summary"} & set(formats):
+        PRINTER.start()

@@ -1,7 +1,8 @@
 """Make each format that was asked for, and write them together."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,8 +10,7 @@ from typing import Literal
 from fairreport.errors import InputError, OutputError
 from fairreport.output import Folder, Written
 from fairreport.render.report import Report, report_of
-from fairreport.render.vega import get_ready
-from fairreport.render.writers import unlisted
+from fairreport.render.writers import get_ready, unlisted
 from fairreport.render.writers.stamp import audits_in
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ModelComparison
@@ -55,47 +55,58 @@ def write(
     names = _names(kind, formats, result.settings if isinstance(result, Audit) else None)
     folder, stored = Folder(path, kind, unlisted.in_report), f"{kind}.json"
     report, kept = report_of(result, templates, language), _source_in(folder.path / stored, result)
+    failures: list[OutputError] = []
 
     def is_stale(file: Written) -> bool:
         return file.stamp != report.stamp and file.name not in kept
 
+    @contextmanager
+    def noting_failure() -> Iterator[None]:
+        try:
+            yield
+        except OutputError as error:
+            failures.append(error)
+
     folder.check([name for name in names if name not in kept], report.stamp, is_stale)
-    made, failure = {stored: result.to_json().encode()}, None
+    content = result.to_json().encode()
+    begun: dict[str, bytes | Future[bytes]] = {stored: content}
     if {"html", "pdf", "docx", "summary"} & set(formats):
         get_ready(formats)
         from fairreport.render.narrative.hiring.new_york import summary
         from fairreport.render.writers.pages import Pages
 
         pages = Pages(report)
-        makers: dict[str, Callable[[], bytes]] = {
-            "report.pdf": lambda: pages.pdf({stored: made[stored]} if report.is_whole else {}),
+        makers: dict[str, Callable[[], bytes | Future[bytes]]] = {
+            "report.pdf": lambda: pages.pdf({stored: content} if report.is_whole else {}),
+            "summary.pdf": lambda: pages.pdf({}, summary(report.audit, screen=False)),
             "index.html": lambda: pages.html().encode(),
             "report.docx": lambda: _word(report),
-            "summary.pdf": lambda: pages.pdf({}, summary(report.audit, screen=False)),
             "summary.html": lambda: pages.html(summary(report.audit, screen=True)).encode(),
         }
+        # The PDFs come first, since they are printed while the rest is made.
         for name in (name for name in makers if name in names):
-            try:
-                made[name] = makers[name]()
-            except OutputError as error:
-                failure = error
+            with noting_failure():
+                begun[name] = makers[name]()
     if "md" in formats:
         from fairreport.render.writers.card import model_card
 
-        made["model-card.md"] = model_card(report).encode()
+        begun["model-card.md"] = model_card(report).encode()
     if "xlsx" in formats:
         from fairreport.render.writers.workbook import workbook
 
-        made["tables.xlsx"] = workbook(report)
-    files = {name: made[name] for name in names if name in made}
-    if failure and not files:
-        raise failure
+        begun["tables.xlsx"] = workbook(report)
+    files = {}
+    for name in (name for name in names if name in begun):
+        with noting_failure():
+            files[name] = one.result() if isinstance(one := begun[name], Future) else one
+    if failures and not files:
+        raise failures[-1]
     blocks = {name: [content] for name, content in (files | kept).items()}
     removed = folder.write(blocks, report.stamp, is_stale, sources=kept)
     written = [folder.path / name for name in files]
-    if failure:
+    if failures:
         gone = f" Removed, as out of date: {', '.join(map(str, removed))}." if removed else ""
-        raise OutputError(f"{failure} Written all the same: {', '.join(map(str, written))}.{gone}")
+        raise OutputError(f"{failures[-1]} Written all the same: {', '.join(map(str, written))}.{gone}")
     return Published(written, removed, report)
 
 

@@ -8,19 +8,20 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
+from fairreport.render import vega
 from fairreport.render.charts.drawing import Drawing, drawing_of
 from fairreport.render.charts.explorer import explorer_of
 from fairreport.render.charts.style import FONT
 from fairreport.render.narrative.document import Document, Picture
 from fairreport.render.narrow import is_wide, narrowed
 from fairreport.render.report import Report
-from fairreport.render.vega import vega
 from fairreport.render.writers import pdf
 from fairreport.render.writers.html import render
 
 # Vega frames every group with two paths that paint nothing, and the PDF's time follows the number of elements.
 _UNPAINTED = re.compile(r'<path class="(?:back|fore)ground"(?![^>]*(?:fill|stroke)=)[^>]*/>')
-_UNUSED = re.compile(r' (?:class|role|aria-[a-z]+|pointer-events)="[^"]*"| opacity="1"')
+_UNUSED = re.compile(r' (?:class|role|aria-[a-z]+|pointer-events)="[^"]*"| opacity="1"| transform="translate\(0,0\)"')
+_DIGITS = re.compile(r"(\.\d{3})\d+(?![\de])")
 # A browser that forces pages dark leaves pictures as they are, so each brings its own background.
 _PAPER = '<rect width="100%" height="100%" fill="#fff"/>'
 # Where each of a crowd's hundred figures stands: five rows of twenty.
@@ -41,10 +42,9 @@ class Pages:
         document = document or self.report.document(screen=True)
         return self._embedded(self._draft(document, screen=True, explorer_of=partial(explorer_of, self.report)))
 
-    def pdf(self, attachments: Mapping[str, bytes], document: Document | None = None) -> bytes:
+    def pdf(self, attachments: Mapping[str, bytes], document: Document | None = None) -> Future[bytes]:
         document = document or self.report.document(screen=False)
         draft = self._draft(document, screen=False, fonts=[face[:3] for face in pdf.fonts()])
-        pdf.printer()  # Loaded while the charts are still being drawn.
         archive, stamp = document.presentation.archive, self.report.stamp
         claim = render(self.report, "pdf-ua.xmp")
         return pdf.print_page(
@@ -69,7 +69,7 @@ class Pages:
     def _ticket(self, drawing: Drawing, narrow: bool = False) -> str:
         if (key := (id(drawing), narrow)) not in self._tickets:
             ticket = self._tickets[key] = f"chart-{secrets.token_hex(16)}"
-            self._pictures[ticket] = vega().svg(narrowed(drawing.spec) if narrow else drawing.spec)
+            self._pictures[ticket] = vega.svg(narrowed(drawing.spec) if narrow else drawing.spec)
         return self._tickets[key]
 
     def _crowd(self, picture: Picture) -> str:
@@ -87,9 +87,15 @@ def crowd(report: Report, picture: Picture) -> str:
 def _lean(svg: str) -> str:
     """The same picture in half the bytes. Only tags are touched, since the text between them holds the user's names."""
     font = f' font-family="{FONT}"'
+    is_bare: list[bool] = []
 
     def tag(match: re.Match[str]) -> str:
-        return re.sub(r"(\.\d{3})\d+(?![\de])", r"\1", _UNUSED.sub("", match[0])).replace(font, "")
+        kept = _DIGITS.sub(r"\1", _UNUSED.sub("", match[0])).replace(font, "")
+        if kept == "</g>":
+            return "" if is_bare.pop() else kept
+        if re.fullmatch("<g( .*[^/])?>", kept):
+            is_bare.append(kept == "<g>")
+        return "" if kept in ("<g>", "<g/>") else kept
 
     return re.sub(r"<[^>]+>", tag, _UNPAINTED.sub("", svg)).replace("<g ", f"{_PAPER}<g{font} ", 1)
 

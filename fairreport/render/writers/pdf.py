@@ -1,19 +1,23 @@
 """Print a page to a tagged PDF, with any data attached. Nothing is fetched but data: URLs."""
 
 import contextlib
+import gc
 import io
 import platform
 import unicodedata
 from collections.abc import Mapping
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
 from fairreport.errors import OutputError
+from fairreport.render.worker import Workers
 from fairreport.render.writers.weasyprint_internals import (
-    compress_attachments,
+    compress_once,
     declare_also,
+    measuring_once,
     missing_characters,
-    remove_fonts_at_exit,
+    own_fonts,
     watch_pictures,
 )
 
@@ -44,36 +48,47 @@ def fonts() -> list[tuple[str, int, str, Path]]:
     return [(family, weight, f"data:,font-{n}", Path(file)) for n, (family, weight, file) in enumerate(faces)]
 
 
-def printer() -> Any:
-    """The weasyprint module, which is slow to import."""
+def load() -> None:
+    """Import WeasyPrint, which is slow, and needs Pango."""
     try:
-        import weasyprint
+        import weasyprint  # noqa: F401
     except OSError:
         raise OutputError(
             f"The PDF needs the Pango library. Install it with: {_install_line()}\n"
             "Then `fairreport render` makes the PDF from audit.json."
         ) from None
-    return weasyprint
+
+
+PRINTER = Workers("WeasyPrint could not make the PDF", load)
 
 
 def print_page(
     html: str, *, stamp: str, archive: bool, accessibility_claim: str, attachments: Mapping[str, bytes]
-) -> bytes:
-    weasyprint = printer()
+) -> Future[bytes]:
+    printed = PRINTER.submit(_printed, html, stamp, accessibility_claim if archive else None, attachments)
+    # Only afterwards, since a layout makes a great many objects that all stay alive until its end.
+    PRINTER.submit(gc.collect)
+    return printed
+
+
+def _printed(html: str, stamp: str, archive_claim: str | None, attachments: Mapping[str, bytes]) -> bytes:
+    load()
+    import weasyprint
+
     about = {"description": "Every figure in this report", "relationship": "Data"}
     data = [weasyprint.Attachment(file_obj=io.BytesIO(file), name=name, **about) for name, file in attachments.items()]
     pictures: dict[str, Any] = {}
-    document = weasyprint.HTML(string=html, url_fetcher=_fetcher(weasyprint)).render(cache=pictures)
-    remove_fonts_at_exit(document)
-    broken = watch_pictures(pictures)
-    if archive:
-        declare_also(document, accessibility_claim)
-    pdf = document.write_pdf(
-        pdf_variant="pdf/a-3a" if archive else "pdf/ua-1",
-        pdf_identifier=stamp.encode(),
-        attachments=data,
-        finisher=compress_attachments,
-    )
+    with own_fonts() as faces, measuring_once():
+        document = weasyprint.HTML(string=html, url_fetcher=_fetcher(weasyprint)).render(faces, cache=pictures)
+        broken = watch_pictures(pictures)
+        if archive_claim is not None:
+            declare_also(document, archive_claim)
+        pdf = document.write_pdf(
+            pdf_variant="pdf/ua-1" if archive_claim is None else "pdf/a-3a",
+            pdf_identifier=stamp.encode(),
+            attachments=data,
+            finisher=compress_once,
+        )
     if missing := missing_characters(document):
         fonts = " and ".join(dict.fromkeys(map(_font_for, missing)))
         named = ", ".join(f"U+{ord(character):04X}" for character in missing[:5])

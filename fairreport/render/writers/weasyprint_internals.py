@@ -1,14 +1,18 @@
-"""All that reaches inside WeasyPrint, where it has no option. Each patch touches one document, never a class."""
+"""All that reaches inside WeasyPrint, where it has no option. It runs in a worker, away from any other user."""
 
-import re
 import shutil
-import weakref
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
-# Combining marks, the joiner, and the scripts that run right to left or whose letters change beside each other.
-_SHAPED = re.compile("[\u0300-\u036f\u0590-\u109f\u1780-\u1cff\u200d\ufb1d-\ufdff\ufe70-\ufefc]")
+# With those of the font, every property that WeasyPrint reads to find where a line ends.
+_LINE_PROPERTIES = (
+    *("direction", "white_space", "overflow_wrap", "word_break", "letter_spacing", "word_spacing", "tab_size"),
+    *("hyphens", "hyphenate_character", "hyphenate_limit_chars", "hyphenate_limit_zone"),
+    *("font_kerning", "text_decoration_line"),
+)
 
 
 class _Unsplit(str):
@@ -18,12 +22,12 @@ class _Unsplit(str):
         yield str(self)
 
 
-def watch_pictures(cache: Mapping[str, Any]) -> set[str]:
+def watch_pictures(pictures: Mapping[str, Any]) -> set[str]:
     """Prepare the SVG pictures in a rendered document's cache, and return the set of broken pictures.
 
     WeasyPrint only logs them. The set is complete once the PDF has been written.
     """
-    broken = {url for url, image in cache.items() if image is None and url.startswith("data:")}
+    broken = {url for url, image in pictures.items() if image is None and url.startswith("data:")}
 
     def watch(url: str, svg: Any) -> None:
         def draw(*arguments: Any) -> None:
@@ -34,18 +38,57 @@ def watch_pictures(cache: Mapping[str, Any]) -> set[str]:
 
         svg.draw = draw
 
-    for url, image in cache.items():
+    for url, image in pictures.items():
         if hasattr(image, "_svg"):
             watch(url, image._svg)
     return broken
 
 
 def _keep_words_whole(node: Any) -> None:
-    """WeasyPrint sets SVG text a letter at a time, which reverses Arabic and Hebrew and breaks Indic scripts."""
-    if _SHAPED.search(node.text or ""):
+    """WeasyPrint sets SVG text a letter at a time, which is slow, reverses Arabic and breaks Indic scripts."""
+    if node.text:
         node._etree_node.text = _Unsplit(node.text)
     for child in node:
         _keep_words_whole(child)
+
+
+@contextmanager
+def measuring_once() -> Iterator[None]:
+    """WeasyPrint measures a cell's text at its narrowest, at its widest and in its place, and many cells are alike."""
+    from weasyprint.layout import inline, preferred
+    from weasyprint.text.line_break import _font_style_cache_key, can_break_text, split_first_line
+
+    looks: dict[int, tuple[str, Any]] = {}
+    lines: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+
+    def measured(text: str, style: Any, context: Any, room: Any, spacing: float, **options: bool) -> tuple[Any, ...]:
+        if id(style) not in looks:
+            # The style is kept, so that no other can take its id.
+            look = _font_style_cache_key(style, include_size=True) + str([style[name] for name in _LINE_PROPERTIES])
+            looks[id(style)] = look, style
+        words = (text, looks[id(style)][0], spacing)
+        if room and words in lines:
+            _, _, next_line, width, _, _ = lines[words]
+            if next_line is None and width + 1 < room:
+                return lines[words]
+        key = words if room is None else (*words, room, *options.items())
+        if key not in lines:
+            lines[key] = split_first_line(text, style, context, room, spacing, **options)
+        return lines[key]
+
+    def placed(text: str, style: Any, context: Any, room: Any, spacing: float, **options: bool) -> tuple[Any, ...]:
+        shared, *sizes = measured(text, style, context, room, spacing, **options)
+        layout = object.__new__(type(shared))
+        vars(layout).update(vars(shared), max_width=room)
+        return layout, *sizes
+
+    inline.split_first_line, preferred.split_first_line = placed, measured
+    inline.can_break_text = preferred.can_break_text = cache(can_break_text)
+    try:
+        yield
+    finally:
+        for module in (inline, preferred):
+            module.split_first_line, module.can_break_text = split_first_line, can_break_text
 
 
 def declare_also(document: Any, claim: str) -> None:
@@ -56,18 +99,27 @@ def declare_also(document: Any, claim: str) -> None:
     )
 
 
-def compress_attachments(_document: Any, pdf: Any) -> None:
-    """pydyf would compress each twice, at the slowest level, which takes seconds for a large audit."""
+def compress_once(_document: Any, pdf: Any) -> None:
+    """pydyf would compress each stream twice, at the slowest level."""
+    from pydyf import _to_bytes
+
     for one in pdf.objects:
-        if getattr(one, "extra", {}).get("Type") == "/EmbeddedFile" and one.compress:
-            one.stream, one.compress = [zlib.compress(*one.stream)], False
+        if getattr(one, "compress", False):
+            one.stream, one.compress = [zlib.compress(b"\n".join(map(_to_bytes, one.stream)))], False
             one.extra["Filter"] = "/FlateDecode"
 
 
-def remove_fonts_at_exit(document: Any) -> None:
-    """WeasyPrint removes its copies of the fonts only if the collector reaches them."""
-    if folder := document.font_config._folder:
-        weakref.finalize(document.font_config, shutil.rmtree, folder, ignore_errors=True)
+@contextmanager
+def own_fonts() -> Iterator[Any]:
+    """A document's fonts. WeasyPrint would remove its copies of them only if the collector reached them."""
+    from weasyprint.text.fonts import FontConfiguration
+
+    fonts = FontConfiguration()
+    try:
+        yield fonts
+    finally:
+        if fonts._folder:
+            shutil.rmtree(fonts._folder, ignore_errors=True)
 
 
 def missing_characters(document: Any) -> list[str]:

@@ -67,17 +67,20 @@ def trade_off(report: ComparisonReport) -> Plot | None:
     chart = style.whole(
         style.tolerance_band("x", band.low),
         style.mark_at(1),
-        only("model").mark_rule(color=MUTED, strokeWidth=0.4).encode(x=x, y=y, x2="label_x:Q", y2="label_y:Q"),
-        only("model").mark_rule(opacity=0.6).encode(x=low, x2="high:Q", y=y, color=colour),
+        only("model")
+        .mark_rule(color=MUTED, strokeWidth=0.4)
+        .encode(x=x, y=y, x2=alt.X2("label_x:Q"), y2=alt.Y2("label_y:Q")),
+        only("model").mark_rule(opacity=0.6).encode(x=low, x2=alt.X2("high:Q"), y=y, color=colour),
         only("model").mark_point(filled=True, size=70, opacity=1).encode(x=x, y=y, color=colour, shape=shape),
-        only("model").mark_text(align="left", dx=2).encode(x=label_x, y=label_y, text="name:N"),
+        only("model").mark_text(align="left", dx=2).encode(x=label_x, y=label_y, text=alt.Text("name:N")),
+        width=_PLOT_WIDTH,
+        height=_PLOT_HEIGHT,
     )
     total = len(comparison.models)
     inside = sum(model.gaps[focus.criterion].verdict == "within" for model in comparison.models)
     how_many = "some" if inside else "neither" if total == 2 else "none"
     code = f"chart.trade_off.{'audits' if comparison.relation == 'periods' else 'models'}.{how_many}"
     title = story.overall(comparison, say(code, n=Count(inside), total=Count(total)))
-    chart = chart.properties(width=_PLOT_WIDTH, height=_PLOT_HEIGHT)
     return Plot(chart, rows, table, title, (say("chart.trade_off.about"), SHAPES))
 
 

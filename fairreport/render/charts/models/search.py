@@ -52,17 +52,21 @@ def frontier(report: SearchReport) -> Plot | None:
     y, at = (alt.Y(field, scale=y_scale, axis=y_axis) for field in ("y:Q", "at:Q"))
     colour = alt.Color("colour:N", scale=None)
     chart = style.whole(
-        only("limit").mark_rect(color=BAND).encode(y=y, y2=alt.datum(0)),
-        only("limit").mark_text(align="right", dx=-4, dy=9, color=MUTED).encode(x=x, y=y, text="name:N"),
+        only("limit").mark_rect(color=BAND).encode(y=y, y2=alt.Y2Datum(0)),
+        only("limit").mark_text(align="right", dx=-4, dy=9, color=MUTED).encode(x=x, y=y, text=alt.Text("name:N")),
         only("allowed").mark_rule(color=MUTED, strokeDash=[4, 3]).encode(x=x),
-        only("allowed").mark_text(align="left", dx=4, dy=6, color=MUTED).encode(x=x, y=y, text="name:N"),
+        only("allowed").mark_text(align="left", dx=4, dy=6, color=MUTED).encode(x=x, y=y, text=alt.Text("name:N")),
         only("edge").mark_line(color=MUTED, strokeWidth=1.2, interpolate="step-after").encode(x=x, y=y),
         only("edge").mark_point(filled=True, size=28, color=MUTED, opacity=1).encode(x=x, y=y),
         only("other").mark_point(size=22, color=MUTED, strokeWidth=0.8, opacity=0.7).encode(x=x, y=y),
         only("barred").mark_point(size=26, color=MUTED, strokeWidth=0.8, shape=_CROSS).encode(x=x, y=y),
         only("named").mark_point(filled=True, size=90, shape="diamond", opacity=1).encode(x=x, y=y, color=colour),
-        only("named").mark_text(align="left", dx=5, fontWeight="bold").encode(x=x, y=at, text="name:N", color=colour),
-    ).properties(width=_WIDTH, height=_HEIGHT)
+        only("named")
+        .mark_text(align="left", dx=5, fontWeight="bold")
+        .encode(x=x, y=at, text=alt.Text("name:N"), color=colour),
+        width=_WIDTH,
+        height=_HEIGHT,
+    )
     table: list[Cells] = [
         {
             "model": name_of(one.model) if one.model else say("search.frontier"),

@@ -15,7 +15,7 @@ from fairreport.render.narrative.site.model_page import model_page, way_back
 from fairreport.render.narrative.site.record import Record
 from fairreport.render.narrative.site.standing import Model, Published, Unreadable, end_of
 from fairreport.render.report import Report
-from fairreport.render.vega import get_ready
+from fairreport.render.vega import VEGA
 from fairreport.render.writers import unlisted
 from fairreport.render.writers.html import fragments
 from fairreport.render.writers.pages import Pages
@@ -64,7 +64,7 @@ def build(folder: Path, output: Path, templates: Path | None, language: Language
     target.check(["index.html"])
     if (target.path / "audit.json").exists():
         raise InputError(f"{output} holds an audit, whose index.html the site would replace. Choose another with -o.")
-    get_ready(["html"])
+    VEGA.start()
     site, entries, failures = Build(target, templates), [], []
     for source in sources_in(folder, target.path, templates):
         try:

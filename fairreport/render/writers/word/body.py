@@ -7,12 +7,12 @@ from typing import Any
 
 from docx.oxml.ns import qn
 
+from fairreport.render import vega
 from fairreport.render.charts.drawing import drawing_of
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative.messages import say
 from fairreport.render.report import Report
-from fairreport.render.vega import vega
 from fairreport.render.writers.html import render
 from fairreport.render.writers.pages import crowd
 from fairreport.render.writers.word.markup import Element, bookmark_name, field, keep_with_next, paragraph, run, w
@@ -145,7 +145,7 @@ class Body:
         if drawing := drawing_of(self.report, figure.chart, *figure.subject):
             title, subtitle = m.Verbatim(drawing.title), m.Verbatim(drawing.subtitle)
             alt = self.report.wording.text(say("figure.alt", title=title, subtitle=subtitle))
-            self._charts.append((place := paragraph("Figure", []), vega().svg(drawing.spec), alt))
+            self._charts.append((place := paragraph("Figure", []), vega.svg(drawing.spec), alt))
             yield paragraph("Caption", self.text.runs(title))
             yield paragraph("CaptionNote", self.text.runs(subtitle))
             yield place
