@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -10,6 +11,7 @@ from html import escape
 from random import Random
 
 import pytest
+from conftest import require
 
 from fairreport.errors import OutputError
 from fairreport.render import vega
@@ -41,6 +43,8 @@ def test_a_program_ends_without_waiting_for_a_busy_worker():
 
 
 def test_a_chart_leaves_room_for_letters_that_the_engine_s_own_font_lacks():
+    require(shutil.which("fc-list") and subprocess.check_output(["fc-list", ":lang=ja"]), "needs a Japanese font")
+
     def width(name):
         spec = {"data": {"values": [{"y": name}]}, "mark": "point", "encoding": {"y": {"field": "y", "title": None}}}
         return int(re.search(r'width="(\d+)"', vega.svg(spec).result())[1])
