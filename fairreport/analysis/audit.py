@@ -16,7 +16,7 @@ from fairreport.analysis.conclusions.verdict import (
     with_periods,
     with_stages,
 )
-from fairreport.analysis.curves import add_curves
+from fairreport.analysis.curves import add_curves, with_coarse_risks_tied
 from fairreport.analysis.disagreement import explain
 from fairreport.analysis.estimated import estimated_attribute, estimated_tables
 from fairreport.analysis.features import add_features, feature_findings
@@ -52,6 +52,9 @@ def analyse(reading: Reading, config: Config, *, as_stored: bool = False) -> Aud
     missed = {"lost": tuple(lost_by_group(study, reading)), "undated": undated_share(study)}
     study = replace(study, rows=study.rows.model_copy(update=missed))
     tables, attributes = _compared(study)
+    if (tied := with_coarse_risks_tied(study, attributes)) is not study:
+        study = tied
+        tables, attributes = _compared(study)
     singles = len(study.settings.groups)
     checks = run_checks(study, reading, tables[:singles], attributes[:singles])
     refuse_reversed(checks, study, reading)

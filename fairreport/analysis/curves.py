@@ -14,6 +14,7 @@ from fairreport.analysis.scores import drawn_groups, with_curves
 from fairreport.analysis.scores.calibration import band_cuts
 from fairreport.analysis.scores.coarse import in_steps
 from fairreport.analysis.scores.distributions import cuts_of
+from fairreport.analysis.scores.steps import coarse_values, with_risks_in_steps
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.disclosure.curves import Chart, Wish, shown_edges
 from fairreport.analysis.study.grouping import Grouping
@@ -27,6 +28,20 @@ _TODAY = roundness(0) + 1
 
 def add_curves(study: Study, attributes: Sequence[Attribute], main: str) -> list[Attribute]:
     """`main` is the attribute that the report is about, whose curves give way last."""
+    edges = _edges(study, attributes, main) if study.edges is None else study.edges
+    attributes = [_drawn(study, one, edges[one.name]) if one.name in edges else one for one in attributes]
+    return [in_steps(study, one, edges.get(one.name, {})) for one in attributes]
+
+
+def with_coarse_risks_tied(study: Study, attributes: Sequence[Attribute]) -> Study:
+    """With no threshold, every table pairs scores with outcomes. So a coarse score's steps must be settled first."""
+    if not study.settings.is_risk or (values := coarse_values(study)) is None:
+        return study
+    main = max(attributes, key=lambda one: one.verdict == "outside")
+    return with_risks_in_steps(study, values, _edges(study, attributes, main.name))
+
+
+def _edges(study: Study, attributes: Sequence[Attribute], main: str) -> Mapping[str, Mapping[int, Array]]:
     charts = {}
     for attribute in attributes:
         grouping, scores = study.grouping(attribute.name), attribute.scores
@@ -34,9 +49,7 @@ def add_curves(study: Study, attributes: Sequence[Attribute], main: str) -> list
             is_main = attribute.name in study.grouping(main).columns
             charts[attribute.name] = Chart(grouping.group_of, _wishes(study, grouping, scores, drawn), is_main)
     shown = shown_edges(study.tally, list(charts.values()), study.settings.min_group) if charts else []
-    edges = dict(zip(charts, shown, strict=True))
-    attributes = [_drawn(study, one, edges[one.name]) if one.name in edges else one for one in attributes]
-    return [in_steps(study, one, edges.get(one.name, {})) for one in attributes]
+    return dict(zip(charts, shown, strict=True))
 
 
 def _wishes(study: Study, grouping: Grouping, scores: Scores, drawn: Sequence[int]) -> dict[int, Wish]:

@@ -15,7 +15,7 @@ Cause = Literal[
     "other_reference", "may_follow_risk", "alike_probabilities", "fitted_out_of_range",
     # Scores
     "no_scored_outcomes", "too_few_scored_outcomes", "no_scored_positives", "no_scored_negatives", "too_few_to_draw",
-    "too_few_scores", "constant_scores",
+    "too_few_scores", "constant_scores", "rare_scores",
     # A feature
     "all_blank", "constant", "nearly_constant", "like_an_id", "redundant", "blanks_flagged", "rare_values_pooled",
     # A fitted model, or a search

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from reader_of_reports import exposed, rows_of
 from sklearn.metrics import roc_auc_score
+from support import text_in
 
 import fairreport
 from fairreport.render.report import report_of
@@ -132,7 +133,11 @@ def differences(one, other, path=""):
         return {own for key in one | other for own in differences(one.get(key), other.get(key), f"{path}.{key}")}
     if isinstance(one, tuple) and isinstance(other, tuple) and len(one) == len(other):
         return {own for pair in zip(one, other, strict=True) for own in differences(*pair, path)}
-    return set() if one == other or (isinstance(one, float) and one == pytest.approx(other, rel=1e-11)) else {path}
+    return (
+        set()
+        if one == other or (isinstance(one, float) and other and one == pytest.approx(other, rel=1e-11))
+        else {path}
+    )
 
 
 @pytest.mark.parametrize(
@@ -159,11 +164,55 @@ def test_the_outcome_of_the_only_holder_of_a_coarse_score_is_in_no_figure(people
     assert stored.value == pytest.approx(auc, abs=(stored.high - stored.low) / 8)
 
 
-def test_a_group_with_no_curve_keeps_its_exact_auc():
-    frame = deciles(29)
-    audit = fairreport.audit(frame, groups="group", score="score", threshold=5, outcome="outcome", positive_is="harm")
-    own = frame[frame.group == "B"]
-    assert audit.attribute().group("B").auc.value == pytest.approx(roc_auc_score(own.outcome, own.score), rel=1e-12)
+def swapped(frame, **settings):
+    """The audit, and the fields that change when the first two people trade outcomes."""
+    settings = {"groups": "group", "score": "score", "outcome": "outcome", "positive_is": "harm"} | settings
+    one = fairreport.audit(frame, **settings)
+    other = fairreport.audit(frame.assign(outcome=[0, 1, *frame.outcome[2:]]), **settings)
+    return one, differences(published(one), published(other))
+
+
+@pytest.mark.parametrize(("people", "scale"), [(29, 1), (55, 0.1)])
+def test_a_group_too_small_for_narrow_steps_has_no_auc(people, scale):
+    frame = deciles(people).assign(score=lambda rows: (rows.score * scale).round(1))
+    audit, changed = swapped(frame, threshold=5 * scale)
+    table, others = audit.attribute(), frame[frame.group == "A"]
+    assert changed == set() and table.group("B").auc.reason == table.comparison("B").abroca.reason == "rare_scores"
+    assert table.group("A").auc.value == pytest.approx(roc_auc_score(others.outcome, others.score))
+    assert table.overall.auc.value == pytest.approx(roc_auc_score(frame.outcome, frame.score), abs=0.005)
+
+
+def test_a_small_groups_reversed_ranking_is_still_a_finding():
+    frame = deciles(40)
+    frame.loc[frame.group == "B", "outcome"] = (frame.score < 5) * 1
+    audit = swapped(frame, threshold=5)[0]
+    assert next(one for one in audit.findings if one.code == "abroca").figures["against_auc"] in (0.7, 0.8)
+    assert "The AUC is withheld for B" in text_in(audit)
+
+
+@pytest.mark.parametrize(
+    ("people", "scale", "settings"),
+    [
+        (300, 0.1, {}),
+        (200, 1, {}),
+        (29, 1, {}),
+        (300, 0.1, {"groups": ["group", "sex"]}),
+        (300, 1, {"weight": "weight"}),
+        (300, 0.1, {"within": "sex"}),
+        (300, 0.1, {"groups": ["group", "sex"], "period": "year"}),
+    ],
+)
+def test_with_no_threshold_their_outcome_is_in_no_error_or_expected_rate(people, scale, settings):
+    frame = deciles(people).assign(score=lambda rows: (rows.score * scale).round(1))
+    audit, changed = swapped(frame.assign(year=2025 + (frame.sex == "M")), **settings)
+    assert changed == set()
+    weight = frame.weight if "weight" in settings else frame.weight * 0 + 1
+    pooled = (frame.outcome * weight).groupby(frame.score).transform("sum") / weight.groupby(frame.score).transform(
+        "sum"
+    )
+    expected = np.average(pooled if scale == 1 else frame.score, weights=weight * (frame.group == "B"))
+    stored = audit.attribute("group").group("B").mean_amount.value
+    assert stored == pytest.approx(expected, abs=0.002 if scale == 1 else 1e-12)
 
 
 def test_many_hidden_levels_leave_no_fraction_to_decode():

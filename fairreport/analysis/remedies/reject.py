@@ -32,15 +32,15 @@ def reject_figures(search: RemedySearch, edges: Mapping[int, Array]) -> dict[str
         moved = int(people[row].sum())
         return RejectRow(theta=thetas[row], accuracy=finite(accuracy[row]), changed=moved, comparisons=compared)
 
-    gaps = contrasts(counts[:, group], counts[:, against], np.ones_like(shown))["differences"]
+    gaps = contrasts(counts[:, group], counts[:, against], shown)
     curve = ThetaCurve(
         group=grouping.names[group],
         against=grouping.names[against],
         favoured=grouping.names[favoured],
         thetas=thetas,
         accuracy=series(accuracy, shown),
-        reverses_at={criterion: _reversal(thetas, own) for criterion, own in gaps.items()},
-        **contrasts(counts[:, group], counts[:, against], shown),
+        reverses_at={criterion: _reversal(thetas, own) for criterion, own in gaps["differences"].items()},
+        **gaps,
     )
     return {"reject_option": tuple(table_row(row) for row in grid.table_rows if shown[row]), "theta_curve": curve}
 

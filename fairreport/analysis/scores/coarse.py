@@ -6,7 +6,7 @@ So everyone in a step is given one score. Findings and verdicts were settled bef
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import compress
 
 import numpy as np
 
@@ -14,36 +14,25 @@ from fairreport.analysis.conclusions.checks.decisions import overall_auc
 from fairreport.analysis.gaps.judgement import with_figures_of
 from fairreport.analysis.scores import add_scores, score_findings
 from fairreport.analysis.scores.observed import add_observed
+from fairreport.analysis.scores.steps import MOST_TIES, Steps, coarse_values
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.disclosure.curves import spaced
 from fairreport.analysis.study.grouping import Grouping
-from fairreport.inputs.tally import UNKNOWN, SortedScores
+from fairreport.inputs.tally import SortedScores
 from fairreport.results.attribute import Attribute
 from fairreport.results.checks import Check
+from fairreport.results.reasons import Reason, in_reference
 from fairreport.results.scores import Scores
-from fairreport.results.tables import Finding
+from fairreport.results.tables import Abroca, Comparison, Estimate, Finding, Group
 from fairreport.stats import Array
-
-_MOST_VALUES = 40
-# The share of a group's pairs of people that may become ties. Past it, its steps are divided wherever both parts hold
-# enough people. If it is still past, tying would spoil the AUC, which stays exact.
-_MOST_TIES = 0.1
+from fairreport.stats.rounding import significant
 
 
 def in_steps(study: Study, attribute: Attribute, edges: Mapping[int, Array]) -> Attribute:
     """`edges` are those of each drawn group's curves."""
-    grouping, runs = study.grouping(attribute.name), study.tally.runs or ()
-    if not (study.settings.score and study.settings.outcome and runs) or attribute.estimated:
+    grouping, values = study.grouping(attribute.name), coarse_values(study)
+    if values is None or attribute.estimated or not (steps := Steps.of(study, grouping, values, edges)).joined:
         return attribute
-    if max(len(run.values) for run in runs) > _MOST_VALUES:
-        return attribute
-    values = np.unique(np.concatenate([run.values for run in runs]))
-    if len(values) > min(_MOST_VALUES, study.tally.count.sum() / 2):
-        return attribute
-    medians, means = _steps(study, grouping, values, edges)
-    if (medians == values).all():
-        return attribute
-    tied = _rescored(study, grouping, values, medians)
+    tied = _rescored(study, grouping, steps, steps.medians)
     new, scores = add_scores(tied, tied.groupings[0], attribute), attribute.scores
     comparisons = [
         old.model_copy(update={"abroca": one.abroca})
@@ -52,8 +41,44 @@ def in_steps(study: Study, attribute: Attribute, edges: Mapping[int, Array]) -> 
     if scores and new.scores:
         scores = _with_figures(scores, new.scores)
         if scores.expected_from == "score" and not study.settings.is_risk:
-            scores = _with_ranges(scores, add_observed(_rescored(study, grouping, values, means), attribute).scores)
-    return new.model_copy(update={"comparisons": tuple(comparisons), "scores": scores})
+            at_means = _rescored(study, grouping, steps, steps.means(values))
+            scores = _with_ranges(scores, add_observed(at_means, attribute).scores)
+    new = new.model_copy(update={"comparisons": tuple(comparisons), "scores": scores})
+    return _without_spoiled(new, grouping.names, steps)
+
+
+def _without_spoiled(attribute: Attribute, names: Sequence[str], steps: Steps) -> Attribute:
+    """Where steps are too wide, an AUC would be false with them and give someone away without."""
+    reason: Reason = "rare_scores"
+    ties, people = steps.ties[:-3], steps.heads[:-3].sum(axis=1)
+    spoiled = set(compress(names, ties > MOST_TIES))
+
+    def group(one: Group, is_spoiled: bool) -> Group:
+        has_auc = one.auc is not None and one.auc.value is not None
+        return one.model_copy(update={"auc": Estimate(reason=reason)}) if is_spoiled and has_auc else one
+
+    def comparison(one: Comparison) -> Comparison:
+        if not (one.abroca and one.abroca.value is not None and {one.group, attribute.reference} & spoiled):
+            return one
+        return one.model_copy(
+            update={"abroca": Abroca(reason=reason if one.group in spoiled else in_reference(reason))}
+        )
+
+    if scores := attribute.scores:
+        tests = tuple(one for one in scores.abroca_tests if not {one.group, attribute.reference} & spoiled)
+        if calibration := scores.calibration:
+            rows = (
+                one.model_copy(update={"brier": None}) if one.group in spoiled else one for one in calibration.groups
+            )
+            calibration = calibration.model_copy(update={"groups": tuple(rows)})
+        scores = scores.model_copy(update={"abroca_tests": tests, "calibration": calibration})
+    update = {
+        "groups": tuple(group(one, one.name in spoiled) for one in attribute.groups),
+        "overall": attribute.overall and group(attribute.overall, ties @ people > MOST_TIES * people.sum()),
+        "comparisons": tuple(map(comparison, attribute.comparisons)),
+        "scores": scores,
+    }
+    return attribute.model_copy(update=update)
 
 
 def restated(
@@ -68,46 +93,21 @@ def restated(
         return one.model_copy(update={"figures": one.figures | {"auc": round(exact, 1) if auc is None else auc}})
 
     new = {(one.code, one.attribute, one.group): one for own in attributes for one in score_findings(study, own)}
-    return tuple(new.get((one.code, one.attribute, one.group), one) for one in findings), [*map(check, checks)]
+    stored = (new.get((one.code, one.attribute, one.group)) or _rough(one) for one in findings)
+    return tuple(stored), [*map(check, checks)]
 
 
-def _steps(study: Study, grouping: Grouping, values: Array, edges: Mapping[int, Array]) -> tuple[Array, Array]:
-    """As groups × values, the median and the mean of each one's step. A group with no curve has no steps."""
-    tally, cutoff, shape = study.tally, study.cutoff, (len(grouping.names) + 1, len(values))
-    heads, mass, decision = np.zeros(shape), np.zeros(shape), np.zeros(len(values))
-    for cell, run in enumerate(tally.runs or ()):
-        place, is_known = (grouping.group_of[cell], np.searchsorted(values, run.values)), tally.outcome[cell] != UNKNOWN
-        heads[place] += run.by_head.people * is_known
-        mass[place] += run.weighted.people * is_known
-        decision[place[1]] = tally.decision[cell]
-    medians, ties = np.tile(values, (shape[0], 1)), np.zeros(len(grouping.names))
-    means = medians.astype(float)
-    today: Any = (
-        np.flatnonzero(np.diff(decision)) + 1 if cutoff and not (cutoff.attribute or study.settings.decision) else []
-    )
-    # The cells of a cross table add up to groups that have curves.
-    has_steps = np.isin(np.arange(len(ties)), list(edges)) if grouping.single else ~grouping.suppressed
-    for group in np.flatnonzero(has_steps & heads[:-1].any(axis=1)).tolist():
-        own, below = heads[group], np.append(0, np.cumsum(heads[group]))
-        cuts = [0, *today, *np.searchsorted(values, edges.get(group, values[:0])), len(values)]
-        marks = np.unique(below[cuts]).tolist()
-        for _ in range(2):
-            ties[group] = (np.square(np.diff(marks)).sum() - own @ own) / below[-1] ** 2
-            if ties[group] > _MOST_TIES:
-                spaced(below.tolist(), marks, study.settings.min_group)
-        if ties[group] > _MOST_TIES:
-            continue
-        step_of = np.where(own > 0, np.searchsorted(marks, below[:-1], "right"), -1)
-        for inside in (step_of == step for step in np.unique(step_of[own > 0])):
-            medians[group, inside] = SortedScores(values[inside], own[inside]).quantiles(0.5)
-            means[group, inside] = np.average(values[inside], weights=mass[group, inside])
-    return medians, means
+def _rough(finding: Finding) -> Finding:
+    """One about an AUC that is withheld keeps a single digit of each figure."""
+    if finding.code != "abroca":
+        return finding
+    figures = {name: significant(one, 1) if isinstance(one, float) else one for name, one in finding.figures.items()}
+    return finding.model_copy(update={"figures": figures})
 
 
-def _rescored(study: Study, grouping: Grouping, values: Array, scores: Array) -> Study:
+def _rescored(study: Study, grouping: Grouping, steps: Steps, scores: Array) -> Study:
     """A study of this grouping alone, in which known outcomes have their group's new score for each value."""
-    tally, rows = study.tally, study.tally.sample
-    group_of = np.where(tally.outcome == UNKNOWN, UNKNOWN, grouping.group_of)
+    tally, rows, values, group_of = study.tally, study.tally.sample, steps.values, steps.row_of
     runs = [
         SortedScores.of_sorted(scores[group, np.searchsorted(values, run.values)], run.weights, run.mass, run.heads)
         for group, run in zip(group_of, tally.runs or (), strict=True)

@@ -1,6 +1,6 @@
 """Prepare a Reading for analysis: decide what may be shown, and settle the references and the lead criterion."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, TypeVar
@@ -45,6 +45,7 @@ class Study:
     periods: each attribute, and each pair, by period.
     blended: the attributes in which a few people are counted with the largest group, to protect them.
     void: a check has found that no gap can be judged.
+    edges: those of the curves, by attribute and group, if they had to be settled before the tables.
     """
 
     settings: Settings
@@ -61,6 +62,7 @@ class Study:
     periods: tuple[Slices, ...] = ()
     blended: tuple[str, ...] = ()
     void: bool = False
+    edges: Mapping[str, Mapping[int, Array]] | None = None
     # Costly results that every attribute asks for.
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 

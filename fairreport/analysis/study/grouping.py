@@ -176,6 +176,7 @@ class Subset:
     """
 
     def __init__(self, whole: Grouping, narrowed: Callable[[Tally], tuple[Tally, Array]], tests: int) -> None:
+        self._source, self._narrowed = whole.tally, narrowed
         self.tally, self._cells = narrowed(whole.tally)
         self._everyone, self._tests = whole.all_cells and narrowed(whole.all_cells[0]), tests
 
@@ -183,7 +184,8 @@ class Subset:
         """The same groups and reference, over these people, with nothing withheld."""
         return replace(
             whole,
-            tally=self.tally,
+            # Under a coarse risk, each grouping has sums of its own.
+            tally=self.tally if whole.tally.sums is self._source.sums else self._narrowed(whole.tally)[0],
             group_of=whole.group_of[self._cells],
             scope=replace(whole.scope, tables=whole.scope.tables * self._tests),
             withheld=None,

@@ -158,7 +158,7 @@ def roc(report: Report, attribute: Attribute) -> Plot | None:
     for group in (group for group in groups if group != reference):
         area = attribute.comparison(group).abroca or Abroca()
         sizes = say("chart.abroca.area", area=Fixed(area.value, 3), chance=Fixed(area.chance, 3))
-        panel = f"{wrapped(text(Label(attribute.name, group)), 28)}\n{text(sizes)}"
+        panel = wrapped(text(Label(attribute.name, group)), 28) + f"\n{text(sizes)}" * (area.value is not None)
         between = zip(found.fpr, curves[group], curves[reference], strict=True)
         rows += [{"kind": "area", "panel": panel, "x": x, "y": y, "other": other} for x, y, other in between]
         for one in (group, reference):

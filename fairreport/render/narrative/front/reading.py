@@ -110,8 +110,9 @@ def left_out(audit: Audit) -> Iterator[Message]:
     )
     if "too_small" in excluded and len(audit.settings.groups) > 1 and not audit.provenance.migrated_from:
         yield say("left_out.still_judged")
+    # With nobody set aside, a score with no threshold is tipped only by its steps.
     for attribute in (one for one in audit.attributes if one.single):
-        if tipped := _tipped(attribute):
+        if ("too_small" in excluded or not audit.settings.is_risk) and (tipped := _tipped(attribute)):
             yield say("left_out.tipped", who=m.listed(m.Who(attribute.name, name) for name in tipped))
     for attribute in (one for one in audit.attributes if one.single):
         if attribute.missing:

@@ -81,6 +81,8 @@ def _caveats(audit: Audit, attribute: Attribute, scores: Scores) -> Iterator[Mes
     if scores.too_small:
         groups = m.labels(attribute.name, scores.too_small)
         yield say("scores.too_small", n=m.Persons(audit.settings.min_drawn), groups=groups)
+    if rare := [one.name for one in attribute.groups if one.auc and one.auc.reason == "rare_scores"]:
+        yield say("scores.no_auc", groups=m.labels(attribute.name, rare, 5), reason=why_not("rare_scores"))
     if scores.reason:
         yield say("scores.no_curves", reason=why_not(scores.reason))
     if audit.provenance.score_bins:
