@@ -17,6 +17,7 @@ import fairreport
 
 pytestmark = [pytest.mark.xdist_group("browser"), pytest.mark.slow]
 PAGES = ["report", "annexes", "jobs", "amounts", "comparison", "site", "site/models/simulated-loan-model", "summary"]
+TRANSLATED = ["de", "fr"]
 LAPTOP, PHONE = {"width": 1366, "height": 657}, {"width": 375, "height": 667}
 FAULTS = Path(__file__).with_name("layout_faults.js").read_text(encoding="utf-8")
 ARABIC, HEBREW = "مواطنون عرب", "אזרחים ותיקים"
@@ -72,6 +73,8 @@ def folder(results, long_names, tmp_path_factory):
         fairreport.write_report(result, folder / name, format="json,html")
     fairreport.build_site(folder, folder / "site")
     fairreport.write_report(long_names, folder / "long-names", format="html")
+    for language in TRANSLATED:
+        fairreport.write_report(results["report"], folder / language, format="html", language=language)
     (folder / "summary").mkdir()
     (folder / "summary/index.html").write_text(summary_of(results["jobs"]), encoding="utf-8")
     return folder
@@ -98,7 +101,7 @@ def visit(browser, folder):
 
 
 @pytest.mark.parametrize(("viewport", "theme"), [(PHONE, "dark"), (LAPTOP, "light")], ids=["phone", "laptop"])
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", [*PAGES, *TRANSLATED])
 def test_axe_finds_no_violation_and_nothing_runs_off_the_screen(visit, name, viewport, theme):
     axe = os.environ.get("AXE_CORE")
     require(axe, "set AXE_CORE to the path of axe.min.js, from the npm package axe-core")
@@ -113,14 +116,14 @@ def test_axe_finds_no_violation_and_nothing_runs_off_the_screen(visit, name, vie
     assert page.evaluate(FAULTS, viewport is PHONE) == []
 
 
-@pytest.mark.parametrize("name", ["report", "long-names", "comparison"])
+@pytest.mark.parametrize("name", ["report", "long-names", "comparison", *TRANSLATED])
 def test_a_page_reads_on_a_laptop_on_a_phone_in_the_dark_and_on_paper(visit, name, long_names):
     page = visit(name, viewport=LAPTOP)
     for part in ("h1", ".story", ".recommendation"):
         expect(page.locator(f".page-one {part}")).to_be_in_viewport(ratio=1)
     if name == "long-names":
         check_the_order_of_names_and_that_the_explorer_has_every_group(page, long_names)
-    if name != "comparison":
+    if name in ("report", "long-names"):
         expect(page.locator(".story")).to_contain_text("Allowing for chance, the gap is between")
     assert page.evaluate(FAULTS, False) == []
 
@@ -181,8 +184,9 @@ def check_the_order_of_names_and_that_the_explorer_has_every_group(page, long_na
     expect(page.locator("#explorer-sentence")).to_contain_text(f"a gap of {100 * (max(rates) - min(rates)):.1f} points")
 
 
-def test_the_demo_is_under_700_kb(folder):
-    assert (folder / "report/index.html").stat().st_size < 700_000
+@pytest.mark.parametrize("name", ["report", *TRANSLATED])
+def test_the_demo_is_under_700_kb(folder, name):
+    assert (folder / name / "index.html").stat().st_size < 700_000
 
 
 def test_the_explorer_shows_the_audits_own_numbers(visit, demo):
@@ -232,6 +236,11 @@ def test_verapdf_passes_every_kind_of_report(results, tmp_path, pango, monkeypat
         name: fairreport.write_report(result, tmp_path / name, format="summary" if name == "jobs" else "pdf")[-1]
         for name, result in results.items()
     }
+    for language, name in zip(TRANSLATED, ("amounts", "comparison"), strict=True):
+        (written[language],) = fairreport.write_report(
+            results[name], tmp_path / language, format="pdf", language=language
+        )
+        assert pypdf.PdfReader(written[language]).root_object["/Lang"] == language
     for flavour, files in (("ua1", list(written.values())), ("3a", [written["annexes"]])):
         checked = subprocess.run(
             [verapdf, "--flavour", flavour, "--format", "text", "-v", *files], capture_output=True, text=True
