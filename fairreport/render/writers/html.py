@@ -1,8 +1,9 @@
 """Blocks and messages as HTML, by way of the macros in templates/macros/blocks.html."""
 
+import re
 import traceback
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +55,20 @@ def _environment(*overrides: Path) -> Environment:
 _our_environment = cache(_environment)
 
 
+def _hyphenated(language: str, found: re.Match[str]) -> str:
+    """Soft hyphens, since a browser may have no dictionary."""
+    import pyphen
+
+    known = pyphen.language_fallback(language)
+    return pyphen.Pyphen(lang=known, left=4, right=4).inserted(found[1], "\xad") if found[1] and known else found[0]
+
+
 class Html:
     """`context` is what templates can use, with the public methods here added."""
 
     def __init__(self, jinja: Environment, wording: Wording, context: dict[str, Any]) -> None:
         self._jinja, self._wording = jinja, wording
-        methods = (self.tell, self.show, self.show_blocks, self.css_content, self.card_labels)
+        methods = (self.tell, self.show, self.show_blocks, self.css_content, self.card_labels, self.show_heading)
         self.context = context | {method.__name__: method for method in methods}
 
     def tell(self, text: Argument | str, /, **arguments: Argument | str) -> str:
@@ -70,6 +79,13 @@ class Html:
     def show(self, text: Argument) -> Markup:
         """A message with its bold, its links and the rest."""
         return self._marked_up(self._wording.runs(text))
+
+    def show_heading(self, heading: Argument, columns: int) -> Markup:
+        """A column's heading. In a wide table its long words may break, as German ones must to fit the page."""
+        language = self._wording.catalogue.locale.language
+        if columns <= 5 or language == "en":
+            return self.show(heading)
+        return Markup(re.sub(r"<[^>]*>|([^\W\d_]{10,})", partial(_hyphenated, language), self.show(heading)))
 
     def show_blocks(self, *blocks: Block) -> Markup:
         return self._marked_up(blocks)
