@@ -23,6 +23,8 @@ class Lines(str):
 def wrapped(text: str, width: int = 28) -> str:
     """Long names wrap, and are never cut."""
     text = getattr(text, "whole", text)
+    # A word that is only a little too long, as German ones often are, is better whole.
+    width = max([width, *(len(word) for word in text.split() if word.isalpha() and places(word) <= 1.25 * width)])
     # A wide letter takes two places, and a word that is too long for a line breaks best after an underscore.
     marked = re.sub(rf"\S{{{width + 1},}}", lambda word: word[0].replace("_", "_\v"), re.sub(r"[\t-\r]", " ", text))
     marked = "".join(letter + "\0" * _is_wide(letter) for letter in marked)
