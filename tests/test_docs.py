@@ -13,7 +13,7 @@ import pytest
 from conftest import ROOT
 
 from fairreport.render.charts import AUDIT_CHARTS, COMPARISON_CHARTS
-from fairreport.settings import Config
+from fairreport.settings import Config, resolve
 from fairreport.settings.presentation import Brand, Filing, ModelDetails, Words
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/README.md")])
@@ -29,7 +29,7 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=name_of)
+@pytest.mark.parametrize("page", [page for page in PAGES if dict(blocks_of(page)).keys() - {"toml"}], ids=name_of)
 @pytest.mark.slow
 def test_commands_and_code_run(page, tmp_path, tmp_path_factory, request, pango):
     blocks = blocks_of(page)
@@ -62,3 +62,9 @@ def test_every_setting_and_chart_is_in_the_manual():
     assert [
         name for name in [*names, *AUDIT_CHARTS, *COMPARISON_CHARTS] if not re.search(rf"`\[*{name}\]*`", manual)
     ] == []
+
+
+@pytest.mark.parametrize("guide", ["hiring", "lending", "monitoring", "insurance"])
+def test_the_settings_of_each_guide_are_valid(guide, tmp_path):
+    (tmp_path / "audit.toml").write_text(blocks_of(ROOT / f"docs/{guide}.md")[0][1], encoding="utf-8")
+    assert resolve(tmp_path / "audit.toml", {}).data
