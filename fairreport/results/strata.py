@@ -97,14 +97,15 @@ class StratifiedGap(Frozen):
     against: the reference, or the other side of another pair.
     raw: group minus against over everyone, as in the attribute's table. `raw_is_real` is that table's test.
     standardised: the same gap if both groups had the mix of the two together; `value` minus `against_value`.
-        Every level that holds both takes part, however small; with none, it has only a reason.
+        Every level that holds both takes part, however small; with none, it has only a reason. So has one
+        that could be solved for a few hidden people, whose `judgement` keeps its verdict.
     judgement: the verdict on that standardised gap.
     coverage: the share of people in those levels, for the group with the lower share.
     explained: 1 - standardised / raw, for a real raw gap. Over 1 is a reversal; under 0 the mix hides part of the gap.
     pattern: "reverses"; "explained" (half or more); "remains" (a real gap within levels, on the raw gap's side);
         "appears" (a real gap within levels, and none in the raw figures); "none" (no real gap either way);
         "unclear" (too few people, or too little overlap, to say).
-    mantel_haenszel: None for amounts.
+    mantel_haenszel: None for amounts, and where it could be solved for a few hidden people.
     worse_off_in_small_levels: who is, if the levels that are too small to judge are together outside the limit.
     outside_among_few: they are, but hold under `min_group` people of one group, so who is worse off is not told.
     """

@@ -177,7 +177,7 @@ class Judgement(Frozen):
     shortfall: the same, for the group that is worse off.
     complement_ratio: the ratio of one minus each rate.
     standardised: for mean amounts, the difference over the pooled standard deviation (Cohen's d).
-    tipped: people who are set aside changed the verdict, or `real`. The figures and `p_value` are still without them.
+    tipped: people who are set aside changed the verdict, or made it `real`. The figures are still without them.
     weighted, regression: for estimated groups, each estimate as judged alone. The figures here are the weighted ones,
         and the verdict, `p_value`, `real` and `notable` rest on both.
     """

@@ -222,9 +222,13 @@ def test_small_groups_and_a_few_people_get_no_figure_of_their_own():
 def test_a_fit_on_a_column_with_hidden_cells_is_rounded():
     frame = applicants(1000)
     frame.loc[frame.index[(frame["group"] == "B") & (frame["purpose"] == 31)][1:], "purpose"] = 1
-    exact, rounded = (gap_of(audit(frame, AMOUNTS, controls="purpose", within=names)) for names in ([], ["purpose"]))
+    frame["noise"], controls = np.random.default_rng(0).normal(size=len(frame)), ["purpose", "noise"]
+    exact, rounded = (gap_of(audit(frame, AMOUNTS, controls=controls, within=names)) for names in ([], ["purpose"]))
     assert rounded.adjusted.value == round(exact.adjusted.value) != exact.adjusted.value
-    assert parts_of(rounded) == {"purpose": pytest.approx(rounded.raw.value - rounded.adjusted.value)}
+    assert sum(parts_of(rounded).values()) == pytest.approx(rounded.raw.value - rounded.adjusted.value)
+    # With no other control, the hidden cells would be the fit's only unknowns.
+    alone = gap_of(audit(frame, AMOUNTS, controls="purpose", within="purpose"))
+    assert (alone.adjusted.value, alone.drivers, alone.judgement.verdict) == (None, (), exact.judgement.verdict)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from reader_of_reports import exposed, rows_of
 from sklearn.metrics import roc_auc_score
-from support import text_in
+from support import from_selections, text_in
 
 import fairreport
 from fairreport.render.report import report_of
@@ -66,7 +66,7 @@ def test_the_smaller_groups_together_are_not_one_heavy_person():
         fairreport.audit(frame, groups="sex", weight="weight", **PAY)
 
 
-def hiring(levels):
+def hiring(levels, **settings):
     """`levels` maps a job to the women hired and assessed, then the men."""
     rows = [
         (job, sex, hired, people)
@@ -74,7 +74,9 @@ def hiring(levels):
         for sex, hired, people in [("F", 1, a), ("F", 0, women - a), ("M", 1, c), ("M", 0, men - c)]
     ]
     frame = pd.DataFrame(rows, columns=["job", "sex", "hired", "n"])
-    return fairreport.audit(frame, groups="sex", within="job", decision="hired", count="n", positive_is="benefit")
+    return fairreport.audit(
+        frame, groups="sex", within="job", decision="hired", count="n", positive_is="benefit", **settings
+    )
 
 
 def published(audit):
@@ -94,6 +96,57 @@ def test_a_tiny_levels_decisions_cannot_be_solved_for(cover, tiny):
         assert audit.attribute().strata[0].gaps[0].mantel_haenszel.z is not None
         found.append(published(audit))
     assert all(one == found[0] for one in found)
+
+
+@pytest.mark.parametrize("controls", [[], ["job"]])
+def test_levels_that_cannot_be_joined_keep_their_verdict_and_lose_their_figures(controls):
+    """Most of the rare job's nine women were hired, and a rounded figure would say how many."""
+
+    def audited(hired):
+        levels = {"big": (20, 100, 60, 100), "other": (12 - hired, 30, 3, 30), "rare": (hired, 9, 88, 90)}
+        return hiring(levels, controls=controls)
+
+    one, other = audited(8), audited(9)
+    gap = one.attribute().strata[0].gaps[0]
+    assert differences(published(one), published(other)) == set()
+    assert (gap.value, gap.judgement.verdict, gap.judgement.worse_off) == (None, "outside", "F")
+    assert "the gap is withheld, to protect a few people" in text_in(one)
+
+
+def test_a_withheld_adjusted_gap_still_explains_the_raw_one():
+    levels = {"a": (700, 1000, 2100, 3000), "b": (900, 3000, 300, 1000), "c": (9, 20, 9, 20), "rare": (1, 2, 2, 3)}
+    audit = hiring(levels, controls="job")
+    assert audit.attribute().adjusted[0].value is None and audit.recommendation.ground == "explained_by_controls"
+    assert "is withheld, to protect a few people. Its result: ● Within the limit" in text_in(audit)
+
+
+def test_a_dozen_lone_people_cannot_be_solved_for():
+    def audited(hired):
+        rare = {f"job {n}": (int(n in hired), 1, 5 + n // 2, 20 + n) for n in range(12)}
+        return published(hiring(rare | {"big": (100, 200, 160, 310)}))
+
+    assert differences(audited({0, 2, 3, 7, 8}), audited({1, 4, 5, 9, 11})) == set()
+
+
+def test_people_who_are_set_aside_are_in_no_figure_with_the_mix_held_equal():
+    def audited(hired):
+        cells = {("W", sex, job): (50, 100) for sex in "FM" for job in "ab"}
+        cells |= {("B", sex, job): (3, 15) for sex in "FM" for job in "ab"} | {("B", None, "a"): (hired, 9)}
+        frame = pd.DataFrame([(*key, *own) for key, own in cells.items()], columns=["race", "sex", "job", "hired", "n"])
+        settings = {"within": "job", "positives": "hired", "count": "n", "positive_is": "benefit"}
+        return fairreport.audit(frame, groups=["race", "sex"], **settings).attribute("race").strata
+
+    assert audited(6) == audited(7)
+
+
+def test_hidden_people_leave_no_trace_where_the_verdict_is_the_same():
+    """Without them the gap is real but too near the limit. With them, it can be chance."""
+
+    def audited(selected):
+        cells = {("W", "M"): (500, 1000), ("W", "F"): (500, 1000), ("B", "M"): (43, 100), ("B", "F"): (38, 100)}
+        return published(from_selections(cells | {("B", None): (selected, 9)}))
+
+    assert differences(audited(4), audited(9)) == set()
 
 
 @pytest.mark.parametrize("staged", [{}, {"stages": ["no", "met", "yes"]}])
@@ -217,6 +270,6 @@ def test_with_no_threshold_their_outcome_is_in_no_error_or_expected_rate(people,
 
 def test_many_hidden_levels_leave_no_fraction_to_decode():
     """The exact number expected is a sum of each level's hires over its size, which different sizes keep apart."""
-    levels = {f"job {men}": (1, 2, men // 2, men) for men in range(1, 10)}
+    levels = {f"job {men}{site}": (1, 2, men // 2, men) for men in range(1, 10) for site in "abc"}
     expected = hiring(levels).attribute().strata[0].gaps[0].mantel_haenszel.expected
     assert expected == round(sum(2 * (a + c) / (2 + men) for a, _, c, men in levels.values()), 2)

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from input_checks import DECIDED, PRICED, config, ledger, reading, refusal, selected, sizes
+from input_checks import DECIDED, PRICED, config, everything, ledger, reading, refusal, selected, sizes
 
 from fairreport.inputs import sources
 from fairreport.inputs.clean.people import clean
@@ -79,12 +79,31 @@ def test_doubtful_conditions(values, condition, said):
     assert said in refusal(table(x=values), where=condition, **DECIDED)
 
 
-def test_a_lost_time_zone_is_noted(tmp_path):
-    path, settings = tmp_path / "times.parquet", DECIDED | {"where": "x<=2026-06-30"}
+@pytest.mark.parametrize("dated", [{"where": "x<=2026-06-30"}, {"period": "x"}])
+def test_times_whose_zone_is_lost_are_put_on_no_day(tmp_path, dated):
+    path, settings = tmp_path / "times.parquet", DECIDED | dated
     table(x=pd.date_range("2026-06-30 18:00", periods=8, freq="h", tz="America/New_York")).to_parquet(path)
-    own, lost = reading(path, **settings), reading(duckdb.read_parquet(str(path)), **settings)
-    assert (own.rows.used, own.notes) == (6, ())
-    assert (lost.rows.used, [(note.code, note.column) for note in lost.notes]) == (2, [("read_in_utc", "x")])
+    lost = duckdb.read_parquet(str(path))
+    assert "keeps no time zone with 'x'" in refusal(lost, **settings)
+    converted = lost.project("* REPLACE (timezone('America/New_York', x) AS x)")
+    assert everything(reading(converted, **settings)) == everything(reading(path, **settings))
+
+
+def test_a_persons_last_row_goes_by_the_instant_where_offsets_differ():
+    times = ["2026-03-01T09:00:00-08:00", "2026-03-01T12:00:00+05:30", "2026-03-01 10:00Z", "2026-03-01 09:50-00:30"]
+    frame = pd.DataFrame({"id": [1, 1, 2, 2], "at": times, "group": [*"AABB"], "decision": [0, 1, 1, 0]})
+    found = reading(
+        frame,
+        groups="group",
+        decision="decision",
+        score=None,
+        threshold=None,
+        outcome=None,
+        id="id",
+        repeats="last",
+        order="at",
+    )
+    assert found.tally.decision.tolist() == [0, 0]
 
 
 def test_codes_match_however_they_were_saved(tmp_path):

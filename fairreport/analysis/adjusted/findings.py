@@ -31,5 +31,9 @@ def _of_gap(study: Study, attribute: Attribute, gap: AdjustedGap) -> Iterator[Fi
     if raw and gap.pattern in ("explained", "reverses") and not (matters and gap.pattern == "explained"):
         gone = judgement.verdict == "within" or gap.pattern == "reverses"
         yield finding(
-            "explained_gap", raw.worse_off, explained=min(gap.explained or 0, 1), gone=gone, affected=raw.affected
+            "explained_gap",
+            raw.worse_off,
+            explained=gap.explained and min(gap.explained, 1),
+            gone=gone,
+            affected=raw.affected,
         )

@@ -13,7 +13,7 @@ from fairreport.analysis.adjusted.fit import Fit, fit_of
 from fairreport.analysis.adjusted.overlap import carriers
 from fairreport.analysis.adjusted.refusals import refuse_copied_amounts, refuse_separating, refuse_stand_ins
 from fairreport.analysis.adjusted.terms import ControlTerms
-from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, with_figures_of
+from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, verdict_alone, with_figures_of
 from fairreport.analysis.gaps.pairs import second_look_tests
 from fairreport.analysis.measures import Mean, Rate
 from fairreport.analysis.measures.table import MeasureTable
@@ -177,6 +177,10 @@ def _described(shown: AdjustedTable, everyone: AdjustedTable, attribute: Attribu
         )
     figures, odds_ratio = found.figures, found.odds_ratio
     pattern = pattern_of(raw, figures, judgement.real, figures.gap)
+    if _gives_hidden_levels(table):
+        is_gone, judgement = pattern == "explained" and judgement.verdict == "within", verdict_alone(judgement)
+        sizes = {"raw": raw.difference, "adjusted": judgement.difference, "pattern": pattern if is_gone else "unclear"}
+        return AdjustedGap(group=group, against=against, judgement=judgement, **sizes)
     if _could_be_solved(table):
         figures, judgement = blurred(figures, judgement)
         odds_ratio = odds_ratio and _rounded(odds_ratio)
@@ -193,6 +197,15 @@ def _described(shown: AdjustedTable, everyone: AdjustedTable, attribute: Attribu
         drivers=drivers_of(shown.fit, pair, raw_gap - adjusted_gap),
         explained=1 - adjusted_gap / raw_gap if raw.real and raw_gap else None,
         pattern="explained" if pattern == "reverses" and not judgement.real else pattern,
+    )
+
+
+def _gives_hidden_levels(table: MeasureTable) -> bool:
+    """With a table for every control, only the hidden cells are unknown. A few could be had even from a rounded fit."""
+    settings = table.study.settings
+    own = (one for one in table.study.sliced if one.grouping.name in table.grouping.columns)
+    return {*settings.controls} <= {*settings.within} and any(
+        one.joins.any() for one in own if one.column in settings.controls
     )
 
 

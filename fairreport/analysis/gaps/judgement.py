@@ -78,7 +78,9 @@ def with_figures_of(shown: Judgement, everyone: Judgement) -> Judgement:
     """
     verdict = everyone.model_dump(include={"verdict", "real", "notable", "doubt"})
     same_side = shown.worse_off == everyone.worse_off
-    if verdict == shown.model_dump(include=set(verdict)) and (same_side or not everyone.real):
+    # Hidden people leave no trace unless they change the verdict, or make a gap real or notable.
+    adds = everyone.real > (shown.real and same_side) or everyone.notable > shown.notable
+    if everyone.verdict == shown.verdict and not adds:
         return shown
     if everyone.verdict == "outside" and not (same_side and shown.beyond):
         return withheld(everyone, "suppressed").model_copy(update={"tipped": True})
@@ -93,6 +95,14 @@ def withheld(judgement: Judgement | None, reason: Reason) -> Judgement:
         return unassessable(reason)
     return unassessable(reason).model_copy(
         update={"verdict": "outside", "real": True, "worse_off": judgement.worse_off}
+    )
+
+
+def verdict_alone(judgement: Judgement) -> Judgement:
+    """Any verdict, without the figures that could be solved for a few people."""
+    kept = judgement.model_dump(include={"verdict", "real", "notable", "doubt", "tipped"})
+    return unassessable("suppressed").model_copy(
+        update=kept | {"worse_off": judgement.worse_off if judgement.real else None}
     )
 
 

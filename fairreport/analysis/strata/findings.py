@@ -44,7 +44,8 @@ def _of_gap(study: Study, attribute: Attribute, column: str, gap: StratifiedGap)
     if says_more:
         sizes = {"affected": judgement.affected, "shortfall": judgement.shortfall, "p_value": judgement.p_value}
         sizes["coverage"] = gap.coverage
-        yield finding("gap_within_strata", gap.standardised.value or 0, verdict=judgement.verdict, **values, **sizes)
+        found = finding("gap_within_strata", 0, verdict=judgement.verdict, **values, **sizes)
+        yield found.model_copy(update={"worse_off": judgement.worse_off})
     if not decisive:
         return
     told = {one.worse_off for one in (raw, judgement) if one and one.verdict == "outside"}

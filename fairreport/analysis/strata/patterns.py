@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fairreport.analysis.gaps.judgement import verdict_alone
 from fairreport.analysis.gaps.tolerance import is_past
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.analysis.strata.hidden import without_hidden
@@ -80,7 +81,10 @@ def _described(
         pattern = "unclear"
     pooled = without_hidden(strata, pair, pooled, is_cited=pattern in ("reverses", "explained"))
     within, judgement = pooled.standardised or within, pooled.judgement
-    common["coverage"] = round(pooled.coverage, 2)
+    common |= {"coverage": round(pooled.coverage, 2), "mantel_haenszel": pooled.mantel_haenszel, "standout": standout}
+    if pooled.is_secret:
+        judgement = verdict_alone(judgement)
+        return StratifiedGap(**common, standardised=judgement.difference, judgement=judgement, pattern="unclear")
     return StratifiedGap(
         **common,
         standardised=judgement.difference,
@@ -89,8 +93,6 @@ def _described(
         against_value=within.against_value,
         explained=1 - within.gap / raw_gap if raw.real and raw_gap else None,
         pattern=pattern,
-        mantel_haenszel=pooled.mantel_haenszel,
-        standout=standout,
     )
 
 

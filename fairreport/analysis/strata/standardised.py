@@ -32,7 +32,10 @@ _FEWEST_POOLED = 5
 
 @dataclass(frozen=True)
 class StandardisedPair:
-    """Two groups over the `levels` that hold both. `agreed_gap` is their gap under Mantel-Haenszel's weights."""
+    """Two groups over the `levels` that hold both. `agreed_gap` is their gap under Mantel-Haenszel's weights.
+
+    is_secret: the figures rest on a few hidden people, so only the verdict may be stored.
+    """
 
     levels: Array
     figures: LevelFigures
@@ -41,6 +44,7 @@ class StandardisedPair:
     standardised: Standardised | None = None
     agreed_gap: float = 0.0
     mantel_haenszel: MantelHaenszel | None = None
+    is_secret: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ class Strata:
         if exact := whole.standardised:
             strays = abs(within.gap - exact.gap) > math.sqrt(exact.variance) / 4
             if strays or judgement.difference.value is None:
-                within, judgement = blurred(exact, whole.judgement)
+                return replace(pooled, standardised=exact, judgement=whole.judgement, is_secret=True)
         return replace(pooled, standardised=within, judgement=judgement)
 
     def in_small_levels(self, group: int, against: int) -> dict[str, Any]:

@@ -13,8 +13,9 @@ from fairreport.stats import Array
 
 # Past this many tiny levels the column is something like an id, whose values must not be listed.
 _MOST_SMALL_LEVELS = 20
-# A rounded figure cannot be solved for more hidden levels than this.
-_MOST_JOINED = 8
+# Rounded figures hold too few digits to be solved for hidden levels that are more than this, and whose counts could
+# fall in more than 2 to this power of ways.
+_MOST_JOINED, _MOST_BITS = 8, 32
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,8 @@ class Slices:
     def joins(self) -> Array:
         """A mask of the groups whose hidden levels are few enough to be solved for."""
         levels = self.hidden_levels.sum(axis=1)
-        return (levels > 1) & (levels <= _MOST_JOINED) & ~self.grouping.suppressed
+        bits = np.log2(1 + self._level_sizes * self.hidden_levels).sum(axis=1)
+        return (levels > 1) & ((levels <= _MOST_JOINED) | (bits <= _MOST_BITS)) & ~self.grouping.suppressed
 
     def _joins(self) -> list[tuple[int, Array, int]]:
         """Each goes to a large cell if it can, and all groups prefer the same level."""

@@ -81,6 +81,13 @@ def parse_dates(texts: Sequence[str], near: np.datetime64 | None = None) -> tupl
     return dates, {_OPEN_ORDER: ambiguous, _OPEN_YEAR: open_year}
 
 
+def offsets_of(texts: Sequence[str]) -> Array:
+    """How far ahead of UTC each text's clock is; 0 where it does not say."""
+    found = pd.Series(texts, dtype=object).str.extract(r":[0-9]{2}(?:\.[0-9]+)? ?([-+][0-9]{2}):?([0-9]{2})?\s*$")
+    minutes = found[0].astype(float).abs().fillna(0) * 60 + found[1].astype(float).fillna(0)
+    return np.where(found[0].astype(str).str.startswith("-"), -minutes, minutes).astype("timedelta64[m]")
+
+
 def _doubts_year(texts: pd.Series, dates: Array, near: np.datetime64 | None) -> Array:
     """For dates with two-digit years: which are far off, or differ from a year-first reading that is as likely."""
     near = dates.min() + np.ptp(dates) // 2 if near is None else near

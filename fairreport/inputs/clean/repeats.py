@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fairreport.errors import InputError, shown
-from fairreport.inputs.clean.dates import SORTABLE_DATE, date_as_digits, parse_dates
+from fairreport.inputs.clean.dates import SORTABLE_DATE, date_as_digits, offsets_of, parse_dates
 from fairreport.inputs.clean.identifiers import ids_in, no_ids
 from fairreport.inputs.clean.reader import Reader
 from fairreport.inputs.clean.yes_no import YesNo, read_decision, read_yes_no
@@ -123,7 +123,7 @@ def _spelled_dates(reader: Reader, name: str) -> nw.Expr:
         faulty[present] = chosen
         reader.refuse_any(name, values.where(faulty), fault)
     ranks = np.zeros(len(present))
-    ranks[present] = np.unique(dates, return_inverse=True)[1]
+    ranks[present] = np.unique(dates - offsets_of(texts), return_inverse=True)[1]
     return reader.scan.look_up(values, ranks)
 
 

@@ -145,7 +145,7 @@ def _candidates(audit: Audit, attribute: Attribute) -> Iterator[Spotlight]:
             if comparison.criteria[criterion].verdict != "not_assessable":
                 yield from filter(None, [_in_table(attribute, attribute, (group, against), criterion)])
     for strata in attribute.strata:
-        for gap in (gap for gap in strata.gaps if gap.criterion in audit.decisive_criteria and gap.levels):
+        for gap in (gap for gap in strata.gaps if gap.criterion in audit.decisive_criteria and gap.value is not None):
             yield _like_for_like(attribute, gap, column=strata.column, coverage=gap.coverage)
     for adjusted in attribute.adjusted_gaps if "demographic_parity" in audit.decisive_criteria else ():
         if adjusted.value is not None:
@@ -159,7 +159,8 @@ def _of_finding(attribute: Attribute, found: Finding) -> Spotlight | None:
         return _in_table(attribute, attribute, names, found.question, found)
     if strata and found.code == "gap_within_strata":
         gap = next(one for one in strata.gaps if (one.group, one.against, one.criterion) == (*names, found.criterion))
-        return _like_for_like(attribute, gap, finding=found, column=strata.column, coverage=gap.coverage)
+        details = {"finding": found, "column": strata.column, "coverage": gap.coverage}
+        return None if gap.value is None else _like_for_like(attribute, gap, **details)
     if found.code == "adjusted_gap" and (adjusted := attribute.adjusted_gap(*names)) and adjusted.value is not None:
         return _like_for_like(attribute, adjusted, finding=found, adjusted=True)
     if strata and found.code == "stratum_gap" and "level" in found.figures:

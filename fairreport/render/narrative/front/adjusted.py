@@ -29,6 +29,8 @@ def values(gap: AdjustedGap, first: str) -> tuple[float, float]:
 
 def unfitted(attribute: Attribute, gap: AdjustedGap) -> Message:
     groups = m.sides(attribute.name, gap.group, gap.against)
+    if gap.judgement.verdict != "not_assessable":
+        return say("adjusted.withheld", verdict=m.Badge(gap.judgement.verdict), **groups)
     return say("adjusted.unfitted", reason=why_not(gap.adjusted.reason), **groups)
 
 

@@ -157,20 +157,27 @@ def others_under_four_fifths(audit: Audit, found: Finding) -> list[Message]:
 
 
 def _within_strata(audit: Audit, found: Finding) -> list[Message]:
-    column, contrast = m.Column(str(found.figures["column"])), Sides.of(found).contrast(audit, found.question)
-    coverage = number(found, "coverage")
+    column, coverage = m.Column(str(found.figures["column"])), number(found, "coverage")
+    is_hidden = found.figures["value"] is None
+    contrast = _worse_off(audit, found) if is_hidden else Sides.of(found).contrast(audit, found.question)
     return [
         say("finding.same_mix", column=column, contrast=contrast),
         say(f"finding.gap.{found.figures['verdict']}"),
+        *[say("finding.withheld.why")] * is_hidden,
         *[say("story.thin_overlap", column=column, share=m.Percent(coverage, 0))] * (coverage < ENOUGH_COVERAGE),
     ]
+
+
+def _worse_off(audit: Audit, found: Finding) -> Message:
+    return say("finding.worse_off", subject=terms.subject(audit, found.question), **Sides.of(found).groups)
 
 
 def _adjusted(audit: Audit, found: Finding) -> list[Message]:
     attribute = audit.attribute(found.attribute)
     gap = attribute.adjusted_gap(found.group, found.against)
-    if gap is None or gap.value is None:
-        return _withheld(audit, found)
+    if gap is None or (gap.value is None and found.code == "adjusted_gap"):
+        stated = say("adjusted.among", controls=adjusted.controls(audit, attribute), contrast=_worse_off(audit, found))
+        return [stated, say(f"finding.gap.{found.figures['verdict']}"), say("finding.withheld.why")]
     return list(adjusted.told(audit, attribute, gap, str(found.worse_off)))
 
 

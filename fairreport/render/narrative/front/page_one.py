@@ -156,6 +156,8 @@ def _why_unjudged(outline: Outline, attribute: Attribute) -> Message:
         if gap := next((gap for gap in strata.gaps if not gap.levels), None):
             groups = m.sides(attribute.name, gap.group, gap.against)
             return say("story.no_overlap", column=m.Column(strata.column), **groups)
+        if any(gap.value is None and gap.judgement and gap.judgement.verdict == "inconclusive" for gap in strata.gaps):
+            return say("strata.withheld", column=m.Column(strata.column), verdict=m.Badge("inconclusive"))
     if unfitted := next((gap for gap in attribute.adjusted if gap.value is None), None):
         return adjusted.unfitted(attribute, unfitted)
     return funnel.unsettled(outline.audit, attribute.name) or say(

@@ -125,6 +125,8 @@ def _same_mix(audit: Audit, attribute: Attribute, column: m.Column, gap: Stratif
 
     yield say("strata.raw", gap=size(gap.raw.value), **m.sides(attribute.name, gap.group, gap.against))
     if gap.standardised.value is None:
+        if gap.levels and gap.judgement:
+            yield say("strata.withheld", column=column, verdict=m.Badge(gap.judgement.verdict))
         return
     verdict = {"verdict": m.Badge(gap.judgement.verdict)} if gap.judgement else {}
     figures = {"gap": size(gap.standardised.value), "range": parts.gap_range(audit, gap.criterion, gap.standardised)}
