@@ -8,9 +8,10 @@ import signal
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryFile
@@ -20,6 +21,7 @@ from typing import Any, TypeVar
 from fairreport.errors import FairReportError, OutputError
 
 T = TypeVar("T")
+_MOST_OBJECTS = 200_000
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
@@ -41,11 +43,12 @@ class Workers:
             while len(running) < min(count, os.cpu_count() or 1):
                 running.append(process := _Process(self._failure, self._environment))
                 self._processes.append(process)
-                process.submit(self._warm_up)
+                process.submit(self._warm_up, (), ())
             return running
 
-    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        return min(self.start(), key=lambda one: one.answers.qsize()).submit(function, *arguments)
+    def submit(self, function: Callable[..., T], *arguments: Any, later: Iterable[Any] = ()) -> Future[T]:
+        """The function can begin before the items of `later` are ready, and takes each from `next_item`."""
+        return min(self.start(), key=lambda one: one.answers.qsize()).submit(function, arguments, later)
 
     def _stop(self) -> None:
         running = [one for one in self._processes if one.is_running]
@@ -72,7 +75,7 @@ class _Process:
             env={**os.environ, **environment},
             start_new_session=True,
         )
-        self._calls: SimpleQueue[bytes] = SimpleQueue()
+        self._calls: SimpleQueue[Iterable[bytes]] = SimpleQueue()
         self.answers: SimpleQueue[Future[Any]] = SimpleQueue()
         for work in (self._send, self._receive):
             Thread(target=work, daemon=True).start()
@@ -81,17 +84,17 @@ class _Process:
     def is_running(self) -> bool:
         return self._owner == os.getpid() and self.child.poll() is None
 
-    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+    def submit(self, function: Callable[..., T], arguments: tuple[Any, ...], later: Iterable[Any]) -> Future[T]:
         call, answer = pickle.dumps((function, arguments)), Future[T]()
         with self._lock:
-            self._calls.put(call)
+            self._calls.put(chain([call], _items(later)))
             self.answers.put(answer)
         return answer
 
     def _send(self) -> None:
         with suppress(OSError, ValueError):
-            while True:
-                self.child.stdin.write(self._calls.get())
+            for message in chain.from_iterable(iter(self._calls.get, None)):
+                self.child.stdin.write(message)
                 self.child.stdin.flush()
 
     def _receive(self) -> None:
@@ -117,6 +120,21 @@ class _Process:
         return ""
 
 
+def _items(later: Iterable[Any]) -> Iterator[bytes]:
+    try:
+        yield from (pickle.dumps((None, item)) for item in later)
+    except Exception as error:
+        yield pickle.dumps((None, error))
+
+
+def next_item() -> Any:
+    """In a worker, the next of those that were to come later. An error in making it is raised here."""
+    _, item = pickle.load(sys.stdin.buffer)
+    if isinstance(item, Exception):
+        raise item
+    return item
+
+
 def serve() -> None:
     """The other end. A call that is cut short may still tidy up, but nothing else is worth the time."""
     answers = os.fdopen(os.dup(1), "wb")
@@ -125,7 +143,13 @@ def serve() -> None:
     gc.disable()
     try:
         while True:
-            pickle.dump(_answer(*pickle.load(sys.stdin.buffer)), answers)
+            function, arguments = pickle.load(sys.stdin.buffer)
+            if function is None:  # An item that a failed call never took.
+                continue
+            # A layout makes a great many objects that all stay alive until its end, so they wait for the next call.
+            if gc.get_count()[0] > _MOST_OBJECTS:
+                gc.collect()
+            pickle.dump(_answer(function, arguments), answers)
             answers.flush()
     except BaseException:
         traceback.print_exc()

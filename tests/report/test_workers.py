@@ -15,7 +15,7 @@ from conftest import require
 
 from fairreport.errors import OutputError
 from fairreport.render import vega
-from fairreport.render.worker import Workers
+from fairreport.render.worker import Workers, next_item
 from fairreport.render.writers import pdf
 
 
@@ -29,6 +29,15 @@ def test_answers_keep_their_order_through_errors_and_printing_and_a_dead_worker_
     with pytest.raises(OutputError, match="It failed: its process stopped"):
         fatal.result()
     assert workers.submit(abs, -2).result() == 2
+
+
+def test_items_that_come_later_bring_their_errors_and_those_left_over_are_dropped():
+    workers = Workers("It failed", int)
+    first = workers.submit(next_item, later="abc")
+    failed = workers.submit(next_item, later=map(int, "x"))
+    assert (first.result(), workers.submit(next_item, later="d").result()) == ("a", "d")
+    with pytest.raises(OutputError, match="ValueError: invalid literal"):
+        failed.result()
 
 
 def test_a_program_ends_without_waiting_for_a_busy_worker():
@@ -58,15 +67,17 @@ def test_a_chart_leaves_room_for_letters_that_the_engine_s_own_font_lacks():
 def test_measuring_text_once_gives_the_same_pdf(monkeypatch):
     random = Random(0)
     words = ["12.5%", "of those", "African-American", "a\u00adlong\u00adword", "שלום", "(0.1 to 0.2)", "x" * 30, " "]
+    words += ["1,234.5", "a,1", "1.a", "it's", "(n)", "5%,", "_", "a:", "ß", "–", "%", "\u00a0"]
     looks = ["", "font-weight:bold", "white-space:nowrap", "word-break:break-all", "letter-spacing:2px"]
     looks += ["text-decoration:underline", "text-align:justify", "font-variant-numeric:tabular-nums", "direction:rtl"]
+    looks += ["overflow-wrap:anywhere", "word-spacing:5px", "hyphens:auto"]
     looks += ["white-space:nowrap;overflow:hidden;text-overflow:ellipsis;max-width:4em"]
 
     def cell():
         return f'<td style="{random.choice(looks)}">{escape(" ".join(random.choices(words, k=random.randint(1, 3))))}'
 
     tables = (f"<table>{''.join('<tr>' + ''.join(cell() for _ in range(n)) for _ in range(9))}</table>" for n in (2, 6))
-    page = "<title>a</title>" + "".join(tables)
+    page = "<html lang=en><title>a</title>" + "".join(tables)
     quick = pdf._printed(page, "a", None, {})
     monkeypatch.setattr(pdf, "measuring_once", contextlib.nullcontext)
     assert quick == pdf._printed(page, "a", None, {})

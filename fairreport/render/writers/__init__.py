@@ -9,6 +9,7 @@ from fairreport.render.writers.pdf import PRINTER
 def get_ready(formats: Collection[str]) -> None:
     """Start the workers that these formats will need, so that they load beside the audit."""
     if {"html", "pdf", "docx"} & set(formats):
-        VEGA.start(2)
+        # With a PDF, the second core is the printer's.
+        VEGA.start(1 if "pdf" in formats else 2)
     if {"pdf", "summary"} & set(formats):
         PRINTER.start()

@@ -47,9 +47,15 @@ class Pages:
         draft = self._draft(document, screen=False, fonts=[face[:3] for face in pdf.fonts()])
         archive, stamp = document.presentation.archive, self.report.stamp
         claim = render(self.report, "pdf-ua.xmp")
-        return pdf.print_page(
-            self._embedded(draft), stamp=stamp, archive=archive, accessibility_claim=claim, attachments=attachments
-        )
+        charts = {ticket: picture for ticket, picture in self._pictures.items() if ticket in draft}
+        svgs = (_lean(picture.result()) for picture in charts.values())
+        options: dict[str, Any] = {
+            "stamp": stamp,
+            "archive": archive,
+            "accessibility_claim": claim,
+            "attachments": attachments,
+        }
+        return pdf.print_page(draft, charts=[*charts], svgs=svgs, **options)
 
     def _draft(self, document: Document, **values: Any) -> str:
         """The page with a ticket in place of each chart, so that it need not wait for any."""
@@ -58,7 +64,7 @@ class Pages:
 
     def _embedded(self, draft: str) -> str:
         uris = {ticket: _uri(_lean(picture.result())) for ticket, picture in self._pictures.items()}
-        return re.sub(r"chart-[0-9a-f]{32}", lambda match: uris.get(match[0], match[0]), draft)
+        return re.sub(r"chart:[0-9a-f]{32}", lambda match: uris.get(match[0], match[0]), draft)
 
     def _draw(self, name: str, *subject: Any) -> Drawing | None:
         key = (name, *map(id, subject))
@@ -68,7 +74,7 @@ class Pages:
 
     def _ticket(self, drawing: Drawing, narrow: bool = False) -> str:
         if (key := (id(drawing), narrow)) not in self._tickets:
-            ticket = self._tickets[key] = f"chart-{secrets.token_hex(16)}"
+            ticket = self._tickets[key] = f"chart:{secrets.token_hex(16)}"
             self._pictures[ticket] = vega.svg(narrowed(drawing.spec) if narrow else drawing.spec)
         return self._tickets[key]
 

@@ -1,18 +1,18 @@
 """Print a page to a tagged PDF, with any data attached. Nothing is fetched but data: URLs."""
 
 import contextlib
-import gc
 import io
 import platform
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
 from fairreport.errors import OutputError
-from fairreport.render.worker import Workers
+from fairreport.render.worker import Workers, next_item
 from fairreport.render.writers.weasyprint_internals import (
+    awaited_pictures,
     compress_once,
     declare_also,
     measuring_once,
@@ -63,22 +63,30 @@ PRINTER = Workers("WeasyPrint could not make the PDF", load)
 
 
 def print_page(
-    html: str, *, stamp: str, archive: bool, accessibility_claim: str, attachments: Mapping[str, bytes]
+    html: str,
+    *,
+    stamp: str,
+    archive: bool,
+    accessibility_claim: str,
+    attachments: Mapping[str, bytes],
+    charts: Sequence[str] = (),
+    svgs: Iterable[str] = (),
 ) -> Future[bytes]:
-    printed = PRINTER.submit(_printed, html, stamp, accessibility_claim if archive else None, attachments)
-    # Only afterwards, since a layout makes a great many objects that all stay alive until its end.
-    PRINTER.submit(gc.collect)
-    return printed
+    """`charts` are addresses in the page, and `svgs` their pictures, which may be drawn while it is laid out."""
+    claim = accessibility_claim if archive else None
+    return PRINTER.submit(_printed, html, stamp, claim, attachments, charts, later=svgs)
 
 
-def _printed(html: str, stamp: str, archive_claim: str | None, attachments: Mapping[str, bytes]) -> bytes:
+def _printed(
+    html: str, stamp: str, archive_claim: str | None, attachments: Mapping[str, bytes], charts: Sequence[str] = ()
+) -> bytes:
     load()
     import weasyprint
 
     about = {"description": "Every figure in this report", "relationship": "Data"}
     data = [weasyprint.Attachment(file_obj=io.BytesIO(file), name=name, **about) for name, file in attachments.items()]
-    pictures: dict[str, Any] = {}
     with own_fonts() as faces, measuring_once():
+        pictures = awaited_pictures(charts, next_item, faces)
         document = weasyprint.HTML(string=html, url_fetcher=_fetcher(weasyprint)).render(faces, cache=pictures)
         broken = watch_pictures(pictures)
         if archive_claim is not None:

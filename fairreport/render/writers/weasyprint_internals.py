@@ -1,11 +1,13 @@
 """All that reaches inside WeasyPrint, where it has no option. It runs in a worker, away from any other user."""
 
+import re
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
+from xml.etree import ElementTree
 
 # With those of the font, every property that WeasyPrint reads to find where a line ends.
 _LINE_PROPERTIES = (
@@ -13,6 +15,8 @@ _LINE_PROPERTIES = (
     *("hyphens", "hyphenate_character", "hyphenate_limit_chars", "hyphenate_limit_zone"),
     *("font_kerning", "text_decoration_line"),
 )
+# A word or figure that cannot be broken, and after which a line can end. The narrowest line holds just that.
+_PLAIN_WORD = re.compile(r"(\(?(?:[A-Za-z]+|\d+(?:[.,]\d+)*%?)[.,:;)]?)(?: (?=[A-Za-z\d(])|\Z)", re.ASCII)
 
 
 class _Unsplit(str):
@@ -20,6 +24,25 @@ class _Unsplit(str):
 
     def __iter__(self) -> Iterator[str]:
         yield str(self)
+
+
+def awaited_pictures(urls: Sequence[str], next_svg: Callable[[], str], fonts: Any) -> dict[str, Any]:
+    """A cache of pictures that arrive in this order. Each is waited for only when the layout reaches it."""
+    from weasyprint.images import SVGImage
+    from weasyprint.svg import SVG
+
+    arrived: list[str] = []
+
+    class Awaited(SVGImage):
+        def __init__(self, place: int) -> None:
+            self._place, self._base_url, self._context = place, urls[place], None
+
+        @cached_property
+        def _svg(self) -> Any:
+            arrived.extend(next_svg() for _ in range(len(arrived), self._place + 1))
+            return SVG(ElementTree.fromstring(arrived[self._place]), self._base_url, fonts, None)
+
+    return {url: Awaited(place) for place, url in enumerate(urls)}
 
 
 def watch_pictures(pictures: Mapping[str, Any]) -> set[str]:
@@ -67,6 +90,9 @@ def measuring_once() -> Iterator[None]:
             look = _font_style_cache_key(style, include_size=True) + str([style[name] for name in _LINE_PROPERTIES])
             looks[id(style)] = look, style
         words = (text, looks[id(style)][0], spacing)
+        if room == 0 and options.get("minimum") and _breaks_at_spaces(style) and (word := _PLAIN_WORD.match(text)):
+            layout, length, _, *sizes = measured(word[1], style, context, None, spacing)
+            return layout, length, word.end() if word.end() < len(text) else None, *sizes
         if room and words in lines:
             _, _, next_line, width, _, _ = lines[words]
             if next_line is None and width + 1 < room:
@@ -89,6 +115,11 @@ def measuring_once() -> Iterator[None]:
     finally:
         for module in (inline, preferred):
             module.split_first_line, module.can_break_text = split_first_line, can_break_text
+
+
+def _breaks_at_spaces(style: Any) -> bool:
+    how = style["white_space"], style["word_break"], style["hyphens"]
+    return how == ("normal", "normal", "manual") and style["overflow_wrap"] != "anywhere"
 
 
 def declare_also(document: Any, claim: str) -> None:
