@@ -112,7 +112,7 @@ class PeriodAttribute(Attribute):
     @classmethod
     def of(cls, attribute: Attribute, verdict: Verdict) -> "PeriodAttribute":
         kept = (*GroupTable.model_fields, "columns", "estimated")
-        return cls.model_construct(**{name: getattr(attribute, name) for name in kept}, verdict=verdict)
+        return cls(**{name: getattr(attribute, name) for name in kept}, verdict=verdict)
 
 
 class Period(Frozen):

@@ -57,7 +57,7 @@ class Estimate(Frozen):
         """`reason` is kept only if the value is undefined or unbounded."""
         value, low, high = map(float, interval)
         if math.isfinite(value + low + high):
-            return cls(value=value, low=low, high=high, reason=None)
+            return cls(value=value, low=low, high=high)
         return cls(
             value=finite(value), low=finite(low), high=finite(high), reason=None if math.isfinite(value) else reason
         )
@@ -310,8 +310,9 @@ class GroupTable(Frozen):
 
     def judgement(self, group: str, against: str, question: Question) -> Judgement | None:
         """The judgement of two groups, as `group` ÷ `against`; None if the audit had no cause to store one."""
+        wanted = (group, against), (against, group)
         for comparison, first, second in self.compared():
-            if (first, second) in ((group, against), (against, group)) and (judgement := comparison.on(question)):
+            if (first, second) in wanted and (judgement := comparison.on(question)):
                 return judgement if first == group else judgement.swapped()
         return None
 

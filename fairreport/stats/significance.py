@@ -24,19 +24,17 @@ def fisher(hits: int, people: int, other_hits: int, other_people: int) -> float:
     if distance**2 > 1520 * (4 * variance + distance / 3):
         return 0.0
     deviation, rest = math.sqrt(variance), other_people - all_hits
-
-    def chances(way: int, stop: int) -> Array:
-        """Of each table from the mode outwards, over the mode's. They fall."""
-        k = np.arange(mode, stop, way, dtype=float) - (way < 0)
-        more, fewer = (people - k) * (all_hits - k), (k + 1) * (k + (rest + 1))
-        return (more / fewer if way > 0 else fewer / more).cumprod()
-
     # In a skewed table, one that is as rare can be up to twice as far on the other side.
     reach = int(math.hypot(distance * min(2, 1 + distance / variance), 9 * deviation)) + 40
-    sides = chances(1, min(most, mode + reach)), chances(-1, max(fewest, mode - reach))
-    own = (sides[hits < mode][distance - 1] if distance else 1) * (1 + 1e-7)
-    extreme = sum(side[len(side) - side[::-1].searchsorted(own, "right") :].sum() for side in sides) + (own >= 1)
-    return min(float(extreme / (1 + sides[0].sum() + sides[1].sum())), 1.0)
+    first = max(fewest, mode - reach)
+    k, middle = np.arange(first, min(most, mode + reach), dtype=float), mode - first
+    more, fewer = (people - k) * (all_hits - k), (k + 1.0) * (k + (rest + 1.0))
+    # The chance of each table over the mode's, which rises up to it and then falls.
+    chances = np.ones(len(k) + 1)
+    np.multiply.accumulate(more[middle:] / fewer[middle:], out=chances[middle + 1 :])
+    np.multiply.accumulate((fewer[:middle] / more[:middle])[::-1], out=chances[:middle][::-1])
+    extreme = chances[chances <= chances[hits - first] * (1 + 1e-7)]
+    return min(float(np.add.reduce(extreme) / np.add.reduce(chances)), 1.0)
 
 
 def pooled_z(hits: ArrayLike, people: ArrayLike, other_hits: ArrayLike, other_people: ArrayLike) -> Array:

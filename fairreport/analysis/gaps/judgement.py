@@ -54,7 +54,7 @@ def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
     ):
         verdict = "within"
     difference = float(sizes["difference"])
-    worse = 0 if (difference > 0) == higher_is_worse(gap.question, tolerance.harm) else 1
+    worse = worse_side(gap.question, difference, tolerance.harm)
     unsettled = verdict == "inconclusive"
     return Judgement(
         **_estimates(gap, limits),
@@ -69,6 +69,11 @@ def judge(gap: Gap, tolerance: Tolerance) -> Judgement:
         affected=abs(difference) * gap.weights[0],
         shortfall=abs(difference) * gap.weights[worse],
     )
+
+
+def worse_side(question: Question, difference: Any, harm: bool) -> int:
+    """0 if the first of two groups is worse off, and 1 if the second is."""
+    return int((difference > 0) != higher_is_worse(question, harm))
 
 
 def with_figures_of(shown: Judgement, everyone: Judgement) -> Judgement:
@@ -113,10 +118,9 @@ def unassessable(reason: Reason) -> Judgement:
 
 def _estimates(gap: Gap, limits: Limits) -> dict[str, Any]:
     """A gap in standard deviations is stored only where it has a limit."""
-    reasons = dict(gap.undefined)
-    is_amount = "complement" not in gap.intervals
-    if is_amount and np.isnan(gap.intervals["ratio"].value) and gap.intervals["difference"].value:
-        reasons["ratio"] = "both_signs"
+    reasons, is_amount = gap.undefined, "complement" not in gap.intervals
+    if is_amount and math.isnan(gap.intervals["ratio"].value) and gap.intervals["difference"].value:
+        reasons = {**reasons, "ratio": "both_signs"}
     return {
         FIELD_OF[scale]: Estimate.of(interval, reasons.get(scale, "undefined"))
         for scale, interval in gap.intervals.items()
@@ -128,7 +132,7 @@ def _people_needed(gap: Gap, limits: Limits, beyond: bool) -> int | None:
     if beyond:
         growth = (NormalDist().inv_cdf(ALPHA / (2 * gap.tests)) / gap.z) ** 2 if gap.z else math.inf
     else:
-        binding = {scale: limit for scale, limit in limits.items() if not np.isnan(gap.intervals[scale].value)}
+        binding = {scale: limit for scale, limit in limits.items() if not math.isnan(gap.intervals[scale].value)}
         ends = {scale: centred(scale, np.array(gap.intervals[scale])).tolist() for scale in binding}
         growth = max(_growth(*ends[scale], limit=limit) for scale, limit in binding.items())
     if not growth < _MOST_GROWTH:

@@ -5,14 +5,15 @@ look at the data, with Holm's correction. Any other pair is a second look, and i
 """
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, with_figures_of, withheld
+from fairreport.analysis.gaps.judgement import Gap, judge, unassessable, with_figures_of, withheld, worse_side
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.gaps.tolerance import Tolerance, beyond_limit, strain
 from fairreport.analysis.study.grouping import SMALLER
@@ -112,17 +113,45 @@ class PairJudge:
 
     def other_pairs_outside(self, questions: Collection[Question]) -> Iterator[tuple[int, int]]:
         """On each question, the widest pair outside the limit that leaves the reference out."""
-        for place in (place for place, question in enumerate(self.panel.questions) if question in questions):
+        for place in self._places(questions):
             if self._has_others(place):
                 yield from ((trial.one, trial.other) for trial in self._real_and_wide(place, first_look=False))
 
     def outside(self, questions: Collection[Question]) -> tuple[str, ...]:
         """Who is worse off in the gaps that an audit would find outside the limit on these questions."""
-        return tuple(dict.fromkeys(str(one.worse_off) for one in self.gaps_outside(questions)))
+        trials = [trial for place in self._places(questions) for trial in self.real_and_beyond(place)]
+        return tuple(dict.fromkeys(str(one.worse_off) for one in self.judgements(trials)))
 
-    def gaps_outside(self, questions: Collection[Question]) -> list[Judgement]:
-        asked = [place for place, question in enumerate(self.panel.questions) if question in questions]
-        return self.judgements([trial for place in asked for trial in self.real_and_beyond(place)])
+    def any_outside(self, questions: Collection[Question], counts: Callable[[int, Interval], bool]) -> bool:
+        """Whether any of those gaps counts, going by the row that is worse off and the difference."""
+        for place in self._places(questions):
+            wide = self._wide(place, first_look=True)
+            # One plain gap against the reference rules out a second look, which spares testing every other.
+            if wide and not any(starmap(counts, self._sized(wide))) and self._is_plain(wide[0]):
+                continue
+            if any(starmap(counts, self._sized(self.real_and_beyond(place)))):
+                return True
+        return False
+
+    def _places(self, questions: Collection[Question]) -> list[int]:
+        return [place for place, question in enumerate(self.panel.questions) if question in questions]
+
+    def _sides(self, trials: Sequence[Trial]) -> tuple[Array, Array]:
+        """Their places in the panel's measure."""
+        questions, *rows = np.array(trials).T
+        first, second = self.panel.places(questions, np.array(rows))
+        return first, second
+
+    def _sized(self, trials: Sequence[Trial]) -> Iterator[tuple[int, Interval]]:
+        """For each, the row that is worse off, and the difference."""
+        gaps = np.transpose(self.panel.measure.intervals(*self._sides(trials))["difference"]).tolist() if trials else []
+        for (question, *rows), gap in zip(trials, starmap(Interval, gaps), strict=True):
+            yield rows[worse_side(self.panel.questions[question], gap.value, self.tolerance.harm)], gap
+
+    def _is_plain(self, trial: Trial) -> bool:
+        """Whether it is real under any correction that a gap against the reference could get."""
+        tests = second_look_tests(len(self.panel.names) ** 2 * self.tables)
+        return bool(self.panel.measure.p_values(*self._sides([trial]))[0] * tests < ALPHA)
 
     def real_and_beyond(self, question: int) -> list[Trial]:
         """The pairs that are outside the limit against the reference or, with none, the widest other one that is."""
@@ -146,32 +175,33 @@ class PairJudge:
         ]
         judged = {}
         if able:
-            questions, ones, others = np.array(able).T
-            first, second = panel.places(questions, ones), panel.places(questions, others)
-            intervals, z_scores = panel.measure.intervals(first, second), panel.measure.z(first, second)
+            first, second = self._sides(able)
+            intervals = panel.measure.intervals(first, second)
             tested, heads = self._tested(able), panel.headcounts.tolist()
             # Plain floats are several times as quick, one by one.
-            weights = panel.measure.weight[np.transpose([first, second])].astype(float).tolist()
-            ends = {scale: np.transpose(interval).tolist() for scale, interval in intervals.items()}
+            weights, z_scores = panel.measure.weight.astype(float), panel.measure.z(first, second).tolist()
+            sizes = [*zip(weights[first].tolist(), weights[second].tolist(), strict=True)]
+            ends = [*zip(*(map(Interval._make, np.array(one).T.tolist()) for one in intervals.values()), strict=True)]
             for n, trial in enumerate(able):
                 gap = Gap(
                     question=panel.questions[trial.question],
                     names=(panel.names[trial.one], panel.names[trial.other]),
-                    intervals={scale: Interval(*own[n]) for scale, own in ends.items()},
+                    intervals=dict(zip(intervals, ends[n], strict=True)),
                     undefined=panel.measure.undefined,
-                    weights=tuple(weights[n]),
+                    weights=sizes[n],
                     fewest=int(min(heads[trial.one], heads[trial.other])),
                     p_value=tested[n][0],
                     tests=tested[n][1],
-                    z=float(z_scores[n]),
+                    z=z_scores[n],
                 )
                 judged[trial] = judge(gap, self.tolerance)
         return judged
 
     def _storable(self, trial: Trial, judgement: Judgement | None, figures: Judgement | None) -> Judgement:
-        panel, rows = (self.shown or self).panel, (trial.one, trial.other)
-        lacking = next((row for row in rows if not panel.stored[trial.question][row]), None)
-        if lacking is not None:
+        panel = (self.shown or self).panel
+        stored = panel.stored[trial.question]
+        if not (stored[trial.one] and stored[trial.other]):
+            lacking = trial.other if stored[trial.one] else trial.one
             reason = panel.reason(panel.questions[trial.question], lacking)
             return withheld(
                 None if self.void else judgement, in_reference(reason) if lacking == self.reference else reason
@@ -227,8 +257,7 @@ class PairJudge:
             alike = max(pairs, 1) if max(one, other) <= self._smaller else 1
             second_looks[trial] = second_look_tests(alike * self.tables)
         if second_looks:
-            questions, ones, others = np.array(list(second_looks)).T
-            raw = panel.measure.p_values(panel.places(questions, ones), panel.places(questions, others)).tolist()
+            raw = panel.measure.p_values(*self._sides([*second_looks])).tolist()
             for (trial, tests), p_value in zip(second_looks.items(), raw, strict=True):
                 tested[trial] = min(1.0, p_value * tests), tests
         return [tested[trial] for trial in trials]
@@ -260,6 +289,12 @@ class PairJudge:
 
         A wider gap between tiny groups may be chance, and must not hide a real one.
         """
+        trials = self._wide(question, first_look, notable)
+        real = [trial for trial, (p_value, _) in zip(trials, self._tested(trials), strict=True) if p_value < ALPHA]
+        return real if first_look else real[:1]
+
+    def _wide(self, question: int, first_look: bool, notable: bool = False) -> list[Trial]:
+        """Those that are worth testing."""
         panel, measure = self.panel, self.panel.measure
         rows = self._compared_rows
         one, other = self._against_reference(question) if first_look else self._among_others(question, rows)
@@ -274,9 +309,7 @@ class PairJudge:
         if not first_look:
             strongest = wide[np.argsort(-evidence[wide], kind="stable")[:_MOST_TESTED]]
             wide = strongest[np.argsort(-np.abs(gaps["difference"][strongest]), kind="stable")]
-        trials = [Trial(question, int(one[n]), int(other[n])) for n in wide]
-        real = [trial for trial, (p_value, _) in zip(trials, self._tested(trials), strict=True) if p_value < ALPHA]
-        return real if first_look else real[:1]
+        return [Trial(question, int(one[n]), int(other[n])) for n in wide]
 
     def _least_settled(self, question: int) -> Iterator[tuple[int, int]]:
         """If every group is within the limit of the reference, the other pair that is furthest from being shown so."""

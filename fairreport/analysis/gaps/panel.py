@@ -41,4 +41,4 @@ class Panel:
 
     def places(self, questions: Array | int, rows: Array | int) -> Array:
         """Where in `measure` these rows' figures are. A question is given by its place in `questions`."""
-        return np.asarray(questions * len(self.names) + np.mod(rows, len(self.names)))
+        return np.asarray(questions * len(self.names) + rows % len(self.names))

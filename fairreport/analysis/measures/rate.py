@@ -79,28 +79,36 @@ class Rate:
         }
 
     def intervals(self, one: Array, other: Array) -> dict[Scale, Interval]:
-        known = next((ends[..., one] for others, ends in self._solved if (others[one] == other).all()), None)
+        known = self._known(one, other)
         ends = _intervals(self._tables(one, other)) if known is None else known
-        return {scale: Interval(*own) for scale, own in zip(_SCALES, ends, strict=True)}
+        return {scale: Interval(*ends[3 * place : 3 * place + 3]) for place, scale in enumerate(_SCALES)}
 
     @staticmethod
     def solve(asked: "Sequence[tuple[Rate, Array]]") -> None:
-        """Work out ahead each figure's intervals against the place given for it. Hundreds take as long as one."""
+        """Work out ahead each figure's intervals and z against the place given for it. Hundreds take as long as one."""
         able = [np.flatnonzero(rate.comparable & rate.comparable[others]) for rate, others in asked]
         tables = [rate._tables(one, others[one]) for (rate, others), one in zip(asked, able, strict=True)]
-        solved, start = _intervals(np.concatenate(tables, axis=-1)), 0
+        joined, start = np.concatenate(tables, axis=-1), 0
+        solved = np.vstack([_intervals(joined), _z(joined[-1])])
         for (rate, others), one in zip(asked, able, strict=True):
-            against, ends = np.full(len(others), -1), np.empty((*solved.shape[:2], len(others)))
-            against[one], ends[..., one] = others[one], solved[..., start : start + len(one)]
-            rate._solved.append((against, ends))
+            against, figures = np.full(len(others), -1), np.empty((len(solved), len(others)))
+            against[one], figures[:, one] = others[one], solved[:, start : start + len(one)]
+            rate._solved.append((against, figures))
             start += len(one)
+
+    def _known(self, one: Array, other: Array) -> Array | None:
+        """What `solve` has for these pairs: `_intervals`, and then z."""
+        for against, figures in self._solved:
+            if not np.count_nonzero(against[one] != other):
+                return figures.take(one, axis=1)
+        return None
 
     @cached_property
     def _solved(self) -> list[tuple[Array, Array]]:
         return []
 
     def z(self, one: Array, other: Array) -> Array:
-        return np.where(np.isnan(z := pooled_z(*self._table(one, other))), 0, z)
+        return _z(self._table(one, other)) if (known := self._known(one, other)) is None else known[-1]
 
     def p_values(self, one: Array, other: Array) -> Array:
         """Fisher's exact test, on the nearest whole people."""
@@ -128,6 +136,11 @@ class Rate:
 
 
 def _intervals(tables: Array) -> Array:
-    """As scales × ends × pairs."""
-    ratios = np.array(koopman(*tables[:2].swapaxes(0, 1))).swapaxes(0, 1)
-    return np.array([*ratios, newcombe(*tables[2])])
+    """The value and the two limits on each scale in turn."""
+    ratios = np.array(koopman(*tables[:2].swapaxes(0, 1)))
+    return np.concatenate([ratios[:, 0], ratios[:, 1], newcombe(*tables[2])])
+
+
+def _z(table: Array) -> Array:
+    z = pooled_z(*table)
+    return np.where(np.isnan(z), 0, z)

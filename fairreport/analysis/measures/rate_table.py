@@ -153,7 +153,7 @@ class RateTable(MeasureTable):
         return LevelRates(divide(hits, size), rate_variance(hits, size), weight.astype(float), size, hits)
 
     def _why_undefined(self, row: int, rate: RateName) -> Reason:
-        if not self._published(rate)[row]:
+        if self.grouping.hidden_rows[row] and not self._published(rate)[row]:
             return "suppressed"
         return why_undefined(self.study, self.grouping.weighted_counts[row], rate)
 

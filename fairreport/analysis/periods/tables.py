@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,9 +20,10 @@ from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally import UNKNOWN
 from fairreport.results.attribute import Attribute, Period, PeriodAttribute, WhyNotJudged
 from fairreport.results.checks import Check
-from fairreport.results.tables import CRITERIA, Estimate, Group, Judgement, Verdict
+from fairreport.results.tables import CRITERIA, Group, Judgement, Verdict
 from fairreport.settings import Criterion
 from fairreport.stats import Array
+from fairreport.stats.intervals import Interval
 
 # The periods together have half of the whole's share of the 5%.
 _SHARE = 2
@@ -89,28 +91,26 @@ def _tells_more(
     A group does if it is outside, then or overall, is not within the limit then, and has a gap about as wide.
     """
     grouping, criteria = cells[0].grouping, cells[0].study.decisive
-    values = dict(zip(grouping.names, grouping.values, strict=True))
 
     def gaps(attributes: Iterable[Attribute]) -> list[tuple[tuple[str, str | None], Judgement]]:
         found = ((own.name, one.criteria[on]) for own in attributes for one, *_ in own.compared() for on in criteria)
         return [((name, gap.worse_off), gap) for name, gap in found if gap.verdict in ("outside", "inconclusive")]
 
     overall = {group for group, gap in gaps(wholes) if gap.verdict == "outside"}
-    for place, table in enumerate(cells):
-        then = gaps(one for own in told for one in (own[place].shown, own[place].full))
-        wide = [(group, gap) for group, gap in then if gap.verdict == "outside" or group in overall]
-        for cell in table.judge.gaps_outside(criteria) if table.judge else ():
-            groups = set(zip(grouping.columns, values[str(cell.worse_off)], strict=True))
-            if all(_is_far_wider(cell.difference, gap.difference) for group, gap in wide if group in groups):
-                return True
-    return False
+
+    def is_news(place: int, row: int, cell: Interval) -> bool:
+        groups = set(zip(grouping.columns, grouping.values[row], strict=True))
+        return all(_is_far_wider(cell, gap.difference.value) for group, gap in wide[place] if group in groups)
+
+    then = (gaps(one for own in period for one in (own.shown, own.full)) for period in zip(*told, strict=True))
+    wide = [[(group, gap) for group, gap in own if gap.verdict == "outside" or group in overall] for own in then]
+    judges = (table.judge for table in cells if not table.study.void)
+    return any(judge and judge.any_outside(criteria, partial(is_news, place)) for place, judge in enumerate(judges))
 
 
-def _is_far_wider(gap: Estimate, other: Estimate) -> bool:
-    """And clearly so. A gap whose figures are withheld is not."""
-    if gap.value is None or gap.low is None or gap.high is None or other.value is None:
-        return False
-    return abs(gap.value) > FAR_WIDER * abs(other.value) and max(gap.low, -gap.high) > abs(other.value)
+def _is_far_wider(gap: Interval, other: float | None) -> bool:
+    """And clearly so. `other` is None where its figures are withheld."""
+    return other is not None and bool(abs(gap.value) > FAR_WIDER * abs(other) and max(gap.low, -gap.high) > abs(other))
 
 
 def _by_period(

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from fairreport.analysis.gaps.judgement import worse_side
 from fairreport.analysis.gaps.tolerance import strain
 from fairreport.analysis.periods.tables import other_pairs_outside
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute, Period, Trend
-from fairreport.results.tables import CRITERIA, FIELD_OF, Estimate, Judgement, higher_is_worse
+from fairreport.results.tables import CRITERIA, FIELD_OF, Estimate, Group, Judgement
 from fairreport.settings import Criterion
 from fairreport.stats.changes import last_change
 from fairreport.stats.intervals import Z
@@ -64,11 +65,10 @@ def _trend(
             judgements[period.name] = judgement
         elif table.verdict == "within" and criterion in study.decisive and not table.shown_groups:
             judgements[period.name] = Judgement(ratio=Estimate(), difference=Estimate(), verdict="within")
-        sides = [table.group(group) for group in pair]
-        ends = [(one.value, one.low, one.high) for one in (side.measure(criterion) for side in sides)]
-        if None not in (*ends[0], *ends[1]):
+        sides = _figures(table.group(pair[0]), criterion), _figures(table.group(pair[1]), criterion)
+        if None not in (*sides[0], *sides[1]):
             names.append(period.name)
-            figures.append([(*own, side.sample_size(criterion)) for own, side in zip(ends, sides, strict=True)])
+            figures.append(sides)
     found: dict[str, Any] = {"direction": "unclear"}
     if len(names) > 1:
         value, low, high, size = np.array(figures, float).T
@@ -89,10 +89,15 @@ def _trend(
         if change.place is not None:
             found |= {"direction": "widening" if change.wider else "narrowing", "changed": names[change.place]}
             found |= {"before": change.before, "after": change.after, "ratios": change.ratios, "turned": change.turned}
-            found["worse_off"] = pair[(change.after > 0) != higher_is_worse(criterion, study.settings.harm)]
+            found["worse_off"] = pair[worse_side(criterion, change.after, study.settings.harm)]
     last = periods[-1].name if periods and criterion in study.decisive else max(judgements, default="")
     since = _outside_since(study, criterion, judgements, last)
     return Trend(attribute=name, group=pair[0], against=pair[1], criterion=criterion, since=since, **found)
+
+
+def _figures(group: Group, criterion: Criterion) -> tuple[float | None, ...]:
+    one = group.measure(criterion)
+    return one.value, one.low, one.high, group.sample_size(criterion)
 
 
 def _outside_since(study: Study, criterion: Criterion, judgements: dict[str, Judgement], end: str) -> str | None:
