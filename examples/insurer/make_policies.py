@@ -17,8 +17,8 @@ book = pd.DataFrame(
         "Typklasse": car_class,
         "SF_Klasse": claim_free_years,
         "Jahreseinheiten": years,
-        "Prämie": (1.2 * risk * loading * years).round(2),
-        "Schadenaufwand": (random.poisson(risk / 2500 * years) * random.gamma(2, 1250, policies)).round(2),
+        "Prämie": (1.2 * risk * loading).round(2),
+        "Schadenaufwand": (random.poisson(risk / 2500 * years) * random.gamma(2, 1250, policies) / years).round(2),
     }
 )
 book.to_csv("bestand.csv", sep=";", decimal=",", encoding="utf-8-sig", index=False)

@@ -118,6 +118,15 @@ def test_guesses_on_public_data(name, expected, data, tmp_path):
     assert started(data / name, tmp_path)[1].items() >= expected.items()
 
 
+def test_a_german_insurers_columns_are_recognised(tmp_path):
+    rows = (f"{'mw'[n % 2]};{300 + n},5;{n * n},25;0,{n + 11}" for n in range(60))
+    (tmp_path / "a.csv").write_text(
+        "\n".join(["Geschlecht;Jahresprämie;Schadenaufwand;Jahreseinheiten", *rows]), "utf-8"
+    )
+    expected = {"amount": "Jahresprämie", "outcome": "Schadenaufwand", "exposure": "Jahreseinheiten"}
+    assert started(tmp_path / "a.csv", tmp_path)[1].items() >= expected.items()
+
+
 def test_hmda_has_no_score_and_its_features_leave_out_codes_for_race_and_for_the_decision(data, tmp_path):
     _, values, text = started(data / "hmda_2024.csv.gz", tmp_path)
     features = tomllib.loads(text.partition("\n# features")[2].partition("\n")[0].replace("=", "a =", 1))["a"]

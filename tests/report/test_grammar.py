@@ -9,7 +9,7 @@ from support import from_selections
 import fairreport
 from fairreport.render.narrative.catalogue import load_catalogue
 from fairreport.render.narrative.grammar import French, German
-from fairreport.render.narrative.messages import People, Who, listed, say
+from fairreport.render.narrative.messages import Day, Fixed, People, Who, listed, say
 from fairreport.render.narrative.wording import Wording
 from fairreport.settings import resolve
 
@@ -121,3 +121,12 @@ def test_words_serve_only_their_own_language_and_names_serve_all(tmp_path):
         assert german.columns == {"g": "Geschlecht", "d": "cover"}
         assert (french.people, french.positive_decision, french.columns["g"]) == (None, None, "sex")
         assert (english.people, english.positive_decision) == ("drivers", "insured")
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [("en", "1 March 2026, 0.5 percentage points"), ("fr", "1er mars 2026, 0,5 point de pourcentage")],
+)
+def test_first_days_and_small_decimals(language, expected):
+    parts = listed([Day("2026-03-01"), say("percentage_points", n=Fixed(0.5, 1))], joined_by="comma")
+    assert Wording(from_selections(UNEVEN), load_catalogue(language=language)).text(parts) == expected

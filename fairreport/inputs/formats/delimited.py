@@ -184,7 +184,9 @@ def open_delimited(content: Content, names: Sequence[str]) -> DelimitedText:
         if match.holds_all and regular:
             return text
         # Spaces are found in any text, so they separate only when the header says so.
-        candidates.append(((match.names_found, regular and separator != " ", separator != " ", match.titles), text))
+        # Decimal commas can split every row evenly too, but not the header, which would then pass for a title.
+        merit = match.names_found, regular and separator != " ", separator != " ", -match.row, match.titles
+        candidates.append((merit, text))
     if not candidates:
         raise InputError("The file has no header row." if head.strip("\ufeff \t\r\n") else "The file is empty.")
     return max(candidates, key=lambda candidate: candidate[0])[1]

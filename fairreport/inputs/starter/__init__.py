@@ -177,7 +177,10 @@ def _audited(guesses: Guesses) -> list[str]:
     if guesses.amount:
         lines += ["# The price or other quantity to audit.", _setting("amount", guesses.amount.name)]
     if guesses.exposure:
-        lines += ["# Amount and outcome are per unit of this.", _setting("exposure", guesses.exposure.name)]
+        lines += [
+            "# Amount and outcome must already be per unit of this, and not totals.",
+            _setting("exposure", guesses.exposure.name),
+        ]
     return lines or [
         "# REQUIRED. No column looks like a model's output. Name a score and any cut-off, a decision, or an amount.",
         *_unset("score", "threshold", "decision", "amount"),

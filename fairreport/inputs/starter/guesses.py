@@ -45,7 +45,7 @@ _ABOUT = (
 )
 _SCORE = ("^score$", "proba?|probability|pd|propensity", "score|pred|prediction|predicted|risk|rating|decile")
 _DECISION = (
-    "decision|pred|prediction|predicted|yhat",
+    "decision|entscheidung|décision|pred|prediction|predicted|yhat",
     "approved?|approval|accepted|admit|admitted|hired?|selected|shortlisted|callback|interview(ed)?|offer(ed)?|granted",
     "deny|denied|declined|rejected|flag(ged)?|stage|action",
 )
@@ -66,11 +66,17 @@ _OUTCOME = (
     "two year recid|repaid|default(ed)?|recid\\w*|reoffend\\w*|rearrest\\w*|fraud|return(ed)?|churn(ed)?|readmi\\w*",
     "success|good|bad|paid|qualified|result",
 )
-_AMOUNT = ("premium|price|quote|tariff", "salary|wage|pay|fee|limit|apr|amount")
-_ACTUAL = ("actual|annual cost|pure premium", "cost|loss(es)?|incurred")
+_AMOUNT = (
+    "premium|price|quote|tariff|\\w*(prämie|praemie|beitrag|preis)|cotisation|prix|^prime",
+    "salary|wage|pay|fee|limit|apr|amount|\\w*(gehalt|lohn|betrag)|salaire|montant",
+)
+_ACTUAL = (
+    "actual|annual cost|pure premium",
+    "cost|loss(es)?|incurred|\\w*(aufwand|kosten)|schadens?(summe|höhe)|coûts?",
+)
 _PERIOD = "date|datetime|timestamp|datum|^(month|quarter|year|period)$"
 _ORDER = ("date|datetime|timestamp|datum", "^(month|year|period|visit|wave|attempt|seq|sequence)( no| number)?$")
-_EXPOSURE = ("exposure|^years$",)
+_EXPOSURE = ("exposure|^years$|jahreseinheiten|exposition",)
 _POSITIVE = (
     "approved?|accept(ed)?|admit(ted)?|hired?|selected|shortlisted|interview(ed)?|offer(ed)?|granted|pass(ed)?|"
     "repaid|(fully )?paid|good|flagged|high|positive|success|>.*|ja|oui|s[ií]"

@@ -27,6 +27,10 @@ class Grammar:
         """A sentence so far, with the text of its next placeholder."""
         return before + filled
 
+    def dated(self, day: str) -> str:
+        """A date as Babel wrote it."""
+        return day
+
 
 class German(Grammar):
     _GENDERS = {"der": 0, "die": 1, "das": 2}
@@ -81,6 +85,9 @@ class French(Grammar):
         else:
             return before + filled
         return before[: last.start()] + (merged[0].upper() if last[1][0].isupper() else merged[0]) + merged[1:]
+
+    def dated(self, day: str) -> str:
+        return re.sub(r"^1(?= [^\W\d]+ \d{4}$)", "1er", day)
 
 
 def grammar_of(locale: Locale) -> Grammar:

@@ -46,7 +46,7 @@ class Vocabulary:
         words, default, kind = self._words, self._catalogue.phrase, self._audit.settings.positive_is
         side = None if words.positive_decision else self._audit.settings.counted_beyond_median
         positive = words.positive_decision or default(f"words.positive.{side or kind}")
-        negative = words.negative_decision or default(f"words.negative.{'harm' if side else kind}", positive=positive)
+        negative = words.negative_decision or default(f"words.negative.{side or kind}", positive=positive)
         yes, no = ("bad", "good") if self._audit.settings.harm else ("good", "bad")
         phrases = {
             "people": words.people or default("words.people"),
@@ -117,7 +117,7 @@ class Vocabulary:
                 noun = sex_nouns[folded]
             elif folded in sex_nouns:
                 sexes.append(self._pairs("who.sex_adjectives").get(folded, folded).replace("_", " "))
-            elif folded.endswith(" " + people.casefold()):
+            elif folded.endswith(" " + people.casefold()) or folded.startswith(people.casefold() + " "):
                 noun = name
             elif column not in self._audit.settings.bins and self._is_adjective(name):
                 adjectives.append(name)

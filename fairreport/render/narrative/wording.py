@@ -125,7 +125,7 @@ class Wording:
             case m.Column(name):
                 return self.words.column(name)
             case m.Day(moment):
-                return self._format.day(moment)
+                return self.catalogue.grammar.dated(self._format.day(moment))
         return self._number(argument)
 
     def _number(self, argument: m.Argument) -> str:
@@ -206,4 +206,7 @@ def _count(argument: m.Argument | None) -> int:
             return round(number or 0)
         case m.OutOf(share, base):
             return round(share * base)
+        case m.Number(float(number)) if abs(number) < 2:
+            # A small decimal goes as 0 does: plural in English and German, and singular in French.
+            return 0
     return 2
