@@ -48,7 +48,7 @@ class Workers:
 
     def submit(self, function: Callable[..., T], *arguments: Any, later: Iterable[Any] = ()) -> Future[T]:
         """The function can begin before the items of `later` are ready, and takes each from `next_item`."""
-        return min(self.start(), key=lambda one: one.answers.qsize()).submit(function, arguments, later)
+        return min(self.start(), key=lambda one: one.waiting).submit(function, arguments, later)
 
     def _stop(self) -> None:
         running = [one for one in self._processes if one.is_running]
@@ -76,7 +76,8 @@ class _Process:
             start_new_session=True,
         )
         self._calls: SimpleQueue[Iterable[bytes]] = SimpleQueue()
-        self.answers: SimpleQueue[Future[Any]] = SimpleQueue()
+        self.waiting = 0
+        self._answers: SimpleQueue[Future[Any]] = SimpleQueue()
         for work in (self._send, self._receive):
             Thread(target=work, daemon=True).start()
 
@@ -88,7 +89,8 @@ class _Process:
         call, answer = pickle.dumps((function, arguments)), Future[T]()
         with self._lock:
             self._calls.put(chain([call], _items(later)))
-            self.answers.put(answer)
+            self._answers.put(answer)
+            self.waiting += 1
         return answer
 
     def _send(self) -> None:
@@ -98,11 +100,13 @@ class _Process:
                 self.child.stdin.flush()
 
     def _receive(self) -> None:
-        while answer := self.answers.get():
+        while answer := self._answers.get():
             try:
                 result, error, trace = pickle.load(self.child.stdout)
             except (OSError, ValueError, EOFError, pickle.UnpicklingError):
                 result, error, trace = None, f"its process stopped. {self._last_words()}".strip(), ""
+            with self._lock:
+                self.waiting -= 1
             if isinstance(error, str):
                 error = OutputError(f"{self._failure}: {error}")
                 error.add_note(trace)

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import Future
 from functools import partial
 from html import escape
 from random import Random
@@ -29,6 +30,17 @@ def test_answers_keep_their_order_through_errors_and_printing_and_a_dead_worker_
     with pytest.raises(OutputError, match="It failed: its process stopped"):
         fatal.result()
     assert workers.submit(abs, -2).result() == 2
+
+
+def test_a_call_goes_to_the_worker_with_the_least_to_do(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    workers, ready = Workers("It failed", int), Future()
+    for process in workers.start(2):
+        process.submit(int, (), ()).result()
+    held = workers.submit(next_item, later=map(Future.result, [ready]))
+    assert workers.submit(abs, -2).result(timeout=60) == 2
+    ready.set_result("a")
+    assert held.result() == "a"
 
 
 def test_items_that_come_later_bring_their_errors_and_those_left_over_are_dropped():

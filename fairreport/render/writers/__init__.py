@@ -11,5 +11,4 @@ def get_ready(formats: Collection[str]) -> None:
     if {"html", "pdf", "docx"} & set(formats):
         # With a PDF, the second core is the printer's.
         VEGA.start(1 if "pdf" in formats else 2)
-    if {"pdf", "summary"} & set(formats):
-        PRINTER.start()
+    PRINTER.start(len({"pdf", "summary"} & set(formats)))
