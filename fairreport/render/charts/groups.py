@@ -104,7 +104,9 @@ def criteria(report: Report, attribute: Attribute) -> Plot | None:
         ratio = report.outline.judged(criterion, judgement)
         figure = say("chart.no_bound") if ratio.value is None and ratio.low is not None else m.Ratio(ratio.value)
         figure = figure if ratio is judgement.ratio else say("criteria.starred", ratio=figure)
-        where = wrapped(text(panel), 56 // len(shown)), wrapped(text(label))
+        # A name of one long word, as "Chancengleichheit" is, may take a little more room to stay whole.
+        longest = min(68 // len(shown), max(map(len, text(panel).split())))
+        where = wrapped(text(panel), max(56 // len(shown), longest)), wrapped(text(label))
         rows.append(verdict_dot(*where, ratio, text(figure), judgement.verdict))
         cells: Cells = {"criterion": panel, "group": label, "ratio.alone": figure}
         table.append({**cells, "range": terms.span(ratio, m.Ratio), "result": m.Badge(judgement.verdict).words})
