@@ -7,10 +7,12 @@ from babel import Locale
 from support import from_selections
 
 import fairreport
+from fairreport.render.charts.drawing import drawing_of
 from fairreport.render.narrative.catalogue import load_catalogue
 from fairreport.render.narrative.grammar import French, German
 from fairreport.render.narrative.messages import Day, Fixed, People, Who, listed, say
 from fairreport.render.narrative.wording import Wording
+from fairreport.render.report import Report
 from fairreport.settings import resolve
 
 UNEVEN = {"A": (300, 1000), "B": (600, 1000)}
@@ -130,3 +132,9 @@ def test_words_serve_only_their_own_language_and_names_serve_all(tmp_path):
 def test_first_days_and_small_decimals(language, expected):
     parts = listed([Day("2026-03-01"), say("percentage_points", n=Fixed(0.5, 1))], joined_by="comma")
     assert Wording(from_selections(UNEVEN), load_catalogue(language=language)).text(parts) == expected
+
+
+def test_a_long_german_word_stays_whole_above_its_panel(demo):
+    report = Report(demo, language="de")
+    rows = drawing_of(report, "criteria", report.audit.attributes[0]).spec["datasets"]["rows"]
+    assert {"Chancengleichheit", "Demografische\nParität"} <= {row["panel"] for row in rows}
