@@ -38,7 +38,7 @@ _WAY_OUT = "or, if it means that there is none, name it with --missing."
 
 
 def period_key(reader: Reader, name: str) -> Distinct:
-    days = reader.scan.distinct("period", *day_key(*reader.dates(name), ()))
+    days = reader.scan.distinct("period", *day_key(*reader.scan.dates(reader.places[name]), ()))
     reader.watched.setdefault(name, days)
     return days
 

@@ -95,11 +95,11 @@ def test_times_go_by_the_columns_own_clock(engine, condition, hours):
     """Clocks in Los Angeles skip 02:30 on 8 March."""
     clock = [datetime(2026, 3, 7) + timedelta(hours=hour) for hour in range(72)]
     columns = {
+        "utc": pa.array([time.replace(tzinfo=UTC) for time in clock]),
         "plain": pa.array(clock, pa.timestamp("ns")),
         "text": pa.array([f"{time.isoformat()}+09:00" for time in clock]),
     }
     if engine.name in ("arrow", "polars"):
-        columns["utc"] = pa.array([time.replace(tzinfo=UTC) for time in clock])
         columns["tokyo"] = pa.array(pd.Series(clock).dt.tz_localize("Asia/Tokyo"))
     table = pa.table(dict(two_groups(n=range(72))) | columns)
     for zone in ZONES:

@@ -79,12 +79,13 @@ def test_doubtful_conditions(values, condition, said):
     assert said in refusal(table(x=values), where=condition, **DECIDED)
 
 
-@pytest.mark.parametrize("dated", [{"where": "x<=2026-06-30"}, {"period": "x"}])
-def test_times_whose_zone_is_lost_are_put_on_no_day(tmp_path, dated):
-    path, settings = tmp_path / "times.parquet", DECIDED | dated
+def test_a_lost_time_zone_is_noted(tmp_path):
+    path, settings = tmp_path / "times.parquet", DECIDED | {"where": "x<=2026-06-30"}
     table(x=pd.date_range("2026-06-30 18:00", periods=8, freq="h", tz="America/New_York")).to_parquet(path)
     lost = duckdb.read_parquet(str(path))
-    assert "keeps no time zone with 'x'" in refusal(lost, **settings)
+    own, in_utc = reading(path, **settings), reading(lost, **settings)
+    assert (own.rows.used, own.notes) == (6, ())
+    assert (in_utc.rows.used, [(note.code, note.column) for note in in_utc.notes]) == (2, [("read_in_utc", "x")])
     converted = lost.project("* REPLACE (timezone('America/New_York', x) AS x)")
     assert everything(reading(converted, **settings)) == everything(reading(path, **settings))
 

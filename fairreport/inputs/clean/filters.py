@@ -95,7 +95,7 @@ def filter_key(reader: Reader, condition: Filter) -> Distinct | nw.Expr:
     place, key = reader.places[name], f"where{condition.number}"
     if condition.is_dated:
         exact_on = _bounds(condition).astype("datetime64[D]").tolist() if condition.has_time else []
-        days = scan.distinct(key, *day_key(*reader.dates(name), exact_on))
+        days = scan.distinct(key, *day_key(*scan.dates(place), exact_on))
         reader.watched.setdefault(name, days)
         return days
     is_typed = scan.dtype(place).is_numeric() and not reader.rules(name).recoding

@@ -1,7 +1,7 @@
 """A table on its way to being people: its columns under the settings' names, the ledger, and the notes."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import narwhals as nw
 
@@ -64,15 +64,6 @@ class Reader:
                 raise InputError(
                     f"Two different columns are called {shown(name)} (columns {numbers}). Rename or remove one."
                 )
-
-    def dates(self, name: str) -> tuple[nw.Expr, Any]:
-        """The column as days or times on a calendar, which instants with no zone do not have."""
-        if self.places[name] in self.scan.table.in_utc:
-            raise InputError(
-                f"The engine keeps no time zone with {shown(name)}, so each time's day is unknown. Convert it to a "
-                "date, or to a timestamp without a zone, on the clock that you mean. For a Parquet file, pass its path."
-            )
-        return self.scan.dates(self.places[name])
 
     def rules(self, name: str) -> ColumnRules:
         return self._rules[name]
