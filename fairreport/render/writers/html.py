@@ -80,10 +80,10 @@ class Html:
         """A message with its bold, its links and the rest."""
         return self._marked_up(self._wording.runs(text))
 
-    def show_heading(self, heading: Argument, columns: int) -> Markup:
-        """A column's heading. In a wide table its long words may break, as German ones must to fit the page."""
+    def show_heading(self, heading: Argument, table: TableBlock | None = None) -> Markup:
+        """A column's heading. In a wide table or the explorer, long words may break, as German ones must to fit."""
         language = self._wording.catalogue.locale.language
-        if columns <= 5 or language == "en":
+        if (table and len(table.headings) <= 5) or language == "en":
             return self.show(heading)
         return Markup(re.sub(r"<[^>]*>|([^\W\d_]{10,})", partial(_hyphenated, language), self.show(heading)))
 
