@@ -24,7 +24,7 @@ Cause = Literal[
     "constant_errors", "not_a_plain_sample",
     # An adjusted gap
     "too_few_for_controls", "controls_give_group", "controls_give_decisions", "few_clusters_in_group",
-    "same_as_controls", "some_decisions_certain", "few_alike",
+    "same_as_controls", "some_decisions_certain", "few_alike", "banded",
 ]  # fmt: skip
 IN_REFERENCE = "_in_reference"
 InReference = NewType("InReference", str)

@@ -176,3 +176,19 @@ def test_false_alarms_are_rare_where_the_controls_explain_the_gap(kind, sample):
     gaps = [gap_of(audit(frame, kind, **sample)) for frame in frames]
     assert sum(gap.judgement.real for gap in gaps) <= 1
     assert sum(gap.adjusted.low < 0 < gap.adjusted.high for gap in gaps) >= 22
+
+
+@pytest.mark.parametrize("audited", ["decision", "amount"])
+def test_a_controls_step_or_curve_is_not_put_on_the_group(audited):
+    random = np.random.default_rng(0)
+    group = random.choice(["A", "B"], 20_000)
+    credit = random.normal(np.where(group == "A", 730, 640), 50).round()
+    approved = random.random(20_000) < np.where(credit > 680, 0.9, 0.15)
+    limit = (10 + np.exp((credit - 690) / 50) + random.normal(size=20_000)).round()
+    frame = pd.DataFrame({"group": group, "credit": credit, "y": approved if audited == "decision" else limit})
+    settings = {"groups": "group", audited: "y", "controls": "credit", "positive_is": "benefit"}
+    table = fairreport.audit(frame, **settings).attribute()
+    gap = table.adjusted[0]
+    assert gap.adjusted.low < 0 < gap.adjusted.high and [one.reason for one in table.adjustment.notes] == ["banded"]
+    counted = fairreport.audit(frame.value_counts().reset_index(name="n"), count="n", **settings).attribute()
+    assert figures_of(counted.adjusted[0]) == approx(figures_of(gap), rel=1e-5, abs=1e-8)

@@ -14,7 +14,7 @@ from fairreport.errors import InputError, listed, shown
 from fairreport.inputs.arrays import Combinations
 from fairreport.inputs.clean.identifiers import is_identifier
 from fairreport.inputs.sampling import shares_of
-from fairreport.inputs.tally import Tally
+from fairreport.inputs.tally import SortedScores, Tally
 from fairreport.inputs.tally.rows import PersonRows
 from fairreport.results.features import FeatureNote
 from fairreport.settings import Settings
@@ -24,6 +24,7 @@ from fairreport.stats import Array
 _MOST_CODES = 12
 _MOST_LEVELS = 200
 _GLANCE = 2000
+_BANDS = 30
 
 
 class Control(NamedTuple):
@@ -56,13 +57,15 @@ class SortedRows:
     numbers: Array
 
     @classmethod
-    def of(cls, tally: Tally, settings: Settings) -> Self:
+    def of(cls, tally: Tally, settings: Settings, banded: tuple[str, ...] = ()) -> Self:
+        """`banded` names the numbers that get a term for each narrow band, beside their line."""
         rows = tally.rows
         assert rows is not None and rows.features is not None
         # Where people have several rows, it takes enough people to make a level, and not just enough rows.
         by_person = tally.heads is not None and not (settings.cluster and settings.repeats == "keep")
         heads = shares_of(rows.cluster, rows.count) if by_person and rows.cluster is not None else rows.count
         controls = tuple(_control(rows.features[name], heads, settings) for name in sorted(settings.controls))
+        controls = tuple(_with_bands(one, heads, settings) if one.name in banded else one for one in controls)
         codes = {one.name: one.codes for one in controls if one.codes is not None}
         quantities = {one.name: one.numbers for one in controls if one.numbers is not None}
         if not codes and not quantities:
@@ -123,6 +126,17 @@ def _control(column: pd.Series, heads: Array | None, settings: Settings) -> Cont
     return Control(
         name, values if varies(values) else None, blanks and blanks.codes, False, blanks.notes if blanks else ()
     )
+
+
+def _with_bands(control: Control, heads: Array | None, settings: Settings) -> Control:
+    if control.numbers is None:
+        return control
+    gaps, shares = np.isnan(control.numbers), np.arange(1, _BANDS) / _BANDS
+    values, places = np.unique(control.numbers[~gaps], return_inverse=True)
+    people = SortedScores(values, np.bincount(places, None if heads is None else heads[~gaps]))
+    bands = np.digitize(control.numbers, np.unique(people.quantiles(shares)))
+    codes = _category(control.name, np.where(gaps, -1, bands), heads, settings).codes
+    return control._replace(codes=codes, notes=(*control.notes, FeatureNote(name=control.name, reason="banded")))
 
 
 def _are_codes(values: Array) -> bool:

@@ -1,4 +1,4 @@
-"""Whether a few far-off values, such as the codes 9999 and 8888, decide the straight line through a control."""
+"""Whether a straight line suits a control: its effect can bend, and far-off codes such as 9999 can decide it."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ _RARE, _MOST_CODES, _REPEATS = 0.05, 12, 5
 _MOST_VARIANCE, _MOST_FOR_CODES = 0.75, 0.25
 # A value is far off past an empty stretch of so many times the distinct values' median deviation.
 _VOID = 2
+# Over 25 bands, chance gives this chi-square under once in 10,000 times.
+_BENT = 61
 
 
 def is_lopsided(scores: Array) -> bool:
@@ -31,3 +33,10 @@ def _split(scores: Array) -> tuple[float, float, Array]:
     bulk = run == run[len(run) // 2]
     deviations = values[bulk] - np.average(values[bulk], weights=rows[bulk])
     return float(1 - rows[bulk] @ deviations**2 / rows.sum()), float(rows[~bulk].sum() / rows.sum()), rows[~bulk]
+
+
+def is_bent(scores: Array, residuals: Array, count: Array | None) -> bool:
+    """Whether a line through these standardised `scores` leaves weighted residuals that differ by band."""
+    band = (np.clip(scores, -3, 3) * 4 + 12).astype(np.intp)
+    sums, squares = np.bincount(band, residuals), np.bincount(band, residuals**2 / (1 if count is None else count))
+    return bool(np.sum(sums[squares > 0] ** 2 / squares[squares > 0]) > _BENT)

@@ -1,14 +1,16 @@
 """An attribute's adjusted gaps, each judged as a standardised one is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fairreport.analysis.adjusted.contrasts import AdjustedPair, drivers_of, means_of, rates_of
 from fairreport.analysis.adjusted.controls import SortedRows
+from fairreport.analysis.adjusted.extremes import is_bent
 from fairreport.analysis.adjusted.fit import Fit, fit_of
 from fairreport.analysis.adjusted.overlap import carriers
 from fairreport.analysis.adjusted.refusals import refuse_copied_amounts, refuse_separating, refuse_stand_ins
@@ -40,18 +42,20 @@ class AdjustedTable:
     """The gaps between some of a table's `rows`, of which the last is the reference. A pair is two places in those.
 
     edges: by cell of the Tally, the lowest score on the upper side of a rule that replaces today's decisions.
+    banded: the controls for which a straight line will not do.
     """
 
     table: MeasureTable
     rows: list[int]
     edges: Array | None = None
+    banded: tuple[str, ...] = ()
 
     @cached_property
     def terms(self) -> ControlTerms:
         study, grouping = self.table.study, self.table.grouping
-        key = "controls", id(grouping.tally.rows)
+        key = "controls", id(grouping.tally.rows), self.banded
         if key not in study.memo:
-            study.memo[key] = SortedRows.of(grouping.tally, study.settings)
+            study.memo[key] = SortedRows.of(grouping.tally, study.settings, self.banded)
         people, place = study.memo[key], np.full(len(grouping.row_names), -1)
         place[self.rows] = np.arange(len(self.rows))
         place = np.append(np.where(grouping.suppressed, place[SMALLER], place[:SMALLER]), -1)
@@ -73,6 +77,23 @@ class AdjustedTable:
     @cached_property
     def fit(self) -> Fit | Reason:
         return fit_of(self.terms)
+
+    def unbent(self) -> "AdjustedTable":
+        """A line can put a control's step or curve on the group. So bands are added, if they move some group's gap."""
+        line, people = self.fit, self.terms.people
+        if not isinstance(line, Fit) or not people.quantities:
+            return self
+        residuals, count = line.residuals() * self.terms.weights, people.rows.count
+        count = None if count is None else count[people.order].clip(1)
+        bent = tuple(compress(people.quantities, (is_bent(own, residuals, count) for own in people.numbers)))
+        banded = replace(self, banded=bent)
+        if not bent or not isinstance(fit := banded.fit, Fit):
+            return self
+        moves = fit.margins - line.margins
+        for pair in ([one, len(self.rows) - 1] for one in np.flatnonzero(self.terms.comparable[:-1]).tolist()):
+            if np.subtract(*moves[pair]) ** 2 > line.variance(np.subtract(*line.gradients[pair]), pair):
+                return banded
+        return self
 
     def pairs(self) -> list[list[int]]:
         """Each row against the reference, and the two others that end up furthest apart, if that says more."""
@@ -129,11 +150,12 @@ def with_adjusted_gaps(table: MeasureTable, attribute: Attribute) -> Attribute:
     if not (rows := _compared_rows(table.grouping)):
         return attribute
     shown = AdjustedTable(table, rows)
-    everyone = AdjustedTable(table.everyone, rows) if table.grouping.all_cells else shown
     if attribute.single:
         refuse_stand_ins(shown.terms, attribute.name)
         refuse_separating(shown.terms, banded=table.study.settings.bins)
         refuse_copied_amounts(shown.terms)
+    shown = shown.unbent()
+    everyone = replace(shown, table=table.everyone) if table.grouping.all_cells else shown
     pairs, names = everyone.pairs(), [table.grouping.row_names[row] for row in rows]
     for stored in attribute.pairs:
         pair = [names.index(name) for name in (stored.group, stored.against) if name in names]
@@ -148,7 +170,7 @@ def with_adjusted_gaps(table: MeasureTable, attribute: Attribute) -> Attribute:
 def outside_under(study: Study, grouping: Grouping, edges: Array | None) -> tuple[str, ...]:
     if not (rows := _compared_rows(grouping)):
         return ()
-    adjusted = AdjustedTable(table_of(study, grouping), rows, edges)
+    adjusted = AdjustedTable(table_of(study, grouping), rows, edges).unbent()
     judgements = (adjusted.judged(pair)[0] for pair in adjusted.pairs())
     return tuple(dict.fromkeys(str(one.worse_off) for one in judgements if one.verdict == "outside"))
 

@@ -103,7 +103,7 @@ def _entered(attribute: Attribute) -> Iterator[Message]:
         return
     if fit.categories:
         yield say("adjusted.categories", controls=m.columns(fit.categories))
-    for reason in ("blanks_flagged", "rare_values_pooled"):
+    for reason in ("blanks_flagged", "rare_values_pooled", "banded"):
         if names := [note.name for note in fit.notes if note.reason == reason]:
             yield say(f"adjusted.{reason}", controls=m.columns(names, "or" if reason == "blanks_flagged" else "and"))
     yield from (say("inputs.dropped", column=m.Column(one.name), reason=why_not(one.reason)) for one in fit.dropped)
