@@ -1,4 +1,4 @@
-"""Measure the search for alternatives: python benchmarks/alternatives.py planted|subsets|wide|peers
+"""Measure the search for alternatives: python benchmarks/alternatives.py planted|estimated|subsets|wide|peers
 
 `subsets` and `peers` read adult.csv.gz from FAIRREPORT_DATA, and `peers` needs fairlearn.
 Times are of CPU, on one core.
@@ -29,6 +29,17 @@ SIMULATED = {"groups": "group", "score": "score", "threshold": 0.5, "outcome": "
 NINE = ["age", "workclass", "education", "marital_status", "occupation", "relationship"]
 NINE += ["capital_gain", "capital_loss", "hours_per_week"]
 ADULT = SIMULATED | {"groups": "sex", "features": NINE, "criterion": "demographic_parity"}
+RACES = {"White": "pr_white", "Black": "pr_black", "Hispanic": "pr_hispanic"}
+ESTIMATED = SIMULATED | {"groups": "race", "probabilities": {"race": RACES}, "criterion": "demographic_parity"}
+# How far x0, and then x1, falls for living where everyone is Black, and for being Black.
+WORLDS = {
+    "Race": [(0, 2), (0, 2)],
+    "Neighbourhood": [(5, 0), (5, 0)],
+    "One of each": [(5, 0), (0, 2)],
+    "A swap": [(5, 0), (0, 2.1)],
+    "No gap": [(0, 0), (0, 0)],
+}
+KEPT = {"A swap": {"keep": "x1"}}
 
 
 def planted(people: int, seed: int, inputs: int = 6, gap: bool = True) -> pd.DataFrame:
@@ -67,6 +78,61 @@ def planted_runs(runs: int) -> None:
         print(f"{people:,} people, max_loss {loss}: inside the limit on fresh people in {wins} of {runs}", flush=True)
     changes = sum(search(planted(3_000, seed, gap=False)).recommendation.model is not None for seed in range(2 * runs))
     print(f"No gap, 3,000 people: a change recommended in {changes} of {2 * runs}")
+
+
+def estimated(people: int, seed: int, world: str) -> pd.DataFrame:
+    """The probabilities are exact, given a neighbourhood and a surname. x0 and x1 are two measures of one cause."""
+    random = np.random.default_rng([list(WORLDS).index(world), seed])
+    around = random.dirichlet([1.0, 0.5, 0.4], people)
+    race = (random.random(people)[:, None] > around.cumsum(axis=1)[:, :-1]).sum(axis=1)
+    likelihood = 0.15 + 0.55 * np.eye(len(RACES))
+    shares = around * likelihood[(random.random(people)[:, None] > likelihood[race].cumsum(axis=1)[:, :-1]).sum(axis=1)]
+    x, cause = random.normal(size=(people, 5)), random.normal(size=(people, 1))
+    local, own = np.array(WORLDS[world]).T
+    x[:, :2] = 0.5 * cause + 0.3 * x[:, :2] - local * around[:, [1]] - own * (race == 1)[:, None]
+    odds = x[:, 2:] @ [1.5, 1.2, 1.0] + 0.25 * x[:, :2].sum(axis=1)
+    columns = {"group": np.array(list(RACES))[race], "score": expit(odds)}
+    if world == "A swap":
+        # Today's model leans on the neighbourhood, and the outcome follows the other input.
+        today, odds = (x[:, 2:] @ [1.5, 1.2, 1.0] + 0.5 * x[:, place] for place in (0, 1))
+        columns["score"] = expit(today)
+    columns["outcome"] = (random.random(people) < expit(odds)).astype(int)
+    columns |= dict(zip(RACES.values(), (shares / shares.sum(axis=1, keepdims=True)).T, strict=True))
+    return pd.DataFrame(columns | {f"x{place}": x[:, place] for place in range(5)})
+
+
+def search_estimated(table: pd.DataFrame, **alternatives: object) -> fairreport.ModelComparison:
+    """It never sees `group`."""
+    features = [name for name in table if name.startswith("x")]
+    settings = {"alternatives": {"cores": 1, "learners": "glm"} | alternatives}
+    return fairreport.find_alternatives(table.drop(columns="group"), features=features, **ESTIMATED | settings)
+
+
+def true_gap(people: pd.DataFrame, decided: np.ndarray, pair: tuple[str, str] = ("Black", "White")) -> float:
+    return abs(np.subtract(*(np.asarray(decided)[people["group"] == name].mean() for name in pair)))
+
+
+def estimated_runs(runs: int) -> None:
+    """True gaps are in points, among fresh people. "Both narrow" is what the two estimates alone would pass."""
+    print("| World | True gap | Both narrow | Recommended | Truly narrower | True gap then | The range holds it |")
+    for world in WORLDS:
+        fresh, rows, both = estimated(200_000, 10**6, world), [], 0
+        for seed in range(runs):
+            found = search_estimated(estimated(10_000, seed, world), max_loss=0.03, fits=12, **KEPT.get(world, {}))
+            finalists = {one.model: one for one in found.search.finalists}
+            both += any(one.role in ("best", "safer") and set(one.unmet) <= {"mixed"} for one in finalists.values())
+            if name := found.recommendation.model:
+                decisions, one = (fresh["score"] >= 0.5, found.estimator(name).predict(fresh)), finalists[name]
+                before, after = (true_gap(fresh, it, (found.focus.group, found.focus.reference)) for it in decisions)
+                ranges = one.widening, one.regression_widening, one.mixed_widening
+                holds = min(each.low for each in ranges) <= after - before <= max(each.high for each in ranges)
+                rows.append((after < before, after, holds))
+        today, (narrower, gaps, held) = true_gap(fresh, fresh["score"] >= 0.5), np.reshape(rows, (-1, 3)).sum(axis=0)
+        print(
+            f"| {world} | {100 * today:.0f} | {both} | {len(rows)} | {narrower:.0f} | "
+            f"{100 * gaps / max(len(rows), 1):.1f} | {held:.0f} |",
+            flush=True,
+        )
 
 
 def wide(_: int) -> None:
@@ -159,7 +225,7 @@ def peers(_: int) -> None:
 
 
 if __name__ == "__main__":
-    cases = {"planted": planted_runs, "subsets": subsets, "wide": wide, "peers": peers}
+    cases = {"planted": planted_runs, "estimated": estimated_runs, "subsets": subsets, "wide": wide, "peers": peers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=cases)
     parser.add_argument("--runs", type=int, default=40)

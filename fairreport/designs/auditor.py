@@ -1,6 +1,7 @@
 """Turn one model's predictions into an ordinary Audit, whose ledger and provenance are those of the user's file."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from fairreport.designs.fitting import unused_name
 from fairreport.designs.training_data import TrainingData
 from fairreport.errors import InputError
 from fairreport.inputs import Reading
-from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.tally.cutoffs import decide
 from fairreport.inputs.tally.reduce import reduce
 from fairreport.results.audit import Audit
@@ -29,18 +29,12 @@ class Auditor:
 
     def study(self) -> tuple[Study, Array]:
         """What every model's audit shows, and a cell of its Tally for each person: -1 for those set aside."""
-        study = prepare(self._reading(np.linspace(0, 1, len(self.data.actual))), self.config.part(Settings))
-        tally, people = study.tally, {}
-        for column, names in tally.labels.items():
-            own = self.data.frame.labels[column]
-            places = pd.Index(names).get_indexer(own.categories)
-            # A value that has no label of its own is under the last one, with the other rare values.
-            people[column] = np.append(np.where(places < 0, len(names) - 1, places), UNKNOWN)[own.codes]
-        cells = pd.DataFrame(dict(tally.codes)).drop_duplicates()
-        found = pd.MultiIndex.from_frame(cells).get_indexer(
-            pd.MultiIndex.from_frame(pd.DataFrame(people)[cells.columns])
-        )
-        return study, np.append(cells.index, -1)[found]
+        size = len(self.data.actual)
+        study = prepare(self._reading(np.linspace(0, 1, size), np.arange(size)), self.config.part(Settings))
+        rows, cells = study.tally.rows, np.full(size, -1)
+        assert rows is not None and rows.features is not None
+        cells[rows.features["row"]] = rows.cell
+        return study, cells
 
     def check_threshold(self, predicted: Iterable[Array]) -> None:
         """One design whose scores never reach the cut-off must not stop the others."""
@@ -61,10 +55,11 @@ class Auditor:
         """What each person gets from the model: the amount, or the decision as 1 or 0."""
         return decide(audit.cutoff, predicted, {}).astype(float) if audit.cutoff else predicted
 
-    def _reading(self, predicted: Array) -> Reading:
-        config = self.config
+    def _reading(self, predicted: Array, places: Array | None = None) -> Reading:
+        config, frame = self.config, self.data.frame
+        frame = frame if places is None else replace(frame, features=pd.DataFrame({"row": places}))
         columns = {str(config.score or config.amount): predicted, str(config.outcome): self.data.actual}
-        return reduce(self.data.frame.with_numbers(columns), config)
+        return reduce(frame.with_numbers(columns), config)
 
 
 def _audit_config(config: Config, designs: Designs, data: TrainingData) -> Config:

@@ -409,7 +409,7 @@ class Settings(Frozen):
             return []
         columns, tables = self.probability_columns, self.probabilities.values()
         others = (*self.recorded, *self.within, self.score, self.decision, self.amount, self.outcome, self.weight)
-        reused = next((name for name in columns if columns.count(name) > 1 or name in others), None)
+        reused = next((name for name in columns if columns.count(name) > 1 or name in (*others, *self.features)), None)
         rules: list[tuple[object, str]] = [
             (
                 not all(2 <= len(table) <= MOST_ESTIMATED_GROUPS for table in tables),
@@ -427,7 +427,7 @@ class Settings(Frozen):
         for flag, named in by_group.items():
             name = next((name for name in named if name in self.probabilities), None)
             rules.append((name, f"{flag} needs each person's group, and {shown(name)} is known only as probabilities."))
-        for flag, given in [("--within", self.within), ("--feature", self.features), ("--control", self.controls)]:
+        for flag, given in [("--within", self.within), ("--control", self.controls)]:
             fault = f"{flag} needs a recorded --group, and every one here is known only as probabilities. Leave it out."
             rules.append((given and not self.recorded, fault))
         return rules

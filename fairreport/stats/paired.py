@@ -22,6 +22,7 @@ from scipy.special import bdtr, stdtr, stdtrit
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide
 from fairreport.stats.sampling import FEWEST_TRUSTED, bessel, in_effect
+from fairreport.stats.uncertain_groups import inverse_of
 
 
 class Figure(NamedTuple):
@@ -45,6 +46,22 @@ def mean(values: Array, weight: Array | None = None) -> Figure:
     total = weights.sum()
     value = float(divide((weights * values).sum(), total))
     return Figure(value, divide(weights * (values - value), total))
+
+
+def coefficient(top: Array, bottom: Array, shares: Array, group: int) -> Figure:
+    """A group's top ÷ bottom by regression on `shares`, the groups × rows of probabilities, as in uncertain_groups."""
+    inverse, is_own = inverse_of((shares * bottom) @ shares.T)
+    fitted = inverse @ (shares @ top)
+    pulls = inverse[group] @ shares * (top - bottom * (fitted @ shares))
+    return Figure(float(fitted[group]), pulls) if is_own[group] else Figure(math.nan, pulls * math.nan)
+
+
+def estimated_gaps(values: Array, weight: Array, shares: Array, pair: list[int]) -> list[Figure]:
+    """The difference between two estimated groups' means: weighted, and then by regression."""
+    return [
+        difference(*(mean(values, weight * shares[group]) for group in pair)),
+        difference(*(coefficient(weight * values, weight, shares, group) for group in pair)),
+    ]
 
 
 def rmse(errors: Array, weight: Array | None = None) -> Figure:

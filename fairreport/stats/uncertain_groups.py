@@ -144,12 +144,8 @@ def regression_means(terms: Sequence[Terms], fewest: int = 0) -> GroupMeans:
     A coefficient that rests on under `fewest` people has no honest error and would give theirs away, so it is NaN.
     """
     products = np.sum([batch.products(bottom) for batch, _, bottom in terms], axis=0)
-    diagonal = np.diagonal(products)
-    scale = np.outer(*[np.where(diagonal > 0, divide(1, np.sqrt(np.abs(diagonal))), 0)] * 2)
-    inverse = np.linalg.pinv(products * scale, _COLLINEAR, hermitian=True) * scale
+    inverse, is_own = inverse_of(products)
     value = inverse @ np.sum([batch.total(top) for batch, top, _ in terms], axis=0)
-    # A group whose column is a mix of others' has no coefficient of its own. The rest still do.
-    is_own = np.diagonal(inverse @ products) > 1 - 1e-4
     residuals = [one.residuals(value) for one in terms]
     means = _with_errors(np.where(is_own, value, np.nan), products.sum(axis=1), inverse, residuals, terms)
     # A coefficient rests on no fewer rows than its effective size, which nearly always spares a pass over them.
@@ -160,6 +156,14 @@ def regression_means(terms: Sequence[Terms], fewest: int = 0) -> GroupMeans:
         if means.clusters is not None and 2 * clusters < means.clusters[group]:
             means.clusters[group] = clusters
     return means
+
+
+def inverse_of(products: Array) -> tuple[Array, Array]:
+    """With a mask of the groups that have a coefficient of their own. One whose column is a mix of others' has none."""
+    diagonal = np.diagonal(products)
+    scale = np.outer(*[np.where(diagonal > 0, divide(1, np.sqrt(np.abs(diagonal))), 0)] * 2)
+    inverse = np.linalg.pinv(products * scale, _COLLINEAR, hermitian=True) * scale
+    return inverse, np.diagonal(inverse @ products) > 1 - 1e-4
 
 
 def _carriers(terms: Sequence[Terms], direction: Array) -> tuple[float, float]:

@@ -25,7 +25,7 @@ DECIDED = SETTINGS | {"decision": "approved"}
         ({"probabilities": {"race": GROUPS | {"Asian": "pr_asain"}}}, "Did you mean 'pr_asian'"),
         ({"profiles": "nyc-ll144"}, "bars inferred demographics"),
         ({"within": "sex"}, "needs a recorded"),
-        ({"features": "limit"}, "needs a recorded"),
+        ({"features": "pr_black"}, "'pr_black' is given two roles"),
         ({"recode": {"race": {"Asian": "White"}}}, "known only as probabilities"),
         ({"designs": {"task": "binary", "legitimate": ["limit"]}}, "cannot take .probabilities"),
         ({"reference": {"race": "Whyte"}}, "Did you mean 'White'"),

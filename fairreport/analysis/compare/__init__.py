@@ -141,7 +141,7 @@ def side_by_side(
                 figures["difference"] = Estimate(value=value, low=low, high=high)
             drafts[name].append(Change(measure=measure, **figures))
         for place in followed(leading, gaps[baseline], gaps[name], shared):
-            by_rows = pairing and pairing.covers(place.attribute, place.basis)
+            by_rows = pairing and pairing.covers(place)
             paired = partial(pairing.widening, baseline, name) if pairing and by_rows else None
             drafts[name] += filter(None, [gap_change(gaps[baseline], gaps[name], place, paired)])
 

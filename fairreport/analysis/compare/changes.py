@@ -28,9 +28,9 @@ def unpaired(before: Estimate, after: Estimate) -> float | None:
 
 
 def gap_change(
-    baseline: Gaps, model: Gaps, place: Place, paired: Callable[[Place, Scale], float] | None
+    baseline: Gaps, model: Gaps, place: Place, paired: Callable[[Place, Scale, bool], float] | None
 ) -> Change | None:
-    """`paired` gives the p-value on a scale, from the rows."""
+    """`paired` gives the p-value on a scale, from the rows; by regression, if it is told to."""
     before, after = baseline.at(place), model.at(place)
     if before is None or after is None:
         return None
@@ -40,10 +40,12 @@ def gap_change(
         return None
     tested_on, narrows, p_value = _tested(before, after, scale)
     if paired:
-        p_value = finite(paired(place, tested_on))
-    elif before.regression and after.regression and p_value is not None:
+        p_value = finite(paired(place, tested_on, False))
+    if before.regression and after.regression and p_value is not None:
         # Estimated groups have two estimates, and a change must show in both.
-        _, also_narrows, second = _tested(before.regression, after.regression, scale)
+        tested_on, also_narrows, second = _tested(before.regression, after.regression, scale)
+        if paired and second is not None:
+            second = finite(paired(place, tested_on, True))
         p_value = None if second is None else max(p_value, second) if also_narrows == narrows else 1.0
     table = baseline.audit.attribute(place.attribute)
     if p_value is not None and table.reference not in (place.group, place.reference):

@@ -10,14 +10,17 @@ import numpy as np
 from fairreport.analysis.compare.following import Place
 from fairreport.analysis.stages import study_at
 from fairreport.analysis.study import Study
-from fairreport.analysis.study.counts import KINDS, KNOWN, TN, TP, kind_of, value_of
+from fairreport.analysis.study.counts import FORMULAS, KINDS, KNOWN, TN, TP, kind_of, value_of
 from fairreport.analysis.study.disclosure.rows import Rows, exposed_cells
+from fairreport.analysis.study.estimated import EstimatedGrouping
 from fairreport.analysis.study.grouping import SHOWN, SMALLER
 from fairreport.errors import InputError, shown
 from fairreport.inputs.tally.rows import PersonRows
 from fairreport.results.comparison import Shift
 from fairreport.results.tables import RATE_OF, RateName, Scale
+from fairreport.settings import Criterion
 from fairreport.stats import Array, paired
+from fairreport.stats.intervals import divide
 from fairreport.stats.paired import Figure
 
 
@@ -64,6 +67,8 @@ class Scored:
     def weights(self, attribute: str, row: str | int) -> Array:
         """Each row's weight in a group, or in the pool SMALLER or SHOWN."""
         grouping = self.study.grouping(attribute)
+        if isinstance(grouping, EstimatedGrouping):
+            return self.mass * grouping.shares[grouping.place_of(str(row)), self.place]
         row = grouping.row_names.index(row) if isinstance(row, str) else row
         pools = {SMALLER: grouping.suppressed, SHOWN: ~grouping.suppressed}
         groups = pools.get(row if row < 0 else row - len(grouping.row_names), np.arange(len(grouping.names)) == row)
@@ -86,17 +91,32 @@ class Scored:
         known = weights * ~np.isnan(actual)
         return _quotient(paired.mean(actual, known), paired.mean(self.received, known))
 
-    def gap(self, place: Place, scale: Scale) -> Figure:
-        sides = [self.weights(place.attribute, name) for name in (place.group, place.reference)]
-        ends = [self.figure(place, weights) for weights in sides]
+    def terms(self, criterion: Criterion) -> tuple[Array, Array]:
+        """What each row adds to the top and the bottom of a criterion's figure, if no outcome is filled in."""
+        if self.study.settings.kind == "decisions":
+            top, bottom = (self.mass * np.isin(self.kind, kinds) for kinds in FORMULAS[RATE_OF[criterion]])
+            return top, bottom
+        if criterion == "demographic_parity":
+            return self.mass * self.received, self.mass
+        actual = self.column("actual")
+        return self.mass * np.nan_to_num(actual), self.mass * self.received * ~np.isnan(actual)
+
+    def gap(self, place: Place, scale: Scale, by_regression: bool = False) -> Figure:
+        grouping, names = self.study.grouping(place.attribute), (place.group, place.reference)
+        sides = [self.weights(place.attribute, name) for name in names]
+        ends = means = [self.figure(place, weights) for weights in sides]
+        if by_regression and isinstance(grouping, EstimatedGrouping):
+            terms = *self.terms(place.criterion), grouping.shares[:, self.place]
+            ends = [paired.coefficient(*terms, grouping.place_of(name)) for name in names]
         if scale in ("ratio", "complement"):
             # Two negative amounts have a ratio too.
             sign = -1 if scale == "complement" or ends[1].value < 0 else 1
             return paired.log_ratio(*(Figure((scale != "ratio") + sign * x, sign * pulls) for x, pulls in ends))
         if scale == "difference":
             return paired.difference(*ends)
-        spread = np.where(sides[0] > 0, self.received - ends[0].value, self.received - ends[1].value)
-        return _quotient(paired.difference(*ends), paired.rmse(spread, sides[0] + sides[1]))
+        squares = sum(side * (self.received - one.value) ** 2 for side, one in zip(sides, means, strict=True))
+        both = sides[0] + sides[1]
+        return _quotient(paired.difference(*ends), paired.rmse(np.sqrt(divide(squares, both)), both))
 
 
 def _quotient(top: Figure, bottom: Figure) -> Figure:
@@ -123,7 +143,8 @@ class Pairing:
             )
         self.picked = np.flatnonzero(people)
         self.alike, self.people, self.cluster = np.ones(len(self.picked)), people[self.picked], self._clusters(found)
-        if first.kind == "decisions" and all(rows.is_plain and rows.count is None for rows, _ in found):
+        is_plain = all(rows.is_plain and rows.count is None and not rows.probabilities for rows, _ in found)
+        if first.kind == "decisions" and is_plain:
             # People who are in the same cell of every audit are alike, so one row can stand for them.
             kind = np.zeros(len(self.picked), np.int64)
             for own in cells[:, self.picked]:
@@ -156,14 +177,21 @@ class Pairing:
             self._scored[name, basis, part] = Scored(study, place[self.picked], self.alike)
         return self._scored[name, basis, part]
 
-    def covers(self, attribute: str, basis: str = "overall") -> bool:
-        """A fitted or standardised gap, or one between estimated groups, is no plain function of the rows."""
-        recorded = all(attribute not in study.settings.probabilities for study in self.studies.values())
-        return recorded and basis in ("overall", "step", "tier", "period")
+    def covers(self, place: Place) -> bool:
+        """Not a fitted or standardised gap, nor an estimated one that is of a period or fills in unknown outcomes."""
+        if self._is_recorded(place.attribute):
+            return place.basis in ("overall", "step", "tier", "period")
+        fills = place.criterion in ("equal_opportunity", "predictive_equality")
+        is_known = all(np.isin(one.kind, KNOWN).all() for one in map(self.scored, self.studies if fills else ()))
+        return place.basis == "overall" and is_known
 
-    def widening(self, one: str, other: str, place: Place, scale: Scale) -> float:
+    def _is_recorded(self, attribute: str) -> bool:
+        return all(attribute not in study.settings.probabilities for study in self.studies.values())
+
+    def widening(self, one: str, other: str, place: Place, scale: Scale, by_regression: bool = False) -> float:
         """The p-value of a change in a gap's width."""
-        before, after = (self.scored(name, place.basis, place.part).gap(place, scale) for name in (one, other))
+        models = (self.scored(name, place.basis, place.part) for name in (one, other))
+        before, after = (model.gap(place, scale, by_regression) for model in models)
         return paired.widening(before, after, self.cluster, self.people).p_value
 
     def performance(self, one: str, other: str, attribute: str) -> paired.Tested:
@@ -189,7 +217,7 @@ class Pairing:
         return paired.change(before, after, self.cluster, self.people).p_value
 
     def _everyone(self, model: Scored, attribute: str) -> Array:
-        return model.weights(attribute, SHOWN) if self.covers(attribute) else model.mass
+        return model.weights(attribute, SHOWN) if self._is_recorded(attribute) else model.mass
 
     def counted(self, one: str, other: str, attribute: str, shifts: Mapping[str, Shift]) -> Iterator[Shift]:
         """The shifts, with how many gain and lose, if those counts give nobody away.
@@ -198,7 +226,7 @@ class Pairing:
         more in one audit, gains less losses would give that person's decision.
         """
         before, after = self.scored(one), self.scored(other)
-        settings, safe = before.study.settings, self.covers(attribute)
+        settings, safe = before.study.settings, self._is_recorded(attribute)
         members = {name: before.weights(attribute, name) > 0 for name in shifts if safe}
         safe = safe and all(np.array_equal(own, after.weights(attribute, name) > 0) for name, own in members.items())
         if safe and "nyc-ll144" in settings.profiles:

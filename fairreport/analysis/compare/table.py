@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairreport.analysis.estimated import estimated_tables
 from fairreport.analysis.fingerprint import people_sha256
 from fairreport.analysis.study import Study, prepare
 from fairreport.analysis.tables import table_of
@@ -62,8 +63,9 @@ def _matches(audit: Audit, study: Study) -> bool:
         return False
     if not audit.provenance.score_bins and audit.provenance.people_sha256 != people_sha256(study):
         return False
-    for grouping in (one for one in study.groupings if one.single):
-        fresh = {row.name: row for row in table_of(study, grouping).rows[: len(grouping.names)]}
+    for table in (*(table_of(study, one) for one in study.groupings if one.single), *estimated_tables(study)):
+        grouping = table.grouping
+        fresh = {row.name: row for row in table.rows[: len(grouping.names)]}
         for row in audit.attribute(grouping.name).shown_groups:
             if row.name not in fresh or not np.allclose(_figures(row), _figures(fresh[row.name]), 1e-6, 1e-12, True):
                 return False

@@ -7,7 +7,7 @@ from fairreport.results.tables import Finding
 
 
 def add_features(study: Study, attributes: list[Attribute]) -> tuple[list[Attribute], SubgroupSearch | None]:
-    if study.tally.rows is None or not study.settings.features:
+    if study.tally.rows is None or not study.settings.features or not study.settings.recorded:
         return attributes, None
     if study.tally.sample:
         left_out = [_left_out(study, one) if one.name in study.settings.recorded else one for one in attributes]

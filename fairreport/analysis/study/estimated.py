@@ -42,6 +42,19 @@ class EstimatedGrouping(Grouping):
         """The row of a table that each of a batch's groups is."""
         return np.flatnonzero(np.append(~self.suppressed, self.suppressed.any()))
 
+    @cached_property
+    def shares(self) -> Array:
+        """A batch's groups × all of the study's rows. They are 0 for someone with no probabilities."""
+        assert self.whole.tally.rows is not None
+        shares = np.zeros((len(self.batch_rows), len(self.whole.tally.rows.cell)))
+        for kind, own in self.places.items():
+            shares[:, own] = self.batches[kind].shares
+        return shares
+
+    def place_of(self, row_name: str) -> int:
+        """Among a batch's groups."""
+        return self.batch_rows.tolist().index(self.row_names.index(row_name))
+
     def spread(self, figures: Array, absent: float = 0) -> Array:
         """From a batch's groups to a table's rows, on every axis."""
         rows = np.full((len(self.row_names),) * figures.ndim, float(absent))

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from fairreport.designs.columns import is_number
 from fairreport.designs.training_data import TrainingData
@@ -16,10 +17,20 @@ _MISMATCHES = 0.04
 # With fewer people behind a match, it could be chance.
 _ENOUGH = 20
 _SPELLINGS = 3
+# A copy of the probabilities has no more than this share of its variance left over.
+_UNEXPLAINED = 0.02
 _BAND = re.compile(r"\d\s*(-|–|to\b|\+)|([<>≤≥]|under|over)\W*\d", re.IGNORECASE)
 
 
 def refuse_copies(data: TrainingData, config: Config) -> None:
+    for attribute, probabilities in data.frame.probabilities(config).items():
+        shares = probabilities.of().T
+        for name, column in data.columns.items():
+            if is_number(column) and _is_probability(column.to_numpy(float), shares):
+                raise InputError(
+                    f"{shown(name)} is made from the probabilities of {shown(attribute)}, which no candidate may use. "
+                    "Drop it from --feature."
+                )
     for attribute in config.groups:
         labels = data.labels[attribute].cat
         group = labels.codes.to_numpy()
@@ -35,6 +46,17 @@ def refuse_copies(data: TrainingData, config: Config) -> None:
                         f"{shown(name)} is the protected attribute {shown(attribute)} under another name, in whole or "
                         "in part, which no candidate may use. Drop it from --feature."
                     )
+
+
+def _is_probability(value: Array, shares: Array) -> bool:
+    """Whether it is nearly a weighted sum of the probabilities, or ranks people as one of them does."""
+    rows = ~np.isnan(value) & shares.any(axis=1)
+    value, shares = value[rows], shares[rows]
+    if len(value) < _ENOUGH or not np.ptp(value):
+        return False
+    misses, ranks = value - shares @ np.linalg.lstsq(shares, value)[0], rankdata(value)
+    follows = (np.corrcoef(ranks, rankdata(one))[0, 1] ** 2 for one in shares.T if np.ptp(one))
+    return bool(misses.var() <= _UNEXPLAINED * value.var() or max(follows, default=0) >= 1 - _UNEXPLAINED)
 
 
 def _is_copy(value: Array, group: Array, fewest: int, most_values: int, ordered: bool) -> bool:

@@ -1,6 +1,7 @@
 """Audit the few chosen models on the people who played no part in choosing them, and test each against today's."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from fairreport.analysis.audit import analyse
 from fairreport.analysis.conclusions.verdict import unjudged
 from fairreport.designs.alternatives.harms import Watch
+from fairreport.designs.alternatives.narrowing import Today
 from fairreport.designs.fitting import unused_name
 from fairreport.designs.training_data import TrainingData
 from fairreport.inputs.tally.reduce import reduce
@@ -53,8 +55,9 @@ def audit_of(data: TrainingData, received: Array, config: Config, name: str = CU
 class Judge:
     """`last` has the people of the final test. `unseen` has those who chose as well, and can only rule a model out."""
 
-    def __init__(self, last: Watch, unseen: Watch, focus: Focus) -> None:
+    def __init__(self, last: Watch, unseen: Watch, focus: Focus, today: Sequence[Today]) -> None:
         self.last, self.unseen, self.focus, self.part = last, unseen, focus, last.part
+        self.today = today
         self.skill = self._skill(self.part.score, self.part.received)
 
     def finalist(
@@ -62,7 +65,10 @@ class Judge:
     ) -> Finalist:
         """`tested` is the model among the people of `last`, and of `unseen`."""
         last, (audit, received) = self.last, tested[0]
-        widening, skill = last.widening(self.focus, received), self._skill(predicted, received)
+        gaps = (last.gaps(self.focus, one) for one in (self.part.received, received))
+        widenings = [today.widening(*ends) for today, *ends in zip(self.today, *gaps, strict=True)]
+        skill = self._skill(predicted, received)
+        mixed = last.mixed_widening(self.focus, received)
         change = paired.change(self.skill, skill, last.cluster)
         unit = self.skill.value or math.inf if self.part.measure == "rmse" else -1
         loss, (low, high) = change.value / unit + 0.0, sorted((change.low / unit, change.high / unit))
@@ -72,17 +78,23 @@ class Judge:
         losers = dict.fromkeys(loser for watch, one in watched for loser in watch.losers(one.received))
         failing = {check.code for check in audit.failed_checks} - {check.code for check in last.current.failed_checks}
         met: dict[Condition, bool] = {
-            "narrower": widening.high < 0 and (after <= _WORTH_A_CHANGE * before or after <= 1 < before),
+            "narrower": all(one.high < 0 for one in widenings)
+            and (after <= _WORTH_A_CHANGE * before or after <= 1 < before),
+            "mixed": mixed is None or mixed.high < 0,
             "other_group": not harms,
             "loss": loss <= allowed,
             "volume": self.part.miss(received) <= 1,
             "checks": not failing,
         }
+        widenings += [mixed] if mixed else []
+        changes = [*(Estimate.of(Interval(*np.array(one[:3]))) for one in widenings), None, None]
         return Finalist(
             model=name,
             role=role,
-            widening=Estimate.of(Interval(*np.array(widening[:3]))),
-            p_value=finite(widening.p_value),
+            widening=changes[0],
+            regression_widening=changes[1],
+            mixed_widening=changes[2],
+            p_value=finite(np.max([one.p_value for one in widenings])),
             skill=skill.value,
             loss=Estimate.of(Interval(*np.array([loss, low, high]))),
             harms=harms,
@@ -104,9 +116,9 @@ class Judge:
     def _skill(self, score: Array, received: Array) -> paired.Figure:
         errors = self.part.errors(received)
         if self.part.measure == "auc":
-            return paired.auc(score, self.part.data.actual)
+            return paired.auc(score, self.part.data.actual, self.part.weights)
         if self.part.measure == "accuracy":
-            return paired.mean(1 - np.abs(errors))
+            return paired.mean(1 - np.abs(errors), self.part.weights)
         return paired.rmse(errors, self.part.weights)
 
 

@@ -1,12 +1,16 @@
 """What a candidate does to everyone else: each gap that it opens or widens, and each group that loses by it."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from fairreport.analysis.compare import Standard
 from fairreport.analysis.study import Study
+from fairreport.analysis.study.estimated import EstimatedGrouping
+from fairreport.designs.alternatives.screen import basis
+from fairreport.designs.alternatives.swaps import Carriers, least_favourable
 from fairreport.designs.alternatives.yardstick import Part
 from fairreport.designs.redistribution import Segments
 from fairreport.inputs.tally.rows import PersonRows
@@ -32,16 +36,28 @@ class Watch:
         self.cluster = None if cluster is None else PersonRows(cells, cluster=cluster).unit
 
     def distance(self, audit: Audit, pair: Focus) -> float:
-        return self.standard.distance(self.standard.gap(audit, pair), pair.criterion)
+        """For estimated groups, the greater of the two."""
+        return max(self.standard.distance(one, pair.criterion) for one in self._estimates(audit, pair))
 
-    def widening(self, pair: Focus, received: Array) -> paired.Tested:
-        return paired.widening(self._gap(pair, self.part.received), self._gap(pair, received), self.cluster)
+    def mixed_widening(self, pair: Focus, received: Array) -> paired.Tested | None:
+        """For estimated groups, the change with each input's share of it taken at its least favourable."""
+        grouping = self.study.grouping(pair.attribute)
+        if not isinstance(grouping, EstimatedGrouping):
+            return None
+        blocks = [basis(column, curved=False).T for _, column in self.part.data.columns.items()]
+        places, owner = [*map(grouping.place_of, (pair.group, pair.reference))], np.arange(len(blocks))
+        among = grouping.shares, places, np.vstack(blocks), owner.repeat([*map(len, blocks)])
+        terms = (self.part.terms(one, pair.criterion) for one in (self.part.received, received))
+        before, after = (Carriers(values, weights, *among) for values, weights in terms)
+        return least_favourable(before, after, self.cluster)
 
     def shifts(self, received: Array) -> dict[str, tuple[Shift, ...]]:
-        settings, part = self.study.settings, self.part
-        by_group = {name: Segments.by_group(self.study.grouping(name), self.cells) for name in settings.groups}
+        terms = self.part.received, received, self.part.weights, self.study.settings.harm
         return {
-            name: one.shifts(part.received, received, part.weights, settings.harm) for name, one in by_group.items()
+            one.name: tuple(_shared_shifts(one, *terms))
+            if isinstance(one, EstimatedGrouping)
+            else Segments.by_group(one, self.cells).shifts(*terms)
+            for one in self.study.singles
         }
 
     def losers(self, received: Array) -> Iterator[tuple[str, str]]:
@@ -65,38 +81,48 @@ class Watch:
             if table.verdict == "outside" != today.verdict and not found:
                 yield Harm(attribute=table.name)
 
-    def _gap(self, pair: Focus, given: Array) -> paired.Figure:
+    def _estimates(self, audit: Audit, pair: Focus) -> tuple[PairGap | Judgement, ...]:
+        table = self.standard.applied(audit).attribute(pair.attribute)
+        stored = table.judgement(pair.group, pair.reference, pair.criterion) if table.estimated else None
+        return stored.estimates if stored else (self.standard.gap(audit, pair),)
+
+    def gaps(self, pair: Focus, given: Array) -> list[paired.Figure]:
+        """The difference; for estimated groups, the weighted one and then that by regression."""
         grouping, (values, weights) = self.study.grouping(pair.attribute), self.part.terms(given, pair.criterion)
-        sides = (grouping.group_of[self.cells] == grouping.names.index(name) for name in (pair.group, pair.reference))
-        return paired.difference(*(paired.mean(values, weights * side) for side in sides))
+        names = pair.group, pair.reference
+        if not isinstance(grouping, EstimatedGrouping):
+            sides = (grouping.group_of[self.cells] == grouping.names.index(name) for name in names)
+            return [paired.difference(*(paired.mean(values, weights * side) for side in sides))]
+        return paired.estimated_gaps(values, weights, grouping.shares, [*map(grouping.place_of, names)])
 
     def _overall(self, audit: Audit, table: Attribute, today: Attribute, received: Array) -> Iterator[Harm]:
+        """Harm by either estimate counts, since the truth may be at either end."""
         named = {group.name for group in table.shown_groups} & {group.name for group in today.shown_groups}
-        for one, group, against in table.compared():
-            for criterion in audit.decisive_criteria:
-                after, is_named = one.criteria[criterion], named >= {group, against}
-                pair = Focus(attribute=table.name, group=group, reference=against, criterion=criterion)
+        for (one, group, against), criterion in product(table.compared(), audit.decisive_criteria):
+            pair = Focus(attribute=table.name, group=group, reference=against, criterion=criterion)
+            is_named = named >= {group, against}
+            for estimate, after in enumerate(one.criteria[criterion].estimates):
                 if after.verdict == "outside" and not is_named:
                     stored = today.judgement(group, against, criterion)
-                    is_worse = stored is None or stored.verdict != "outside"
+                    is_worse = stored is None or stored.estimates[: estimate + 1][-1].verdict != "outside"
                 elif after.verdict == "outside" or (after.beyond and table.single and is_named):
-                    is_worse = self._is_worse(pair, after, received)
+                    is_worse = self._is_worse(pair, estimate, after, received)
                 else:
                     continue
                 if is_worse:
                     yield Harm(attribute=table.name, group=after.worse_off or group)
 
-    def _is_worse(self, pair: Focus, after: Judgement, received: Array) -> bool:
-        before = self.standard.gap(self.current, pair)
+    def _is_worse(self, pair: Focus, estimate: int, after: Judgement, received: Array) -> bool:
+        before = self._estimates(self.current, pair)[: estimate + 1][-1]
         if self._is_no_wider(before, after, pair.criterion):
             return False
+        was, gap = (self.gaps(pair, one)[estimate] for one in (self.part.received, received))
         if before.verdict == "outside" and before.worse_off == after.worse_off:
-            return self.widening(pair, received).low > 0
+            return paired.widening(was, gap, self.cluster).low > 0
         if after.verdict == "outside":
             return True
         # A small group is seldom shown to be outside. It is enough that its gap, and the move to it, are not chance.
-        gap = self._gap(pair, received)
-        move, ends = paired.change(self._gap(pair, self.part.received), gap, self.cluster), after.difference
+        move, ends = paired.change(was, gap, self.cluster), after.difference
         return min(np.sign(gap.value) * (end or 0) for end in (move.low, move.high, ends.low, ends.high)) > 0
 
     def _is_no_wider(self, before: PairGap | Judgement, after: Judgement, criterion: Criterion) -> bool:
@@ -117,6 +143,21 @@ class Watch:
             yield where.model_copy(update={"group": after.worse_off})
         small = [list(_in_small_levels(one)) for one in (today, table)]
         yield from (one for one in small[1] if one not in small[0])
+
+
+def _shared_shifts(
+    grouping: EstimatedGrouping, before: Array, after: Array, weights: Array, harm: bool
+) -> Iterator[Shift]:
+    """Each person counts in each group by their probability."""
+    moved = np.where(np.isclose(after, before, rtol=1e-7, atol=0), 0, after - before) * (-1 if harm else 1)
+    terms = np.ones(len(moved)), weights, weights * before, weights * after, moved > 0, moved < 0
+    for name, is_hidden in zip(grouping.names, grouping.suppressed, strict=True):
+        if is_hidden:
+            yield Shift(group=name, suppressed=True)
+            continue
+        people, weight, old, new, gain, lose = np.array(terms) @ grouping.shares[grouping.place_of(name)]
+        figures = {"before": old / weight, "after": new / weight, "change": new / old - 1 if old > 0 else None}
+        yield Shift(group=name, n=round(people), gain=round(gain), lose=round(lose), **figures)
 
 
 def _parts(table: Attribute) -> Iterator[tuple[Harm, frozenset[str], Criterion, Judgement]]:

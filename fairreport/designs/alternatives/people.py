@@ -66,22 +66,7 @@ def check_settings(config: Config, settings: Alternatives) -> None:
             f"alternatives.attribute names {shown(attribute)}, which is not a --group. "
             f"{nearest(attribute or '', config.groups)}",
         ),
-        (
-            config.weight,
-            "A search cannot take --weight, since it fits and holds the volume with each person counted once. Leave "
-            "it out to search among the people as sampled.",
-        ),
-        (
-            config.probabilities,
-            "A search tests each person's change against their group, so it cannot take [probabilities]. Use people "
-            "whose group is recorded.",
-        ),
         (config.stages, "A search replaces one decision, so it cannot take --stage. Use --decision-positive."),
-        (
-            config.period,
-            "A search splits the people at random, so it cannot take --period. Leave it out, or keep one period with "
-            "--where.",
-        ),
         (
             "nyc-ll144" in config.profiles,
             "The nyc-ll144 profile publishes tables of everyone, and a search reports on a part. Leave it out.",
@@ -108,10 +93,12 @@ def read_people(source: Any, config: Config) -> tuple[TrainingData, Array]:
     rows = np.repeat(np.arange(len(people)), people)
     frame, columns = frame.take(rows), columns.iloc[rows].reset_index(drop=True)
 
-    outcome, labels = str(config.outcome), pd.DataFrame(frame.labels)
+    outcome, labels = str(config.outcome), _labels(frame, config)
     actual = frame.numbers[outcome] if config.amount else frame.answers[outcome]
     actual = actual.astype(float) if config.amount else np.where(actual == UNKNOWN, np.nan, actual)
     exposure = frame.numbers[config.exposure].astype(float) if config.exposure else None
+    if (weight := frame.sampling.weight) is not None:
+        exposure = weight if exposure is None else weight * exposure
     data = TrainingData(frame, labels, columns[features], actual, actual, exposure)
     unit = _units(frame, columns[ids[0]] if ids else None, len(rows))
     order, part = _split(data, unit, config)
@@ -125,9 +112,19 @@ def rows_of(data: TrainingData, rows: Array) -> TrainingData:
     frame, actual = data.frame.take(rows), data.actual[rows]
     if len(rows) < len(data.actual):
         ledger = Rows(read=len(rows), used=len(rows))
-        frame = replace(frame, origin=replace(frame.origin, rows=ledger, lost={}))
+        frame = replace(frame, origin=replace(frame.origin, rows=ledger, lost={}, lost_in_period={}, lost_weight={}))
     labels, columns = (table.iloc[rows].reset_index(drop=True) for table in (data.labels, data.columns))
     return TrainingData(frame, labels, columns, actual, actual, None if data.exposure is None else data.exposure[rows])
+
+
+def _labels(frame: CleanedFrame, config: Config) -> pd.DataFrame:
+    """For an estimated attribute, the likeliest group. It spreads people over the parts, and is in no figure."""
+    labels = dict(frame.labels)
+    for name, one in frame.probabilities(config).items():
+        shares = one.of()
+        likeliest = np.where(shares.any(axis=0), shares.argmax(axis=0), -1)
+        labels[name] = pd.Categorical.from_codes(likeliest, [*config.probabilities[name]])
+    return pd.DataFrame({name: labels[name] for name in (*config.groups, *config.within)})
 
 
 def _units(frame: CleanedFrame, person: pd.Series | None, size: int) -> Array:
@@ -145,7 +142,10 @@ def _split(data: TrainingData, unit: Array, config: Config) -> tuple[Array, Arra
     """An order of the rows, and each row's part. Each part gets its share of every group and outcome."""
     frame, groups = data.frame, data.labels[sorted(config.groups)]
     inputs = data.columns[sorted(config.features)]
-    rest = pd.concat([data.labels, pd.DataFrame({**frame.answers, **frame.numbers}), frame.features], axis=1)
+    # Probabilities of 0 and 1 say no more than the labels, so they give the split that a plain column would.
+    certain = [name for name in config.probability_columns if np.isin(np.nan_to_num(frame.numbers[name]), (0, 1)).all()]
+    measured = pd.DataFrame({**frame.answers, **frame.numbers}).drop(columns=certain)
+    rest = pd.concat([data.labels, measured, frame.features], axis=1)
     strata = row_hashes(groups.assign(**{"": np.sign(data.actual)}))
     # Rows with equal inputs would be split in lockstep with the rest of their values, unless these are mixed in.
     content = pd.util.hash_array(row_hashes(inputs) + pd.util.hash_array(row_hashes(rest)))

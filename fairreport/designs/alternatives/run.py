@@ -87,6 +87,7 @@ def find_alternatives(
         parts=tuple(np.bincount(part).tolist()),
         rows=data.frame.origin.rows.model_copy(update={"lost": ()}),
         verdict=base.whole.verdict,
+        period=config.period,
         gap_verdict=base.gap_verdict,
         failed_checks=tuple(dict.fromkeys(check.code for check in base.whole.failed_checks)),
         unknown_outcomes=round(1 - float(data.known.mean()), 2),
@@ -123,7 +124,7 @@ def _screened(
 
     for kind in set(curved.values()):
         tick(0)
-        screen = Screen(rows_of(base.data, fitting), base.pair[fitting], yardstick, family, kind)
+        screen = Screen(rows_of(base.data, fitting), base.pair.take(fitting), yardstick, family, kind)
         points[kind], telling = screen.explore(keep, trials.promising, tick), np.fmax(telling, screen.telling)
     return {name: points[kind] for name, kind in curved.items()}, telling
 

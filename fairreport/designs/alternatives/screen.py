@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from fairreport.designs.alternatives.members import Members
 from fairreport.designs.alternatives.yardstick import Point, Yardstick
 from fairreport.designs.columns import is_number
 from fairreport.designs.learners import Family
@@ -30,11 +31,11 @@ _RIDGE = 1e-6
 class Screen:
     """`curved`: the learner can follow a curve in a number, so this must too."""
 
-    def __init__(self, fit: TrainingData, pair: Array, yardstick: Yardstick, family: Family, curved: bool) -> None:
+    def __init__(self, fit: TrainingData, pair: Members, yardstick: Yardstick, family: Family, curved: bool) -> None:
         self.yardstick, self.family, size = yardstick, family, len(fit.actual)
         columns = pd.concat([fit.columns, yardstick.part.data.columns])
-        blocks = [_basis(column, curved) for _, column in columns.items()]
-        self.telling = [_telling(block, np.append(pair, yardstick.pair), size) for block in blocks]
+        blocks = [basis(column, curved) for _, column in columns.items()]
+        self.telling = [_telling(block, pair.sides, yardstick.pair.sides) for block in blocks]
         y, weights = fit.actual, np.ones(size) if fit.exposure is None else fit.exposure / fit.exposure.mean()
         y = y if family == "binomial" else y / (np.abs(y).mean() or 1)
         one = np.ones((len(columns), 1))
@@ -110,11 +111,11 @@ class Screen:
         return coefficients
 
 
-def sample_of(rows: Array, pair: Array) -> Array:
+def sample_of(rows: Array, pair: Members) -> Array:
     """Enough of these rows to screen on, evenly spread, with enough of the focus's smaller group."""
     if len(rows) <= _MOST_ROWS:
         return rows
-    few = min((rows[pair[rows] == side] for side in (0, 1)), key=len)
+    few = min((rows[side > 0.5] for side in pair.take(rows).sides), key=len)
     spread = rows[np.linspace(0, len(rows) - 1, _MOST_ROWS).astype(int)]
     return np.union1d(spread, few[:: max(len(few) // _FEWEST_OF_A_GROUP, 1)])
 
@@ -124,7 +125,7 @@ def _subsets(keep: Subset, free: Sequence[int]) -> Iterator[Subset]:
     return filter(None, sets)
 
 
-def _basis(column: pd.Series, curved: bool) -> Array:
+def basis(column: pd.Series, curved: bool) -> Array:
     if not is_number(column):
         codes = column.cat.codes.to_numpy() + 1
         common = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_LEVELS]
@@ -140,9 +141,10 @@ def _standardised(matrix: Array) -> Array:
     return (varying - varying.mean(axis=0)) / varying.std(axis=0)
 
 
-def _telling(block: Array, pair: Array, size: int) -> float:
-    """The AUC with which one input tells the two groups apart, beyond the first `size` rows, which fit it."""
-    rows, side = block[:size][pair[:size] >= 0], pair[:size][pair[:size] >= 0]
-    rows = rows - rows.mean(axis=0)
-    slopes = np.linalg.solve(rows.T @ rows + np.eye(block.shape[1]), rows.T @ side)
-    return paired.auc((block[size:] @ slopes).round(10), pair[size:]).value
+def _telling(block: Array, fitted: Array, tested: Array) -> float:
+    """The AUC with which one input tells the two groups apart. `block` has the fitted people, then the tested."""
+    size, weights = fitted.shape[1], fitted.sum(axis=0)
+    rows = block[:size] - np.average(block[:size], axis=0, weights=weights)
+    slopes = np.linalg.solve(rows.T * weights @ rows + np.eye(block.shape[1]), rows.T @ fitted[1])
+    side, person = np.nonzero(tested)
+    return paired.auc((block[size:] @ slopes).round(10)[person], side, tested[side, person]).value

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from fairreport.analysis.gaps.tolerance import Tolerance, strain
+from fairreport.designs.alternatives.members import Members
 from fairreport.designs.training_data import TrainingData
 from fairreport.results.comparison import Focus
 from fairreport.results.comparison.search import Bar
@@ -19,8 +20,6 @@ from fairreport.stats import Array
 from fairreport.stats.intervals import divide
 
 Measure = Literal["auc", "accuracy", "rmse"]
-# While choosing, only this many of an attribute's groups are watched. The finalists' audits cover them all.
-_MOST_WATCHED = 12
 _LEAST_RANKING_KEPT = 0.75
 # Among many pairs of groups, a gap of fewer standard errors than this turns up by chance.
 _SURELY = 3
@@ -69,10 +68,14 @@ class Part:
             if today > 0 and predicted.min() > 0:
                 return Held(predicted * (today / own), scale=today / own)
             return Held(predicted + (today - own), shift=today - own)
-        wanted = max(round(self.received.sum()), 1)
-        last = np.partition(predicted, -wanted)[-wanted]
+        weights, wanted = self.weights, float(self.weights @ self.received)
+        if self.data.exposure is None:
+            last = np.partition(predicted, -max(round(wanted), 1))[-max(round(wanted), 1)]
+        else:
+            order = np.argsort(-predicted)
+            last = predicted[order[np.searchsorted(np.cumsum(weights[order])[:-1], wanted)]]
         above, reached = predicted > last, predicted >= last
-        taken = above if above.any() and wanted - above.sum() < reached.sum() - wanted else reached
+        taken = above if above.any() and wanted - weights @ above < weights @ reached - wanted else reached
         lowest = predicted[taken].min()
         return Held(taken.astype(float), cutoff=float((lowest + predicted[~taken].max(initial=0)) / 2))
 
@@ -86,9 +89,9 @@ class Part:
 
     def miss(self, received: Array) -> float:
         """By how much the volume is off, where 1 is 1% of the people, or 5% of those with the rarer decision."""
-        today, size = self.received.sum(), len(received)
-        slack = max(1, min(0.01 * size, 0.05 * min(today, size - today)))
-        return 0.0 if self.measure == "rmse" else float(abs(received.sum() - today) / slack)
+        today, size = self.weights @ self.received, self.weights.sum()
+        slack = max(size / len(received), min(0.01 * size, 0.05 * min(today, size - today)))
+        return 0.0 if self.measure == "rmse" else float(abs(self.weights @ received - today) / slack)
 
     def terms(self, received: Array, criterion: Criterion) -> tuple[Array, Array]:
         """Each person's value and weight in the mean that a criterion compares."""
@@ -102,10 +105,10 @@ class Part:
 
 
 class Yardstick:
-    """`pair` has 0 for the focus's group, 1 for its reference and -1 for everyone else."""
+    """In `pair`, the focus's group comes first and its reference second. Estimated groups count by their wider gap."""
 
     def __init__(
-        self, part: Part, pair: Array, focus: Focus, criteria: Sequence[Criterion], tolerance: Tolerance, by: Settings
+        self, part: Part, pair: Members, focus: Focus, criteria: Sequence[Criterion], tolerance: Tolerance, by: Settings
     ) -> None:
         self.part, self.pair, self.focus, self.tolerance, self.fewest = part, pair, focus, tolerance, by.min_group
         self.known = part.data.known
@@ -115,17 +118,15 @@ class Yardstick:
         self.ranking = self.auc(part.score)
         self.skill = self._skill(part.received, self.ranking)
         # Each other gap may grow by a standard error, from the limit or from today's.
-        self.watched: list[tuple[str, Array, Criterion, Array]] = []
+        self.watched: list[tuple[str, Members, Criterion, Array]] = []
         for name, criterion in product(by.groups, criteria):
-            codes = _largest(part.data.labels[name].cat.codes.to_numpy())
-            today, chance = self._gaps(part.received, codes, criterion)
+            members = pair if name == focus.attribute and pair.is_estimated else Members.of(part.data, name, by)
+            today, chance = self._gaps(part.received, members, criterion)
             most = np.fmax(np.fmax(today, 1) + chance, _SURELY * chance)
-            one, other = codes[pair == 0], codes[pair == 1]
-            if (name, criterion) == (focus.attribute, focus.criterion) and (codes[pair >= 0] >= 0).all():
-                most[one[:1], other[:1]] = most[other[:1], one[:1]] = np.inf
-            self.watched.append((name, codes, criterion, most))
-        today, chance = self._gaps(part.received, pair, focus.criterion)
-        self.gap, self.chance = float(today[0, 1]), float(chance[0, 1])
+            if (name, criterion) == (focus.attribute, focus.criterion) and (places := members.places_of(pair)):
+                most[:, places, places[::-1]] = np.inf
+            self.watched.append((name, members, criterion, most))
+        self.gap, self.chance = map(_of_focus, self._gaps(part.received, pair, focus.criterion))
 
     def auc(self, predicted: Array) -> float:
         """For amounts it is half of one plus the normalised Gini coefficient, which for yes and no is the AUC."""
@@ -136,7 +137,7 @@ class Yardstick:
         ranking = self.auc(received if part.measure == "accuracy" else predicted)
         skill = self._skill(received, ranking)
         loss = float(divide(skill, self.skill)) - 1 if part.measure == "rmse" else self.skill - skill
-        wider = (name for name, codes, on, most in self.watched if (self._gaps(received, codes, on)[0] > most).any())
+        wider = (name for name, who, on, most in self.watched if (self._gaps(received, who, on)[0] > most).any())
         barred: Bar | None = None
         harms = None
         if (miss := part.miss(received)) > 1:
@@ -146,12 +147,12 @@ class Yardstick:
             barred = "blunt"
         elif harms := next(wider, None):
             barred = "other_group"
-        return Point(float(self._gaps(received, self.pair, self.focus.criterion)[0][0, 1]), loss, barred, harms, miss)
+        return Point(_of_focus(self._gaps(received, self.pair, self.focus.criterion)[0]), loss, barred, harms, miss)
 
     def coarse(self, received: Array) -> tuple[float | None, float | None]:
         """The focus pair's ratio and gap, as they may be published."""
         sizes = self._sizes(received, self.pair, self.focus.criterion, self.fewest)[0]
-        figures = sizes["ratio"][0, 1], strain(sizes, self.tolerance.limits(self.focus.criterion))[0, 1]
+        figures = sizes["ratio"][0, 0, 1], _of_focus(strain(sizes, self.tolerance.limits(self.focus.criterion)))
         ratio, gap = (round(float(one), 2) if math.isfinite(one) else None for one in figures)
         return ratio, gap
 
@@ -161,43 +162,47 @@ class Yardstick:
         square = float(np.average(self.part.errors(received)[self.known] ** 2, weights=self.weights))
         return math.sqrt(square) if self.part.measure == "rmse" else 1 - square
 
-    def _gaps(self, received: Array, codes: Array, criterion: Criterion) -> tuple[Array, Array]:
-        """For every two groups, the gap and about one standard error of it, as multiples of the limit."""
-        sizes, errors = self._sizes(received, codes, criterion)
+    def _gaps(self, received: Array, members: Members, criterion: Criterion) -> tuple[Array, Array]:
+        """By estimate and pair of groups, the gap and about one standard error of it, as multiples of the limit."""
+        sizes, errors = self._sizes(received, members, criterion)
         limits = self.tolerance.limits(criterion)
         return strain(sizes, limits), strain(errors, limits)
 
     def _sizes(
-        self, received: Array, codes: Array, criterion: Criterion, step: int = 0
+        self, received: Array, members: Members, criterion: Criterion, step: float = 0
     ) -> tuple[dict[Scale, Array], dict[Scale, Array]]:
         values, weights = self.part.terms(received, criterion)
-        people, weight, total, squares = (
-            np.bincount(codes + 1, term, 3)[1:]
-            for term in (weights != 0, weights, weights * values, weights * values**2)
+        people, weight, total, squares = map(
+            members.total, (weights != 0, weights, weights * values, weights * values**2)
         )
-        if step and self.part.measure != "rmse":
+        is_rate = self.part.measure != "rmse"
+        if step and is_rate:
+            # One heavy person must not move a total by a whole step.
+            step = max(step, 2 * weights.max()) if self.part.data.exposure is not None else step
             weight = np.maximum(step * np.round(weight / step), step) if criterion == "predictive_parity" else weight
             total = np.minimum(step * np.round(total / step), weight)
-        mean = np.where(people >= self.fewest, divide(total, weight), np.nan)
-        variance = np.maximum(divide(squares, weight) - mean**2, 0)
+        means, overlap = members.means(total, weight, weights)
+        mean = np.where(people >= self.fewest, means.clip(0, 1) if is_rate else means, np.nan)
+        variance = np.maximum(divide(squares, weight) - mean[0] ** 2, 0)
         spread = np.sqrt(divide(np.add.outer(*[variance * people] * 2), np.add.outer(people, people)))
 
-        def error(unit: Array | float) -> Array:
-            return np.sqrt(np.add.outer(*[divide(variance, people * unit**2)] * 2))
+        def error(unit: Array) -> Array:
+            deviation = divide(np.sqrt(variance), np.abs(unit))
+            covariance = overlap * deviation[:, None] * deviation[..., None]
+            own = np.diagonal(covariance, axis1=1, axis2=2)
+            return np.sqrt(np.maximum(own[:, None] + own[..., None] - 2 * covariance, 0))
 
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             level = np.where(mean >= 0, mean, np.nan)
-            ratio, complement = (np.divide.outer(one, one) for one in (level, np.abs(1 - level)))
-            difference = np.subtract.outer(mean, mean)
+            ratio, complement = (one[..., None] / one[:, None] for one in (level, np.abs(1 - level)))
+            difference, plain = mean[..., None] - mean[:, None], error(np.ones_like(mean))
             sizes = ratio, complement, difference, difference / spread
-            errors = np.exp(error(level)), np.exp(error(1 - level)), error(1.0), error(1.0) / spread
+            errors = np.exp(error(level)), np.exp(error(1 - level)), plain, plain / spread
         return dict(zip(get_args(Scale), sizes, strict=True)), dict(zip(get_args(Scale), errors, strict=True))
 
 
-def _largest(codes: Array) -> Array:
-    """Codes from 0 for the largest groups, and -1 for everyone else."""
-    place = np.argsort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"))
-    return np.append(np.where(place < _MOST_WATCHED, place, -1), -1)[codes]
+def _of_focus(gaps: Array) -> float:
+    return float(gaps[:, 0, 1].max())
 
 
 def _ranks(values: Array, weights: Array) -> Array:

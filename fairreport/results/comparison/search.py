@@ -12,7 +12,7 @@ from fairreport.settings.base import Frozen
 
 CURRENT, ALL_INPUTS = "Current", "All inputs"
 Bar = Literal["not_fitted", "volume", "blunt", "other_group"]
-Condition = Literal["narrower", "other_group", "loss", "volume", "checks"]
+Condition = Literal["narrower", "mixed", "other_group", "loss", "volume", "checks"]
 Role = Literal["refit", "best", "safer", "costlier"]
 
 
@@ -22,6 +22,7 @@ class Trial(Frozen):
     Many trials share those people, so the figures are coarse: counts are rounded to multiples of `min_group` first.
 
     ratio: of the comparison's focus pair. gap: theirs, as a multiple of the limit; None if it is unbounded.
+        For estimated groups the ratio is the weighted one, and the gap is the wider of the two.
     barred: it could not be fitted; too many people tie at its cut-off to hold the volume; it keeps under three
         quarters of the current model's power to rank people; or it widens another gap beyond the limit, in the
         attribute that it `harms`.
@@ -68,7 +69,9 @@ class Finalist(Frozen):
 
     role: the best is the one that was chosen. A safer one is tested only if the best lost too much or missed the
         volume. The costlier one shows what a narrower gap would take, and like a mere refit is never recommended.
-    widening: the change in the focus pair's difference, as a distance from 0, with its `p_value`.
+    widening: the change in the focus pair's difference, as a distance from 0, with its `p_value`. For estimated
+        groups it is the weighted estimate's, `regression_widening` is the other's, and the p-value is the greatest.
+    mixed_widening: with each input's share of the change counted by whichever estimate is less favourable.
     skill: its AUC, accuracy or RMSE. `loss` is what it gives up, and is below 0 for a gain.
     harms, losers: in the last part, or in the last two together.
     unmet: the conditions for a recommendation that it fails.
@@ -77,6 +80,8 @@ class Finalist(Frozen):
     model: str
     role: Role
     widening: Estimate
+    regression_widening: Estimate | None = None
+    mixed_widening: Estimate | None = None
     p_value: float | None
     skill: float
     loss: Estimate
@@ -93,6 +98,7 @@ class Search(Frozen):
     parts: the rows that were used to fit, to choose and to report.
     rows, verdict, failed_checks: from an audit of the current model on everyone.
     gap_verdict: that audit's verdict on the focus pair.
+    period: the settings' column of dates. That audit has it, and the search pools the periods.
     unknown_outcomes: the share of people with no outcome, to two decimals.
     skill: the current model's `measure`, in the last part. `gap` is its gap in the second, as a Trial has it.
     telling: for each input, how well it alone tells the focus pair apart, as an AUC.
@@ -107,6 +113,7 @@ class Search(Frozen):
     rows: Rows
     verdict: Verdict
     gap_verdict: Verdict | None = None
+    period: str | None = None
     failed_checks: tuple[CheckCode, ...] = ()
     unknown_outcomes: float = 0
     measure: Literal["auc", "accuracy", "rmse"]

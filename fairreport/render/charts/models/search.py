@@ -80,7 +80,8 @@ def frontier(report: SearchReport) -> Plot | None:
     code = "none" if not inside else "cheap" if min(inside) <= allowed else "costly"
     title = say(f"search.chart.{code}", n=Count(sum(x <= allowed for x in inside)))
     about = say("search.chart.about", n=People(search.parts[1]), **story.pair())
+    wider = say("search.chart.estimated") if story.is_estimated else None
     left_out = len(search.trials) - len(drawn)
     return Plot(
-        chart, rows, table, title, (about, say("search.chart.left_out", n=Count(left_out)) if left_out else None)
+        chart, rows, table, title, (about, wider, say("search.chart.left_out", n=Count(left_out)) if left_out else None)
     )

@@ -9,10 +9,10 @@ from fairreport.results.audit import Audit
 def pointer(audit: Audit) -> Message | None:
     """For an audit that says to revise the model, unless it has a setting that a search refuses."""
     settings = audit.settings
-    refused = settings.weight or settings.probabilities or settings.stages or settings.positives
+    refused = settings.stages or settings.positives
     if audit.recommendation.action != "revise_model" or refused or audit.presentation.filing.search:
         return None
-    other = settings.is_score_alone or "nyc-ll144" in settings.profiles or settings.period
+    other = settings.is_score_alone or "nyc-ll144" in settings.profiles
     return say("search.pointer" if settings.features and settings.outcome and not other else "search.pointer.needs")
 
 
@@ -24,6 +24,7 @@ def cited(audit: Audit) -> Argument:
     return (
         say("search.cited", day=m.Day(search.created), column=m.Column(search.attribute), **counts),
         say(f"search.cited.{search.result}"),
+        say("search.cited.estimated") if search.attribute in audit.settings.probabilities else None,
         say(
             "search.cited.same_data"
             if search.data_sha256 == audit.provenance.data_sha256

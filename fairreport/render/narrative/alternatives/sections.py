@@ -1,10 +1,10 @@
 """A search as a Document: its first page, the finalists, who gains and loses, all that was tried, and the method."""
 
-from typing import get_args
+from typing import Any, get_args
 
 from fairreport.render.narrative import document as d
+from fairreport.render.narrative import estimates, terms
 from fairreport.render.narrative import messages as m
-from fairreport.render.narrative import terms
 from fairreport.render.narrative.alternatives.story import SearchStory, about, name_of, subject_of
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.reasons import why_excluded
@@ -37,8 +37,9 @@ def _first_page(story: SearchStory) -> d.Blocks:
     yield d.paragraph(*story.story(), style="story")
     yield d.box("recommendation", [story.recommendation()])
     yield from story.account()
-    yield d.figure("search")
-    yield from story.cautions()
+    # With a further paragraph the chart seldom fits on page one, and must not take the cautions with it.
+    chart, estimated = d.figure("search"), story.estimated()
+    yield from (estimated, *story.cautions(), chart) if estimated else (chart, *story.cautions())
 
 
 def _finalists(story: SearchStory) -> d.Blocks:
@@ -48,13 +49,19 @@ def _finalists(story: SearchStory) -> d.Blocks:
 
     def gap(model: ComparedModel) -> d.Cells:
         own = model.gaps[criterion]
-        return {
+        cells: dict[Any, Argument] = {
             "model": (name_of(model.name), m.small(_inputs(story, model)) if story.dropped(model) else None),
             first: terms.measure(audit, criterion, own.value.value),
             second: terms.measure(audit, criterion, own.reference_value.value),
             "ratio": terms.ratio(own.ratio),
-            "result": m.Badge(own.verdict, short=True),
         }
+        if story.is_estimated:
+            focus, table = comparison.focus, model.audit.attribute(comparison.focus.attribute)
+            for heading, name in ((first, focus.group), (second, focus.reference)):
+                cells[heading] = estimates.measure(audit, table.group(name), criterion)
+            cells[say("heading.weighted")] = cells.pop("ratio")
+            cells[say("heading.regression")] = terms.ratio(estimates.regression_of(own))
+        return cells | {"result": m.Badge(own.verdict, short=True)}
 
     def cost(model: ComparedModel) -> d.Cells:
         own, measure = finalists.get(model.name), search.measure
@@ -89,14 +96,17 @@ def _finalists(story: SearchStory) -> d.Blocks:
     roles = (say(f"search.role.{one.role}", model=subject_of(one.model)) for one in search.finalists)
     yield d.paragraph(say("search.finalists", n=m.People(audit.rows.used)), *roles)
     caption = say("search.table.gap", subject=terms.subject(audit, criterion))
-    yield d.table(caption, map(gap, comparison.models), "criteria beside", chosen)
+    yield d.table(caption, map(gap, comparison.models), "criteria" if story.is_estimated else "criteria beside", chosen)
+    if story.is_estimated:
+        yield d.note(say("estimated.ranges"), say("search.note.ratios", **story.pair()))
     yield d.table(say("search.table.cost"), map(cost, comparison.models), "criteria beside", chosen)
     yield d.note(say(f"search.note.{search.measure}"), say("search.note.gain"))
     yield d.table(say("search.table.verdicts"), map(verdicts, comparison.models), "", chosen)
     if any("inconclusive" in model.verdicts.values() for model in comparison.models):
         yield d.note(say("search.note.inconclusive"))
     if tested:
-        yield d.table(say("search.table.conditions"), map(met, get_args(Condition)), "prose")
+        conditions = (one for one in get_args(Condition) if one != "mixed" or story.is_estimated)
+        yield d.table(say("search.table.conditions"), map(met, conditions), "prose")
 
 
 def _moves(story: SearchStory, finalist: Finalist) -> d.Blocks:
@@ -118,6 +128,8 @@ def _moves(story: SearchStory, finalist: Finalist) -> d.Blocks:
     for name, shifts in story.comparison.model(finalist.model).shifts.items():
         rows = (row(name, one) for one in shifts if not one.suppressed)
         yield d.table(say("search.table.moves", column=m.Column(name)), rows)
+        if name in audit.settings.probabilities:
+            yield d.note(say("estimated.weighted_figures"))
     yield d.note(say("search.note.rounded", n=m.Count(audit.settings.min_group)))
 
 
@@ -176,7 +188,7 @@ def _tried(story: SearchStory) -> d.Blocks:
     yield d.table(
         say("search.table.trials", n=m.People(search.parts[1])), map(trial, trials), "prose dense long-names", chosen
     )
-    yield d.note(say("search.note.trials"))
+    yield d.note(say("search.note.trials"), say("search.note.trials.estimated") if story.is_estimated else None)
 
 
 def _record(story: SearchStory) -> d.Blocks:
@@ -185,7 +197,7 @@ def _record(story: SearchStory) -> d.Blocks:
     left_out = (
         say("search.record.excluded", n=m.Count(one.count), reason=why_excluded(one)) for one in search.rows.excluded
     )
-    cluster = story.audit.settings.clustered_by
+    cluster, weight = story.audit.settings.clustered_by, story.audit.settings.weight
     data = m.Verbatim(provenance.file) if provenance.file else say("record.in_memory")
     fingerprint = m.Styled(m.Verbatim(str(provenance.data_sha256)), "hash")
     learners = m.listed(
@@ -199,11 +211,23 @@ def _record(story: SearchStory) -> d.Blocks:
             d.paragraph(
                 say("search.record.parts", fit=fit, choose=choose, report=report),
                 say("search.record.together", column=m.Column(cluster)) if cluster else None,
+                say("search.record.weighted", column=m.Column(weight)) if weight else None,
             ),
             d.paragraph(say("search.record.learners", learners=learners), say("search.record.only_those")),
-            d.paragraph(say("search.record.choice"), say("search.record.test"), say("search.record.others")),
+            d.paragraph(
+                say("search.record.choice"),
+                say("search.record.test"),
+                say("search.record.turned"),
+                say("search.record.others"),
+            ),
+            *(_estimated_method() if story.audit.settings.probabilities else ()),
             d.paragraph(say("search.record.flattered")),
             d.paragraph(say("search.record.deploy"), say("search.record.cite")),
             d.paragraph(say("search.record.data", version=m.Verbatim(provenance.version), data=data), fingerprint),
         ]
     )
+
+
+def _estimated_method() -> list[d.Paragraph | None]:
+    codes = "estimated.why.weighted", "estimated.why.regression", "search.record.estimated"
+    return [d.paragraph(say("methods.estimated")), d.paragraph(*map(say, codes))]

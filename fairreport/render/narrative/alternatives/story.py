@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
+from fairreport.render.narrative.estimates import EstimatedGap, hull
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.audit import Audit
 from fairreport.results.comparison import ComparedModel, ModelComparison
@@ -71,6 +72,11 @@ class SearchStory:
         is_far = (loss.value or 0) > allowed + _FAR_MORE and (loss.low or 0) > allowed
         return is_far and self.search.result == "none_found"
 
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the two groups are known only as probabilities."""
+        return self.comparison.focus.attribute in self.audit.settings.probabilities
+
     def pair(self, kind: type[m.Label] = m.Who) -> dict[str, Argument]:
         focus = self.comparison.focus
         return m.sides(focus.attribute, focus.group, focus.reference, kind)
@@ -92,6 +98,7 @@ class SearchStory:
             return say(f"search.headline.within.{code}", today=today, model=model, **self.pair())
         if featured and code == "found":
             verdict = self._verdict(featured)
+            code = "estimated" if self.is_estimated else code
             code += f".{verdict if verdict in ('within', 'outside') else 'unsure'}"
         elif featured and code == "unsettled":
             code += f".{self._doubt(featured)}"
@@ -111,6 +118,8 @@ class SearchStory:
                 yield say("search.barred_for_harm", columns=m.columns(harmed))
         else:
             yield self._figures(featured.model)
+            if self.is_estimated and (gap := self._estimated(featured.model)).gaps:
+                yield from gap.verdicts()
             yield self._sureness(featured)
         if search.result == "no_gap" or self.is_within:
             yield say("search.no_gap", verdict=terms.verdict(search.verdict), n=m.People(search.rows.used))
@@ -150,6 +159,15 @@ class SearchStory:
             yield d.paragraph(*self._cost(chosen), lead=say("search.lead.cost"))
             yield d.paragraph(*self._moves(chosen), *self._losers(chosen), lead=say("search.lead.moves"))
 
+    def estimated(self) -> d.Paragraph | None:
+        """That some groups are estimated, and what that can hide."""
+        if not (names := self.audit.settings.probabilities):
+            return None
+        code = "found" if self.search.result in ("found", "unsettled") else "none"
+        why = say("estimated.why", columns=m.columns(names), n=m.Count(len(names)))
+        doubt = say(f"search.estimated.{code if self.is_estimated else 'others'}")
+        return d.paragraph(why, doubt, lead=say("estimated.why.aside"))
+
     def cautions(self) -> Iterator[d.Paragraph | None]:
         search = self.search
         if (costlier := self.costlier) and costlier is not self.featured:
@@ -163,6 +181,7 @@ class SearchStory:
         yield d.paragraph(
             say("search.fresh", n=m.People(search.parts[2])),
             unknown if search.unknown_outcomes >= 0.05 else None,
+            say("search.pooled", column=m.Column(search.period)) if search.period else None,
             say("search.outcomes_trusted"),
             lead=say("search.limits"),
         )
@@ -180,7 +199,7 @@ class SearchStory:
         """For the terminal."""
         return [
             d.box("", [d.paragraph(self.headline()), d.paragraph(*self.story())]),
-            d.box("", [self.recommendation(), *self.account(), *self.cautions()]),
+            d.box("", [self.recommendation(), *self.account(), self.estimated(), *self.cautions()]),
         ]
 
     def _which(self, finalist: Finalist) -> Message:
@@ -197,6 +216,13 @@ class SearchStory:
     def _verdict(self, finalist: Finalist) -> Verdict:
         return self.comparison.model(finalist.model).gaps[self.comparison.focus.criterion].verdict
 
+    def _estimated(self, model: str) -> EstimatedGap:
+        """It starts with the group that is behind today."""
+        focus, audit = self.comparison.focus, self.comparison.model(model).audit
+        behind = self.comparison.model(CURRENT).gaps[focus.criterion].worse_off
+        first, second = sorted((focus.group, focus.reference), key=lambda name: name != behind)
+        return EstimatedGap(audit, audit.attribute(focus.attribute), first, second, focus.criterion)
+
     def _figures(self, model: str) -> Message | None:
         criterion = self.comparison.focus.criterion
         gap, (first, second) = self.comparison.model(model).gaps[criterion], self.pair().values()
@@ -205,16 +231,19 @@ class SearchStory:
             return None
         if self.comparison.model(CURRENT).gaps[criterion].worse_off == self.comparison.focus.reference:
             first, second, one, other = second, first, other, one
+        ranged = self._estimated(model) if self.is_estimated else None
         if model == CURRENT:
-            clause = terms.contrast(self.audit, criterion, first, second, one, other)
+            clause = ranged.contrast() if ranged else terms.contrast(self.audit, criterion, first, second, one, other)
             return say("search.today" if gap.real else "search.today.chance", clause=clause)
         sides = {"one": terms.figure(self.audit, criterion, one, other), "first": first}
         sides |= {"other": terms.figure(self.audit, criterion, other, one), "second": second}
+        sides |= {"one": ranged.told(0), "other": ranged.told(1)} if ranged else {}
         return say("search.then", model=subject_of(model), **sides)
 
     def _sureness(self, finalist: Finalist) -> Message | None:
-        low, high = finalist.widening.low, finalist.widening.high
-        if "narrower" in finalist.unmet or low is None or high is None:
+        either = hull((finalist.widening, finalist.regression_widening, finalist.mixed_widening))
+        low, high = either.low, either.high
+        if {"narrower", "mixed"} & set(finalist.unmet) or low is None or high is None:
             return None
         if self.audit.kind == "amounts" and self.comparison.focus.criterion == "demographic_parity":
             return say("search.sure.amounts", low=m.MoneyGap(-high), high=m.MoneyGap(-low))
@@ -253,7 +282,12 @@ class SearchStory:
         for attribute, group in dict.fromkeys(sides):
             one = next(one for one in shifts[attribute] if one.group == group)
             people = {"gain": about(one.gain, self.audit), "lose": about(one.lose, self.audit)}
-            yield say("search.moves", total=m.Count(one.n), who=m.Who(attribute, group), **people)
+            yield say(
+                "search.moves.estimated" if self.is_estimated else "search.moves",
+                total=m.Count(one.n),
+                who=m.Who(attribute, group),
+                **people,
+            )
 
     def _losers(self, finalist: Finalist) -> Iterator[Message]:
         """Every other group that loses much; the first few with their figures, if the final test shows the loss."""
@@ -294,7 +328,7 @@ class SearchStory:
                 yield self._loss(finalist)
             elif condition == "other_group":
                 yield from self._harms(finalist)
-            else:
+            elif condition != "mixed" or "narrower" not in finalist.unmet:
                 yield say(f"search.unmet.{condition}")
 
     def _harms(self, finalist: Finalist) -> Iterator[Message]:
