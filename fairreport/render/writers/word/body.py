@@ -1,7 +1,7 @@
 """Blocks as the paragraphs and tables of a Word document, in the styles of templates/word/styles.xml."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -16,7 +16,7 @@ from fairreport.render.report import Report
 from fairreport.render.writers.html import render
 from fairreport.render.writers.pages import crowd
 from fairreport.render.writers.word.markup import Element, bookmark_name, field, keep_with_next, paragraph, run, w
-from fairreport.render.writers.word.pictures import drawn
+from fairreport.render.writers.word.pictures import Png, drawn
 from fairreport.render.writers.word.tables import Tables, grid
 from fairreport.render.writers.word.text import Text, as_right_to_left, is_right_to_left
 
@@ -35,7 +35,7 @@ class Body:
         self.ids = count(1)
         self.lists: list[int] = []
         self._part, self._tables = part, Tables(self.text, width, self._prose)
-        self._charts: list[tuple[Element, Future[str], str]] = []
+        self._charts: list[tuple[Element, Callable[[], Png], str]] = []
 
     def elements(self, blocks: Iterable[d.Block]) -> list[Element]:
         elements: list[Element] = []
@@ -54,8 +54,8 @@ class Body:
             # A page one that is full may run over, and the rest then follows straight on.
             starts_page = isinstance(block, d.Cover) and "tight" not in block.style
         # Vega has been drawing in the meantime.
-        for place, svg, alt in self._charts:
-            png = drawn(svg.result())
+        for place, picture, alt in self._charts:
+            png = picture()
             place.append(png.run(self._part, self.ids, alt, min(png.width, self.width), _TALLEST_CHART))
         return [*elements, paragraph("Gap", [])] if elements[-1].tag == qn("w:tbl") else elements
 
@@ -145,7 +145,7 @@ class Body:
         if drawing := drawing_of(self.report, figure.chart, *figure.subject):
             title, subtitle = m.Verbatim(drawing.title), m.Verbatim(drawing.subtitle)
             alt = self.report.wording.text(say("figure.alt", title=title, subtitle=subtitle))
-            self._charts.append((place := paragraph("Figure", []), vega.svg(drawing.spec), alt))
+            self._charts.append((place := paragraph("Figure", []), drawn(vega.svg(drawing.spec).result), alt))
             yield paragraph("Caption", self.text.runs(title))
             yield paragraph("CaptionNote", self.text.runs(subtitle))
             yield place
@@ -169,7 +169,8 @@ class Body:
                 svg, share = crowd(self.report, one), 0.56
             else:
                 svg, share = render(self.report, "word/bar.svg", picture=one), 0.88
-            picture = paragraph("PictureText", [drawn(svg).run(self._part, self.ids, alt, share * room, room)])
+            png = drawn(partial(str, svg))()
+            picture = paragraph("PictureText", [png.run(self._part, self.ids, alt, share * room, room)])
             cells += [[picture], [label]] if one.kind == "crowd" else [[label, picture]]
             widths += [room * 6 // 10, room * 4 // 10] if one.kind == "crowd" else [room]
         return grid("Layout", widths, [cells])

@@ -3,18 +3,17 @@
 import base64
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 from xml.etree import ElementTree
 
-import vl_convert
 from docx.oxml.shape import CT_Inline
 from docx.shared import Twips
 from PIL import Image, ImageOps
 
 from fairreport.errors import OutputError
+from fairreport.render import vega
 from fairreport.render.writers.pdf import fonts
 from fairreport.render.writers.word.markup import FORBIDDEN, Element, legal, w
 
@@ -43,14 +42,14 @@ class Png:
         return int.from_bytes(self.content[16:20]) / _SCALE * PIXEL
 
 
-def drawn(svg: str) -> Png:
-    """On white, so that it can still be read in Word's dark mode."""
-    return _png(re.sub("<svg[^>]*>", r'\g<0><rect width="100%" height="100%" fill="white"/>', svg, count=1))
+def drawn(svg: Callable[[], str]) -> Callable[[], Png]:
+    """On white, so that it can still be read in Word's dark mode. A worker draws it, and the result waits for that."""
+    return _png(lambda: re.sub("<svg[^>]*>", r'\g<0><rect width="100%" height="100%" fill="white"/>', svg(), count=1))
 
 
-def _png(svg: str) -> Png:
-    _register_fonts()
-    return Png(vl_convert.svg_to_png(FORBIDDEN.sub("", svg).strip(), scale=_SCALE))
+def _png(svg: Callable[[], str]) -> Callable[[], Png]:
+    content = vega.png(lambda: FORBIDDEN.sub("", svg()).strip(), _SCALE, fonts()[0][-1].parent)
+    return lambda: Png(content.result())
 
 
 def logo(uri: str) -> Png:
@@ -59,10 +58,11 @@ def logo(uri: str) -> Png:
     try:
         content = base64.b64decode(encoded)
         if "svg" in kind:
-            return _png(_self_contained(content))
+            svg = _self_contained(content)
+            return _png(lambda: svg)()
         with Image.open(io.BytesIO(content), formats=["PNG", "JPEG"]) as stored:
             image = ImageOps.exif_transpose(stored).convert("RGBA")
-    except (ValueError, OSError, SyntaxError, LookupError, Image.DecompressionBombError):
+    except (OutputError, ValueError, OSError, SyntaxError, LookupError, Image.DecompressionBombError):
         raise OutputError("The logo could not be drawn in the Word file. Check that [brand] logo opens.") from None
     image.thumbnail((_LOGO_PIXELS, _LOGO_PIXELS))
     image.info.clear()
@@ -84,9 +84,3 @@ def _self_contained(content: bytes) -> str:
     scale = _LOGO_PIXELS / _SCALE / max(width, height, 1e-9)
     root.attrib |= {"viewBox": box, "width": f"{scale * width}", "height": f"{scale * height}"}
     return ElementTree.tostring(root, "unicode")
-
-
-@cache
-def _register_fonts() -> None:
-    """Here and not in Vega's process, where they would change how the pages' charts are laid out."""
-    vl_convert.register_font_directory(str(fonts()[0][-1].parent))
