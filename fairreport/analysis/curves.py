@@ -84,7 +84,7 @@ def _with_roundness(values: Array) -> tuple[Array, Array]:
 
 
 def _wish(study: Study, wanted: Sequence[tuple[Array, Array]], given: Sequence[float]) -> Wish:
-    dtype = next(run.values.dtype for run in study.tally.runs or () if len(run.values))
+    dtype = study.tally.scores.flat.values.dtype
     edges, round_ = (np.concatenate(part) for part in zip(*wanted, strict=True))
     order = np.argsort(-round_, kind="stable")
     return Wish(edges[order].astype(dtype), round_[order], np.array(given, dtype))

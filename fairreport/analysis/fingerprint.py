@@ -7,7 +7,8 @@ import numpy as np
 
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import kind_of
-from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.runs import Runs
+from fairreport.stats import Array
 
 
 def people_sha256(study: Study) -> str:
@@ -15,7 +16,7 @@ def people_sha256(study: Study) -> str:
     tally = study.tally
     checksums = np.zeros(len(tally.count), np.uint64)
     if tally.runs is not None:
-        by_cell = np.array([_checksum(run) for run in tally.runs], np.uint64)
+        by_cell = _checksums(tally.runs)
         checksums = by_cell * (2 * kind_of(tally.outcome, tally.decision) + 1).astype(np.uint64)
     content: list[tuple] = []
     for grouping in study.partitions:
@@ -35,7 +36,7 @@ def people_sha256(study: Study) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def _checksum(run: SortedScores) -> np.uint64:
-    # Adding 0 turns -0.0 into 0.0. The sum of the bit patterns wraps round, so its order cannot matter.
-    bits = np.add(run.values, 0, dtype=np.float64).view(np.uint64)
-    return np.uint64(bits.sum() if run.weights is None else bits @ run.weights.astype(np.uint64))
+def _checksums(runs: Runs) -> Array:
+    # The sum of the bit patterns wraps round, so its order cannot matter. No run holds -0.0.
+    bits, people = runs.flat.values.astype(np.float64, copy=False).view(np.uint64), runs.flat.weights
+    return runs.sum(bits if people is None else bits * people.astype(np.uint64))

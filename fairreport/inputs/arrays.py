@@ -1,7 +1,7 @@
 """Columns of any library as Arrow arrays, and as the codes of their distinct values."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from functools import cached_property
@@ -161,6 +161,8 @@ def encode(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
         if span < min(len(days) / 100, 1 << 16):
             texts = texts_of(pa.array(np.arange(first, first + span, dtype=np.int32)).cast(pa.date32()))
             return (days - first).astype(np.min_scalar_type(span)), texts
+    if (letters := _letters(column)) is not None and (last := letters.max()) - (first := letters.min()) < 16:
+        return letters - first, _written(map(chr, range(first, last + 1)))
     encoded = column.dictionary_encode()
     encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
     codes, texts = encoded.indices, texts_of(encoded.dictionary)
@@ -169,9 +171,53 @@ def encode(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
     return codes.to_numpy().astype(np.min_scalar_type(len(texts))), texts
 
 
+def _letters(column: pa.ChunkedArray) -> Array | None:
+    """A long column's bytes, if each row's text is one byte, as in 0 and 1, or Y and N."""
+    if len(column) < 100_000 or column.null_count or not is_text(column.type) or len(column[0].as_py()) != 1:
+        return None
+    letters = []
+    for chunk in filter(len, column.chunks):
+        _, offsets, text = chunk.buffers()
+        starts = np.frombuffer(
+            offsets, np.int32 if pa.types.is_string(chunk.type) else np.int64, chunk.offset + len(chunk) + 1
+        )
+        if (np.diff(starts[chunk.offset :]) != 1).any():
+            return None
+        letters.append(np.frombuffer(text, np.uint8, len(chunk), starts[chunk.offset]))
+    return np.concatenate(letters)
+
+
 def take(values: Array, places: Array) -> Array:
     """`values[places]`, not to be written to. numpy would first widen each place to eight bytes."""
     return pc.take(values, places, boundscheck=False).to_numpy(zero_copy_only=False)
+
+
+def numbered(columns: Iterable[Array], sizes: Iterable[int]) -> Array:
+    """Each row's place among the sorted combinations of codes. A column's codes run from 0 to under its size."""
+    key, span = np.zeros(1, np.int64), 1
+    for codes, size in zip(columns, sizes, strict=True):
+        if span * size >= 2**63:
+            key = _ranks(key, span)
+            span = int(key.max()) + 1
+        key, span = key * size + codes, span * size
+    return _ranks(key, span)
+
+
+def examples_of(numbers: Array) -> Array:
+    """For each of the numbers that `numbered` gave, a row that has it."""
+    example = np.empty(numbers.max(initial=-1) + 1, np.intp)
+    example[numbers] = np.arange(len(numbers))
+    return example
+
+
+def _ranks(key: Array, span: int) -> Array:
+    if span > 20 * len(key):
+        return np.unique(key, return_inverse=True)[1]
+    is_used = np.zeros(span, bool)
+    is_used[key] = True
+    ranks = np.empty(span, np.min_scalar_type(len(key)))
+    ranks[is_used] = np.arange(np.count_nonzero(is_used))
+    return ranks[key].astype(np.intp)
 
 
 class Combinations:
@@ -191,10 +237,9 @@ class Combinations:
             self._counts[found.field("values").to_numpy()] = found.field("counts").to_numpy()
             self.codes = list(np.unravel_index(np.flatnonzero(self._counts), sizes))
         else:
-            self._key = pd.DataFrame(dict(enumerate(columns))).groupby(list(range(len(columns)))).ngroup().to_numpy()
+            self._key = numbered(columns, sizes)
             self._counts = np.bincount(self._key)
-            example = np.empty(len(self._counts), np.intp)
-            example[self._key] = np.arange(len(self._key))
+            example = examples_of(self._key)
             self.codes = [codes[example].astype(np.intp) for codes in columns]
         self.sizes = self._counts[self._counts > 0]
 

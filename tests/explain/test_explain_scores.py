@@ -25,7 +25,7 @@ import fairreport
 from fairreport.analysis.scores.abroca import area_between
 from fairreport.analysis.scores.calibration import KnownOutcomes
 from fairreport.analysis.scores.roc import RocSteps
-from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.runs import SortedScores
 
 
 def curve_of(score, outcome):

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fairreport.inputs.tally import SortedScores
 from fairreport.inputs.tally.rows import PersonRows
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.results.features import FeatureNote, Sample
 from fairreport.results.reasons import Reason
 from fairreport.settings import Settings

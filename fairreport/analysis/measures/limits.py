@@ -65,9 +65,9 @@ def tolerance_of(settings: Settings, tally: Tally | None = None) -> Tolerance:
     if settings.kind == "decisions":
         return RateTolerance(*_limits_of(settings))
     tolerance, sides = mean_tolerance_of(settings), np.zeros(2)
-    for run in (tally.runs if tally and not settings.is_risk else None) or ():
-        totals, zero = run.values * run.weighted.people, np.searchsorted(run.values, 0)
-        sides += -totals[:zero].sum(), totals[zero:].sum()
+    if tally and tally.runs is not None and not settings.is_risk and tally.runs.ends.min(initial=0) < 0:
+        totals = tally.runs.flat.values * tally.runs.flat.weighted.people
+        sides = np.array([-totals[totals < 0].sum(), totals[totals > 0].sum()])
     if tally is None or not sides.min() > 0.01 * sides.sum():
         return tolerance
     return replace(tolerance, notable_gap=(1 - settings.min_ratio) * float(sides.sum() / tally.count.sum()))

@@ -7,6 +7,7 @@ The groups' axis has one more row too, last, for people with no recorded group.
 People with a decision and no score keep that decision under every rule.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +18,8 @@ import pandas as pd
 
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import KINDS, POSITIVE, assessable, kind_of
-from fairreport.analysis.study.grouping import SMALLER, Grouping
+from fairreport.analysis.study.grouping import SMALLER, UNRECORDED, Grouping
+from fairreport.inputs.arrays import examples_of, numbered
 from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.stats import Array
 
@@ -42,20 +44,9 @@ def cell_kinds(study: Study, grouping: Grouping) -> Array:
 
 
 def counts_today(study: Study, grouping: Grouping, weighted: bool = True) -> Array:
-    today = np.zeros((len(grouping.names) + 1, len(_COLUMNS)))
-    by_cell = study.tally.weighted if weighted else study.tally.count
-    np.add.at(today, (grouping.group_of, cell_kinds(study, grouping)), by_cell)
-    return today
-
-
-def cell_counts(study: Study, kinds: Array, edges: Array) -> Array:
-    """cells × rules × columns, from edges that are cells × rules."""
-    assert study.tally.runs is not None
-    below = np.array([run.meeting(own, "below") for run, own in zip(study.tally.runs, edges, strict=True)])[..., None]
-    scored = np.array([run.total for run in study.tally.runs])[:, None, None]
-    positive, negative = (scored - below, below) if study.settings.high_is_positive else (below, scored - below)
-    unscored = (study.tally.count[:, None, None] - scored) * _COLUMNS[kinds, None]
-    return (positive * _IF_POSITIVE[kinds, None] + negative * _IF_NEGATIVE[kinds, None] + unscored).astype(np.int64)
+    counts = (grouping.weighted_counts if weighted else grouping.row_counts)[[*range(len(grouping.names)), UNRECORDED]]
+    blank = _COLUMNS[kind_of(np.full_like(_OUTCOME, UNKNOWN), _DECISION)]
+    return np.where(outcomes_known(study, grouping)[:, None], counts @ _COLUMNS[: len(KINDS)], counts @ blank)
 
 
 def regrouped(grouping: Grouping, counts: Array) -> Grouping:
@@ -66,24 +57,65 @@ def regrouped(grouping: Grouping, counts: Array) -> Grouping:
     return grouping.over(tally, np.repeat(np.arange(groups), len(KINDS)))
 
 
-def studies_under(study: Study, edges: Array) -> Iterator[Study]:
-    """The study of the same people under each rule, from edges that are cells × rules."""
-    tally, rows = study.tally, study.tally.sample
-    for rule, by_cell in enumerate(cell_counts(study, kind_of(tally.outcome, tally.decision), edges).swapaxes(0, 1)):
-        cells, kinds = np.nonzero(by_cell[:, : len(KINDS)])
-        codes, count = {column: codes[cells] for column, codes in tally.codes.items()}, by_cell[cells, kinds]
-        after = Tally(tally.labels, codes, _OUTCOME[kinds], _DECISION[kinds], count, unnamed=tally.unnamed)
+@dataclass(frozen=True)
+class UnderRule:
+    """The study's people under a rule, which gives each cell an edge."""
+
+    study: Study
+    edges: Array
+
+    @cached_property
+    def moved(self) -> tuple[Array, Array]:
+        """The cells in which some decisions change, and how many do."""
+        runs, decision = self.study.tally.scores, self.study.tally.decision
+        below = runs.below(self.edges)
+        people = np.where((decision == 1) == self.study.settings.high_is_positive, below, runs.totals - below)
+        return (cells := np.flatnonzero(people)), people[cells]
+
+    def study_of(self, grouping: Grouping) -> Study:
+        """With only this grouping, over just the cells that it and the strata tell apart."""
+        tally, rows, (cells, people) = self.study.tally, self.study.tally.sample, self.moved
+        slot, example, today = _slots(self.study, grouping)
+
+        def shifted(before: Array, moving: Array) -> Array:
+            leaving = np.bincount(slot[cells], moving, len(before))
+            return before - leaving + leaving.reshape(-1, 2)[:, ::-1].ravel()
+
+        count = shifted(today, people).astype(np.int64)
+        filled = np.flatnonzero(count)
+        like = example[filled // 2]
+        codes = {column: tally.codes[column][like] for column in (*grouping.columns, *self.study.settings.within)}
+        after = Tally(tally.labels, codes, tally.outcome[like], filled % 2, count[filled], unnamed=tally.unnamed)
         if rows is not None and rows.score is not None:
-            place_of = np.zeros((len(by_cell), 2), np.intp)
-            place_of[cells, _DECISION[kinds]] = np.arange(len(cells))
-            positive = (rows.score >= edges[:, rule][rows.cell]) == study.settings.high_is_positive
-            moved = replace(
-                rows, cell=place_of[rows.cell, np.where(np.isnan(rows.score), tally.decision[rows.cell], positive)]
-            )
-            heads = None if tally.heads is None else (tally.heads / tally.count)[cells] * count
-            after = replace(after, rows=moved, mass=np.bincount(moved.cell, rows.mass), heads=heads)
-        groupings = tuple(one.over(after, one.group_of[cells]) for one in study.groupings)
-        yield replace(study, tally=after, groupings=groupings)
+            moved = replace(rows, cell=(np.cumsum(count > 0) - 1)[slot[rows.cell] ^ self._rows_moved])
+            after = replace(after, rows=moved, mass=np.bincount(moved.cell, rows.mass))
+            if tally.heads is not None:
+                heads = np.bincount(slot, tally.heads, len(count)), tally.heads[cells] / tally.count[cells] * people
+                after = replace(after, heads=shifted(*heads)[filled])
+        return replace(self.study, tally=after, groupings=(grouping.over(after, grouping.group_of[like]),))
+
+    @cached_property
+    def _rows_moved(self) -> Array:
+        rows, decision = self.study.tally.sample, self.study.tally.decision
+        assert rows is not None and rows.score is not None
+        positive = (rows.score >= self.edges[rows.cell]) == self.study.settings.high_is_positive
+        return (positive != decision[rows.cell]) & ~np.isnan(rows.score)
+
+
+def _slots(study: Study, grouping: Grouping) -> tuple[Array, Array, Array]:
+    """Cells that share a group, strata and outcome have two slots, one for each decision.
+
+    These are each cell's slot, a cell for each two slots, and each slot's people.
+    """
+    if (key := ("slots", grouping.name)) not in study.memo:
+        tally, within = study.tally, study.settings.within
+        columns = grouping.group_of, *(tally.codes[column] for column in within), tally.outcome
+        sizes = len(grouping.names), *(len(tally.labels[column]) for column in within), 2
+        alike = numbered((one + 1 for one in columns), (size + 1 for size in sizes))
+        example = examples_of(alike)
+        slot = (2 * alike + tally.decision).astype(np.min_scalar_type(2 * len(example)))
+        study.memo[key] = slot, example, np.bincount(slot, tally.count, 2 * len(example))
+    return study.memo[key]
 
 
 @dataclass(frozen=True)
@@ -101,19 +133,14 @@ class CutoffCounts:
 
     @classmethod
     def of(cls, study: Study, grouping: Grouping, edges: Array, weighted: bool = True) -> Self:
-        assert study.tally.runs is not None
         edges = np.unique(edges)
-        below = np.zeros((len(grouping.names) + 1, len(KINDS), len(edges) + 2))
-        cells = grouping.group_of.tolist(), cell_kinds(study, grouping).tolist(), study.tally.runs
-        for group, kind, run in zip(*cells, strict=True):
-            run = run.weighted if weighted else run
-            below[group, kind, 1:] += run.before(
-                np.append(np.searchsorted(run.values, edges.astype(run.values.dtype)), len(run.values))
-            )
-        today = counts_today(study, grouping, weighted)[:, : len(KINDS)]
+        shape = len(grouping.names) + 1, len(edges) + 2, len(KINDS)
+        cells, bands, scored = study.tally.scores.in_bands(edges, "weighted" if weighted else "by_row")
+        first = grouping.group_of % shape[0] * shape[1] * shape[2] + cell_kinds(study, grouping)
+        bins = np.bincount(first[cells] + bands * shape[2], scored, math.prod(shape)).reshape(shape)
+        today, scored = counts_today(study, grouping, weighted)[:, : len(KINDS)], bins.sum(axis=1)
         # Weights added in two orders leave a speck, which must not pass for someone with no score.
-        unscored = np.where(np.isclose(today, below[..., -1], rtol=1e-9, atol=0), 0, today - below[..., -1])
-        bins = np.ascontiguousarray(np.dstack([np.diff(below), unscored]).swapaxes(1, 2))
+        bins[:, -1] = np.where(np.isclose(today, scored, rtol=1e-9, atol=0), 0, today - scored)
         people = cls.of(study, grouping, edges, weighted=False) if weighted and study.tally.mass is not None else None
         return cls(edges, bins, study.settings.high_is_positive, people)
 

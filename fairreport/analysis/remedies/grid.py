@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.stats import Array
 from fairreport.stats.rounding import as_written, round_numbers_between
 
@@ -48,8 +48,10 @@ def band(cutoff: float, theta: float) -> tuple[float, float]:
 
 
 def _build(study: Study) -> TrialValues:
-    assert study.tally.runs is not None
-    scores = SortedScores.merge([_sketch(run.by_head) for run in study.tally.runs])
+    runs = study.tally.scores
+    long = [_sketch(runs[cell].by_head) for cell in np.flatnonzero(runs.lengths > _SKETCH)]
+    short = study.tally.pooled(runs.lengths <= _SKETCH).by_head
+    scores = SortedScores.merge([SortedScores(short.values, short.weights), *long])
     values, cutoff = scores.values, study.cutoff
     today = [] if cutoff is None else [cutoff.value, *cutoff.by_group.values()]
     probability = bool(values[0] >= 0 and values[-1] <= 1 and len(values) > 2)
@@ -95,8 +97,6 @@ def _between(low: float, high: float) -> float:
 
 def _sketch(run: SortedScores) -> SortedScores:
     """The run at a bounded size, with its lowest and highest scores, so that pooling needs no sort of the rows."""
-    if len(run.values) <= _SKETCH:
-        return SortedScores(run.values, run.weights)
     last = len(run.values) - 1
     places = np.unique(np.concatenate(([0, last], (_SKETCH_SHARES * last).astype(np.intp))))
     return SortedScores(run.values[places], np.diff(run.before(places + 1), prepend=0))

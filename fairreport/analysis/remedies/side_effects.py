@@ -6,7 +6,7 @@ import numpy as np
 
 from fairreport.analysis.adjusted import outside_when_adjusted
 from fairreport.analysis.remedies.constraints import spread_of, tuned_groups
-from fairreport.analysis.remedies.cutoff_counts import studies_under
+from fairreport.analysis.remedies.cutoff_counts import UnderRule
 from fairreport.analysis.strata import outside_in_a_level, outside_within_strata
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
@@ -29,33 +29,37 @@ def rule_effects(study: Study, grouping: Grouping, edges: Array) -> list[RuleEff
     # Rules often coincide, and every attribute asks about today's.
     known: dict[tuple[str, bytes], tuple[str, ...]] = study.memo.setdefault("outside", {})
 
-    def outside(audited: Study, name: str, rule: Array | None = None) -> tuple[str, ...]:
-        key = name, audited.tally.decision.tobytes() + audited.tally.count.tobytes()
-        if key not in known:
+    def outside(audited: Study, name: str, moves: bytes = b"", rule: Array | None = None) -> tuple[str, ...]:
+        if (key := (name, moves)) not in known:
             known[key] = _outside(audited, audited.grouping(name)) or outside_when_adjusted(
                 study, study.grouping(name), rule
             )
         return known[key]
 
-    def left_outside(after: Study, rule: Array) -> tuple[str, ...]:
-        in_levels = outside_in_a_level(after, after.grouping(grouping.name), study.decisive)
-        return outside(after, grouping.name, rule) or tuple(dict.fromkeys(in_levels))
+    tuned = [np.flatnonzero(tuned_groups(study, other)) for other in others]
 
-    def effect(after: Study, rule: Array, other: Grouping) -> SideEffect:
-        tuned = np.flatnonzero(tuned_groups(study, other))
-        return SideEffect(
-            attribute=other.name,
-            gap_before=finite(spread_of(study, other.weighted_counts[tuned]).gap),
-            gap_after=finite(spread_of(study, after.grouping(other.name).weighted_counts[tuned]).gap),
-            outside_before=bool(outside(study, other.name)),
-            outside_after=bool(outside(after, other.name, rule)),
+    def gap(audited: Study, name: str, groups: Array) -> float | None:
+        return finite(spread_of(study, audited.grouping(name).weighted_counts[groups]).gap)
+
+    def effects(rule: UnderRule) -> RuleEffects:
+        moves, own = np.concatenate(rule.moved).tobytes(), rule.study_of(grouping)
+        in_levels = outside_in_a_level(own, own.groupings[0], study.decisive)
+        left = outside(own, grouping.name, moves, rule.edges) or tuple(dict.fromkeys(in_levels))
+        side_effects = (
+            SideEffect(
+                attribute=other.name,
+                gap_before=gap(study, other.name, groups),
+                gap_after=gap(after, other.name, groups),
+                outside_before=bool(outside(study, other.name)),
+                outside_after=bool(outside(after, other.name, moves, rule.edges)),
+            )
+            for other, groups, after in zip(others, tuned, map(rule.study_of, others), strict=True)
         )
+        return RuleEffects(left, tuple(side_effects))
 
-    by_cell = edges.T[grouping.group_of]
-    return [
-        RuleEffects(left_outside(after, rule), tuple(effect(after, rule, one) for one in others))
-        for after, rule in zip(studies_under(study, by_cell), by_cell.T, strict=True)
-    ]
+    distinct = {one.tobytes(): one for one in edges}
+    found = {key: effects(UnderRule(study, one[grouping.group_of])) for key, one in distinct.items()}
+    return [found[one.tobytes()] for one in edges]
 
 
 def _outside(study: Study, grouping: Grouping) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
 from fairreport.analysis.study.grouping import SHOWN, SMALLER, Grouping, whole_people
 from fairreport.inputs.table import in_threads
-from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.results.attribute import Attribute
 from fairreport.results.reasons import Reason, in_reference
 from fairreport.results.scores import AbrocaTest, Bins, Distribution, Roc, RocCurve, Scores
@@ -85,7 +85,7 @@ def add_scores(study: Study, grouping: Grouping, attribute: Attribute) -> Attrib
 
 def drawn_groups(study: Study, grouping: Grouping) -> list[int]:
     """The groups with enough scores for a curve."""
-    scored = whole_people(grouping.total(np.array([run.by_head.total for run in study.tally.runs or ()])))
+    scored = whole_people(grouping.total(study.tally.scores.heads))
     return np.flatnonzero(~grouping.suppressed & (scored >= study.settings.min_drawn)).tolist()
 
 
@@ -141,7 +141,7 @@ def _merged(study: Study, grouping: Grouping) -> dict[str, ScoresByOutcome]:
 
 
 def _size(study: Study) -> int:
-    return sum(len(run.values) for run in study.tally.runs or ())
+    return len(study.tally.scores.flat.values)
 
 
 def _scored(
@@ -174,10 +174,12 @@ def _scored(
 
 
 def _weighted_runs(study: Study, weights: Array) -> list[tuple[SortedScores, int, float]]:
-    runs, outcome = study.tally.runs, study.tally.outcome
-    assert runs is not None
-    cells = zip(runs, outcome.tolist(), weights.tolist(), strict=True)
-    return [(run.weighted, own, weight) for run, own, weight in cells if own >= 0 and weight]
+    outcome, key_of = study.tally.outcome, np.full(len(weights), -1)
+    cells = np.flatnonzero((outcome >= 0) & (weights > 0))
+    distinct, place = np.unique(weights[cells], return_inverse=True)
+    key_of[cells] = 2 * place + outcome[cells]
+    by_key = enumerate(study.tally.scores.by(key_of, 2 * len(distinct)))
+    return [(run.weighted, key % 2, distinct[key // 2].item()) for key, runs in by_key for run in runs]
 
 
 def _overall_auc(

@@ -17,7 +17,7 @@ from fairreport.analysis.scores.parts import (
     weighted_sum,
 )
 from fairreport.analysis.study import Study
-from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.results.scores import Band, Bins, Calibration, CalibrationGap, CalibrationPoint, GroupCalibration
 from fairreport.results.tables import Estimate
 from fairreport.stats import Array

@@ -17,7 +17,7 @@ from fairreport.analysis.scores.observed import add_observed
 from fairreport.analysis.scores.steps import MOST_TIES, Steps, coarse_values
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
-from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.runs import Runs
 from fairreport.results.attribute import Attribute
 from fairreport.results.checks import Check
 from fairreport.results.reasons import Reason, in_reference
@@ -108,10 +108,9 @@ def _rough(finding: Finding) -> Finding:
 def _rescored(study: Study, grouping: Grouping, steps: Steps, scores: Array) -> Study:
     """A study of this grouping alone, in which known outcomes have their group's new score for each value."""
     tally, rows, values, group_of = study.tally, study.tally.sample, steps.values, steps.row_of
-    runs = [
-        SortedScores.of_sorted(scores[group, np.searchsorted(values, run.values)], run.weights, run.mass, run.heads)
-        for group, run in zip(group_of, tally.runs or (), strict=True)
-    ]
+    runs = tally.scores
+    new = scores[runs.spread(group_of), np.searchsorted(values, runs.flat.values)]
+    runs = Runs.of_sorted(replace(runs.flat, values=new), runs.starts)
     if rows is not None and rows.score is not None:
         new = scores[group_of[rows.cell], np.searchsorted(values[:-1], rows.score)]
         rows = replace(rows, score=np.where(np.isnan(rows.score), np.nan, new))

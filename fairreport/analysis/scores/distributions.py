@@ -8,7 +8,7 @@ import numpy as np
 
 from fairreport.analysis.scores.parts import ScoresByOutcome, mean_of, people_between, sketch
 from fairreport.analysis.study.disclosure.curves import spaced
-from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.results.scores import Bins, Distribution, Histogram
 from fairreport.stats import Array
 from fairreport.stats.rounding import as_written, roundness, significant

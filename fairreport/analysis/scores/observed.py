@@ -1,6 +1,5 @@
 """Calibration in the large: each group's outcomes over those that its scores expect."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,11 +9,11 @@ from fairreport.analysis.gaps.pairs import PairJudge, Trial
 from fairreport.analysis.gaps.panel import Panel
 from fairreport.analysis.measures.limits import mean_tolerance_of
 from fairreport.analysis.measures.mean import Mean, QuickMean
-from fairreport.analysis.scores.parts import outcome_weights, weighted_sum
+from fairreport.analysis.scores.parts import outcome_weights
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.counts import assessable
 from fairreport.analysis.study.grouping import SMALLER, Grouping, Withheld
-from fairreport.inputs.tally import UNKNOWN, SortedScores
+from fairreport.inputs.tally import UNKNOWN
 from fairreport.inputs.tally.expected import is_probability
 from fairreport.inputs.tally.rows import by_cluster, products
 from fairreport.results.attribute import Attribute
@@ -28,12 +27,11 @@ from fairreport.stats.sampling import FEWEST_TRUSTED, bessel
 
 def add_observed(study: Study, attribute: Attribute) -> Attribute:
     """A score with no threshold is judged on this figure already, so its table only cites that."""
-    grouping, runs = study.grouping(attribute.name), study.tally.runs or ()
+    grouping = study.grouping(attribute.name)
     if attribute.scores is None or not study.settings.score or not study.outcomes.usable:
         return attribute
     source = study.tally.expected_from
-    ends = np.concatenate([part for run in runs for part in (run.values[:2], run.values[-1:])])
-    if not study.settings.is_risk and is_probability(ends):
+    if not study.settings.is_risk and is_probability(study.tally.scores.ends):
         source = "score"
     if source is None:
         return attribute
@@ -118,14 +116,10 @@ class Expectations:
         return self.study.settings.high_is_positive == self.complement
 
     @cached_property
-    def _runs(self) -> Sequence[SortedScores]:
-        return self.grouping.tally.runs or ()
-
-    @cached_property
     def _cells(self) -> tuple[Array, Array, Array]:
         """Each cell's outcome as 1 or 0, the weight of its people with a score, and the sum of their chances."""
-        runs = [run.weighted for run in self._runs]
-        mass, total = np.array([(run.total, weighted_sum(run, run.values)) for run in runs], float).T
+        runs = self.grouping.tally.scores
+        mass, total = runs.masses.astype(float), runs.moments[0]
         return (
             (self.grouping.tally.outcome == 1 - self.complement) * 1.0,
             mass,
@@ -140,7 +134,7 @@ class Expectations:
     @cached_property
     def _people(self) -> tuple[Array, Array, Array]:
         """By row: the people with a score and an outcome, with a score and no outcome, and with no score."""
-        tally, scored = self.grouping.tally, np.array([run.by_head.total for run in self._runs], float)
+        tally, scored = self.grouping.tally, self.grouping.tally.scores.heads.astype(float)
         known = tally.outcome != UNKNOWN
         parts = scored * known, scored * ~known, tally.people - scored
         both, unknown, unscored = (np.round(self.grouping.row_totals(part), 6) for part in parts)
@@ -179,7 +173,7 @@ class Expectations:
         grouping, (observed, expected) = self.grouping, self._shares
         ratio = np.where(expected > 0, divide(observed, expected), np.nan)
         weight = expected * grouping.row_totals(self._stands_for * self._cells[1])
-        size = grouping.row_totals(np.array([run.total for run in self._runs]) * (self._stands_for > 0))
+        size = grouping.row_totals(grouping.tally.scores.totals * (self._stands_for > 0))
         # By cell, a person's influence is `level` plus `slope` times their score.
         own_ratio, scale = (np.nan_to_num(one, posinf=0)[grouping.group_of] for one in (ratio, divide(1, weight)))
         scale = scale * self._stands_for * np.append(np.isfinite(ratio[:SMALLER]), False)[grouping.group_of]
@@ -191,11 +185,9 @@ class Expectations:
             as_one = divide(1 - expected, expected * clusters) * (clusters < FEWEST_TRUSTED)
             variance, freedom = np.fmax(variance, as_one), np.fmin(size, np.fmax(clusters, 2))
         else:
-            squares = [
-                weighted_sum(run, np.square(a + b * run.values))
-                for run, a, b in zip(self._runs, level, slope, strict=True)
-            ]
-            variance, correlation = grouping.row_totals(np.array(squares)) * bessel(size), None
+            people, (total, spread) = self._cells[1], grouping.tally.scores.moments
+            squares = people * (level + slope * total / np.maximum(people, 1)) ** 2 + slope**2 * spread
+            variance, correlation = grouping.row_totals(squares) * bessel(size), None
             freedom = size
         variance, nothing = np.where(np.isnan(ratio) | (size < 2), np.nan, variance), np.full(len(ratio), np.nan)
         plain = QuickMean(ratio, variance, size, expected * size, nothing, np.ones(len(ratio), bool), correlation)

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fairreport.analysis.study.grouping import Grouping
-from fairreport.inputs.tally import UNKNOWN, SortedScores
+from fairreport.inputs.tally import UNKNOWN
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.stats import Array
 
 _SKETCH_POINTS = 1024
@@ -34,15 +35,12 @@ class ScoresByOutcome(NamedTuple):
 
 def runs_by_group(grouping: Grouping) -> dict[int, tuple[list[SortedScores], ...]]:
     """For each group that is not suppressed, its cells' runs by outcome, ready for `ScoresByOutcome.merge`."""
-    tally = grouping.tally
-    assert tally.runs is not None
-    found: dict[int, tuple[list[SortedScores], ...]] = {
-        group: ([], [], []) for group in np.flatnonzero(~grouping.suppressed).tolist()
-    }
-    for cell in np.flatnonzero(grouping.group_of != UNKNOWN).tolist():
-        if (group := grouping.group_of[cell]) in found:
-            found[group][tally.outcome[cell]].append(tally.runs[cell])
-    return found
+    tally, shown = grouping.tally, np.append(~grouping.suppressed, False)
+    first = np.where(shown, 3 * np.arange(len(shown)), -3)
+    runs = tally.scores.by(
+        first[grouping.group_of] + np.where(tally.outcome == UNKNOWN, 2, tally.outcome), 3 * len(shown)
+    )
+    return {group: tuple(runs[3 * group : 3 * group + 3]) for group in np.flatnonzero(shown).tolist()}
 
 
 def outcome_weights(grouping: Grouping) -> Array:
@@ -51,6 +49,8 @@ def outcome_weights(grouping: Grouping) -> Array:
     It is 1 for a cell whose outcome is unknown, or that is in no group that is shown.
     """
     tally = grouping.tally
+    if (tally.outcome != UNKNOWN).all():
+        return np.ones(len(tally.outcome))
     counted = (tally.outcome != UNKNOWN) & np.append(~grouping.suppressed, False)[grouping.group_of]
     return stands_for(2 * (grouping.group_of + 1) + tally.decision, tally.weighted, counted)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.results.tables import Estimate
 from fairreport.stats import Array
 from fairreport.stats.pooling import normal_interval

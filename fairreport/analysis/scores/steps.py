@@ -11,8 +11,9 @@ from fairreport.analysis.study.disclosure.curves import spaced
 from fairreport.analysis.study.disclosure.people import own_rows
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.inputs.arrays import Combinations
-from fairreport.inputs.tally import AMOUNT_SUMS, UNKNOWN, SortedScores
+from fairreport.inputs.tally import AMOUNT_SUMS, UNKNOWN
 from fairreport.inputs.tally.amounts import sums_of_rows
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.stats import Array
 from fairreport.stats.intervals import divide
 
@@ -24,12 +25,10 @@ MOST_TIES = 0.1
 
 def coarse_values(study: Study) -> Array | None:
     """None unless the score has few values, and outcomes to be paired with."""
-    runs = study.tally.runs or ()
-    if not (study.settings.score and study.settings.outcome and runs):
+    runs = study.tally.runs
+    if not (study.settings.score and study.settings.outcome and runs) or runs.lengths.max() > _MOST_VALUES:
         return None
-    if max(len(run.values) for run in runs) > _MOST_VALUES:
-        return None
-    values = np.unique(np.concatenate([run.values for run in runs]))
+    values = runs.distinct
     return values if len(values) <= min(_MOST_VALUES, study.tally.count.sum() / 2) else None
 
 
@@ -55,13 +54,14 @@ class Steps:
         """`edges` are those of each drawn group's curves."""
         tally, cutoff, last = study.tally, study.cutoff, len(grouping.names) + 2
         row_of = np.where(tally.outcome == UNKNOWN, last, own_rows(grouping).row_of)
-        (heads, mass, hits), decision = np.zeros((3, last + 1, len(values))), np.zeros(len(values))
-        for cell, run in enumerate(tally.runs or ()):
-            place, outcome = (row_of[cell], np.searchsorted(values, run.values)), tally.outcome[cell]
-            heads[place] += run.by_head.people * (outcome != UNKNOWN)
-            mass[place] += run.weighted.people * (outcome != UNKNOWN)
-            hits[place] += run.weighted.people * (outcome == 1)
-            decision[place[1]] = tally.decision[cell]
+        runs, decision = tally.scores, np.zeros(len(values))
+        slot, is_known = runs.spread(row_of * len(values)) + runs.ranks, runs.spread(tally.outcome != UNKNOWN)
+        people, weights = runs.flat.by_head.people, runs.flat.weighted.people
+        heads, mass, hits = (
+            np.bincount(slot, part, (last + 1) * len(values)).reshape(last + 1, -1)
+            for part in (people * is_known, weights * is_known, weights * runs.spread(tally.outcome == 1))
+        )
+        decision[runs.ranks] = runs.spread(tally.decision)
         follows = cutoff and not (cutoff.attribute or study.settings.decision)
         today: Any = np.flatnonzero(np.diff(decision)) + 1 if follows else []
         joined, ties = [], np.zeros(last + 1)
@@ -101,7 +101,7 @@ def with_risks_in_steps(study: Study, values: Array, edges: Mapping[str, Mapping
             return replace(grouping, all_cells=all_cells)
         steps, runs, rows = (
             Steps.of(study, grouping, values, edges.get(grouping.name, {})),
-            tally.runs or (),
+            tally.scores,
             tally.rows,
         )
         chances, columns = steps.means(_chances(study, steps)), {}
@@ -109,8 +109,7 @@ def with_risks_in_steps(study: Study, values: Array, edges: Mapping[str, Mapping
             cell, score, count = rows.cell, rows.score, rows.count
             columns = {} if rows.weight is None else {"w": rows.weight}
         else:
-            cell = np.repeat(np.arange(len(runs)), [len(run.values) for run in runs])
-            score, count = np.concatenate([run.values for run in runs]), np.concatenate([run.people for run in runs])
+            cell, score, count = runs.spread(np.arange(len(runs))), runs.flat.values, runs.flat.people
         columns["x"] = chances[steps.row_of[cell], np.searchsorted(values, score).clip(max=len(values) - 1)]
         columns["y"] = np.where(tally.outcome == UNKNOWN, np.nan, tally.outcome)[cell]
         cells = Combinations([cell], [len(runs)])

@@ -32,7 +32,10 @@ RATES = tuple(FORMULAS)
 
 
 def kind_of(outcome: Array, decision: Array) -> Array:
-    return np.where(outcome == UNKNOWN, UNKNOWN_POSITIVE + (decision == 0), 2 * (decision == 0) + (outcome == 0))
+    negative, is_known = decision == 0, outcome != UNKNOWN
+    # In single bytes, and with no branch, since there may be a million cells.
+    known_kind = np.int8(2) * negative + (outcome == 0)
+    return (is_known * known_kind + ~is_known * (np.int8(UNKNOWN_POSITIVE) + negative)).astype(np.intp)
 
 
 def fraction(counts: Array, rate: RateName) -> tuple[Array, Array]:

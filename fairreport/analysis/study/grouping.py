@@ -96,7 +96,10 @@ class Grouping:
 
     def _by_kind(self, by_cell: Array) -> Array:
         counts = np.zeros((len(self.names) + 1, len(KINDS)), np.result_type(by_cell, np.int64))
-        np.add.at(counts, (self.group_of, kind_of(self.tally.outcome, self.tally.decision)), by_cell)
+        # Along one axis, numpy adds several times as fast as along two.
+        np.add.at(
+            counts.ravel(), self.group_of * len(KINDS) + kind_of(self.tally.outcome, self.tally.decision), by_cell
+        )
         return with_pools(counts, self.suppressed)
 
     @property
@@ -121,7 +124,11 @@ class Grouping:
     @cached_property
     def headcounts(self) -> Array:
         """The people in each row: the groups, then the POOLS."""
-        return whole_people(self.row_totals(self.tally.people))
+        return (
+            self.row_counts.sum(axis=1)
+            if self.tally.heads is None
+            else whole_people(self.row_totals(self.tally.people))
+        )
 
     @cached_property
     def hidden_rows(self) -> Array:
@@ -218,9 +225,10 @@ def crossed(first: Grouping, second: Grouping) -> Grouping | None:
 
     Which cells are listed must not tell where a few people are. So all those of two shown groups are, empty or not.
     """
-    sizes = np.zeros((len(first.names) + 1, len(second.names) + 1))
-    np.add.at(sizes, (first.group_of, second.group_of), first.tally.people)
-    sizes, sample = whole_people(sizes[:-1, :-1]), first.tally.sample
+    shape = len(first.names) + 1, len(second.names) + 1
+    both = (first.group_of + 1) * shape[1] + second.group_of + 1
+    sizes = np.bincount(both, first.tally.people, shape[0] * shape[1]).reshape(shape)
+    sizes, sample = whole_people(sizes[1:, 1:]), first.tally.sample
     scope = second.scope if first.scope.lists_small_groups else first.scope
     most = MOST_CELLS if sample is None or sample.cluster is None else _MOST_CLUSTERED_CELLS
     listed = np.outer(~first.suppressed, ~second.suppressed) | scope.lists_small_groups
@@ -236,7 +244,7 @@ def crossed(first: Grouping, second: Grouping) -> Grouping | None:
         columns=first.columns + second.columns,
         names=tuple(" × ".join(_bracketed(value) for value in pair) for pair in values),
         values=values,
-        group_of=place[first.group_of, second.group_of],
+        group_of=np.roll(place, 1, axis=(0, 1)).ravel()[both],
         suppressed=sizes[listed] < scope.min_group,
         scope=replace(scope, pools_rest=False),
         all_cells=first.all_cells and (first.all_cells[0], place[first.everyone.group_of, second.everyone.group_of]),

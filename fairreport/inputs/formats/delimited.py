@@ -55,6 +55,8 @@ class DelimitedText:
         return self.load(places)
 
     def _kind(self, sample: pa.ChunkedArray, is_number: bool) -> pa.DataType:
+        if pc.max(pc.binary_length(sample)).as_py() == 1:
+            return pa.string()  # `encode` takes such letters as their own codes.
         if len(sample.unique()) <= len(sample) // 10:
             return pa.dictionary(pa.int32(), pa.string())
         with suppress(pa.ArrowInvalid):
@@ -74,13 +76,16 @@ class DelimitedText:
             return
         beyond = {str(place): pa.string() for place in range(len(self.header), self.width)}
         wanted = {str(place): kind for place, kind in kinds.items()} | beyond
-        rows, overflows = 0, False
+        rows, overflows, has_quotes = 0, False, self.content.find(b'"', self.start) >= 0
         try:
             parsed = (arrow_csv.open_csv if streamed else arrow_csv.read_csv)(
                 stream_of(self.content, self.start),
                 arrow_csv.ReadOptions(column_names=list(map(str, range(self.width))), block_size=MOST_ROW_BYTES),
                 arrow_csv.ParseOptions(
-                    delimiter=self.separator, newlines_in_values=True, invalid_row_handler=self._on_ragged
+                    self.separator,
+                    has_quotes and '"',
+                    newlines_in_values=has_quotes,
+                    invalid_row_handler=self._on_ragged,
                 ),
                 arrow_csv.ConvertOptions(
                     column_types=wanted, include_columns=list(wanted), null_values=[""], strings_can_be_null=True
@@ -100,7 +105,7 @@ class DelimitedText:
             self._refuse_broken_row()
             raise InputError(f"The file cannot be read as a table. Perhaps a row {_TOO_LONG}") from None
         # A quote that is never closed swallows the lines after it without any error.
-        if overflows or (self.content.find(b'"', self.start) >= 0 and self._line_count() > rows):
+        if overflows or (has_quotes and self._line_count() > rows):
             self._refuse_broken_row()
 
     def _line_count(self) -> int:

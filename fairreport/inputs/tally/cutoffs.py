@@ -77,7 +77,7 @@ def check_reach(settings: Settings, reading: Reading) -> None:
     if reading.cutoff is None or isinstance(settings.threshold, str):
         return
     cutoffs = [reading.cutoff.value, *reading.cutoff.by_group.values()]
-    scores = np.concatenate([run.values[[0, -1]] for run in reading.tally.runs or () if len(run.values)])
+    scores = reading.tally.scores.ends
     low, high, limits = scores.min(), scores.max(), _like(scores, cutoffs)
     if (limits > high).all() or (limits < low).all():
         nobody = (limits[0] > high) == settings.high_is_positive

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from fairreport.errors import InputError, shown
-from fairreport.inputs.tally import UNKNOWN, SortedScores
+from fairreport.inputs.tally import UNKNOWN
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.results.scores import ExpectedFrom
 from fairreport.settings import Settings
 from fairreport.stats import Array

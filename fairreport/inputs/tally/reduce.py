@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairreport.inputs.arrays import Combinations, take
+from fairreport.inputs.arrays import Combinations
 from fairreport.inputs.reading import CleanedFrame, Reading
 from fairreport.inputs.sampling import shares_of
 from fairreport.inputs.table import in_threads
-from fairreport.inputs.tally import UNKNOWN, SortedScores, Tally
+from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.inputs.tally.amounts import find_extreme, sums_of_bins, sums_of_rows
 from fairreport.inputs.tally.cutoffs import decide, resolve_cutoff
 from fairreport.inputs.tally.expected import expected_of
 from fairreport.inputs.tally.rows import PersonRows
+from fairreport.inputs.tally.runs import Runs, SortedScores, are_few
 from fairreport.settings import Settings
 from fairreport.stats import Array
 
@@ -100,20 +101,29 @@ def _period_shares(frame: CleanedFrame, person: Array, settings: Settings) -> Ar
     return shares_of(np.where(person < 0, -1, both), frame.count)
 
 
-def _runs(values: Array, people: Sequence[Array | None], order: Array, sizes: Array) -> list[SortedScores]:
+def _runs(values: Array, people: Sequence[Array | None], order: Array, sizes: Array) -> Runs:
     """Each cell's values in order, without NaN. `people` has the rows' counts, mass and heads."""
-    cells = np.split(order, np.cumsum(sizes)[:-1])
-    batches = [cells[start::4] for start in range(4)]
-    done = in_threads(lambda batch: [_run(values, people, rows) for rows in batch], batches, len(values))
-    return [done[cell % 4][cell // 4] for cell in range(len(cells))]
+    starts, is_plain = np.append(0, np.cumsum(sizes)), all(one is None for one in people)
+    rows, rising = order if is_plain else order.copy(), np.empty(len(order), values.dtype)
 
+    def sort(cells: Array) -> None:
+        for own in (slice(*starts[cell : cell + 2]) for cell in cells):
+            # -0.0 becomes 0.0, so that row order cannot pick between them.
+            np.add(values[rows[own]], 0, out=rising[own])
+            if is_plain:
+                rising[own].sort()
+            else:
+                places = np.argsort(rising[own])
+                rising[own], rows[own] = rising[own][places], rows[own][places]
 
-def _run(values: Array, people: Sequence[Array | None], rows: Array) -> SortedScores:
-    values = take(values, rows) + 0  # -0.0 becomes 0.0, so that row order cannot pick between them.
-    if all(one is None for one in people):
-        values.sort()
+    if are_few(len(sizes), len(values)):
+        in_threads(sort, [np.arange(first, len(sizes), 4) for first in range(4)], len(values))
     else:
-        order = np.argsort(values)
-        values, rows = values[order], rows[order]
-    scored = slice(np.searchsorted(values, np.nan) if np.isnan(values[-1]) else None)
-    return SortedScores.of_sorted(values[scored], *(None if one is None else one[rows[scored]] for one in people))
+        rank = np.empty(len(order), np.int64)
+        rank[np.argsort(values[order])] = np.arange(len(order))
+        rows = order[np.argsort(np.repeat(np.arange(len(sizes)) * len(order), sizes) + rank)]
+        rising = values[rows] + 0
+    runs = Runs(SortedScores(rising, *(None if one is None else one[rows] for one in people)), starts)
+    if np.isnan(rising[starts[1:] - 1]).any():
+        runs = runs.where(~np.isnan(rising))
+    return Runs.of_sorted(runs.flat, runs.starts)

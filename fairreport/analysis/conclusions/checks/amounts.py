@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from fairreport.analysis.conclusions.checks.direction import pointing, without_outcomes
 from fairreport.analysis.conclusions.checks.extremes import no_dominant_value
 from fairreport.analysis.study import Study
@@ -17,7 +15,7 @@ __all__ = ["model_checks", "no_dominant_value"]
 
 def model_checks(study: Study, attributes: Sequence[Attribute]) -> tuple[Check, Check]:
     """`direction` and `decides`."""
-    ends = np.concatenate([run.values[[0, -1]] for run in study.tally.runs or () if len(run.values)])
+    ends = study.tally.scores.ends
     if ends.min() == ends.max():
         return Check.not_checked("direction", "all_alike"), Check.ran("decides", None, "all_alike")
     return _direction(study) if study.outcomes.usable else without_outcomes(study), Check.ran("decides")

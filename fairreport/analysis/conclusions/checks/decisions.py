@@ -75,7 +75,7 @@ def ranking_evidence(study: Study, auc: Estimate) -> float:
     assert auc.value is not None
     if study.tally.sample and auc.low is not None and auc.high is not None:
         return (auc.value - 0.5) * Z / max(auc.value - auc.low, auc.high - auc.value)
-    scored = np.array([run.total for run in study.tally.runs or ()])
+    scored = study.tally.scores.totals
     yes, no = (int(scored[study.tally.outcome == outcome].sum()) for outcome in (1, 0))
     # Mann and Whitney's standard error, for a score that says nothing.
     return (auc.value - 0.5) / math.sqrt((yes + no + 1) / (12 * yes * no))

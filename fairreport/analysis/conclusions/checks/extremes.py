@@ -1,7 +1,6 @@
 """Whether a few extreme amounts or exposures decide what the averages say."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from fairreport.analysis.measures import Mean
 from fairreport.analysis.measures.mean_table import MeanTable
 from fairreport.analysis.measures.table import MeasureTable
 from fairreport.inputs.reading import Reading
-from fairreport.inputs.tally import SortedScores
+from fairreport.inputs.tally.runs import Runs
 from fairreport.results.checks import Check
 from fairreport.results.tables import CRITERIA
 from fairreport.stats import Array
@@ -106,7 +105,7 @@ def _hidden_gap(table: MeasureTable) -> Failure | None:
 def _means_by_head(table: MeasureTable, capped: bool) -> Mean:
     """Each person counts once, whatever their exposure."""
     study, grouping = table.study, table.grouping
-    runs = [run.weighted for run in study.tally.runs or ()]
+    runs = study.tally.scores
     if isinstance(table, EstimatedMeans):
         return table.mean_amount(_caps(runs) if capped else None, by_head=True)
     if (key := f"sums capped {capped}") not in study.memo:
@@ -125,9 +124,9 @@ def _means_by_head(table: MeasureTable, capped: bool) -> Mean:
     return means.steadied(grouping.group_rows)
 
 
-def _caps(runs: Sequence[SortedScores]) -> tuple[float, float]:
+def _caps(runs: Runs) -> tuple[float, float]:
     """They need not be exact, and merging every run would take longer than the rest of the audit."""
-    filled = [run for run in runs if run.total]
+    filled = [run.weighted for part in runs.by(np.zeros(len(runs), int), 1) for run in part if run.total]
     points = np.concatenate([run.quantiles(_QUANTILES) for run in filled]).astype(float)
     order, weights = np.argsort(points), np.repeat([run.total for run in filled], len(_QUANTILES))
     shares = np.cumsum(weights[order]) / weights.sum()
@@ -135,12 +134,8 @@ def _caps(runs: Sequence[SortedScores]) -> tuple[float, float]:
     return low, high
 
 
-def _capped_sums(runs: Sequence[SortedScores], caps: tuple[float, float]) -> Array:
+def _capped_sums(runs: Runs, caps: tuple[float, float]) -> Array:
     """For each cell, its people and the sums of their capped amounts and of the squares."""
-
-    def sums(run: SortedScores) -> tuple[float, float, float]:
-        values = np.clip(run.values, *caps, dtype=float)
-        weighted = values if run.weights is None else values * run.weights
-        return run.total, weighted.sum(), np.einsum("i,i->", weighted, values)
-
-    return np.array([sums(run) for run in runs])
+    values, weights = np.clip(runs.flat.values, *caps, dtype=float), runs.flat.weighted.weights
+    weighted = values if weights is None else values * weights
+    return np.column_stack([runs.masses, runs.sum(weighted), runs.sum(np.multiply(weighted, values, out=values))])

@@ -21,7 +21,7 @@ _QUANTILES = np.linspace(0.02, 0.98, 49)
 
 def model_checks(study: Study, attributes: Sequence[Attribute]) -> tuple[Check, Check]:
     """`direction` and `decides`."""
-    ends = np.concatenate([run.values[[0, -1]] for run in study.tally.runs or () if len(run.values)])
+    ends = study.tally.scores.ends
     if ends.min() == ends.max():
         return Check.not_checked("direction", "all_alike"), Check.ran("decides", None, "all_alike")
     auc = overall_auc(attributes)

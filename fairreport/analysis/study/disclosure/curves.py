@@ -12,11 +12,14 @@ import numpy as np
 
 from fairreport.analysis.study.disclosure.rows import Rows, kinds_of
 from fairreport.analysis.study.disclosure.subtraction import TooTangledError, leaks
+from fairreport.inputs.arrays import examples_of, numbered
 from fairreport.inputs.tally import Tally
 from fairreport.stats import Array
 
 # Past this it is better to show fewer edges than to go on searching.
 _MOST_WORK = 200_000
+# Only to write down this many terms takes longer than that search.
+_MOST_TERMS = 2 * _MOST_WORK
 # So many of a curve's roundest edges are held only to `min_group`.
 _ROUNDEST = 24
 # Shares of people, added up, can fall a hair short.
@@ -100,51 +103,59 @@ def shown_edges(tally: Tally, charts: Sequence[Chart], fewest: int) -> list[dict
     """For each chart, each group's wanted edges that can be shown, rising."""
     every = [wish for chart in charts for wish in chart.wishes.values()]
     edges = np.unique(np.concatenate([own for wish in every for own in (wish.wanted, wish.given)]))
-    groups, people = _people_by_band(tally, charts, edges)
-    curves = []
-    for chart, own in zip(charts, groups.T, strict=True):
+    cells, bands, people = tally.scores.in_bands(edges, "by_head")
+    drawn = [np.where(np.isin(one.group_of, list(one.wishes)), one.group_of, -1) for one in charts]
+    curves, width = [], len(edges) + 1
+    for chart, group_of in zip(charts, drawn, strict=True):
         # Fine steps in several charts at once are slow to search, and the report draws only the main one's.
-        fine = fewest if chart.is_main else fewest * (len(charts) + 1)
-        wishes = [(group, wish, people[own == group].sum(axis=0)) for group, wish in chart.wishes.items()]
-        curves.append({group: _Curve(wish, chart.is_main, edges, row, fewest, fine) for group, wish, row in wishes})
-    while len(charts) > 1 and _thin_once(curves, groups, people, fewest):
-        pass
+        fine, size = fewest if chart.is_main else fewest * (len(charts) + 1), (max(chart.wishes) + 2) * width
+        rows = np.bincount(((group_of + 1) * width)[cells] + bands, people, size).reshape(-1, width)[1:]
+        wishes = chart.wishes.items()
+        curves.append({group: _Curve(wish, chart.is_main, edges, rows[group], fewest, fine) for group, wish in wishes})
+    if len(charts) > 1:
+        kind_of = numbered((own + 1 for own in drawn), (max(chart.wishes) + 2 for chart in charts))
+        both, entry = np.unique(kind_of[cells] * width + bands, return_inverse=True)
+        cells = examples_of(kind_of)[both // width]
+        slots = np.array([((own + 1) * width).astype(np.int32)[cells] + both % width for own in drawn], np.int32)
+        _thin(curves, slots, np.bincount(entry, people), width, fewest)
     return [{group: curve.shown for group, curve in own.items()} for own in curves]
 
 
-def _people_by_band(tally: Tally, charts: Sequence[Chart], edges: Array) -> tuple[Array, Array]:
-    """For each kind of cell, its group in each chart, and its people between each two edges."""
-    assert tally.runs is not None
-    drawn = [np.where(np.isin(one.group_of, list(one.wishes)), one.group_of, -1) for one in charts]
-    kind_of = kinds_of([Rows(own, np.empty(own.max() + 1)) for own in drawn], tally.count)[2]
-    below = np.zeros((kind_of.max() + 1, len(edges) + 2))
-    for kind, run in zip(kind_of.tolist(), tally.runs, strict=True):
-        below[kind, 1:-1] += run.by_head.meeting(edges, "below")
-        below[kind, -1] += run.by_head.before(np.array(len(run.values)))
-    return np.column_stack(drawn)[np.unique(kind_of, return_index=True)[1]], np.diff(below)
+def _thin(curves: Sequence[Mapping[int, _Curve]], slots: Array, people: Array, width: int, fewest: int) -> None:
+    """Drop edges until nothing leaks.
 
-
-def _thin_once(curves: Sequence[Mapping[int, _Curve]], groups: Array, people: Array, fewest: int) -> bool:
-    """Drop an edge for each leak. False if there is none."""
-    kinds, bands = np.nonzero(people)
-    tables, steps = [], list[tuple[_Curve, int, int]]()
-    for own, group_of in zip(curves, groups[kinds].T, strict=True):
-        row_of, first = np.full(len(kinds), -1), len(steps)
-        for group, curve in own.items():
-            step = curve.steps()[bands]
-            row_of = np.where((group_of == group) & (step >= 0), step + len(steps) - first, row_of)
-            steps += [(curve, *ends) for ends in zip(curve.marks, curve.marks[1:], strict=False)]
-        tables.append(Rows(row_of, np.empty(len(steps) - first)))
-    try:
-        found = leaks(*kinds_of(tables, people[kinds, bands])[:2], fewest, _MOST_WORK)
-    except TooTangledError:
-        _coarsen([curve for own in curves for curve in own.values()])
-        return True
-    touched: set[int] = set()
-    for leak in sorted(found, key=lambda leak: len(leak.multipliers)):
-        if touched.isdisjoint(leak.multipliers):
-            touched.update(_give_way(leak.multipliers, steps))
-    return bool(found)
+    `slots` is charts × entries: (group + 1) × width + band. The entries of one kind of cell follow each other by band.
+    """
+    every = [curve for own in curves for curve in own.values()]
+    while True:
+        tables, steps = [], list[tuple[_Curve, int, int]]()
+        for own, slot in zip(curves, slots, strict=True):
+            row_of, first = np.full((max(own) + 2, width), -1, np.int32), len(steps)
+            for group, curve in own.items():
+                row_of[group + 1] = np.where((step := curve.steps()) < 0, -1, step + len(steps) - first)
+                steps += [(curve, *ends) for ends in zip(curve.marks, curve.marks[1:], strict=False)]
+            tables.append(Rows(row_of.ravel().take(slot), np.empty(len(steps) - first)))
+        # Joining the neighbours that no chart tells apart needs no sort.
+        is_new = np.ones(len(people), bool)
+        is_new[1:] = np.logical_or.reduce([rows[1:] != rows[:-1] for rows, _ in tables])
+        firsts = np.flatnonzero(is_new)
+        merged = np.add.reduceat(people, firsts)
+        try:
+            terms = sum(np.count_nonzero((rows >= 0) & is_new) for rows, _ in tables)
+            if terms > _MOST_TERMS and merged.min() < fewest - _SLACK:
+                raise TooTangledError
+            found = leaks(
+                *kinds_of([Rows(rows[firsts], worth) for rows, worth in tables], merged)[:2], fewest, _MOST_WORK
+            )
+        except TooTangledError:
+            _coarsen(every)
+            continue
+        if not found:
+            return
+        touched: set[int] = set()
+        for leak in sorted(found, key=lambda leak: len(leak.multipliers)):
+            if touched.isdisjoint(leak.multipliers):
+                touched.update(_give_way(leak.multipliers, steps))
 
 
 def _coarsen(curves: Sequence[_Curve]) -> None:

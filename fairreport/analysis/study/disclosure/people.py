@@ -11,7 +11,7 @@ import numpy as np
 
 from fairreport.analysis.study.disclosure.rows import Rows, exposed_cells
 from fairreport.analysis.study.grouping import SMALLER, UNRECORDED, Grouping, by_column
-from fairreport.inputs.tally import UNKNOWN, SortedScores, Tally
+from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.results.source import Note
 from fairreport.settings import Settings
 from fairreport.stats import Array
@@ -84,9 +84,9 @@ def until_none(exposed: Callable[[list[Grouping]], Array], tally: Tally, setting
 
 def without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
     """Where only some people have a score, the groups' mean scores can give a few away though their counts do not."""
-    scored = np.array([run.by_head.total for run in tally.runs or ()])
-    if tally.runs is None or len(settings.groups) < 2:
+    if tally.runs is None or len(settings.groups) < 2 or np.array_equal(tally.runs.heads, tally.people):
         return tally
+    scored = tally.runs.heads
     tables = [own_rows(by_column(tally, column, settings.min_group)) for column in settings.groups]
     while (exposed := exposed_cells(tables, scored, settings.min_group)).any():
         scored, tally = scored * ~exposed, without_scores(tally, exposed)
@@ -94,8 +94,7 @@ def without_exposed_scores(tally: Tally, settings: Settings) -> Tally:
 
 
 def without_scores(tally: Tally, cells: Array) -> Tally:
-    runs = zip(tally.runs or (), cells, strict=False)
     rows = tally.sample
     if rows is not None and rows.score is not None:
         tally = replace(tally, rows=replace(rows, score=np.where(cells[rows.cell], np.nan, rows.score)))
-    return replace(tally, runs=tally.runs and [SortedScores(run.values[:0]) if gone else run for run, gone in runs])
+    return replace(tally, runs=tally.runs and tally.runs.where(tally.runs.spread(~cells)))
