@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,7 +17,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import peers
-from speed_jobs import ATTRIBUTES, best_time, people
+import speed_growth
+from speed_jobs import ATTRIBUTES, SCORED, best_time, people
 
 import fairreport
 from fairreport.inputs import read
@@ -31,7 +31,6 @@ PEERS = {
     "fairlearn": ["fairlearn"],
     "error-parity": ["error-parity", "ecos", "pandas"],
 }
-SCORED: dict[str, Any] = {"score": "score", "threshold": 0.5, "outcome": "outcome", "positive_is": "benefit"}
 FLAGS = "--group race --group sex --score score --threshold 0.5 --outcome outcome --positive-is benefit"
 
 
@@ -95,24 +94,53 @@ def whole_process() -> None:
 
 
 def growth() -> None:
-    def cost(rows: int, groups: int, strata: int) -> tuple[float, int]:
-        random = np.random.default_rng(1)
-        frame = people(rows).assign(area=random.integers(0, groups, rows), branch=random.integers(0, strata, rows))
-        frame["score"] **= 1 + frame["area"] % 2 / 2
-        job = partial(fairreport.audit, frame, groups=["area", "sex"], within=["branch"], **SCORED)
-        seconds = best_time(job, 3)
-        tracemalloc.start()
-        job()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return seconds, peak
+    table = speed_growth.growth([])
+    heading(*next(table))
+    for cells in table:
+        row(*cells)
 
-    heading("From 1 million rows, 20 groups, 10 strata", "Time", "Times the time", "Times the memory")
-    seconds, peak = cost(1_000_000, 20, 10)
-    row("As it is", f"{seconds:.2f} s", 1, 1)
-    for name, sizes in [("rows", (10**7, 20, 10)), ("groups", (10**6, 200, 10)), ("strata", (10**6, 20, 100))]:
-        larger, larger_peak = cost(*sizes)
-        row(f"Ten times the {name}", f"{larger:.2f} s", f"{larger / seconds:.1f}", f"{larger_peak / peak:.1f}")
+
+def many_attributes() -> None:
+    """A million scores by attributes of five groups, two of which have a group that is treated worse."""
+    random, rows = np.random.default_rng(0), 1_000_000
+    codes, ability = random.integers(0, 5, (8, rows)), random.normal(0, 1.5, rows)
+    frame = pd.DataFrame({f"a{number}": np.array(list("VWXYZ"))[own] for number, own in enumerate(codes)})
+    frame["outcome"] = (random.random(rows) < 1 / (1 + np.exp(-ability))).astype(int)
+    scores = 1 / (1 + np.exp(-ability + 0.5 * (codes[0] == 1) + 0.3 * (codes[1] == 2)))
+    heading("Scores", "Attributes", "In memory", "Times two", "Command", "Times two")
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, score in (("Continuous", scores), ("To two decimals", scores.round(2))):
+            frame["score"] = score
+            frame.to_parquet(Path(folder, "in.parquet"))
+            two = None
+            for count in (2, 6, 8):
+                groups = list(frame.columns[:count])
+                flags = [*FLAGS.split()[4:], *(f"--group={name}" for name in groups), "--format=json"]
+                whole = command("-m", "fairreport", "audit", "in.parquet", *flags, folder=folder)
+                times = [
+                    best_time(job, 3) for job in (partial(fairreport.audit, frame, groups=groups, **SCORED), whole)
+                ]
+                two = two or times
+                cells = [(f"{own:.2f} s", f"{own / least:.1f}") for own, least in zip(times, two, strict=True)]
+                row(kind, count, *cells[0], *cells[1])
+
+
+def from_a_csv() -> None:
+    """Both whole processes read the same file of 10 million decisions."""
+    flags = "--group race --group sex --decision decision --outcome outcome --positive-is benefit --format json"
+    script = (
+        "import pandas; from aequitas.group import Group; "
+        "Group().get_crosstabs(pandas.read_csv('in.csv'), "
+        f"attr_cols={ATTRIBUTES}, score_col='decision', label_col='outcome')"
+    )
+    heading("A CSV of 10 million rows", "fairreport", "pandas and aequitas", "Times faster")
+    with tempfile.TemporaryDirectory() as folder:
+        python, frame = peers.interpreter("aequitas", PEERS["aequitas"]).absolute(), people(10_000_000)
+        for name, written in (("With a column of scores", frame), ("Without", frame.drop(columns="score"))):
+            written.to_csv(Path(folder, "in.csv"), index=False)
+            ours = best_time(command("-m", "fairreport", "audit", "in.csv", *flags.split(), folder=folder))
+            theirs = best_time(partial(subprocess.run, [python, "-c", script], cwd=folder, check=True), patience=30)
+            row(name, f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}")
 
 
 def many_requisitions() -> None:
@@ -303,6 +331,8 @@ PARTS = {
     "peers": against_peers,
     "process": whole_process,
     "growth": growth,
+    "attributes": many_attributes,
+    "csv": from_a_csv,
     "hiring": many_requisitions,
     "commands": every_command,
     "site": site_rebuilds,

@@ -14,6 +14,7 @@ import pandas as pd
 
 RACES = ["White", "Black", "Hispanic", "Asian", "Native American", "Two or more"]
 ATTRIBUTES = ["race", "sex"]
+SCORED: dict[str, Any] = {"score": "score", "threshold": 0.5, "outcome": "outcome", "positive_is": "benefit"}
 
 
 def people(rows: int, seed: int = 0, text: type | None = None) -> pd.DataFrame:

@@ -82,8 +82,8 @@ class DelimitedText:
                 stream_of(self.content, self.start),
                 arrow_csv.ReadOptions(column_names=list(map(str, range(self.width))), block_size=MOST_ROW_BYTES),
                 arrow_csv.ParseOptions(
-                    self.separator,
-                    has_quotes and '"',
+                    delimiter=self.separator,
+                    quote_char=has_quotes and '"',
                     newlines_in_values=has_quotes,
                     invalid_row_handler=self._on_ragged,
                 ),

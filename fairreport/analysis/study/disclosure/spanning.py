@@ -29,7 +29,8 @@ def cannot_leak(totals: Array, people: Array, fewest: int) -> bool:
             values, vectors = np.linalg.eigh(products)
             unseen = vectors[:, values < _NOT_ZERO]
             multipliers = np.append(unseen @ generator.normal(size=unseen.shape[1]), 0)
-            if np.abs(sum(multipliers[table] for table in totals.T)[people > 0]).max(initial=0) > 1e-9:
+            counted = sum((multipliers[table] for table in totals.T), np.zeros(len(people)))
+            if (np.abs(counted[people > 0]) > 1e-9).any():
                 return False
         try:
             np.linalg.cholesky(products + unseen @ unseen.T - _NOT_ZERO * np.eye(size))
