@@ -39,8 +39,8 @@ def numbers(count: int) -> list[str]:
     return [f"x{number}" for number in range(count)]
 
 
-def stages(count: int) -> Job:
-    frame, names = table(levels=count), [f"stage {number}" for number in range(count)]
+def stages(rows: int) -> Job:
+    frame, names = table(rows, levels=20), [f"stage {number}" for number in range(20)]
     frame["stage"] = np.array(names)[frame["level"]]
     return audit(frame, decision="stage", stages=names, score=None, threshold=None, outcome=None)
 
@@ -82,7 +82,7 @@ CASES: dict[str, tuple[Callable[[int], Job], int]] = {
     "audit: levels of a second attribute": (lambda size: audit(table(levels=size), groups=["area", "level"]), 10),
     "audit: strata": (lambda size: audit(table(levels=size), within="level"), 20),
     "audit: periods": (lambda size: audit(table(levels=size), period="month", every="month"), 12),
-    "audit: stages": (stages, 2),
+    "audit: rows, with 20 stages": (stages, 100_000),
     "audit: features": (lambda size: audit(table(50_000, numbers=size), features=numbers(size)), 4),
     "audit: rows, with ten features": (lambda size: audit(table(size, numbers=10), features=numbers(10)), 100_000),
     "audit: controls": (lambda size: audit(table(50_000, numbers=size), controls=numbers(size)), 2),

@@ -49,7 +49,7 @@ def band(cutoff: float, theta: float) -> tuple[float, float]:
 
 def _build(study: Study) -> TrialValues:
     runs = study.tally.scores
-    long = [_sketch(runs[cell].by_head) for cell in np.flatnonzero(runs.lengths > _SKETCH)]
+    long = [_sketch(runs[cell].by_head) for cell in np.flatnonzero(runs.lengths > _SKETCH).tolist()]
     short = study.tally.pooled(runs.lengths <= _SKETCH).by_head
     scores = SortedScores.merge([SortedScores(short.values, short.weights), *long])
     values, cutoff = scores.values, study.cutoff

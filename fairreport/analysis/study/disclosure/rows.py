@@ -95,11 +95,11 @@ def kinds_of(tables: Sequence[Rows], people: Array) -> tuple[Array, Array, Array
     """The kinds of cell that the tables tell apart: each one's rows, numbered throughout, its people, and its cells."""
     kind_of = numbered((table.row_of + 1 for table in tables), (len(table.worth) + 1 for table in tables))
     example = examples_of(kind_of)
-    rows, start = np.empty((len(tables), len(example)), np.int64), 0
+    rows, start = np.empty((len(tables), len(example)), np.int32), 0
     for own, (row_of, worth) in zip(rows, tables, strict=True):
         own[:] = np.append(np.arange(start, start := start + len(worth)), -1)[row_of[example]]
     return rows.T, np.bincount(kind_of, people), kind_of
 
 
 def _published(rows: Array, shown: Array) -> Array:
-    return np.append(np.where(shown, np.arange(len(shown)), -1), -1)[rows.T].T
+    return np.append(np.where(shown, np.arange(len(shown)), -1), -1).astype(np.int32)[rows.T].T

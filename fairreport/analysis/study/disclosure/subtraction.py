@@ -53,11 +53,16 @@ def leaks(totals: Array, people: Array, fewest: int, most_work: int) -> list[Lea
         people, fewest = np.ceil(people * _PARTS_OF_A_PERSON - 1e-6), fewest * _PARTS_OF_A_PERSON
     people = people.astype(np.int64)
     cells = np.flatnonzero((people > 0) & (totals >= 0).any(axis=1))
-    if (people[cells] >= fewest).all():
+    if (many := np.count_nonzero(people[cells] >= fewest)) == len(cells):
         return []
+    # With everyone in every table no multiplier can be shown to be 0, so the first pass costs at least this much.
+    least_work = 2 * totals.shape[1] * (many + len(cells) - 1)
+    if many and totals.shape[1] > 1 and least_work > most_work and (totals[cells] >= 0).all():
+        raise TooTangledError
     forms: Forms = {}
+    terms = [(total, 1) for total in range(totals.max() + 1)]
     for cell, row, count in zip(cells.tolist(), np.sort(totals[cells]).tolist(), people[cells].tolist(), strict=True):
-        _gather(forms, tuple((total, 1) for total in row if total >= 0), _People(count, (cell,)), fewest)
+        _gather(forms, tuple([terms[total] for total in row if total >= 0]), _People(count, (cell,)), fewest)
     return _Search(fewest, most_work).leaks(forms, vanishing=[])
 
 
