@@ -77,7 +77,7 @@ def _beyond_more_data(study: Study, attribute: Attribute) -> Ground | None:
 def main_gap(study: Study, findings: Sequence[Finding]) -> int | None:
     """The place of the gap to act on: the first that decides the verdict, and that like for like is still there."""
     gaps = [place for place, one in enumerate(findings) if one.is_outside and one.criterion in study.decisive]
-    return min(gaps, key=lambda place: _is_explained(findings[place], findings), default=None)
+    return next((place for place in gaps if not _is_explained(findings[place], findings)), gaps[0] if gaps else None)
 
 
 def _for_gap(
