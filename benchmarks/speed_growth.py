@@ -96,7 +96,7 @@ CASES: dict[str, tuple[Callable[[int], Job], int]] = {
     "apply: columns": (lambda size: apply(table(10_000, numbers=size)), 50),
     "compare: rows": (lambda size: compare(table(size)), 100_000),
     "compare: groups": (lambda size: compare(table(groups=size)), 10),
-    "compare: models": (lambda size: compare(table(20_000), size), 2),
+    "compare: rivals of one model": (lambda size: compare(table(20_000), 1 + size), 2),
     "designs: rows": (lambda size: designs(rows=size), 20_000),
     "designs: groups": (lambda size: designs(groups=size), 2),
     "designs: features": (lambda size: designs(features=size), 3),

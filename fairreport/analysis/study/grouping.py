@@ -124,11 +124,8 @@ class Grouping:
     @cached_property
     def headcounts(self) -> Array:
         """The people in each row: the groups, then the POOLS."""
-        return (
-            self.row_counts.sum(axis=1)
-            if self.tally.heads is None
-            else whole_people(self.row_totals(self.tally.people))
-        )
+        by_row = self.row_counts.sum(axis=1) if self.tally.heads is None else self.row_totals(self.tally.people)
+        return whole_people(by_row)
 
     @cached_property
     def hidden_rows(self) -> Array:

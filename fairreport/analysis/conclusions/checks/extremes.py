@@ -22,6 +22,7 @@ from fairreport.stats.rounding import significant
 _RARE, _MEAN_MOVED, _DEVIATIONS_MOVED = 0.05, 0.1, 0.1
 # Extremes hide a gap if, in standard deviations, less than this much of it shows with them.
 _SHOWING = 2 / 3
+_MOST_RUNS = 20_000
 _QUANTILES = (np.arange(200) + 0.5) / 200
 
 Failure = tuple[str, dict[str, Any]]
@@ -126,7 +127,8 @@ def _means_by_head(table: MeasureTable, capped: bool) -> Mean:
 
 def _caps(runs: Runs) -> tuple[float, float]:
     """They need not be exact, and merging every run would take longer than the rest of the audit."""
-    filled = [run.weighted for part in runs.by(np.zeros(len(runs), int), 1) for run in part if run.total]
+    parts = runs if len(runs) <= _MOST_RUNS else runs.by(np.zeros(len(runs), int), 1)[0]
+    filled = [run.weighted for run in parts if run.total]
     points = np.concatenate([run.quantiles(_QUANTILES) for run in filled]).astype(float)
     order, weights = np.argsort(points), np.repeat([run.total for run in filled], len(_QUANTILES))
     shares = np.cumsum(weights[order]) / weights.sum()
