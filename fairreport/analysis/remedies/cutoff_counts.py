@@ -108,9 +108,9 @@ def _slots(study: Study, grouping: Grouping) -> tuple[Array, Array, Array]:
     These are each cell's slot, a cell for each two slots, and each slot's people.
     """
     if (key := ("slots", grouping.name)) not in study.memo:
-        tally, within = study.tally, study.settings.within
-        columns = grouping.group_of, *(tally.codes[column] for column in within), tally.outcome
-        sizes = len(grouping.names), *(len(tally.labels[column]) for column in within), 2
+        tally, kept = study.tally, (*grouping.columns, *study.settings.within)
+        columns = *(tally.codes[column] for column in kept), tally.outcome
+        sizes = *(len(tally.labels[column]) for column in kept), 2
         alike = numbered((one + 1 for one in columns), (size + 1 for size in sizes))
         example = examples_of(alike)
         slot = (2 * alike + tally.decision).astype(np.min_scalar_type(2 * len(example)))
