@@ -127,7 +127,8 @@ def test_codes_among_a_controls_numbers_earn_no_all_clear(codes):
 def test_a_failed_check_names_the_control_and_the_way_out_and_a_long_tail_passes():
     frame = applicants(**TWO, poorer=0)
     coded = frame.assign(debt=frame["debt"].mask(frame.index < 9, 9999))
-    assert "A few values of debt lie far" in (said := page_one(audit(coded))) and "--missing" in said
+    assert "A few values of debt lie far" in (said := page_one(result := audit(coded)))
+    assert "mark them as missing" in said and "--" not in said and "(--missing)" in text_in(result)
     assert audit(coded, missing={"debt": ["9999"]}).recommendation.action == "keep"
     skewed = frame.assign(income=np.exp(frame["income"]), debt=frame["debt"] * (frame["years"] > 0.9))
     assert audit(skewed).recommendation.action == "keep"

@@ -86,7 +86,7 @@ def test_partly_known_outcomes(name, rates, verdict):
         pytest.approx(rates),
         verdict,
     )
-    assert "assumes that the blanks are at random" in page_one(audit)
+    assert "the rest are assumed to be like those of the same group and decision" in page_one(audit)
 
 
 def test_women_are_behind_in_every_department():

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pypdf
 import pytest
-from support import _without_pictures, from_counts, from_selections, simulated
+from support import _without_pictures, from_counts, from_selections, page_one, simulated
 from test_sections import lines_of, sections_of, showing
 
 import fairreport
@@ -50,6 +50,27 @@ def test_the_demo_tells_each_story_once(demo):
         "Is there a subgroup that the model fails?",
         "What the scores show",
     ]
+
+
+def test_what_can_be_done_gives_steps_and_does_not_repeat_page_one(demo):
+    report = Report(demo)
+    reason = report.wording.text(report.page_one.recommendation.sentences[0])
+    lead, *rest = sections_of(demo)["options"]
+    assert lead.startswith("Recommendation: revise the model.")
+    assert rest[0].startswith("- The owner decides")
+    assert reason not in " ".join([lead, *rest])
+
+
+def test_a_bare_yes_or_no_is_labelled_with_its_column():
+    text = page_one(from_selections({"yes": (300, 1000), "no": (600, 1000)}))
+    assert "Question group: yes group: no Result" in text
+    assert "“group: yes”" not in text
+
+
+def test_the_limit_on_an_amount_is_given_in_its_own_units():
+    rows = {"group": ["A"] * 400 + ["B"] * 400, "price": [100, 120] * 200 + [90, 110] * 200}
+    text = page_one(fairreport.audit(rows, groups="group", amount="price", positive_is="harm"))
+    assert re.search(r"“A” are worse off.*the limit comes to a gap of about 3\.0", text)
 
 
 def test_gaps_against_different_people_are_different_stories():
@@ -98,7 +119,9 @@ def test_a_pass_over_all_the_periods_does_not_read_as_a_pass_today():
     audit = fairreport.audit(months, groups="group", count="n", positives="yes", period="month", positive_is="benefit")
     assert audit.attribute().comparisons[0].criteria.demographic_parity.verdict == "within"
     sections = sections_of(audit)
-    assert list(sections)[:3] == ["people", "periods", "decisions"]
+    assert list(sections) == ["people", "periods", "options", "appendix"]
+    assert "(All periods together.) 48 in 100 50 in 100 Hides the gap" in page_one(audit)
+    sections = sections_of(showing(audit, ("decisions", "criteria")))
     for name in ("decisions", "criteria"):
         assert re.match("These figures pool all the periods.*June 2026, is outside the limit", sections[name][0])
 
@@ -108,7 +131,10 @@ def test_nor_do_the_cut_offs_or_the_appendix():
     frame.loc[(frame.month == "2026-03") & (frame.group == "B"), "score"] *= 0.5
     settings = {"score": "score", "threshold": 0.5, "period": "month", "positive_is": "benefit"}
     sections = sections_of(fairreport.audit(frame, groups="group", **settings))
-    for name, heading in (("options", "## Moving the cut-off"), ("appendix", "## In detail: The three criteria")):
+    for name, heading in (
+        ("options", "## Moving the cut-off"),
+        ("appendix", "## In detail: Each group against the limit"),
+    ):
         assert sections[name][sections[name].index(heading) + 1].startswith("These figures pool all the periods")
 
 

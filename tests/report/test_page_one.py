@@ -22,8 +22,8 @@ def test_compas(compas):
         "about 310 fewer African-American defendants would have been wrongly rated higher risk",
         "Allowing for chance, the gap is between 17 and 24 in 100.",
         "How many were rated higher risk? 58 in 100 33 in 100 ▲ Outside the limit",
-        "Of those who reoffended, how many? 72 in 100 50 in 100 ▲ Outside the limit",
-        "Of those who did not reoffend, how many? 42 in 100 22 in 100 ▲ Outside the limit",
+        "Of those who reoffended, how many were rated higher risk? 72 in 100 50 in 100 ▲ Outside the limit",
+        "Of those who did not reoffend, how many were rated higher risk? 42 in 100 22 in 100 ▲ Outside the limit",
         "how many reoffended? 65 in 100 59 in 100 ● Within the limit",
         "52 in 100 African-American defendants and 39 in 100 Caucasian defendants reoffended.",
         "Recommendation: revise the model. No single cut-off closes this gap while the score stays useful.",
@@ -34,6 +34,8 @@ def test_compas(compas):
     ]:
         assert expected in text
     assert not re.search(r"parity|TPR|FPR|p-value|interval|threshold|criteri", text)
+    # Neither a much smaller group nor the scores' echo of the gap by sex crowds the story.
+    assert (text.count("with race “Other”"), text.count("female defendants reoffended less often")) == (1, 1)
 
 
 def test_the_demo_says_that_it_is_simulated_and_names_its_proxy(demo):

@@ -55,7 +55,7 @@ def test_the_worst_come_first_and_only_a_sound_pass_is_green():
         ("Fine", "within"),
     ]
     assert [name for name, row in found.items() if 'class="verdict within"' in row[2]] == ["Fine"]
-    assert found["Bad"][1].startswith("Bad team ▲ Outside the limit 0.57 B: 40 in 100 A: 70 in 100")
+    assert found["Bad"][1].startswith("Bad team ▲ Outside the limit Ratio 0.57 B: 40 in 100 A: 70 in 100")
     assert "30 June 2025 18 months old" in found["Stale"][1]
     assert "5 of 6 models need attention" in page()
     for slug in ("stale", "broken"):
@@ -202,7 +202,7 @@ def test_one_audit_with_periods_has_a_date_a_trend_and_a_chart_unless_its_report
     store("a", monthly("2026-01", drift), "Cards")
     found, text, _ = rows()["Cards"]
     assert found == ["outside", "worse"]
-    assert "since November 2026 0.57 B: 40 in 100 A: 70 in 100" in text
+    assert "since November 2026 Ratio 0.57 B: 40 in 100 A: 70 in 100" in text
     assert re.search("Getting worse from (November|December) 2026", text)
     assert "outside the limit in 2 of 12 results" in page("models/cards")
     assert Path("site/models/cards/2026-12/index.html").is_file()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import findings
 from fairreport.render.narrative.messages import Message, say
 from fairreport.render.narrative.outline import Outline
@@ -21,11 +22,11 @@ def some_of(outline: Outline, drawn: int, *attributes: Attribute) -> Message | N
 
 
 def spread(outline: Outline, attribute: Attribute, rate: RateName, figure: str) -> Message:
-    """Names the widest gap that the audit judged real."""
+    """Names page one's gap if the audit judged it real, and otherwise the widest that it did."""
     name, what = attribute.name, say(f"chart.figure.{figure}")
     if outline.void:
         return say("chart.spread.void", figure=what)
-    if ends := outline.widest_real(attribute, rate):
+    if ends := outline.leading_real(attribute, rate):
         return say("chart.spread.real", figure=what, high=m.Brief(name, ends[0].name), low=m.Brief(name, ends[1].name))
     if outline.findings(attribute, "withheld_gap"):
         return say("chart.spread.withheld", figure=what)
@@ -129,6 +130,12 @@ def proxies(attribute: Attribute, found: Proxies) -> Message:
 
 
 def sweep(outline: Outline, attribute: Attribute, found: Sweep) -> Message:
+    audit, lead = outline.audit, outline.audit.lead_criterion
+    measure = (terms.name if lead == "equalized_odds" else terms.metric)(audit, lead)
+    return say("chart.sweep.title", measure=measure, title=_swept(outline, attribute, found))
+
+
+def _swept(outline: Outline, attribute: Attribute, found: Sweep) -> Message:
     cutoff = outline.audit.cutoff
     if sum(group.tuned for group in found.groups) < 2:
         return say("chart.sweep.too_small")

@@ -85,7 +85,7 @@ def _evidence(outline: Outline, code: str) -> Argument:
     if section == "closer" and outline.shows(section) and audit.subgroups:
         return m.Link(say("shadow"), "#shadow")
     if section in outline.sections:
-        return m.Link(parts.title(audit, section), f"#{section}")
+        return m.Link(parts.title(outline, section), f"#{section}")
     return say("annex.in_json" if section else "annex.in_annex")
 
 

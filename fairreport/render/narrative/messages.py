@@ -22,6 +22,10 @@ class Label(Part):
     group: str
 
 
+class Value(Label):
+    """The same, in a sentence that has already named its column."""
+
+
 class Who(Label):
     """A group as a sentence's subject, such as "women"."""
 
@@ -252,4 +256,4 @@ def small(text: Argument) -> Styled:
 
 
 def quoted(text: Argument) -> Message:
-    return say("quoted", text=text)
+    return say("quoted", text=Value(text.attribute, text.group) if type(text) is Label else text)

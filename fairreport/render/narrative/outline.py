@@ -47,7 +47,9 @@ class Outline:
 
     @property
     def singles(self) -> list[Attribute]:
-        return [attribute for attribute in self.audit.attributes if attribute.single and attribute.overall]
+        """The main one comes first."""
+        singles = (attribute for attribute in self.audit.attributes if attribute.single and attribute.overall)
+        return sorted(singles, key=lambda one: one is not self.main)
 
     @cached_property
     def eventful(self) -> list[Attribute]:
@@ -156,16 +158,51 @@ class Outline:
         """Up to four findings that say something new, in rank order. A ratio under four-fifths always has a place."""
         kinds: dict[tuple[str, object], Finding] = {}
         for place, finding in enumerate(self.audit.findings):
-            if not self._said_already(place, finding):
+            if not (self._said_already(place, finding) or self.is_aside(finding)):
                 kinds.setdefault((finding.attribute, finding.code in PAIRWISE or finding.code), finding)
         singles = self.audit.settings.groups
         low = [finding for finding in kinds.values() if finding.code == "below_four_fifths"]
         rest = [one for one in kinds.values() if one.code not in ("below_four_fifths", "subgroup", "abroca")]
+        twins = [one for one in rest if any(self.is_twin(one, other) for other in rest)]
+        rest = [one for one in rest if one not in twins]
         chosen = [finding for finding in low if finding.attribute in singles][:2] or low[: self.low_ratio is None]
         chosen += self._widest_untold(rest)
         chosen += sorted(rest, key=lambda finding: finding.attribute not in singles)
         chosen += [finding for finding in kinds.values() if finding.code == "subgroup"][: len(chosen) < 2]
-        return [finding for finding in self.audit.findings if any(finding is one for one in chosen[:4])]
+        # The room that a twin or an aside leaves is not filled with an intersection's echo of it.
+        room = 4 - len(twins) - any(map(self.is_aside, self.audit.findings))
+        chosen = [one for place, one in enumerate(chosen[:4]) if place < room or one.attribute in singles]
+        return [finding for finding in self.audit.findings if any(finding is one for one in chosen)]
+
+    def is_twin(self, found: Finding, gap: Finding) -> bool:
+        """Whether the scores only say again what a gap in precision says, of the same people's harm."""
+        same = found.attribute == gap.attribute and (found.group, found.against) == (gap.group, gap.against)
+        is_precision = gap.code == "gap" and gap.criterion == "predictive_parity" and self.audit.settings.harm
+        return same and is_precision and found.code == "calibration" and found.worse_off == gap.worse_off
+
+    def is_aside(self, found: Finding) -> bool:
+        """Whether it sets page one's better-off group against a much smaller one, which fared better still."""
+        pair = self.told_pair
+        if not (pair and pair.finding and pair.finding.is_outside and found.attribute == pair.attribute.name):
+            return False
+        if found.code not in ("gap", "widest_pair") or found.worse_off != pair.second.name:
+            return False
+        other = pair.attribute.group(str(found.against if found.group == found.worse_off else found.group))
+        return other.name != pair.first.name and 4 * (other.n or 0) < min(pair.first.n or 0, pair.second.n or 0)
+
+    def restates_four_fifths(self, found: Finding) -> bool:
+        """Whether it holds the group that the headline finds outside the limit to four-fifths of a third group."""
+        pair = self.told_pair
+        if not (pair and pair.finding and pair.finding.is_outside and found.code == "below_four_fifths"):
+            return False
+        is_own = (found.attribute, found.group) == (pair.attribute.name, pair.first.name)
+        return is_own and found.against != pair.second.name and not pair.attribute.estimated
+
+    @property
+    def pooling_hides_it(self) -> bool:
+        """Whether page one is about one period's gap, and all the periods together show none outside the limit."""
+        is_dated = self.pair and self.pair.period and self.pair.finding
+        return bool(is_dated) and not any(one.is_outside and "period" not in one.figures for one in self.audit.findings)
 
     def _widest_untold(self, told: list[Finding]) -> list[Finding]:
         """Gaps rank by people affected, which can leave out a small group that is the furthest behind."""
@@ -222,6 +259,7 @@ class Outline:
             seen.add(kind)
         leads = (self.audit.findings[place] for place in self.audit.recommendation.leads[:1])
         told = [self.headline_finding, self.low_ratio, *self.also_found, *leads]
+        told += [one for one in listed if one.code in ("adjusted_gap", "explained_gap") and self._said_already(-1, one)]
         return listed[:10] if any(finding not in told for finding in listed) else []
 
     def findings(self, attribute: Attribute, *codes: str) -> list[Finding]:
@@ -298,6 +336,15 @@ class Outline:
             default=None,
         )
         return widest[::-1] if widest and rate == "fnr" else widest
+
+    def leading_real(self, attribute: Attribute, rate: RateName) -> tuple[Group, Group] | None:
+        """The same, except that page one's two groups come before a wider pair."""
+        pair = self.told_pair
+        told = {pair.first.name, pair.second.name} if pair and pair.finding and pair.attribute is attribute else None
+        for ends in self.real_gaps(attribute, _CRITERION_OF[rate]):
+            if {one.name for one in ends} == told:
+                return ends[::-1] if rate == "fnr" else ends
+        return self.widest_real(attribute, rate)
 
     def judged(self, criterion: Criterion, judgement: Judgement) -> Estimate:
         """The ratio that the limit binds. For a harm it can be that of the shares spared."""

@@ -48,6 +48,10 @@ class Spotlight:
         return self.column is None and not self.adjusted
 
     @property
+    def is_near_limit(self) -> bool:
+        return self.judgement is not None and self.judgement.doubt == "near_limit"
+
+    @property
     def adjusted_gap(self) -> AdjustedGap | None:
         return self.attribute.adjusted_gap(self.first.name, self.second.name)
 

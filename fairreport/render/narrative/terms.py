@@ -68,10 +68,8 @@ def title(presentation: Presentation) -> Message:
     return say("title.named", model=model(presentation)) if presentation.model.name else say("title")
 
 
-def question(audit: Audit, asked: Question, following: bool = False) -> Message:
-    """`following`: it stands under the first question, and need not repeat its end."""
-    short = following and asked in ("equal_opportunity", "predictive_equality")
-    return say(f"question.{audit.kind}.{asked}{'.short' * short}")
+def question(audit: Audit, asked: Question) -> Message:
+    return say(f"question.{audit.kind}.{asked}")
 
 
 def subject(audit: Audit, asked: LeadCriterion | Question) -> Message:

@@ -18,6 +18,7 @@ _BANDS = {
     "band": re.compile(r"(?P<low>\S+) to under (?P<high>\S+)"),
     "band.last": re.compile(r"(?P<low>\S+) and over"),
 }
+_ANSWERS = {"yes", "no", "true", "false", "ja", "nein", "oui", "non"}
 
 
 def is_currency(unit: str | None) -> bool:
@@ -87,13 +88,16 @@ class Vocabulary:
         columns = self._columns.get(name, [name])
         return " × ".join(self.as_name(self._words.columns.get(one, one.replace("_", " "))) for one in columns)
 
-    def label(self, attribute: str, group: str) -> str:
-        """A group's or a stratum's name, as it stands in a table or a chart."""
+    def label(self, attribute: str, group: str, alone: bool = True) -> str:
+        """A group's or a stratum's name. `alone`, as in a table or a chart, a bare yes or no gets its column too."""
         if pool := self._pools.get((attribute, group)):
             name = self._catalogue.phrase(f"pool.{pool}")
             return self._catalogue.phrase("pool.renamed", name=name) if (attribute, name) in self._values else name
         parts = self._parts(attribute, group)
         renamed = [self._value(*part) for part in parts]
+        for place, (column, _) in enumerate(parts):
+            if alone and renamed[place].casefold() in _ANSWERS:
+                renamed[place] = self._catalogue.phrase("who.answer", column=self.column(column), name=renamed[place])
         return group if renamed == [value for _, value in parts] else " × ".join(renamed)
 
     def who(self, attribute: str, group: str) -> str:

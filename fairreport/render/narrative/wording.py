@@ -121,7 +121,7 @@ class Wording:
             case m.Who(attribute, group):
                 return self.words.who(attribute, group)
             case m.Label(attribute, group):
-                return self.words.label(attribute, group)
+                return self.words.label(attribute, group, alone=not isinstance(argument, m.Value))
             case m.Column(name):
                 return self.words.column(name)
             case m.Day(moment):

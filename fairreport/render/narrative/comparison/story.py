@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+from fairreport.render import numbers
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.comparison import gaps
 from fairreport.render.narrative.estimates import between, regression_of
 from fairreport.render.narrative.front import advice
+from fairreport.render.narrative.front.story import how_sure
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.results.audit import Action, Audit
 from fairreport.results.comparison import Change, ComparedModel, Difference, ModelComparison, WidestGap
@@ -151,6 +153,7 @@ class ComparisonStory:
             leaves = (one for one in model.changes if one.leaves_limit and one.measure == focus.criterion)
             if model in shown and (left := next((one for one in leaves if gaps.is_pair(one, focus)), None)):
                 yield self._is_outside(left)
+            yield from self._how_sure(model) if model is chosen else ()
             yield self._unseen(model) if model is chosen and not own else None
             yield from (sentence for gap in own for sentence in self._harm(model, gap))
         if any(model.audit.attribute(comparison.focus.attribute).estimated for model in comparison.models):
@@ -319,6 +322,15 @@ class ComparisonStory:
             clause = terms.contrast(self.audit, criterion, first, second, one, other)
         code = "compare.under" + ".chance" * (not gap.real and abs(one - other) > 0.01 * abs(other))
         return say(code, model=m.Verbatim(model.name), clause=clause)
+
+    def _how_sure(self, model: ComparedModel) -> Iterator[Message]:
+        """The range of the gap whose figures were just told. An estimated gap has two, which the body gives."""
+        criterion = self.comparison.focus.criterion
+        gap = model.gaps[criterion]
+        one, other = gap.value.value, gap.reference_value.value
+        if one is not None and other is not None and not gap.regression:
+            base = numbers.denominator(one, other) if self.comparison.kind == "decisions" else 100
+            yield from how_sure(self.audit, criterion, gap.difference, gap.real, base)
 
     def _unseen(self, model: ComparedModel) -> Message | None:
         """What a model's own audit found, if the two groups' overall figures do not show it."""

@@ -49,7 +49,7 @@ def told(
     if base:
         one, other = values(gap, first)
         figures = (terms.figure(audit, gap.criterion, *pair, base) for pair in ((one, other), (other, one)))
-        yield say("adjusted.brief", one=next(figures), other=next(figures))
+        yield say("adjusted.brief", controls=controls(audit, attribute), one=next(figures), other=next(figures))
     else:
         yield say("adjusted.among", controls=controls(audit, attribute), contrast=contrast)
     yield say(f"adjusted.{'real' if gap.judgement.real else 'chance'}.{gap.judgement.verdict}")
@@ -63,7 +63,7 @@ def told(
         yield say("adjusted.hide" if gap.explained < -_SLIGHT else "adjusted.account.none")
     else:
         code = "adjusted.account" + ".all" * (gap.explained > 1 - _SLIGHT)
-        yield say(code, share=m.Percent(gap.explained, 0))
+        yield say(code, share=m.Percent(gap.explained, 0), n=m.Count(len(audit.settings.controls)))
         if len(gap.drivers) > 1 and not base:
             yield say("adjusted.largest", control=main_driver(gap))
 

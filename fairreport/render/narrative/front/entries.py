@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from fairreport.render import numbers
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
+from fairreport.render.narrative import terms
 from fairreport.render.narrative.front import findings
+from fairreport.render.narrative.front.story import how_sure
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.spotlight import PAIRWISE
@@ -33,7 +36,7 @@ def entries(outline: Outline, places: Mapping[str, Argument]) -> Iterator[d.Para
     """`places` has the title of each anchor in the report."""
     audit = outline.audit
     for number, story in enumerate(stories(outline), 1):
-        (lead, *first), *others = _lines(audit, story)
+        (lead, *first), *others = _lines(outline, story)
         place = next(filter(None, (_evidence(audit, found, places) for found in story)), None)
         link = place and say("findings.evidence", place=m.Link(places[place], f"#{place}"))
         lines: list[Sequence[Argument]] = [*others, [m.Styled(link, "quiet")]] if link else [*others]
@@ -54,7 +57,13 @@ def stories(outline: Outline) -> list[list[Finding]]:
     def ordered(story: list[Finding]) -> list[Finding]:
         return sorted(story, key=lambda one: (one.attribute not in singles, _pair(one) != _pair(story[0])))
 
-    return list(map(ordered, grouped))
+    def rank(story: list[Finding]) -> tuple[bool, bool]:
+        """The stories about page one's worse-off group come first, and the asides last."""
+        head, first = outline.headline_finding, story[0]
+        is_own = head and (first.attribute, first.worse_off) == (head.attribute, head.worse_off)
+        return outline.is_aside(first), not (is_own and first.code in (*ABOUT_GAPS, "adjusted_gap", "explained_gap"))
+
+    return list(map(ordered, grouped[:1] + sorted(grouped[1:], key=rank)))
 
 
 def _pair(found: Finding) -> tuple[str, set[str | None]]:
@@ -67,6 +76,8 @@ def _supports(outline: Outline, found: Finding, first: Finding) -> bool:
         both_gaps = found.code in ABOUT_GAPS and first.code in ABOUT_GAPS and first.worse_off is not None
         return both_gaps and outline.worse_off_by(found, first.attribute) == first.worse_off
     same_pair = _pair(found) == _pair(first)
+    if outline.is_twin(found, first):
+        return True
     if first.code in ABOUT_SCORES:
         return found.code in ABOUT_SCORES and same_pair
     if first.code not in ABOUT_GAPS or found.worse_off != first.worse_off:
@@ -74,23 +85,40 @@ def _supports(outline: Outline, found: Finding, first: Finding) -> bool:
     return found.code in ("below_four_fifths", "gap_within_strata") or (found.code in ABOUT_GAPS and same_pair)
 
 
-def _lines(audit: Audit, story: Sequence[Finding]) -> list[list[Message]]:
-    """A line for each finding. One that only holds an earlier line's shares to four-fifths ends that line."""
-    lines: list[list[Message]] = []
+def _lines(outline: Outline, story: Sequence[Finding]) -> list[list[Message]]:
+    """A line for each finding. One that only holds an earlier line's shares to four-fifths ends that line.
+
+    A story about two groups' rates names them once, and then gives each of their gaps as a question and its answer.
+    """
+    audit, head = outline.audit, story[0]
+    is_named = findings.is_plain_gap(audit, head)
+    lines = [[say("findings.worse_off", **findings.Sides.of(head).groups)]] if is_named else []
     shares: tuple[object, list[Message]] | None = None
     for found in story:
-        told = findings.finding(audit, found)
-        is_plain = audit.kind == "decisions" and not audit.attribute(found.attribute).estimated
-        is_gap = is_plain and found.code in ("gap", "widest_pair") and found.worse_off is not None
+        told, is_gap = findings.finding(audit, found), findings.is_plain_gap(audit, found)
         if shares and found.code == "below_four_fifths" and _pair(found) == shares[0]:
-            shares[1].extend([say(f"findings.four_fifths.{findings.sureness_of(audit, found)}"), *told[1:]])
+            shares[1].insert(2 if is_named else 1, say(f"findings.four_fifths.{findings.sureness_of(audit, found)}"))
+            shares[1].extend(told[1:])
             continue
+        if is_named and is_gap and _pair(found) == _pair(head):
+            told = _answered(audit, found, with_range=found is head)
         if is_gap and found.criterion == "demographic_parity" and not audit.settings.harm:
             shares = _pair(found), told
         if is_gap and found.criterion == "predictive_parity":
             told.append(say(f"story.precision.{audit.settings.positive_is}", **findings.Sides.of(found).groups))
         lines.append(told)
     return lines
+
+
+def _answered(audit: Audit, found: Finding, with_range: bool) -> list[Message]:
+    sides = findings.Sides.of(found)
+    told = [terms.question(audit, found.question), say("findings.answer", **terms.shares(sides.one, sides.other))]
+    judged = audit.attribute(found.attribute).judgement(str(found.group), str(found.against), found.question)
+    if judged and with_range:
+        told += how_sure(
+            audit, found.question, judged.difference, judged.real, numbers.denominator(sides.one, sides.other)
+        )
+    return told
 
 
 def anchor(audit: Audit, topic: str, attribute: str, column: object = None) -> str:

@@ -38,6 +38,12 @@ def finding(audit: Audit, found: Finding) -> list[Message]:
     return _TELLERS[found.code](audit, found)
 
 
+def is_plain_gap(audit: Audit, found: Finding) -> bool:
+    """Whether it is two recorded groups' rates, outside the limit, with one of them the worse off."""
+    is_counted = audit.kind == "decisions" and not audit.attribute(found.attribute).estimated
+    return is_counted and found.code in ("gap", "widest_pair") and found.worse_off is not None
+
+
 def number(found: Finding, key: str) -> float:
     return float(found.figures.get(key) or 0)
 

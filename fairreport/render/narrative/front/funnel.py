@@ -9,7 +9,7 @@ from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Picture
 from fairreport.render.narrative.front.findings import Sides, level, number, stage_judgement
-from fairreport.render.narrative.messages import Message, say
+from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.spotlight import Spotlight
 from fairreport.results.audit import Audit
@@ -30,6 +30,12 @@ class Step:
     @property
     def is_real(self) -> bool:
         return bool(self.judgement and self.judgement.real)
+
+
+def figures(step: Step, base: int) -> dict[str, Argument]:
+    """A step's two shares, out of no fewer people than page one's story."""
+    base = max(base, numbers.denominator(*step.values))
+    return {"one": m.InEvery(step.values[0], base), "other": m.InEvery(step.values[1], base)}
 
 
 def steps_of(audit: Audit, pair: Spotlight) -> Iterator[Step]:
@@ -86,7 +92,7 @@ def step_to_look_at(outline: Outline) -> str | None:
     return step.name if step and step.is_real else None
 
 
-def where_it_opens(audit: Audit, pair: Spotlight) -> Iterator[Message]:
+def where_it_opens(audit: Audit, pair: Spotlight, base: int) -> Iterator[Message]:
     if (step := opening_step(audit, pair)) is None:
         return
     one, other = (value or 0 for value in step.values)
@@ -94,7 +100,7 @@ def where_it_opens(audit: Audit, pair: Spotlight) -> Iterator[Message]:
     kind = "unclear" if not step.is_real else "most" if is_most else "part"
     groups = m.sides(pair.attribute.name, pair.first.name, pair.second.name)
     yield say(f"funnel.opens.{kind}", step=terms.step(audit, step.name))
-    yield say("funnel.there", **groups, **terms.in_every(one=one, other=other))
+    yield say("funnel.there", **groups, **figures(step, base))
 
 
 def beside_the_whole(pair: Spotlight | None) -> Iterator[Message]:

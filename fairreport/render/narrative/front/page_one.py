@@ -10,14 +10,14 @@ from fairreport.render.narrative.front import adjusted, findings, funnel, readin
 from fairreport.render.narrative.front.advice import Advice, action
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.estimated import EstimatedStory, story_of, why_a_range
-from fairreport.render.narrative.front.story import PairStory
+from fairreport.render.narrative.front.story import PairStory, amount_limit
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.narrative.reasons import why_not
 from fairreport.render.narrative.spotlight import Spotlight, in_the_whole
 from fairreport.results.attribute import Attribute
 from fairreport.results.audit import Audit
-from fairreport.results.tables import Group, Question, Verdict, parts_of
+from fairreport.results.tables import Finding, Group, Question, Verdict, parts_of
 from fairreport.settings import Criterion
 
 
@@ -62,12 +62,20 @@ def page_one(outline: Outline) -> PageOne:
         questions=_questions(outline, outline.pair) if outline.pair else None,
         over_time=trend.over_time(outline),
         explanations=(*_other_failed_checks(audit), *why_a_range(outline), *_factors(outline), *_why(outline)),
-        also_found=tuple(
-            Paragraph(tuple(findings.finding(audit, found)), trend.scope(outline, found))
-            for found in outline.also_found
-        ),
+        also_found=tuple(Paragraph(_also(outline, one), trend.scope(outline, one)) for one in outline.also_found),
         limits=tuple(paragraph for paragraph in limits if paragraph.sentences),
     )
+
+
+def _also(outline: Outline, found: Finding) -> tuple[Message, ...]:
+    """Page one gives its group's share once, and does not leave a gap in precision to sound like good news."""
+    audit, told = outline.audit, findings.finding(outline.audit, found)
+    if outline.restates_four_fifths(found):
+        code = f"also.four_fifths.{findings.sureness_of(audit, found)}"
+        told[0] = say(code, **findings.Sides.of(found).groups)
+    if audit.settings.harm and findings.is_plain_gap(audit, found) and found.criterion == "predictive_parity":
+        told.append(say("story.precision.harm", **findings.Sides.of(found).groups))
+    return tuple(told)
 
 
 def _facts(audit: Audit) -> Facts:
@@ -199,13 +207,13 @@ def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph
         found_outside = pair.finding and pair.finding.is_outside and pair.question == question and pair.is_raw
         result = _result(audit, judgement.verdict if judgement else "outside" if found_outside else None)
         main = m.small(say("table.main_measure")) if question in lead and pair.question not in lead else None
-        wording = terms.question(audit, question, following=bool(rows)), main
+        wording = terms.question(audit, question), main
         rows.append(Row((wording, *figures, result), "lead" * is_headline))
     for step in () if pair.period else funnel.listed_steps(audit, pair):
         result = _result(audit, step.judgement.verdict if step.judgement else None)
         cells = (
             say("funnel.question", step=terms.step(audit, step.name)),
-            *terms.in_every(one=step.values[0], other=step.values[1]).values(),
+            *funnel.figures(step, story.base).values(),
             result,
         )
         rows.append(Row(cells, "lead" * (step.name == funnel.step_to_look_at(outline))))
@@ -224,7 +232,9 @@ def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph
         rows.append(Row((alike, *figures, _result(audit, gap.judgement.verdict)), "lead" * pair.adjusted))
     if pair.period and (whole := in_the_whole(audit, pair)):
         together = say("trend.question.whole", question=terms.question(audit, pair.question))
-        result = _result(audit, whole.judgement.verdict if whole.judgement else None)
+        verdict = whole.judgement.verdict if whole.judgement else None
+        hides = verdict == "within" and pair.judgement and pair.judgement.verdict == "outside"
+        result = m.Styled(say("trend.hides"), "quiet") if hides else _result(audit, verdict)
         rows.append(Row((together, *_figures(story_of(outline, whole), pair.question, *whole.values), result)))
     groups = (m.Label(pair.attribute.name, group.name) for group in (pair.first, pair.second))
     asked_of = say("trend.question", period=m.Day(pair.period)) if pair.period else say("table.question")
@@ -252,6 +262,8 @@ def _figures(story: PairStory, question: Question, one: float | None, other: flo
 
 def _table_notes(outline: Outline, pair: Spotlight) -> Iterator[Message]:
     audit, attribute, selection = outline.audit, pair.attribute, pair.on("demographic_parity")
+    if pair is outline.told_pair and (limit := amount_limit(audit, pair)) and not pair.is_near_limit:
+        yield limit
     if selection and outline.judged("demographic_parity", selection) is not selection.ratio:
         yield say("note.spared")
     judgements = filter(None, map(pair.on, outline.criteria))
@@ -378,10 +390,17 @@ def _unsettled_groups(outline: Outline, attribute: Attribute, unjudged: Sequence
         shown = [row.name for row in rows if lacks_a_figure(row)]
     else:
         shown = [row.name for row in rows if row.name in unjudged and row.name != attribute.reference]
+    pair = outline.told_pair
+    if pair and pair.attribute is attribute and pair.finding and pair.finding.code == "near_limit":
+        # The recommendation has said so.
+        shown = [group for group in shown if {group, attribute.reference} != {pair.first.name, pair.second.name}]
+    # A group can be within the limit against the reference, and unsettled against another group or at one stage.
+    within = {one.group for one in attribute.comparisons if one.criteria[outline.lead].verdict == "within"}
     if len(shown) > 3:
         yield say("cannot.settle.many", n=m.Count(len(shown)), column=m.Column(name), groups=m.labels(name, shown, 4))
     elif shown:
-        yield say("cannot.settle", who=m.listed((m.Who(name, group) for group in shown), joined_by="or"))
+        code = "cannot.settle.some" if within & set(shown) else "cannot.settle"
+        yield say(code, who=m.listed((m.Who(name, group) for group in shown), joined_by="or"))
     if shown and reference and (reference.n or 0) < 30 and len(attribute.shown_groups) > 2:
         yield say("cannot.small_reference", who=m.Who(name, reference.name), n=m.Count(reference.n or 0))
 

@@ -16,6 +16,7 @@ from fairreport.render.narrative.spotlight import Spotlight
 from fairreport.render.narrative.vocabulary import is_currency
 from fairreport.results.audit import Audit
 from fairreport.results.strata import ENOUGH_COVERAGE
+from fairreport.results.tables import Estimate, Question
 
 # Under this many people, "of every 100" would suggest more than there are.
 _FEW = 30
@@ -92,14 +93,16 @@ class PairStory:
         if pair.coverage < ENOUGH_COVERAGE:
             yield say("story.thin_overlap", share=m.Percent(pair.coverage, 0), **self.where)
         yield from self._amounts() if self.audit.kind == "amounts" else self._rates()
+        yield from self._sureness()
+        if pair.is_near_limit and (limit := amount_limit(self.audit, pair)):
+            yield limit
+        if advice.ground not in ("reverses_in_strata", "explained_by_controls", "mix_of_periods"):
+            yield from self._consequence()
         if (low := self.outline.low_ratio) is not None:
             yield say(f"story.four_fifths.{findings.sureness_of(self.audit, low)}")
             yield from findings.others_under_four_fifths(self.audit, low)
-        if advice.ground not in ("reverses_in_strata", "explained_by_controls", "mix_of_periods"):
-            yield from self._consequence()
-        yield from self._sureness()
         if advice.ground not in ("reverses_in_strata", "explained_by_controls"):
-            yield from funnel.where_it_opens(self.audit, pair)
+            yield from funnel.where_it_opens(self.audit, pair, self.base)
         if pair.is_raw and (gap := self.outline.told_adjusted):
             yield from adjusted.told(self.audit, pair.attribute, gap, pair.first.name, self.base)
         if advice.ground == "reverses_in_strata":
@@ -144,7 +147,8 @@ class PairStory:
         rows = (pair.first, pair.second)
         if pair.question != "demographic_parity":
             one, other = (row.measure("demographic_parity").value or 0 for row in rows)
-        yield say("story.amounts", **terms.amounts(one, other), **self.groups)
+        is_worse = pair.finding and pair.finding.worse_off and pair.question == "demographic_parity"
+        yield say("story.amounts" + ".worse" * bool(is_worse), **terms.amounts(one, other), **self.groups)
         cost, theirs = (row.amounts.mean_actual.value if row.amounts else None for row in rows)
         if cost is not None and theirs is not None and pair.is_raw:
             yield say("story.actual" + ".known" * pair.has_blank_outcomes, **terms.amounts(cost, theirs))
@@ -173,35 +177,60 @@ class PairStory:
             yield say(code, n=m.Count(people), decision=decision, **self.groups)
 
     def _sureness(self) -> Iterator[Message]:
-        """The range is the judgement's own, and is never worded so as to contradict its test."""
         judgement = self.pair.judgement
         if judgement is None or judgement.difference.low is None or judgement.difference.high is None:
             return
-        difference = judgement.difference if (judgement.difference.value or 0) >= 0 else judgement.difference.negated()
-        near, far = difference.low or 0, difference.high or 0
-        ends = {
-            "near": self._size(abs(near), far, unit=False, upper=near < 0),
-            "far": self._size(far, abs(near), unit=True, upper=near <= 0 or not judgement.real),
-        }
-        if judgement.real:
-            alike = self._size(near, far, unit=False) == self._size(far, near, unit=False)
-            tight = alike or math.isclose(near, far, rel_tol=1e-3)
-            yield say("sure.size_unknown" if near <= 0 else "sure.tight" if tight else "sure.between", **ends)
-        elif far:
-            yield say("sure.or_chance" if near >= 0 else "sure.either_way", **ends)
+        difference = judgement.difference
+        yield from how_sure(self.audit, self.pair.question, difference, judgement.real, self.base)
         if judgement.verdict == "within" and not self.pair.rest:
             yield say("sure.within")
-        elif judgement.doubt == "too_few" and near < 0:
+        elif judgement.doubt == "too_few" and _ends(difference)[0] < 0:
             yield say("sure.too_few" if difference.value else "sure.unseen")
 
-    def _size(self, gap: float, beside: float, unit: bool, upper: bool = False) -> Argument:
-        if self.audit.kind == "decisions":
+
+def amount_limit(audit: Audit, pair: Spotlight) -> Message | None:
+    """The narrowest of the limits on two averages, in the amount's own units."""
+    settings, judgement = audit.settings, pair.judgement
+    spread = judgement and judgement.standardised and judgement.standardised.value
+    is_plain = pair.is_raw and not pair.attribute.estimated and not audit.provenance.migrated_from
+    if not (spread and is_plain and pair.question == "demographic_parity" and min(pair.values) > 0):
+        return None
+    gap = abs(pair.values[0] - pair.values[1])
+    limits = [settings.max_smd * gap / abs(spread), (1 - settings.min_ratio) * max(pair.values)]
+    limits += [] if settings.max_amount_gap is None else [settings.max_amount_gap]
+    return say("limit.in_units", gap=m.MoneyGap(min(limits), gap))
+
+
+def _ends(difference: Estimate) -> tuple[float, float]:
+    """A gap's range, turned so that the gap is not negative."""
+    turned = difference if (difference.value or 0) >= 0 else difference.negated()
+    return turned.low or 0, turned.high or 0
+
+
+def how_sure(audit: Audit, asked: Question, difference: Estimate, real: bool, base: int) -> Iterator[Message]:
+    """The range is the judgement's own, and is never worded so as to contradict its test."""
+
+    def size(gap: float, beside: float, unit: bool, upper: bool = False) -> Argument:
+        if audit.kind == "decisions":
             # "Up to under 1" is no English, and 1 is still an upper bound.
-            gap = max(gap, 1 / self.base) if upper else gap
+            gap = max(gap, 1 / base) if upper else gap
             if unit:
-                return m.InEvery(gap, self.base)
-            return m.Count(round(gap * self.base)) if gap * self.base >= 0.5 else m.OutOf(gap, self.base)
-        if self.pair.question != "predictive_parity":
+                return m.InEvery(gap, base)
+            return m.Count(round(gap * base)) if gap * base >= 0.5 else m.OutOf(gap, base)
+        if asked != "predictive_parity":
             return m.MoneyGap(gap, beside)
-        size = m.Fixed(100 * gap, 0, (0,))
-        return say("in_100", n=size) if unit else size
+        whole = m.Fixed(100 * gap, 0, (0,))
+        return say("in_100", n=whole) if unit else whole
+
+    if difference.low is None or difference.high is None:
+        return
+    near, far = _ends(difference)
+    ends = {
+        "near": size(abs(near), far, unit=False, upper=near < 0),
+        "far": size(far, abs(near), unit=True, upper=near <= 0 or not real),
+    }
+    if real:
+        tight = size(near, far, unit=False) == size(far, near, unit=False) or math.isclose(near, far, rel_tol=1e-3)
+        yield say("sure.size_unknown" if near <= 0 else "sure.tight" if tight else "sure.between", **ends)
+    elif far:
+        yield say("sure.or_chance" if near >= 0 else "sure.either_way", **ends)

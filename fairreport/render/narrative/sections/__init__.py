@@ -33,7 +33,9 @@ from fairreport.settings.presentation import Section
 
 # Each of these is the end of another section, if that is in the body.
 _HOSTS: dict[Section, Section] = {"scores": "closer", "thresholds": "options"}
-_OF_ALL_PERIODS = ("decisions", "stages", "criteria", "scores", "closer", "thresholds")
+# In the body, these would argue against a gap that shows only in recent periods.
+_ARGUES_FROM_ALL = ("decisions", "stages", "criteria", "thresholds")
+_OF_ALL_PERIODS = (*_ARGUES_FROM_ALL, "scores", "closer")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def audit_document(outline: Outline, page: PageOne, density: str, screen: bool) 
         "criteria": criteria.blocks(outline),
         "closer": closer.blocks(outline),
         "scores": scores.blocks(outline),
-        "options": options.blocks(outline, page.recommendation),
+        "options": options.blocks(outline),
         "thresholds": thresholds.blocks(outline, screen),
         "annexes": annexes.blocks(outline),
     }
@@ -70,7 +72,7 @@ def audit_document(outline: Outline, page: PageOne, density: str, screen: bool) 
     sections = list(_body(outline, shown))
     if outline.shows("appendix"):
         blocks = (*_moved(outline, list(shown.values())), *appendix.blocks(outline, screen))
-        sections.append(d.section("appendix", parts.title(outline.audit, "appendix"), blocks))
+        sections.append(d.section("appendix", parts.title(outline, "appendix"), blocks))
     places = {one.anchor: one.title for one in sections}
     headings = (one for section in sections for one in section.blocks if isinstance(one, d.Heading))
     places |= {one.anchor: one.text for one in headings if one.anchor}
@@ -79,7 +81,7 @@ def audit_document(outline: Outline, page: PageOne, density: str, screen: bool) 
 
 
 def _sorted(outline: Outline, name: Section, blocks: d.Blocks) -> _Part:
-    part = _Part(name, parts.title(outline.audit, name), [], [], [])
+    part = _Part(name, parts.title(outline, name), [], [], [])
     for block in filter(None, blocks):
         if isinstance(block, d.Box) and block.style == "detail":
             part.detail.extend(block.blocks)
@@ -87,6 +89,8 @@ def _sorted(outline: Outline, name: Section, blocks: d.Blocks) -> _Part:
             part.needs.append(block)
         else:
             part.body.append(block)
+    if outline.pooling_hides_it and name in _ARGUES_FROM_ALL:
+        part = _Part(name, part.title, [], part.body + part.detail, part.needs)
     return part if outline.shows("appendix") else _Part(name, part.title, part.body + part.detail + part.needs, [], [])
 
 

@@ -34,10 +34,12 @@ def blocks(outline: Outline) -> d.Blocks:
             *(estimated.side_by_side(outline, attribute, groups) if attribute.estimated else ()),
             *other_pairs(outline, attribute),
         ]
+        rest: list[d.Block | None] = []
         if attribute.disagreement and (is_main or eventful):
-            body += _disagreement(audit, attribute, attribute.disagreement)
+            body.append(_disagreement(attribute, attribute.disagreement) if is_main else None)
+            rest += _identity(audit, attribute, attribute.disagreement, is_told=is_main)
         chart = d.figure("criteria", attribute) if is_main or (eventful and len(groups) > 2) else None
-        yield from parts.by_attribute(outline, attribute, body, [chart])
+        yield from parts.by_attribute(outline, attribute, body, [*rest, chart])
     yield d.note(say("criteria.verdicts"))
 
 
@@ -67,7 +69,7 @@ def against_reference(outline: Outline, attribute: Attribute, groups: Sequence[G
     def heading(criterion: Criterion) -> Argument:
         name = terms.heading(audit, criterion)
         leads = criterion in parts_of(audit.lead_criterion) and len(criteria) > 1
-        metric = m.small(terms.metric(audit, criterion)) if audit.kind == "decisions" else None
+        metric = m.small(terms.subject(audit, criterion)) if audit.kind == "decisions" else None
         return parts.term(outline, criterion, say("heading.lead", name=name) if leads else name), metric
 
     def cell(group: Group, criterion: Criterion) -> Argument:
@@ -78,7 +80,9 @@ def against_reference(outline: Outline, attribute: Attribute, groups: Sequence[G
         ratio = m.Styled(say("criteria.ratio", ratio=judged_ratio(outline, criterion, judgement)), "quiet")
         defined = outline.judged(criterion, judgement).value is not None
         gap = m.LineBreak() if len(criteria) > 2 else None
-        return figure, ratio if defined else None, gap, m.Badge(judgement.verdict, short=True)
+        is_ahead = judgement.verdict == "outside" and judgement.worse_off == attribute.reference
+        way = m.small(say("criteria.better_off")) if is_ahead else None
+        return figure, ratio if defined else None, gap, m.Badge(judgement.verdict, short=True), way
 
     rows = (
         {"group": parts.group_name(attribute, group.name), **{heading(one): cell(group, one) for one in criteria}}
@@ -169,18 +173,25 @@ def _people_needed(attribute: Attribute, group: Group, needed: int | None) -> Me
     return say(f"criteria.needed.{smaller}.{estimate}", group=m.Label(attribute.name, group.name), **sizes)
 
 
-def _disagreement(audit: Audit, attribute: Attribute, why: Disagreement) -> d.Blocks:
+def _disagreement(attribute: Attribute, why: Disagreement) -> d.Paragraph | None:
     group, reference = attribute.group(why.group), attribute.group(str(attribute.reference))
     one, other = (m.Percent(row.rates.base_rate.value if row.rates else None) for row in (group, reference))
     sides = m.sides(attribute.name, group.name, attribute.reference)
     rates = say("identity.base_rates", one=one, other=other, ratio=m.Fixed(why.base_rate_ratio.value, 2), **sides)
+    lead = say("identity.answer" if why.base_rates == "differ" else "identity.question")
+    return d.paragraph(rates, say(f"identity.{why.base_rates}"), lead=lead)
+
+
+def _identity(audit: Audit, attribute: Attribute, why: Disagreement, is_told: bool) -> d.Blocks:
+    """The arithmetic behind a disagreement. `is_told`: the body has the base rates."""
+    yield None if is_told else _disagreement(attribute, why)
     if why.base_rates != "differ":
-        yield d.paragraph(rates, say(f"identity.{why.base_rates}"), lead=say("identity.question"))
         return
+    group, reference = attribute.group(why.group), attribute.group(str(attribute.reference))
     partly_known = audit.provenance.migrated_from and (group.unknown_outcomes or reference.unknown_outcomes)
     tied = say("identity.tied.known" if partly_known else "identity.tied")
     absorbed = say("identity.absorbed", name=terms.name(audit, why.absorbed_by))
-    yield d.paragraph(rates, tied, absorbed, lead=say("identity.answer"))
+    yield d.paragraph(tied, absorbed)
     equation = (
         _factor(why.ppv_ratio, terms.name(audit, "predictive_parity")),
         m.Styled(m.Verbatim("×"), "operator"),

@@ -37,7 +37,8 @@ def density(page: PageOne, wording: Wording, paper: str) -> str:
     lengths = (len(wording.text(one.sentences) + wording.text(one.lead or ())) for one in paragraphs if one)
     lines = 2.2 * math.ceil(len(wording.text(page.headline)) / 52) + 5 * bool(page.pictures) + 3 * (paper == "Letter")
     lines += sum(math.ceil(length / 108) + 0.5 for length in lengths)
-    lines += 1.4 * len(page.questions[0].rows) + 4 if page.questions else 0
+    if page.questions:
+        lines += 4 + sum(1.4 + (len(wording.text(row.cells[0])) > 62) for row in page.questions[0].rows)
     return "roomy" if lines < 30 else "usual" if lines < 42 else "tight"
 
 

@@ -15,14 +15,21 @@ from fairreport.results.audit import Audit
 from fairreport.results.remedies import Option, RejectRow, ThetaCurve, Tuning
 from fairreport.results.tables import Judgement
 
+_STEPS = {
+    "keep": ("file",),
+    "check_data": ("unknown", "mend_data"),
+    "collect_more_data": ("unknown", "collect"),
+    "review": ("explain", "decide"),
+    "revise_model": ("meanwhile", "trace"),
+}
 
-def blocks(outline: Outline, recommendation: d.Paragraph) -> d.Blocks:
+
+def blocks(outline: Outline) -> d.Blocks:
     audit, attribute = outline.audit, outline.audit.attribute()
     options = attribute.options
-    yield d.box("recommendation", [recommendation])
-    yield d.paragraph(pointer(audit))
-    if audit.recommendation.rule:
-        yield d.note(say("options.apply"))
+    action = say("recommendation", action=advice.action(audit, audit.recommendation.action))
+    yield d.paragraph(say("steps"), lead=action)
+    yield d.items(_steps(audit), numbered=True)
     leads = [audit.findings[place] for place in audit.recommendation.leads if audit.findings[place].code != "subgroup"]
     if len(leads) > 2:
         yield d.paragraph(lead=say("options.leads"), style="lead-in")
@@ -30,25 +37,41 @@ def blocks(outline: Outline, recommendation: d.Paragraph) -> d.Blocks:
     if len(options) < 2 or not attribute.tuning:
         yield d.needs(_why_no_search(audit))
         return
-    if changed := [option for option in options[1:] if not option.unchanged]:
-        compared, tuning = [options[0], *changed], attribute.tuning
-        rows = (*_overall_rows(tuning, compared), *_affected_rows(outline, attribute, compared))
-        yield _side_by_side(say("options.table"), attribute, compared, rows)
-        unwatched = advice.unwatched(tuning)
-        untuned = say("options.untuned", groups=m.labels(attribute.name, unwatched)) if unwatched else None
-        yield d.note(say(f"options.gain.{audit.settings.positive_is}"), untuned)
-        held_out = _side_by_side(
-            say("options.table.held_out"), attribute, compared, _held_out(outline, tuning, compared)
-        )
-        yield parts.detail(held_out, d.note(*_table_notes(attribute, tuning)))
+    yield d.Heading(say("options.tried"))
     yield d.items(_results(outline, options[1:]))
     if any(option.name not in ("keep", "move_threshold") for option in options):
         allowed = any(one.permitted for one in options if one.name not in ("keep", "move_threshold"))
         barred = "options.insurance" if "insurance" in audit.settings.profiles else "options.not_allowed"
         standing = say("options.allowed" if allowed else barred)
         yield d.note(say("options.by_group", column=m.Column(attribute.name)), say("legal.group_rules"), standing)
+    if changed := [option for option in options[1:] if not option.unchanged]:
+        compared, tuning = [options[0], *changed], attribute.tuning
+        rows = (*_overall_rows(tuning, compared), *_affected_rows(outline, attribute, compared))
+        yield _side_by_side(say("options.table"), attribute, compared, rows)
+        unwatched = advice.unwatched(tuning)
+        untuned = say("options.untuned", groups=m.labels(attribute.name, unwatched)) if unwatched else None
+        widest = say("options.widest.meaning") if len(attribute.shown_groups) - len(unwatched) > 2 else None
+        yield d.note(say(f"options.gain.{audit.settings.positive_is}"), widest, untuned)
+        held_out = _side_by_side(
+            say("options.table.held_out"), attribute, compared, _held_out(outline, tuning, compared)
+        )
+        yield parts.detail(held_out, d.note(*_table_notes(attribute, tuning)))
     if attribute.theta_curve and any(option.name == "reject_option" for option in options):
         yield parts.detail(*_reject_option(outline, attribute, attribute.theta_curve))
+
+
+def _steps(audit: Audit) -> Iterator[Argument | None]:
+    """Who does what, in order. Page one has the reasons."""
+    action = audit.recommendation.action
+    if audit.recommendation.rule:
+        yield say("steps.approve" if action == "move_threshold" else "steps.approve.by_group")
+        yield say("options.apply")
+    else:
+        yield from (say(f"steps.{step}") for step in _STEPS.get(action, ()))
+        yield pointer(audit)
+    yield say(
+        "steps.audit_again" if action in ("keep", "review", "check_data", "collect_more_data") else "steps.confirm"
+    )
 
 
 def _why_no_search(audit: Audit) -> Message:

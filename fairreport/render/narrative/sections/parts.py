@@ -17,7 +17,10 @@ from fairreport.settings import Criterion, Settings
 from fairreport.settings.presentation import Section
 
 
-def title(audit: Audit, section: Section) -> Message:
+def title(outline: Outline, section: Section) -> Message:
+    audit = outline.audit
+    if section == "criteria" and len(outline.criteria) == 1:
+        return say("section.criteria.one")
     if section == "closer" and audit.verdict == "outside" and not audit.periods:
         return say("section.closer.why")
     return say(f"section.{section}.{audit.kind}" if section in ("criteria", "scores") else f"section.{section}")

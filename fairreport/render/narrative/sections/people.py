@@ -30,11 +30,13 @@ def blocks(outline: Outline) -> d.Blocks:
     for check in audit.failed_checks:
         if check.code == "exclusions_even":
             yield _blanks(audit.rows, str(check.attribute))
+        if check.cause == "extreme_control":
+            yield d.needs(say("people.needs.sound_controls"))
     yield d.items(map(reading.note, audit.provenance.notes))
     for attribute in outline.singles:
         yield from _groups(outline, attribute)
     yield d.note(say("people.how_to_read"), say("people.as_recorded") if audit.settings.outcome else None)
-    others = [one for one in audit.checks if not one.failed]
+    others = [one for one in audit.checks if not one.failed and one.cause != "not_amounts"]
     yield parts.detail(_checks(audit, say("people.checks.others" if failed else "people.checks"), others))
 
 

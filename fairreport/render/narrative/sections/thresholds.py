@@ -23,7 +23,7 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
     elif not sweep or not groups or len(sweep.cutoffs) < 2:
         yield d.needs(say("thresholds.needed", n=m.Persons(settings.min_drawn)))
     else:
-        # The chart's title is the answer.
+        yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
         yield d.box("swept", [d.figure("sweep", attribute)])
         if (
             screen
@@ -31,7 +31,6 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
             and min(len(groups), len(outline.common_steps(groups))) > 1
         ):
             yield _explorer(outline, groups, steps=len(sweep.cutoffs))
-        yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
         yield parts.detail(d.figure("heat_map", attribute), d.figure("frontier", attribute))
         yield estimated.left_out(outline.audit, "thresholds")
 

@@ -110,12 +110,13 @@ def _row(model: Model) -> tuple[dict[str, Argument], dict[str, Any]]:
     latest, record = model.latest, model.latest.record
     gap, marks = record.main_gap, tuple(m.Mark(one.verdict) for one in model.history[-_RECENT:])
     sides = tuple(m.Styled(m.Verbatim(side), "side") for side in gap.sides)
+    ratio = m.Capital(say("ratio", ratio=m.Styled(m.Verbatim(gap.ratio), "b"))) if gap.ratio else None
     # A pass can still come with a finding to review.
     advised = m.small(m.Verbatim(record.action)) if "review" in model.flags and not record.is_cleared else None
     cells |= {
         "owner": m.Verbatim(record.owner) if record.owner else blank,
         "result": (cells["result"], advised),
-        "gap": (m.Styled(m.Verbatim(gap.ratio), "b") if gap.ratio else None, *sides, m.small(m.Verbatim(gap.about))),
+        "gap": (ratio, *sides, m.small(m.Verbatim(gap.about))),
         "trend": (trend(model), m.Styled(marks, "marks") if len(marks) > 1 else None),
         "latest_audit": (m.Link(m.Day(latest.date), f"{folder}/{latest.slug}/index.html"), _age(model.age)),
     }
