@@ -146,3 +146,9 @@ def test_a_chart_says_when_it_leaves_groups_out(groups, note):
     for chart in ("distributions", "calibration", "roc", "sweep", "heat_map"):
         said = re.search(r"of the \d+ groups", drawing_of(report, chart, report.outline.main).subtitle)
         assert (said and said[0]) == note
+
+
+def test_a_comparison_says_how_sure_the_chosen_models_gap_is():
+    new = from_selections({"Women": (440, 1000), "Men": (460, 1000)})
+    text = page_one(fairreport.compare({"Old": from_selections(UNEVEN), "New": new}))
+    assert "could be chance. Allowing for chance, the gap could be up to 6 in 100, or up to 2 the other way." in text
