@@ -17,7 +17,11 @@ from fairreport.settings.presentation import first_day, last_day
 # Matched against all of a text's words, in lower case.
 _PLACEHOLDER = re.compile(
     r"|[x ]+|t ?b ?[acd]( .*)?|to ?do|fixme|n ?a|nil|null|nan|(none|nothing|not)( yet)?|unknown|pending|later|wip|"
-    r"placeholder|draft|lorem ipsum.*|(to be|to|not|not yet) \w+|(fill|insert|enter|add)( .*)? (here|in|later)"
+    r"placeholder|draft|lorem ipsum.*|(to be|to|not|not yet) \w+|(fill|insert|enter|add)( .*)? (here|in|later)|"
+    r"(noch )?(offen|ausstehend|zu \w+)|(noch )?nicht \w+|(wird )?(folgt|nachgereicht|ergänzt)( noch)?|k ?a|"
+    r"keine( angaben?)?|entfällt|unbekannt|entwurf|platzhalter|"
+    r"[àa] (compléter|définir|préciser|confirmer|venir|faire|renseigner)|en (cours|attente)|non \w+|néant|aucune?|"
+    r"sans objet|s ?o|inconnue?|brouillon"
 )
 # A note to oneself, anywhere; or a blank in brackets, as in a form.
 _UNFINISHED = re.compile(r"\b(TB[CD]|TODO|FIXME|XXX+)\b|^(?i:to ?do):|\?\?|^(<[^>]*>|\[[^]]*]|\{.*})$")
@@ -112,7 +116,8 @@ class _Evidence:
                 "mitigation": _stated(filing.mitigation),
                 "representative": _stated(filing.representativeness),
                 "accuracy": self._each(lambda one: self.study.outcomes.usable and _has_accuracy(one)),
-                "test_data_described": _stated(model.data_source, filing.data_explanation),
+                "test_data_described": _stated(filing.data_explanation)
+                and (_stated(model.data_source) or {"present": False, "partly": "no_source"}),
                 "metrics": self._metrics(),
                 # A name and a date are no signature, and nothing here can tell whether one was added.
                 "signed": bool(signers)

@@ -220,6 +220,15 @@ def _ranks(key: Array, span: int) -> Array:
     return ranks[key].astype(np.intp)
 
 
+def _counted(codes: Array, size: int) -> Array:
+    """Arrow counts single bytes sooner than numpy does, and hashes anything wider."""
+    if codes.itemsize > 1:
+        return np.bincount(codes, minlength=size)
+    found, counts = pc.value_counts(codes), np.zeros(size, np.int64)
+    counts[found.field("values").to_numpy()] = found.field("counts").to_numpy()
+    return counts
+
+
 class Combinations:
     """Rows grouped by columns of codes, where a column's codes run from 0 to under its size.
 
@@ -233,8 +242,7 @@ class Combinations:
             for codes, size in zip(columns[1:], sizes[1:], strict=True):
                 self._key *= size
                 np.add(self._key, codes, out=self._key, casting="unsafe")
-            found, self._counts = pc.value_counts(self._key), np.zeros(math.prod(sizes), np.int64)
-            self._counts[found.field("values").to_numpy()] = found.field("counts").to_numpy()
+            self._counts = _counted(self._key, math.prod(sizes))
             self.codes = list(np.unravel_index(np.flatnonzero(self._counts), sizes))
         else:
             self._key = numbered(columns, sizes)

@@ -81,8 +81,12 @@ NON_ANSWERS = _keys(
     "unavailable;not asked;not obtained;not identified;not indicated;"
     "not provided by applicant;"
     "not provided by applicant in mail internet or telephone application;"
-    "dont know;do not know;declined;decline;keine Angabe;unbekannt;inconnu;non renseigné;desconocido;onbekend"
+    "dont know;do not know;declined;decline;opt out;opted out;desconocido;onbekend;"
+    "keine Angabe;keine Angaben;ohne Angabe;nicht angegeben;nicht erfasst;nicht bekannt;unbekannt;"
+    "inconnu;inconnue;non renseigné;non renseignée;non communiqué;non précisé;sans réponse;ne souhaite pas répondre"
 )
+# Without its full stops, "k. A." could be a code.
+_ABBREVIATED = _keys("k. A.;o. A.")
 _DECLINING = re.compile(
     r"i?(d|would)?(prefer(s|red)?not|rathernot|(choose|chose)not|(donot|didnot|doesnot)(wish|want)?|dont(wish|want)"
     r"|declined?|declines|refused?)(to)?(say|answer|state|respond|disclose|specify|(self)?identify|provide|report)"
@@ -104,8 +108,8 @@ _SUBJECT = (
 def is_non_answer(key: str) -> bool:
     """Whether the words say only that there is no answer. "Other/Unknown" also holds people who did answer."""
     letters = re.sub(r"[-_.,:'()]", "", key)
-    if len(letters) > 100:
-        return False
+    if len(letters) > 100 or key in _ABBREVIATED:
+        return key in _ABBREVIATED
     parts = [letters, re.sub(f"^({_SUBJECT})+(is|was)?|({_SUBJECT})+$", "", letters)]
     return any(all(map(_says_nothing, re.split("/|(?<=n)or|(?<=ed)or", part))) for part in parts)
 

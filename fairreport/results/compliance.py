@@ -71,7 +71,13 @@ class AdverseImpact(Frozen):
 
 
 Shortfall = Literal[
-    "some_attributes", "cutoffs_only", "search_of_other_attribute", "search_of_other_data", "unexplained", "unsigned"
+    "some_attributes",
+    "cutoffs_only",
+    "search_of_other_attribute",
+    "search_of_other_data",
+    "unexplained",
+    "unsigned",
+    "no_source",
 ]
 
 

@@ -34,6 +34,7 @@ def test_a_placeholder_is_not_supplied():
         "N.A.",
     ]
     placeholders += ["xxx", "None yet.", "to be confirmed", "Not supplied", "<name>", "[auditor]", "Insert name here"]
+    placeholders += ["noch offen", "k. A.", "folgt", "Wird nachgereicht", "À compléter", "non renseigné", "sans objet"]
     assert [text for text in placeholders if _stated(text)] == []
     statements = [
         "All.",
@@ -50,6 +51,12 @@ def test_a_placeholder_is_not_supplied():
         GAP, profiles="nyc-ll144", **AS_RACE_AND_SEX, filing=filing, model={"data_source": "n/a", "date": "2026"}
     )
     assert not any(standing(audit).values())
+
+
+def test_an_explanation_of_the_data_is_printed_though_its_source_is_lacking():
+    audit = from_selections(GAP, profiles="eu-ai-act", filing={"data_explanation": "Every policy of the year."})
+    assert not standing(audit)["test_data_described"]
+    assert "In part Every policy of the year. Name the data’s source" in text_in(audit)
 
 
 def test_a_report_is_never_called_signed():

@@ -130,10 +130,27 @@ def test_the_commonest_spelling_is_counted_in_people_and_ties_go_by_name():
 
 @pytest.mark.parametrize(
     "text",
-    ["Prefer not to say", "UNKNOWN", "I don’t wish to answer", "Not_stated", "?", " ", "Decline to self-identify"],
+    [
+        "Prefer not to say",
+        "UNKNOWN",
+        "I don’t wish to answer",
+        "Not_stated",
+        "?",
+        " ",
+        "Decline to self-identify",
+        "Opt Out",
+        "k. A.",
+        "ohne Angabe",
+        "Non communiqué",
+    ],
 )
 def test_non_answers_are_no_group(text):
     assert sizes(reading(two_groups(group=["A", "B", text]), **DECIDED)) == {None: 1, "A": 1, "B": 1}
+
+
+@pytest.mark.parametrize(("yes", "no"), [("ja", "Nein"), ("WAHR", "FALSCH"), ("Oui", "non"), ("VRAI", "FAUX")])
+def test_yes_and_no_in_german_and_french(yes, no):
+    assert selected(reading(two_groups(decision=[yes, no, yes, yes]), **DECIDED)) == 3
 
 
 def test_recode_joins_renames_and_blanks():

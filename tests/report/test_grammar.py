@@ -69,7 +69,7 @@ def test_french_elides_and_contracts(before, filled, joined):
         (None, "beim Betrag"),
         ("Prämie", "beim Betrag „Prämie“"),
         ("die Kosten", "beim Betrag „Kosten“"),
-        ("die jährliche Prämie", "beim Betrag „jährliche Prämie“"),
+        ("die jährliche Prämie", "beim Betrag „die jährliche Prämie“"),
     ],
 )
 def test_an_amounts_article_gives_its_gender_and_without_one_it_is_quoted(amount, expected):

@@ -222,6 +222,10 @@ def test_notes_and_statements_keep_their_paragraphs_and_lists():
     assert notes[3] != statement[3]  # So each counts from 1.
 
 
+def test_each_number_one_starts_a_list():
+    assert [len(one.paragraphs) for one in prose.blocks("1. a\n2. b\n\n1. c\n2. d\n3. e")] == [2, 3]
+
+
 def test_no_typed_word_is_lost_or_moved():
     rng, text = random.Random(0), report_of(audit_of(400)).wording.text
     starts = ["", "", "\n", "- ", "  * ", "1. ", "2) ", "\t3. ", "(a) ", "-", "2026. ", "\r\n"]

@@ -1,6 +1,8 @@
 """Each period's tables and verdict."""
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -33,6 +35,19 @@ _THIN = 0.25
 FAR_WIDER = 1.5
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """The results are thousands of small objects, all kept, which the garbage collector would walk again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_uncollected()
 def audit_periods(study: Study, reading: Reading, wholes: Sequence[Attribute], checks: Sequence[Check]) -> list[Period]:
     if not study.periods:
         return []

@@ -17,7 +17,8 @@ from fairreport.stats import Array
 
 Role = Literal["outcome", "decision"]
 
-_MEANINGS = dict.fromkeys(("true", "yes", "y", "1.000"), "1") | dict.fromkeys(("false", "no", "n", "0.000"), "0")
+_MEANINGS = dict.fromkeys(("true", "yes", "y", "1.000", "ja", "wahr", "oui", "vrai"), "1")
+_MEANINGS |= dict.fromkeys(("false", "no", "n", "0.000", "nein", "falsch", "non", "faux"), "0")
 # Fewer words than for a group: "Declined" and "No response" are things that happen to an application.
 _NOT_KNOWN = frozenset(("unknown", "unk", "notknown", "missing", "notrecorded", "nodata", "notavailable"))
 _MOST_VALUES = 200

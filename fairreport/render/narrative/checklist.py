@@ -63,6 +63,8 @@ def _row(outline: Outline, profile: Profile, item: ChecklistItem) -> d.Cells:
         status, where = "partly", say(f"partly.{partly}", columns=m.columns(item.lacking, "or"))
         if partly.startswith("search_"):
             where = where, cited(outline.audit)
+        elif partly == "no_source":
+            where = _evidence(outline, item.code), m.LineBreak(), where
     elif item.present:
         status, where = "present", _evidence(outline, item.code)
     else:

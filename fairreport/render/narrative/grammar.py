@@ -40,8 +40,9 @@ class German(Grammar):
         if not rest or (gender := self._GENDERS.get(article.lower())) is None:
             return Noun(typed, None)
         # An adjective would change with the case, and "die Kosten" is a plural.
-        is_plain = not rest[0].islower() and not (gender == 1 and rest.partition(" ")[0].endswith("en"))
-        return Noun(rest, gender if is_plain else None)
+        if rest[0].islower():
+            return Noun(typed, None)
+        return Noun(rest, None if gender == 1 and rest.partition(" ")[0].endswith("en") else gender)
 
     def inflected(self, people: str, form: str) -> str:
         """The dative plural adds an n to each word of the phrase's head that ends in -e, -er or -el."""

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative.messages import LineBreak, Part, Prose, Verbatim
@@ -32,7 +32,12 @@ class _Entry:
 def blocks(text: str) -> list[d.Paragraph | d.Items]:
     """Numbers that do not count up from 1 may be references, so they stay as typed."""
     found: list[d.Paragraph | d.Items] = []
-    for kind, group in groupby(_entries(text), lambda entry: entry.kind):
+    every = _entries(text)
+    # Each number 1 starts a list of its own.
+    starts = accumulate(
+        one.kind == "number" and one.marker is not None and one.marker["number"] == "1" for one in every
+    )
+    for (kind, _), group in groupby(every, lambda entry: (entry.kind, next(starts))):
         entries = list(group)
         numbers = [int(one.marker["number"] or 0) for one in entries if one.marker]
         if kind == "bullet" or (kind and numbers == list(range(1, len(entries) + 1))):
