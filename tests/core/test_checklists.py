@@ -55,7 +55,7 @@ def test_a_placeholder_is_not_supplied():
 
 def test_an_explanation_of_the_data_is_printed_though_its_source_is_lacking():
     audit = from_selections(GAP, profiles="eu-ai-act", filing={"data_explanation": "Every policy of the year."})
-    assert not standing(audit)["test_data_described"]
+    assert standing(audit)["test_data_described"] == "no_source"
     assert "In part Every policy of the year. Name the data’s source" in text_in(audit)
 
 

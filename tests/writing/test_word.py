@@ -152,13 +152,12 @@ def test_names_stay_text():
 def test_right_to_left_names_keep_their_order_and_their_brackets():
     text = Text(report_of(audit_of(400)).isolating().wording)
     runs = text.runs((Verbatim("נשים (30)"), Verbatim("÷"), Verbatim("גברים"), Verbatim("12")))
-    assert [(one.text, bool(one.xpath("w:rPr/w:rtl"))) for one in runs if one.text.strip(" \u200e")] == [
+    assert [(one.text, bool(one.xpath("w:rPr/w:rtl"))) for one in runs] == [
         ("נשים (30)\u200f", True),
-        ("÷", False),
+        ("\u200e ÷ ", False),
         ("גברים", True),
-        ("12", False),
+        ("\u200e 12", False),
     ]
-    assert runs[1].text == "\N{LEFT-TO-RIGHT MARK}"
 
 
 def test_a_logo_brings_in_no_other_file(tmp_path):
