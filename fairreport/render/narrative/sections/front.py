@@ -38,8 +38,11 @@ def density(page: PageOne, wording: Wording, paper: str) -> str:
     lines = 2.2 * math.ceil(len(wording.text(page.headline)) / 52) + 5 * bool(page.pictures) + 3 * (paper == "Letter")
     lines += sum(math.ceil(length / 108) + 0.5 for length in lengths)
     if page.questions:
-        lines += 4 + sum(1.4 + (len(wording.text(row.cells[0])) > 62) for row in page.questions[0].rows)
-    return "roomy" if lines < 30 else "usual" if lines < 42 else "tight"
+        table = page.questions[0]
+        # Long group names leave the questions less room.
+        room = 80 - sum(max(9, len(wording.text(name))) for name in table.headings[1:3])
+        lines += 4 + sum(1.4 + (len(wording.text(row.cells[0])) > room) for row in table.rows)
+    return "roomy" if lines < 30 else "usual" if lines < 39 else "tight"
 
 
 def blocks(outline: Outline, places: Mapping[str, Argument]) -> d.Blocks:
