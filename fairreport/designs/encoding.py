@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Hashable
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
@@ -27,25 +29,28 @@ def encoder_for(
         is_quantity = name not in categorical and (is_number(column) or is_ordered(column))
         if name in flexible and not is_quantity:
             raise FitError(f"{shown(name)} is not a column of numbers, so it cannot be `flexible`.")
-        steps.append((str(place), _quantity(column, name in flexible) if is_quantity else _category(), place))
+        steps.append((str(place), _quantity(column, name in flexible) if is_quantity else Indicators(), place))
     return ColumnTransformer(steps).set_output(transform="default")
 
 
-def _category() -> Pipeline:
+class Indicators(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     """A column of 0s and 1s for each level. A level that training never met gets the average of them all."""
-    indicators = OneHotEncoder(max_categories=MOST_LEVELS + 1, handle_unknown="ignore", sparse_output=False)
-    return make_pipeline(
-        FunctionTransformer(_levels), indicators, FunctionTransformer(_blank_unseen), SimpleImputer(copy=False)
-    )
 
+    def fit(self, column: pd.Series, y: Any = None) -> Self:
+        hashes = value_hashes(column).view(np.int64)
+        levels, people = np.unique(hashes, return_counts=True)
+        encoder = OneHotEncoder(max_categories=MOST_LEVELS + 1, sparse_output=False).set_output(transform="default")
+        # Each level is encoded once, and its people look that up.
+        rows = encoder.fit(hashes[:, None]).transform(levels[:, None])
+        self.levels_, self.rows_ = pd.Index(levels), np.vstack([rows, people @ rows / len(hashes)])
+        return self
 
-def _levels(column: pd.Series) -> Array:
-    return value_hashes(column).view(np.int64)[:, None]
+    def transform(self, column: pd.Series) -> Array:
+        return self.rows_[self.levels_.get_indexer(value_hashes(column).view(np.int64))]
 
-
-def _blank_unseen(indicators: Array) -> Array:
-    indicators[~indicators.any(axis=1)] = np.nan
-    return indicators
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """It is always an array."""
+        return self
 
 
 def _quantity(column: pd.Series, flexible: bool) -> Pipeline:

@@ -14,8 +14,9 @@ from fairreport.errors import InputError, listed, shown
 from fairreport.inputs.arrays import Combinations
 from fairreport.inputs.clean.identifiers import is_identifier
 from fairreport.inputs.sampling import shares_of
-from fairreport.inputs.tally import SortedScores, Tally
+from fairreport.inputs.tally import Tally
 from fairreport.inputs.tally.rows import PersonRows
+from fairreport.inputs.tally.runs import SortedScores
 from fairreport.results.features import FeatureNote
 from fairreport.settings import Settings
 from fairreport.stats import Array
