@@ -60,7 +60,7 @@ def verify(frame: pd.DataFrame) -> Job:
 
 def apply(frame: pd.DataFrame) -> Job:
     rule = audit(people(1_000_000), groups=["race", "sex"], allow_group_rules=True)()
-    return partial(fairreport.apply, rule, frame)
+    return partial(fairreport.apply_rule, rule, frame)
 
 
 def compare(frame: pd.DataFrame, models: int = 2) -> Job:

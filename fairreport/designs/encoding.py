@@ -33,7 +33,7 @@ def encoder_for(
     return ColumnTransformer(steps).set_output(transform="default")
 
 
-class Indicators(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Indicators(TransformerMixin, BaseEstimator):
     """A column of 0s and 1s for each level. A level that training never met gets the average of them all."""
 
     def fit(self, column: pd.Series, y: Any = None) -> Self:
