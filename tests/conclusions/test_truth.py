@@ -92,7 +92,10 @@ def test_no_two_statements_disagree(seed):
 
     said = set(codes_in(page.headline, *page.story.sentences, *page.recommendation.sentences))
     assert not (said & CHANCE and said & NOT_CHANCE)
-    if pair and advice.check is None and said & (CHANCE | NOT_CHANCE):
+    if "finding.withheld.why" in said:
+        # The headline's gap has no figures, so the table is of another one.
+        assert not said & CHANCE and report.outline.headline_finding.is_outside
+    elif pair and advice.check is None and said & (CHANCE | NOT_CHANCE):
         assert bool(said & NOT_CHANCE) == pair.judgement.real
         assert "sure.within" not in said or pair.judgement.verdict == "within"
 

@@ -12,7 +12,7 @@ from site_support import INCONCLUSIVE, OUTSIDE, QUARTERS, WITHIN, flags, page, r
 from support import from_selections, text_of
 
 import fairreport
-from fairreport.render.charts.history import history
+from fairreport.render.charts.drawing import drawing_of
 from fairreport.render.narrative.site.record import Ends, Gap, Point, record_of
 from fairreport.render.narrative.site.standing import Model, Published, end_of
 from fairreport.render.report import Report
@@ -146,8 +146,8 @@ def test_the_chart_draws_the_small_group_that_failed_and_leaves_room_for_a_misse
     large = {name: (7000 + n, 10000 + n) for n, name in enumerate("ABCDEF")}
     audits = [from_selections(large | {"Few": (selected, 900)}) for selected in (630, 630, 300)]
     model = model_of(dict(zip([*QUARTERS[:2], QUARTERS[3]], audits, strict=True)))
-    plot = history(Report(audits[-1]), audits[-1].attribute(), "demographic_parity", model.history)
-    few = sorted((row["x"], row["outside"]) for row in plot.rows if row["group"] == "Few ÷ F")
+    drawn = drawing_of(Report(audits[-1]), "history", audits[-1].attribute(), "demographic_parity", model.history)
+    few = sorted((row["x"], row["outside"]) for row in drawn.spec["datasets"]["rows"] if row["group"] == "Few ÷ F")
     assert [outside for _, outside in few] == [False, False, True]
     assert np.diff([x for x, _ in few]) == pytest.approx([91, 184])
 
