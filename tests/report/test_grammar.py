@@ -31,6 +31,7 @@ def worded(locale, entries, message, **words):
         ("Antragsteller", "Antragstellern"),
         ("Angeklagte", "Angeklagten"),
         ("Personen", "Personen"),
+        ("eBikes mit race „A“", "eBikes mit race „A“"),
         ("Start-ups", "Start-ups"),
         ("Kundinnen und Bewerber", "Kundinnen und Bewerbern"),
         ("ältere Berliner Mieter", "älteren Berliner Mietern"),

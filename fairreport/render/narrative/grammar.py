@@ -52,7 +52,11 @@ class German(Grammar):
         for place, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=True)):
             if word in ("und", "oder", "bzw."):
                 has_noun = False
-            elif word.startswith(("„", "(")) or (has_noun and not word[:1].isupper()):
+            elif (
+                word in ("mit", "ohne", "in", "im")
+                or word.startswith(("„", "("))
+                or (has_noun and not word[:1].isupper())
+            ):
                 break
             else:
                 has_noun = has_noun or word[:1].isupper()
