@@ -27,8 +27,8 @@ class Application(click.Group):
             raise _broken_pipe() from None
 
     def invoke(self, context: click.Context) -> Any:
-        # Laying out a PDF makes a great many objects that all stay alive, so frequent collection only costs time.
-        gc.set_threshold(200_000)
+        # Imports and results are a great many objects that all stay alive, so frequent collection only costs time.
+        gc.set_threshold(500_000)
         # Nor are they worth collecting when the process ends.
         atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
