@@ -18,6 +18,7 @@ OptionName = Literal["keep", "move_threshold", "group_thresholds", "nobody_loses
 Guard = Literal["usefulness", "volume", "worst_off"]
 Assurance = Literal["assured", "capped", "none"]
 Obstacle = Literal["too_small", "outcomes_unknown", "guards", "out_of_reach", "no_margin", "held_out", "leaves_a_group"]
+NearestBy = Literal["points", "both_limits"]
 
 # One entry a cut-off, or a theta. None is undefined, or left out so that no step holds just a few people.
 Series = tuple[float | None, ...]
@@ -75,7 +76,7 @@ class Sweep(Frozen):
         from today's. `accuracy` is None throughout with no usable outcome. These, `gap` and `ratio` are None at a
         cut-off where one of their groups is left out; `in_tolerance` and `passes_guards` are given at every one.
     gap, ratio: the gap between the tuned groups, and their lowest rate over their highest; None with fewer than two.
-    passes_guards: whether the score stays useful at that cut-off; see Option.failed_guards.
+    passes_guards: whether that cut-off passes all three guards; see Option.failed_guards.
     group_frontier: narrowest gap first; empty under a profile that leaves group rules out.
     """
 
@@ -190,22 +191,28 @@ class SideEffect(Frozen):
 
 
 class Option(Frozen):
-    """The best rule of one kind or, if `fixes` is false, the nearest useful one.
+    """The best rule of one kind or, if `fixes` is false, the nearest that passes the guards.
 
     name: as `rule.kind`, but `nobody_loses` is the group_thresholds variant in which no decision gets worse.
     permitted: false for a rule that decides by group, without --allow-group-rules. It is then analysis only.
     fixes: it meets the tolerance with a margin, on held-out people too, passes the guards, and an audit of the same
         people under it has no group outside.
     left_outside: the groups that such an audit would find worse off, outside the limit.
+    left_like_for_like: none of them is outside overall, but only in strata or given the controls.
+    left_in: the columns in whose single levels they are outside, if they are nowhere else.
     reliable: it is a fix, of a kind that held on new people nine times in ten in simulation.
     obstacle: why it does not fix the gap; None if it does, and for Keep.
         too_small: one of the finding's two groups is too small to tune.
         outcomes_unknown: too few outcomes are known to tell what another cut-off would do.
-        guards: the only rules of this kind in tolerance make the score useless; the cheapest fails `blocked_by`.
+        guards: every rule of this kind in tolerance fails a guard. `blocked_by` has those of the rule that passes
+            the most, in the order of `Guard`; for cut-offs by group, those of the cheapest.
         out_of_reach: no rule of this kind is in tolerance at all.
         no_margin: this rule is in tolerance on the audited people, but too near the limit to hold on new ones.
         held_out: it has a margin, but was out of tolerance on held-out people.
         leaves_a_group: it closes the tuned groups' gap, but an audit under it is still outside, for `left_outside`.
+    ratio_binds: no rule that keeps the score useful is in tolerance, though some meet the limit in points.
+    nearest_by: for a rule out of tolerance, `points` if none that passes the guards has a smaller gap, and
+        `both_limits` if some have, with a worse ratio. None where not every rule was tried, as for cut-offs by group.
     assurance: `assured` has a margin of 1.4 standard errors in every tuned group; `capped` has a smaller one, and
         reads "not assured"; `none` has no margin, and is never recommended.
     chance: roughly how likely this rule is to be in tolerance on many new people like these, given the sampling
@@ -213,7 +220,7 @@ class Option(Frozen):
         capped margin that is nearly enough from one that is not.
     failed_guards: those that this very rule fails. usefulness: it keeps under three quarters of today's TPR − FPR.
         volume: the share selected moves too far. worst_off: a group ends up worse off than any is today.
-    unchanged: it decides everyone as today, because no useful rule of this kind comes nearer.
+    unchanged: it decides everyone as today, because no rule of this kind that passes the guards comes nearer.
     levelling_down: some people lose, and the worse-off group gains nothing on balance.
     measured: this very rule on the audited people. Take who gains and who loses from here.
     expected: held-out figures. Take the criteria and accuracy from here.
@@ -225,8 +232,12 @@ class Option(Frozen):
     fixes: bool
     reliable: bool | None = None
     left_outside: tuple[str, ...] = ()
+    left_like_for_like: bool = False
+    left_in: tuple[str, ...] = ()
     obstacle: Obstacle | None = None
     blocked_by: tuple[Guard, ...] = ()
+    ratio_binds: bool = False
+    nearest_by: NearestBy | None = None
     assurance: Assurance = "none"
     chance: float | None = None
     failed_guards: tuple[Guard, ...] = ()
@@ -239,6 +250,22 @@ class Option(Frozen):
     @property
     def puts_outside(self) -> tuple[str, ...]:
         return tuple(effect.attribute for effect in self.side_effects if effect.puts_outside)
+
+    @property
+    def is_reliable(self) -> bool:
+        """An audit from an earlier release has no `reliable`."""
+        return self.assurance == "assured" if self.reliable is None else self.reliable
+
+    @property
+    def why_not(self) -> str | None:
+        """The one reason that a report gives for not recommending a rule that is permitted; None if there is none."""
+        if self.fixes:
+            return "opens_another" if self.puts_outside else None if self.is_reliable else "unreliable"
+        if self.ratio_binds:
+            return "ratio"
+        if self.obstacle == "guards":
+            return self.blocked_by[0] if self.blocked_by else "usefulness"
+        return "unreliable" if self.obstacle in ("no_margin", "held_out") else self.obstacle
 
 
 class Tuning(Frozen):

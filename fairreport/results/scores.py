@@ -160,6 +160,11 @@ class ObservedExpected(Frozen):
     complement: Judgement | None = None
 
     @property
+    def is_judged_on_complement(self) -> bool:
+        """Whether only the figure for those without the outcome is outside, so that the verdict rests on it."""
+        return self.complement is not None and not (self.judgement and self.judgement.verdict == "outside")
+
+    @property
     def complement_ratio(self) -> float | None:
         """Observed over expected, of those without the outcome."""
         if self.observed is None or self.expected is None or self.expected >= 1:

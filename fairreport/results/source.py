@@ -83,6 +83,11 @@ class Rows(Frozen):
     undated: float | None = None
 
     @property
+    def held(self) -> int:
+        """Those read, without any row of totals."""
+        return self.read - sum(one.count for one in self.excluded if one.code == "totals_row")
+
+    @property
     def merged(self) -> int:
         """The further rows of people who are counted once."""
         return sum(one.count for one in self.excluded if one.code == "repeat")

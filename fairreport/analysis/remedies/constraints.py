@@ -129,6 +129,9 @@ class Constraints:
         failures["worst_off"] = np.asarray(self.worse_than_worst(counts[..., self.watched, :], today).any(axis=-1))
         return failures
 
+    def failed(self, counts: Array, today: Array) -> tuple[Guard, ...]:
+        return tuple(guard for guard, fails in self.failures(counts, today).items() if fails)
+
     def passes(self, counts: Array, today: Array) -> Array:
         return ~np.any(list(self.failures(counts, today).values()), axis=0)
 

@@ -25,13 +25,13 @@ from fairreport.analysis.remedies.rules import (
     rule_of,
     rule_today,
 )
-from fairreport.analysis.remedies.search import NO_MARGIN, FoundRule, GroupCutoffSearch, OneParameterSearch
+from fairreport.analysis.remedies.search import NO_MARGIN, FoundRule, GroupCutoffSearch, OneParameterSearch, Shortfall
 from fairreport.analysis.remedies.side_effects import RuleEffects, rule_effects
 from fairreport.analysis.remedies.windows import span_of
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.results.attribute import Attribute
-from fairreport.results.remedies import Expected, Figures, Guard, Obstacle, Option, OptionName, Rule, Tuning
+from fairreport.results.remedies import Expected, Figures, Obstacle, Option, OptionName, Rule, Tuning
 from fairreport.results.tables import Finding
 from fairreport.stats import Array
 
@@ -204,13 +204,12 @@ class RemedySearch:
     ) -> Option:
         """Whether the rule is a fix, how sure that is, and what it asks of whom."""
         counts, obstacle = self.by_cutoff.under(choice.picks), self._barrier()
-        failed, in_tolerance = self._failed(counts), self.constraints.spread(counts).in_tolerance
-        blocked_by: tuple[Guard, ...] = ()
+        failed = self.constraints.failed(counts, self.by_cutoff.today)
+        in_tolerance, shortfall = self.constraints.spread(counts).in_tolerance, Shortfall()
         if obstacle is None:
             if failed or not in_tolerance:
-                unguarded = search.unguarded(self.by_cutoff)
-                blocked_by = () if unguarded is None else self._failed(self.by_cutoff.under(unguarded))
-                obstacle = "guards" if blocked_by else "out_of_reach"
+                shortfall = search.shortfall(self.by_cutoff, choice)
+                obstacle = "guards" if shortfall.blocked_by else "out_of_reach"
             elif choice.stage >= NO_MARGIN:
                 obstacle = "no_margin"
             elif held_out is not None and not self.constraints.spread(held_out).in_tolerance:
@@ -231,7 +230,7 @@ class RemedySearch:
             fixes=obstacle is None,
             reliable=bool(obstacle is None and proven and (chance or 0) >= _LEAST_CHANCE[assurance]),
             obstacle=obstacle,
-            blocked_by=blocked_by,
+            **shortfall._asdict(),
             assurance=assurance,
             chance=chance,
             failed_guards=failed,
@@ -240,9 +239,6 @@ class RemedySearch:
             **after._asdict(),
             **self._figures(counts, self.by_cutoff.people.under(choice.picks), held_out),
         )
-
-    def _failed(self, counts: Array) -> tuple[Guard, ...]:
-        return tuple(guard for guard, fails in self.constraints.failures(counts, self.by_cutoff.today).items() if fails)
 
     def _figures(self, counts: Array, people: Array, held_out: Array | None) -> dict[str, Any]:
         measured, comparison = figures_of(self.constraints, self.grouping, counts, people), None

@@ -1,15 +1,17 @@
 """Find the cheapest rule of one kind: with a margin if it can, else without, else the nearest."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import compress
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from fairreport.analysis.gaps.tolerance import Tolerance
-from fairreport.analysis.remedies.constraints import FEWEST_TUNED, Constraints, gain_and_loss
+from fairreport.analysis.remedies.constraints import FEWEST_TUNED, SLACK, Constraints, gain_and_loss
 from fairreport.analysis.remedies.cutoff_counts import CutoffCounts
 from fairreport.analysis.remedies.windows import Span, share_a_window, span_of, winners
 from fairreport.analysis.study.counts import fraction
+from fairreport.results.remedies import Guard, NearestBy
 from fairreport.results.tables import RATE_OF
 from fairreport.stats import Array
 
@@ -27,6 +29,14 @@ class FoundRule(NamedTuple):
     picks: Array
     stage: int
     row: int = 0
+
+
+class Shortfall(NamedTuple):
+    """Why a search found no rule in tolerance; see `Option`."""
+
+    blocked_by: tuple[Guard, ...] = ()
+    ratio_binds: bool = False
+    nearest_by: NearestBy | None = None
 
 
 def _spans(constraints: Constraints, counts: Array, today: Array, stage: int, tolerance: Tolerance) -> list[Span]:
@@ -62,15 +72,9 @@ class OneParameterSearch:
         return FoundRule(self.picks[self.resting], NEAREST, self.resting)
 
     def best(self, by_cutoff: CutoffCounts, first_stage: int = SHARED_MARGIN) -> FoundRule:
-        constraints, counts, rows = self.constraints, by_cutoff.under(self.picks), np.arange(len(self.picks))
-        watched, today = (
-            one * constraints.worth[:, None]
-            for one in (counts[:, constraints.watched], by_cutoff.today[constraints.watched])
-        )
-        useful = constraints.passes(counts, by_cutoff.today)
-        useful &= _measurable(constraints, watched, today).all(axis=1)
-        if self.pinned:
-            useful &= rows == self.resting
+        constraints, counts = self.constraints, by_cutoff.under(self.picks)
+        watched = counts[:, constraints.watched] * constraints.worth[:, None]
+        useful = ~np.any(self._faults(by_cutoff), axis=0)
         cost, tolerance = self._cost(counts), constraints.study.tolerance
         for stage in range(first_stage, NEAREST):
             fits = useful & share_a_window(_spans(constraints, watched, by_cutoff.today, stage, tolerance))
@@ -80,12 +84,32 @@ class OneParameterSearch:
         row = int(np.lexsort((cost, constraints.spread(counts).strain, ~useful))[0])
         return FoundRule(self.picks[row], NEAREST, row) if useful[row] else self.unmoved()
 
-    def unguarded(self, by_cutoff: CutoffCounts) -> Array | None:
-        """The cheapest rule in tolerance, whatever the guards say; but one that keeps the score useful comes first."""
-        counts = by_cutoff.under(self.picks)
-        fits = self.constraints.spread(counts).in_tolerance
-        useless = self.constraints.failures(counts, by_cutoff.today)["usefulness"]
-        return self.picks[np.lexsort((self._cost(counts), useless, ~fits))[0]] if fits.any() else None
+    def shortfall(self, by_cutoff: CutoffCounts, found: FoundRule) -> Shortfall:
+        """Every rule is tried, so a guard is blamed only if no rule in tolerance gets past it."""
+        faults, spread = self._faults(by_cutoff), self.constraints.spread(by_cutoff.under(self.picks))
+        unmeasurable, useless = faults[:2]
+        fitting = faults[1:, spread.in_tolerance & ~unmeasurable].T.tolist()
+        blocked_by = tuple(compress(get_args(Guard), min(fitting, default=())))
+        in_points = spread.gap / self.constraints.study.tolerance.max_gap <= 1 + SLACK
+        useful = ~unmeasurable & ~useless
+        narrower = ~faults.any(axis=0) & (spread.gap < spread.gap[found.row] - SLACK)
+        return Shortfall(
+            blocked_by,
+            ratio_binds=bool((useful & in_points).any() and not (useful & spread.in_tolerance).any()),
+            nearest_by="both_limits" if narrower.any() else "points",
+        )
+
+    def _faults(self, by_cutoff: CutoffCounts) -> Array:
+        """Faults × rules: a rate that rests on too few people, and then each guard."""
+        constraints, counts = self.constraints, by_cutoff.under(self.picks)
+        watched, today = (
+            one[..., constraints.watched, :] * constraints.worth[:, None] for one in (counts, by_cutoff.today)
+        )
+        failures = constraints.failures(counts, by_cutoff.today)
+        if self.pinned:
+            failures["volume"] |= np.arange(len(self.picks)) != self.resting
+        unmeasurable = ~_measurable(constraints, watched, today).all(axis=1)
+        return np.array([unmeasurable, *(failures[guard] for guard in get_args(Guard))])
 
     def _cost(self, counts: Array) -> Array:
         distance = np.abs(np.arange(len(self.picks)) - self.resting)
@@ -119,6 +143,10 @@ class GroupCutoffSearch:
             if picks is not None:
                 return FoundRule(picks, stage)
         return self.unmoved()
+
+    def shortfall(self, by_cutoff: CutoffCounts, found: FoundRule) -> Shortfall:
+        picks = self.unguarded(by_cutoff)
+        return Shortfall(() if picks is None else self.constraints.failed(by_cutoff.under(picks), by_cutoff.today))
 
     def unguarded(self, by_cutoff: CutoffCounts) -> Array | None:
         """The cheapest rule in tolerance, whatever the guards say."""

@@ -17,9 +17,11 @@ from fairreport.stats.intervals import finite
 
 
 class RuleEffects(NamedTuple):
-    """What a rule leaves behind. `left_outside` has its own attribute's groups that would be outside the limit."""
+    """What a rule leaves behind. See `Option`."""
 
     left_outside: tuple[str, ...]
+    left_like_for_like: bool
+    left_in: tuple[str, ...]
     side_effects: tuple[SideEffect, ...]
 
 
@@ -43,8 +45,15 @@ def rule_effects(study: Study, grouping: Grouping, edges: Array) -> list[RuleEff
 
     def effects(rule: UnderRule) -> RuleEffects:
         moves, own = np.concatenate(rule.moved).tobytes(), rule.study_of(grouping)
-        in_levels = outside_in_a_level(own, own.groupings[0], study.decisive)
-        left = outside(own, grouping.name, moves, rule.edges) or tuple(dict.fromkeys(in_levels))
+        left = outside(own, grouping.name, moves, rule.edges)
+        in_levels = [] if left else list(outside_in_a_level(own, own.groupings[0], study.decisive))
+        left = left or tuple(dict.fromkeys(group for _, group in in_levels))
+        judge = (
+            table_of(own, own.groupings[0]).judge
+            if left and (study.settings.within or study.settings.controls)
+            else None
+        )
+        like_for_like = judge is not None and not list(judge.outside(study.decisive))
         side_effects = (
             SideEffect(
                 attribute=other.name,
@@ -55,7 +64,7 @@ def rule_effects(study: Study, grouping: Grouping, edges: Array) -> list[RuleEff
             )
             for other, groups, after in zip(others, tuned, map(rule.study_of, others), strict=True)
         )
-        return RuleEffects(left, tuple(side_effects))
+        return RuleEffects(left, like_for_like, tuple(dict(in_levels)), tuple(side_effects))
 
     distinct = {one.tobytes(): one for one in edges}
     found = {key: effects(UnderRule(study, one[grouping.group_of])) for key, one in distinct.items()}

@@ -23,11 +23,11 @@ def add_strata(table: MeasureTable, attribute: Attribute) -> Attribute:
     return attribute.model_copy(update={"strata": strata})
 
 
-def outside_in_a_level(study: Study, grouping: Grouping, criteria: Sequence[Criterion]) -> Iterator[str]:
-    """Who is worse off in each level's gaps that are outside the limit."""
+def outside_in_a_level(study: Study, grouping: Grouping, criteria: Sequence[Criterion]) -> Iterator[tuple[str, str]]:
+    """The column, and who is worse off, for each level's gaps that are outside the limit."""
     for slices in study.slices(grouping):
         for judge in (table_of(study, slices[place]).judge for place in slices.compared):
-            yield from judge.outside(criteria) if judge else ()
+            yield from ((slices.column, group) for group in (judge.outside(criteria) if judge else ()))
 
 
 def _stratify(table: MeasureTable, slices: Slices, attribute: Attribute) -> Stratification:

@@ -19,10 +19,9 @@ from fairreport.inputs.clean.yes_no import meaning_of
 from fairreport.inputs.numbers import parse_numbers
 from fairreport.inputs.scan import ALL_ROWS, Distinct, unless
 from fairreport.inputs.text import BLANKS, is_no_value, key_of, printable
+from fairreport.settings.conditions import split_condition
 from fairreport.stats import Array
 
-_CONDITION = re.compile(r"(.+?)(<=|>=|!=|<>|==|=|<|>|≤|≥|≠)(.*)", re.DOTALL)
-_SYNONYMS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 # A plain column with a value over this, which would be 1,000%, is not taken for shares.
 _LARGEST_SHARE = 10
@@ -41,17 +40,15 @@ class Filter:
 
     @classmethod
     def parse(cls, text: str, number: int = 0) -> Self:
-        parts = _CONDITION.fullmatch(text.strip())
-        if parts is None or not parts[3].strip():
+        if (parts := split_condition(text)) is None:
             raise InputError(
                 f"--where {shown(text)} is not a condition. Write a column, one of = != < <= > >=, and a value, "
                 "all in quotes: --where 'age>=18'."
             )
-        sign = _SYNONYMS.get(parts[2], parts[2])
-        values = tuple(_unquoted(value) for value in parts[3].split("|"))
+        column, sign, values = parts
         if sign in _ORDERS and len(values) > 1:
             raise InputError(f"--where {shown(text)}: only = and != take several values.")
-        return cls(text.strip(), _unquoted(parts[1]), sign, values, number)
+        return cls(text.strip(), column, sign, values, number)
 
     def numbers(self, rules: ColumnRules) -> Array:
         """Each value as a number, or NaN. Where its mark could be either kind, `--decimal` settles it."""
@@ -82,11 +79,6 @@ class Filter:
         if self.sign in _ORDERS:
             return _ORDERS[self.sign](cells, values[0])
         return np.isin(cells, values) == (self.sign == "=")
-
-
-def _unquoted(text: str) -> str:
-    text = text.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"`" else text
 
 
 def filter_key(reader: Reader, condition: Filter) -> Distinct | nw.Expr:

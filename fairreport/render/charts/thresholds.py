@@ -153,7 +153,15 @@ def frontier(report: Report, attribute: Attribute) -> Plot | None:
         height=165,
     )
     about = say("chart.frontier.about", metric=terms.metric(report.audit, report.audit.lead_criterion))
-    return Plot(chart, rows, table, titles.frontier(attribute, found), about)
+    steps, limit = zip(found.gap, found.in_tolerance, strict=True), report.audit.settings.max_gap
+    by_ratio = any(gap is not None and gap < limit and not inside for gap, inside in steps)
+    return Plot(
+        chart,
+        rows,
+        table,
+        titles.frontier(attribute, found),
+        (about, say("chart.frontier.ratio") if by_ratio else None),
+    )
 
 
 def theta(report: Report, attribute: Attribute) -> Plot | None:

@@ -142,10 +142,19 @@ def _swept(outline: Outline, attribute: Attribute, found: Sweep) -> Message:
     if found.current is not None and found.in_tolerance[found.current] and not (cutoff and cutoff.by_group):
         follows = not outline.audit.settings.decision or found.changed[found.current] == 0
         return say("chart.sweep.inside" if follows else "chart.sweep.not_followed")
-    return say("chart.sweep.others" if _has_single_cutoff(attribute, found) else "chart.sweep.none")
+    fits = _has_single_cutoff(attribute, found)
+    return _why_not(attribute) or say("chart.sweep.others" if fits else "chart.sweep.none_near")
+
+
+def _why_not(attribute: Attribute) -> Message | None:
+    """Page one's reason for recommending no single cut-off."""
+    why = next((one.why_not for one in attribute.options if one.name == "move_threshold"), None)
+    return say(f"chart.why_not.{why}") if why else None
 
 
 def frontier(attribute: Attribute, found: Sweep) -> Message:
+    if why := _why_not(attribute):
+        return say("chart.frontier.title", title=why)
     steps = zip(found.accuracy, found.in_tolerance, found.passes_guards, strict=True)
     single = max((accuracy for accuracy, *passes in steps if all(passes) and accuracy is not None), default=None)
     inside = (one.accuracy for one in found.group_frontier if one.in_tolerance and one.accuracy is not None)
@@ -155,9 +164,9 @@ def frontier(attribute: Attribute, found: Sweep) -> Message:
         code = "chart.frontier.both" if differs else "chart.frontier.single"
         return say(code, single=m.Percent(single), by_group=m.Percent(by_group))
     if by_group is not None and not _has_single_cutoff(attribute, found):
-        return say("chart.frontier.by_group")
+        return say("chart.frontier.only_by_group")
     undrawn = _has_single_cutoff(attribute, found) or _has_option(attribute, "group_thresholds", "reject_option")
-    return say("chart.frontier.undrawn" if undrawn else "chart.frontier.none")
+    return say("chart.frontier.undrawn" if undrawn else "chart.frontier.none_near")
 
 
 def _has_single_cutoff(attribute: Attribute, found: Sweep) -> bool:

@@ -51,7 +51,7 @@ def with_results(outline: Outline) -> list[Attribute]:
 
 def _testing(audit: Audit) -> d.Items | None:
     source = terms.supplied(audit.presentation.model.data_source or audit.provenance.file)
-    rows = {"used": m.Count(audit.rows.used), "read": m.Count(audit.rows.read)}
+    rows = {"used": m.Count(audit.rows.used), "read": m.Count(audit.rows.held)}
     entries = (
         say("card.data", source=source, period=terms.covered(audit), **rows),
         d.paragraph(*reading.columns_read(audit), lead=say("card.reading")),

@@ -18,6 +18,8 @@ from fairreport.results.audit import Audit
 TextRun: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge | m.Prose
 # An entry that ends in a comma, as a German relative clause does, keeps it only where the sentence goes on.
 _CLOSING_COMMA = "\x01"
+# A name that ends in a full stop, as "Acme Inc." does, ends its sentence too. Marks of direction may follow it.
+_STOP, _UNSEEN = re.compile(r"\.(\s|$)"), _CLOSING_COMMA + "\u2069\u202c"
 
 
 class Wording:
@@ -94,6 +96,8 @@ class Wording:
                 raise InputError(f"The catalogue's sentence {sentence!r} cannot use {{{placeholder}}}.")
             else:
                 parts = [literal or self.words.phrase(name, form)]
+            if _STOP.match(literal) and runs and self._plain(runs[-1:]).rstrip(_UNSEEN).endswith("."):
+                parts = [literal[1:]]
             # Neighbours are joined, so that a capital goes by the whole first word.
             for part in parts:
                 if isinstance(part, str) and runs and isinstance(last := runs[-1], str):

@@ -40,7 +40,7 @@ def placed(audit: Audit, gap: Followed, clause: Argument) -> Argument:
         case "tier":
             return say("compare.at.tier", stage=terms.stage(part), clause=clause)
         case "period":
-            return say("compare.at.period", period=m.Verbatim(part), clause=clause)
+            return say("compare.at.period", period=m.Day(part), clause=clause)
         case "controls":
             return say("compare.at.controls", controls=m.columns(audit.settings.controls), clause=clause)
         case "within":

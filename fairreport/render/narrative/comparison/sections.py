@@ -293,7 +293,7 @@ def _record(comparison: ModelComparison, json_is: str) -> d.Blocks:
         rows, source = model.audit.rows, model.audit.provenance
         return {
             "model": say("compare.all") if study else m.Verbatim(model.name),
-            "used": say("compare.used", used=m.Count(rows.used), read=m.Count(rows.read)),
+            "used": say("compare.used", used=m.Count(rows.used), read=m.Count(rows.held)),
             "data": m.Verbatim(source.file) if source.file else say("record.in_memory"),
             "sha256": m.Styled(m.Verbatim(source.data_sha256), "hash"),
         }

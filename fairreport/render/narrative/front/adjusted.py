@@ -39,14 +39,15 @@ def told(
 ) -> Iterator[Message]:
     """The two figures, the verdict on their gap, and how much of the raw gap the controls account for.
 
-    base: where they follow the raw figures, the number that those are out of. Then the groups are not named again.
+    base: where they follow the raw figures, the number that those are out of. Rates then need no groups named, but
+    bare amounts would read as the ends of the gap's range.
     """
     if gap.value is None:
         yield unfitted(attribute, gap)
         return
     groups = (m.Who(attribute.name, name) for name in (first, gap.against if first == gap.group else gap.group))
     contrast = terms.contrast(audit, gap.criterion, next(groups), next(groups), *values(gap, first))
-    if base:
+    if base and audit.kind != "amounts":
         one, other = values(gap, first)
         figures = (terms.figure(audit, gap.criterion, *pair, base) for pair in ((one, other), (other, one)))
         yield say("adjusted.brief", controls=controls(audit, attribute), one=next(figures), other=next(figures))

@@ -42,14 +42,9 @@ def action(audit: Audit, code: Action) -> Message:
 def fixes(one: Option) -> Message:
     """Whether an option leaves no group outside the limit, in a word or two."""
     if one.fixes:
-        return say("answer.yes" if is_reliable(one) else "fixes.unsure")
+        return say("answer.yes" if one.is_reliable else "fixes.unsure")
     unreliably = one.name != "keep" and one.measured.in_tolerance and not one.left_outside
     return say("fixes.unreliably" if unreliably else "answer.no")
-
-
-def is_reliable(one: Option) -> bool:
-    """An audit from an earlier release has no `reliable`."""
-    return one.assurance == "assured" if one.reliable is None else one.reliable
 
 
 def rule(it: Rule) -> Message:
@@ -97,11 +92,12 @@ class Advice:
     def option(self, one: Option) -> Iterator[Message]:
         """Whether an option is a fix, its rule, and what it leaves."""
         yield from self._obstacle(one)
-        if one.unchanged:
-            yield say("option.no_nearer")
-        else:
-            yield say("option.rule" if one.fixes else "option.nearest", rule=rule(one.rule))
+        sense = one.nearest_by or "found"
+        if not one.unchanged:
+            yield say("option.rule" if one.measured.in_tolerance else f"option.nearest.{sense}", rule=rule(one.rule))
             yield from self._unfixed(one) if one.fixes else ()
+        elif one.obstacle in ("guards", "out_of_reach"):
+            yield say(f"option.no_nearer.{sense}")
 
     def _rule_fixes_it(self) -> Iterator[Message]:
         option = self.attribute.options[self.audit.recommendation.option or 0]
@@ -121,7 +117,7 @@ class Advice:
         if by_group := [one for one in options if not one.permitted and one.measured.in_tolerance]:
             best = min(by_group, key=lambda one: (not one.fixes, len(one.left_outside)))
             kind = "close" if best.fixes else "leave" if best.left_outside else "narrow"
-            yield say(f"advice.by_group.{kind}", who=self._named(best.left_outside))
+            yield say(f"advice.by_group.{kind}", **self._left(best))
         yield from self._overrides()
         yield from self._leads()
 
@@ -215,25 +211,35 @@ class Advice:
             return say("advice.no_cutoff" if audit.settings.score else "advice.no_scores")
         if single is None:
             return say("advice.estimated" if self.attribute.estimated else "advice.untested")
-        if single.fixes and single.puts_outside:
-            return say("advice.opens_another", columns=m.columns(single.puts_outside))
-        if single.obstacle in ("too_small", "outcomes_unknown", "leaves_a_group"):
-            return say(f"advice.{single.obstacle}", who=self._named(single.left_outside))
-        if single.obstacle == "guards" and "usefulness" not in single.blocked_by:
+        return self._why_not(single)
+
+    def _why_not(self, single: Option) -> Message:
+        """Page one, the options and the charts' titles all go by `why_not`."""
+        if (why := single.why_not) in ("volume", "worst_off"):
             return say("advice.guards", guards=_guards(single))
-        codes = {"guards": "advice.no_single", "out_of_reach": "advice.out_of_reach"}
-        return say(codes.get(str(single.obstacle), "advice.unreliable"))
+        code = "no_single" if why == "usefulness" else why or "unreliable"
+        return say(f"advice.{code}", columns=m.columns(single.puts_outside), **self._left(single))
+
+    def _left(self, one: Option) -> dict[str, Argument]:
+        """Who stays outside the limit under a rule, and where."""
+        where = "in_a_level" if one.left_in else "like_for_like" if one.left_like_for_like else "overall"
+        return {
+            "who": self._named(one.left_outside),
+            "outside": say(f"left.{where}", columns=m.columns(one.left_in, "or")),
+        }
 
     def _nearest(self, nearest: Option, today: Option, told: bool) -> Iterator[Message]:
         """`told`: the sentence before has already said what stands in this option's way."""
         gap, kind = nearest.expected.gap, "common" if nearest.name == "move_threshold" else "by_group"
         if nearest.measured.in_tolerance and nearest.left_outside:
             if not (told and nearest.obstacle == "leaves_a_group"):
-                yield say(f"advice.nearest.leaves.{kind}", who=self._named(nearest.left_outside))
+                yield say(f"advice.nearest.leaves.{kind}", **self._left(nearest))
         elif nearest.measured.in_tolerance:
             yield say(f"advice.nearest.unsure.{kind}")
-        elif gap is not None and gap < (today.expected.gap or 0) - 0.01 and nearest.measured.gap is not None:
-            yield say("advice.nearest", rule=rule(nearest.rule), gap=self._gap(nearest.measured.gap))
+        elif gap is not None and gap < (today.expected.gap or 0) - 0.01 and (own := nearest.measured.gap) is not None:
+            yield say(f"advice.nearest.{nearest.nearest_by or 'found'}", rule=rule(nearest.rule), gap=self._gap(own))
+            if own <= self.audit.settings.max_gap:
+                yield say("advice.nearest.ratio_left")
 
     def _effect(self, one: Option) -> Iterator[Message]:
         """First the rule's own figures, on the audited people; then those of the search, on people held out from it."""
@@ -267,15 +273,20 @@ class Advice:
             yield say("effect.levelling_down")
 
     def _sureness(self, one: Option) -> Message:
-        return say("option.reliable" if is_reliable(one) else "option.unreliable")
+        return say("option.reliable" if one.is_reliable else "option.unreliable")
 
     def _obstacle(self, one: Option) -> Iterator[Message]:
         if one.fixes and one.puts_outside:
             yield say("option.opens_another", columns=m.columns(one.puts_outside))
         elif one.fixes:
             yield from (say("option.closes"), self._sureness(one))
+        elif one.name == "move_threshold" and one.obstacle in ("guards", "out_of_reach"):
+            yield self._why_not(one)
         else:
-            yield say(f"obstacle.{one.obstacle}", guards=_guards(one), who=self._named(one.left_outside))
+            in_part = one.obstacle == "leaves_a_group" and one.left_like_for_like
+            yield say(
+                f"obstacle.{'leaves_a_part' if in_part else one.obstacle}", guards=_guards(one), **self._left(one)
+            )
 
     def _overrides(self) -> Iterator[Message]:
         sweep, own = self.outline.main.sweep, self.attribute is self.outline.main

@@ -151,6 +151,8 @@ def _statements(audit: Audit) -> Iterator[tuple[Message, Argument | None]]:
     yield say("nyc.date"), m.Day(model.date) if model.date else None
     yield say("auditor"), say(auditor, name=m.Verbatim(filing.auditor)) if filing.auditor else None
     yield say("nyc.source"), terms.supplied(model.data_source)
+    if model.data_from or model.data_to or audit.periods:
+        yield say("nyc.period"), terms.covered(audit)
     yield say("nyc.explanation"), prose.statement(filing.data_explanation) if filing.data_explanation else None
     is_planned = (first_day(filing.in_use_since) or "") > last_day(model.date or audit.provenance.created[:10])
     yield say("nyc.in_use" + ".planned" * is_planned), m.Day(filing.in_use_since) if filing.in_use_since else None

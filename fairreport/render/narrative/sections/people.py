@@ -42,8 +42,8 @@ def blocks(outline: Outline) -> d.Blocks:
 
 def _used(audit: Audit) -> Message:
     rows, repeated = audit.rows, audit.settings.repeats == "keep"
-    read = say("people.records", n=m.Count(rows.read)) if repeated or rows.merged else m.People(rows.read)
-    return say("people.some_used" if rows.excluded else "people.all_used", read=read, used=m.Count(rows.used))
+    read = say("people.records", n=m.Count(rows.held)) if repeated or rows.merged else m.People(rows.held)
+    return say("people.some_used" if rows.used < rows.held else "people.all_used", read=read, used=m.Count(rows.used))
 
 
 def _background(audit: Audit) -> Iterator[Message]:

@@ -97,6 +97,7 @@ def _observed(outline: Outline, attribute: Attribute, scores: Scores) -> d.Block
     # The mean score is the expected share, unless the score had to be turned into one.
     is_turned = scores.expected_from == "pooled" or not audit.settings.high_is_positive
     means = {one.group: one.mean.value for one in scores.means}
+    from_rest = any(one.is_judged_on_complement for one in by_name.values())
 
     def row(one: ObservedExpected) -> d.Cells:
         return {
@@ -105,7 +106,10 @@ def _observed(outline: Outline, attribute: Attribute, scores: Scores) -> d.Block
             "expected_share": m.Percent(one.expected),
             "observed_share": m.Percent(one.observed),
             "observed_expected": terms.ratio(one.ratio),
-            "against_reference": _judged(one.judgement),
+            "observed_expected.rest": m.Ratio(one.complement_ratio) if from_rest else None,
+            "against_reference": (_judged(one.complement), m.small(say("observed.of_rest")))
+            if one.is_judged_on_complement
+            else _judged(one.judgement),
         }
 
     if audit.settings.is_risk and attribute is outline.main:
@@ -114,6 +118,8 @@ def _observed(outline: Outline, attribute: Attribute, scores: Scores) -> d.Block
     yield d.table(say("observed.table", column=m.Column(attribute.name)), rows, "beside")
     if attribute is outline.drawn:
         yield d.note(terms.expected_from(audit), say("observed.how_to_read"))
+    if from_rest:
+        yield d.note(say("observed.both_sides"))
 
 
 def _judged(judgement: Judgement | None) -> Argument:

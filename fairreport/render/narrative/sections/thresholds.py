@@ -23,7 +23,8 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
     elif not sweep or not groups or len(sweep.cutoffs) < 2:
         yield d.needs(say("thresholds.needed", n=m.Persons(settings.min_drawn)))
     else:
-        yield d.paragraph(say("thresholds.choice", column=m.Column(attribute.name)), say("thresholds.useful"))
+        choice = say("thresholds.choice", column=m.Column(attribute.name))
+        yield d.paragraph(choice, say("thresholds.useful"), say("thresholds.modest"))
         yield d.box("swept", [d.figure("sweep", attribute)])
         if (
             screen
