@@ -277,7 +277,7 @@ def test_tiny_means_are_told_apart():
 
 def test_a_filter_is_quoted_as_typed():
     frame = simulated(400, {"A": 0, "B": 0}).assign(job_code=["eng_1", "ops_2"] * 200)
-    assert "did not meet job_code=eng_1" in text_in(fairreport.audit(frame, **SCORED, where="job_code=eng_1"))
+    assert "job code is not “eng_1”" in text_in(fairreport.audit(frame, **SCORED, where="job_code=eng_1"))
 
 
 @pytest.mark.parametrize(

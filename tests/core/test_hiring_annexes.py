@@ -242,7 +242,7 @@ def test_the_summary_counts_the_people_who_were_left_out():
     frame = applicants(400).assign(year=[2024] * 30 + [2025] * 370, hired=lambda it: it["hired"].mask(it.index >= 380))
     audit = fairreport.audit(frame, **HIRED, **NYC, where="year == 2025")
     for text in (text_of(summary_of(audit)), annex_text(audit)):
-        assert "Left out of every table: did not meet year == 2025 30 Left out of every table: no decision 20" in text
+        assert "Left out of every table: year is not “2025” 30 Left out of every table: no decision 20" in text
 
 
 @pytest.mark.parametrize(

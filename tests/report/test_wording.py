@@ -8,7 +8,9 @@ from support import from_selections
 
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative.catalogue import load_catalogue
+from fairreport.render.narrative.reasons import why_excluded
 from fairreport.render.narrative.wording import Wording
+from fairreport.results.source import Exclusion
 
 AUDIT = from_selections({"A": (30, 100), "B": (60, 100)}, words={"unit": "€"})
 LETTERS = tuple(map(m.Verbatim, "abc"))
@@ -83,3 +85,25 @@ def test_the_catalogues_locale_sets_the_form(argument, english, german):
 def test_a_label_stands_before_a_noun_only_if_it_is_known_to_be_an_adjective(label, subject):
     audit = from_selections({label: (30, 100), "B": (60, 100)})
     assert Wording(audit, load_catalogue()).text(m.Who("group", label)) == subject
+
+
+@pytest.mark.parametrize("language", ["en", "de", "fr"])
+@pytest.mark.parametrize("name", [m.Verbatim("k. A."), m.Styled(m.Verbatim("k. A."), "b")])
+def test_a_name_that_ends_in_a_full_stop_gets_no_second(language, name):
+    assert Wording(AUDIT, load_catalogue(language=language)).text(m.say("sentence", clause=name)) == "k. A."
+
+
+@pytest.mark.parametrize(
+    ("condition", "language", "expected"),
+    [
+        ("furthest_stage!=Withdrew", "en", "furthest stage is “Withdrew”"),
+        ("job == a|'b'", "en", "job is not “a” or “b”"),
+        ("age>=18", "en", "age is under 18"),
+        ("age>18", "en", "age is 18 or less"),
+        ("age<65", "de", "age ist mindestens 65"),
+        ("day≤2026-03-01", "fr", "day tombe après le 1er mars 2026"),
+    ],
+)
+def test_a_filter_is_told_by_what_is_true_of_those_it_leaves_out(condition, language, expected):
+    reason = why_excluded(Exclusion(code="not_met", count=1, condition=condition))
+    assert Wording(AUDIT, load_catalogue(language=language)).text(reason) == expected

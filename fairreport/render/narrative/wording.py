@@ -19,7 +19,7 @@ TextRun: TypeAlias = str | m.Styled | m.Link | m.LineBreak | m.Badge | m.Prose
 # An entry that ends in a comma, as a German relative clause does, keeps it only where the sentence goes on.
 _CLOSING_COMMA = "\x01"
 # A name that ends in a full stop, as "Acme Inc." does, ends its sentence too. Marks of direction may follow it.
-_STOP, _UNSEEN = re.compile(r"\.(\s|$)"), _CLOSING_COMMA + "\u2069\u202c"
+_STOP, _UNSEEN = re.compile(r"\.(\s|$)"), _CLOSING_COMMA + "\u2069\u202c\u200e"
 
 
 class Wording:
