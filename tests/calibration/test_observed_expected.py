@@ -162,6 +162,8 @@ def test_naming_the_common_outcome_earns_no_pass():
     audit = fairreport.audit(frame, **RISK | {"positive_is": "benefit"})
     found = audit.findings[audit.recommendation.finding]
     assert (audit.recommendation.action, found.figures["complement"], found.worse_off) == ("review", True, "B")
+    row = next(one for one in audit.attribute().scores.observed_expected if one.complement)
+    assert f"{row.complement_ratio:.2f} {row.complement.ratio.value:.2f} ▲ Outside for those who" in text_in(audit)
 
 
 def test_without_outcomes_scores_are_amounts():

@@ -245,6 +245,11 @@ def test_the_summary_counts_the_people_who_were_left_out():
         assert "Left out of every table: year is not “2025” 30 Left out of every table: no decision 20" in text
 
 
+def test_the_summary_gives_the_dates_of_the_data():
+    audit = fairreport.audit(applicants(400), **HIRED, **NYC, model={"data_from": "2026-01", "data_to": "2026-11"})
+    assert "Dates of the data January 2026 to November 2026" in text_of(summary_of(audit))
+
+
 @pytest.mark.parametrize(
     ("settings", "missing"),
     [

@@ -99,6 +99,7 @@ def test_a_totals_row_is_left_out_and_thousands_are_read(total):
         ("B", 2000, 800),
     ]
     assert [one.code for one in audit.rows.excluded] == ["totals_row"]
+    assert "The data holds 4,400 people, and the audit uses all of them." in text_in(audit)
 
 
 @pytest.mark.parametrize(

@@ -279,7 +279,7 @@ def test_the_latest_period_is_held_to_the_strictest_limit_and_its_change_is_told
         True,
         "worse" if month == latest.part else "same",
     )
-    assert ("Under new, in 2026-03, the latest period, Black people" in told(found)) == (verdict == "outside")
+    assert ("Under new, in March 2026, the latest period, Black people" in told(found)) == (verdict == "outside")
     undated = audits("fair", outcome=None)
     assert fairreport.compare(undated | {"new": both["new"]}).recommends != "fair"
 

@@ -259,6 +259,6 @@ def test_the_charts_and_notes_agree_with_the_options(data):
     audit = fairreport.audit(data / "ny_releases_scored.csv", **settings, positive_is="harm")
     assert any(option.fixes for option in audit.attribute().options) and not audit.attribute().sweep.group_frontier
     text = text_in(audit)
-    assert "There is a useful rule inside the limit" in text and "No rule drawn here" not in text
+    assert "Accuracy and gap: " in text and "No rule drawn here" not in text
     assert "To gain is to go from flagged to not flagged" in text
-    assert text.count("No useful rule of this kind comes nearer") == 1
+    assert text.count("comes nearer than today’s rule") == 1

@@ -29,7 +29,19 @@ from fairreport.settings.presentation import Section
 _RATES = ("base_rate", "selection_rate", "tpr", "fnr", "fpr", "ppv", "npv", "accuracy")
 _SHARES = {*_RATES, "rate", "against_rate", "lowest_rate", "highest_rate", "gap", "change"}
 _ENDS = ("low", "high")
-_CODES = {"criterion", "verdict", "doubt", "obstacle", "assurance", "barred", "item", "code", "status", "pattern"}
+_CODES = {
+    "criterion",
+    "verdict",
+    "doubt",
+    "obstacle",
+    "assurance",
+    "barred",
+    "item",
+    "code",
+    "status",
+    "pattern",
+    "nearest_by",
+}
 # The sections that show each table's figures. A report that has none of them has no such sheet.
 _SECTIONS_OF: dict[str, tuple[Section, ...]] = {
     **dict.fromkeys(("groups", "pooled"), ("decisions", "appendix")),
