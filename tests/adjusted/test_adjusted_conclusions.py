@@ -282,3 +282,8 @@ def test_a_control_that_cannot_serve_is_refused(settings, message):
     )
     with pytest.raises(fairreport.FairReportError, match=message):
         audit(frame, **settings)
+
+
+def test_page_one_says_whose_each_adjusted_amount_is():
+    told = page_one(audit(applicants(4000, penalty=0.4), AMOUNTS)).partition("who are alike in")[2].partition(". ")[0]
+    assert "“A”" in told and "“B”" in told

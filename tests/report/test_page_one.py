@@ -261,4 +261,4 @@ def test_the_charts_and_notes_agree_with_the_options(data):
     text = text_in(audit)
     assert "Accuracy and gap: " in text and "No rule drawn here" not in text
     assert "To gain is to go from flagged to not flagged" in text
-    assert text.count("comes nearer than today’s rule") == 1
+    assert text.count("was found that comes nearer") == 1

@@ -97,7 +97,8 @@ class Advice:
             yield say("option.rule" if one.measured.in_tolerance else f"option.nearest.{sense}", rule=rule(one.rule))
             yield from self._unfixed(one) if one.fixes else ()
         elif one.obstacle in ("guards", "out_of_reach"):
-            yield say(f"option.no_nearer.{sense}")
+            # Rules by group are worded alike, so that two with the same result are told once.
+            yield say(f"option.no_nearer.{sense if one.name == 'move_threshold' else 'found'}")
 
     def _rule_fixes_it(self) -> Iterator[Message]:
         option = self.attribute.options[self.audit.recommendation.option or 0]
