@@ -5,12 +5,18 @@ import pytest
 from remedy_cases import audit, options, people
 from support import text_in
 
-# On page one and among the options, and in both charts' titles.
+# On page one, and in both charts' titles.
 SAID = {
     "usefulness": ("closes this gap while the score stays useful", "closes the gap and keeps the score useful"),
     "ratio": ("but not the limit on the ratio as well", "meets the limit in points, not ratio"),
     "volume": ("could close this gap, but would change the number", "but changes the numbers too much"),
     "worst_off": ("could close this gap, but would leave a group worse off", "but leaves a group worse off"),
+}
+AMONG_OPTIONS = {
+    "usefulness": "Any cut-off that closes the gap would make the score much less useful.",
+    "ratio": "Where a useful cut-off meets the limit in points, the ratio is still outside",
+    "volume": "The best rule of this kind that closes the gap would change the number",
+    "worst_off": "The best rule of this kind that closes the gap would leave a group worse off",
 }
 
 
@@ -60,7 +66,7 @@ def check(seed):
     assert modest[place] and strain[place] == pytest.approx(strain[modest].min())
     assert (single.nearest_by == "points") == (gap[place] <= gap[modest].min() + 1e-12)
     text, (sentence, title) = text_in(result), SAID[reason]
-    assert text.count(sentence) >= 2 and text.count(title) >= 2
+    assert sentence in text and f"One new cut-off. {AMONG_OPTIONS[reason]}" in text and text.count(title) >= 2
     assert not any(phrase in text for other in SAID.keys() - {reason} for phrase in SAID[other])
     if not single.unchanged:
         assert ("ratio and points together" in text) == (single.nearest_by == "both_limits")

@@ -212,10 +212,7 @@ class Advice:
             return say("advice.no_cutoff" if audit.settings.score else "advice.no_scores")
         if single is None:
             return say("advice.estimated" if self.attribute.estimated else "advice.untested")
-        return self._why_not(single)
-
-    def _why_not(self, single: Option) -> Message:
-        """Page one, the options and the charts' titles all go by `why_not`."""
+        # The options and the charts' titles go by `why_not` too.
         if (why := single.why_not) in ("volume", "worst_off"):
             return say("advice.guards", guards=_guards(single))
         code = "no_single" if why == "usefulness" else why or "unreliable"
@@ -281,8 +278,8 @@ class Advice:
             yield say("option.opens_another", columns=m.columns(one.puts_outside))
         elif one.fixes:
             yield from (say("option.closes"), self._sureness(one))
-        elif one.name == "move_threshold" and one.obstacle in ("guards", "out_of_reach"):
-            yield self._why_not(one)
+        elif one.name == "move_threshold" and one.why_not in ("usefulness", "ratio"):
+            yield say(f"obstacle.{one.why_not}")
         else:
             in_part = one.obstacle == "leaves_a_group" and one.left_like_for_like
             yield say(
