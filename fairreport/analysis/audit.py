@@ -15,6 +15,7 @@ from fairreport.analysis.conclusions.verdict import (
     stage_tables,
     with_periods,
     with_stages,
+    with_waiting,
 )
 from fairreport.analysis.curves import add_curves, with_coarse_risks_tied
 from fairreport.analysis.disagreement import explain
@@ -36,7 +37,7 @@ from fairreport.analysis.study.disclosure.recognised import with_exempt_first
 from fairreport.analysis.tables import build_attribute, table_of
 from fairreport.inputs.reading import Reading
 from fairreport.inputs.tally.rows import count_clusters
-from fairreport.results.attribute import Attribute, Stage
+from fairreport.results.attribute import Attribute, Stage, projected
 from fairreport.results.audit import Audit
 from fairreport.results.checks import Check
 from fairreport.results.source import Note, Provenance, Sampling
@@ -85,7 +86,10 @@ def analyse(reading: Reading, config: Config, *, as_stored: bool = False) -> Aud
     recommendation = recommend(study, attributes, findings, checks, stages, periods, trends)
     decisive = [one for one in findings if one.criterion in study.decisive]
     attributes = [one.model_copy(update={"verdict": with_periods(one, periods, decisive)}) for one in attributes]
-    attributes = add_curves(study, attributes, main=recommendation.attribute)
+    if projected(periods):
+        # A change in those periods' decisions would pass for a gap in base rates.
+        attributes = [one.model_copy(update={"disagreement": None}) for one in attributes]
+    attributes = add_curves(study, with_waiting(attributes, findings), main=recommendation.attribute)
     findings, checks = restated(study, attributes, findings, checks)
     provenance = _provenance(reading, study, config)
     return Audit(

@@ -90,6 +90,8 @@ def audit(data: str | None, config: Path | None, output: Path, templates: Path |
         )
         if latest := result.latest_period:
             failed += f" The latest period that can be judged, {latest.name}, is {latest.verdict}."
+        if waiting := next((one for one in result.findings if one.awaits_outcomes), None):
+            failed += f" In {waiting.figures['period']}, which awaits its outcomes, a new gap in decisions is outside."
         echo(f"The gate tripped: the verdict is {result.verdict.replace('_', ' ')}.{failed}", err=True)
         raise click.exceptions.Exit(1)
 

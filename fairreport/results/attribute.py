@@ -188,6 +188,16 @@ def in_doubt(periods: Sequence[Period]) -> Period | None:
     return full[-1] if latest_of(periods) and full and (full[-1].failed or full[-1].why_not) else None
 
 
+def projected(periods: Sequence[Period]) -> list[Period]:
+    """The full periods with too few outcomes of their own. Any pooled rate that needs them borrows from the rest."""
+
+    def lacks(period: Period) -> bool:
+        rates = [row.rates.base_rate for table in period.attributes for row in table.shown_groups if row.rates]
+        return any(one.reason == "too_few_outcomes" for one in rates) and all(one.value is None for one in rates)
+
+    return [one for one in periods if not one.thin and lacks(one)]
+
+
 def trend_of(trends: Sequence[Trend], gap: Finding) -> Trend | None:
     same = gap.attribute, {gap.group, gap.against}, gap.criterion
     return next((one for one in trends if (one.attribute, {one.group, one.against}, one.criterion) == same), None)

@@ -355,6 +355,11 @@ class Finding(Frozen):
         return self.code == "complement_gap" or self.figures.get("complement") is True
 
     @property
+    def awaits_outcomes(self) -> bool:
+        """Whether it is a new gap in the decisions of a period that the lead criterion cannot judge yet."""
+        return self.figures.get("awaits_outcomes") is True
+
+    @property
     def is_like_for_like(self) -> bool:
         """Whether its gap is a standardised or an adjusted one."""
         return self.code in ("gap_within_strata", "adjusted_gap")

@@ -242,7 +242,7 @@ def test_months_with_no_outcomes_yet_still_warn_of_their_decisions():
     frame["repaid"] = frame.repaid.where(frame.date < "2026-10")
     audit = fairreport.audit(frame, groups="sex", decision="approved", outcome="repaid", **SETTINGS)
     assert [one.why_not for one in audit.periods[-4:]] == [None, *["no_outcomes"] * 3]
-    assert (audit.verdict, audit.recommendation.action, audit.outside_since) == ("within", "review", None)
+    assert (audit.verdict, audit.recommendation.action, audit.outside_since) == ("inconclusive", "review", None)
     assert "outside the limit since November 2026" in page_one(audit)
 
 

@@ -9,7 +9,7 @@ from fairreport.analysis.conclusions.findings import is_lead_gap
 from fairreport.analysis.conclusions.verdict import unjudged, with_periods
 from fairreport.analysis.remedies import choose
 from fairreport.analysis.study import Study
-from fairreport.results.attribute import Attribute, Period, Stage, Trend, in_doubt, trend_of
+from fairreport.results.attribute import Attribute, Period, Stage, Trend, in_doubt, latest_of, trend_of
 from fairreport.results.audit import Action, Ground, Recommendation
 from fairreport.results.checks import Check
 from fairreport.results.features import STRONG_PROXY
@@ -37,7 +37,13 @@ def recommend(
     def advise(action: Action, ground: Ground, attribute: str, **details: Any) -> Recommendation:
         return Recommendation(action=action, ground=ground, attribute=attribute, unjudged=unsettled, **details)
 
-    if (place := main_gap(study, findings)) is not None:
+    place = main_gap(study, findings)
+    if (drift := _drift(findings, place, periods)) is not None and (
+        place is not None or not any(one.failed for one in checks)
+    ):
+        action: Action = "review" if place is None else "revise_model"
+        return advise(action, "gap_has_moved", findings[drift].attribute, finding=drift)
+    if place is not None:
         gap = findings[place]
         attribute = next(one for one in attributes if one.name == gap.attribute)
         action, ground, details = _for_gap(study, attribute, gap, findings)
@@ -63,6 +69,14 @@ def recommend(
     if study.settings.inferred:
         return advise("review", "inferred", study.settings.inferred[0])
     return advise("keep", "all_clear", findings[0].attribute if findings else attributes[0].name)
+
+
+def _drift(findings: Sequence[Finding], main: int | None, periods: Sequence[Period]) -> int | None:
+    """The place of a new gap in decisions that await their outcomes. Another attribute's proven gap comes first."""
+    latest, other = latest_of(periods), None if main is None else findings[main].attribute
+    is_proven = other and latest and (table := latest.attribute(other)) and table.verdict == "outside"
+    drifts = (place for place, one in enumerate(findings) if one.awaits_outcomes)
+    return next((place for place in drifts if not is_proven or findings[place].attribute == other), None)
 
 
 def _beyond_more_data(study: Study, attribute: Attribute) -> Ground | None:

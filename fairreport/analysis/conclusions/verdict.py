@@ -45,6 +45,16 @@ def with_periods(whole: Attribute, periods: Sequence[Period], findings: Sequence
     return "inconclusive" if verdict == "within" and lingers else verdict
 
 
+def with_waiting(attributes: Sequence[Attribute], findings: Sequence[Finding]) -> list[Attribute]:
+    """A new gap in the latest decisions rules out a pass until their outcomes are known."""
+    named = {one.attribute for one in findings if one.awaits_outcomes}
+    named |= {column for one in attributes if one.name in named for column in one.columns}
+    return [
+        one.model_copy(update={"verdict": "inconclusive"}) if one.name in named and one.verdict == "within" else one
+        for one in attributes
+    ]
+
+
 def audit_verdict(attributes: Sequence[Attribute]) -> Verdict:
     """An intersection's thin cells are nearly always inconclusive, so it counts only when it is outside."""
     if any(attribute.verdict == "outside" for attribute in attributes):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fairreport.analysis.conclusions.findings import ranked, table_findings
 from fairreport.analysis.periods.tables import FAR_WIDER
+from fairreport.analysis.periods.waiting import is_news
 from fairreport.analysis.study import Study
 from fairreport.results.attribute import Attribute, Period, Trend, latest_of, trend_of
 from fairreport.results.tables import QUESTIONS, Finding, Question
@@ -64,7 +65,10 @@ def _gaps(study: Study, table: Attribute, is_latest: bool) -> Iterator[Finding]:
 
 
 def _placed(study: Study, gap: Finding, period: Period, periods: Sequence[Period], trends: Sequence[Trend]) -> Finding:
-    """`status` says what became of the gap: it is `current`, was shown to be `closed`, or is `unsettled`."""
+    """`status` says what became of the gap: it is `current`, was shown to be `closed`, or is `unsettled`.
+
+    `awaits_outcomes` marks a new gap in decisions, after the latest period that the lead criterion can judge.
+    """
     tables = ((one, one.attribute(gap.attribute)) for one in periods if one.name > period.name)
     later = [
         (one, judgement.verdict)
@@ -72,12 +76,13 @@ def _placed(study: Study, gap: Finding, period: Period, periods: Sequence[Period
         if table and (judgement := table.judgement(str(gap.group), str(gap.against), gap.question))
     ]
     latest = latest_of(periods)
+    closed = next((one.name for one, verdict in later if verdict == "within"), None)
+    is_later = (latest is None or period.name > latest.name) and not closed
     is_current = (
         period is latest
-        or (latest is None or period.name > latest.name)
+        or is_later
         or (gap.criterion not in study.decisive and all(verdict == "not_assessable" for _, verdict in later))
     )
-    closed = next((one.name for one, verdict in later if verdict == "within"), None)
     trend = trend_of(trends, gap) if is_current else None
     was_within = any(one.verdict == "within" for one in periods if one.name < period.name)
     verdict = (
@@ -93,6 +98,9 @@ def _placed(study: Study, gap: Finding, period: Period, periods: Sequence[Period
             trend and trend.since and (trend.direction == "widening" or (trend.p_value is None and was_within))
         ),
     }
+    waits = is_later and period.why_not == "no_outcomes" and gap.criterion == "demographic_parity"
+    if waits and gap.is_outside and is_news(gap, period, periods, trend):
+        figures |= {"awaits_outcomes": True, "widened": True}
     return gap.model_copy(update={"code": "period_gap", "figures": figures})
 
 
@@ -117,7 +125,7 @@ def recent_first(study: Study, findings: Sequence[Finding], trends: Sequence[Tre
     order = list(findings)
 
     def gives_way(other: Finding, recent: Finding) -> bool:
-        if other.criterion in study.decisive and recent.criterion not in study.decisive:
+        if other.criterion in study.decisive and recent.criterion not in study.decisive and not recent.awaits_outcomes:
             return False
         trend, is_single = trend_of(trends, other), recent.attribute in study.settings.groups
         overtakes = recent.figures["widened"] and (is_single or other.attribute == recent.attribute)

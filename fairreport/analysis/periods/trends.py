@@ -12,7 +12,7 @@ from fairreport.analysis.gaps.judgement import worse_side
 from fairreport.analysis.gaps.tolerance import strain
 from fairreport.analysis.periods.tables import other_pairs_outside
 from fairreport.analysis.study import Study
-from fairreport.results.attribute import Attribute, Period, Trend
+from fairreport.results.attribute import Attribute, Period, Trend, projected
 from fairreport.results.tables import CRITERIA, FIELD_OF, Estimate, Group, Judgement
 from fairreport.settings import Criterion
 from fairreport.stats.changes import last_change
@@ -23,7 +23,7 @@ _SHARE = 4
 # A ratio of 0 is infinitely far past the limit, which would outweigh every other period.
 _MOST_STRAIN = 5
 # Periods speak for a group if they hold this share of it.
-_MOST = 0.8
+_MOST = 0.95
 
 Pair = tuple[str, str]
 
@@ -35,8 +35,9 @@ def trends_of(study: Study, wholes: Sequence[Attribute], periods: Sequence[Perio
     # A period that is waiting for its outcomes still has its decisions.
     others = [one for one in periods if one.why_not in (None, "no_outcomes") and not one.has_only_begun]
     judged = [one for one in others if not one.why_not]
+    waits = bool(projected(periods))
     return [
-        _trend(study, whole, pair, criterion, judged if is_decisive else others, tests[criterion])
+        _trend(study, whole, pair, criterion, judged if is_decisive else others, tests[criterion], waits)
         for whole in wholes
         for criterion, is_decisive in ((one, one in study.decisive) for one in CRITERIA)
         for pair in dict.fromkeys(_followed(whole, criterion, others, is_decisive))
@@ -55,7 +56,7 @@ def _followed(whole: Attribute, criterion: Criterion, periods: Sequence[Period],
 
 
 def _trend(
-    study: Study, whole: Attribute, pair: Pair, criterion: Criterion, periods: Sequence[Period], tests: int
+    study: Study, whole: Attribute, pair: Pair, criterion: Criterion, periods: Sequence[Period], tests: int, waits: bool
 ) -> Trend:
     name, names, figures, judgements = whole.name, [], [], {}
     for period in periods:
@@ -79,12 +80,16 @@ def _trend(
         found["average"] = average = float(np.average(value[0] - value[1], weights=weights))
         error = np.sqrt(variance.sum(axis=0) @ weights**2) / weights.sum()
         overall = whole.judgement(*pair, criterion)
-        covers = all(
+        # The whole's figure must be of these same periods, and not also of some whose outcomes it projects.
+        covers = (criterion == "demographic_parity" or not waits) and all(
             own.sum() >= _MOST * whole.group(one).sample_size(criterion) for one, own in zip(pair, size, strict=True)
         )
         if overall and covers and all(one.verdict != "outside" for one in judgements.values()):
             gap = overall.difference.value or 0
-            found["from_mix"] = overall.real and bool(average * np.sign(gap) + Z * error < abs(gap) / 2)
+            # What pooling adds, which is nothing if the groups are spread alike over the periods.
+            mix = np.subtract(*np.average(value, axis=1, weights=size)) - average
+            is_small = average * np.sign(gap) + Z * error < abs(gap) / 2
+            found["from_mix"] = overall.real and bool(is_small and mix * np.sign(gap) > abs(gap) / 2)
         found["p_value"] = change.p_value
         if change.place is not None:
             found |= {"direction": "widening" if change.wider else "narrowing", "changed": names[change.place]}

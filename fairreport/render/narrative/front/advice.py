@@ -142,6 +142,13 @@ class Advice:
     def _gap_has_moved(self) -> Iterator[Message]:
         found = self.outline.headline_finding
         trend = found and trend_of(self.audit.trends, found)
+        if found and found.awaits_outcomes:
+            yield say("trend.advice.find", period=m.Day((trend and trend.since) or str(found.figures["period"])))
+            latest = self.audit.latest_period
+            yield say("trend.advice.waiting" + ".inconclusive" * (self.audit.verdict == "inconclusive"))
+            if self.audit.verdict == "outside" and latest and latest.verdict != "outside":
+                yield say("trend.advice.waiting.pooled")
+            return
         if trend and trend.direction == "narrowing":
             yield say("trend.advice.still")
         elif trend and (start := trend.since if trend.since and not trend.changed else trend.changed):

@@ -35,7 +35,7 @@ class Sides:
 
 
 def finding(audit: Audit, found: Finding) -> list[Message]:
-    return _TELLERS[found.code](audit, found)
+    return [*_TELLERS[found.code](audit, found), *trend.projects(audit, found)]
 
 
 def is_plain_gap(audit: Audit, found: Finding) -> bool:

@@ -9,7 +9,7 @@ from fairreport.render.narrative import terms
 from fairreport.render.narrative.document import Paragraph
 from fairreport.render.narrative.messages import Argument, Message, say
 from fairreport.render.narrative.outline import Outline
-from fairreport.results.attribute import Attribute, Period, Trend, in_doubt, trend_of
+from fairreport.results.attribute import Attribute, Period, Trend, in_doubt, projected, trend_of
 from fairreport.results.audit import Audit
 from fairreport.results.tables import Finding
 
@@ -34,8 +34,15 @@ def since(audit: Audit, trend: Trend | None) -> Iterator[Message]:
     # A period that hides this gap's figures has still been judged.
     with_verdict = [one.name for one in audit.periods if one.verdict != "not_assessable"]
     judged = sorted({*with_verdict, *(name for name, gap in gaps if gap and gap.verdict != "not_assessable")})
-    is_new = trend.since == judged[-1]
-    kind = ".only" if len(judged) == 1 else ".throughout" if trend.since == judged[0] else ".new" * is_new
+    # Only the audit's own latest period is called that, and not a later one that has decisions alone.
+    is_new = trend.since == judged[-1] == getattr(audit.latest_period, "name", None)
+    kind = (
+        ".only"
+        if is_new and len(judged) == 1
+        else ".throughout"
+        if trend.since == judged[0] != judged[-1]
+        else ".new" * is_new
+    )
     yield say(f"trend.since{kind}", period=m.Day(trend.since))
 
 
@@ -61,6 +68,23 @@ def _gaps(audit: Audit, trend: Trend, *sizes: float) -> list[Argument]:
     if trend.criterion == "predictive_parity":
         return [say("in_100", n=m.Fixed(100 * size, 0, (0,))) for size in sizes]
     return [m.MoneyGap(size, beside) for size, beside in zip(sizes, sizes[::-1], strict=True)]
+
+
+def projection(audit: Audit) -> Message | None:
+    """The warning that goes with any rate that needs outcomes and covers all the periods."""
+    if not (audit.outcomes.usable and (periods := projected(audit.periods))):
+        return None
+    places = [audit.periods.index(one) for one in periods]
+    is_run = places[-1] - places[0] < len(places)
+    return say(
+        "trend.projected", periods=span(periods) if is_run else m.listed((m.Day(one.name) for one in periods), 3)
+    )
+
+
+def projects(audit: Audit, found: Finding) -> list[Message]:
+    """Of a finding whose figures are such rates."""
+    is_pooled = found.criterion not in (None, "demographic_parity") and "period" not in found.figures
+    return [say("trend.projected.finding")] if is_pooled and projection(audit) else []
 
 
 def doubted(audit: Audit) -> tuple[Message, tuple[Message, ...]]:
@@ -101,7 +125,8 @@ def framed(outline: Outline, headline: Message) -> tuple[Message, list[Message]]
     if trend and trend.changed and audit.recommendation.ground in ("gap_has_moved", "past_gap"):
         code = "trend.headline.eased" if trend.has_eased else "trend.headline.whole"
         headline = say(code, headline=headline)
-    return headline, [*since(audit, trend), *[say("trend.figures.whole")] * bool(trend and trend.since)]
+    whole = [say("trend.figures.whole")] * bool(trend and trend.since)
+    return headline, [*since(audit, trend), *whole, *(projects(audit, found) if found else ())]
 
 
 def scope(outline: Outline, found: Finding) -> Message | None:
@@ -126,6 +151,7 @@ def over_time(outline: Outline) -> Paragraph | None:
         told = in_doubt(audit.periods) if audit.recommendation.ground == "period_in_doubt" else None
         sentences += (said for one in audit.periods if one is not told for said in _failed(one))
         sentences += (*_waiting(outline), *_gone(outline, last))
+    sentences += filter(None, [projection(audit)])
     if audit.rows.undated is not None:
         sentences.append(
             say("trend.undated" + ".few" * (not audit.rows.undated), share=m.Percent(audit.rows.undated, 0))

@@ -114,8 +114,8 @@ def _all_periods(outline: Outline, part: _Part) -> d.Paragraph | None:
     if not outline.audit.periods or outline.void or part.name not in _OF_ALL_PERIODS:
         return None
     if latest and latest.verdict == "within" and not outline.in_doubt:
-        return d.note(say("trend.figures.whole"))
-    return d.paragraph(trend.latest(outline.audit), lead=say("periods.pooled"))
+        return d.note(say("trend.figures.whole"), trend.projection(outline.audit))
+    return d.paragraph(trend.latest(outline.audit), trend.projection(outline.audit), lead=say("periods.pooled"))
 
 
 def _moved(outline: Outline, shown: Sequence[_Part]) -> d.Blocks:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fairreport.render.narrative import document as d
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative import terms
-from fairreport.render.narrative.front import reading
+from fairreport.render.narrative.front import reading, trend
 from fairreport.render.narrative.front.checks import CheckStory
 from fairreport.render.narrative.front.reading import ungrouped
 from fairreport.render.narrative.messages import Message, say
@@ -97,6 +97,7 @@ def _groups(outline: Outline, attribute: Attribute) -> d.Blocks:
     style = "beside" if outline.counts_mistakes or any_unknown else "narrow"
     yield d.table(say("people.groups", column=column), map(row, listed), style)
     yield from (estimated.weighted_note(attribute), parts.left_out(attribute, groups))
+    yield d.note(trend.projection(outline.audit) if outline.counts_mistakes else None)
     if attribute.missing:
         elsewhere = say("people.unrecorded.elsewhere") if len(outline.audit.settings.groups) > 1 else None
         yield d.note(ungrouped(attribute), elsewhere)

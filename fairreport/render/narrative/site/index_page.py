@@ -66,10 +66,12 @@ def result(model: Model) -> Argument:
 
 def trend(model: Model) -> Argument:
     direction, against, began = model.move
+    followed = model.latest.record.followed
+    measure = m.small(m.Verbatim(followed)) if followed and direction != "untested" else None
     if direction in ("unclear", "untested"):
-        return m.Styled(say(f"site.trend.{direction}"), "quiet")
+        return m.Styled(say(f"site.trend.{direction}"), "quiet"), measure
     when = say("site.trend.against" if against else "site.trend.began", date=m.Day(against or began or ""))
-    return flagged("worse") if direction == "worse" else say("site.trend.better"), m.small(when)
+    return flagged("worse") if direction == "worse" else say("site.trend.better"), m.small(when), measure
 
 
 def _doubts(model: Model) -> list[Argument]:

@@ -11,7 +11,7 @@ from fairreport.render.narrative.front import advice
 from fairreport.render.narrative.messages import say
 from fairreport.render.narrative.outline import Outline
 from fairreport.render.report import Report
-from fairreport.results.attribute import Attribute
+from fairreport.results.attribute import Attribute, trend_of
 from fairreport.results.tables import Estimate, Question, Verdict
 from fairreport.settings import Criterion, Language
 
@@ -47,6 +47,7 @@ class MainGap(NamedTuple):
     sides: tuple[str, ...] = ()
     ratio: str | None = None
     closeness: float = 1
+    question: Question | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Record:
     measure: what the figures are of. Only gaps of one measure are compared.
     settings: each as JSON, or None if the report does not list them.
     since, directions: the audit's own conclusions about its periods. Each direction has the period of its last change.
+    followed: in words, the measure that the trend is of, unless it is that of `main_gap`.
     stamps: those that a page or a PDF of this audit can bear.
     """
 
@@ -79,6 +81,7 @@ class Record:
     points: tuple[Point, ...]
     since: str | None
     directions: dict[str, str | None]
+    followed: str | None
     is_estimated: bool
     is_migrated: bool
     is_whole: bool
@@ -96,6 +99,11 @@ def record_of(report: Report, stamps: Sequence[str]) -> Record:
         for one in periods
     ]
     trends = (one for one in audit.trends if periods and one.criterion in audit.decisive_criteria)
+    directions = {one.direction: one.changed for one in sorted(trends, key=lambda one: one.changed or "")}
+    main_gap, measures = _main_gap(report), audit.decisive_criteria
+    if periods and (drift := _drift(outline)) and ("widening" not in directions or drift[0] == main_gap.question):
+        measures, directions["widening"] = drift[:1], drift[1]
+    subjects = m.Capital(say("site.gap.plain", subject=m.listed(terms.subject(audit, one) for one in measures)))
     full = [one for one in audit.periods if not one.has_only_begun]
     listed = {key: json.dumps(one, ensure_ascii=False, sort_keys=True) for key, one in settings.model_dump().items()}
     return Record(
@@ -113,17 +121,30 @@ def record_of(report: Report, stamps: Sequence[str]) -> Record:
         action=report.wording.text(m.Capital(advice.action(audit, audit.recommendation.action))),
         is_cleared=audit.recommendation.action == "keep",
         attributes={one.name: one.verdict for one in audit.attributes if one.single},
-        main_gap=_main_gap(report),
+        main_gap=main_gap,
         decisive=audit.decisive_criteria,
         points=tuple(points or [Point(None, audit.verdict, tuple(_gaps(outline, audit.attributes)))]),
         since=audit.outside_since,
-        directions={one.direction: one.changed for one in sorted(trends, key=lambda one: one.changed or "")},
+        directions={str(name): changed for name, changed in directions.items()},
+        followed=None if main_gap.question in (None, *measures) else report.wording.text(subjects),
         is_estimated=any(one.estimated for one in audit.attributes),
         is_migrated=bool(audit.provenance.migrated_from),
         is_whole=outline.is_whole,
         stamps=tuple(stamps),
         language=report.language,
     )
+
+
+def _drift(outline: Outline) -> tuple[Criterion, str] | None:
+    """A gap that has opened on another measure than the lead, with when: in the latest decisions, or on page one."""
+    audit = outline.audit
+    found = next((one for one in audit.findings if one.awaits_outcomes), outline.headline_finding)
+    if found is None or found.criterion is None or found.criterion in audit.decisive_criteria:
+        return None
+    trend = trend_of(audit.trends, found)
+    if trend and trend.direction == "widening":
+        return found.criterion, str(trend.changed)
+    return (found.criterion, (trend and trend.since) or str(found.figures["period"])) if found.awaits_outcomes else None
 
 
 def _gaps(outline: Outline, tables: Sequence[Attribute]) -> Iterator[Gap]:
@@ -165,8 +186,8 @@ def _main_gap(report: Report) -> MainGap:
         code = "period" if date else "plain" if is_raw else "alike"
         about = text(m.Capital(say(f"site.gap.{code}", subject=terms.subject(audit, asked), date=m.Day(date or ""))))
         if ratio is None or not outline.shows("criteria", "appendix"):
-            return MainGap(about, tuple(map(text, sides)))
-        return MainGap(about, tuple(map(text, sides)), text(m.Ratio(ratio)), round(_closeness(ratio), 3))
+            return MainGap(about, tuple(map(text, sides)), question=asked)
+        return MainGap(about, tuple(map(text, sides)), text(m.Ratio(ratio)), round(_closeness(ratio), 3), asked)
 
     period, pair = audit.latest_period if outline.is_whole else None, outline.pair
     gaps = _gaps(outline, period.attributes) if period and audit.recommendation.check is None else ()
