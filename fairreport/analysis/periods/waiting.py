@@ -22,7 +22,7 @@ def is_news(gap: Finding, period: Period, periods: Sequence[Period], trend: Tren
 
     def judged(one: Period) -> Judgement | None:
         table = one.attribute(gap.attribute)
-        return table and table.judgement(str(gap.group), str(gap.against), gap.question)
+        return table.judgement(str(gap.group), str(gap.against), gap.question) if table else None
 
     earlier = [own for one in reversed(periods) if one.name <= latest.name and (own := judged(one))]
     was_outside = any(one.verdict == "outside" and one.worse_off == gap.worse_off for one in earlier[:1])
