@@ -71,7 +71,7 @@ def test_the_strict_gate_trips_and_says_why(tmp_path):
 
 
 def test_a_drift_is_neither_timing_nor_a_gap_in_base_rates():
-    audit = audited([EVEN] * 5, [(0.9, 0.15)] * 3)
+    audit = audited([EVEN] * 5, [(0.98, 0.36)] * 3)
     assert audit.recommendation.ground == "gap_has_moved" and not any(one.from_mix for one in audit.trends)
     assert audit.attribute().disagreement is None
     text = page_one(audit)
@@ -80,7 +80,7 @@ def test_a_drift_is_neither_timing_nor_a_gap_in_base_rates():
 
 
 def test_pooled_rates_are_called_projections_under_any_lead_criterion():
-    audit = audited([EVEN] * 5, [(0.9, 0.15)] * 3, criterion="demographic_parity")
+    audit = audited([EVEN] * 5, [(0.98, 0.36)] * 3, criterion="demographic_parity")
     assert audit.attribute().disagreement is None and "Outcomes are lacking" in page_one(audit)
 
 
