@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from operator import call
 
 from fairreport.analysis.adjusted import add_adjusted, adjusted_findings, control_checks
 from fairreport.analysis.compliance import annexes
@@ -36,6 +38,7 @@ from fairreport.analysis.study.disclosure.people import named_notes
 from fairreport.analysis.study.disclosure.recognised import with_exempt_first
 from fairreport.analysis.tables import build_attribute, table_of
 from fairreport.inputs.reading import Reading
+from fairreport.inputs.table import in_threads
 from fairreport.inputs.tally.rows import count_clusters
 from fairreport.results.attribute import Attribute, Stage, projected
 from fairreport.results.audit import Audit
@@ -62,7 +65,8 @@ def analyse(reading: Reading, config: Config, *, as_stored: bool = False) -> Aud
     if any(check.voids_audit for check in checks):
         study = replace(study, void=True)
         tables, attributes = _compared(study)
-    attributes = [add_observed(study, attribute) for attribute in map(add_strata, tables, attributes)]
+    attributes = list(map(add_strata, tables, attributes))
+    attributes = in_threads(partial(add_observed, study), attributes, len(study.tally.count))
     attributes = add_adjusted(study, tables, attributes)
     checks += control_checks(attributes)
     # Where yes and no may be swapped, nothing can say who is worse off.
@@ -120,7 +124,11 @@ def analyse(reading: Reading, config: Config, *, as_stored: bool = False) -> Aud
 def _compared(study: Study) -> tuple[list[MeasureTable], list[Attribute]]:
     """The single attributes in the settings' order, then the pairs."""
     tables = [table_of(study, grouping) for grouping in study.groupings]
-    built = {one.grouping.name: (one, add_scores(study, one.grouping, build_attribute(one))) for one in tables}
+    jobs = [partial(add_scores, study, one.grouping, build_attribute(one)) for one in tables]
+    # Single attributes share their costliest work, so they take turns.
+    singles = sum(one.single for one in study.groupings)
+    scored = [job() for job in jobs[:singles]] + in_threads(call, jobs[singles:], len(study.tally.count))
+    built = {one.grouping.name: (one, own) for one, own in zip(tables, scored, strict=True)}
     built |= {one.grouping.name: (one, estimated_attribute(one)) for one in estimated_tables(study)}
     ordered = [built[name] for name in dict.fromkeys([*study.settings.groups, *built])]
     return [table for table, _ in ordered], [attribute for _, attribute in ordered]

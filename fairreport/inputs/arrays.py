@@ -212,6 +212,9 @@ def examples_of(numbers: Array) -> Array:
 
 def _ranks(key: Array, span: int) -> Array:
     if span > 20 * len(key):
+        # A Tally's cells are in order already.
+        if len(key) and (steps := np.diff(key, prepend=key[0])).min() >= 0:
+            return np.cumsum(steps > 0)
         return np.unique(key, return_inverse=True)[1]
     is_used = np.zeros(span, bool)
     is_used[key] = True

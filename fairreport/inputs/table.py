@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 
 # How far down a file or sheet the header is looked for.
 HEADER_ROWS = 200
+_THREADS_FROM = 200_000
 
 
 @dataclass
@@ -98,7 +99,7 @@ def same_column(one: str, other: str) -> bool:
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
     """Arrow and numpy release the interpreter's lock, so long columns are worth a thread each."""
-    if rows < 200_000 or len(items) < 2:
+    if rows < _THREADS_FROM or len(items) < 2:
         return [work(item) for item in items]
     with ThreadPoolExecutor(min(len(items), 8)) as pool:
         return list(pool.map(work, items))

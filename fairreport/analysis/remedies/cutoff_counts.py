@@ -136,7 +136,7 @@ class CutoffCounts:
         edges = np.unique(edges)
         shape = len(grouping.names) + 1, len(edges) + 2, len(KINDS)
         cells, bands, scored = study.tally.scores.in_bands(edges, "weighted" if weighted else "by_row")
-        first = grouping.group_of % shape[0] * shape[1] * shape[2] + cell_kinds(study, grouping)
+        first = (np.arange(shape[0]) * shape[1] * shape[2])[grouping.group_of] + cell_kinds(study, grouping)
         bins = np.bincount(first[cells] + bands * shape[2], scored, math.prod(shape)).reshape(shape)
         today, scored = counts_today(study, grouping, weighted)[:, : len(KINDS)], bins.sum(axis=1)
         # Weights added in two orders leave a speck, which must not pass for someone with no score.

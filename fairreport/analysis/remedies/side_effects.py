@@ -11,6 +11,7 @@ from fairreport.analysis.strata import outside_in_a_level, outside_within_strata
 from fairreport.analysis.study import Study
 from fairreport.analysis.study.grouping import Grouping
 from fairreport.analysis.tables import table_of
+from fairreport.inputs.table import in_threads
 from fairreport.results.remedies import SideEffect
 from fairreport.stats import Array
 from fairreport.stats.intervals import finite
@@ -54,6 +55,9 @@ def rule_effects(study: Study, grouping: Grouping, edges: Array) -> list[RuleEff
             else None
         )
         like_for_like = judge is not None and not list(judge.outside(study.decisive))
+        # Under weights or clusters each study holds every row, so they are made one at a time.
+        cells = len(study.tally.count)
+        afters = map(rule.study_of, others) if study.tally.sample else in_threads(rule.study_of, others, cells)
         side_effects = (
             SideEffect(
                 attribute=other.name,
@@ -62,7 +66,7 @@ def rule_effects(study: Study, grouping: Grouping, edges: Array) -> list[RuleEff
                 outside_before=bool(outside(study, other.name)),
                 outside_after=bool(outside(after, other.name, moves, rule.edges)),
             )
-            for other, groups, after in zip(others, tuned, map(rule.study_of, others), strict=True)
+            for other, groups, after in zip(others, tuned, afters, strict=True)
         )
         return RuleEffects(left, like_for_like, tuple(dict(in_levels)), tuple(side_effects))
 

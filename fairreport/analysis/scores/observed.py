@@ -74,7 +74,8 @@ class Expectations:
     complement: bool = False
 
     def rows(self) -> list[ObservedExpected]:
-        grouping, ratios, (observed, expected) = self.grouping, self._ratios.estimates(), self._shares
+        # Python 3.11 lets one thread at a time into a cached property, so each costly one is asked for alone.
+        _, (observed, expected), ratios, grouping = self._is_able, self._shares, self._ratios.estimates(), self.grouping
         shown, reference = np.flatnonzero(~grouping.suppressed).tolist(), grouping.reference
         judged = {}
         if reference is not None:
@@ -132,13 +133,18 @@ class Expectations:
         return outcome_weights(self.grouping) * (self.grouping.tally.outcome != UNKNOWN)
 
     @cached_property
-    def _people(self) -> tuple[Array, Array, Array]:
+    def _people(self) -> tuple[Array, ...]:
         """By row: the people with a score and an outcome, with a score and no outcome, and with no score."""
         tally, scored = self.grouping.tally, self.grouping.tally.scores.heads.astype(float)
         known = tally.outcome != UNKNOWN
         parts = scored * known, scored * ~known, tally.people - scored
-        both, unknown, unscored = (np.round(self.grouping.row_totals(part), 6) for part in parts)
-        return both, unknown, unscored
+        nobody = np.zeros(len(self.grouping.row_names))
+        return tuple(np.round(self.grouping.row_totals(part), 6) if part.any() else nobody for part in parts)
+
+    @cached_property
+    def _known_mass(self) -> Array:
+        """By row, the weight of those with a score and an outcome."""
+        return self.grouping.row_totals(self._stands_for * self._cells[1])
 
     @cached_property
     def _is_able(self) -> Array:
@@ -157,14 +163,11 @@ class Expectations:
         total, weight, fewest = self.grouping.row_totals, self._stands_for, self.study.settings.min_group
         (outcome, mass, chances), (_, unknown, unscored) = self._cells, self._people
         everyone = weight * self.grouping.tally.weighted
-        observed = np.where(
-            unscored < fewest,
-            divide(total(everyone * outcome), total(everyone)),
-            divide(total(weight * mass * outcome), total(weight * mass)),
-        )
-        expected = np.where(
-            unknown < fewest, divide(total(chances), total(mass)), divide(total(weight * chances), total(weight * mass))
-        )
+        observed, expected = divide(total(everyone * outcome), total(everyone)), divide(total(chances), total(mass))
+        if (many := unscored >= fewest).any():
+            observed = np.where(many, divide(total(weight * mass * outcome), self._known_mass), observed)
+        if (many := unknown >= fewest).any():
+            expected = np.where(many, divide(total(weight * chances), self._known_mass), expected)
         return np.where(self._is_able, observed, np.nan), np.where(self._is_able, expected, np.nan)
 
     @cached_property
@@ -172,7 +175,7 @@ class Expectations:
         """Their variances are linearised: a person errs by their outcome, less the ratio times their chance."""
         grouping, (observed, expected) = self.grouping, self._shares
         ratio = np.where(expected > 0, divide(observed, expected), np.nan)
-        weight = expected * grouping.row_totals(self._stands_for * self._cells[1])
+        weight = expected * self._known_mass
         size = grouping.row_totals(grouping.tally.scores.totals * (self._stands_for > 0))
         # By cell, a person's influence is `level` plus `slope` times their score.
         own_ratio, scale = (np.nan_to_num(one, posinf=0)[grouping.group_of] for one in (ratio, divide(1, weight)))

@@ -24,6 +24,7 @@ from fairreport.analysis.study.impact import benchmark_of
 from fairreport.analysis.study.slices import PeriodSlices, Slices
 from fairreport.errors import InputError, nearest, shown
 from fairreport.inputs.reading import Reading
+from fairreport.inputs.table import in_threads
 from fairreport.inputs.tally import UNKNOWN, Tally
 from fairreport.results.audit import OutcomeCoverage
 from fairreport.results.source import Cutoff, Exclusion, Rows
@@ -138,8 +139,8 @@ def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None
     references = {name: reading.reference.get(name) for name in settings.recorded}
     singles = [_referenced(single, references.get(single.name), settings) for single in singles]
     groupings, skipped = list(singles), []
-    for first, second in combinations((one for one in singles if one.name in settings.recorded), 2):
-        pair = crossed(first, second)
+    twos = list(combinations((one for one in singles if one.name in settings.recorded), 2))
+    for (first, second), pair in zip(twos, in_threads(lambda two: crossed(*two), twos, len(tally.count)), strict=True):
         if pair is None:
             skipped.append(f"{first.name} × {second.name}")
             continue

@@ -1,7 +1,7 @@
 """The groups of one attribute, or of a pair, over a Tally's cells."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -63,6 +63,12 @@ class Grouping:
     reference: int | None = None
     withheld: Array | None = None
     all_cells: tuple[Tally, Array] | None = None
+    # Copies share these totals for as long as they have the same cells, since each is a pass over them all.
+    _counted: tuple[Tally, Array, dict[bool, Array]] | None = field(default=None, repr=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not self._counted or self._counted[0] is not self.tally or self._counted[1] is not self.group_of:
+            object.__setattr__(self, "_counted", (self.tally, self.group_of, {}))
 
     def over(self, tally: Tally, group_of: Array) -> "Grouping":
         """The same groups over other cells, with nobody set aside and nothing withheld."""
@@ -94,13 +100,16 @@ class Grouping:
         pooled = (f"{name} (pooled)" if name in self.names and name != "All" else name for name in _POOL_NAMES)
         return (*self.names, *pooled)
 
-    def _by_kind(self, by_cell: Array) -> Array:
-        counts = np.zeros((len(self.names) + 1, len(KINDS)), np.result_type(by_cell, np.int64))
-        # Along one axis, numpy adds several times as fast as along two.
-        np.add.at(
-            counts.ravel(), self.group_of * len(KINDS) + kind_of(self.tally.outcome, self.tally.decision), by_cell
-        )
-        return with_pools(counts, self.suppressed)
+    def _by_kind(self, weighted: bool) -> Array:
+        assert self._counted
+        tally, group_of, known = self._counted
+        if weighted not in known:
+            by_cell = tally.weighted if weighted else tally.count
+            counts = np.zeros((len(self.names) + 1, len(KINDS)), np.result_type(by_cell, np.int64))
+            # Along one axis, numpy adds several times as fast as along two.
+            np.add.at(counts.ravel(), group_of * len(KINDS) + kind_of(tally.outcome, tally.decision), by_cell)
+            known[weighted] = counts
+        return with_pools(known[weighted], self.suppressed)
 
     @property
     def counts(self) -> Array:
@@ -110,12 +119,12 @@ class Grouping:
     @cached_property
     def row_counts(self) -> Array:
         """The same, for the groups and then the POOLS."""
-        return self._by_kind(self.tally.count)
+        return self._by_kind(weighted=False)
 
     @cached_property
     def weighted_counts(self) -> Array:
         """The same, as estimates see them."""
-        return self.row_counts if self.tally.mass is None else self._by_kind(self.tally.mass)
+        return self.row_counts if self.tally.mass is None else self._by_kind(weighted=True)
 
     @property
     def sizes(self) -> Array:
@@ -223,7 +232,7 @@ def crossed(first: Grouping, second: Grouping) -> Grouping | None:
     Which cells are listed must not tell where a few people are. So all those of two shown groups are, empty or not.
     """
     shape = len(first.names) + 1, len(second.names) + 1
-    both = (first.group_of + 1) * shape[1] + second.group_of + 1
+    both = first.group_of * shape[1] + second.group_of + (shape[1] + 1)
     sizes = np.bincount(both, first.tally.people, shape[0] * shape[1]).reshape(shape)
     sizes, sample = whole_people(sizes[1:, 1:]), first.tally.sample
     scope = second.scope if first.scope.lists_small_groups else first.scope

@@ -217,16 +217,25 @@ class Runs:
 
     def by(self, key_of: Array, keys: int) -> list[list[SortedScores]]:
         """For each key, runs that together hold its cells' scores. A cell whose key is negative is left out."""
-        cells, found = np.flatnonzero(key_of >= 0), [list[SortedScores]() for _ in range(keys)]
-        if are_few(len(cells), len(self.flat.values)):
-            for cell in cells.tolist():
+        count, found = int(np.count_nonzero(kept := key_of >= 0)), [list[SortedScores]() for _ in range(keys)]
+        if are_few(count, len(self.flat.values)):
+            for cell in np.flatnonzero(kept).tolist():
                 found[key_of[cell]].append(self[cell])
             return found
-        if 8 * len(cells) < len(self):
-            return self.take(cells).by(key_of[cells], keys)
+        if 8 * count < len(self):
+            return self.take(cells := np.flatnonzero(kept)).by(key_of[cells], keys)
         rising, cell_of = self._rising
         # numpy sorts narrow integers by counting.
-        key = np.where(key_of < 0, keys, key_of).astype(np.min_scalar_type(keys))[cell_of]
+        key = np.where(key_of < 0, keys, key_of).astype(np.min_scalar_type(keys)).take(cell_of)
+        values, ranks = self._ties
+        if ranks is not None and (size := (keys + 1) * len(values)) < len(key):
+            # Many ties are quicker to count than to sort.
+            people = np.bincount(np.multiply(key, len(values), dtype=np.intp) + ranks, rising.weights, size)[
+                : -len(values)
+            ]
+            filled = np.flatnonzero(people)
+            flat = SortedScores(values[filled % len(values)], people[filled].astype(np.int64))
+            return [[run] for run in Runs(flat, np.searchsorted(filled, np.arange(keys + 1) * len(values)))]
         order = np.argsort(key, kind="stable")
         starts = np.searchsorted(key[order], np.arange(keys + 1, dtype=key.dtype))
         return [[run] for run in Runs.of_sorted(rising.at(order[: starts[-1]]), starts)]
@@ -250,6 +259,14 @@ class Runs:
             return np.array([run.meeting(edge, "below") for run, edge in zip(self, edges, strict=True)])
         before = np.append(0, np.cumsum((self.flat.values < self.spread(edges)) * self.flat.people))
         return np.diff(before[self.starts])
+
+    @cached_property
+    def _ties(self) -> tuple[Array, Array | None]:
+        """The distinct values and, if most are tied and people count alike, each rising value's place among them."""
+        ties = SortedScores.of_sorted(self._rising[0].values)
+        if 2 * len(ties.values) >= len(self.flat.values) or self.flat.mass is not None or self.flat.heads is not None:
+            return ties.values, None
+        return ties.values, np.repeat(np.arange(len(ties.values)), ties.people)
 
     @cached_property
     def _rising(self) -> tuple[SortedScores, Array]:

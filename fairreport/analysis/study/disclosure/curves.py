@@ -13,6 +13,7 @@ import numpy as np
 from fairreport.analysis.study.disclosure.rows import Rows, kinds_of
 from fairreport.analysis.study.disclosure.subtraction import TooTangledError, leaks
 from fairreport.inputs.arrays import examples_of, numbered
+from fairreport.inputs.table import in_threads
 from fairreport.inputs.tally import Tally
 from fairreport.stats import Array
 
@@ -104,19 +105,25 @@ def shown_edges(tally: Tally, charts: Sequence[Chart], fewest: int) -> list[dict
     every = [wish for chart in charts for wish in chart.wishes.values()]
     edges = np.unique(np.concatenate([own for wish in every for own in (wish.wanted, wish.given)]))
     cells, bands, people = tally.scores.in_bands(edges, "by_head")
-    drawn = [np.where(np.isin(one.group_of, list(one.wishes)), one.group_of, -1) for one in charts]
-    curves, width = [], len(edges) + 1
-    for chart, group_of in zip(charts, drawn, strict=True):
+    width = len(edges) + 1
+
+    def draw(chart: Chart) -> tuple[Array, dict[int, _Curve]]:
+        place = np.zeros(max(chart.group_of.max(), *chart.wishes) + 2, np.int32)
+        place[list(chart.wishes)] = np.add(list(chart.wishes), 1)
+        own = place[chart.group_of]
         # Fine steps in several charts at once are slow to search, and the report draws only the main one's.
         fine, size = fewest if chart.is_main else fewest * (len(charts) + 1), (max(chart.wishes) + 2) * width
-        rows = np.bincount(((group_of + 1) * width)[cells] + bands, people, size).reshape(-1, width)[1:]
+        rows = np.bincount((own * width)[cells] + bands, people, size).reshape(-1, width)[1:]
         wishes = chart.wishes.items()
-        curves.append({group: _Curve(wish, chart.is_main, edges, rows[group], fewest, fine) for group, wish in wishes})
+        return own, {group: _Curve(wish, chart.is_main, edges, rows[group], fewest, fine) for group, wish in wishes}
+
+    # In `drawn`, a cell has its group + 1, or 0 if that has no curve.
+    drawn, curves = zip(*in_threads(draw, charts, len(tally.count)), strict=True)
     if len(charts) > 1:
-        kind_of = numbered((own + 1 for own in drawn), (max(chart.wishes) + 2 for chart in charts))
+        kind_of = numbered(drawn, (max(chart.wishes) + 2 for chart in charts))
         both, entry = np.unique(kind_of[cells] * width + bands, return_inverse=True)
-        cells = examples_of(kind_of)[both // width]
-        slots = np.array([((own + 1) * width).astype(np.int32)[cells] + both % width for own in drawn], np.int32)
+        cells, bands = examples_of(kind_of)[both // width], (both % width).astype(np.int32)
+        slots = np.array([(own * width)[cells] + bands for own in drawn])
         _thin(curves, slots, np.bincount(entry, people), width, fewest)
     return [{group: curve.shown for group, curve in own.items()} for own in curves]
 
@@ -129,24 +136,17 @@ def _thin(curves: Sequence[Mapping[int, _Curve]], slots: Array, people: Array, w
     every = [curve for own in curves for curve in own.values()]
     while True:
         tables, steps = [], list[tuple[_Curve, int, int]]()
-        for own, slot in zip(curves, slots, strict=True):
+        for own in curves:
             row_of, first = np.full((max(own) + 2, width), -1, np.int32), len(steps)
             for group, curve in own.items():
                 row_of[group + 1] = np.where((step := curve.steps()) < 0, -1, step + len(steps) - first)
                 steps += [(curve, *ends) for ends in zip(curve.marks, curve.marks[1:], strict=False)]
-            tables.append(Rows(row_of.ravel().take(slot), np.empty(len(steps) - first)))
-        # Joining the neighbours that no chart tells apart needs no sort.
-        is_new = np.ones(len(people), bool)
-        is_new[1:] = np.logical_or.reduce([rows[1:] != rows[:-1] for rows, _ in tables])
-        firsts = np.flatnonzero(is_new)
-        merged = np.add.reduceat(people, firsts)
+            tables.append(Rows(row_of.ravel(), np.empty(len(steps) - first)))
         try:
-            terms = sum(np.count_nonzero((rows >= 0) & is_new) for rows, _ in tables)
-            if terms > _MOST_TERMS and merged.min() < fewest - _SLACK:
-                raise TooTangledError
-            found = leaks(
-                *kinds_of([Rows(rows[firsts], worth) for rows, worth in tables], merged)[:2], fewest, _MOST_WORK
-            )
+            # The first entries alone are often too tangled. Their last may join the next, so it is never small.
+            for end in (end for end in (_MOST_TERMS // 4, _MOST_TERMS) if 2 * end < len(people)):
+                _joined(tables, slots[:, :end], np.append(people[: end - 1], np.inf), fewest)
+            found = leaks(*kinds_of(*_joined(tables, slots, people, fewest))[:2], fewest, _MOST_WORK)
         except TooTangledError:
             _coarsen(every)
             continue
@@ -156,6 +156,19 @@ def _thin(curves: Sequence[Mapping[int, _Curve]], slots: Array, people: Array, w
         for leak in sorted(found, key=lambda leak: len(leak.multipliers)):
             if touched.isdisjoint(leak.multipliers):
                 touched.update(_give_way(leak.multipliers, steps))
+
+
+def _joined(by_slot: Sequence[Rows], slots: Array, people: Array, fewest: int) -> tuple[list[Rows], Array]:
+    """The charts' rows and the people, with the neighbours joined that no chart tells apart. This needs no sort."""
+    tables = [Rows(rows.take(slot), worth) for (rows, worth), slot in zip(by_slot, slots, strict=True)]
+    is_new = np.ones(len(people), bool)
+    is_new[1:] = np.logical_or.reduce([rows[1:] != rows[:-1] for rows, _ in tables])
+    firsts = np.flatnonzero(is_new)
+    merged = np.add.reduceat(people, firsts)
+    terms = sum(np.count_nonzero((rows >= 0) & is_new) for rows, _ in tables)
+    if terms > _MOST_TERMS and merged.min() < fewest - _SLACK:
+        raise TooTangledError
+    return [Rows(rows[firsts], worth) for rows, worth in tables], merged
 
 
 def _coarsen(curves: Sequence[_Curve]) -> None:

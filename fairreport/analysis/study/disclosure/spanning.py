@@ -28,12 +28,13 @@ def cannot_leak(totals: Array, people: Array, fewest: int) -> bool:
         if unseen is None:
             values, vectors = np.linalg.eigh(products)
             unseen = vectors[:, values < _NOT_ZERO]
+            rest = unseen @ unseen.T - _NOT_ZERO * np.eye(size)
             multipliers = np.append(unseen @ generator.normal(size=unseen.shape[1]), 0)
-            counted = sum((multipliers[table] for table in totals.T), np.zeros(len(people)))
+            counted = sum((multipliers.take(table) for table in totals.T), np.zeros(len(people)))
             if (np.abs(counted[people > 0]) > 1e-9).any():
                 return False
         try:
-            np.linalg.cholesky(products + unseen @ unseen.T - _NOT_ZERO * np.eye(size))
+            np.linalg.cholesky(products + rest)
         except np.linalg.LinAlgError:
             return False
     return True
@@ -42,8 +43,9 @@ def cannot_leak(totals: Array, people: Array, fewest: int) -> bool:
 def _folds(totals: Array, people: Array, fewest: int, generator: np.random.Generator) -> list[Array]:
     """Each fold's cells, with nobody in two folds. Each is dealt with its smallest total, or set of hidden rows."""
     least, owner = np.full(len(people), np.inf), np.zeros(len(people), np.int16)
+    people = people.astype(float)
     for number, table in enumerate(totals.T):
-        sizes = np.bincount(table + 1, people)[table + 1]
+        sizes = np.bincount(places := np.add(table, 1, dtype=np.intp), people).take(places)
         smaller = np.flatnonzero(sizes < least)
         least[smaller], owner[smaller] = sizes[smaller], np.where(table[smaller] < 0, -1 - number, table[smaller])
     order = generator.permutation(len(people))
