@@ -95,6 +95,13 @@ def shortened(number: float) -> float:
     return number if len(_digits(number)) <= len(_digits(short)) + 2 else short
 
 
+def decimals_to_subtract(amount: float, beside: float) -> int:
+    """One decimal more where two rounded amounts would not subtract to their gap as it is shown."""
+    digits, gap = decimals_of(amount, beside), abs(amount - beside)
+    seen = abs(round(amount, digits) - round(beside, digits))
+    return digits + (decimals_of(gap) == digits and round(seen, digits) != round(gap, digits))
+
+
 def decimals_of(amount: float | None, beside: float | None = None) -> int:
     """As many decimals as an amount's size calls for, and as tell it from one that it stands beside."""
     size = max(abs(amount or 0), abs(beside or 0))

@@ -57,7 +57,7 @@ def test_what_can_be_done_gives_steps_and_does_not_repeat_page_one(demo):
     reason = report.wording.text(report.page_one.recommendation.sentences[0])
     lead, *rest = sections_of(demo)["options"]
     assert lead.startswith("Recommendation: revise the model.")
-    assert rest[0].startswith("- The owner decides")
+    assert rest[0].startswith("- Decide")
     assert reason not in " ".join([lead, *rest])
 
 
@@ -120,7 +120,7 @@ def test_a_pass_over_all_the_periods_does_not_read_as_a_pass_today():
     assert audit.attribute().comparisons[0].criteria.demographic_parity.verdict == "within"
     sections = sections_of(audit)
     assert list(sections) == ["people", "periods", "options", "appendix"]
-    assert "(All periods together.) 48 in 100 50 in 100 Hides the gap" in page_one(audit)
+    assert "(All periods together.) 48 in 100 50 in 100 This average masks the recent gap" in page_one(audit)
     sections = sections_of(showing(audit, ("decisions", "criteria")))
     for name in ("decisions", "criteria"):
         assert re.match("These figures pool all the periods.*June 2026, is outside the limit", sections[name][0])

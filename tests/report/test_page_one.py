@@ -231,7 +231,7 @@ def test_whether_evening_out_prices_helps_follows_the_costs():
 def test_a_charts_title_does_not_rank_groups_that_differ_by_chance(compas):
     text = text_in(compas)
     assert "is higher for African-American defendants than for" in text
-    assert "The share wrongly rated higher risk does not clearly differ between the groups" in text
+    assert "Among those who did not reoffend, the share rated higher risk does not clearly differ" in text
 
 
 @pytest.fixture(scope="module")

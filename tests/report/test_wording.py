@@ -6,6 +6,7 @@ import pytest
 from babel import Locale
 from support import from_selections
 
+from fairreport.render import numbers
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative.catalogue import load_catalogue
 from fairreport.render.narrative.reasons import why_excluded
@@ -107,3 +108,8 @@ def test_a_name_that_ends_in_a_full_stop_gets_no_second(language, name):
 def test_a_filter_is_told_by_what_is_true_of_those_it_leaves_out(condition, language, expected):
     reason = why_excluded(Exclusion(code="not_met", count=1, condition=condition))
     assert Wording(AUDIT, load_catalogue(language=language)).text(reason) == expected
+
+
+def test_two_percentages_get_the_digit_that_makes_them_subtract_to_their_gap():
+    assert numbers.decimals_to_subtract(7.316, 6.953) == numbers.decimals_to_subtract(6.953, 7.316) == 3
+    assert numbers.decimals_to_subtract(7.312, 6.953) == 2

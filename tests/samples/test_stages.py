@@ -98,7 +98,7 @@ def test_a_middle_tier_is_judged_among_everyone():
     audit = counted({"A": (7000, 1000, 1000, 1000), "B": (7440, 1100, 610, 850)}, tiers)
     (found,) = (one for one in audit.findings if one.is_outside)
     assert (found.figures["stage"], found.figures["after"], found.figures["value"]) == ("Good", None, 0.146)
-    assert audit.verdict == "outside" and "got to “Good” or further less often" in page_one(audit)
+    assert audit.verdict == "outside" and "reached “Good” less often" in page_one(audit)
 
 
 def test_a_step_gap_that_the_mix_of_jobs_makes_is_only_reviewed():

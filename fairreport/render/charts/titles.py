@@ -32,6 +32,8 @@ def spread(outline: Outline, attribute: Attribute, rate: RateName, figure: str) 
         return say("chart.spread.withheld", figure=what)
     if len(attribute.shown_groups) > 2:
         return say("chart.spread.several", figure=what, reference=m.Brief(name, str(attribute.reference)))
+    if figure in ("fpr", "fnr"):
+        return say(f"chart.spread.none.{figure}")
     return say("chart.spread.none", figure=what)
 
 
@@ -132,7 +134,9 @@ def proxies(attribute: Attribute, found: Proxies) -> Message:
 def sweep(outline: Outline, attribute: Attribute, found: Sweep) -> Message:
     audit, lead = outline.audit, outline.audit.lead_criterion
     measure = (terms.name if lead == "equalized_odds" else terms.metric)(audit, lead)
-    return say("chart.sweep.title", measure=measure, title=_swept(outline, attribute, found))
+    return say(
+        "chart.sweep.title", measure=measure, column=m.Column(attribute.name), title=_swept(outline, attribute, found)
+    )
 
 
 def _swept(outline: Outline, attribute: Attribute, found: Sweep) -> Message:

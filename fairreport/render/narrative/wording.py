@@ -170,6 +170,10 @@ class Wording:
                 return self.text(m.say("percentage_points", n=m.Quantity(amount, beside)))
             case m.Quantity(amount, beside, signed):
                 return written.quantity(amount, signed, beside)
+            case m.Money(float(amount), float(beside), signed) if self._unit == "%":
+                return self._with_unit(
+                    written.fixed(amount, numbers.decimals_to_subtract(amount, beside), signed=signed)
+                )
             case m.Money(amount, beside, signed):
                 return self._with_unit(written.quantity(amount, signed, beside))
             case m.Rough(amount):

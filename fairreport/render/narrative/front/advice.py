@@ -218,7 +218,7 @@ class Advice:
         if audit.cutoff is None:
             return say("advice.no_cutoff" if audit.settings.score else "advice.no_scores")
         if single is None:
-            return say("advice.estimated" if self.attribute.estimated else "advice.untested")
+            return say("advice.estimated.start" if self.attribute.estimated else "advice.untested")
         # The options and the charts' titles go by `why_not` too.
         if (why := single.why_not) in ("volume", "worst_off"):
             return say("advice.guards", guards=_guards(single))

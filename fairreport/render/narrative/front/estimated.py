@@ -99,14 +99,14 @@ class EstimatedStory(PairStory):
 
 
 def why_a_range(outline: Outline) -> Iterator[Paragraph]:
-    """What the two estimates are, and the range of any estimated attribute that page one would otherwise pass over."""
+    """Why figures are ranges, and the range of any estimated attribute that page one would otherwise pass over."""
     audit = outline.audit
     if not audit.settings.probabilities:
         return
     columns = m.columns(audit.settings.probabilities)
     sentences = [
         say("estimated.why", columns=columns, n=m.Count(len(audit.settings.probabilities))),
-        *map(say, ("estimated.why.weighted", "estimated.why.regression", "estimated.why.between")),
+        say("estimated.why.between"),
     ]
     told = {found.attribute for found in outline.also_found if found.code in PAIRWISE}
     told |= {outline.pair.attribute.name} if outline.pair else set()

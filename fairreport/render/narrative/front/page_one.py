@@ -240,7 +240,10 @@ def _questions(outline: Outline, pair: Spotlight) -> tuple[TableBlock, Paragraph
     asked_of = say("trend.question", period=m.Day(pair.period)) if pair.period else say("table.question")
     headings = (asked_of, *groups, say("heading.result"))
     table = TableBlock(say("table.label"), headings, tuple(rows), "questions", shows_caption=False)
-    return table, Paragraph((*terms.limit(audit), *_table_notes(outline, pair)), style="note")
+    in_units = amount_limit(audit, pair, "limit.in_units.note") if pair is outline.told_pair else None
+    return table, Paragraph(
+        (*filter(None, [in_units]), *terms.limit(audit), *_table_notes(outline, pair)), style="note"
+    )
 
 
 def _result(audit: Audit, verdict: Verdict | None) -> Argument:
@@ -262,8 +265,6 @@ def _figures(story: PairStory, question: Question, one: float | None, other: flo
 
 def _table_notes(outline: Outline, pair: Spotlight) -> Iterator[Message]:
     audit, attribute, selection = outline.audit, pair.attribute, pair.on("demographic_parity")
-    if pair is outline.told_pair and (limit := amount_limit(audit, pair)) and not pair.is_near_limit:
-        yield limit
     if selection and outline.judged("demographic_parity", selection) is not selection.ratio:
         yield say("note.spared")
     judgements = filter(None, map(pair.on, outline.criteria))

@@ -188,7 +188,7 @@ class PairStory:
             yield say("sure.too_few" if difference.value else "sure.unseen")
 
 
-def amount_limit(audit: Audit, pair: Spotlight) -> Message | None:
+def amount_limit(audit: Audit, pair: Spotlight, code: str = "limit.in_units") -> Message | None:
     """The narrowest of the limits on two averages, in the amount's own units."""
     settings, judgement = audit.settings, pair.judgement
     spread = judgement and judgement.standardised and judgement.standardised.value
@@ -198,7 +198,7 @@ def amount_limit(audit: Audit, pair: Spotlight) -> Message | None:
     gap = abs(pair.values[0] - pair.values[1])
     limits = [settings.max_smd * gap / abs(spread), (1 - settings.min_ratio) * max(pair.values)]
     limits += [] if settings.max_amount_gap is None else [settings.max_amount_gap]
-    return say("limit.in_units", gap=m.MoneyGap(min(limits), gap))
+    return say(code, gap=m.MoneyGap(min(limits), gap))
 
 
 def _ends(difference: Estimate) -> tuple[float, float]:

@@ -77,9 +77,12 @@ def against_reference(outline: Outline, attribute: Attribute, groups: Sequence[G
         if group.name not in compared:
             return figure
         judgement = compared[group.name][criterion]
-        ratio = m.Styled(say("criteria.ratio", ratio=judged_ratio(outline, criterion, judgement)), "quiet")
+        judged = judged_ratio(outline, criterion, judgement)
+        ratio = m.Styled(say("criteria.ratio", ratio=judged), "quiet")
+        if attribute.estimated:  # Two ranges do not fit on one line.
+            ratio = m.small(say("criteria.ratio.below", ratio=judged))
         defined = outline.judged(criterion, judgement).value is not None
-        gap = m.LineBreak() if len(criteria) > 2 else None
+        gap = m.LineBreak() if len(criteria) > 2 and not attribute.estimated else None
         is_ahead = judgement.verdict == "outside" and judgement.worse_off == attribute.reference
         way = m.small(say("criteria.better_off")) if is_ahead else None
         return figure, ratio if defined else None, gap, m.Badge(judgement.verdict, short=True), way
@@ -91,7 +94,8 @@ def against_reference(outline: Outline, attribute: Attribute, groups: Sequence[G
     caption = say("criteria.table", columns=m.columns(attribute.columns), who=parts.reference(attribute))
     yield d.table(caption, rows, {1: "narrow", 2: ""}.get(len(criteria), "criteria"))
     yield _star_note(outline, [one.demographic_parity for one in compared.values()])
-    yield d.note(say("estimated.ranges") if attribute.estimated else None)
+    if attribute.estimated:
+        yield d.note(*map(say, ("estimated.ranges", "estimated.why.weighted", "estimated.why.regression")))
 
 
 def other_pairs(outline: Outline, attribute: Attribute) -> d.Blocks:

@@ -87,7 +87,11 @@ def _side_by_side(
 ) -> d.TableBlock:
     """A column for each option, of which the first is to keep today's rule."""
     names = (
-        (say(f"option.{one.name}"), None if one.permitted else m.small(say("options.analysis_only"))) for one in options
+        (
+            say("options.today" if one.name == "keep" else f"option.{one.name}"),
+            None if one.permitted else m.small(say("options.analysis_only")),
+        )
+        for one in options
     )
     headings: tuple[Argument, ...] = (say("heading.by", column=m.Column(attribute.name)), *names)
     return d.TableBlock(caption, headings, tuple(rows), "criteria options unbroken")

@@ -24,14 +24,19 @@ def blocks(outline: Outline, screen: bool) -> d.Blocks:
         yield d.needs(say("thresholds.needed", n=m.Persons(settings.min_drawn)))
     else:
         choice = say("thresholds.choice", column=m.Column(attribute.name))
-        yield d.paragraph(choice, say("thresholds.useful"), say("thresholds.modest"))
-        yield d.box("swept", [d.figure("sweep", attribute)])
+        told: list[d.Block | None] = [
+            d.paragraph(choice, say("thresholds.useful"), say("thresholds.modest")),
+            d.box("swept", [d.figure("sweep", attribute)]),
+        ]
         if (
             screen
             and sweep.reference in {one.name for one in groups}
             and min(len(groups), len(outline.common_steps(groups))) > 1
         ):
-            yield _explorer(outline, groups, steps=len(sweep.cutoffs))
+            told.append(_explorer(outline, groups, steps=len(sweep.cutoffs)))
+        # In the body, a chart of another attribute would seem to answer page one.
+        is_aside = outline.pair is not None and outline.pair.attribute.name != attribute.name
+        yield from [parts.detail(*told)] if is_aside else told
         yield parts.detail(d.figure("heat_map", attribute), d.figure("frontier", attribute))
         yield estimated.left_out(outline.audit, "thresholds")
 
