@@ -133,3 +133,30 @@ def test_a_cited_search_counts_only_for_its_own_attribute_and_data():
         (annex,) = fairreport.audit(table, **settings, filing=filing).compliance
         item = next(one for one in annex.checklist if one.code == "alternative")
         assert (item.present, item.partly) == (partly is None, partly)
+
+
+def lender(seed, bankruptcy, lean):
+    """Outcomes are known only for the approved. A bankruptcy truly lowers the log odds of repaying by so much."""
+    table, women, random = people(4000, seed)
+    table["bankrupt"] = (random.random(len(table)) < np.where(women, 0.35, 0.1)) * 1
+    odds = 2 + 1.2 * table.a - bankruptcy * table.bankrupt
+    table["s"] = expit(odds - lean * table.p - 1.4)
+    table["y"] = np.where(table.s >= 0.5, random.random(len(table)) < expit(odds), np.nan)
+    return table
+
+
+@pytest.mark.parametrize(
+    ("bankruptcy", "features"), [(5, ["a", "bankrupt"]), (5, ["a", "p"]), (2.5, ["a", "bankrupt"])]
+)
+def test_a_cost_that_falls_among_the_declined_rules_a_candidate_out(bankruptcy, features):
+    result, said = searched(lender(0, bankruptcy, 0), allowed=0.05, features=features)
+    assert result.search.result == "none_found"
+    assert "ruled out because their cost cannot be measured" in said
+
+
+def test_a_harmless_proxy_is_dropped_though_only_the_approved_have_outcomes():
+    result, said = searched(lender(0, 0, 0.5))
+    assert result.model(result.recommendation.model).inputs == ("a",)
+    assert said.count("today, the only ones with an outcome") == 2
+    assert result.search.finalists[1].untested > 50
+    assert said.count(f"about {result.search.finalists[1].untested} people with no known outcome") == 2

@@ -13,6 +13,7 @@ from fairreport.designs.alternatives.harms import Watch
 from fairreport.designs.alternatives.members import Members
 from fairreport.designs.alternatives.narrowing import Today
 from fairreport.designs.alternatives.people import FIT, REPORT, rows_of
+from fairreport.designs.alternatives.unknown import unknown_of
 from fairreport.designs.alternatives.yardstick import Measure, Part, Yardstick
 from fairreport.designs.auditor import Auditor
 from fairreport.designs.training_data import TrainingData
@@ -50,6 +51,7 @@ class Baseline:
         self.data = data = replace(data, frame=replace(data.frame, labels=labels))
         config = config.model_copy(update={"period": None, "every": None})
         self.received, self.score, self.measure = _current(data, config, self.whole)
+        self.unknown = None if config.amount or data.known.all() else unknown_of(data, self.score)
         # A part could have its own lead criterion, if about half of the outcomes are known.
         lead = None if config.selection_profile else self.whole.lead_criterion
         self.config = config = config.model_copy(update={"criterion": config.criterion or lead})
@@ -71,7 +73,8 @@ class Baseline:
         self.pair = _pair_of(data, self.audit.attribute(self.focus.attribute), self.focus, config)
 
     def part(self, rows: Array) -> Part:
-        return Part(rows_of(self.data, rows), self.received[rows], self.score[rows], self.measure)
+        unknown = self.unknown.take(rows) if self.unknown else None
+        return Part(rows_of(self.data, rows), self.received[rows], self.score[rows], self.measure, unknown)
 
     def yardstick(self, rows: Array) -> Yardstick:
         criteria, tolerance = self.whole.decisive_criteria, self.standard.tolerance

@@ -83,6 +83,7 @@ class Judge:
             "mixed": mixed is None or mixed.high < 0,
             "other_group": not harms,
             "loss": loss <= allowed,
+            "measured": self.part.is_measured(predicted, received),
             "volume": self.part.miss(received) <= 1,
             "checks": not failing,
         }
@@ -97,6 +98,7 @@ class Judge:
             p_value=finite(np.max([one.p_value for one in widenings])),
             skill=skill.value,
             loss=Estimate.of(Interval(*np.array([loss, low, high]))),
+            untested=self._untested(received),
             harms=harms,
             losers=tuple(_loser(audit, *one) for one in losers),
             unmet=tuple(condition for condition, is_met in met.items() if not is_met),
@@ -112,6 +114,14 @@ class Judge:
             return one.model_copy(update={key: step * n or None for key, n in steps.items()})
 
         return {name: tuple(map(coarse, shifts)) for name, shifts in self.last.shifts(received).items()}
+
+    def _untested(self, received: Array) -> int | None:
+        part, settings = self.part, self.last.current.settings
+        if part.unknown is None:
+            return None
+        gains = received < part.received if settings.harm else received > part.received
+        people, step = int((gains & ~part.data.known).sum()), settings.min_group
+        return step * round(people / step) * (people >= step)
 
     def _skill(self, score: Array, received: Array) -> paired.Figure:
         errors = self.part.errors(received)

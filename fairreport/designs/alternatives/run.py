@@ -91,6 +91,7 @@ def find_alternatives(
         gap_verdict=base.gap_verdict,
         failed_checks=tuple(dict.fromkeys(check.code for check in base.whole.failed_checks)),
         unknown_outcomes=round(1 - float(data.known.mean()), 2),
+        favoured_only=bool(base.unknown and (base.received[data.known] != base.whole.settings.harm).all()),
         measure=base.measure,
         skill=base.judge.skill.value,
         gap=trials.yardstick.coarse(base.received[choosing])[1],

@@ -11,6 +11,7 @@ import numpy as np
 
 from fairreport.analysis.gaps.tolerance import Tolerance, strain
 from fairreport.designs.alternatives.members import Members
+from fairreport.designs.alternatives.unknown import Unknown
 from fairreport.designs.training_data import TrainingData
 from fairreport.results.comparison import Focus
 from fairreport.results.comparison.search import Bar
@@ -23,6 +24,10 @@ Measure = Literal["auc", "accuracy", "rmse"]
 _LEAST_RANKING_KEPT = 0.75
 # Among many pairs of groups, a gap of fewer standard errors than this turns up by chance.
 _SURELY = 3
+# Of those with the rarer decision, the share that may change for people unlike any with an outcome.
+_MOST_UNLIKE = 0.01
+# How much more AUC a candidate may be expected to lose among everyone than among those with an outcome.
+_MOST_HIDDEN = 0.01
 
 
 class Held(NamedTuple):
@@ -56,6 +61,7 @@ class Part:
     received: Array
     score: Array
     measure: Measure
+    unknown: Unknown | None = None
 
     @cached_property
     def weights(self) -> Array:
@@ -92,6 +98,27 @@ class Part:
         today, size = self.weights @ self.received, self.weights.sum()
         slack = max(size / len(received), min(0.01 * size, 0.05 * min(today, size - today)))
         return 0.0 if self.measure == "rmse" else float(abs(self.weights @ received - today) / slack)
+
+    def is_measured(self, predicted: Array, received: Array) -> bool:
+        """Whether the loss among those with an outcome can stand for the loss among everyone."""
+        if self.unknown is None:
+            return True
+        weights, today = self.weights, self.weights @ self.received
+        changed = weights @ (self.unknown.unlike & (received != self.received))
+        if changed > _MOST_UNLIKE * min(today, weights.sum() - today):
+            return False
+        if self.measure != "auc":
+            return True
+        everyone, known = (self._expected_loss(predicted, rows) for rows in (np.isfinite(self.score), self.data.known))
+        return everyone <= max(known, 0) + _MOST_HIDDEN
+
+    def _expected_loss(self, predicted: Array, rows: Array) -> float:
+        """In AUC, if outcomes followed the fit to all the inputs."""
+        assert self.unknown is not None
+        weights, expected = self.weights[rows], self.unknown.expected[rows]
+        yes, no = weights @ expected, weights @ (1 - expected)
+        fall = _ranks(self.score[rows], weights) - _ranks(predicted[rows], weights)
+        return float(weights * expected @ fall / (yes * no))
 
     def terms(self, received: Array, criterion: Criterion) -> tuple[Array, Array]:
         """Each person's value and weight in the mean that a criterion compares."""
@@ -147,6 +174,8 @@ class Yardstick:
             barred = "blunt"
         elif harms := next(wider, None):
             barred = "other_group"
+        elif not part.is_measured(predicted, received):
+            barred = "unmeasured"
         return Point(_of_focus(self._gaps(received, self.pair, self.focus.criterion)[0]), loss, barred, harms, miss)
 
     def coarse(self, received: Array) -> tuple[float | None, float | None]:

@@ -11,8 +11,8 @@ from fairreport.settings.alternatives import Alternatives, Parameter
 from fairreport.settings.base import Frozen
 
 CURRENT, ALL_INPUTS = "Current", "All inputs"
-Bar = Literal["not_fitted", "volume", "blunt", "other_group"]
-Condition = Literal["narrower", "mixed", "other_group", "loss", "volume", "checks"]
+Bar = Literal["not_fitted", "volume", "blunt", "other_group", "unmeasured"]
+Condition = Literal["narrower", "mixed", "other_group", "loss", "measured", "volume", "checks"]
 Role = Literal["refit", "best", "safer", "costlier"]
 
 
@@ -24,8 +24,8 @@ class Trial(Frozen):
     ratio: of the comparison's focus pair. gap: theirs, as a multiple of the limit; None if it is unbounded.
         For estimated groups the ratio is the weighted one, and the gap is the wider of the two.
     barred: it could not be fitted; too many people tie at its cut-off to hold the volume; it keeps under three
-        quarters of the current model's power to rank people; or it widens another gap beyond the limit, in the
-        attribute that it `harms`.
+        quarters of the current model's power to rank people; it widens another gap beyond the limit, in the
+        attribute that it `harms`; or much of its cost would fall among people with no outcome.
     frontier: no other trial that is not barred has both a narrower gap and a smaller loss.
     model: its name among the comparison's models, if it is one.
     """
@@ -73,6 +73,8 @@ class Finalist(Frozen):
         groups it is the weighted estimate's, `regression_widening` is the other's, and the p-value is the greatest.
     mixed_widening: with each input's share of the change counted by whichever estimate is less favourable.
     skill: its AUC, accuracy or RMSE. `loss` is what it gives up, and is below 0 for a gain.
+    untested: in the last part, those with no outcome who newly get the favourable decision. It is rounded to a
+        multiple of `min_group`, and is 0 for fewer. None for amounts, or if every outcome is known.
     harms, losers: in the last part, or in the last two together.
     unmet: the conditions for a recommendation that it fails.
     """
@@ -85,6 +87,7 @@ class Finalist(Frozen):
     p_value: float | None
     skill: float
     loss: Estimate
+    untested: int | None = None
     harms: tuple[Harm, ...] = ()
     losers: tuple[Loser, ...] = ()
     unmet: tuple[Condition, ...] = ()
@@ -100,6 +103,7 @@ class Search(Frozen):
     gap_verdict: that audit's verdict on the focus pair.
     period: the settings' column of dates. That audit has it, and the search pools the periods.
     unknown_outcomes: the share of people with no outcome, to two decimals.
+    favoured_only: outcomes are known only for people who get the favourable decision today.
     skill: the current model's `measure`, in the last part. `gap` is its gap in the second, as a Trial has it.
     telling: for each input, how well it alone tells the focus pair apart, as an AUC.
     screened: how many sets of inputs were tried by a quick approximation, before the most promising were fitted.
@@ -116,6 +120,7 @@ class Search(Frozen):
     period: str | None = None
     failed_checks: tuple[CheckCode, ...] = ()
     unknown_outcomes: float = 0
+    favoured_only: bool = False
     measure: Literal["auc", "accuracy", "rmse"]
     skill: float
     gap: float | None

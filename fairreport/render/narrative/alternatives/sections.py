@@ -99,13 +99,15 @@ def _finalists(story: SearchStory) -> d.Blocks:
     yield d.table(caption, map(gap, comparison.models), "criteria" if story.is_estimated else "criteria beside", chosen)
     if story.is_estimated:
         yield d.note(say("estimated.ranges"), say("search.note.ratios", **story.pair()))
+    unknown = say("search.unknown", share=m.Percent(search.unknown_outcomes, 0)) if search.unknown_outcomes else None
     yield d.table(say("search.table.cost"), map(cost, comparison.models), "criteria beside", chosen)
-    yield d.note(say(f"search.note.{search.measure}"), say("search.note.gain"))
+    yield d.note(say(f"search.note.{search.measure}"), say("search.note.gain"), unknown)
     yield d.table(say("search.table.verdicts"), map(verdicts, comparison.models), "", chosen)
     if any("inconclusive" in model.verdicts.values() for model in comparison.models):
         yield d.note(say("search.note.inconclusive"))
     if tested:
-        conditions = (one for one in get_args(Condition) if one != "mixed" or story.is_estimated)
+        applies = {"mixed": story.is_estimated, "measured": tested[0].untested is not None}
+        conditions = (one for one in get_args(Condition) if applies.get(one, True))
         yield d.table(say("search.table.conditions"), map(met, conditions), "prose")
 
 

@@ -131,10 +131,11 @@ class SearchStory:
             action = say(
                 "search.action.consider" if self.is_within else "search.action.adopt", model=subject_of(featured.model)
             )
-            reasons = [say("search.meets"), *self._leaves(featured)]
+            reasons = [self._as_measured(say("search.meets")), *self._untested(featured), *self._leaves(featured)]
         elif search.result == "unsettled" and featured:
             action = say("search.action.confirm", model=subject_of(featured.model))
-            reasons = [say(f"search.doubt.{self._doubt(featured)}", allowed=self.allowance()), *self._leaves(featured)]
+            doubt = say(f"search.doubt.{self._doubt(featured)}", allowed=self.allowance())
+            reasons = [doubt, *self._untested(featured), *self._leaves(featured)]
         elif search.result == "none_found":
             reasons = [*(self._refusal(featured) if featured else ()), say("search.not_proof")]
             if self.is_out_of_reach:
@@ -145,6 +146,8 @@ class SearchStory:
                 action = say("search.action.again" if self.is_out_of_reach else "search.action.none_found")
         elif search.verdict != "within":
             reasons = [say("search.no_all_clear")]
+        if search.result == "none_found" and any(one.barred == "unmeasured" for one in search.trials):
+            reasons.insert(0, say("search.barred_unmeasured"))
         if search.failed_checks:
             action = say("action.check_data")
         return d.Paragraph(tuple(filter(None, reasons)), say("recommendation", action=action))
@@ -152,9 +155,7 @@ class SearchStory:
     def account(self) -> Iterator[d.Paragraph | None]:
         """What the recommended model would mean."""
         if self.search.result in ("found", "unsettled") and (chosen := self.featured):
-            refit = self.search.finalists[0]
-            is_enough = refit is not chosen and not refit.unmet and self._verdict(refit) == "within"
-            told = [*self._change(chosen), say("search.refit_too") if is_enough else None]
+            told = [*self._change(chosen), *self._refit(chosen)]
             yield d.paragraph(*told, lead=say("search.lead.change"))
             yield d.paragraph(*self._cost(chosen), lead=say("search.lead.cost"))
             yield d.paragraph(*self._moves(chosen), *self._losers(chosen), lead=say("search.lead.moves"))
@@ -262,6 +263,7 @@ class SearchStory:
 
     def _cost(self, finalist: Finalist) -> Iterator[Message]:
         yield self._loss(finalist)
+        yield from self._untested(finalist)
         before, after = (self.comparison.model(name).performance.value for name in (CURRENT, finalist.model))
         if self.audit.kind == "decisions" and not self.search.unknown_outcomes and before and after:
             yield say("effect.accuracy", before=m.Percent(before), after=m.Percent(after))
@@ -270,8 +272,28 @@ class SearchStory:
     def _loss(self, finalist: Finalist) -> Message:
         loss = finalist.loss
         if (loss.value or 0) <= 0:
-            return say("search.loss.gain" if (loss.high or 0) < 0 else "search.loss.none")
-        return say(f"search.loss.{self.search.measure}", loss=self.loss(loss.value), allowed=self.allowance())
+            return self._as_measured(say("search.loss.gain" if (loss.high or 0) < 0 else "search.loss.none"))
+        lost = {"loss": self.loss(loss.value), "allowed": self.allowance()}
+        return self._as_measured(say(f"search.loss.{self.search.measure}", **lost))
+
+    def _as_measured(self, claim: Message) -> Message:
+        """Where some outcomes are unknown, a sentence about the cost says among whom it was measured."""
+        if not self.search.unknown_outcomes:
+            return claim
+        among = say("search.among.favoured" if self.search.favoured_only else "search.among.known")
+        return say(f"{claim.code}.among", among=among, **claim.arguments)
+
+    def _untested(self, finalist: Finalist) -> Iterator[Message]:
+        if finalist.untested is not None and self.search.unknown_outcomes:
+            count = m.Count(finalist.untested or self.audit.settings.min_group)
+            yield say("search.untested" if finalist.untested else "search.untested.few", count=count)
+
+    def _refit(self, chosen: Finalist) -> Iterator[Message]:
+        """That a mere refit passed too, and why it is not the one put forward."""
+        refit = self.search.finalists[0]
+        if refit is not chosen and not refit.unmet and self._verdict(refit) == "within":
+            yield say("search.refit_too" if self._verdict(chosen) == "within" else "search.refit_alone")
+            yield say("search.refit_not_chosen")
 
     def _moves(self, finalist: Finalist) -> Iterator[Message]:
         """For the two groups, starting with the one that is behind; for two cells, the groups that they are made of."""
