@@ -76,10 +76,14 @@ class Recommendation(Frozen):
 
 
 class OutcomeCoverage(Frozen):
-    """Whether outcomes are known for at least half of the people with each decision."""
+    """Whether outcomes are known for at least half of the people with each decision.
+
+    none_known: where they are not, no outcome is known at all.
+    """
 
     positive: bool
     negative: bool
+    none_known: bool = False
 
     @property
     def usable(self) -> bool:
@@ -132,6 +136,11 @@ class Audit(Frozen):
         if stray or advice.attribute not in groups or any(n is not None and not 0 <= n < len(of) for n, of in places):
             raise ValueError("its findings, checks or recommendation refer to something that it does not hold")
         return self
+
+    @property
+    def in_per_cent(self) -> bool:
+        """Whether the amounts were written as percentages. They are held as shares."""
+        return any(one.code == "percentages" for one in self.provenance.notes)
 
     @property
     def failed_checks(self) -> tuple[Check, ...]:

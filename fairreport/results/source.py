@@ -37,6 +37,7 @@ NoteCode = Literal[
     "read_in_utc",
     "blended",
     "filtered_on_result",
+    "percentages",
     "other",
 ]
 
@@ -125,6 +126,7 @@ class Note(Frozen):
     words_in_feature: a few words among the numbers of the feature `column` were read as gaps.
     blended: a few people are counted in the largest group of `column`, to protect them.
     filtered_on_result: `where` left people out by `column`, which is what is audited.
+    percentages: the amounts in `column` have a % sign. They are stored as shares, and shown in per cent.
     unused_count: `column` is named like a count, and each row was read as one person.
     over_half, far_under_half: `column` counts that share of the people as beyond the median.
     nil_claims: claims with a cost of 0 in `column` were not counted.

@@ -155,8 +155,11 @@ def test_a_cost_that_falls_among_the_declined_rules_a_candidate_out(bankruptcy, 
 
 
 def test_a_harmless_proxy_is_dropped_though_only_the_approved_have_outcomes():
-    result, said = searched(lender(0, 0, 0.5))
+    table = lender(1, 0, 0.4)
+    result, said = searched(table)
     assert result.model(result.recommendation.model).inputs == ("a",)
+    approved = result.estimator(result.recommendation.model).predict(table) == 1
+    assert table.a[approved].mean() > table.a[table.s >= 0.5].mean()
     assert said.count("today, the only ones with an outcome") == 2
-    assert result.search.finalists[1].untested > 50
-    assert said.count(f"about {result.search.finalists[1].untested} people with no known outcome") == 2
+    assert result.search.finalists[-1].untested > 50
+    assert said.count(f"about {result.search.finalists[-1].untested} people with no known outcome") == 2

@@ -263,3 +263,8 @@ def test_random_messy_tables(engine):
 def test_a_percentage_is_compared_only_with_shares():
     assert "as the column does" in refusal(two_groups(dti=[30, 50, 50, 30]), **DECIDED, where=["dti>40%"])
     assert reading(two_groups(dti=[0.3, 0.5, 1.2, 0.3]), **DECIDED, where=["dti>40%"]).rows.used == 2
+
+
+def test_amounts_with_a_per_cent_sign_are_noted():
+    frame = pd.DataFrame({"group": ["A", "B"] * 20, "price": ["8.60%", "9.10%", "8.70%", "9.30%"] * 10})
+    assert [(one.code, one.column) for one in reading(frame, **PRICED).notes] == [("percentages", "price")]

@@ -76,7 +76,7 @@ def test_outcomes_known_only_for_the_approved():
         )
     )
     assert "How many were selected? 35 in 100 50 in 100" in text
-    assert "Outcomes are known for under half of those passed over." in text
+    assert "No outcome is known for any of those passed over." in text
 
 
 def test_an_all_clear_never_says_fair():

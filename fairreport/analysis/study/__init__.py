@@ -9,7 +9,7 @@ import numpy as np
 
 from fairreport.analysis.gaps.tolerance import Tolerance
 from fairreport.analysis.measures.limits import tolerance_of
-from fairreport.analysis.study.counts import KINDS, KNOWN, kind_of, mostly_known
+from fairreport.analysis.study.counts import FN, FP, KINDS, KNOWN, TN, TP, kind_of, mostly_known
 from fairreport.analysis.study.disclosure.exempt import with_few_blended
 from fairreport.analysis.study.disclosure.people import (
     to_set_aside,
@@ -156,7 +156,9 @@ def study_of(reading: Reading, settings: Settings, everyone: Tally | None = None
     whole = everyone or tally
     kinds = np.bincount(kind_of(whole.outcome, whole.decision), whole.weighted, len(KINDS))
     positive, negative = (bool(kinds[KNOWN].any() and known) for known in mostly_known(kinds))
-    outcomes = OutcomeCoverage(positive=positive, negative=negative)
+    lacking = [FN, TN] if positive else [TP, FP] if negative else KNOWN
+    none_known = bool(settings.outcome and not ((positive and negative) or settings.amount or kinds[lacking].any()))
+    outcomes = OutcomeCoverage(positive=positive, negative=negative, none_known=none_known)
     lead = settings.criterion or (
         "demographic_parity" if settings.selection_profile else _usual_lead(settings, outcomes)
     )

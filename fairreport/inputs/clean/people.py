@@ -320,6 +320,8 @@ def _read_measures(reader: Reader, config: Config) -> YesNo | None:
             reader.note("unscored", config.score)
     if config.amount:
         ledger.lose(_blank_amounts(reader, config.amount, "--amount"), "no_amount")
+        if (amounts := reader.numbers(config.amount)).has_percent and ledger.people_in(amounts.percent):
+            reader.note("percentages", config.amount)
     if config.exposure:
         blank = _blank_amounts(reader, config.exposure, "--exposure")
         negative, zero = _signs(reader.numbers(config.exposure))

@@ -47,7 +47,9 @@ def walk(report: Report, attribute: Attribute) -> Plot | None:
         add(say("chart.adjusted.step", control=name), left, -amount)
         left -= amount
     add(say("adjusted.left"), 0, gap.adjusted.value or 0.0, gap.adjusted)
-    axis = alt.Axis(tickCount=6, title=None) if audit.kind == "amounts" else style.points_axis()
+    axis = (
+        alt.Axis(tickCount=6, title=None) if audit.kind == "amounts" and not audit.in_per_cent else style.points_axis()
+    )
     about = say(f"chart.adjusted.about.{audit.kind}", **m.sides(attribute.name, gap.group, gap.against, m.Brief))
     return Plot(_waterfall(rows, axis), rows, table, _title(gap), (about, style.RANGES))
 

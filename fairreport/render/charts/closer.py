@@ -93,7 +93,7 @@ def strata(report: Report, attribute: Attribute, found: Stratification | None = 
             table.append({"level": name, "gap": written(estimate.value), "range": terms.span(estimate, written)})
     if not rows:
         return None
-    axis = alt.Axis(tickCount=6, title=None) if audit.kind == "amounts" else points_axis()
+    axis = alt.Axis(tickCount=6, title=None) if audit.kind == "amounts" and not audit.in_per_cent else points_axis()
     chart = dots(report, rows, alt.Scale(zero=True, padding=16, nice=False), axis, [mark_at(0)])
     metric = terms.metric(audit, gap.criterion)
     about = say(f"chart.strata.about.{audit.kind}", metric=metric, column=m.Column(found.column))
@@ -117,7 +117,7 @@ def shadow_model(report: Report, attribute: Attribute, model: ShadowModel | None
     if not rows:
         return None
     scale, axis = alt.Scale(zero=True, padding=16, nice=False), alt.Axis(tickCount=6, title=None)
-    axis = percent_axis() if report.audit.settings.is_risk else axis
+    axis = percent_axis() if report.audit.settings.is_risk else points_axis() if report.audit.in_per_cent else axis
     chart = dots(report, rows, scale, axis, [mark_at(0)]) if linear else ratio_dots(report, rows, None)
     target = findings.target(report.audit, model.target)
     about = say(f"chart.shadow_model.about.{'linear' if linear else model.target}", target=target)

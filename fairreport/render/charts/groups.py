@@ -84,6 +84,7 @@ def means(report: Report, attribute: Attribute) -> Plot | None:
     if not rows:
         return None
     axis, title = alt.Axis(tickCount=4, title=None), titles.spread(report.outline, attribute, "selection_rate", "mean")
+    axis = percent_axis() if report.audit.in_per_cent else axis
     if report.audit.settings.is_risk:
         axis, title = percent_axis(), titles.observed(report.outline, attribute)
     chart = dots(report, rows, alt.Scale(zero=True, padding=14, nice=False), axis)

@@ -76,7 +76,8 @@ def _histograms(
     ends = (bins.values or bins.edges)[0], (bins.values or bins.edges)[-1]
     scale = alt.Scale(type="log" if bins.logarithmic else "linear", domain=ends, nice=False, zero=False)
     value = say(f"chart.value.{report.audit.kind}")
-    x = alt.X("x:Q", scale=scale, axis=alt.Axis(title=text(Capital(value)), tickCount=5, grid=False, format=",~r"))
+    written = ".3~p" if report.audit.in_per_cent else ",~r"
+    x = alt.X("x:Q", scale=scale, axis=alt.Axis(title=text(Capital(value)), tickCount=5, grid=False, format=written))
     colours, shape = line_colours(report, attribute, groups), "linear" if bins.values else "step-after"
     chart = lines(rows, colours, x, alt.Y("y:Q", axis=percent_axis()), height=height, interpolate=shape)
     about = f"chart.distributions.about.{'values' if bins.values else 'bands'}{'.log' * bins.logarithmic}"

@@ -5,7 +5,7 @@ from itertools import product
 import altair as alt
 
 from fairreport.render.charts.lines import line_colours, line_name, over_time, ratio_y
-from fairreport.render.charts.style import Plot, Row, mark_at, tolerance_band
+from fairreport.render.charts.style import Plot, Row, mark_at, points_axis, tolerance_band
 from fairreport.render.narrative import estimates, terms
 from fairreport.render.narrative import messages as m
 from fairreport.render.narrative.document import Cells
@@ -40,7 +40,7 @@ def trend(report: Report, attribute: Attribute, criterion: Criterion | None = No
                     for end, at in ends.items()
                 }
             row |= ends | {"outside": judgement.verdict == "outside"}
-            kind = m.Ratio if scale == "ratio" else m.Money
+            kind = m.Ratio if scale == "ratio" else m.MoneyGap
             about: Cells = {"period": m.Day(period.name), "group": m.Label(attribute.name, group)}
             table.append(
                 {
@@ -56,7 +56,7 @@ def trend(report: Report, attribute: Attribute, criterion: Criterion | None = No
     if scale == "ratio":
         y, behind = ratio_y, [tolerance_band("y", audit.settings.min_ratio), mark_at(1, "y")]
     else:
-        y, behind = _difference_y, [mark_at(0, "y")]
+        y, behind = _points_y if audit.in_per_cent else _difference_y, [mark_at(0, "y")]
     colours = line_colours(report, attribute, groups)
     chart = over_time(report, rows, colours, y, behind=behind, most_ticks=8, height=170, most_width=600)
     subtitle = (
@@ -75,6 +75,10 @@ def trend(report: Report, attribute: Attribute, criterion: Criterion | None = No
 
 def _difference_y(field: str) -> alt.Y:
     return alt.Y(field, axis=alt.Axis(title=None))
+
+
+def _points_y(field: str) -> alt.Y:
+    return alt.Y(field, axis=points_axis())
 
 
 def _title(report: Report, attribute: Attribute, criterion: Criterion) -> Message:

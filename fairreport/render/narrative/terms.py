@@ -161,7 +161,7 @@ def limit(audit: Audit) -> list[Message]:
     code = "limit.amounts.no_ratio" if set(ratios) == {None} else "limit.amounts"
     sentences = [say(code, ratio=ratio, smd=m.Exact(settings.max_smd))]
     if settings.max_amount_gap is not None:
-        sentences.append(say("limit.amount_gap", gap=m.Money(settings.max_amount_gap)))
+        sentences.append(say("limit.amount_gap", gap=m.MoneyGap(settings.max_amount_gap)))
     if settings.max_gap != Settings.model_fields["max_gap"].default:
         sentences.append(say("limit.idle_gap"))
     return [*sentences, say("limit.screening")]

@@ -123,7 +123,7 @@ class Vocabulary:
                 sexes.append(self._pairs("who.sex_adjectives").get(folded, folded).replace("_", " "))
             elif folded.endswith(" " + people.casefold()) or folded.startswith(people.casefold() + " "):
                 noun = name
-            elif column not in self._audit.settings.bins and self._is_adjective(name):
+            elif column not in self._audit.settings.bins and all(map(self._is_adjective, self._alike(column, name))):
                 adjectives.append(name)
             else:
                 clauses.append(self._clause(column, name))
@@ -182,6 +182,11 @@ class Vocabulary:
             return {}
         codes, values = self._pairs("who.sex_codes"), {name.casefold() for one, name in self._values if one == column}
         return codes if len({codes[code] for code in codes.keys() & values}) > 1 else {}
+
+    def _alike(self, column: str, name: str) -> list[str]:
+        """The names that must read the same way as this one: both, if the column has only two groups."""
+        names = [self._value(column, value) for one, value in self._values if one == column]
+        return [name, *names] if len(names) == 2 else [name]
 
     def _is_adjective(self, name: str) -> bool:
         words, adjectives = re.split("[ /-]+", name.casefold()), self._list("who.adjectives")

@@ -32,6 +32,7 @@ class Wording:
         self.catalogue, self.words = catalogue, Vocabulary(audit, catalogue, as_name)
         self._format = numbers.NumberFormat(catalogue.locale)
         self._settings, self._unit = audit.settings, audit.presentation.words.unit
+        self._unit, self._scale = ("%", 100) if audit.in_per_cent else (self._unit, 1)
         self._value = cache(self._worded)
 
     def sentences(self, messages: Iterable[m.Argument]) -> str:
@@ -134,6 +135,9 @@ class Wording:
 
     def _number(self, argument: m.Argument) -> str:
         written, phrase = self._format, self.catalogue.phrase
+        if self._scale != 1 and isinstance(argument, m.Money) and not isinstance(argument, m.Quantity):
+            amount, beside = (one and one * self._scale for one in (argument.value, argument.beside))
+            argument = type(argument)(amount, beside, argument.signed)
         match argument:
             case m.Percent(share, digits):
                 return written.percent(share, digits, bare=isinstance(argument, m.BarePercent))

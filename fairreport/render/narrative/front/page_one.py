@@ -305,7 +305,8 @@ def _why(outline: Outline) -> Iterator[Paragraph]:
     if not amounts and not audit.outcomes.usable:
         who = "negative" if audit.outcomes.positive else "positive" if audit.outcomes.negative else "all"
         by_selection = audit.lead_criterion == "demographic_parity"
-        yield Paragraph((say(f"why.unknown.{who}"), say("why.mislead" + ".selection" * by_selection)), say("why.short"))
+        unknown = say(f"why.{'none_known' if audit.outcomes.none_known else 'unknown'}.{who}")
+        yield Paragraph((unknown, say("why.mislead" + ".selection" * by_selection)), say("why.short"))
         return
     verdicts = {judged.verdict for criterion in outline.criteria if pair and (judged := pair.on(criterion))}
     if pair is None or "outside" not in verdicts or pair.attribute.estimated:

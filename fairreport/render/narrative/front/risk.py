@@ -13,7 +13,8 @@ from fairreport.render.narrative.spotlight import Spotlight
 def explanations(outline: Outline) -> Iterator[Paragraph]:
     audit, pair = outline.audit, outline.pair
     if not audit.outcomes.usable:
-        yield Paragraph((say("why.unknown.all"), say("observed.needs_outcomes")), say("why.short"))
+        unknown = say("why.none_known.all" if audit.outcomes.none_known else "why.unknown.all")
+        yield Paragraph((unknown, say("observed.needs_outcomes")), say("why.short"))
         return
     averages = () if audit.settings.judges_averages else (say("observed.averages"),)
     yield Paragraph((terms.expected_from(audit), *averages), say("observed.what_is_judged"))

@@ -169,12 +169,12 @@ def _amounts_table(outline: Outline, attribute: Attribute) -> d.TableBlock | Non
     rows: Iterator[d.Cells] = (
         {
             "group": parts.group_name(attribute, group.name),
-            "average.range": _mean(group.measure("demographic_parity")),
+            "average.range": _mean(group.measure("demographic_parity"), outline.audit),
             "median": m.Money(group.amounts.median) if any_median else None,
             "spread": m.Money(group.amounts.standard_deviation),
             "fit": terms.ratio(group.amounts.actual_to_predicted) if outcome else None,
             "typical_error": m.Money(group.amounts.rmse) if outcome else None,
-            "average_miss": _mean(group.measure("absolute_error")) if any_miss else None,
+            "average_miss": _mean(group.measure("absolute_error"), outline.audit) if any_miss else None,
         }
         for group in groups + outline.unrecorded(attribute)
         if group.amounts
@@ -182,6 +182,7 @@ def _amounts_table(outline: Outline, attribute: Attribute) -> d.TableBlock | Non
     return d.table(say("amounts", column=m.Column(attribute.name)), rows)
 
 
-def _mean(mean: Estimate) -> Argument:
-    span = say("range", low=m.Quantity(mean.low, mean.high), high=m.Quantity(mean.high, mean.low))
+def _mean(mean: Estimate, audit: Audit) -> Argument:
+    end = m.Money if audit.in_per_cent else m.Quantity
+    span = say("range", low=end(mean.low, mean.high), high=end(mean.high, mean.low))
     return parts.with_range(m.Money(mean.value), () if mean.low is None else span)
