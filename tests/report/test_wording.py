@@ -84,7 +84,7 @@ def test_the_catalogues_locale_sets_the_form(argument, english, german):
     ],
 )
 def test_a_label_stands_before_a_noun_only_if_it_is_known_to_be_an_adjective(label, subject):
-    audit = from_selections({label: (30, 100), "B": (60, 100)})
+    audit = from_selections({label: (30, 100), "White": (60, 100)})
     assert Wording(audit, load_catalogue()).text(m.Who("group", label)) == subject
 
 

@@ -184,9 +184,11 @@ class Vocabulary:
         return codes if len({codes[code] for code in codes.keys() & values}) > 1 else {}
 
     def _alike(self, column: str, name: str) -> list[str]:
-        """The names that must read the same way as this one: both, if the column has only two groups."""
+        """The names that must read the same way as this one: both of two, unless the other is a noun."""
         names = [self._value(column, value) for one, value in self._values if one == column]
-        return [name, *names] if len(names) == 2 else [name]
+        nouns = self._pairs("who.nouns") | self._pairs("who.sexes") | self._coded_sexes(column)
+        words = {word.casefold() for word in (*nouns, *nouns.values(), self.phrases["people"])}
+        return [name, *(one for one in names if len(names) == 2 and one.casefold().split(" ")[-1] not in words)]
 
     def _is_adjective(self, name: str) -> bool:
         words, adjectives = re.split("[ /-]+", name.casefold()), self._list("who.adjectives")
