@@ -101,18 +101,18 @@ def text_of(html):
     return " ".join(unescape(re.sub(r"<[^>]+>", " ", html)).split())
 
 
-def _without_pictures(result):
+def without_pictures(result):
     """The whole page, with every chart made but not sent to Vega, which takes longest and adds no text."""
     with mock.patch.object(Pages, "_ticket", lambda *_: ""):
         return html_of(result)
 
 
 def text_in(result):
-    return text_of(_without_pictures(result))
+    return text_of(without_pictures(result))
 
 
 def page_one(result, drawn=False):
-    html = html_of(result) if drawn else _without_pictures(result)
+    html = html_of(result) if drawn else without_pictures(result)
     return text_of(re.search(r'<section class="page-one.*?</section>', html, re.S)[0])
 
 

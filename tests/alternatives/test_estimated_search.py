@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 from alternatives import ESTIMATED, RACES, SIMULATED, estimated, planted, search_estimated, true_gap
 from sklearn.metrics import roc_auc_score
-from support import html_of, text_of
+from support import text_in
 
 import fairreport
 from fairreport.designs.alternatives.narrowing import Today
@@ -56,7 +56,7 @@ def test_the_paired_changes_are_those_of_the_stored_audits(found):
 
 
 def test_the_report_says_that_race_is_estimated(found):
-    page = text_of(html_of(found))
+    page = text_in(found)
     for words in ("the estimated gap between", "Race was not recorded", "confirm the gain", "By regression"):
         assert words in page
 

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
-from support import FLAGS, html_of, run, text_of
+from support import FLAGS, run, text_in
 
 import fairreport
 from fairreport.demo import SETTINGS, simulated_lender
@@ -245,7 +245,7 @@ def test_an_audit_points_to_the_search_and_its_checklist_cites_it(tmp_path):
     assert "Cannot read the search" in run("audit", *flags, "-o", tmp_path / "audit").output
     assert run("alternatives", *flags, "-o", tmp_path / "search").exit_code == 0
     assert run("audit", *flags, "--sections", "annexes", "-o", tmp_path / "audit").exit_code == 0
-    page = text_of(html_of(fairreport.load(tmp_path / "audit/audit.json")))
+    page = text_in(fairreport.load(tmp_path / "audit/audit.json"))
     assert "alternative Present On" in page and "screened 15 sets" in page and "the same data as this audit" in page
     with pytest.raises(fairreport.FairReportError, match=r"not a comparison\.json from"):
         fairreport.audit(TABLE, **BASE, filing={"search": tmp_path / "audit/audit.json"})

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import support
 from conclusion_cases import conclusion, failed
-from support import SCORED, counts_frame, from_counts, from_selections, html_of, simulated
+from support import SCORED, counts_frame, from_counts, from_selections, simulated, text_in
 
 import fairreport
 
@@ -153,7 +153,7 @@ def test_blanks_in_a_group_too_small_to_show_give_no_false_share():
     audit = amounts(frame)
     assert failed(audit) == ["exclusions_even"] and "100 in 100" not in page_one(audit)
     assert [(row.people, row.lost) for row in audit.rows.lost if row.group == "Other"] == [(None, 27)]
-    assert "Other" in html_of(audit)
+    assert "Other" in text_in(audit)
 
 
 def test_a_rate_over_a_handful_says_so():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from conclusion_cases import CASES, conclusion
 from conftest import ROOT
-from support import html_of, page_one, run, text_of
+from support import page_one, run, text_in
 
 import fairreport
 from fairreport.render.narrative.catalogue import load_catalogue
@@ -40,14 +40,14 @@ def test_format_1_opens_whole_and_renders(name, tmp_path):
     for audit in [model.audit for model in loaded.models] if name == "comparison.json" else [loaded]:
         assert {check.status for check in audit.checks} == {"not_checked"}
     written = fairreport.write_report(loaded, tmp_path, format="json,html,xlsx")
-    assert fairreport.load(written[0]) == loaded and "Recommendation:" in text_of(html_of(loaded))
+    assert fairreport.load(written[0]) == loaded and "Recommendation:" in text_in(loaded)
 
 
 def test_an_old_all_clear_stays_and_says_that_it_is_old():
     audit = fairreport.load(FORMAT_1 / "cases/backwards.json")
     assert conclusion(audit) == ("within", "keep")
     assert "made under earlier rules" in page_one(audit) and "No check failed" not in page_one(audit)
-    assert "check passed" not in html_of(audit)
+    assert "check passed" not in text_in(audit)
 
 
 def test_format_1_settings_still_give_their_audit():

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 import truth
-from support import html_of, page_one, text_of
+from support import page_one, text_in
 
 import fairreport
 from fairreport.render.narrative.front.findings import finding
@@ -103,7 +103,7 @@ def test_no_two_statements_disagree(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_whole_report_agrees_with_page_one(seed):
     audit = audited(seed)
-    text = text_of(html_of(audit))
+    text = text_in(audit)
     assert ("▲ Outside" in text) <= (audit.recommendation.action != "keep")
     assert audit.verdict != "outside" or "▲ Outside the limit" in page_one(audit) or "withheld" in page_one(audit)
     real = [

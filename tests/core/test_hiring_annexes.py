@@ -18,11 +18,11 @@ from support import (
     applicants,
     carried_by,
     from_selections,
-    html_of,
     run,
     summary_of,
     text_in,
     text_of,
+    without_pictures,
 )
 
 import fairreport
@@ -46,7 +46,9 @@ FILED = {
 def annex_text(audit):
     presentation = audit.presentation.model_copy(update={"sections": ("annexes",)})
     only_annexes = audit.model_copy(update={"presentation": presentation})
-    return text_of(re.search(r'<section aria-labelledby="annexes">.*?</section>', html_of(only_annexes), re.S)[0])
+    return text_of(
+        re.search(r'<section aria-labelledby="annexes">.*?</section>', without_pictures(only_annexes), re.S)[0]
+    )
 
 
 def test_a_published_audit_is_reproduced_with_one_setting(data):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from designs_support import audited, policies
 from sklearn.metrics import roc_auc_score
-from support import SCORED, from_counts, from_selections, html_of, simulated, text_of
+from support import SCORED, from_counts, from_selections, simulated, text_in
 
 import fairreport
 from fairreport.analysis.compare import compare
@@ -224,7 +224,7 @@ def test_every_group_is_followed():
     own = [one for one in found.models[1].changes if (one.measure, one.reference) == ("predictive_equality", "A")]
     changes = {one.group: one.direction for one in own}
     assert changes == {"B": "better", "C": "worse"}
-    assert "ratio of people in group “C” to people in group “A”" in text_of(html_of(found))
+    assert "ratio of people in group “C” to people in group “A”" in text_in(found)
 
 
 def test_a_model_with_an_unsettled_group_is_not_called_within():
@@ -238,7 +238,7 @@ def test_a_tie_in_accuracy_goes_to_the_smaller_gap_and_no_model_is_called_as_acc
     even = from_counts({"A": (7000, 1000, 3000, 9000), "B": (7000, 1000, 3000, 9000)})
     found = compare([wide, even], ["wide", "even"])
     assert (found.recommendation.model, found.recommendation.as_good) == ("even", ())
-    text = text_of(html_of(found))
+    text = text_in(found)
     assert "as accurate" not in text and "Without the rows" in text and "not shown to be absent" in text
 
 
@@ -267,7 +267,7 @@ def test_a_gap_that_leaves_the_limit_is_worse_though_its_ratio_nears_1():
     audits = [from_selections({"A": (a, 100_000), "B": (b, 100_000)}) for a, b in ((19_000, 16_000), (92_000, 81_000))]
     found = compare(audits, ["old", "new"])
     assert [(one.scale, one.direction) for one in found.model("new").changes] == [("difference", "worse")]
-    assert "from 3.0 to 11.0 points" in text_of(html_of(found))
+    assert "from 3.0 to 11.0 points" in text_in(found)
 
 
 def test_a_model_is_not_preferred_for_having_been_tested_less():
@@ -277,7 +277,7 @@ def test_a_model_is_not_preferred_for_having_been_tested_less():
     }
     found = compare([old, from_counts(cells)], ["old", "new"])
     assert (found.relation, found.recommendation.ground) == ("rivals", "unlike_attributes")
-    assert "audit each model by the same attributes" in text_of(html_of(found))
+    assert "audit each model by the same attributes" in text_in(found)
 
 
 def test_accuracy_is_not_ranked_where_many_outcomes_are_unknown():
@@ -285,12 +285,12 @@ def test_accuracy_is_not_ranked_where_many_outcomes_are_unknown():
     people["repaid"] = people.repaid.where((people.score > 0.5) | (people.index % 5 < 3))
     found = compare([fairreport.audit(people, **SCORED | {"threshold": cut}) for cut in (0.3, 0.7)], ["lax", "strict"])
     assert (found.recommendation.ground, found.recommendation.most_accurate) == ("nearest_parity", None)
-    assert "Accuracy is not ranked, because the outcome is not known for 20%" in text_of(html_of(found))
+    assert "Accuracy is not ranked, because the outcome is not known for 20%" in text_in(found)
 
 
 def test_a_comparison_says_what_it_assumes_and_what_may_be_chance():
     audits = [from_selections({"A": (a, 5000), "B": (b, 5000)}) for a, b in ((1500, 1550), (2500, 3500))]
-    page = text_of(html_of(compare(audits, ["north", "south"])))
+    page = text_in(compare(audits, ["north", "south"]))
     assert "are taken to cover the same people" in page and "30 against 31 in 100, which could be chance" in page
 
 
@@ -307,5 +307,5 @@ def test_the_page_claims_no_more_about_the_people_than_it_knows():
     assert page(first, revised).startswith("These audits have different settings for outcome, so")
     assert "different settings for recode" in page(first, model("fair", few, recode={"group": {"C": "A"}}))
     even = PEOPLE.groupby(["group", "outcome"]).head(300).sort_values(["group", "outcome"])
-    halves = text_of(html_of(compare([model("fair", even[::2]), model("noisy", even[1::2])])))
+    halves = text_in(compare([model("fair", even[::2]), model("noisy", even[1::2])]))
     assert "900 in each" in halves and "the same for all" not in halves

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from designs_support import policies, refit
 from statsmodels.stats.contingency_tables import mcnemar
-from support import from_selections, html_of, text_of
+from support import from_selections, text_in
 
 import fairreport
 from fairreport.analysis.compare.following import Place
@@ -76,7 +76,7 @@ def test_mending_one_gap_at_a_third_groups_cost_is_on_page_one(rivals):
     assert change(found, "traded", "equal_opportunity", "Asian").direction == "worse"
     assert "Asian people were selected less often than White people" in told(found)
     assert "That is outside the limit, and under old it was within." in told(found)
-    page = text_of(html_of(found))
+    page = text_in(found)
     assert "No model is shown to be within the limit for every group" in page and "now outside the limit" in page
     assert ModelComparison.model_validate_json(found.to_json()) == found
 

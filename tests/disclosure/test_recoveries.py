@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reader_of_reports import curves_of, exposed, in_the_figures, rows_of, steps_of
-from support import SCORED, carried_by, from_counts, from_selections, html_of, page_one, simulated, text_of
+from support import SCORED, carried_by, from_counts, from_selections, page_one, simulated, text_in
 
 import fairreport
 
@@ -293,7 +293,7 @@ def test_a_verdict_that_a_few_people_tip_says_so_and_does_not_give_their_decisio
 def test_a_group_that_is_wholly_set_aside_is_reported_once():
     audit = from_selections({("W", "M"): (500, 1000), ("W", "F"): (500, 1000), ("B", "M"): (0, 6), ("B", None): (0, 6)})
     assert [(found.code, found.group) for found in audit.findings] == [("withheld_gap", "B")]
-    assert "does not clearly differ" not in text_of(html_of(audit)).partition("By other")[0]
+    assert "does not clearly differ" not in text_in(audit).partition("By other")[0]
 
 
 def test_the_blanks_of_two_attributes_do_not_meet_in_one_person():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from monitoring import MONTHS, SETTINGS, applicants
-from support import html_of, page_one, run, text_of
+from support import page_one, run, text_in
 
 import fairreport
 from fairreport.results.attribute import trend_of
@@ -76,7 +76,7 @@ def test_a_drift_that_the_whole_hides_is_dated_and_leads_page_one():
     text = page_one(audit)
     assert "In December 2026" in text and "outside the limit since October 2026" in text
     assert "averaged 20 in 100, against 0 in 100 before" in text and "January 2025 to December 2026" in text
-    assert "A gap by group has been outside the limit since October 2026" in text_of(html_of(audit))
+    assert "A gap by group has been outside the limit since October 2026" in text_in(audit)
 
 
 def test_a_gap_in_every_period_is_told_on_the_whole_with_its_start():

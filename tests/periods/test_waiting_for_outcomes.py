@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from monitoring import MONTHS, SETTINGS
-from support import html_of, page_one, run, text_of
+from support import page_one, run, text_in, text_of
 
 import fairreport
 
@@ -76,7 +76,7 @@ def test_a_drift_is_neither_timing_nor_a_gap_in_base_rates():
     assert audit.attribute().disagreement is None
     text = page_one(audit)
     assert "outside the limit since June 2025" in text and "These figures are a projection" in text
-    assert text_of(html_of(audit)).count("Outcomes are lacking for June 2025 to August 2025") > 2
+    assert text_in(audit).count("Outcomes are lacking for June 2025 to August 2025") > 2
 
 
 def test_pooled_rates_are_called_projections_under_any_lead_criterion():

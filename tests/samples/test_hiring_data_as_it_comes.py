@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import html_of, page_one, summary_of
+from support import page_one, summary_of, text_in
 
 import fairreport
 
@@ -74,7 +74,7 @@ def test_a_gap_at_one_step_in_one_job_is_called_outside():
     audit = counted(stopped, within="job")
     assert "This gap is outside the limit" in (text := page_one(audit))
     assert "Outside the limit" in text.split("“Tested”? (Where job is “A”.)")[1][:60]
-    assert "the gap in getting to “Tested” is outside the limit" in html_of(audit)
+    assert "the gap in getting to “Tested” is outside the limit" in text_in(audit)
 
 
 def test_the_card_gives_the_steps_and_the_periods(tmp_path):

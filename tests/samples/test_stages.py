@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from funnels import SETTINGS, STAGES, applicants
-from support import html_of, page_one, run, text_in
+from support import page_one, run, text_in
 
 import fairreport
 
@@ -133,7 +133,7 @@ def test_a_stage_shows_no_row_that_the_whole_hides(seed):
     tables = [one for stage in audit.stages for one in (*stage.attributes, *stage.among_everyone)]
     assert all(shown(one) <= shown(audit.attribute(one.name)) for one in tables)
     assert all(row.n >= 10 for one in tables for row in one.rows if row.n)
-    assert "Stage by stage" in html_of(audit)
+    assert "Stage by stage" in text_in(audit)
 
 
 def test_a_log_of_events_gives_each_persons_furthest_stage(engine):
