@@ -240,7 +240,7 @@ def test_an_audit_points_to_the_search_and_its_checklist_cites_it(tmp_path):
     shared = f'data = "loans.csv"\nfeatures = {FEATURES}\nprofiles = ["us-lending"]\nformat = "json"\n'
     settings.write_text(shared)
     flags = ["--config", settings, *("outcome" if flag == "repaid" else flag for flag in FLAGS)]
-    assert "by running fairreport alternatives" in run("audit", *flags, "-o", tmp_path / "audit").output
+    assert "the command fairreport alternatives" in run("audit", *flags, "-o", tmp_path / "audit").output
     settings.write_text(f'{shared}alternatives.fits = 4\nfiling.search = "search/comparison.json"\n')
     assert "Cannot read the search" in run("audit", *flags, "-o", tmp_path / "audit").output
     assert run("alternatives", *flags, "-o", tmp_path / "search").exit_code == 0
