@@ -1,5 +1,6 @@
 """A table of any origin: its header, and columns that are converted only when asked for."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -101,5 +102,5 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item], rows: int)
     """Arrow and numpy release the interpreter's lock, so long columns are worth a thread each."""
     if rows < _THREADS_FROM or len(items) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(min(len(items), 8)) as pool:
+    with ThreadPoolExecutor(min(len(items), os.cpu_count() or 1, 8)) as pool:
         return list(pool.map(work, items))
