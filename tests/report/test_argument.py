@@ -6,7 +6,7 @@ from typing import get_args
 
 import pypdf
 import pytest
-from support import _without_pictures, from_counts, from_selections, page_one, simulated
+from support import from_counts, from_selections, page_one, simulated, without_pictures
 from test_sections import lines_of, sections_of, showing
 
 import fairreport
@@ -100,7 +100,7 @@ def test_the_appendix_takes_every_table_and_chart_that_the_body_gives_up(demo):
 
 @pytest.mark.parametrize("sections", [None, (), ("scores",), ("closer", "appendix"), ("criteria", "thresholds")])
 def test_every_link_has_one_target(demo, sections):
-    html = _without_pictures(showing(demo, sections))
+    html = without_pictures(showing(demo, sections))
     targets = Counter(re.findall(r'\sid="([^"]+)"', html))
     assert {targets[link] for link in re.findall(r'href="#([^"]*)"', html)} == (set() if sections == () else {1})
     assert all(targets[name] == 1 for name in sections or ())
